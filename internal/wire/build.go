@@ -1,0 +1,57 @@
+package wire
+
+import (
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// CodeMiss is the JSON-RPC error code with which a replay answers a request
+// that its fixture lacks. It lies outside the range that the protocol reserves.
+const CodeMiss = -31404
+
+// NewRequest builds a request, or a notification if id is empty. The id and
+// params are JSON, and params may be empty.
+func NewRequest(id, method, params string) []byte {
+	if id != "" {
+		id = `"id":` + id + ","
+	}
+	return concat(`{"jsonrpc":"2.0",`, id, `"method":`, Quote(method), member("params", params), "}")
+}
+
+// NewResult builds the response that gives the JSON value result.
+func NewResult(id, result string) []byte {
+	return concat(`{"jsonrpc":"2.0","id":`, id, `,"result":`, result, "}")
+}
+
+// NewError builds an error response. The data is JSON, and may be empty.
+func NewError(id string, code int, message, data string) []byte {
+	return concat(`{"jsonrpc":"2.0","id":`, id, `,"error":{"code":`, strconv.Itoa(code),
+		`,"message":`, Quote(message), member("data", data), "}}")
+}
+
+// Quote returns s as a JSON string, escaped only where JSON requires it.
+func Quote(s string) string {
+	// The only error is for invalid UTF-8, which is replaced as wanted.
+	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s)
+	return view(quoted)
+}
+
+func member(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return `,"` + key + `":` + value
+}
+
+func concat(parts ...string) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	out := make([]byte, 0, size)
+	for _, part := range parts {
+		out = append(out, part...)
+	}
+	return out
+}

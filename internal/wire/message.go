@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"bytes"
+	"strings"
+	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+)
+
+// Type is the role of a JSON-RPC message.
+type Type uint8
+
+// The types of message.
+const (
+	// Invalid is anything that is not a JSON-RPC message, such as a banner.
+	Invalid Type = iota
+	Request
+	Notification
+	Response
+)
+
+// A Message is a view of one JSON-RPC message. It shares the frame's bytes and
+// decodes nothing, so numbers keep their digits and keys their order.
+type Message struct {
+	Type Type
+	// Raw is the message without a byte order mark or surrounding space.
+	Raw string
+	// ID is the id's JSON token, so absent, null, 0, "" and "0" all differ.
+	ID     string
+	Method string
+	Params gjson.Result
+	Result gjson.Result
+	Error  gjson.Result
+	// Ambiguous marks a message, or its params, with a key given twice or in
+	// two letter cases. Parsers disagree on what such a message says.
+	Ambiguous bool
+
+	idAt int
+}
+
+// BOM is the UTF-8 byte order mark, which Parse skips and real peers reject.
+const BOM = "\ufeff"
+
+// Parse reads the messages in a frame's data: one, or several from a batch.
+// Data that holds no message gives one of type Invalid.
+func Parse(data []byte) (msgs []Message, batch bool) {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM)))
+	if Valid(data) {
+		doc := JSON(data)
+		if !doc.IsArray() {
+			return []Message{parseOne(doc.Raw)}, false
+		}
+		for _, item := range doc.Array() {
+			msgs = append(msgs, parseOne(item.Raw))
+		}
+	}
+	if len(msgs) == 0 {
+		return []Message{{Raw: view(data)}}, false
+	}
+	return msgs, true
+}
+
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// Valid reports whether data is one JSON value, nested at most 10,000 deep.
+func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient...) }
+
+// JSON returns a view of data, which must not change afterwards.
+func JSON(data []byte) gjson.Result { return gjson.Parse(view(data)) }
+
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func parseOne(raw string) Message {
+	m := Message{Raw: raw}
+	m.Ambiguous = members(gjson.Parse(raw), func(key string, value gjson.Result) {
+		switch key {
+		case "id":
+			m.ID, m.idAt = value.Raw, value.Index
+		case "method":
+			m.Method = value.Str
+		case "params":
+			m.Params = value
+		case "result":
+			m.Result = value
+		case "error":
+			m.Error = value
+		}
+	}) || members(m.Params, func(string, gjson.Result) {})
+	if m.Error.Type == gjson.Null && m.Result.Exists() {
+		m.Error = gjson.Result{}
+	}
+	switch {
+	case m.Method != "" && m.ID != "":
+		m.Type = Request
+	case m.Method != "":
+		m.Type = Notification
+	case m.ID != "" && m.Result.Exists(), m.Error.IsObject() && (m.ID != "" || m.Error.Get("code").Exists()):
+		m.Type = Response
+	}
+	return m
+}
+
+// members visits an object's members and reports whether two keys are alike.
+func members(object gjson.Result, visit func(key string, value gjson.Result)) (ambiguous bool) {
+	if !object.IsObject() {
+		return false
+	}
+	seen := map[string]bool{}
+	object.ForEach(func(key, value gjson.Result) bool {
+		// Upper then lower case also folds the letters, such as the long s,
+		// that encoding/json takes for their ASCII twins.
+		folded := key.Str
+		if strings.ContainsFunc(folded, func(r rune) bool { return r < '_' || r > 'z' }) {
+			folded = strings.ToLower(strings.ToUpper(folded))
+		}
+		ambiguous = ambiguous || seen[folded]
+		seen[folded] = true
+		visit(key.Str, value)
+		return true
+	})
+	return ambiguous
+}
+
+// WithID returns the message's bytes with the token id in place of its own id.
+func (m Message) WithID(id string) []byte {
+	if m.ID == "" {
+		return []byte(m.Raw)
+	}
+	return concat(m.Raw[:m.idAt], id, m.Raw[m.idAt+len(m.ID):])
+}
+
+// Target returns the tool, prompt or resource that a request names.
+func (m Message) Target() string {
+	if name := m.Params.Get("name"); name.Exists() {
+		return name.Str
+	}
+	return m.Params.Get("uri").Str
+}
+
+// RetypedID returns the id token 7 for "7", and "7" for 7. Some peers mix them up.
+func RetypedID(id string) string {
+	if strings.HasPrefix(id, `"`) {
+		return strings.Trim(id, `"`)
+	}
+	return `"` + id + `"`
+}
