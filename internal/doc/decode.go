@@ -1,0 +1,191 @@
+package doc
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+)
+
+// An Unmarshaler decodes itself from a node.
+type Unmarshaler interface{ UnmarshalNode(*Node) error }
+
+// At is a value with its position. The zero At is a value that was not given.
+type At[T any] struct {
+	V   T
+	Pos diag.Pos
+}
+
+// Set reports whether the value was given.
+func (a At[T]) Set() bool { return a.Pos != diag.Pos{} }
+
+// UnmarshalNode implements Unmarshaler.
+func (a *At[T]) UnmarshalNode(n *Node) error {
+	a.Pos = n.Pos
+	return Decode(n, &a.V)
+}
+
+// A Map is a mapping in the file's order.
+type Map[T any] []Entry[T]
+
+// An Entry is a key, which stands at Pos, and its value.
+type Entry[T any] struct {
+	Key string
+	Pos diag.Pos
+	V   T
+}
+
+// UnmarshalNode implements Unmarshaler.
+func (m *Map[T]) UnmarshalNode(n *Node) error {
+	if n.Kind != Object && n.Kind != Null {
+		return mismatch(n, Object.String())
+	}
+	*m = make(Map[T], len(n.Members))
+	var errs []error
+	for i, member := range n.Members {
+		(*m)[i] = Entry[T]{Key: member.Key, Pos: member.Pos}
+		errs = append(errs, Decode(member.Value, &(*m)[i].V))
+	}
+	return errors.Join(errs...)
+}
+
+// Decode stores n in the value that v points to, and reports every mistake as
+// a diagnostic. Beside Go's plain types it knows time.Duration,
+// json.RawMessage, *Node and any Unmarshaler. A lone value stands for a list
+// of one, and a list given as empty is not nil.
+//
+// A struct takes the keys that its Fields name, and no others. Its own
+// position goes in a field "Pos diag.Pos", if it has one.
+func Decode(n *Node, v any) error { return decode(n, reflect.ValueOf(v).Elem()) }
+
+func decode(n *Node, v reflect.Value) error {
+	switch p := v.Addr().Interface().(type) {
+	case Unmarshaler:
+		return p.UnmarshalNode(n)
+	case **Node:
+		*p = n
+		return nil
+	case *json.RawMessage:
+		*p = n.JSON()
+		return nil
+	case *time.Duration:
+		return decodeDuration(n, p)
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return decode(n, v.Elem())
+	case reflect.Struct:
+		return decodeStruct(n, v)
+	case reflect.Slice:
+		items := n.Items
+		if n.Kind != List && n.Kind != Null {
+			items = []*Node{n}
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		var errs []error
+		for i, item := range items {
+			errs = append(errs, decode(item, v.Index(i)))
+		}
+		return errors.Join(errs...)
+	default:
+		return decodeScalar(n, v)
+	}
+}
+
+func decodeScalar(n *Node, v reflect.Value) error {
+	switch v.Kind() {
+	case reflect.String:
+		if n.Kind == Null || n.Kind > String {
+			return mismatch(n, String.String())
+		}
+		v.SetString(cmp.Or(n.Written, n.Text))
+	case reflect.Bool:
+		if n.Kind != Bool {
+			return mismatch(n, Bool.String())
+		}
+		v.SetBool(n.Text == "true")
+	case reflect.Int, reflect.Int64:
+		i, err := strconv.ParseInt(n.Text, 10, 64)
+		if err != nil {
+			return mismatch(n, "a whole number")
+		}
+		v.SetInt(i)
+	case reflect.Float64:
+		f, err := strconv.ParseFloat(n.Text, 64)
+		if err != nil || n.Kind != Number {
+			return mismatch(n, Number.String())
+		}
+		v.SetFloat(f)
+	default:
+		panic("doc: cannot decode into " + v.Type().String())
+	}
+	return nil
+}
+
+func decodeDuration(n *Node, d *time.Duration) error {
+	var err error
+	*d, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(n.Text, " ", "")))
+	if err != nil || *d < 0 {
+		return mismatch(n, "a duration").Hintf("give a number and its unit, such as 250ms, 30s or 5m")
+	}
+	return nil
+}
+
+func decodeStruct(n *Node, v reflect.Value) error {
+	if n.Kind != Object && n.Kind != Null {
+		return mismatch(n, Object.String())
+	}
+	if f := v.FieldByName("Pos"); f.IsValid() {
+		f.Set(reflect.ValueOf(n.Pos))
+	}
+	fields := Fields(v.Type())
+	var errs []error
+	unknown := false
+	for _, m := range n.Members {
+		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == m.Key })
+		if i < 0 {
+			unknown = true
+			errs = append(errs, m.Pos.Errorf("unknown key %q", m.Key).Suggest(m.Key, keys(fields)))
+		} else if err := checkEnum(m, fields[i].Enum); err != nil {
+			errs = append(errs, err)
+		} else {
+			errs = append(errs, decode(m.Value, v.FieldByIndex(fields[i].Index)))
+		}
+	}
+	for _, f := range fields {
+		// An unknown key is most likely the missing one, misspelt.
+		if f.Required && !unknown && n.Get(f.Key) == nil {
+			errs = append(errs, n.Pos.Errorf("the key %q is missing", f.Key).Hintf("%s", f.Help))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkEnum(m Member, enum []string) error {
+	if enum == nil || slices.Contains(enum, m.Value.Text) {
+		return nil
+	}
+	return m.Value.Pos.Errorf("%s cannot be %s", m.Key, describe(m.Value)).Suggest(m.Value.Text, enum)
+}
+
+func mismatch(n *Node, want string) *diag.Diagnostic {
+	return n.Pos.Errorf("expected %s, found %s", want, describe(n))
+}
+
+func describe(n *Node) string {
+	switch n.Kind {
+	case String:
+		return strconv.Quote(n.Text)
+	case Number, Bool:
+		return n.Text
+	default:
+		return n.Kind.String()
+	}
+}
