@@ -1,0 +1,102 @@
+package trace
+
+import (
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+)
+
+// Outcome is how a call ended for its caller.
+type Outcome string
+
+// The outcomes.
+const (
+	OK          Outcome = "ok"
+	ToolError   Outcome = "tool_error"  // a result with isError
+	Error       Outcome = "error"       // a protocol error
+	Timeout     Outcome = "timeout"     // the caller gave up
+	Unavailable Outcome = "unavailable" // the server was down, or died during the call
+	Denied      Outcome = "denied"      // policy hides or forbids the tool
+	Refused     Outcome = "refused"     // approval was not given
+	Limited     Outcome = "limited"     // a rate or token limit
+	Miss        Outcome = "miss"        // not in the fixture
+)
+
+// CallTool is the method of a tool call.
+const CallTool = "tools/call"
+
+// A Call is a client's request and its end.
+type Call struct {
+	// ID is the store's; it is zero for a call that was never stored.
+	ID            int64
+	Conn          int
+	Server        string
+	ServerVersion string
+	Method        string
+	// Target is the tool, prompt or resource, as the server names it.
+	Target string
+	// RequestID is the JSON token, or empty if no request was sent.
+	RequestID  string
+	Start, End time.Duration
+	// Params, Result and Error are JSON as on the wire, or empty.
+	Params, Result, Error string
+	// ResultSize is the size in bytes of the result or error before redaction.
+	ResultSize int
+	Outcome    Outcome
+	// Reason says in a line why the outcome is not OK.
+	Reason string
+	// Fault names the injected fault that made or altered the answer.
+	Fault string
+	// Step numbers, from 1, the scenario step that made the call.
+	Step     int
+	Decision *Decision
+
+	// RequestEvent and ReplyEvent count, from 0, the events of the session
+	// before the two frames. They are set by a Pairer, ReplyEvent to -1 if no
+	// reply came.
+	RequestEvent, ReplyEvent int
+	// Oddities are the breaches of protocol seen while pairing this call.
+	Oddities []Oddity
+}
+
+// Latency is how long the call held its caller.
+func (c *Call) Latency() time.Duration { return c.End - c.Start }
+
+// Name returns mcp.<server>.<tool> for a tool call, and otherwise the server,
+// method and target.
+func (c *Call) Name() string {
+	switch {
+	case c.Method == CallTool:
+		return ToolName(c.Server, c.Target)
+	case c.Target == "":
+		return c.Server + " " + c.Method
+	}
+	return c.Server + " " + c.Method + " " + c.Target
+}
+
+// ToolName returns the name of a tool in our files and output.
+func ToolName(server, tool string) string { return "mcp." + server + "." + tool }
+
+// A Decision is what the policy, and the person it asked, said of a call.
+type Decision struct {
+	// Action is "auto", "ask" or "deny".
+	Action string `json:"action"`
+	Class  string `json:"class,omitempty"`
+	// Rule describes the deciding rule, which stands at Pos.
+	Rule     string   `json:"rule,omitempty"`
+	Pos      diag.Pos `json:"pos,omitzero"`
+	Approved bool     `json:"approved,omitempty"`
+}
+
+// An Oddity is a way in which a request or its reply broke the protocol.
+type Oddity string
+
+// The oddities.
+const (
+	ReusedID      Oddity = "reused id"       // the client sent an id that was still in flight
+	AmbiguousPair Oddity = "ambiguous pair"  // so the reply may belong to another request
+	AmbiguousKeys Oddity = "ambiguous keys"  // the request gives a key twice
+	RetypedID     Oddity = "id changed type" // the server answered 7 with "7", or the reverse
+	Unanswered    Oddity = "never answered"  // the connection ended first
+	Cancelled     Oddity = "cancelled"       // the client gave up
+)

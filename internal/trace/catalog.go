@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// A Catalog is one listing of a server's tools, over all its pages.
+type Catalog struct {
+	Server       string `json:"server"`
+	Version      string `json:"version,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+	Tools        []Tool `json:"tools"`
+	// Incomplete says why tools may be missing. It is empty if none are.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// A Tool is a definition, and what the harness or host made of it.
+type Tool struct {
+	// Name is the server's name for the tool.
+	Name string `json:"name"`
+	// Definition is the tool's JSON as the server sent it.
+	Definition json.RawMessage `json:"definition"`
+	// Hidden marks a tool that the model is not offered.
+	Hidden bool `json:"hidden,omitempty"`
+	// Sent is the compact JSON of the name, description and input schema that
+	// the model gets, where a host alters them.
+	Sent string `json:"sent,omitempty"`
+}
+
+// Get returns a field of the definition, by gjson path.
+func (t Tool) Get(path string) gjson.Result { return wire.JSON(t.Definition).Get(path) }
+
+// ReadOnly reports whether the server says that the tool changes nothing.
+func (t Tool) ReadOnly() bool { return t.Get("annotations.readOnlyHint").Type == gjson.True }
+
+// Destructive applies the protocol's default: a tool that writes may destroy,
+// unless it says otherwise.
+func (t Tool) Destructive() bool {
+	return !t.ReadOnly() && t.Get("annotations.destructiveHint").Type != gjson.False
+}
+
+// AddPage adds the tools of a tools/list result, each name once, and returns
+// the cursor of the next page, if there is one.
+func (c *Catalog) AddPage(result string) (cursor string, more bool) {
+	seen := make(map[string]bool, len(c.Tools))
+	for _, t := range c.Tools {
+		seen[t.Name] = true
+	}
+	page := gjson.Parse(result)
+	tools := page.Get("tools")
+	if !tools.IsArray() {
+		c.Incomplete = "the tools/list result has no tools array"
+		return "", false
+	}
+	for _, t := range tools.Array() {
+		if name := t.Get("name").Str; !seen[name] {
+			seen[name] = true
+			c.Tools = append(c.Tools, Tool{Name: name, Definition: json.RawMessage(t.Raw)})
+		}
+	}
+	next := page.Get("nextCursor")
+	return next.Str, next.Type == gjson.String
+}
+
+// Catalogs returns every listing in the trace, in order: what the harness
+// offered or, in a recording, what the client fetched.
+func (t *Trace) Catalogs() []*Catalog {
+	var all []*Catalog
+	if t.Origin != Recorded {
+		for _, n := range t.Notes(Offered) {
+			all = append(all, n.Catalog)
+		}
+		return all
+	}
+	const unfetched = "the client never asked for the next page"
+	instructions := map[int]string{}
+	open := map[int]*Catalog{}
+	for _, call := range t.Requests(ClientSide) {
+		if call.Outcome != OK {
+			continue
+		}
+		switch call.Method {
+		case "initialize", "server/discover":
+			instructions[call.Conn] = gjson.Get(call.Result, "instructions").Str
+		case "tools/list":
+			c := open[call.Conn]
+			if c == nil || !gjson.Get(call.Params, "cursor").Exists() {
+				c = &Catalog{Server: call.Server, Version: call.ServerVersion, Instructions: instructions[call.Conn]}
+				open[call.Conn] = c
+				all = append(all, c)
+			}
+			c.Incomplete = ""
+			if _, more := c.AddPage(call.Result); more {
+				c.Incomplete = unfetched
+			}
+		}
+	}
+	return all
+}

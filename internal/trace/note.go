@@ -1,0 +1,60 @@
+package trace
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// NoteKind says what a note records.
+type NoteKind string
+
+// The kinds of note.
+const (
+	// Starting, then Ready or StartFailed, frame each start of a server.
+	Starting    NoteKind = "starting"
+	Ready       NoteKind = "ready"
+	StartFailed NoteKind = "start_failed"
+	// Down is a ready server ending without being asked to.
+	Down NoteKind = "down"
+	// Aborted is a required server stopping the whole start.
+	Aborted NoteKind = "aborted"
+	// Offered carries a server's tools as the model gets them. A later one
+	// for the same server replaces it.
+	Offered NoteKind = "offered"
+	// Asked, then Approved or Declined, are an approval.
+	Asked    NoteKind = "asked"
+	Approved NoteKind = "approved"
+	Declined NoteKind = "declined"
+	// Injected is a fault firing.
+	Injected NoteKind = "injected"
+	// ModelRequest is a request that a real host sent to the scripted model.
+	ModelRequest NoteKind = "model_request"
+)
+
+// A Note records a fact that no frame shows.
+type Note struct {
+	// At is the time of the note's event.
+	At     time.Duration `json:"-"`
+	Kind   NoteKind      `json:"kind"`
+	Server string        `json:"server,omitempty"`
+	Tool   string        `json:"tool,omitempty"`
+	// Text is a failure's cause, or a fault's name.
+	Text string `json:"text,omitempty"`
+	// Rule numbers, from 1, the fault rule that fired.
+	Rule    int      `json:"rule,omitempty"`
+	Catalog *Catalog `json:"catalog,omitempty"`
+	// Data is the body of a ModelRequest.
+	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// Notes returns the notes of one kind, in order.
+func (t *Trace) Notes(kind NoteKind) []*Note {
+	var notes []*Note
+	for i := range t.Events {
+		if e := &t.Events[i]; e.Note != nil && e.Note.Kind == kind {
+			e.Note.At = e.At
+			notes = append(notes, e.Note)
+		}
+	}
+	return notes
+}
