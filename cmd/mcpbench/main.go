@@ -1,0 +1,61 @@
+// Command mcpbench is a test bench for the MCP setups of AI agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/version"
+)
+
+// The exit statuses.
+const (
+	exitFailed    = 1 // a check failed
+	exitCannotRun = 2
+)
+
+// exitStatus is an error that ends the program with that status and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		printError(err)
+		os.Exit(exitCannotRun)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mcpbench",
+		Short: "Record, replay and score the MCP setups of AI agents",
+		Long: `Record, replay and score the MCP setups of AI agents.
+
+Exit status: 0 all held, 1 a check failed, 2 could not run.`,
+		Example:       "  mcpbench init && mcpbench run",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  hint: see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().String("db", "", "trace database `FILE` (default: .mcpbench/traces.db at the project root)")
+	root.AddCommand(
+	// One line a command.
+	)
+	return root
+}
