@@ -1,0 +1,93 @@
+package reports
+
+import (
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// A Progress shows how far a long job has come, and nothing for a short one.
+// On a terminal it is one line, erased at the end; in a log it is a line now
+// and then. It is safe for concurrent use.
+type Progress struct {
+	mu      sync.Mutex
+	term    *term
+	timer   *time.Timer
+	started time.Time
+	inPlace bool
+	shown   bool
+	closed  bool
+
+	noun                string
+	total, done, failed int
+}
+
+// StartProgress starts to count total things, such as "scenarios", on w. The
+// total may be zero if it is unknown. Close must come before any other output.
+func StartProgress(w io.Writer, total int, things string) *Progress {
+	p := &Progress{term: newTerm(w), started: time.Now(), total: total, noun: things}
+	p.inPlace = p.term.width > 0 && os.Getenv("TERM") != "dumb"
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = time.AfterFunc(p.interval(), p.draw)
+	return p
+}
+
+func (p *Progress) interval() time.Duration {
+	if p.inPlace {
+		return 250 * time.Millisecond
+	}
+	return 30 * time.Second
+}
+
+// Add counts one thing as finished.
+func (p *Progress) Add(passed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done++
+	if !passed {
+		p.failed++
+	}
+}
+
+// Close erases the line. It may be called more than once.
+func (p *Progress) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer.Stop()
+	if p.shown && !p.closed {
+		p.term.out.WriteString("\r" + ansi.EraseEntireLine)
+		p.term.flush() //nolint:errcheck // progress is not worth failing for
+	}
+	p.closed = true
+}
+
+func (p *Progress) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	parts := []any{commas(p.done)}
+	if p.total > 0 {
+		parts = append(parts, " of ", commas(p.total))
+	}
+	parts = append(parts, " ", p.noun)
+	if p.failed > 0 {
+		parts = append(parts, ", ", bad.of(commas(p.failed)+" failed"))
+	}
+	parts = append(parts, dim.ofFormat(" (%s)", time.Since(p.started).Round(time.Second)))
+	if p.inPlace {
+		const barWidth = 20
+		line := p.term.render(parts, " ", accent.of(bar(float64(p.done), float64(p.total), barWidth)))
+		p.term.out.WriteString("\r" + ansi.Truncate(line, p.term.width-1, "") + ansi.EraseLineRight)
+		p.shown = true
+	} else {
+		p.term.line(parts)
+	}
+	p.term.flush() //nolint:errcheck // progress is not worth failing for
+	p.timer.Reset(p.interval())
+}
