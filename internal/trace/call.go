@@ -38,6 +38,8 @@ type Call struct {
 	// RequestID is the JSON token, or empty if no request was sent.
 	RequestID  string
 	Start, End time.Duration
+	// Waited is how long before Start the call waited for its server to start.
+	Waited time.Duration
 	// Params, Result and Error are JSON as on the wire, or empty.
 	Params, Result, Error string
 	// ResultSize is the size in bytes of the result or error before redaction.

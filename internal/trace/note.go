@@ -18,6 +18,11 @@ const (
 	Down NoteKind = "down"
 	// Aborted is a required server stopping the whole start.
 	Aborted NoteKind = "aborted"
+	// Opened is the harness taking its first call, now that the servers that
+	// it waits for are up.
+	Opened NoteKind = "opened"
+	// Switched is a change of profile, before the offers that follow from it.
+	Switched NoteKind = "switched"
 	// Offered carries a server's tools as the model gets them. A later one
 	// for the same server replaces it.
 	Offered NoteKind = "offered"

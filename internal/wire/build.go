@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -54,4 +56,23 @@ func concat(parts ...string) []byte {
 		out = append(out, part...)
 	}
 	return out
+}
+
+// Merge returns a JSON object with the members of a and then of b. Either may
+// be empty, and they share no key.
+func Merge(a, b string) string {
+	inner := func(object string) string {
+		if object = strings.TrimSpace(object); object == "" {
+			return ""
+		}
+		return strings.TrimSpace(object[1 : len(object)-1])
+	}
+	switch first, second := inner(a), inner(b); {
+	case second == "":
+		return cmp.Or(a, b)
+	case first == "":
+		return b
+	default:
+		return "{" + first + "," + second + "}"
+	}
 }
