@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"path"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+)
+
+// A Pattern selects tools. It is a glob over mcp.<server>.<tool>, in which *
+// matches any text; one that matches mcp.<server> selects the whole server.
+// The zero Pattern matches nothing.
+type Pattern struct {
+	Pos diag.Pos
+
+	text, glob string
+	spelling   *Spelling
+	// A pattern without a spelling names its server, and perhaps its tool, exactly.
+	server, tool string
+}
+
+// A Spelling is how a kind of file writes a tool: "mcp", the server and the
+// tool, each passed through Fold, with Separator between them.
+type Spelling struct {
+	Separator string
+	Fold      func(string) string
+}
+
+// path.Match stops a * at a slash, which in a tool's name is a letter like any other.
+var ours = &Spelling{".", func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }}
+
+const wildcards = `*?[\`
+
+// Pattern returns the pattern that a file gives as text, and that means glob.
+// A malformed glob matches only itself.
+func (s *Spelling) Pattern(pos diag.Pos, text, glob string) Pattern {
+	return Pattern{Pos: pos, text: text, glob: glob, spelling: s}
+}
+
+// Exact returns the pattern for one tool or, if tool is empty, one server.
+func Exact(pos diag.Pos, server, tool string) Pattern {
+	return Pattern{Pos: pos, text: strings.TrimSuffix("mcp."+server+"."+tool, "."), server: server, tool: tool}
+}
+
+// ParsePattern parses a pattern, and refuses one that no tool could match.
+func ParsePattern(text string) (Pattern, error) { return PatternAt(diag.Pos{}, text) }
+
+// PatternAt is ParsePattern for text that stands at pos.
+func PatternAt(pos diag.Pos, text string) (Pattern, error) {
+	text = strings.TrimSpace(text)
+	never := func(hint string, args ...any) (Pattern, error) {
+		return Pattern{}, pos.Errorf("the pattern %q can never match", text).Hintf(hint, args...)
+	}
+	const form = "a tool is mcp.<server>.<tool>"
+	switch _, err := path.Match(text, ""); {
+	case err != nil:
+		return never(`close the [ or write it as \[`)
+	case strings.HasPrefix(text, "mcp__"):
+		return never("that is a host's spelling; here write %s", strings.Replace(text, "__", ".", 2))
+	case text == "" || text == "mcp" || text == "mcp." || strings.Contains(text, ".."):
+		return never("%s, and mcp.* is every tool", form)
+	case strings.HasSuffix(text, "."):
+		return never("write %s or %s*", strings.TrimSuffix(text, "."), text)
+	case strings.ContainsAny(text, ",{|"):
+		return never("give each pattern an item of its own in the list")
+	case strings.HasPrefix(strings.ToLower(text), "mcp.") && !strings.HasPrefix(text, "mcp."):
+		return never("case matters: write mcp.%s", text[len("mcp."):])
+	case !strings.HasPrefix(text, "mcp.") && !strings.HasPrefix(strings.TrimPrefix(text, "mcp"), "*"):
+		return never("%s: did you mean %q?", form, "mcp."+strings.Replace(text, "__", ".", 1))
+	}
+	return ours.Pattern(pos, text, ours.Fold(text)), nil
+}
+
+// UnmarshalNode implements doc.Unmarshaler.
+func (p *Pattern) UnmarshalNode(n *doc.Node) error {
+	var text string
+	err := doc.Decode(n, &text)
+	if err == nil {
+		*p, err = PatternAt(n.Pos, text)
+	}
+	return err
+}
+
+// String returns the pattern as it was written.
+func (p Pattern) String() string { return p.text }
+
+// Match reports whether the pattern selects the tool.
+func (p Pattern) Match(server, tool string) bool {
+	if p.spelling == nil {
+		return p.text != "" && p.server == server && (p.tool == "" || p.tool == tool)
+	}
+	name, ok := p.serverName(server)
+	return ok && (match(p.glob, name) || match(p.glob, name+p.spelling.Separator+p.spelling.Fold(tool)))
+}
+
+// Reaches reports whether the pattern could select some tool of the server.
+func (p Pattern) Reaches(server string) bool {
+	if p.spelling == nil {
+		return p.text != "" && p.server == server
+	}
+	name, ok := p.serverName(server)
+	if !ok || match(p.glob, name) {
+		return ok
+	}
+	// Whatever follows a part that matches the server is left for the tool.
+	name += p.spelling.Separator
+	for end := len(p.glob); end > 0; end-- {
+		if match(p.glob[:end], name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Covers reports whether the pattern selects every tool of the server.
+func (p Pattern) Covers(server string) bool {
+	if p.spelling == nil {
+		return p.tool == "" && p.Reaches(server)
+	}
+	name, ok := p.serverName(server)
+	return ok && (match(p.glob, name) || strings.HasSuffix(p.glob, "*") && match(p.glob, name+p.spelling.Separator))
+}
+
+// Server returns the part of the pattern that stands for the server.
+func (p Pattern) Server() string {
+	if p.spelling == nil {
+		return p.server
+	}
+	rest := strings.TrimPrefix(p.glob, "mcp"+p.spelling.Separator)
+	server, _, _ := strings.Cut(rest, p.spelling.Separator)
+	return server
+}
+
+// serverName spells the server as the pattern would. It is not ok where the
+// pattern spells out another server: mcp.docs.* says nothing of docs.internal.
+func (p Pattern) serverName(server string) (name string, ok bool) {
+	folded := p.spelling.Fold(server)
+	name = "mcp" + p.spelling.Separator + folded
+	return name, strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
+}
+
+func match(glob, name string) bool {
+	ok, _ := path.Match(glob, name)
+	return ok || glob == name
+}
