@@ -56,3 +56,15 @@ func defuseHashes(text, hash string) string {
 	}
 	return text
 }
+
+// logLine makes text one line that is safe wherever it is printed.
+func logLine(text string) string { return defuse(escape(text)) }
+
+// logText is logLine for text that keeps its line breaks.
+func logText(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = logLine(line)
+	}
+	return strings.Join(lines, "\n")
+}

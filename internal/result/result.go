@@ -20,8 +20,8 @@ type Run struct {
 	// Shard is set if the run covers one share of a suite.
 	Shard     *Shard      `json:"shard,omitempty"`
 	Scenarios []*Scenario `json:"scenarios"`
-	// Changes compare the run with a baseline, if one was given.
-	Changes []Change `json:"changes,omitempty"`
+	// Changes compare the run with a baseline. They are nil if none was given.
+	Changes []Change `json:"changes,omitzero"`
 }
 
 // A Shard is share Index, from 1, of Count.
@@ -152,6 +152,8 @@ type Mark struct {
 type Cost struct {
 	Name   string `json:"name"`
 	Tokens int    `json:"tokens"`
+	// Parameters counts the properties of a tool's input schema.
+	Parameters int `json:"parameters,omitempty"`
 }
 
 // A Probe is what happened when the bench tried a tool on a stand-in.
