@@ -226,9 +226,13 @@ func (c *comparison) tokens(name string, before, after int, broken bool) {
 	}
 }
 
-func definitionTokens(s *Scenario) int { return sum(s.Definitions, func(d Cost) int { return d.Tokens }) }
-func resultTokens(s *Scenario) int     { return sum(s.Steps, func(step Step) int { return step.Tokens }) }
-func callTime(s *Scenario) Millis      { return sum(s.Steps, func(step Step) Millis { return step.Latency }) }
+func definitionTokens(s *Scenario) int {
+	return sum(s.Definitions, func(d Cost) int { return d.Tokens })
+}
+func resultTokens(s *Scenario) int { return sum(s.Steps, func(step Step) int { return step.Tokens }) }
+func callTime(s *Scenario) Millis {
+	return sum(s.Steps, func(step Step) Millis { return step.Latency })
+}
 
 func sum[T any, N int | Millis](items []T, value func(T) N) (total N) {
 	for _, item := range items {
