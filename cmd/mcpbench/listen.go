@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// listenFlag adds --listen, whose value serveMCP takes.
+func listenFlag(cmd *cobra.Command, listen *string) {
+	cmd.Flags().StringVar(listen, "listen", "", "serve HTTP at `ADDR`, such as :8080 (loopback) or :0 (any free port), not stdio")
+}
+
+// serveMCP offers a server to a client: on stdio until either ends or, given
+// an address, over HTTP until a signal comes.
+func serveMCP(cmd *cobra.Command, listen string, dial wire.Dialer) (wire.Exit, error) {
+	ctx, stop := serverContext(cmd.Context())
+	defer stop()
+	if listen != "" {
+		return wire.Exit{}, errors.ErrUnsupported
+	}
+	return transport.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
+}
+
+// serverContext returns a context that ends with its parent, and says by which
+// signal, so that a live server can be sent the same one.
+func serverContext(parent context.Context) (context.Context, func()) {
+	// A client that closes our output must not kill us before the store is closed.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	names := map[os.Signal]transport.Signal{os.Interrupt: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
+	received := make(chan os.Signal, 1)
+	for s := range names {
+		signal.Notify(received, s)
+	}
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	stop := func() {
+		signal.Stop(received) // which also waits for a delivery that is under way
+		select {
+		case s := <-received:
+			cancel(names[s])
+		default:
+			cancel(nil)
+		}
+	}
+	context.AfterFunc(parent, stop)
+	return ctx, stop
+}

@@ -1,0 +1,90 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// ServeStdio serves one connection to the client at in and out, giving the
+// server whole lines, and returns how the server ended. The end of in is an
+// orderly End, and the end of ctx one that names a signal. A read of in may
+// still be under way when it returns.
+func ServeStdio(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.Dialer) (wire.Exit, error) {
+	var overflowed atomic.Bool
+	exit, err := RelayStdio(ctx, in, out, errOut, func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+		toServer, err := dial(ctx, toClient)
+		return wholeLines(toServer, func() {
+			overflowed.Store(true)
+			toServer(wire.Frame{Kind: wire.End})
+		}), err
+	})
+	if overflowed.Load() {
+		err = ErrTooLarge
+	}
+	return exit, err
+}
+
+// RelayStdio is ServeStdio for a server that takes Partial frames: it passes
+// on the client's bytes as they arrive.
+func RelayStdio(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.Dialer) (wire.Exit, error) {
+	c := &stdioClient{
+		out: lineWriter{w: out}, stderr: newStderrQueue(errOut), left: make(chan struct{}, 1), ended: make(chan wire.Exit, 1),
+	}
+	defer c.stderr.close()
+	toServer, err := dial(ctx, c.receive)
+	if err != nil {
+		return wire.Exit{}, err
+	}
+	go func() {
+		readLines(in, toServer)
+		offer(c.left, struct{}{})
+	}()
+	var giveUp <-chan time.Time
+	for left, cancelled := c.left, ctx.Done(); ; {
+		select {
+		case exit := <-c.ended:
+			return exit, nil
+		case <-left:
+			left = nil
+			go toServer(wire.Frame{Kind: wire.End})
+		case <-cancelled:
+			cancelled, giveUp = nil, time.After(signalGrace+time.Second)
+			go toServer(endBy(ctx))
+		case <-giveUp:
+			// The server has gone by now, and its End is stuck behind output
+			// that the client does not read.
+			return wire.Exit{Code: 1, Reason: context.Cause(ctx).Error()}, nil
+		}
+	}
+}
+
+type stdioClient struct {
+	writing sync.Mutex
+	out     lineWriter
+	stderr  *stderrQueue
+	left    chan struct{}
+	ended   chan wire.Exit
+}
+
+func (c *stdioClient) receive(f wire.Frame) {
+	if f.Kind == wire.Stderr {
+		c.stderr.write(f.Data)
+		return
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	switch f.Kind {
+	case wire.Data:
+		if c.out.write(f) != nil {
+			offer(c.left, struct{}{})
+		}
+	case wire.End:
+		offer(c.ended, *cmp.Or(f.Exit, &wire.Exit{}))
+	}
+}
