@@ -1,0 +1,155 @@
+package tokens
+
+import (
+	"encoding/base64"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/host"
+)
+
+// A ResultCost is the tokens of one result, by part.
+type ResultCost struct {
+	// Text is the text blocks and embedded text, and Structured the compact
+	// JSON of structuredContent.
+	Text, Structured int
+	// Images is an estimate, made from their size in pixels.
+	Images int
+	// Total is the parts that the host passes on, before any cut.
+	Total int
+	// Cut marks a result above the host's cap.
+	Cut bool
+	// Base64 marks binary data inside the text or the structured content,
+	// where it costs far more than it would as an image or a blob.
+	Base64 bool
+}
+
+// Result returns the cost of the JSON result of a tool call, a resource read
+// or a prompt request.
+func (c *Counter) Result(m host.Model, result string) ResultCost {
+	r := resultCount{counter: c, model: m}
+	known := false
+	gjson.Parse(result).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "content", "contents", "messages":
+			known = true
+			for _, block := range value.Array() {
+				r.block(block)
+			}
+		case "structuredContent":
+			known = true
+			if value.Type != gjson.Null {
+				r.Structured += r.count(compact(value.Raw), &r.structuredBytes)
+			}
+		}
+		return true
+	})
+	if !known {
+		r.text(compact(result))
+	}
+	size := r.textBytes
+	switch {
+	case m.Passes == host.TextAndStructured:
+		r.Total, size = r.Text+r.Structured, size+r.structuredBytes
+	case m.Passes == host.StructuredFirst && r.Structured > 0:
+		r.Total, size = r.Structured+r.Images, r.structuredBytes
+	default:
+		r.Total = r.Text + r.Images
+	}
+	r.Cut = m.ResultTokens > 0 && r.Total > m.ResultTokens || m.ResultBytes > 0 && size > m.ResultBytes
+	return r.ResultCost
+}
+
+type resultCount struct {
+	ResultCost
+	counter                    *Counter
+	model                      host.Model
+	textBytes, structuredBytes int
+}
+
+func (r *resultCount) count(s string, size *int) int {
+	*size += len(s)
+	r.Base64 = r.Base64 || hasBase64(s)
+	return r.counter.Text(s)
+}
+
+func (r *resultCount) text(s string) { r.Text += r.count(s, &r.textBytes) }
+
+// block counts a content block, a resource's contents or a prompt's message.
+func (r *resultCount) block(block gjson.Result) {
+	var text, data, inner gjson.Result
+	var kind, mime string
+	block.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			kind = value.Str
+		case "mimeType":
+			mime = value.Str
+		case "text":
+			text = value
+		case "data", "blob":
+			if value.Type == gjson.String {
+				data = value
+			}
+		case "resource", "content":
+			inner = value
+		}
+		return true
+	})
+	isImage := kind == "image" || strings.HasPrefix(mime, "image/")
+	switch {
+	case text.Type == gjson.String:
+		r.text(text.Str)
+	case inner.IsObject():
+		r.block(inner)
+	case !data.Exists() || kind != "" && kind != "image" && kind != "audio":
+		r.text(compact(block.Raw))
+	case r.model.Passes == host.BlocksAsText:
+		r.Images += r.count(compact(block.Raw), &r.textBytes)
+	case isImage:
+		r.Images += imageTokens(data.Str)
+	}
+}
+
+// imageTokens follows Anthropic's published rule: a token for 750 pixels, once
+// the image is scaled down to fit. An image of unknown size costs the most.
+func imageTokens(data string) int {
+	const pixelsPerToken, longestEdge, most = 750, 1568, 1600
+	for _, size := range []func(io.Reader) (image.Config, error){png.DecodeConfig, jpeg.DecodeConfig, gif.DecodeConfig} {
+		if c, err := size(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data))); err == nil {
+			scale := min(1, longestEdge/float64(max(c.Width, c.Height, 1)))
+			return min(most, 1+int(float64(c.Width)*float64(c.Height)*scale*scale/pixelsPerToken))
+		}
+	}
+	return most
+}
+
+// hasBase64 looks for a long run of base64's alphabet that mixes both cases and digits.
+func hasBase64(s string) bool {
+	const shortest = 512
+	const upper, lower, digit = 1, 2, 4
+	run, kinds := 0, 0
+	for i := range len(s) {
+		switch b := s[i]; {
+		case 'A' <= b && b <= 'Z':
+			kinds |= upper
+		case 'a' <= b && b <= 'z':
+			kinds |= lower
+		case '0' <= b && b <= '9':
+			kinds |= digit
+		case b != '+' && b != '/':
+			run, kinds = 0, 0
+			continue
+		}
+		if run++; run >= shortest && kinds == upper|lower|digit {
+			return true
+		}
+	}
+	return false
+}
