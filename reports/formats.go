@@ -19,5 +19,6 @@ func Formats() []Format {
 	return []Format{
 		{"junit", "JUnit XML", JUnit},
 		{"markdown", "a summary in Markdown", Markdown},
+		{"html", "a self-contained web page", HTML},
 	}
 }

@@ -1,0 +1,150 @@
+
+// The waterfall: a lane for each server, a row for each call, and a call's payloads.
+
+const ROW_HEIGHT = 30, ROWS_IN_VIEW = 14;
+const MARKS = {injected: ["fault", "◆"], down: ["bad", "✗"], start_failed: ["bad", "✗"], aborted: ["bad", "✗"], ready: ["faint", "▸"]};
+
+function outcomeTone(outcome) {
+  if (outcome === "ok") return "good";
+  return ["denied", "refused", "limited"].includes(outcome) ? "warn" : "bad";
+}
+
+function decisionText(d) {
+  if (d.action === "ask") return d.approved ? "asked: yes" : "asked: no";
+  return d.action;
+}
+
+const outcomePill = step => pill(outcomeTone(step.outcome), step.outcome);
+const badges = step => [
+  step.fault && pill("fault", "◆ " + step.fault),
+  step.decision && step.decision.action !== "auto" && pill("warn", decisionText(step.decision)),
+];
+
+function callsCard(s, steps) {
+  if (s.steps.length + s.marks.length === 0) return null;
+  const end = [...s.steps.map(c => c.start_ms + c.latency_ms), ...s.marks.map(m => m.at_ms)].reduce((a, b) => Math.max(a, b), 0);
+  const count = steps.length === s.steps.length ? plural(steps.length, "call") : `${commas(steps.length)} of ${plural(s.steps.length, "call")}`;
+  const events = table(["At>", "Server", "Event", ""], s.marks, m => el("tr",
+    el("td.number", duration(m.at_ms)), el("td", m.server), el("td.whole", m.kind.replaceAll("_", " ")), el("td.prose", m.text)));
+  return card("Calls", el("span", {id: "count"}, count), lanes(s, steps, end), steps.length > 0 && callList(steps, end),
+    s.marks.length > 0 && el("details", el("summary", plural(s.marks.length, "event")), events));
+}
+
+// lanes draws one path for each server and tone, however many calls there are.
+function lanes(s, steps, end) {
+  const WIDTH = 1000, x = ms => WIDTH * ms / (end || 1);
+  const calls = Map.groupBy(steps, c => c.server), marks = Map.groupBy(s.marks.filter(m => Object.hasOwn(MARKS, m.kind)), m => m.server);
+  const lane = server => {
+    const paths = ["good", "warn", "bad"].map(tone => el(`path.${tone}`, {
+      d: (calls.get(server) ?? []).filter(c => outcomeTone(c.outcome) === tone)
+        .map(c => `M${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)} 0h${Math.max(x(c.latency_ms) - 1, 4).toFixed(1)}v1H${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)}z`).join(""),
+    }));
+    const apart = new Map((marks.get(server) ?? []).map(m => [MARKS[m.kind][0] + Math.round(x(m.at_ms) / 5), m]));
+    return el(".lane", el(".name", {title: server}, server), el(".track",
+      el("svg", {viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": true}, paths),
+      [...apart.values()].map(m => el(`span.mark.${MARKS[m.kind][0]}`,
+        {title: `${m.kind} at ${duration(m.at_ms)} ${m.text ?? ""}`, style: {left: percent(m.at_ms, end)}}, MARKS[m.kind][1]))));
+  };
+  const servers = new Set([...s.marks, ...s.steps].map(item => item.server).filter(Boolean));
+  return el(".lanes", [...servers].map(lane), el(".lane",
+    el(".legend.faint", "▸ ready ", el("span.fault", "◆"), " fault ", el("span.bad", "✗"), " down"),
+    el(".axis", [0, 1, 2, 3, 4].map(i => el("span", duration(end * i / 4))))));
+}
+
+// callList keeps only the rows in view on the page.
+function callList(steps, end) {
+  let current = 0;
+  const rows = el(".rows", {style: {height: `${steps.length * ROW_HEIGHT}px`}});
+  const list = el(".calls", {
+    role: "listbox", tabindex: 0, "aria-label": "Calls", style: {maxHeight: `${ROWS_IN_VIEW * ROW_HEIGHT}px`},
+    onscroll: draw, onkeydown: key,
+  }, rows);
+
+  const row = (step, i) => el(".call", {
+    id: `call-${i}`, role: "option", "aria-selected": i === current, "aria-posinset": i + 1, "aria-setsize": steps.length,
+    style: {top: `${i * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px`}, onclick: () => open(i),
+  },
+  el(".name", el("span.faint.index", step.number), el("span.code", {title: step.tool}, step.tool), badges(step)),
+  el("", outcomePill(step)), el(".number", duration(step.latency_ms)),
+  el(".track", el(`i.${outcomeTone(step.outcome)}`, {
+    style: {left: `min(${percent(step.start_ms, end)}, 100% - 3px)`, width: percent(step.latency_ms, end)},
+  })));
+
+  function draw() {
+    const first = Math.max(0, Math.floor(list.scrollTop / ROW_HEIGHT) - ROWS_IN_VIEW);
+    fill(rows, steps.slice(first, first + 3 * ROWS_IN_VIEW).map((step, i) => row(step, first + i)));
+    list.setAttribute("aria-activedescendant", `call-${current}`);
+  }
+  function select(i) {
+    current = Math.max(0, Math.min(i, steps.length - 1));
+    list.scrollTop = Math.min(Math.max(list.scrollTop, (current + 1 - ROWS_IN_VIEW) * ROW_HEIGHT), current * ROW_HEIGHT);
+    draw();
+  }
+  function open(i) {
+    select(i);
+    showCall(steps[current], by => open(current + by));
+  }
+  function key(event) {
+    const by = {ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: ROWS_IN_VIEW, PageUp: -ROWS_IN_VIEW, End: Infinity, Home: -Infinity}[event.key];
+    if (by) select(current + by);
+    else if (event.key === "Enter" || event.key === " ") open(current);
+    else return;
+    event.preventDefault();
+  }
+  draw();
+  return list;
+}
+
+// indent lays out JSON without parsing it, so numbers keep their digits.
+function indent(json) {
+  let depth = 0;
+  const line = () => "\n" + "  ".repeat(Math.max(0, Math.min(depth, 40)));
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?[^,:{}[\]]*|\n\[cut from .*$)|\{\s*\}|\[\s*\]|([{[,:])\s*|\s*([}\]])/gs, (all, text, before, close) => {
+    if (close) return depth--, line() + close;
+    if (before === ":") return ": ";
+    if (before && before !== ",") depth++;
+    return before ? before + line() : all;
+  });
+}
+
+// texts returns the text blocks of a result, which read better unescaped.
+function texts(json) {
+  try {
+    return JSON.parse(json).content.filter(block => typeof block.text === "string").map(block => block.text);
+  } catch {
+    return [];
+  }
+}
+
+let moveCall;
+const drawer = el("dialog", {
+  "aria-label": "Call",
+  onclick: event => event.target === drawer && drawer.close(),
+  onkeydown(event) {
+    const by = {ArrowRight: 1, j: 1, ArrowLeft: -1, k: -1}[event.key];
+    if (by && !event.altKey && !event.metaKey && !event.ctrlKey) moveCall(by);
+  },
+});
+
+function showCall(step, move) {
+  moveCall = move;
+  const d = step.decision;
+  const facts = Object.entries({
+    Server: step.server, Started: duration(step.start_ms), Latency: duration(step.latency_ms), Reason: step.reason, Fault: step.fault,
+    Decision: d && [decisionText(d), d.class && `class ${d.class}`, d.rule, d.pos?.file && `${d.pos.file}:${d.pos.line ?? ""}`].filter(Boolean).join(" · "),
+    "Result tokens": step.result_tokens && commas(step.result_tokens),
+  });
+  const payload = (title, text) => text && [el("h4", title), el("pre", text)];
+  const body = el(".drawer", {tabindex: -1},
+    el("header", el("h3.code", el("span.faint", step.number, " "), step.tool), outcomePill(step),
+      el("button", {"aria-label": "Previous call", onclick: () => move(-1)}, "←"),
+      el("button", {"aria-label": "Next call", onclick: () => move(1)}, "→"),
+      el("button", {onclick: () => drawer.close()}, "Close")),
+    el("dl", facts.map(([name, value]) => value && [el("dt", name), el("dd.prose", value)])),
+    payload("Arguments", indent(step.arguments ?? "")),
+    payload("Result text", texts(step.result).join("\n\n")),
+    payload("Result", indent(step.result ?? "")));
+  fill(drawer, body);
+  if (!drawer.open) drawer.showModal();
+  body.focus();
+}

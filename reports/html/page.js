@@ -1,0 +1,120 @@
+
+// The page: a header, a list of sections, and the chosen section or an overview.
+
+const page = JSON.parse(document.getElementById("data").textContent);
+const sections = page.sections ?? [];
+sections.forEach((s, i) => {
+  for (const part of ["steps", "checks", "marks", "definitions", "probes", "sweep", "notes"]) s[part] ??= [];
+  s.steps.forEach((step, n) => step.number = n + 1);
+  s.href = `#${i + 1}`;
+});
+
+const search = el("input", {id: "filter", type: "search", placeholder: "Filter by name, outcome or payload", "aria-label": "Filter", oninput: draw});
+const onlyFailed = el("input", {id: "failed", type: "checkbox", onchange: draw});
+const nav = el("nav", {"aria-label": `${page.noun}s`, onkeydown: moveInNav});
+const main = el("main");
+
+// matcher tests that an item's text has every word of the filter.
+function matcher() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  return (item, ...fields) => {
+    if (words.length > 0) item.text_ ??= fields.join(" ").toLowerCase();
+    return words.every(word => item.text_.includes(word));
+  };
+}
+
+// narrow returns the parts of a section that pass the filter. All do if its name does.
+function narrow(s, matches) {
+  const named = matches(s, s.name, s.facts), keep = (item, ...fields) => named || matches(item, ...fields);
+  const view = {
+    steps: s.steps.filter(c => (!onlyFailed.checked || c.outcome !== "ok") && keep(c, c.tool, c.outcome, c.fault, c.reason, c.arguments, c.result)),
+    definitions: s.definitions.filter(d => keep(d, d.name)),
+    probes: s.probes.filter(p => keep(p, p.tool)),
+  };
+  view.listed = (named || view.steps.length + view.definitions.length + view.probes.length > 0) &&
+    (!onlyFailed.checked || (s.verdict ? s.verdict !== "passed" : view.steps.length > 0));
+  return view;
+}
+
+function sectionView(s, view) {
+  const changes = sections.length === 1 ? page.changes : page.changes?.filter(c => c.scenario === s.name);
+  return [
+    el("header", el("h2", s.name, " ", verdictPill(s.verdict)), el("p.faint", s.facts)),
+    s.error && el("pre.problem", s.error),
+    s.notes.map(note => el("p.note.prose", note)),
+    checksCard(s), changes && (changes.length > 0 || sections.length === 1) && changesCard(changes, sections.length === 1),
+    sweepCard(s.sweep), callsCard(s, view.steps), probesCard(view.probes),
+    tokensCard("Definitions", view.definitions), tokensCard("Results by tool", resultCosts(view.steps)),
+  ];
+}
+
+function overview(listed) {
+  const link = s => el("a", {href: s.href}, s.name);
+  const failures = listed.flatMap(s => s.error ? [[s, {name: "could not run", actual: s.error}]] : s.checks.filter(c => !c.passed).map(c => [s, c]));
+  const costs = listed.map(s => ({
+    name: s.profile && s.profile !== "default" && !s.name.includes(s.profile) ? `${s.profile} · ${s.name}` : s.name,
+    href: s.href, tokens: total(s.definitions, d => d.tokens),
+  })).filter(c => c.tokens > 0).sort((a, b) => b.tokens - a.tokens);
+  return [
+    listed.length === 0 && el("p.faint", `No ${page.noun} matches.`),
+    failures.length > 0 && card("What failed", commas(failures.length), table(["", "Scenario", "Check", "Measured", "Limit"], failures, ([s, c]) => el("tr",
+      el("td.icon", held(false)), el("td", link(s)), el("td", c.dimension && el("span.faint", c.dimension, " "), c.name),
+      el("td.prose.bad", c.actual), el("td.prose.faint", c.expected)), 10)),
+    page.changes && changesCard(page.changes, true),
+    page.verdict && listed.length > 0 && card("Scorecard", plural(listed.length, page.noun),
+      table(["", "Scenario", "Budget>", "Latency>", "Isolation>", "Policy>", "Calls>"], listed, s => el("tr",
+        el("td.icon", held(s.passed)), el("td", link(s)), DIMENSIONS.map(d => el("td.number", score(s.scores?.[d]))),
+        el("td.number.faint", commas(s.steps.length))))),
+    costs.length > 0 && card("Definition tokens", `by ${page.noun}`, bars(costs)),
+    !page.verdict && listed.length > 0 && card(plural(listed.length, page.noun), null,
+      table(["Name", ""], listed, s => el("tr", el("td", link(s)), el("td.faint", s.facts)))),
+  ];
+}
+
+const chosen = () => sections.length === 1 ? sections[0] : sections.find(s => s.href === location.hash);
+
+function draw() {
+  const matches = matcher(), listed = sections.filter(s => narrow(s, matches).listed);
+  fill(nav, el("a", {href: "#"}, el("b", "Overview")),
+    listed.map(s => el("a", {href: s.href, title: s.name}, s.verdict && held(s.passed), el("span", s.name))));
+  drawChosen();
+}
+
+function drawChosen() {
+  const matches = matcher(), s = chosen();
+  for (const a of nav.children) a.ariaCurrent = a.getAttribute("href") === (s?.href ?? "#") ? "page" : null;
+  fill(main, s ? sectionView(s, narrow(s, matches)) : overview(sections.filter(s => narrow(s, matches).listed)));
+}
+
+function moveInNav(event) {
+  const way = {ArrowDown: "next", j: "next", ArrowUp: "previous", k: "previous"}[event.key];
+  const next = way && event.target[way + "ElementSibling"];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  next.click();
+}
+
+function switchTheme() {
+  const style = document.documentElement.style;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+}
+
+addEventListener("hashchange", drawChosen);
+addEventListener("keydown", event => {
+  if (event.key !== "/" || event.target === search || drawer.open) return;
+  event.preventDefault();
+  search.select();
+  search.focus();
+});
+
+nav.hidden = sections.length < 2;
+document.body.append(
+  el("header.top",
+    el(".brand", "mcpbench", el("button", {onclick: switchTheme, "aria-label": "Switch between light and dark"}, "◐")),
+    el("h1", page.title, " ", verdictPill(page.verdict)), el("p.faint", page.note), tiles(page.tiles ?? [])),
+  el(".tools", search, sections.some(s => s.verdict || s.steps.length > 0) && el("label", onlyFailed, "Failures only"),
+    el("span.keys.faint", el("kbd", "/"), " filter ", el("kbd", "↑"), el("kbd", "↓"), " move ", el("kbd", "Enter"), " open ", el("kbd", "Esc"), " close")),
+  el(".split", nav, main), drawer);
+draw();
