@@ -41,6 +41,10 @@ type Host struct {
 	// but a tool error.
 	HideAfterError bool
 
+	// Inherits names the variables that a child gets from the host's own
+	// environment. If it is nil, the child gets them all.
+	Inherits []string
+
 	// Legacy, if set, is the one protocol revision that the host opens with.
 	// Otherwise it tries server/discover first.
 	Legacy string
@@ -59,6 +63,14 @@ var Builtin = &Host{
 	Name:         "mcpbench",
 	StartTimeout: 30 * time.Second, CallTimeout: 60 * time.Second, RestartBackoff: time.Second,
 	StartAttempts: 1,
+	Inherits: basicEnv,
+}
+
+// basicEnv is what a program needs to run at all, on Unix and then on Windows.
+var basicEnv = []string{
+	"HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER", "__CF_USER_TEXT_ENCODING",
+	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE",
+	"SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
 // All lists every host.
@@ -81,18 +93,19 @@ var All = []*Host{
 		Name: "codex", Checked: "0.177.4",
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
 		StartAttempts: 2, Restart: Never, IgnoresListChanged: true,
+		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, basicEnv...),
 		Model: codexModel,
 	},
-	unmeasured("docker", "2bd20fe", dockerModel),
-	unmeasured("vscode", "documentation of 2026-05", Model{}),
-	unmeasured("cursor", "documentation", Model{}),
-	unmeasured("claude-desktop", "documentation", Model{}),
+	unmeasured("docker", "2bd20fe", basicEnv, dockerModel),
+	unmeasured("vscode", "documentation of 2026-05", nil, Model{}),
+	unmeasured("cursor", "documentation", nil, Model{}),
+	unmeasured("claude-desktop", "documentation", basicEnv, Model{}),
 }
 
 // unmeasured is a host whose limits are not published, and so gets ours.
-func unmeasured(name, checked string, model Model) *Host {
+func unmeasured(name, checked string, inherits []string, model Model) *Host {
 	h := *Builtin
-	h.Name, h.Checked, h.Restart, h.Model = name, checked, OnCall, model
+	h.Name, h.Checked, h.Restart, h.Inherits, h.Model = name, checked, OnCall, inherits, model
 	return &h
 }
 

@@ -79,13 +79,13 @@ func (p *Policy) Hides(server string) (rule string, pos diag.Pos) {
 func (p *Policy) hides(server string, denies, allows func(Pattern) bool) (rule string, pos diag.Pos) {
 	for i := range p.Layers {
 		l := &p.Layers[i]
-		if j := slices.IndexFunc(l.Deny, denies); j >= 0 {
+		if j := slices.IndexFunc(l.Deny, denies); j >= 0 && l.governs(server) {
 			return l.Name + ": deny " + l.Deny[j].String(), l.Deny[j].Pos
 		}
 	}
 	for i := range p.Layers {
 		l := &p.Layers[i]
-		if l.Allow.Set() && (l.Server == "" || l.Server == server) && !slices.ContainsFunc(l.Allow.V, allows) {
+		if l.Allow.Set() && l.governs(server) && !slices.ContainsFunc(l.Allow.V, allows) {
 			return l.Name + ": not in the allow list", l.Allow.Pos
 		}
 	}
@@ -149,6 +149,9 @@ func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
 	v := verdict{open: hinted}
 	for i := range p.Layers {
 		l := &p.Layers[i]
+		if !l.governs(server) {
+			continue
+		}
 		if l.Narrows {
 			p.settle(&v, tool)
 		}

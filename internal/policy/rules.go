@@ -113,7 +113,7 @@ type Layer struct {
 	Rules
 	// Name says whose rules these are, such as "profile review".
 	Name string
-	// Server, if set, is the only server to which Allow applies.
+	// Server, if set, is the only server to which the layer applies.
 	Server string
 	// Prompts are a host's approval rules. The first that matches applies.
 	Prompts []Prompt
@@ -122,6 +122,8 @@ type Layer struct {
 	// Firm keeps a granted approval from standing in for this layer's question.
 	Firm bool
 }
+
+func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
 
 // A Prompt says whether a host asks before it calls some tools.
 type Prompt struct {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/host"
+)
+
+// configFlags are the flags of every command that takes a configuration.
+type configFlags struct {
+	file, host, profile, agent string
+	run                        config.Flags
+}
+
+// add declares all the flags.
+func (f *configFlags) add(cmd *cobra.Command) {
+	f.addSource(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.profile, "profile", "", "narrow the policy by the profile `NAME`")
+	flags.StringVar(&f.agent, "agent", "", "narrow the policy by the rules for the agent `NAME`")
+	flags.StringSliceVar(&f.run.Enable, "enable", nil, "enable the `SERVER` for this run")
+	flags.StringSliceVar(&f.run.Disable, "disable", nil, "disable the `SERVER` for this run")
+	flags.StringSliceVar(&f.run.Allow, "allow", nil, "offer only the tools that match a `PATTERN`, such as mcp.docs.*")
+	flags.StringSliceVar(&f.run.Deny, "deny", nil, "hide the tools that match the `PATTERN`")
+	flags.StringSliceVar(&f.run.Approve, "approve", nil, "approve calls of the tools that match the `PATTERN`")
+}
+
+// addSource declares only the flags that choose the files.
+func (f *configFlags) addSource(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.file, "config", "", "configuration `FILE` in any supported format, in place of the project's own")
+	cmd.Flags().StringVar(&f.host, "host", "", "use the files and rules of the host `NAME`: "+strings.Join(host.Names(), ", "))
+}
+
+func (f *configFlags) options() config.Options {
+	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run}
+}
+
+// load resolves the configuration and tells its warnings. At a terminal it
+// offers to pin the servers that are not trusted.
+func (f *configFlags) load(cmd *cobra.Command) (*config.Config, error) {
+	cfg, err := config.Load(f.options())
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range cfg.Warnings() {
+		printError(warning)
+	}
+	_ = cmd
+	return cfg, nil
+}

@@ -1,0 +1,164 @@
+// Package config resolves a project's MCP servers and policy from mcpbench's
+// own files and from those of agent hosts.
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
+)
+
+// Default names the profile and the agent that apply when none is chosen.
+const Default = "default"
+
+// Options say which configuration to load.
+type Options struct {
+	// Dir is where the search for files starts, and where a host would be
+	// launched. The default is the working directory.
+	Dir string
+	// File, in any supported format, stands in place of the project's own. It
+	// is trusted. A relative path is taken from the working directory.
+	File string
+	// Host names the host whose files and behaviour apply.
+	Host string
+	// Profile is the profile that will be chosen. Codex keeps a file for each.
+	Profile string
+
+	// Inline is a scenario's part. Its servers add to the configured ones, or
+	// swap how one is reached, and its policy narrows. With Inline servers and
+	// neither File nor Host, there are no other servers.
+	Inline *Spec
+	// Live undoes Inline's swaps to a replay or a fake.
+	Live bool
+
+	Flags
+}
+
+// Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.
+type Flags struct {
+	Enable, Disable, Allow, Deny, Approve []string
+}
+
+// A Config is the servers and rules of every layer, resolved.
+type Config struct {
+	Host *host.Host
+	// Dir is the project's folder.
+	Dir string
+	// Servers are in the order of their files, disabled ones included.
+	Servers []*Server
+	// Files are all the files that were read, in order.
+	Files []File
+
+	layers           []policy.Layer
+	profiles, agents doc.Map[policy.Layer]
+	// strangers, if set, applies to a chosen agent that has no rules. Without
+	// it, to choose one is a mistake.
+	strangers  *policy.Layer
+	fallback   policy.Prompt
+	granted    []policy.Pattern
+	unattended bool
+	findings   []Finding
+}
+
+// A File is one that a configuration was read from.
+type File struct {
+	// Path is absolute.
+	Path string `json:"path"`
+	// Host is the host whose format it has; for our own it is "mcpbench".
+	Host  string `json:"host"`
+	Scope Scope  `json:"scope"`
+}
+
+// Load resolves a configuration. It starts nothing.
+func Load(opts Options) (*Config, error) {
+	c, err := Inspect(opts)
+	if err == nil {
+		err = c.fatal()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Server returns the server with that name, or nil.
+func (c *Config) Server(name string) *Server {
+	if i := c.index(name); i >= 0 {
+		return c.Servers[i]
+	}
+	return nil
+}
+
+func (c *Config) index(name string) int {
+	return slices.IndexFunc(c.Servers, func(s *Server) bool { return s.Name == name })
+}
+
+// Names lists the servers' names.
+func (c *Config) Names() []string {
+	names := make([]string, len(c.Servers))
+	for i, s := range c.Servers {
+		names[i] = s.Name
+	}
+	return names
+}
+
+// Profiles lists the declared profiles or, if there are none, Default.
+func (c *Config) Profiles() []string {
+	if len(c.profiles) == 0 {
+		return []string{Default}
+	}
+	return keys(c.profiles)
+}
+
+// Agents lists the agents that have rules.
+func (c *Config) Agents() []string { return keys(c.agents) }
+
+func keys[T any](m doc.Map[T]) (names []string) {
+	for _, e := range m {
+		if !slices.Contains(names, e.Key) {
+			names = append(names, e.Key)
+		}
+	}
+	return names
+}
+
+// Policy returns the policy as narrowed by a profile and an agent. An empty
+// name means Default, which narrows nothing unless it is declared. The tools
+// of a disabled server are denied.
+func (c *Config) Policy(profile, agent string) (*policy.Policy, error) {
+	var layers []policy.Layer
+	for _, s := range c.Servers {
+		if !s.Enabled {
+			off := policy.Rules{Deny: []policy.Pattern{policy.Exact(s.off.Pos, s.Name, "")}}
+			layers = append(layers, policy.Layer{Name: "the server is off (" + s.off.V + ")", Rules: off})
+		}
+	}
+	profile, agent = cmp.Or(profile, Default), cmp.Or(agent, Default)
+	ofProfile, ofAgent := named(c.profiles, profile), named(c.agents, agent)
+	if ofProfile == nil && profile != Default {
+		return nil, diag.Pos{}.Errorf("there is no profile %q", profile).Suggest(profile, c.Profiles())
+	}
+	if ofAgent == nil && agent != Default {
+		if c.strangers == nil {
+			return nil, diag.Pos{}.Errorf("there is no agent %q", agent).Suggest(agent, append(c.Agents(), Default))
+		}
+		ofAgent = []policy.Layer{*c.strangers}
+	}
+	p := policy.New(slices.Concat(layers, c.layers, ofProfile, ofAgent)...)
+	p.Profile, p.Default, p.Granted, p.Unattended = profile, c.fallback, c.granted, c.unattended
+	return p, nil
+}
+
+// named returns every layer of that name: a project cannot replace the user's profile.
+func named(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
+	for _, e := range m {
+		if e.Key == name {
+			layers = append(layers, e.V)
+		}
+	}
+	return layers
+}

@@ -1,0 +1,44 @@
+package config
+
+import (
+	"os"
+	"slices"
+)
+
+// supply adds to a server the credentials that higher layers hold for it, the
+// organisation's last so that they win. It reports whether some go to a place
+// that only a project chose, which the user must then have seen and pinned.
+func (l *loader) supply(s *Server) (needsPin bool) {
+	ownersChoice := s.Scope == Organisation || s.Scope == User
+	for _, e := range slices.Backward(l.credentials) {
+		if e.Key != s.Name || !s.Live() {
+			continue
+		}
+		given, list := e.V.Env, &s.env
+		if s.url.Set() {
+			given, list = e.V.Headers, &s.headers
+		}
+		x := &expander{lookup: os.LookupEnv}
+		switch bound := e.V.URL.Set(); {
+		case bound && x.expand(e.V.URL, ourDialect) != x.expand(s.url, s.expand):
+			s.refusal = s.Pos.Errorf("the credentials for %q are for another address than this", s.Name).
+				Hintf("use the url at %s, or give this server another name", e.V.URL.Pos)
+			continue
+		case len(given) == 0:
+			l.alert(Warning, e.Pos.Errorf("these credentials do not fit the server %q at %s", s.Name, s.Pos).
+				Hintf("a program takes env, and a url takes headers"))
+			continue
+		case !bound && s.Scope == Scenario:
+			l.alert(Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
+				Hintf("declare it in a configuration file, and pin it with mcpbench trust"))
+			continue
+		case !bound && !ownersChoice:
+			needsPin = true
+		}
+		for _, v := range variables(given) {
+			v.supplied = true
+			*list = append(*list, v)
+		}
+	}
+	return needsPin
+}

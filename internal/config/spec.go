@@ -1,0 +1,131 @@
+package config
+
+import (
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/policy"
+)
+
+type text = doc.At[string]
+
+// A Spec is a mcpbench.yaml as written. Its relative paths resolve against the
+// file that holds them.
+type Spec struct {
+	Import      []text                `key:"import" help:"Host files to take servers from, such as .mcp.json."`
+	Servers     doc.Map[ServerSpec]   `key:"servers" help:"The servers, by name."`
+	Credentials doc.Map[Credentials]  `key:"credentials" help:"Credentials for servers, by name. Only the user's and the organisation's files may hold them."`
+	Policy      policy.Rules          `key:"policy" help:"Which tools are offered, and what a call needs."`
+	Profiles    doc.Map[policy.Rules] `key:"profiles" help:"Named rules that narrow the policy, chosen with --profile."`
+	Agents      doc.Map[policy.Rules] `key:"agents" help:"Named rules that narrow the profile, chosen with --agent."`
+}
+
+// A ServerSpec is an entry of servers.
+type ServerSpec struct {
+	Command text          `key:"command" help:"The program to start, which speaks MCP on stdio."`
+	Args    []text        `key:"args" help:"The program's arguments."`
+	Workdir text          `key:"workdir" help:"The program's folder. The default is this file's."`
+	Env     doc.Map[text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
+
+	URL       text          `key:"url" help:"The endpoint of a remote server."`
+	Headers   doc.Map[text] `key:"headers" help:"Headers for every request to the url."`
+	Transport text          `key:"transport" enum:"stdio,http,sse" help:"The default is http for a url, and otherwise stdio."`
+
+	Replay text `key:"replay" help:"A fixture to replay in place of a live server."`
+	Fake   text `key:"fake" help:"A declared server to run in place of a live one."`
+
+	Enabled        doc.At[bool]          `key:"enabled" help:"The default is true."`
+	Required       doc.At[bool]          `key:"required" help:"If this server cannot start, nothing starts."`
+	StartTimeout   doc.At[time.Duration] `key:"start_timeout" help:"The time allowed to start and list tools."`
+	CallTimeout    doc.At[time.Duration] `key:"call_timeout" help:"The time allowed for one call."`
+	RestartBackoff doc.At[time.Duration] `key:"restart_backoff" help:"The wait before the first restart."`
+}
+
+// Credentials are what the user or the organisation adds to a server that
+// another file declares.
+type Credentials struct {
+	URL     text          `key:"url" help:"The only endpoint that may get the headers."`
+	Env     doc.Map[text] `key:"env" help:"Variables for a program."`
+	Headers doc.Map[text] `key:"headers" help:"Headers for a remote server."`
+}
+
+// ways returns the keys that say how the server is reached.
+func (s *ServerSpec) ways() (keys []string) {
+	for i, way := range []text{s.Command, s.URL, s.Replay, s.Fake} {
+		if way.Set() {
+			keys = append(keys, [...]string{"command", "url", "replay", "fake"}[i])
+		}
+	}
+	return keys
+}
+
+// check reports the mistakes that decoding cannot see. An entry that only
+// adjusts a server declared elsewhere need not say how it is reached.
+func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag.Diagnostic) {
+	ways := s.ways()
+	switch {
+	case name == "":
+		bad = append(bad, pos.Errorf("a server needs a name"))
+	case len(ways) > 1:
+		bad = append(bad, pos.Errorf("the server %q has both %s and %s", name, ways[0], ways[1]).Hintf("keep one of them"))
+	case len(ways) == 0 && !adjusts && (s.Enabled.V || !s.Enabled.Set()):
+		bad = append(bad, pos.Errorf("the server %q does not say how it is reached", name).
+			Hintf("give it one of command, url, image, replay or fake"))
+	}
+	needs := func(misplaced bool, key, other string) {
+		if misplaced {
+			bad = append(bad, pos.Errorf("the server %q has %s without %s", name, key, other))
+		}
+	}
+	program := s.Command.Set()
+	needs(len(s.Args) > 0 && !program, "args", "a command")
+	needs(len(s.Env) > 0 && !program, "env", "a command")
+	needs(s.Workdir.Set() && !s.Command.Set(), "a workdir", "a command")
+	needs(len(s.Headers) > 0 && !s.URL.Set(), "headers", "a url")
+	needs(s.Transport.Set() && s.Transport.V != stdio && program, "transport "+s.Transport.V, "a url")
+	needs(s.Transport.V == stdio && s.URL.Set(), "transport stdio", "a command")
+	for _, way := range []text{s.Command, s.URL, s.Replay, s.Fake} {
+		if way.Set() && way.V == "" {
+			bad = append(bad, way.Pos.Errorf("the server %q has an empty value here", name))
+		}
+	}
+	for _, limit := range []doc.At[time.Duration]{s.StartTimeout, s.CallTimeout, s.RestartBackoff} {
+		if limit.Set() && limit.V == 0 {
+			bad = append(bad, limit.Pos.Errorf("the time must be above zero").Hintf("leave the key out for the default"))
+		}
+	}
+	return bad
+}
+
+// reachOf makes the entry the way in which the server is reached.
+func (s *ServerSpec) reachOf(server *Server, dir string) {
+	server.Replay, server.Fake = resolve(dir, s.Replay.V), resolve(dir, s.Fake.V)
+	server.reach = reach{
+		command: s.Command, args: s.Args, workdir: s.Workdir, env: variables(s.Env),
+		url: s.URL, headers: variables(s.Headers), dir: dir, expand: ourDialect, ours: true,
+	}
+	server.note("replay", s.Replay.V, s.Replay.Pos)
+	server.note("fake", s.Fake.V, s.Fake.Pos)
+	switch {
+	case s.Transport.Set():
+		server.Transport = s.Transport.V
+	case s.URL.Set():
+		server.Transport = streamable
+	case s.Command.Set() || server.Transport == "":
+		server.Transport = stdio
+	}
+}
+
+// settingsOf applies what the entry says beside how the server is reached.
+func (s *ServerSpec) settingsOf(server *Server) {
+	if s.Enabled.Set() && s.Enabled.V {
+		server.enable()
+	} else if s.Enabled.Set() {
+		server.disable(s.Enabled.Pos, "enabled is false")
+	}
+	server.setRequired(s.Required)
+	server.setTime(&server.StartTimeout, "start_timeout", s.StartTimeout)
+	server.setTime(&server.CallTimeout, "call_timeout", s.CallTimeout)
+	server.setTime(&server.RestartBackoff, "restart_backoff", s.RestartBackoff)
+}
