@@ -1,0 +1,134 @@
+package redact
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// unescape returns raw without one layer of backslash escapes and, if percent
+// is set, of URL escapes. What is no escape stays. The result lasts until the
+// next call at this layer, and is not ok if there are too many layers.
+func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
+	if sc.layer == maxLayers {
+		return raw, false
+	}
+	buf := slices.Grow(sc.scratch[sc.layer][:0], len(raw))
+	for i := 0; i < len(raw); {
+		next := nextEscape(raw, i, percent)
+		buf = append(buf, raw[i:next]...)
+		if i = next; i < len(raw) {
+			buf, i = appendEscape(buf, raw, i)
+		}
+	}
+	sc.scratch[sc.layer] = buf
+	return view(buf), true
+}
+
+func nextEscape(s string, i int, percent bool) int {
+	if !percent {
+		return index(s, i, '\\')
+	}
+	for i < len(s) && s[i] != '\\' && s[i] != '%' {
+		i++
+	}
+	return i
+}
+
+// appendEscape appends what the escape at i stands for, and returns its end.
+func appendEscape(buf []byte, s string, i int) ([]byte, int) {
+	if s[i] == '%' {
+		if b, ok := hexAt(s, i+1, 2); ok {
+			return append(buf, byte(b)), i + 3
+		}
+	} else if i+1 < len(s) {
+		switch c := s[i+1]; c {
+		case '"', '\\', '/', '\'':
+			return append(buf, c), i + 2
+		case 'n':
+			return append(buf, '\n'), i + 2
+		case 't', 'r', 'b', 'f':
+			return append(buf, "\t\r\b\f"[strings.IndexByte("trbf", c)]), i + 2
+		case 'u':
+			if r, end := runeAt(s, i); end > i {
+				return utf8.AppendRune(buf, r), end
+			}
+		}
+	}
+	return append(buf, s[i]), i + 1
+}
+
+// runeAt reads a \u escape, or a surrogate pair of them.
+func runeAt(s string, i int) (r rune, end int) {
+	const size = len(`\u0000`)
+	r, ok := hexAt(s, i+2, 4)
+	if !ok {
+		return 0, i
+	}
+	if utf16.IsSurrogate(r) && strings.HasPrefix(s[i+size:], `\u`) {
+		low, _ := hexAt(s, i+size+2, 4)
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			return pair, i + 2*size
+		}
+	}
+	return r, i + size
+}
+
+func hexAt(s string, i, digits int) (rune, bool) {
+	if i+digits > len(s) || !only(s[i:i+digits], alnum) {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(s[i:i+digits], 16, 16)
+	return rune(n), err == nil
+}
+
+// descend starts the scan of text that unescape returned. Its result is for ascend.
+func (sc *scanner) descend() (first int) {
+	sc.layer++
+	return len(sc.spans)
+}
+
+// ascend carries the spans found since descend back to raw, the escaped text,
+// which starts at offset. A span never ends up inside an escape.
+func (sc *scanner) ascend(first int, raw string, offset int, percent bool) {
+	sc.layer--
+	if first == len(sc.spans) {
+		return
+	}
+	spans := sc.spans[first:]
+	ends := make([]*int, 0, 2*len(spans))
+	for i := range spans {
+		ends = append(ends, &spans[i].start, &spans[i].end)
+	}
+	slices.SortFunc(ends, func(a, b *int) int { return *a - *b })
+	var buf [utf8.UTFMax]byte
+	in, out := 0, 0 // the same place in raw and in the plain text
+	for _, end := range ends {
+		for out < *end {
+			run := nextEscape(raw[:min(len(raw), in+*end-out)], in, percent) - in
+			if in, out = in+run, out+run; out < *end {
+				decoded, next := appendEscape(buf[:0], raw, in)
+				in, out = next, out+len(decoded)
+			}
+		}
+		*end = in
+	}
+	for i := range spans {
+		sp := &spans[i]
+		sp.quote = strings.ReplaceAll(strings.ReplaceAll(sp.quote, `\`, `\\`), `"`, `\"`)
+		// A URL-encoded secret gets a placeholder of its own, so that Refill can
+		// tell the two forms apart.
+		if percent && !sp.learn && urlEncoded(raw[sp.start:sp.end], sp.value) {
+			sp.value = strings.Clone(raw[sp.start:sp.end])
+		}
+	}
+	sc.shift(first, offset)
+}
+
+func urlEncoded(raw, value string) bool {
+	decoded, err := url.PathUnescape(raw)
+	return err == nil && raw != value && decoded == value
+}

@@ -1,0 +1,238 @@
+package redact
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Bounds on the values that are looked for in all text.
+const (
+	shortestVariable = gram
+	shortestLearnt   = 6
+	longestLearnt    = 8 << 10
+	mostLearnt       = 2048
+)
+
+// known is the set of values that are secret wherever they stand.
+type known struct {
+	values []value // sorted by text
+	filter filter
+	learnt int // how many values may be forgotten
+	clock  int
+}
+
+type value struct {
+	text string
+	// variable names the environment variable that holds exactly this text.
+	variable string
+	// word marks text that counts only as a whole word, and not in sealed text.
+	word bool
+	// seen says when a learnt value was last found. It is zero for one that is
+	// never forgotten.
+	seen int
+}
+
+func newKnown() *known { return &known{filter: *baseFilter()} }
+
+func (k *known) clone() *known {
+	c := *k
+	c.values = slices.Clone(k.values)
+	return &c
+}
+
+func (k *known) search(text string) (int, bool) {
+	return slices.BinarySearchFunc(k.values, text, func(v value, text string) int { return strings.Compare(v.text, text) })
+}
+
+func (k *known) holds(text string) bool {
+	_, ok := k.search(text)
+	return ok
+}
+
+func (k *known) variable(text string) string {
+	if i, ok := k.search(text); ok {
+		return k.values[i].variable
+	}
+	return ""
+}
+
+// match returns the longest value that stands at s[i:], or nil.
+func (k *known) match(s string, i int) *value {
+	for rest := s[i:]; len(rest) >= gram; {
+		n, ok := k.search(rest)
+		if ok {
+			return &k.values[n]
+		} else if n == 0 {
+			break
+		}
+		// Any value that rest starts with also starts the one just before it.
+		before, shared := k.values[n-1].text, 0
+		for shared < len(before) && before[shared] == rest[shared] {
+			shared++
+		}
+		rest = rest[:shared]
+	}
+	return nil
+}
+
+// cutShort returns the length of the longest start of a value that ends s.
+func (k *known) cutShort(s string) int {
+	const shortest = 8
+	for n := min(len(s), longestLearnt); n >= shortest; n-- {
+		tail := s[len(s)-n:]
+		if i, _ := k.search(tail); i < len(k.values) && strings.HasPrefix(k.values[i].text, tail) {
+			return n
+		}
+	}
+	return 0
+}
+
+// learn adds a value that was found, and forgets the older half of those when
+// there are too many.
+func (k *known) learn(text string) {
+	if len(text) < shortestLearnt || len(text) > longestLearnt {
+		return
+	}
+	k.clock++
+	k.addForms(value{text: text, seen: k.clock})
+	if k.learnt <= mostLearnt {
+		return
+	}
+	var ages []int
+	for _, v := range k.values {
+		if v.seen > 0 {
+			ages = append(ages, v.seen)
+		}
+	}
+	slices.Sort(ages)
+	k.values = slices.DeleteFunc(k.values, func(v value) bool { return v.seen > 0 && v.seen <= ages[len(ages)/2] })
+	k.filter, k.learnt = *baseFilter(), 0
+	for _, v := range k.values {
+		k.filter.add(v.text)
+		k.learnt += min(v.seen, 1)
+	}
+}
+
+// addForms adds a value, and the forms of it that the scanner does not decode.
+func (k *known) addForms(v value) {
+	const shortestLine = 12
+	if !k.add(v) {
+		return
+	}
+	k.add(value{text: strings.TrimSpace(v.text), seen: v.seen})
+	k.add(value{text: strings.ReplaceAll(v.text, " ", "+"), seen: v.seen})
+	if v.seen == 0 && !wordLike(v.text) {
+		k.add(value{text: base64.StdEncoding.EncodeToString([]byte(v.text))})
+	}
+	if some(v.text, lineEnd) { // logs and failure reasons go by the line
+		for line := range strings.Lines(v.text) {
+			if line = strings.TrimSpace(line); len(line) >= shortestLine && line[0] != '-' && line[0] != '"' {
+				k.add(value{text: line, seen: v.seen})
+			}
+		}
+	}
+}
+
+func (k *known) add(v value) bool {
+	punctuation := only(v.text, space|mark|quote|closer|dot)
+	if len(v.text) < shortestVariable || punctuation || commonWord(v.text) || HasPlaceholder(v.text) {
+		return false
+	}
+	i, ok := k.search(v.text)
+	switch {
+	case !ok:
+		v.word = len(v.text) < shortestLearnt || wordLike(v.text) && len(v.text) < 12
+		k.values = slices.Insert(k.values, i, v)
+		k.filter.add(v.text)
+		k.learnt += min(v.seen, 1)
+	case k.values[i].seen > 0:
+		k.values[i].seen, k.values[i].variable = v.seen, v.variable
+		k.learnt -= 1 - min(v.seen, 1)
+	case k.values[i].variable == "":
+		k.values[i].variable = v.variable
+	}
+	return true
+}
+
+// addEnv comes to know the values of secret-named variables, and the secrets
+// inside any variable, such as the password in a DATABASE_URL. No one else has
+// r yet.
+func (r *Redactor) addEnv(env []string) {
+	for _, entry := range env {
+		name, text, _ := strings.Cut(entry, "=")
+		var p place
+		if k := kindOf(name); k.secret() && !isLocation(text) || r.rules.added(name) {
+			p.kind = max(k, token)
+		} else if !strings.ContainsAny(text, "=@{ ") && len(text) > maxName {
+			continue // as PATH is
+		}
+		for _, sp := range r.find(text, func(sc *scanner, s string) { sc.content(s, p) }) {
+			v := value{text: sp.value}
+			if sp.value == text && only(name, identifier) {
+				v.variable = name
+			}
+			if p.kind.secret() || v.variable != "" || sp.learn {
+				r.known.addForms(v)
+			}
+		}
+	}
+}
+
+// gram is how many bytes the filter looks at.
+const gram = 4
+
+// A filter tells at most places of a text, in one look, that no known value,
+// shape or placeholder starts there.
+type filter [1 << 10]uint64
+
+var baseFilter = sync.OnceValue(func() *filter {
+	f := new(filter)
+	prefixes := []string{marker, jwtPrefix, pemPrefix, bearerPrefix, "bearer "}
+	for _, sh := range shapes {
+		prefixes = append(prefixes, sh.prefixes...)
+	}
+	for _, prefix := range prefixes {
+		if len(prefix) >= gram {
+			f.add(prefix)
+			continue
+		}
+		for b := range byte(128) {
+			if is(b, urlSafe) {
+				f.add(prefix + string(rune(b)))
+			}
+		}
+	}
+	return f
+})
+
+func hashGram(s string) uint32 {
+	_ = s[3]
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9E3779B1 >> 16
+}
+
+func (f *filter) add(s string) {
+	h := hashGram(s)
+	f[h>>6] |= 1 << (h & 63)
+}
+
+func (f *filter) has(s string, i int) bool {
+	if i+gram > len(s) {
+		return false
+	}
+	h := hashGram(s[i:])
+	return f[h>>6]&(1<<(h&63)) != 0
+}
+
+// next returns the first place from i on that the filter has or that holds a
+// mark, or len(s). All text passes through this loop.
+func (f *filter) next(s string, i int) int {
+	for ; i+gram <= len(s); i++ {
+		g := s[i : i+gram]
+		if h := hashGram(g); f[h>>6]&(1<<(h&63)) != 0 || is(g[0], mark) {
+			return i
+		}
+	}
+	return until(s, i, mark)
+}

@@ -1,0 +1,161 @@
+package redact
+
+import (
+	"strings"
+	"sync"
+)
+
+// A scanner collects the secrets of one input. Its methods take the text and
+// places in it, and add spans that count from the start of that text.
+type scanner struct {
+	rules *compiled
+	known *known
+	spans []span
+	// layer counts the escapings that the text in hand lies under.
+	layer   int
+	scratch [maxLayers][]byte
+}
+
+// maxLayers bounds the work on text that is escaped over and over. JSON at this
+// depth has over 65,000 backslashes before each quote.
+const maxLayers = 17
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func (sc *scanner) release() {
+	const mostKept = 4 << 20
+	if cap(sc.scratch[0]) > mostKept {
+		clear(sc.scratch[:])
+	}
+	sc.rules, sc.known, sc.spans = nil, nil, nil
+	scanners.Put(sc)
+}
+
+// A mode says how much evidence text needs to count as a secret.
+type mode uint8
+
+const (
+	// open text is read by every rule.
+	open mode = iota
+	// sealed text, such as a schema, loses only what is a secret beyond doubt.
+	sealed
+	// opaque text, such as a cursor, loses only values known to be secret.
+	opaque
+)
+
+// add notes that s[start:end] is a secret, unless it is a placeholder.
+func (sc *scanner) add(s string, start, end int, learn bool) {
+	if start < end && placeholderAt(s, start).end != end {
+		sc.spans = append(sc.spans, span{start: start, end: end, value: strings.Clone(s[start:end]), learn: learn})
+	}
+}
+
+// shift moves the spans from the first on, which were found in a part of the
+// text that starts at offset.
+func (sc *scanner) shift(first, offset int) {
+	for i := first; i < len(sc.spans); i++ {
+		sc.spans[i].start += offset
+		sc.spans[i].end += offset
+	}
+}
+
+func (sc *scanner) freeText(s string) { sc.text(s, 0, open) }
+
+// text scans s from i on. It hands JSON to the walker, and the rest to the
+// rules for text.
+func (sc *scanner) text(s string, i int, m mode) {
+	from, escapes := i, false
+	for {
+		if i = sc.known.filter.next(s, i); i == len(s) {
+			break
+		}
+		if end := sc.literal(s, i, m); end > i {
+			i = end
+			continue
+		}
+		switch s[i] {
+		case '\\', '%':
+			escapes = true
+		case '{', '[':
+			if m == open && startsJSON(s, i) {
+				sc.stretch(s, from, i, escapes, m)
+				i, _ = sc.value(s, i, place{})
+				from, escapes = i, false
+				continue
+			}
+		default:
+			if end := sc.punctuation(s, i, m); end > i {
+				escapes = escapes || strings.ContainsAny(s[i:end], `\%`)
+				i = end
+				continue
+			}
+		}
+		i++
+	}
+	sc.stretch(s, from, len(s), escapes, m)
+}
+
+// literal looks at i for a placeholder, a known value or a credential's shape,
+// and returns the place from which to go on, or i.
+func (sc *scanner) literal(s string, i int, m mode) int {
+	if !sc.known.filter.has(s, i) {
+		return i
+	}
+	if p := placeholderAt(s, i); p.end > i {
+		return p.end
+	}
+	if v := sc.known.match(s, i); v != nil && (!v.word || m == open && isWord(s, i, i+len(v.text))) {
+		sc.add(s, i, i+len(v.text), false)
+	}
+	if m == opaque {
+		return i
+	}
+	return sc.shape(s, i, m)
+}
+
+func isWord(s string, start, end int) bool { return !at(s, start-1, alnum) && !at(s, end, alnum) }
+
+// punctuation applies the rule that the mark at i calls for, and returns the
+// place from which to go on, or i.
+func (sc *scanner) punctuation(s string, i int, m mode) int {
+	switch {
+	case m == opaque:
+	case strings.HasPrefix(s[i:], "://"):
+		sc.userinfo(s, i+len("://"))
+	case m == sealed:
+	case s[i] == ':', s[i] == '=':
+		return sc.assignment(s, i)
+	case s[i] == '-':
+		return sc.flag(s, i)
+	case s[i] == '>':
+		sc.element(s, i)
+	}
+	return i
+}
+
+// stretch finishes s[from:to], which holds no JSON: it applies the user's
+// patterns, and scans each line that has escapes again without them.
+func (sc *scanner) stretch(s string, from, to int, escapes bool, m mode) {
+	if m != opaque {
+		sc.patterns(s, from, to)
+	}
+	for escapes && from < to {
+		end := index(s[:to], from, '\n')
+		if line := s[from:end]; strings.IndexByte(line, '\\') >= 0 || strings.IndexByte(line, '%') >= 0 {
+			if plain, ok := sc.unescape(line, true); ok && len(plain) < len(line) {
+				first := sc.descend()
+				sc.text(plain, 0, m)
+				sc.ascend(first, line, from, true)
+			}
+		}
+		from = end + 1
+	}
+}
+
+// fragment scans data that was cut short, perhaps inside a known value.
+func (sc *scanner) fragment(s string) {
+	sc.document(s)
+	if n := sc.known.cutShort(s); n > 0 {
+		sc.add(s, len(s)-n, len(s), false)
+	}
+}

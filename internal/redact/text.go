@@ -1,0 +1,246 @@
+package redact
+
+import "strings"
+
+// maxValue is the length of the longest value that the rules for text read.
+const maxValue = 16 << 10
+
+// A pair is a secret-named key in text, up to the start of its value.
+type pair struct {
+	key  string
+	kind kind
+	// sign is ':' or '=', or ' ' after a flag.
+	sign byte
+	// tight marks key=value, without spaces, as logs and shells write it.
+	tight bool
+	// certain marks a key in a URL's query or on a command line, which is not code.
+	certain bool
+	query   bool
+}
+
+// assignment reads "key: value" or "key=value" round the sign at i.
+func (sc *scanner) assignment(s string, i int) int {
+	keyEnd := skipBack(s, i, blank)
+	if at(s, keyEnd-1, quote) || has(s, keyEnd-1, ']') && at(s, keyEnd-2, quote) {
+		keyEnd = skipBack(s, keyEnd-1, quote)
+	}
+	keyStart := skipBack(s, keyEnd, urlSafe)
+	if keyStart == keyEnd {
+		return i
+	}
+	p := pair{key: s[keyStart:keyEnd], sign: s[i]}
+	p.query = p.sign == '=' && keyEnd == i && (has(s, keyStart-1, '?') || has(s, keyStart-1, '&'))
+	if p.kind = sc.rules.kind(strings.TrimLeft(p.key, "-")); p.query && secretParameter(p.key) {
+		p.kind = token
+	}
+	if !p.kind.secret() {
+		return i
+	}
+	next := i + 1
+	switch {
+	case has(s, next, s[i]): // == and ::
+		return next + 1
+	case has(s, next, '='), p.sign == '=' && has(s, next, '>'):
+		p.sign, next = '=', next+1
+	}
+	start := skip(s, next, blank)
+	p.tight = keyEnd == i && start == i+1
+	p.certain = p.query || p.tight && p.sign == '=' && (p.key[0] == '-' || isVariable(p.key))
+	if p.sign == '=' && keyEnd == i && start > next {
+		return i // KEY= has no value
+	}
+	return max(i, sc.valueOf(s, start, p))
+}
+
+// flag reads "--key value" from the dash at i.
+func (sc *scanner) flag(s string, i int) int {
+	if !has(s, i+1, '-') || at(s, i-1, urlSafe) {
+		return i
+	}
+	end := skip(s, i, urlSafe)
+	if !has(s, end, ' ') || at(s, end+1, dash|blank) {
+		return i
+	}
+	if k := sc.rules.flagKind(s[i:end]); k.secret() {
+		return max(i, sc.valueOf(s, end+1, pair{key: s[i:end], kind: k, sign: ' '}))
+	}
+	return i
+}
+
+// flagKind classes an argument that is a flag with no value of its own.
+func (c *compiled) flagKind(arg string) kind {
+	if !has(arg, 0, '-') || !only(arg, urlSafe) {
+		return ordinary
+	}
+	name := strings.TrimLeft(arg, "-")
+	switch first, _, _ := strings.Cut(name, "-"); first {
+	case "no", "skip", "disable", "enable", "use", "with", "without", "ask", "require", "show", "allow":
+		return ordinary // a switch
+	}
+	return c.kind(name)
+}
+
+// element reads <key>value</key> from the > at i.
+func (sc *scanner) element(s string, i int) {
+	start := skipBack(s, i, urlSafe)
+	if !has(s, start-1, '<') || !sc.rules.kind(s[start:i]).secret() {
+		return
+	}
+	end := index(s[:min(len(s), i+maxValue)], i, '<')
+	if strings.HasPrefix(s[end:], "</"+s[start:i]) && !standsIn(s[i+1:end]) && !some(s[i+1:end], lineEnd) {
+		sc.add(s, i+1, end, !wordLike(s[i+1:end]))
+	}
+}
+
+// valueOf reads the value of p at i. It returns the end of a secret, or 0.
+func (sc *scanner) valueOf(s string, i int, p pair) int {
+	if at(s, i, letter) && at(s, i+1, quote) && strings.IndexByte("bru", s[i]) >= 0 {
+		i++ // Python's b"..."
+	}
+	if at(s, i, quote) {
+		return sc.quoted(s, i, p)
+	}
+	s = s[:min(len(s), i+maxValue)]
+	if equals := skip(s, i, urlSafe|dot); p.kind == cookie && p.sign == ':' && equals > i && has(s, equals, '=') {
+		return sc.cookies(s, i)
+	}
+	start := afterScheme(s, i)
+	end := bareEnd(s, start, p)
+	switch v := s[start:end]; {
+	case placeholderAt(s, start).end == end, standsIn(v), commonWord(v):
+		return 0
+	case start > i && p.sign == ':' && (!wordLike(v) || endsLine(s, end)) && !isCode(v):
+		sc.credential(s, i, start, end)
+	case start > i || !p.holdsSecret(s, start, end):
+		return 0
+	default:
+		sc.add(s, start, end, !wordLike(v) || p.certain && p.kind == password)
+	}
+	return end
+}
+
+// quoted reads the value of p that opens with the quote at i.
+func (sc *scanner) quoted(s string, i int, p pair) int {
+	within := s[:min(len(s), i+maxValue)]
+	end := stringEnd(within, i+1, s[i])
+	v := s[i+1 : end]
+	// In print("Password: ", x) the quote closes a string.
+	closes := at(v, 0, space|closer) || has(v, 0, '+') && at(v, 1, blank) || has(v, 0, '.') && at(s, end+1, alnum)
+	if closes || some(v, lineEnd) || end == len(within) && end < len(s) || p.kind == token && commonWord(v) {
+		return 0
+	}
+	first := len(sc.spans)
+	if sc.str(s, i+1, end, place{kind: p.kind}); first == len(sc.spans) {
+		return 0
+	}
+	return end
+}
+
+// bareEnd returns the end of a value without quotes. Passwords hold all kinds
+// of punctuation, so that ends a value only where a value would end anyway.
+func bareEnd(s string, start int, p pair) int {
+	end := start
+	for ; end < len(s) && !is(s[end], space) && s[end] >= ' '; end++ {
+		if endsBare(s, end, p) {
+			break
+		}
+	}
+	for end > start && (is(s[end-1], closer|dot) || s[end-1] == ':') {
+		if open := strings.IndexByte(")]}>", s[end-1]); open >= 0 && strings.IndexByte(s[start:end], "([{<"[open]) >= 0 {
+			break
+		}
+		end--
+	}
+	return end
+}
+
+func endsBare(s string, i int, p pair) bool {
+	switch c := s[i]; c {
+	case '"', '\'', '`':
+		return p.query || !at(s, i+1, alnum)
+	case '\\':
+		return at(s, i+1, quote) || has(s, i+1, 'n') || has(s, i+1, 'r') || has(s, i+1, '\\')
+	case '#', '<', ')':
+		return p.query || c == '<' && has(s, i+1, '/')
+	case '&', ';', ',':
+		next := skip(s, i+1, urlSafe)
+		return p.query && c == '&' || next > i+1 && (has(s, next, '=') || has(s, next, ':')) || at(s, i+1, quote)
+	}
+	return false
+}
+
+// holdsSecret tells a secret at s[start:end] from prose and from source code.
+func (p pair) holdsSecret(s string, start, end int) bool {
+	v := s[start:end]
+	if p.certain {
+		return !isCode(v) || p.query && at(v, 0, alnum)
+	}
+	name := strings.TrimLeft(v, "&*!$@-")
+	switch {
+	case isCode(name), len(name) < 4, p.tight && p.sign == ':' && wordLike(v):
+		return false
+	case only(name, digit|dot):
+		return only(name, digit) && (p.kind == password || len(name) >= 8)
+	case !only(name, identifier|dot):
+		mixed := some(name, digit) && some(name, letter)
+		return !isLocation(v) && (mixed || at(name, 0, alnum) && (p.kind == password || len(name) >= 8))
+	case random(name), len(name) >= 16 && digits(name) >= 3:
+		return true
+	}
+	// What is left could name a variable.
+	inCode := has(s, end, ',') && !some(name, digit) || has(s, end, ')') || has(s, end, ';') && !p.tight
+	switch {
+	case inCode, SecretName(name) && !some(name, digit), some(name, dot), commonWord(name):
+		return false
+	case some(name, digit):
+		return p.kind == password || p.tight || len(name) >= 8
+	case p.sign == ' ':
+		return p.kind == password && !isVariable(name) && (endsLine(s, end) || has(s, end+1, '-'))
+	case p.sign == '=':
+		return p.tight && (p.kind == password || len(name) >= 12)
+	}
+	return p.kind == password && endsLine(s, end) && !has(s, end, '.')
+}
+
+// isCode reports whether v starts as a call, an index, a literal or a template does.
+func isCode(v string) bool {
+	next := skip(v, 0, identifier|dot)
+	if next == len(v) {
+		return false
+	}
+	switch rest := v[next:]; rest[0] {
+	case '(', '[', '{', '<':
+		// A password may hold a bracket too, but not after a name alone.
+		return next == 0 || digits(v) < 2 || strings.ContainsAny(rest, ")]}>") && !random(v)
+	case '$', '#':
+		return has(rest, 1, '{') || has(rest, 1, '(')
+	case '%':
+		return next == 0 && !some(rest, digit)
+	default:
+		return strings.HasPrefix(rest, "->") || strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, "?.")
+	}
+}
+
+// isLocation reports whether v is a URL or the path of a file.
+func isLocation(v string) bool {
+	if scheme := skip(v, 0, lower); strings.HasPrefix(v[scheme:], "://") {
+		return true
+	}
+	rooted := strings.HasPrefix(strings.TrimLeft(v, "~."), "/") || strings.HasPrefix(v[min(1, len(v)):], `:\`)
+	return rooted && (some(v, dot) || !some(v, upper) && strings.Count(v, "/") > 1)
+}
+
+func endsLine(s string, i int) bool {
+	i = skip(s, i, blank)
+	return i == len(s) || at(s, i, lineEnd|quote) || s[i] == '#'
+}
+
+func digits(s string) int {
+	n := 0
+	for i := range len(s) {
+		if is(s[i], digit) {
+			n++
+		}
+	}
+	return n
+}
