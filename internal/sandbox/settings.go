@@ -1,0 +1,35 @@
+// Package sandbox turns the launch of a server into a confined one.
+package sandbox
+
+import "github.com/mcpbench/mcpbench/internal/diag"
+
+// Confine limits a local server to the folders that it declares, beside the
+// system's own programs and libraries. It is a server's confine key.
+type Confine struct {
+	Pos     diag.Pos
+	Read    []string `key:"read" help:"Files and folders that the server may read."`
+	Write   []string `key:"write" help:"Files and folders that the server may read and change."`
+	Network bool     `key:"network" help:"Whether the server may use the network. The default is false."`
+}
+
+// Container loosens the limits of a server that has an image. It is the
+// server's container key, and its zero value is the strictest.
+type Container struct {
+	Pos          diag.Pos
+	Engine       string   `key:"engine" enum:"docker,podman" help:"The program that runs the container. The default is podman if it is installed, and otherwise docker."`
+	Mounts       []Mount  `key:"mounts" help:"The files and folders that the container sees."`
+	Network      bool     `key:"network" help:"Whether the container may use the network. The default is false."`
+	Writable     bool     `key:"writable" help:"Whether the container may write to its root file system. The default is false."`
+	Capabilities []string `key:"capabilities" help:"Linux capabilities to grant, such as NET_BIND_SERVICE. The default is none."`
+	CPUs         float64  `key:"cpus" help:"How many processors the container may keep busy. The default is 1."`
+	Memory       string   `key:"memory" help:"How much memory the container may use, such as 512m. The default is 2g."`
+	User         string   `key:"user" help:"The user to run as, in place of the image's."`
+}
+
+// A Mount shows a file or folder of this machine inside a container.
+type Mount struct {
+	Pos   diag.Pos
+	From  string `key:"from,required" help:"The file or folder on this machine."`
+	To    string `key:"to,required" help:"Its absolute path in the container."`
+	Write bool   `key:"write" help:"Whether the container may change it. The default is false."`
+}
