@@ -4,6 +4,7 @@
 package tokens
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -37,6 +38,9 @@ func (c *Counter) Text(s string) int {
 	if s == "" {
 		return 0
 	}
+	// The library's splitter loses DEL. Another control character of the same
+	// class stands in: like DEL, it is one token and part of no other.
+	s = strings.ReplaceAll(s, "\x7f", "\x0e")
 	// The only errors are a time limit and a strict mode, and neither is set.
 	n, _ := c.codec().Count(s)
 	return n

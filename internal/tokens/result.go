@@ -28,6 +28,8 @@ type ResultCost struct {
 	// Base64 marks binary data inside the text or the structured content,
 	// where it costs far more than it would as an image or a blob.
 	Base64 bool
+
+	textBytes, structuredBytes int
 }
 
 // Result returns the cost of the JSON result of a tool call, a resource read
@@ -53,24 +55,26 @@ func (c *Counter) Result(m host.Model, result string) ResultCost {
 	if !known {
 		r.text(compact(result))
 	}
-	size := r.textBytes
+	r.Total, r.Cut = r.Under(m)
+	return r.ResultCost
+}
+
+// Under returns the Total and Cut that the same parts have under another host.
+func (r ResultCost) Under(m host.Model) (total int, cut bool) {
+	total, size := r.Text+r.Images, r.textBytes
 	switch {
 	case m.Passes == host.TextAndStructured:
-		r.Total, size = r.Text+r.Structured, size+r.structuredBytes
+		total, size = r.Text+r.Structured, size+r.structuredBytes
 	case m.Passes == host.StructuredFirst && r.Structured > 0:
-		r.Total, size = r.Structured+r.Images, r.structuredBytes
-	default:
-		r.Total = r.Text + r.Images
+		total, size = r.Structured+r.Images, r.structuredBytes
 	}
-	r.Cut = m.ResultTokens > 0 && r.Total > m.ResultTokens || m.ResultBytes > 0 && size > m.ResultBytes
-	return r.ResultCost
+	return total, m.ResultTokens > 0 && total > m.ResultTokens || m.ResultBytes > 0 && size > m.ResultBytes
 }
 
 type resultCount struct {
 	ResultCost
-	counter                    *Counter
-	model                      host.Model
-	textBytes, structuredBytes int
+	counter *Counter
+	model   host.Model
 }
 
 func (r *resultCount) count(s string, size *int) int {

@@ -1,0 +1,224 @@
+package budget
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// baselineFormat is the version of a baseline file.
+const baselineFormat = 1
+
+// A Baseline is the costs that a project has agreed to.
+type Baseline struct {
+	path string
+	file baselineFile
+}
+
+type baselineFile struct {
+	Format   int               `json:"budget_baseline"`
+	Encoding string            `json:"encoding"`
+	Profiles []baselineProfile `json:"profiles"`
+}
+
+// Maps are written in the order of their keys, so a shuffled tool list leaves
+// the file as it was. No total is kept: it would conflict in every merge.
+type baselineProfile struct {
+	Key
+	Host    string                    `json:"host"`
+	Servers map[string]baselineServer `json:"servers"`
+}
+
+type baselineServer struct {
+	Instructions int                     `json:"instructions,omitempty"`
+	Tools        map[string]baselineTool `json:"tools"`
+}
+
+type baselineTool struct {
+	Tokens     int `json:"tokens"`
+	Parameters int `json:"parameters"`
+}
+
+func (b baselineProfile) is(p *Profile) bool { return b.Key == p.Key && b.Host == p.Host }
+
+func snapshot(p *Profile) baselineProfile {
+	b := baselineProfile{Key: p.Key, Host: p.Host, Servers: map[string]baselineServer{}}
+	for _, s := range p.Servers {
+		b.Servers[s.Name] = baselineServer{s.Instructions, map[string]baselineTool{}}
+	}
+	for _, t := range p.Tools {
+		b.Servers[t.Server].Tools[t.Name[len(trace.ToolName(t.Server, "")):]] = baselineTool{t.Tokens, t.Parameters}
+	}
+	return b
+}
+
+// LoadBaseline reads a baseline, which must have been counted in the encoding.
+func LoadBaseline(path, encoding string) (*Baseline, error) {
+	const remake = "write one with mcpbench budget --save-baseline %s"
+	text, err := doc.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n  hint: "+remake, err, path)
+	}
+	b, pos := &Baseline{path: path}, diag.Pos{File: path}
+	if format := gjson.Get(text, "budget_baseline").Int(); format > baselineFormat {
+		return nil, pos.Errorf("this baseline has format %d, and this mcpbench reads format %d", format, baselineFormat).Hintf("upgrade mcpbench")
+	}
+	switch err := json.Unmarshal([]byte(text), &b.file); {
+	case err != nil:
+		return nil, pos.Errorf("this is not a budget baseline: %v", err).Hintf(remake, path)
+	case b.file.Format != baselineFormat || len(b.file.Profiles) == 0:
+		return nil, pos.Errorf("this is not a budget baseline").Hintf(remake, "FILE")
+	case b.file.Encoding != encoding:
+		return nil, pos.Errorf("this baseline was counted in %s, not %s", b.file.Encoding, encoding).Hintf("count in the same encoding, or save the baseline again")
+	}
+	return b, nil
+}
+
+// SaveBaseline writes the report's costs to path. Unless whole is set, the
+// file keeps the profiles that the report lacks. It refuses a report with
+// something missing, and replaces no file but a baseline.
+func SaveBaseline(path string, r *Report, whole bool) error {
+	if slices.ContainsFunc(r.Profiles, func(p *Profile) bool { return p.Incomplete }) ||
+		slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == EmptySchema }) {
+		return diag.Pos{File: path}.Errorf("not saved: a baseline needs every server's whole tool list, and no empty schema")
+	}
+	file := baselineFile{Format: baselineFormat, Encoding: r.Encoding}
+	if old, err := doc.ReadFile(path); err == nil && old != "" {
+		if !gjson.Get(old, "budget_baseline").Exists() {
+			return diag.Pos{File: path}.Errorf("not saved: this file is not a budget baseline").Hintf("name another file, or delete this one")
+		}
+		if !whole {
+			b, err := LoadBaseline(path, r.Encoding)
+			if err != nil {
+				return err
+			}
+			file = b.file
+		}
+	}
+	for _, p := range r.Profiles {
+		if i := slices.IndexFunc(file.Profiles, func(b baselineProfile) bool { return b.is(p) }); i >= 0 {
+			file.Profiles[i] = snapshot(p)
+		} else {
+			file.Profiles = append(file.Profiles, snapshot(p))
+		}
+	}
+	data, err := json.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, append(data, '\n'), 0o666)
+}
+
+// A Comparison sets one profile beside its baseline.
+type Comparison struct {
+	Profile string `json:"profile"`
+	// Before leaves out what has gone missing, so that it pays for no growth.
+	Before int `json:"before"`
+	After  int `json:"after"`
+	// Limit is Before plus the allowed growth.
+	Limit int `json:"limit"`
+	// Changes are the largest first.
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Compare judges a profile against the baseline's of the same key and host,
+// and returns a nil Comparison, with a failure, if there is none. A tool that
+// the policy now hides is a saving; one that is gone from its server, or has
+// lost all its parameters, is a failure.
+func (b *Baseline) Compare(p *Profile, growth Growth) (*Comparison, []Failure) {
+	i := slices.IndexFunc(b.file.Profiles, func(old baselineProfile) bool { return old.is(p) })
+	if i < 0 {
+		return nil, []Failure{b.failure(p.Name, fmt.Sprintf("the baseline has no profile %s under the host %s", p.Profile, p.Host), nil)}
+	}
+	before, missing, emptied := account(b.file.Profiles[i], p)
+	c := &Comparison{Profile: p.Name, After: p.Tokens}
+	for _, cost := range before {
+		c.Before += cost
+	}
+	c.Limit = c.Before + growth.over(c.Before)
+	for name, cost := range p.items() {
+		if cost != before[name] {
+			c.Changes = append(c.Changes, Change{name, before[name], cost})
+		}
+		delete(before, name)
+	}
+	for name, cost := range before {
+		c.Changes = append(c.Changes, Change{name, cost, 0})
+	}
+	sortChanges(c.Changes)
+
+	var failures []Failure
+	if c.After > c.Limit {
+		grown := slices.DeleteFunc(slices.Clone(c.Changes), func(c Change) bool { return c.After < c.Before })
+		failures = append(failures, b.failure(p.Name, fmt.Sprintf("grew by %s tokens, from %s to %s, and may grow by %s",
+			commas(c.After-c.Before), commas(c.Before), commas(c.After), commas(c.Limit-c.Before)), grown))
+	}
+	if len(missing) > 0 {
+		failures = append(failures, b.failure(p.Name, "tools of the baseline are missing, and no rule hides them", missing))
+	}
+	if len(emptied) > 0 {
+		failures = append(failures, b.failure(p.Name, "input schemas have become empty", emptied))
+	}
+	return c, failures
+}
+
+// account returns the baseline's costs by name, less what was lost by accident.
+func account(old baselineProfile, p *Profile) (before map[string]int, missing, emptied []Change) {
+	hidden := map[string]bool{}
+	for _, c := range p.setup.Catalogs {
+		for _, t := range c.Tools {
+			hidden[trace.ToolName(c.Server, t.Name)] = t.Hidden
+		}
+	}
+	before, now := map[string]int{}, snapshot(p)
+	for server, was := range old.Servers {
+		withheld := slices.Contains(p.setup.Withheld, server)
+		accounted := false
+		for tool, cost := range was.Tools {
+			name := trace.ToolName(server, tool)
+			is, offered := now.Servers[server].Tools[tool]
+			switch {
+			case !offered && !withheld && !hidden[name]:
+				missing = append(missing, Change{name, cost.Tokens, 0})
+				continue
+			case offered && cost.Parameters > 0 && is.Parameters == 0:
+				emptied = append(emptied, Change{name, cost.Tokens, is.Tokens})
+				cost = is
+			}
+			before[name], accounted = cost.Tokens, true
+		}
+		if accounted && was.Instructions > 0 {
+			before[instructionsName(server)] = was.Instructions
+		}
+	}
+	return before, missing, emptied
+}
+
+// absent reports the baseline's profiles that a whole report lacks.
+func (b *Baseline) absent(profiles []*Profile) []Failure {
+	var failures []Failure
+	for _, old := range b.file.Profiles {
+		comparable := func(p *Profile) bool { return p.Host == old.Host && p.Config == old.Config && p.Agent == old.Agent }
+		if slices.ContainsFunc(profiles, comparable) && !slices.ContainsFunc(profiles, old.is) {
+			failures = append(failures, b.failure(old.Profile, "the baseline has this profile, and the configuration does not", nil))
+		}
+	}
+	return failures
+}
+
+func (b *Baseline) failure(profile, message string, changes []Change) Failure {
+	sortChanges(changes)
+	return Failure{profile, message, changes, "if this is meant, run mcpbench budget --save-baseline " + b.path}
+}

@@ -1,0 +1,156 @@
+package budget
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A Gate holds the limits that every profile must keep.
+type Gate struct {
+	// Max is the most tokens that a profile may cost, if it is not nil.
+	Max *int `json:"max,omitempty"`
+	// Baseline, if it is not nil, is what a profile may exceed by Growth at most.
+	Baseline *Baseline `json:"-"`
+	Growth   Growth    `json:"growth,omitzero"`
+	// Whole marks a report of every profile, which must then have all of the baseline's.
+	Whole bool `json:"-"`
+	// Strict makes every finding a failure.
+	Strict bool `json:"strict,omitempty"`
+	// Comparisons are filled in, one for each profile that the baseline has.
+	Comparisons []Comparison `json:"comparisons,omitempty"`
+}
+
+// A Failure is a reason why a report did not pass.
+type Failure struct {
+	// Profile is empty for a failure that is not one profile's.
+	Profile string `json:"profile,omitempty"`
+	Message string `json:"message"`
+	// Changes are what grew or went missing, the largest first. Above a
+	// maximum they are the heaviest tools, with nothing Before.
+	Changes []Change `json:"changes,omitempty"`
+	Hint    string   `json:"hint,omitempty"`
+}
+
+// String gives the message and the largest changes in one line.
+func (f Failure) String() string {
+	const most = 5
+	var parts []string
+	for _, c := range f.Changes[:min(most, len(f.Changes))] {
+		parts = append(parts, fmt.Sprintf("%s %+d", c.Name, c.After-c.Before))
+	}
+	if more := len(f.Changes) - most; more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	return strings.TrimSuffix(f.Message+": "+strings.Join(parts, ", "), ": ")
+}
+
+// A Change is what a tool or some instructions cost in the baseline and now.
+type Change struct {
+	Name   string `json:"name"`
+	Before int    `json:"before"`
+	After  int    `json:"after"`
+}
+
+func sortChanges(changes []Change) {
+	size := func(c Change) int { return max(c.After-c.Before, c.Before-c.After) }
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Or(size(b)-size(a), cmp.Compare(a.Name, b.Name)) })
+}
+
+// Growth is how far a cost may pass its baseline: some tokens, or a share of
+// the baseline. The zero Growth allows none. It is a flag value.
+type Growth struct {
+	Tokens  int     `json:"tokens,omitempty"`
+	Percent float64 `json:"percent,omitempty"`
+}
+
+// Set parses "200" or "5%".
+func (g *Growth) Set(text string) error {
+	number, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64); isShare && err == nil && percent >= 0 && percent <= 1e6 {
+		*g = Growth{Percent: percent}
+		return nil
+	}
+	if n, err := strconv.ParseUint(number, 10, 31); !isShare && err == nil {
+		*g = Growth{Tokens: int(n)}
+		return nil
+	}
+	return errors.New("use a number of tokens such as 200, or a share such as 5%")
+}
+
+func (g Growth) String() string {
+	if g.Percent > 0 {
+		return strconv.FormatFloat(g.Percent, 'f', -1, 64) + "%"
+	}
+	return strconv.Itoa(g.Tokens)
+}
+
+// Type names the flag's value in help.
+func (*Growth) Type() string { return "N|N%" }
+
+func (g Growth) over(base int) int {
+	// The nudge keeps 7% of 100 from rounding down to 6.
+	return g.Tokens + int(math.Floor(float64(base)*g.Percent/100+1e-9))
+}
+
+// judge fills in the failures. A count that lacks a server fails with no gate at all.
+func (r *Report) judge() {
+	seen := map[[2]string]bool{}
+	for _, p := range r.Profiles {
+		for _, s := range p.Servers {
+			if key := [2]string{s.Name, s.Incomplete}; s.Incomplete != "" && !seen[key] {
+				seen[key] = true
+				r.Failures = append(r.Failures, Failure{Message: fmt.Sprintf("the count of %s is incomplete: %s", s.Name, s.Incomplete)})
+			}
+		}
+	}
+	if g := r.Gate; g != nil {
+		for _, f := range r.Findings {
+			if g.Strict || f.Kind == EmptySchema {
+				r.Failures = append(r.Failures, Failure{Message: f.String()})
+			}
+		}
+		for _, p := range r.Profiles {
+			r.Failures = append(r.Failures, g.judge(p)...)
+		}
+		if g.Baseline != nil && g.Whole {
+			r.Failures = append(r.Failures, g.Baseline.absent(r.Profiles)...)
+		}
+	}
+	r.Passed = len(r.Failures) == 0
+}
+
+func (g *Gate) judge(p *Profile) []Failure {
+	var failures []Failure
+	if g.Max != nil && p.Tokens > *g.Max {
+		f := Failure{Profile: p.Name, Message: fmt.Sprintf("%s tokens is %s above the maximum of %s",
+			commas(p.Tokens), commas(p.Tokens-*g.Max), commas(*g.Max))}
+		for name, cost := range p.items() {
+			f.Changes = append(f.Changes, Change{Name: name, After: cost})
+		}
+		sortChanges(f.Changes)
+		// These are the fewest whose removal would be enough.
+		for i, excess := 0, p.Tokens-*g.Max; i < len(f.Changes); i++ {
+			if excess -= f.Changes[i].After; excess <= 0 {
+				f.Changes = f.Changes[:i+1]
+			}
+		}
+		failures = append(failures, f)
+	}
+	if g.Baseline != nil {
+		comparison, failed := g.Baseline.Compare(p, g.Growth)
+		if comparison != nil {
+			g.Comparisons = append(g.Comparisons, *comparison)
+		}
+		failures = append(failures, failed...)
+	}
+	return failures
+}
+
+func commas(n int) string { return humanize.Comma(int64(n)) }
