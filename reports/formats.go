@@ -17,6 +17,7 @@ type Format struct {
 // Formats lists the kinds of report file.
 func Formats() []Format {
 	return []Format{
+		{"save", "the result as JSON", func(w io.Writer, run *result.Run) error { return JSON(w, run) }},
 		{"junit", "JUnit XML", JUnit},
 		{"markdown", "a summary in Markdown", Markdown},
 		{"html", "a self-contained web page", HTML},

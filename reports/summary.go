@@ -104,7 +104,7 @@ func facts(s *result.Scenario) string {
 	}
 	add("", s.Clock, " clock")
 	if s.Session != 0 {
-		add("session ", strconv.FormatInt(s.Session, 10), "")
+		add("session s", strconv.FormatInt(s.Session, 10), "")
 	}
 	return strings.Join(parts, " · ")
 }

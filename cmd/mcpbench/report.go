@@ -11,7 +11,7 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report FILE...",
 		Short: "Merge and render saved results",
-		Long: `Merge results saved by "run --json" and render them in any format.
+		Long: `Merge results saved by "run --save" or "run --json", and render them in any format.
 
 The files are all the shards of one run, or whole runs of different scenarios.
 A missing, repeated or foreign shard is an error. The exit status is the one
@@ -20,7 +20,7 @@ that a single run of all the scenarios would have had.`,
   mcpbench report new.json --baseline main.json --markdown comment.md`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
-			if err := output.check(); err != nil {
+			if err := output.check(files...); err != nil {
 				return err
 			}
 			run, err := result.Merge(files...)

@@ -40,7 +40,7 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON, in place of the scorecard")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every check of every scenario")
 	flags.BoolVar(&f.annotations, "annotations", os.Getenv("GITHUB_ACTIONS") == "true", "mark failing lines for GitHub, on stderr (on in GitHub Actions)")
-	flags.StringVar(&f.baselineFile, "baseline", "", "compare with the result that --json saved in `FILE`")
+	flags.StringVar(&f.baselineFile, "baseline", "", "compare with the result saved in `FILE`")
 	for _, format := range reports.Formats() {
 		file := &reportFile{Format: format}
 		flags.StringVar(&file.path, format.Name, "", "write "+format.Summary+" to `FILE` (- for stdout)")
@@ -49,8 +49,8 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 }
 
 // check loads the baseline, and finds before the run what would spoil the
-// reports after it.
-func (f *reportFlags) check() (err error) {
+// reports after it. No report may replace one of the inputs.
+func (f *reportFlags) check(inputs ...string) (err error) {
 	f.files = slices.DeleteFunc(f.files, func(file *reportFile) bool { return file.path == "" })
 	taken := map[string]string{}
 	if f.json {
@@ -60,6 +60,9 @@ func (f *reportFlags) check() (err error) {
 		path := filepath.Clean(file.path)
 		if other := taken[path]; other != "" {
 			return fmt.Errorf("--%s and --%s write to the same place", other, file.Name)
+		}
+		if slices.ContainsFunc(inputs, func(input string) bool { return filepath.Clean(input) == path }) {
+			return fmt.Errorf("--%s would replace its own input, %s", file.Name, path)
 		}
 		taken[path] = file.Name
 		if err := checkReportPath(file.Name, file.path); err != nil {
@@ -113,15 +116,24 @@ func checkReportPath(flag, path string) error {
 	if path == toStdout {
 		return nil
 	}
-	inputs := []string{".yaml", ".yml", ".json", ".jsonl", ".jsonc", ".toml", ".db"}
+	ext := strings.ToLower(filepath.Ext(path))
+	foreign := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".jsonc", ".toml", ".db"}, ext)
 	info, err := os.Stat(path)
-	if err == nil && info.IsDir() || strings.HasPrefix(path, "-") || slices.Contains(inputs, strings.ToLower(filepath.Ext(path))) {
+	if flag == "save" && ext == ".json" {
+		foreign = err == nil && info.Size() > 0 && !isSavedResult(path)
+	}
+	if foreign || err == nil && info.IsDir() || strings.HasPrefix(path, "-") {
 		return diag.Pos{}.Errorf("--%s will not write to %s", flag, path).Hintf("--%s takes the name of the report to write", flag)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)
 	}
 	return nil
+}
+
+func isSavedResult(path string) bool {
+	_, err := result.Load(path)
+	return err == nil
 }
 
 // writeReport replaces the file at path with what draw writes.

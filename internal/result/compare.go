@@ -135,9 +135,9 @@ func pair[T any](before, after []T, key func(T) string, visit func(before, after
 func (c *comparison) checks() {
 	state := func(check Check) string {
 		if check.Passed {
-			return "held: " + check.Actual
+			return "held (" + check.Actual + ")"
 		}
-		return "failed: " + check.Actual
+		return "failed (" + check.Actual + ")"
 	}
 	key := func(check Check) string { return string(check.Dimension) + " " + check.Name }
 	dropped := pair(c.before.Checks, c.after.Checks, key, func(before, after Check) {

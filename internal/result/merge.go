@@ -49,7 +49,7 @@ func Load(path string) (*Run, error) {
 			pos.Line = 1 + strings.Count(string(data[:mistyped.Offset]), "\n")
 			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "it"), mistyped.Value)
 		}
-		return nil, pos.Errorf("not a saved result: %v", err).Hintf("save one with: mcpbench run --json > FILE")
+		return nil, pos.Errorf("not a saved result: %v", err).Hintf("save one with: mcpbench run --save FILE")
 	}
 	return &run, nil
 }

@@ -34,11 +34,13 @@ function callsCard(s, steps) {
 function lanes(s, steps, end) {
   const WIDTH = 1000, x = ms => WIDTH * ms / (end || 1);
   const calls = Map.groupBy(steps, c => c.server), marks = Map.groupBy(s.marks.filter(m => Object.hasOwn(MARKS, m.kind)), m => m.server);
+  const box = c => {
+    const width = Math.max(x(c.latency_ms) - 1, 4).toFixed(1);
+    return `M${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)} 0h${width}v1h-${width}z`;
+  };
   const lane = server => {
-    const paths = ["good", "warn", "bad"].map(tone => el(`path.${tone}`, {
-      d: (calls.get(server) ?? []).filter(c => outcomeTone(c.outcome) === tone)
-        .map(c => `M${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)} 0h${Math.max(x(c.latency_ms) - 1, 4).toFixed(1)}v1H${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)}z`).join(""),
-    }));
+    const paths = ["good", "warn", "bad"].map(tone => el(`path.${tone}`,
+      {d: (calls.get(server) ?? []).filter(c => outcomeTone(c.outcome) === tone).map(box).join("")}));
     const apart = new Map((marks.get(server) ?? []).map(m => [MARKS[m.kind][0] + Math.round(x(m.at_ms) / 5), m]));
     return el(".lane", el(".name", {title: server}, server), el(".track",
       el("svg", {viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": true}, paths),

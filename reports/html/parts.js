@@ -42,7 +42,7 @@ const total = (items, value) => items.reduce((sum, item) => sum + value(item), 0
 
 function duration(ms) {
   const figure = n => String(Number(n.toPrecision(3)));
-  if (ms === 0) return "0";
+  if (ms === 0) return "0 ms";
   if (ms < 1) return figure(ms * 1000) + " µs";
   if (ms < 1000) return figure(ms) + " ms";
   if (ms < 120e3) return figure(ms / 1000) + " s";
@@ -80,7 +80,7 @@ function table(headings, items, draw, first = 50) {
 function tiles(list) {
   return el(".tiles", list.map(t => el(".tile",
     el(".label", t.label), el(".value", t.value),
-    t.share != null && el(`.gauge.${t.share === 100 ? "full" : "short"}`, el("i", {style: {width: `${t.share}%`}})),
+    t.share != null && el(".gauge", el("i", {style: {width: `${t.share}%`}})),
     el(".faint", t.note))));
 }
 
@@ -106,7 +106,7 @@ function checksCard(s) {
     quiet > 0 && el("p.faint", held(true), ` ${plural(quiet, "step check")} held.`));
 }
 
-// bars draws {name, tokens, open} items against the largest, which is first.
+// bars draws {name, tokens, href} items against the largest, which is first.
 function bars(items) {
   const holder = el(".bars");
   return [holder, some(holder, items, 15, item => [
@@ -144,7 +144,7 @@ function sweepCard(cells) {
     const surfaced = c.surfaced_ms == null ? "no failure" : duration(c.surfaced_ms);
     const recovered = c.recovered_ms != null ? duration(c.recovered_ms) : c.surfaced_ms != null && "never";
     return el(c.passed ? "td.contained" : "td.spread", {title: c.reason ?? ""},
-      held(c.passed), c.lost > 0 && el("b.bad", ` ${c.lost} lost`), " ", surfaced, recovered && el("span.faint", " ↻ ", recovered));
+      held(c.passed), c.lost > 0 && el("b.bad", ` ${c.lost} lost,`), " ", surfaced, recovered && el("span.faint", " ↻ ", recovered));
   }
   return cells.length > 0 && card("Fault sweep", `${commas(cells.length - failed.length)} of ${plural(cells.length, "fault")} contained`,
     el(".matrix", table(["Fault", ...servers.map(s => s + " ")], faults, fault => el("tr",
