@@ -23,6 +23,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Setenv("HOME", home)
+			env.Setenv("MCPBENCH_TEST_ROOT", filepath.Join(env.WorkDir, ".root")) // stands for / in /etc
 			// The race detector otherwise sleeps for a second as each program exits.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			// A .git makes the work folder a project, whatever lies above it.

@@ -5,6 +5,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
@@ -156,7 +157,7 @@ func (c *Config) Policy(profile, agent string) (*policy.Policy, error) {
 // named returns every layer of that name: a project cannot replace the user's profile.
 func named(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
 	for _, e := range m {
-		if e.Key == name {
+		if strings.EqualFold(e.Key, name) {
 			layers = append(layers, e.V)
 		}
 	}

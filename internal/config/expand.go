@@ -50,6 +50,9 @@ func (x *expander) getenv(name string) (string, bool) {
 	return value, ok
 }
 
+// secret marks a value as one to redact, whatever it is called.
+func (x *expander) secret(value string) { x.used = append(x.used, "CREDENTIAL_SECRET="+value) }
+
 // stop records a reason for which the server cannot start.
 func (x *expander) stop(d *diag.Diagnostic) {
 	x.findings = append(x.findings, Finding{Severity: Error, Diagnostic: d})

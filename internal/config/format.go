@@ -1,16 +1,13 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
@@ -18,7 +15,7 @@ import (
 )
 
 // formats lists every host's reader, in the order in which files are offered to them.
-var formats = []*format{}
+var formats = []*format{neocode, codex, vscode, claudeDesktop, cursor, claude}
 
 // A format reads the files of one host.
 type format struct {
@@ -26,8 +23,11 @@ type format struct {
 	host, title string
 	// projectFile is where a project keeps its servers, if it can.
 	projectFile string
-	recognises  func(*file) bool
-	read        func(*reading)
+	// key holds the servers. Several hosts share one, so it counts only for a
+	// host that the user named; recognises tells a file without that help.
+	key        string
+	recognises func(*file) bool
+	read       func(*reading)
 	// asks says whether the host asks about a tool that no rule names.
 	asks func(trace.Tool) bool
 }
@@ -59,7 +59,7 @@ func (l *loader) recognise(f *file) *format {
 			return candidate
 		}
 	}
-	if named != nil && named.recognises(f) {
+	if named != nil && (f.root.Get(named.key) != nil && syntaxOf(f.path, f.content) == ".json" || named.recognises(f)) {
 		return named
 	}
 	for _, candidate := range formats {
@@ -72,107 +72,6 @@ func (l *loader) recognise(f *file) *format {
 
 // is reports whether the file's path ends in name.
 func (f *file) is(name string) bool { return strings.HasSuffix(filepath.ToSlash(f.path), "/"+name) }
-
-// A reading is one pass over a host's files. Its Config gathers the servers,
-// layers and agents that they give; findings go to the loader's.
-type reading struct {
-	*loader
-	*format
-	out Config
-	// given, if set, stands in place of the project's file.
-	given *file
-	// dir is where the host would be launched.
-	dir string
-	// whole is set when the host was named: the user's servers count too.
-	whole bool
-	// alone is set for an import, which reads no other file.
-	alone bool
-	// discovered is set if nobody named the project's files.
-	discovered bool
-}
-
-func (l *loader) readingOf(form *format, given *file) *reading {
-	r := &reading{loader: l, format: form, given: given, dir: l.opts.Dir, discovered: given == nil}
-	if given != nil {
-		l.record(given, form.host)
-	}
-	if given != nil && form.projectFile != "" {
-		r.dir = filepath.Dir(given.path)
-		if given.is(form.projectFile) {
-			r.dir = filepath.Clean(strings.TrimSuffix(given.path, filepath.FromSlash(form.projectFile)))
-		}
-		if home, _ := os.UserHomeDir(); r.dir == home && filepath.Base(given.path) != ".mcp.json" {
-			r.dir = l.opts.Dir // the user's own file serves every project
-		}
-	}
-	return r
-}
-
-// other reads a file of the host beside the given one, unless this is an import.
-func (r *reading) other(path string, scope Scope) *file {
-	if r.alone || r.given != nil && r.given.path == path {
-		return nil
-	}
-	return r.open(path, scope, r.format.host)
-}
-
-// server returns a new server that is launched from the reading's folder.
-func (r *reading) server(name string, pos diag.Pos, scope Scope, expand dialect) *Server {
-	s := newServer(name, pos, scope)
-	s.Transport, s.discovered = stdio, r.discovered && scope == Project
-	s.reach = reach{dir: r.dir, expand: expand}
-	return s
-}
-
-// lenient decodes the keys of a mapping that v has, and reports the rest as
-// ignored by the host.
-func (r *reading) lenient(n *doc.Node, v any) error {
-	var names []string
-	for _, f := range doc.Fields(reflect.TypeOf(v).Elem()) {
-		names = append(names, f.Key)
-	}
-	for _, m := range n.Members {
-		if !slices.Contains(names, m.Key) {
-			d := m.Pos.Errorf("%s ignores the key %q", r.title, m.Key)
-			if near := diag.Nearest(m.Key, names); near != "" {
-				d.Hint = fmt.Sprintf("did you mean %q?", near)
-			}
-			r.find(Warning, d)
-		}
-	}
-	return pick(n, v)
-}
-
-// pick decodes the keys of a mapping that v has, and passes over the rest. A
-// key set to null is one not given.
-func pick(n *doc.Node, v any) error {
-	if n == nil {
-		return nil
-	}
-	fields := doc.Fields(reflect.TypeOf(v).Elem())
-	known := *n
-	known.Members = slices.DeleteFunc(slices.Clone(n.Members), func(m doc.Member) bool {
-		return m.Value.Kind == doc.Null || !slices.ContainsFunc(fields, func(f doc.Field) bool { return f.Key == m.Key })
-	})
-	return doc.Decode(&known, v)
-}
-
-// members returns the entries of a mapping that may be absent.
-func (r *reading) members(n *doc.Node) []doc.Member {
-	if n == nil {
-		return nil
-	}
-	if n.Kind != doc.Object && n.Kind != doc.Null {
-		r.fail(n.Pos.Errorf("expected %s, found %s", doc.Object, n.Kind))
-	}
-	return n.Members
-}
-
-// firstDiagnostic returns the first of the mistakes that decoding found.
-func firstDiagnostic(err error) *diag.Diagnostic {
-	d, _ := errors.AsType[*diag.Diagnostic](err)
-	return d
-}
 
 // adopt makes what a host's files say the project's layer.
 func (l *loader) adopt(r *reading) {
@@ -250,17 +149,21 @@ func projectFormats() []*format {
 	return slices.DeleteFunc(slices.Clone(formats), func(f *format) bool { return f.projectFile == "" })
 }
 
-func (l *loader) nothingFound() error {
-	if l.Host != host.Builtin {
-		err := fmt.Errorf("%w for %s in %s\n  hint: name a file with --config", ErrNotFound, formatOf(l.Host.Name).title, l.opts.Dir)
-		return errors.Join(append(l.Warnings(), err)...)
-	}
+func (l *loader) nothingFound() {
 	names := []string{project.ConfigName}
 	for _, form := range projectFormats() {
 		names = append(names, form.projectFile)
 	}
-	return fmt.Errorf("%w in %s\n  hint: add one of %s, name a file with --config, or a host with --host",
-		ErrNotFound, l.Dir, strings.Join(names, ", "))
+	switch form := formatOf(l.Host.Name); {
+	case form == nil:
+		l.fail(fmt.Errorf("%w in %s\n  hint: add one of %s, name a file with --config, or a host with --host",
+			ErrNotFound, l.Dir, strings.Join(names, ", ")))
+	case slices.ContainsFunc(l.Files, func(f File) bool { return f.Host == form.host }):
+		d := diag.Pos{}.Errorf("the files of %s declare no server here", form.title).Hintf("name a file with --config")
+		l.findings = append(l.findings, Finding{Severity: Warning, Diagnostic: d, fatal: true})
+	default:
+		l.fail(fmt.Errorf("%w for %s in %s\n  hint: name a file with --config", ErrNotFound, form.title, l.opts.Dir))
+	}
 }
 
 // imports adds the servers of the host files that a spec names. What those

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 )
 
 // A Launch is a live server with every reference filled in: a program or a URL.
@@ -65,7 +66,7 @@ func (s *Server) launch() (Launch, []Finding) {
 	case s.Live():
 		x.stop(s.Pos.Errorf("the server %q does not say how it is reached", s.Name))
 	}
-	l.Known = slices.Concat(l.Declared, x.used)
+	l.Known = slices.Concat(s.ambient, l.Declared, x.used)
 	return l, x.findings
 }
 
@@ -96,16 +97,20 @@ func (s *Server) program(x *expander, l *Launch) {
 		}
 	}
 	l.Declared = lastOfEach(l.Declared)
-	l.Env = lastOfEach(append(s.inherited(), l.Declared...))
+	l.Env = lastOfEach(slices.Concat(s.inherited(), s.ambient, l.Declared))
 }
 
 // inherited returns what the program gets from our own environment.
 func (s *Server) inherited() []string {
-	if s.host.Inherits == nil {
+	names := s.host.Inherits
+	if s.bare {
+		names = host.Builtin.Inherits
+	}
+	if names == nil {
 		return os.Environ()
 	}
 	var env []string
-	for _, name := range s.host.Inherits {
+	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -152,7 +157,7 @@ func (s *Server) value(x *expander, v variable) (value string, ok bool) {
 		value = x.expand(v.value, ourDialect)
 		for _, pair := range append(slices.Clone(x.used[first:]), "="+value) {
 			_, part, _ := strings.Cut(pair, "=")
-			x.used = append(x.used, "CREDENTIAL_SECRET="+part)
+			x.secret(part)
 		}
 		return value, true
 	case v.from == "":

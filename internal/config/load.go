@@ -104,7 +104,7 @@ func (l *loader) project() {
 		l.discover()
 	}
 	if !l.configured && len(l.Servers) == 0 && len(l.errs) == 0 {
-		l.fail(l.nothingFound())
+		l.nothingFound()
 	}
 }
 

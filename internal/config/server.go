@@ -66,6 +66,10 @@ type reach struct {
 	command, workdir, url, envFile text
 	args                           []text
 	env, headers                   []variable
+	// ambient holds NAME=value for what the host gives every program. If bare,
+	// the program inherits only the basic variables, whatever the host.
+	ambient []string
+	bare    bool
 	// dir is the base of relative paths, and the default folder of the program.
 	dir    string
 	expand dialect

@@ -63,7 +63,7 @@ var Builtin = &Host{
 	Name:         "mcpbench",
 	StartTimeout: 30 * time.Second, CallTimeout: 60 * time.Second, RestartBackoff: time.Second,
 	StartAttempts: 1,
-	Inherits: basicEnv,
+	Inherits:      basicEnv,
 }
 
 // basicEnv is what a program needs to run at all, on Unix and then on Windows.
@@ -94,7 +94,7 @@ var All = []*Host{
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
 		StartAttempts: 2, Restart: Never, IgnoresListChanged: true,
 		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, basicEnv...),
-		Model: codexModel,
+		Model:    codexModel,
 	},
 	unmeasured("docker", "2bd20fe", basicEnv, dockerModel),
 	unmeasured("vscode", "documentation of 2026-05", nil, Model{}),

@@ -132,13 +132,21 @@ func (p Pattern) Server() string {
 	return server
 }
 
-// serverName spells the server as the pattern would. It is not ok where the
-// pattern spells out another server: mcp.docs.* says nothing of docs.internal.
+// serverName spells the server as the pattern would. It is not ok where one
+// of our patterns spells out another server: mcp.docs.* says nothing of docs.internal.
 func (p Pattern) serverName(server string) (name string, ok bool) {
 	folded := p.spelling.Fold(server)
 	name = "mcp" + p.spelling.Separator + folded
-	return name, strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
+	return name, p.spelling != ours || strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
 }
+
+// Stars returns the glob for text in which only * is a wildcard.
+func Stars(text string) string {
+	return strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`).Replace(text)
+}
+
+// MatchText reports whether a glob matches text that is not a tool's name.
+func MatchText(glob, text string) bool { return match(ours.Fold(glob), ours.Fold(text)) }
 
 func match(glob, name string) bool {
 	ok, _ := path.Match(glob, name)
