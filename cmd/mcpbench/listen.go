@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -21,12 +21,24 @@ func listenFlag(cmd *cobra.Command, listen *string) {
 // serveMCP offers a server to a client: on stdio until either ends or, given
 // an address, over HTTP until a signal comes.
 func serveMCP(cmd *cobra.Command, listen string, dial wire.Dialer) (wire.Exit, error) {
+	if listen != "" {
+		return wire.Exit{}, serveHTTP(cmd, listen, &transport.Listener{Dial: dial})
+	}
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
-	if listen != "" {
-		return wire.Exit{}, errors.ErrUnsupported
-	}
 	return transport.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
+}
+
+func serveHTTP(cmd *cobra.Command, address string, listener *transport.Listener) error {
+	ctx, stop := serverContext(cmd.Context())
+	defer stop()
+	socket, err := transport.Listen(address)
+	if err != nil {
+		return err
+	}
+	listener.Stderr = cmd.ErrOrStderr()
+	fmt.Fprintf(listener.Stderr, "mcpbench: listening at http://%s%s\n", socket.Addr(), transport.Path)
+	return listener.Serve(ctx, socket)
 }
 
 // serverContext returns a context that ends with its parent, and says by which

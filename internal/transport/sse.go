@@ -1,0 +1,168 @@
+package transport
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+const (
+	eventStream = "text/event-stream"
+	// endpointEvent starts the Aside in which an HTTP+SSE server says where to POST.
+	endpointEvent = "event: endpoint\ndata: "
+)
+
+func isEventStream(h http.Header) bool {
+	return strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), eventStream)
+}
+
+// An eventReader cuts an event stream into frames: the data of each message
+// event, and everything else, byte for byte, as Aside. The SSE libraries drop
+// comments and empty events, which a recorder has to pass on.
+type eventReader struct {
+	emit wire.Sink
+	// lastID and retry say how to resume the stream.
+	lastID string
+	retry  time.Duration
+
+	// The event so far: all its lines, those that are not data, and its data.
+	lines, aside, data [][]byte
+	name               string
+	size               int
+}
+
+// read reads a stream to its end, which is no error.
+func (e *eventReader) read(r io.Reader) error {
+	e.reset()
+	var pieces [][]byte
+	limited := &io.LimitedReader{R: r, N: wire.MaxMessage}
+	err := readChunks(limited, func(chunk []byte) {
+		for line := range bytes.Lines(chunk) {
+			if e.size += len(line); line[len(line)-1] != '\n' {
+				pieces = append(pieces, line)
+				break
+			}
+			if pieces != nil {
+				line, pieces = bytes.Join(append(pieces, line), nil), nil
+			}
+			e.addLine(line)
+		}
+		if e.data == nil && e.name == "" && e.lines != nil { // a comment goes on at once
+			e.emitAside(e.lines)
+			e.lines, e.aside, e.size = nil, nil, 0
+		}
+		limited.N = int64(wire.MaxMessage - e.size)
+	})
+	if limited.N <= 0 {
+		return ErrTooLarge
+	}
+	e.emitAside(append(e.lines, pieces...)) // an unfinished event is no message
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (e *eventReader) addLine(line []byte) {
+	e.lines = append(e.lines, line)
+	text := bytes.TrimSuffix(line[:len(line)-1], []byte("\r"))
+	if len(text) == 0 {
+		e.endEvent()
+		return
+	}
+	field, value, _ := bytes.Cut(bytes.TrimPrefix(text, []byte(wire.BOM)), []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch string(field) {
+	case "data":
+		e.data = append(e.data, value)
+		return
+	case "event":
+		e.name = string(value)
+	case "id":
+		e.lastID = string(value)
+	case "retry":
+		if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
+			e.retry = time.Duration(ms) * time.Millisecond
+		}
+	}
+	e.aside = append(e.aside, line)
+}
+
+func (e *eventReader) endEvent() {
+	var data []byte
+	if len(e.data) == 1 {
+		data = e.data[0]
+	} else {
+		data = bytes.Join(e.data, []byte("\n"))
+	}
+	switch {
+	case e.name == "endpoint":
+		e.emit(wire.Frame{Kind: wire.Aside, Data: []byte(endpointEvent + string(data) + "\n\n")})
+	case len(data) == 0 || e.name != "" && e.name != "message":
+		e.emitAside(e.lines)
+	default:
+		e.emitAside(e.aside)
+		e.emit(wire.Frame{Data: data})
+	}
+	e.reset()
+}
+
+func (e *eventReader) reset() { e.lines, e.aside, e.data, e.name, e.size = nil, nil, nil, "", 0 }
+
+func (e *eventReader) emitAside(lines [][]byte) {
+	if len(lines) > 0 {
+		e.emit(wire.Frame{Kind: wire.Aside, Data: bytes.Join(lines, nil)})
+	}
+}
+
+// endpointOf returns the URL that a frame announces, if it does.
+func endpointOf(f wire.Frame) (string, bool) {
+	rest, ok := bytes.CutPrefix(f.Data, []byte(endpointEvent))
+	if !ok || f.Kind != wire.Aside {
+		return "", false
+	}
+	return string(bytes.TrimSpace(rest)), true
+}
+
+// An eventWriter is the reverse of an eventReader.
+type eventWriter struct {
+	// crlf follows the line ends of the last Aside.
+	crlf, midEvent bool
+}
+
+// write leaves failures to w, which is a response: they end its request.
+func (e *eventWriter) write(w io.Writer, f wire.Frame) {
+	if f.Kind == wire.Aside {
+		e.crlf = bytes.HasSuffix(f.Data, []byte("\r\n"))
+		_, _ = w.Write(f.Data)
+		return
+	}
+	start, eol := "data: ", "\n"
+	if e.crlf {
+		eol = "\r\n"
+	}
+	if e.midEvent {
+		start = ""
+	}
+	end := eol + eol
+	if e.midEvent = f.Partial; f.Partial {
+		end = ""
+	}
+	// A carriage return would end the line, and in JSON it is only space.
+	data := f.Data
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r"), nil)
+	}
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		_, _ = io.WriteString(w, start)
+		_, _ = w.Write(line)
+		start = eol + "data: "
+	}
+	_, _ = io.WriteString(w, end)
+}
