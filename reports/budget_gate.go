@@ -1,0 +1,90 @@
+package reports
+
+import (
+	"io"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/budget"
+)
+
+// BudgetVerdict draws only how a budget report fared at its gate.
+func BudgetVerdict(w io.Writer, r *budget.Report, top int) error {
+	v := budgetView{newTerm(w), r, top}
+	v.gate()
+	return v.flush()
+}
+
+func (v budgetView) findings() {
+	if len(v.Findings) == 0 {
+		return
+	}
+	v.heading("Will the host accept it?")
+	shown, rest := topOf(v, v.Findings)
+	for _, f := range shown {
+		label := warn.of("warning ")
+		if f.Severity == budget.Error {
+			label = bad.of("error   ")
+		}
+		v.paragraph(label, f.String())
+	}
+	rest()
+}
+
+func (v budgetView) gate() {
+	if v.Gate != nil && len(v.Gate.Comparisons) > 0 {
+		v.heading("Against the baseline")
+		tb := v.table("PROFILE", "BEFORE", "NOW", "CHANGE", "LIMIT").right(1, 2, 3, 4).wrap(0)
+		for _, c := range v.Gate.Comparisons {
+			tb.row(c.Profile, commas(c.Before), commas(c.After), signed(c.After-c.Before), commas(c.Limit))
+		}
+		tb.draw()
+	}
+	for _, f := range v.Failures {
+		label := []any{bad.of("FAIL "), nil}
+		if f.Profile != "" {
+			label[1] = bold.of(f.Profile + ": ")
+		}
+		v.line()
+		v.paragraph(label, f.Message)
+		v.indented(func() {
+			v.changes(f.Changes)
+			if f.Hint != "" {
+				v.paragraph(accent.of("hint: "), f.Hint)
+			}
+		})
+	}
+	if v.Gate != nil && v.Passed {
+		v.line()
+		v.line(good.of("PASS "), plural(len(v.Profiles), "profile"), " within budget")
+	}
+}
+
+func (v budgetView) changes(changes []budget.Change) {
+	compared := slices.ContainsFunc(changes, func(c budget.Change) bool { return c.Before > 0 })
+	tb := v.table().right(1).wrap(0)
+	shown, rest := topOf(v, changes)
+	for _, c := range shown {
+		switch {
+		case c.Before == 0 && !compared:
+			tb.row(c.Name, signed(c.After))
+		case c.Before == 0:
+			tb.row(c.Name, signed(c.After), dim.of("new"))
+		case c.After == 0:
+			tb.row(c.Name, bad.of(commas(-c.Before)), dim.of("missing"))
+		default:
+			tb.row(c.Name, bad.of(signed(c.After-c.Before).text), dim.ofFormat("%s to %s", commas(c.Before), commas(c.After)))
+		}
+	}
+	tb.draw()
+	rest()
+}
+
+func signed(n int) styled {
+	switch {
+	case n > 0:
+		return warn.of("+" + commas(n))
+	case n < 0:
+		return good.of(commas(n))
+	}
+	return dim.of("0")
+}
