@@ -25,40 +25,43 @@ const (
 // CallTool is the method of a tool call.
 const CallTool = "tools/call"
 
-// A Call is a client's request and its end.
+// A Call is a client's request and its end. The store keeps its JSON form, so
+// the keys never change.
 type Call struct {
 	// ID is the store's; it is zero for a call that was never stored.
-	ID            int64
-	Conn          int
-	Server        string
-	ServerVersion string
-	Method        string
+	ID            int64  `json:"-"`
+	Conn          int    `json:"conn,omitempty"`
+	Server        string `json:"server,omitempty"`
+	ServerVersion string `json:"server_version,omitempty"`
+	Method        string `json:"method,omitempty"`
 	// Target is the tool, prompt or resource, as the server names it.
-	Target string
+	Target string `json:"target,omitempty"`
 	// RequestID is the JSON token, or empty if no request was sent.
-	RequestID  string
-	Start, End time.Duration
+	RequestID string        `json:"request_id,omitempty"`
+	Start     time.Duration `json:"start,omitempty"`
+	End       time.Duration `json:"end,omitempty"`
 	// Waited is how long before Start the call waited for its server to start.
-	Waited time.Duration
+	Waited time.Duration `json:"waited,omitempty"`
 	// Params, Result and Error are JSON as on the wire, or empty.
-	Params, Result, Error string
+	Params, Result, Error string `json:"-"`
 	// ResultSize is the size in bytes of the result or error before redaction.
-	ResultSize int
-	Outcome    Outcome
+	ResultSize int     `json:"result_size,omitempty"`
+	Outcome    Outcome `json:"outcome,omitempty"`
 	// Reason says in a line why the outcome is not OK.
-	Reason string
+	Reason string `json:"reason,omitempty"`
 	// Fault names the injected fault that made or altered the answer.
-	Fault string
+	Fault string `json:"fault,omitempty"`
 	// Step numbers, from 1, the scenario step that made the call.
-	Step     int
-	Decision *Decision
+	Step     int       `json:"step,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
 
 	// RequestEvent and ReplyEvent count, from 0, the events of the session
 	// before the two frames. They are set by a Pairer, ReplyEvent to -1 if no
 	// reply came.
-	RequestEvent, ReplyEvent int
+	RequestEvent int `json:"request_event,omitempty"`
+	ReplyEvent   int `json:"reply_event,omitempty"`
 	// Oddities are the breaches of protocol seen while pairing this call.
-	Oddities []Oddity
+	Oddities []Oddity `json:"oddities,omitempty"`
 }
 
 // Latency is how long the call held its caller.

@@ -17,6 +17,9 @@ import (
 // A Pairer turns the events of a session into calls: each request of the
 // client, of any method, with its end. It holds only the calls in flight.
 type Pairer struct {
+	// Started, if set, is given each call as its request is seen.
+	Started func(*Call)
+
 	side  Side
 	emit  func(*Call)
 	conns map[int]*pairing
@@ -96,7 +99,7 @@ func (p *Pairer) fromClient(c *pairing, e *Event, m *wire.Message) {
 	}
 	call := &pending{exchange: e.Frame.Exchange, Call: &Call{
 		Conn: e.Conn, Method: m.Method, Target: m.Target(), RequestID: m.ID, Params: m.Params.Raw,
-		Start: e.At, RequestEvent: p.index, ReplyEvent: -1,
+		Server: c.name, ServerVersion: c.version, Start: e.At, RequestEvent: p.index, ReplyEvent: -1,
 	}}
 	if m.Ambiguous {
 		call.Oddities = append(call.Oddities, AmbiguousKeys)
@@ -115,6 +118,9 @@ func (p *Pairer) fromClient(c *pairing, e *Event, m *wire.Message) {
 		x := cmp.Or(c.exchanges[call.exchange], &exchange{})
 		x.calls = append(x.calls, call)
 		c.exchanges[call.exchange] = x
+	}
+	if p.Started != nil {
+		p.Started(call.Call)
 	}
 }
 

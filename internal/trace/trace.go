@@ -87,6 +87,13 @@ const (
 	Server
 )
 
+func (p Peer) String() string {
+	if p == Server {
+		return "server"
+	}
+	return "client"
+}
+
 // Side says where a frame was seen. Injected faults act between the two sides.
 type Side uint8
 

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+// openStore returns the store that --db names, or the default one. It touches
+// no file, so it is instant.
+func openStore(cmd *cobra.Command) (*recorder.Store, error) {
+	path, err := cmd.Flags().GetString("db")
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		dir, err := os.Getwd()
+		if err == nil {
+			path, err = project.DefaultStore(dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("find the trace database: %w\n  hint: name one with --db", err)
+		}
+	}
+	return recorder.Open(path)
+}
+
+// withStore makes a command's RunE from a function that needs the store.
+func withStore(run func(*cobra.Command, *recorder.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		store, err := openStore(cmd)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		return run(cmd, store, args)
+	}
+}
+
+// captureFlag adds --capture to a command that stores sessions.
+func captureFlag(cmd *cobra.Command, capture *recorder.Capture) {
+	cmd.Flags().Var(capture, "capture", "full, or summary to keep digests and sizes in place of payloads")
+}
+
+// startRecording stores a live session. A store that fails never ends that
+// session: the failure is reported on stderr, and write then does nothing.
+func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {
+	opts.Failed = func(err error) { printError(fmt.Errorf("%w\n  the session itself is not affected", err)) }
+	store, err := openStore(cmd)
+	if err != nil {
+		opts.Failed(err)
+		return func(trace.Event) {}, func() {}
+	}
+	recording := store.Begin(s, opts)
+	return recording.Write, func() {
+		_ = recording.Close() // Failed has reported it
+		_ = store.Close()
+	}
+}
+
+// loadSessions loads the sessions that refs name: each an id, "last" or "all".
+func loadSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
+	store, err := openStore(cmd)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	sessions, err := findSessions(store, refs)
+	if err != nil {
+		return nil, err
+	}
+	traces := make([]*trace.Trace, len(sessions))
+	for i, s := range sessions {
+		if traces[i], err = store.Load(s.ID); err != nil {
+			return nil, err
+		}
+	}
+	return traces, nil
+}
+
+// findSessions returns at least one session for each ref, in the order given.
+func findSessions(store *recorder.Store, refs []string) ([]*recorder.Session, error) {
+	var found []*recorder.Session
+	for _, ref := range refs {
+		if !strings.EqualFold(ref, "all") {
+			s, err := findSession(store, ref)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, s)
+			continue
+		}
+		if _, err := findSession(store, "last"); err != nil {
+			return nil, err
+		}
+		for s, err := range store.Sessions(0) {
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, s)
+		}
+	}
+	return found, nil
+}
+
+// findSession returns the session that ref names: s12, 12 or "last".
+func findSession(store *recorder.Store, ref string) (*recorder.Session, error) {
+	if strings.EqualFold(ref, "last") {
+		for s, err := range store.Sessions(1) {
+			if !errors.Is(err, recorder.ErrNotFound) {
+				return s, err
+			}
+		}
+		return nil, fmt.Errorf("%s holds no sessions\n  hint: record one with mcpbench record -- COMMAND", store.Path())
+	}
+	id, ok := parseID("s", ref)
+	if !ok {
+		return nil, fmt.Errorf("%q is not a session\n  hint: use an id such as s12 from mcpbench trace list, or last", ref)
+	}
+	s, err := store.Session(id)
+	if errors.Is(err, recorder.ErrNotFound) {
+		err = fmt.Errorf("%s holds no session %s\n  hint: see mcpbench trace list", store.Path(), recorder.SessionID(id))
+	}
+	return s, err
+}
+
+// isCallRef reports whether ref names a call, where a session could also stand.
+func isCallRef(ref string) bool {
+	_, isID := parseID("c", ref)
+	_, isNumber := parseID("", ref)
+	return isID && !isNumber || strings.EqualFold(ref, "last-failed")
+}
+
+// findCall returns the call that ref names: c345, 345 or "last-failed".
+func findCall(store *recorder.Store, ref string) (*recorder.Call, error) {
+	if strings.EqualFold(ref, "last-failed") {
+		for c, err := range store.Calls(recorder.Filter{Failed: true, Newest: true}) {
+			if !errors.Is(err, recorder.ErrNotFound) {
+				return c, err
+			}
+		}
+		return nil, fmt.Errorf("%s holds no failed call\n  hint: see mcpbench trace calls", store.Path())
+	}
+	id, ok := parseID("c", ref)
+	if !ok {
+		return nil, fmt.Errorf("%q is not a call\n  hint: use an id such as c345 from mcpbench trace calls, or last-failed", ref)
+	}
+	c, err := store.Call(id)
+	if errors.Is(err, recorder.ErrNotFound) {
+		err = fmt.Errorf("%s holds no call %s\n  hint: see mcpbench trace calls", store.Path(), recorder.CallID(id))
+	}
+	return c, err
+}
+
+func parseID(prefix, ref string) (int64, bool) {
+	id, err := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(ref)), prefix), 10, 64)
+	return id, err == nil && id > 0
+}

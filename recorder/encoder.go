@@ -1,0 +1,242 @@
+package recorder
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// Options say how a session is stored. The zero value is safe.
+type Options struct {
+	// Redactor hides secrets. If it is nil, the default rules apply, with the
+	// secrets in this process's environment.
+	Redactor *redact.Redactor
+	Capture  Capture
+	// Failed, if set, is told at once when a Recording stops because the store
+	// failed. It is called at most once, from the writer's goroutine.
+	Failed func(error)
+}
+
+// An encoder turns the events of one session into rows. It is the only way
+// into the database, and redaction is its first step.
+type encoder struct {
+	session   Session
+	summarize bool
+	redact    func(trace.Event)
+	flush     func()
+	pairer    *trace.Pairer // nil unless the calls come from frames
+	packer    packer
+	// watch, if set, sees each event once it is redacted.
+	watch func(trace.Event)
+
+	// raw is the frame being added, as it was before redaction.
+	raw      []byte
+	changed  bool
+	rawSizes map[string][]int
+
+	inFlight map[*trace.Call]*callRow
+	conns    map[int]*connRow
+	// These wait for the next commit, with the packer's full chunks.
+	newCalls, endedCalls []*callRow
+	changedConns         []*connRow
+}
+
+// A callRow holds what the call table says of a call. Its payloads are not read.
+type callRow struct {
+	*trace.Call
+	id    int64
+	spans [3]span
+	// last is the event that ended the call, or -1.
+	last int
+}
+
+type connRow struct {
+	Connection
+	// foreign marks a connection that this user did not make.
+	foreign bool
+	changed bool
+}
+
+// withRedactor returns the options with a redactor that is the session's own,
+// so that what it learns stays with the session.
+func (o Options) withRedactor() (Options, error) {
+	if o.Redactor != nil {
+		o.Redactor = o.Redactor.With()
+		return o, nil
+	}
+	var err error
+	o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
+	return o, err
+}
+
+// newEncoder needs options that have a redactor.
+func newEncoder(s trace.Session, opts Options) *encoder {
+	enc := &encoder{
+		summarize: opts.Capture == Summary && !s.Summary,
+		inFlight:  map[*trace.Call]*callRow{},
+		conns:     map[int]*connRow{},
+	}
+	s = opts.Redactor.Trace(&trace.Trace{Session: s}).Session
+	s.ID, s.Summary = 0, s.Summary || enc.summarize
+	if s.Started.IsZero() {
+		s.Started = time.Now()
+	}
+	enc.session.Session = s
+	enc.redact, enc.flush = opts.Redactor.Events(enc.addRedacted)
+	if s.Origin == trace.Recorded {
+		enc.pairer = trace.NewPairer(trace.ClientSide, enc.callEnded)
+		enc.pairer.Started = enc.callStarted
+	}
+	return enc
+}
+
+// encodeWhole encodes a finished session, whose events feed adds. If there are
+// secrets it does so twice: one may be echoed before its key gives it away.
+func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*encoder, error) {
+	opts, err := opts.withRedactor()
+	if err != nil {
+		return nil, err
+	}
+	for last := false; ; last = true {
+		enc := newEncoder(s, opts)
+		if err := feed(enc); err != nil {
+			return nil, err
+		}
+		if enc.finish(); last || !opts.Redactor.Replaced() {
+			enc.seal()
+			return enc, nil
+		}
+	}
+}
+
+func (enc *encoder) add(e *trace.Event) {
+	enc.raw, enc.rawSizes = e.Frame.Data, nil
+	enc.redact(*e)
+}
+
+// finish ends the session, and with it the calls that are in flight.
+func (enc *encoder) finish() {
+	enc.flush()
+	if enc.pairer != nil {
+		enc.pairer.Flush(enc.session.Duration)
+	}
+}
+
+// framesRemembered is how far back a harness's call is looked for among the frames.
+const framesRemembered = 16
+
+func (enc *encoder) addRedacted(e trace.Event) {
+	if enc.watch != nil {
+		enc.watch(e)
+	}
+	if enc.summarize {
+		e = summarize(e, enc.raw)
+	}
+	enc.session.Duration = max(enc.session.Duration, e.At)
+	if enc.pairer != nil {
+		enc.packer.add(&e, 1)
+		enc.changed = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw, e.Frame.Data)
+		enc.pairer.Add(&e)
+	} else if spans := enc.packer.add(&e, framesRemembered); e.Call != nil {
+		enc.newCalls = append(enc.newCalls, &callRow{Call: e.Call, spans: [3]span(spans), last: enc.packer.events - 1})
+		enc.session.Calls++
+		enc.count(e.Call)
+	}
+	switch c := enc.conns[e.Conn]; {
+	case e.Open != nil:
+		c = &connRow{Connection: Connection{Conn: *e.Open, Number: e.Conn, Name: e.Open.Server}}
+		enc.conns[e.Conn] = c
+		enc.touch(c)
+	case c != nil && e.Frame.Kind == wire.End && e.From == trace.Server && e.Side&trace.ClientSide != 0:
+		c.Exit = e.Frame.Exit
+		enc.touch(c)
+		if enc.pairer != nil {
+			delete(enc.conns, e.Conn)
+		}
+	}
+}
+
+func (enc *encoder) callStarted(c *trace.Call) {
+	if trace.IsCall(c.Method) {
+		row := &callRow{Call: c, spans: [3]span{enc.packer.place(c.Params)}, last: -1}
+		enc.inFlight[c] = row
+		enc.newCalls = append(enc.newCalls, row)
+		enc.session.Calls++
+	}
+}
+
+func (enc *encoder) callEnded(c *trace.Call) {
+	row := enc.inFlight[c]
+	if row == nil {
+		enc.identify(c)
+		return
+	}
+	delete(enc.inFlight, c)
+	row.spans[1], row.spans[2] = enc.packer.place(c.Result), enc.packer.place(c.Error)
+	row.last = enc.packer.events - 1
+	if c.ReplyEvent >= 0 && enc.changed {
+		c.ResultSize = enc.rawSize(c)
+	}
+	if row.id != 0 {
+		enc.endedCalls = append(enc.endedCalls, row)
+	}
+	enc.count(c)
+}
+
+// rawSize returns the size that a call's reply had before redaction.
+func (enc *encoder) rawSize(c *trace.Call) int {
+	if enc.rawSizes == nil {
+		msgs, batch := wire.Parse(enc.raw)
+		if !batch {
+			return len(msgs[0].Result.Raw) + len(msgs[0].Error.Raw)
+		}
+		enc.rawSizes = map[string][]int{}
+		for _, m := range msgs {
+			enc.rawSizes[m.ID] = append(enc.rawSizes[m.ID], len(m.Result.Raw)+len(m.Error.Raw))
+		}
+	}
+	id := c.RequestID
+	if slices.Contains(c.Oddities, trace.RetypedID) {
+		id = wire.RetypedID(id)
+	}
+	sizes := enc.rawSizes[id]
+	if len(sizes) == 0 {
+		return c.ResultSize
+	}
+	enc.rawSizes[id] = sizes[1:]
+	return sizes[0]
+}
+
+func (enc *encoder) count(c *trace.Call) {
+	if c.Outcome != trace.OK {
+		enc.session.Failed++
+	}
+	enc.identify(c)
+}
+
+// identify takes the server's name and version from a call to it.
+func (enc *encoder) identify(c *trace.Call) {
+	if enc.pairer != nil {
+		enc.session.Name = cmp.Or(enc.session.Name, c.Server)
+	}
+	if conn := enc.conns[c.Conn]; conn != nil {
+		name, version := cmp.Or(conn.Name, c.Server), cmp.Or(c.ServerVersion, conn.Version)
+		if name != conn.Name || version != conn.Version {
+			conn.Name, conn.Version = name, version
+			enc.touch(conn)
+		}
+	}
+}
+
+func (enc *encoder) touch(c *connRow) {
+	if !c.changed {
+		c.changed = true
+		enc.changedConns = append(enc.changedConns, c)
+	}
+}

@@ -1,0 +1,133 @@
+package recorder
+
+import (
+	"cmp"
+	"database/sql"
+	"iter"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// Load returns a whole session. Of one that is live, it returns what has been
+// stored so far, marked incomplete.
+func (s *Store) Load(id int64) (*trace.Trace, error) {
+	session, err := s.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	t := &trace.Trace{Session: session.Session}
+	for e, err := range s.Events(id, 0, session.Events) {
+		if err != nil {
+			return nil, err
+		}
+		t.Events = append(t.Events, *e)
+	}
+	if t.Origin == trace.Recorded {
+		return t, nil
+	}
+	var ids []int64
+	err = s.query(func(rows *sql.Rows) error {
+		ids = append(ids, 0)
+		return rows.Scan(&ids[len(ids)-1])
+	}, `SELECT id FROM call WHERE session = ? ORDER BY id`, id)
+	setCallIDs(t, ids)
+	return t, err
+}
+
+// Events yields a session's events numbered from from up to but not including
+// to, which must not pass Session.Events. It holds few in memory at once.
+func (s *Store) Events(session int64, from, to int) iter.Seq2[*trace.Event, error] {
+	return func(yield func(*trace.Event, error) bool) {
+		r := &chunkReader{store: s}
+		payload := func(at span) []byte { return r.payload(session, at) }
+		for next, more := from, true; more && next < to; {
+			c := r.read(session, next)
+			n, start := c.first-1, next
+			gjson.Parse(view(c.heads)).ForEach(func(_, head gjson.Result) bool {
+				if n++; n < next {
+					return true
+				}
+				e, err := unpack(head, payload)
+				r.err = cmp.Or(r.err, s.wrap(err))
+				more = r.err == nil && yield(&e, nil)
+				next++
+				return more && next < to
+			})
+			if r.err == nil && next == start {
+				r.err = s.wrap(errDamaged)
+			}
+			if r.err != nil {
+				yield(nil, r.err)
+				return
+			}
+		}
+	}
+}
+
+// Tail returns the number of the event from which a session's last events
+// start, taking about the given number of them or of bytes, whichever is less.
+func (s *Store) Tail(session *Session, events int, bytes int64) (int, error) {
+	from := max(0, session.Events-events)
+	if session.Bytes <= bytes {
+		return from, nil
+	}
+	first := from
+	err := s.query(func(rows *sql.Rows) error {
+		if bytes <= 0 {
+			return nil
+		}
+		var size int64
+		err := rows.Scan(&first, &size)
+		bytes -= size
+		return err
+	}, `SELECT first, length(data) FROM chunk WHERE session = ? AND first BETWEEN ? AND ? ORDER BY first DESC`,
+		session.ID, from, session.Events-1)
+	if bytes > 0 {
+		return from, err
+	}
+	return first, err
+}
+
+// A chunkReader keeps the chunks that it read last, and its first error.
+type chunkReader struct {
+	store *Store
+	cache []sessionChunk
+	err   error
+}
+
+type sessionChunk struct {
+	session int64
+	chunk
+}
+
+// read returns the chunk that holds an event.
+func (r *chunkReader) read(session int64, event int) chunk {
+	const cached = 4
+	for i, c := range r.cache {
+		if c.session == session && c.first == event {
+			r.cache = append(slices.Delete(r.cache, i, i+1), c)
+			return c.chunk
+		}
+	}
+	c := sessionChunk{session: session}
+	r.err = cmp.Or(r.err, r.store.query(func(rows *sql.Rows) error { return rows.Scan(&c.first, &c.heads, &c.data) },
+		`SELECT first, heads, data FROM chunk WHERE session = ? AND first <= ? ORDER BY first DESC LIMIT 1`, session, event))
+	r.cache = append(slices.Delete(r.cache, 0, max(0, len(r.cache)+1-cached)), c)
+	return c.chunk
+}
+
+func (r *chunkReader) payload(session int64, at span) []byte {
+	offset, size := at[1], at[2]
+	if size == 0 {
+		return nil
+	}
+	c := r.read(session, at[0])
+	if c.first != at[0] || offset < 0 || size < 0 || offset > len(c.data)-size {
+		r.err = cmp.Or(r.err, r.store.wrap(errDamaged))
+		return nil
+	}
+	return c.data[offset : offset+size : offset+size]
+}

@@ -1,0 +1,64 @@
+package recorder
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+)
+
+//go:embed migrations/1.sql
+var format1 string
+
+// migrations[n] turns format n into format n+1. A released one never changes.
+var migrations = []string{format1}
+
+// applicationID is "MCPB". It tells our databases from other programs'.
+const applicationID = 0x4d435042
+
+// migrate brings the database to the current format. It writes nothing to one
+// that is current, newer or not ours.
+func migrate(db *sql.DB) error {
+	ctx := context.Background()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if format, err := readFormat(conn); err != nil || format == len(migrations) {
+		return err
+	}
+	if _, err := conn.ExecContext(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = wal; BEGIN IMMEDIATE`); err != nil {
+		return err
+	}
+	// Another process may have got here first.
+	format, err := readFormat(conn)
+	for ; err == nil && format < len(migrations); format++ {
+		_, err = conn.ExecContext(ctx, migrations[format]+
+			fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format+1))
+	}
+	if err == nil {
+		_, err = conn.ExecContext(ctx, `COMMIT`)
+	}
+	if err != nil {
+		_, _ = conn.ExecContext(ctx, `ROLLBACK`) // it fails if SQLite has rolled back already
+	}
+	return err
+}
+
+func readFormat(conn *sql.Conn) (int, error) {
+	var id, format, tables int
+	err := conn.QueryRowContext(context.Background(), `SELECT application_id, user_version,
+		(SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&id, &format, &tables)
+	switch {
+	case err != nil:
+		return 0, err
+	case format < 0, id != applicationID && (id != 0 || format != 0 || tables != 0):
+		return 0, errors.New("this database belongs to another program\n  hint: name another file with --db")
+	case format > len(migrations):
+		return 0, fmt.Errorf("a newer mcpbench wrote this database (format %d; this one reads up to %d)"+
+			"\n  hint: upgrade mcpbench, or name another file with --db", format, len(migrations))
+	}
+	return format, nil
+}

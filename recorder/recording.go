@@ -1,0 +1,210 @@
+package recorder
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+const (
+	// tick is how long events gather before they are committed. With the commit
+	// itself, it bounds what a SIGKILL can lose.
+	tick = 20 * time.Millisecond
+	// queueLimit is the number of bytes at which Write waits for the writer.
+	queueLimit = 8 << 20
+	// batchSize is the number of bytes at which the writer does not wait for the tick.
+	batchSize = 1 << 20
+	// eventSize is about what an event takes in memory, without its payload.
+	eventSize = 256
+)
+
+// A Recording is a session that is being stored as it happens.
+type Recording struct {
+	mu      sync.Mutex
+	room    sync.Cond
+	queue   []trace.Event
+	bytes   int
+	stopped bool // closed or failed: no more events are taken
+
+	wake, hurry  chan struct{}
+	opened, done chan struct{}
+	id           int64 // set before opened is closed
+	err          error // set before done is closed
+}
+
+// Begin starts to store a session, and returns at once: the database is opened
+// in the background. If the store fails, the recording stops, the session is
+// left marked incomplete, and Close returns the cause.
+//
+// A zero Started is taken as now, and a recording with no Name gets its server's.
+func (s *Store) Begin(session trace.Session, opts Options) *Recording {
+	r := &Recording{
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
+		opened: make(chan struct{}), done: make(chan struct{}),
+	}
+	r.room.L = &r.mu
+	if session.Started.IsZero() {
+		session.Started = time.Now()
+	}
+	go func() {
+		defer close(r.done)
+		if err := r.run(s, session, opts); err != nil {
+			r.err = fmt.Errorf("recording stopped: %w", err)
+			r.stop()
+			r.take(nil)
+			if opts.Failed != nil {
+				opts.Failed(r.err)
+			}
+		}
+	}()
+	return r
+}
+
+// Write queues an event. It waits while the queue is full, and drops an event
+// only after Close or a failure of the store. It is safe for concurrent use.
+func (r *Recording) Write(e trace.Event) {
+	size := eventSize + len(e.Frame.Data)
+	if e.Call != nil {
+		size += len(e.Call.Params) + len(e.Call.Result) + len(e.Call.Error)
+	}
+	if e.Note != nil {
+		size += len(e.Note.Data)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for r.bytes >= queueLimit && !r.stopped {
+		r.room.Wait()
+	}
+	if r.stopped {
+		return
+	}
+	if r.bytes == 0 {
+		signal(r.wake)
+	}
+	r.queue = append(r.queue, e)
+	if r.bytes += size; r.bytes >= batchSize {
+		signal(r.hurry)
+	}
+}
+
+// ID waits for the session's row and returns its id, or zero if the store failed first.
+func (r *Recording) ID() int64 {
+	select {
+	case <-r.opened:
+	case <-r.done:
+	}
+	return r.id
+}
+
+// Close stores what is queued and marks the session complete. It may be called again.
+func (r *Recording) Close() error {
+	r.stop()
+	<-r.done
+	return r.err
+}
+
+func (r *Recording) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopped = true
+	r.room.Broadcast()
+	signal(r.wake)
+	signal(r.hurry)
+}
+
+// take swaps the queue for an empty one.
+func (r *Recording) take(empty []trace.Event) (events []trace.Event, last bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	events, r.queue, r.bytes = r.queue, empty, 0
+	r.room.Broadcast()
+	return events, r.stopped
+}
+
+// awaited reports whether Write or Close is held up by the writer.
+func (r *Recording) awaited() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stopped || r.bytes >= queueLimit
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// run is the writer.
+func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
+	opts, err := opts.withRedactor()
+	if err != nil {
+		return err
+	}
+	enc := newEncoder(session, opts)
+	var live *flock.Flock
+	defer func() { release(live) }()
+	err = r.commit(s, enc, func(tx *tx) {
+		if enc.write(tx, true); tx.err == nil {
+			live, tx.err = s.markLive(enc.session.ID)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	r.id = enc.session.ID
+	close(r.opened)
+
+	var batch []trace.Event
+	for last := false; !last; {
+		<-r.wake
+		select {
+		case <-r.hurry:
+		case <-time.After(tick):
+		}
+		batch, last = r.take(batch[:0])
+		for i := range batch {
+			enc.add(&batch[i])
+		}
+		clear(batch)
+		if last {
+			if !session.Simulated {
+				enc.session.Duration = max(enc.session.Duration, time.Since(session.Started))
+			}
+			enc.finish()
+		}
+		if err := r.commit(s, enc, func(tx *tx) { enc.write(tx, !last) }); err != nil {
+			r.stop()
+			s.explain(r.id, err)
+			return err
+		}
+	}
+	return nil
+}
+
+// commit waits out another process's lock for as long as that holds nobody up.
+func (r *Recording) commit(s *Store, enc *encoder, write func(*tx)) error {
+	enc.seal()
+	for {
+		awaited := r.awaited()
+		if err := s.transact(write); err == nil {
+			enc.committed()
+			return nil
+		} else if awaited || !isBusy(err) {
+			return err
+		}
+	}
+}
+
+// explain tries to say why a session is incomplete. Its row already says that it is.
+func (s *Store) explain(id int64, cause error) {
+	if !isBusy(cause) {
+		_ = s.transact(func(tx *tx) {
+			tx.exec(`UPDATE session SET incomplete = ? WHERE id = ?`, "the store failed: "+cause.Error(), id)
+		})
+	}
+}

@@ -1,0 +1,102 @@
+package recorder
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// Scrub redacts stored sessions again, and leaves their old bytes nowhere in
+// the file or its WAL. Ids and sizes stay as they were. It returns the sessions
+// that changed, and refuses one that is live.
+func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Session, err error) {
+	if i := slices.IndexFunc(sessions, func(session *Session) bool { return session.Live }); i >= 0 {
+		return nil, errLive(sessions[i])
+	}
+	for _, session := range sessions {
+		did, err := s.scrub(session, r)
+		if err != nil {
+			return changed, errors.Join(err, s.compact())
+		}
+		if did {
+			changed = append(changed, session)
+		}
+	}
+	return changed, s.compact()
+}
+
+func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err error) {
+	var before, after fingerprint
+	enc, err := encodeWhole(session.Session, Options{Redactor: r}, func(enc *encoder) error {
+		before, after, enc.watch = fingerprint{}, fingerprint{}, after.add
+		for e, err := range s.Events(session.ID, 0, session.Events) {
+			if err != nil {
+				return err
+			}
+			before.add(*e)
+			enc.add(e)
+		}
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	changed = before != after || enc.session.Name != session.Name
+	if err := s.carryOver(enc, session.ID); err != nil {
+		return false, err
+	}
+	return changed, s.transact(func(tx *tx) {
+		deleteSession(tx, session.ID)
+		enc.write(tx, false)
+	})
+}
+
+// A fingerprint sums up events, to tell the user whether a scrub changed any.
+// Stderr is summed apart, as a redactor may join or delay its pieces.
+type fingerprint struct{ stderr, rest uint32 }
+
+func (f *fingerprint) add(e trace.Event) {
+	if e.Frame.Kind == wire.Stderr {
+		f.stderr = crc32.Update(f.stderr, crc32.IEEETable, e.Frame.Data)
+		return
+	}
+	var p packer
+	p.add(&e, 1)
+	f.rest = crc32.Update(crc32.Update(f.rest, crc32.IEEETable, p.open.heads), crc32.IEEETable, p.open.data)
+}
+
+// carryOver copies what the events alone do not tell: ids, sizes before the
+// first redaction, and whose commands these are.
+func (s *Store) carryOver(enc *encoder, id int64) error {
+	enc.session.ID = id
+	conns, err := s.Connections(id)
+	if err != nil {
+		return err
+	}
+	own := map[int]bool{}
+	for _, c := range conns {
+		own[c.Number] = c.Own
+	}
+	for _, c := range enc.changedConns {
+		c.foreign = !own[c.Number]
+	}
+	n := 0
+	err = s.query(func(rows *sql.Rows) error {
+		if n++; n > len(enc.newCalls) {
+			return nil
+		}
+		row := enc.newCalls[n-1]
+		return rows.Scan(&row.id, &row.ResultSize)
+	}, `SELECT id, result_size FROM call WHERE session = ? ORDER BY id`, id)
+	if err == nil && n != len(enc.newCalls) {
+		err = fmt.Errorf("these rules would hide the protocol itself in session %s, so it was left as it is"+
+			"\n  hint: use a narrower rule, or delete it with mcpbench trace prune %[1]s", SessionID(id))
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package recorder
+
+import (
+	"cmp"
+	"database/sql"
+	"iter"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A Moment is an event with what it means.
+type Moment struct {
+	*trace.Event
+	// Number counts the events of the session before this one.
+	Number int
+	Server string
+	// Started and Ended are the requests, of any method, that the event starts
+	// and ends. Those that are stored as calls have their ID.
+	Started, Ended []*trace.Call
+}
+
+// A Timeline reads a session forwards. It can go on as a live session grows.
+type Timeline struct {
+	store   *Store
+	session *Session
+	next    int
+	pairer  *trace.Pairer
+	servers map[int]string
+	moment  *Moment
+	// Calls got their ids in the order in which they are met again here.
+	ids    []int64
+	lastID int64
+	err    error
+}
+
+// Timeline returns a timeline that starts at the event numbered from.
+func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
+	t := &Timeline{store: s, session: session, next: from, servers: map[int]string{}}
+	t.pairer = trace.NewPairer(trace.ClientSide, func(c *trace.Call) {
+		t.servers[c.Conn] = cmp.Or(t.servers[c.Conn], c.Server)
+		t.moment.Ended = append(t.moment.Ended, c)
+	})
+	t.pairer.Started = func(c *trace.Call) {
+		if session.Origin == trace.Recorded && trace.IsCall(c.Method) {
+			c.ID = t.nextID()
+		}
+		t.moment.Started = append(t.moment.Started, c)
+	}
+	conns, err := s.Connections(session.ID)
+	for _, c := range conns {
+		t.servers[c.Number] = c.Name
+		t.pairer.Add(&trace.Event{Conn: c.Number, Open: &c.Conn})
+	}
+	if err != nil || from == 0 {
+		return t, err
+	}
+	place := "$[3]"
+	if session.Origin == trace.Recorded {
+		place = "$[1]"
+	}
+	return t, s.query(func(rows *sql.Rows) error { return rows.Scan(&t.lastID) },
+		`SELECT id FROM call WHERE session = ? AND json_extract(places, ?) < ? ORDER BY id DESC LIMIT 1`, session.ID, place, from)
+}
+
+// Until yields the moments that follow, up to but not including the event
+// numbered to, which must not pass Session.Events.
+func (t *Timeline) Until(to int) iter.Seq2[*Moment, error] {
+	return func(yield func(*Moment, error) bool) {
+		for e, err := range t.store.Events(t.session.ID, t.next, to) {
+			if err == nil {
+				t.add(e)
+				err = t.err
+			}
+			if !yield(t.moment, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (t *Timeline) add(e *trace.Event) {
+	t.moment = &Moment{Event: e, Number: t.next}
+	t.next++
+	t.pairer.Add(e)
+	switch {
+	case e.Open != nil:
+		t.servers[e.Conn] = cmp.Or(t.servers[e.Conn], e.Open.Server)
+	case e.Note != nil:
+		t.moment.Server = e.Note.Server
+	case e.Call != nil:
+		if t.moment.Server = e.Call.Server; t.session.Origin != trace.Recorded {
+			e.Call.ID = t.nextID()
+		}
+	}
+	t.moment.Server = cmp.Or(t.moment.Server, t.servers[e.Conn])
+}
+
+func (t *Timeline) nextID() int64 {
+	if len(t.ids) == 0 && t.err == nil {
+		t.err = t.store.query(func(rows *sql.Rows) error {
+			err := rows.Scan(&t.lastID)
+			t.ids = append(t.ids, t.lastID)
+			return err
+		}, `SELECT id FROM call WHERE session = ? AND id > ? ORDER BY id LIMIT ?`, t.session.ID, t.lastID, pageSize)
+	}
+	if len(t.ids) == 0 {
+		return 0
+	}
+	id := t.ids[0]
+	t.ids = t.ids[1:]
+	return id
+}

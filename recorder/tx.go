@@ -1,0 +1,68 @@
+package recorder
+
+import (
+	"context"
+	"database/sql"
+)
+
+// A tx runs statements on the store's one writing connection. After an error
+// it does nothing more, so its user need not check each step.
+type tx struct {
+	store *Store
+	err   error
+}
+
+// transact runs work in one transaction, which holds the write lock throughout.
+func (s *Store) transact(work func(*tx)) error {
+	return s.exclusive(func(t *tx) {
+		if t.exec(`BEGIN IMMEDIATE`); t.err != nil {
+			return
+		}
+		work(t)
+		if t.exec(`COMMIT`); t.err != nil {
+			(&tx{store: s}).exec(`ROLLBACK`) // it fails if SQLite has rolled back already
+		}
+	})
+}
+
+// exclusive lends work the writing connection.
+func (s *Store) exclusive(work func(*tx)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.writer == nil {
+		db, err := s.connect(true)
+		if err == nil {
+			s.writer, err = db.Conn(context.Background())
+		}
+		if err != nil {
+			return s.wrap(err)
+		}
+		s.prepared = map[string]*sql.Stmt{}
+	}
+	t := &tx{store: s}
+	work(t)
+	return s.wrap(t.err)
+}
+
+func (t *tx) prepare(query string) *sql.Stmt {
+	stmt := t.store.prepared[query]
+	if t.err == nil && stmt == nil {
+		if stmt, t.err = t.store.writer.PrepareContext(context.Background(), query); t.err == nil {
+			t.store.prepared[query] = stmt
+		}
+	}
+	return stmt
+}
+
+func (t *tx) exec(query string, args ...any) {
+	if stmt := t.prepare(query); t.err == nil {
+		_, t.err = stmt.Exec(args...)
+	}
+}
+
+// scan reads the one row of a query.
+func (t *tx) scan(query string, into ...any) {
+	if stmt := t.prepare(query); t.err == nil {
+		t.err = stmt.QueryRow().Scan(into...)
+	}
+}
