@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/recorder"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+func traceListCommand() *cobra.Command {
+	var list listFlags
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the stored sessions",
+		Example: "  mcpbench trace list\n  mcpbench trace list --json",
+		Args:    cobra.NoArgs,
+		RunE: withStore(func(cmd *cobra.Command, store *recorder.Store, _ []string) error {
+			sessions, err := stored(cmd, store, store.Sessions(list.fetched(cmd)))
+			if err != nil {
+				return err
+			}
+			if list.json {
+				return reports.SessionsJSON(cmd.OutOrStdout(), sessions)
+			}
+			return reports.Sessions(cmd.OutOrStdout(), sessions, list.newest(cmd), store.Path())
+		}),
+	}
+	list.register(cmd, "sessions", 20)
+	return cmd
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/recorder"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+type pruneFlags struct {
+	olderThan    ageFlag
+	maxSize      string
+	dryRun, json bool
+}
+
+func tracePruneCommand() *cobra.Command {
+	var f pruneFlags
+	cmd := &cobra.Command{
+		Use:   "prune [SESSION...]",
+		Short: "Delete sessions by age, by size or by id",
+		Long: `Delete sessions by age, by size or by id, and give their space back.
+A session that is still being recorded is never deleted.`,
+		Example: `  mcpbench trace prune --older-than 30d --dry-run
+  mcpbench trace prune --max-size 500MB
+  mcpbench trace prune s12`,
+		RunE: withStore(f.run),
+	}
+	cmd.Flags().Var(&f.olderThan, "older-than", "delete the sessions that ended before this: 12h, 30d, 2w or a date")
+	cmd.Flags().StringVar(&f.maxSize, "max-size", "", "delete the oldest sessions until the database fits in `SIZE`, such as 500MB")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be deleted, and delete nothing")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	return cmd
+}
+
+func (f *pruneFlags) run(cmd *cobra.Command, store *recorder.Store, args []string) error {
+	pruning := recorder.Pruning{Before: f.olderThan.at, DryRun: f.dryRun}
+	if f.maxSize != "" {
+		size, err := humanize.ParseBytes(f.maxSize)
+		// A bare 500 more likely means megabytes than "delete everything".
+		if last := f.maxSize[len(f.maxSize)-1]; err != nil || '0' <= last && last <= '9' && size < 100_000 {
+			return fmt.Errorf("--max-size %q is not a size\n  hint: give a number and a unit, such as 500MB or 2GiB", f.maxSize)
+		}
+		pruning.MaxBytes = int64(min(max(size, 1), math.MaxInt64))
+	} else if f.olderThan.at.IsZero() && len(args) == 0 {
+		return errors.New("say what to delete\n  hint: give --older-than 30d, --max-size 500MB or a session")
+	}
+	named, err := findSessions(store, args)
+	if err != nil {
+		return err
+	}
+	for _, session := range named {
+		pruning.Sessions = append(pruning.Sessions, session.ID)
+	}
+	pruned, err := store.Prune(pruning)
+	if errors.Is(err, recorder.ErrNotFound) && !cmd.Flags().Changed("db") {
+		err = nil
+	}
+	if err != nil && len(pruned) == 0 {
+		return err
+	}
+	return errors.Join(reports.Pruned(cmd.OutOrStdout(), pruned, f.dryRun, f.json), err)
+}

@@ -1,0 +1,105 @@
+package reports
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+type toolTotals struct {
+	Tool     string        `json:"tool"`
+	Calls    int           `json:"calls"`
+	Failures int           `json:"failures"`
+	P50      result.Millis `json:"p50_ms"`
+	P95      result.Millis `json:"p95_ms"`
+	Tokens   int           `json:"result_tokens"`
+	// Redacted counts the results whose tokens were counted after redaction,
+	// and Uncounted those that were not captured.
+	Redacted  int `json:"redacted_results"`
+	Uncounted int `json:"uncounted_results"`
+
+	latencies []time.Duration
+}
+
+// ToolSummary sums up the calls that have ended, tool by tool, the busiest first.
+func ToolSummary(w io.Writer, calls iter.Seq2[*recorder.Call, error], asJSON bool) error {
+	tools, err := sumTools(calls)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return JSON(w, tools)
+	}
+	t := newTerm(w)
+	if len(tools) == 0 {
+		t.line("No calls found.")
+		return t.flush()
+	}
+	var redacted, uncounted int
+	tb := t.table("TOOL", "CALLS", "FAILURES", "P50", "P95", "RESULT TOKENS").right(1, 2, 3, 4, 5)
+	for _, tool := range tools {
+		tb.row(shorten(tool.Tool, longestCell), commas(tool.Calls), failedCount(tool.Failures), tool.P50, tool.P95, commas(tool.Tokens))
+		redacted, uncounted = redacted+tool.Redacted, uncounted+tool.Uncounted
+	}
+	tb.draw()
+	t.line(dim.ofFormat("Tokens are %s, over all of a tool's results.", tokens.O200k.Name()))
+	if redacted > 0 {
+		t.line(dim.ofFormat("Counted after redaction: %s.", plural(redacted, "result")))
+	}
+	if uncounted > 0 {
+		t.line(dim.ofFormat("Not counted, as only a summary was captured: %s.", plural(uncounted, "result")))
+	}
+	return t.flush()
+}
+
+func sumTools(calls iter.Seq2[*recorder.Call, error]) ([]*toolTotals, error) {
+	byName := map[string]*toolTotals{}
+	for c, err := range calls {
+		if err != nil {
+			return nil, err
+		}
+		if c.Outcome == recorder.Running {
+			continue
+		}
+		name := c.Name()
+		if byName[name] == nil {
+			byName[name] = &toolTotals{Tool: name}
+		}
+		byName[name].add(c)
+	}
+	tools := slices.AppendSeq([]*toolTotals{}, maps.Values(byName))
+	slices.SortFunc(tools, func(a, b *toolTotals) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool)) })
+	for _, tool := range tools {
+		slices.Sort(tool.latencies)
+		rank := func(percent int) result.Millis { return result.ToMillis(tool.latencies[(tool.Calls*percent+99)/100-1]) }
+		tool.P50, tool.P95 = rank(50), rank(95)
+	}
+	return tools, nil
+}
+
+func (t *toolTotals) add(c *recorder.Call) {
+	t.Calls++
+	t.latencies = append(t.latencies, c.Latency())
+	if c.Failed() {
+		t.Failures++
+	}
+	switch {
+	case c.Result == "":
+	case c.Summary:
+		t.Uncounted++
+	default:
+		t.Tokens += tokens.O200k.Result(host.Model{}, c.Result).Total
+		if c.Redacted && redact.HasPlaceholder(c.Result) {
+			t.Redacted++
+		}
+	}
+}
