@@ -6,10 +6,9 @@ import "github.com/mcpbench/mcpbench/internal/diag"
 // Confine limits a local server to the folders that it declares, beside the
 // system's own programs and libraries. It is a server's confine key.
 type Confine struct {
-	Pos     diag.Pos
-	Read    []string `key:"read" help:"Files and folders that the server may read."`
-	Write   []string `key:"write" help:"Files and folders that the server may read and change."`
-	Network bool     `key:"network" help:"Whether the server may use the network. The default is false."`
+	Pos   diag.Pos
+	Read  []string `key:"read" help:"Files and folders that the server may read."`
+	Write []string `key:"write" help:"Files and folders that the server may read and change."`
 }
 
 // Container loosens the limits of a server that has an image. It is the
