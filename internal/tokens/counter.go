@@ -4,7 +4,6 @@
 package tokens
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -23,9 +22,16 @@ type Counter struct {
 
 // The counters. O200k gives the number that gates.
 var (
-	O200k  = &Counter{name: "o200k_base", codec: sync.OnceValue(codec.NewO200kBase)}
-	CL100k = &Counter{name: "cl100k_base", codec: sync.OnceValue(codec.NewCl100kBase)}
+	O200k  = newCounter("o200k_base", codec.NewO200kBase, o200kPattern, o200kPiece)
+	CL100k = newCounter("cl100k_base", codec.NewCl100kBase, cl100kPattern, cl100kPiece)
 )
+
+func newCounter(name string, load func() *codec.Codec, pattern string, piece func([]rune) int) *Counter {
+	return &Counter{name: name, codec: sync.OnceValue(func() *codec.Codec {
+		useEngine(pattern, piece)
+		return load()
+	})}
+}
 
 // Name returns the vocabulary's name, such as "o200k_base".
 func (c *Counter) Name() string { return c.name }
@@ -38,9 +44,6 @@ func (c *Counter) Text(s string) int {
 	if s == "" {
 		return 0
 	}
-	// The library's splitter loses DEL. Another control character of the same
-	// class stands in: like DEL, it is one token and part of no other.
-	s = strings.ReplaceAll(s, "\x7f", "\x0e")
 	// The only errors are a time limit and a strict mode, and neither is set.
 	n, _ := c.codec().Count(s)
 	return n

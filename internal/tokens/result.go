@@ -137,8 +137,7 @@ func imageTokens(data string) int {
 // hasBase64 looks for a long run of base64's alphabet that mixes both cases and digits.
 func hasBase64(s string) bool {
 	const shortest = 512
-	const upper, lower, digit = 1, 2, 4
-	run, kinds := 0, 0
+	run, kinds := 0, class(0)
 	for i := range len(s) {
 		switch b := s[i]; {
 		case 'A' <= b && b <= 'Z':
@@ -146,12 +145,12 @@ func hasBase64(s string) bool {
 		case 'a' <= b && b <= 'z':
 			kinds |= lower
 		case '0' <= b && b <= '9':
-			kinds |= digit
+			kinds |= number
 		case b != '+' && b != '/':
 			run, kinds = 0, 0
 			continue
 		}
-		if run++; run >= shortest && kinds == upper|lower|digit {
+		if run++; run >= shortest && kinds == upper|lower|number {
 			return true
 		}
 	}
