@@ -1,0 +1,4 @@
+package fakes
+
+// crash kills the server before the call runs.
+var crash = kind{name: "crash", inject: (*hit).kill}

@@ -1,0 +1,18 @@
+package fakes
+
+import (
+	"net/http"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// duplicate sends the reply twice.
+var duplicate = kind{name: "duplicate", inject: func(h *hit) {
+	h.onReply(func(reply wire.Frame) {
+		if h.overHTTP() {
+			h.respond(http.StatusOK, contentType("text/event-stream"), reply.Data, reply.Data)
+			return
+		}
+		h.send(reply, reply)
+	})
+}}

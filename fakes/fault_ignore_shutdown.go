@@ -1,0 +1,18 @@
+package fakes
+
+import (
+	"cmp"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// ignoreShutdown is a server that outlasts the end of its input and SIGTERM.
+var ignoreShutdown = kind{name: "ignore_shutdown", on: onClose, transports: stdioOnly, inject: func(h *hit) {
+	h.link.lock.Lock()
+	defer h.link.lock.Unlock()
+	h.link.ending = func(end wire.Frame) wire.Frame {
+		exit := *cmp.Or(end.Exit, &wire.Exit{})
+		exit.Forced = true
+		return wire.Frame{Kind: wire.End, Exit: &exit, Fault: h.Do}
+	}
+}}

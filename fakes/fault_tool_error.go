@@ -1,0 +1,10 @@
+package fakes
+
+import (
+	"cmp"
+)
+
+// toolError answers with a result that has isError, and the call does not run.
+var toolError = kind{name: "tool_error", on: onToolCall, keys: []string{"message"}, inject: func(h *hit) {
+	h.succeed(toolFailure(cmp.Or(h.Message, "injected fault tool_error")))
+}}
