@@ -130,3 +130,30 @@ func (m member) step() string {
 	}
 	return "." + m.name
 }
+
+// Find returns the paths of the strings in a JSON text that pick accepts.
+func Find(text string, pick func(string) bool) (paths []string) {
+	var d differ
+	var visit func(gjson.Result)
+	visit = func(v gjson.Result) {
+		if v.Type == gjson.String && pick(v.Str) {
+			paths = append(paths, d.path())
+		}
+		if v.Type != gjson.JSON || len(d.trail) >= maxDepth {
+			return
+		}
+		i := 0
+		v.ForEach(func(key, value gjson.Result) bool {
+			step := "[" + strconv.Itoa(i) + "]"
+			if v.IsObject() {
+				step = member{name: key.Str, key: scalar(key)}.step()
+			}
+			d.trail, i = append(d.trail, step), i+1
+			visit(value)
+			d.trail = d.trail[:len(d.trail)-1]
+			return true
+		})
+	}
+	visit(gjson.Parse(text))
+	return paths
+}

@@ -128,7 +128,13 @@ func (m Message) WithID(id string) []byte {
 	if m.ID == "" {
 		return []byte(m.Raw)
 	}
-	return concat(m.Raw[:m.idAt], id, m.Raw[m.idAt+len(m.ID):])
+	before, after := m.AroundID()
+	return concat(before, id, after)
+}
+
+// AroundID returns the bytes on each side of the id of a message that has one.
+func (m Message) AroundID() (before, after string) {
+	return m.Raw[:m.idAt], m.Raw[m.idAt+len(m.ID):]
 }
 
 // Target returns the tool, prompt or resource that a request names.

@@ -1,0 +1,231 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// FromTraces makes a fixture of what one server said in the traces, which are
+// already redacted and stand in the order of replay. It reads the server's
+// side, so injected faults leave no mark. The server's name may be empty if the
+// traces hold only one.
+func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
+	var all []*transcript
+	for _, t := range traces {
+		if t.Summary {
+			return nil, diag.Pos{}.Errorf("%s was recorded with --capture summary, so it holds no payloads to replay", sessionName(t)).
+				Hintf("record it again without --capture summary")
+		}
+		all = append(all, transcribe(t)...)
+	}
+	server, err := chooseServer(all, server)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(t *transcript) bool { return t.server != server && t.server != "" })
+	f := &Fixture{header: header{Format: formatName, Version: formatVersion, Server: server}}
+	for _, t := range all {
+		if t.cut {
+			return nil, diag.Pos{}.Errorf("%s holds a message over the limit of %d MiB, which was not kept whole", sessionName(t.trace), wire.MaxMessage>>20)
+		}
+		f.Redacted = f.Redacted || t.trace.Redacted
+		if t.trace.Incomplete != "" {
+			// The cause may name a path of this machine.
+			f.header.Incomplete = "the recording stopped before its session did"
+		}
+	}
+	tidy(all)
+	for _, t := range all {
+		if slices.ContainsFunc(t.drafts, func(d *draft) bool { return !d.notify }) {
+			f.openings = append(f.openings, t.opening.entry)
+			for _, d := range t.drafts {
+				f.add(d.entry)
+			}
+		}
+	}
+	if len(f.entries) == 0 {
+		return nil, diag.Pos{}.Errorf("no request reached the server, so there is nothing to replay").
+			Hintf("see what happened with mcpbench trace show")
+	}
+	return f, nil
+}
+
+func sessionName(t *trace.Trace) string {
+	if t.ID == 0 {
+		return "the session"
+	}
+	return fmt.Sprintf("session s%d", t.ID)
+}
+
+func chooseServer(all []*transcript, wanted string) (string, error) {
+	named := map[string]bool{}
+	for _, t := range all {
+		named[t.server] = true
+	}
+	delete(named, "")
+	names := slices.Sorted(maps.Keys(named))
+	switch {
+	case wanted != "" && len(names) > 0 && !named[wanted]:
+		return "", diag.Pos{}.Errorf("no server %q was recorded there", wanted).Suggest(wanted, names)
+	case wanted != "" || len(names) == 0:
+		return wanted, nil
+	case len(names) > 1:
+		return "", diag.Pos{}.Errorf("a fixture holds one server, and %d were recorded", len(names)).
+			Hintf("choose one with --server: %s", strings.Join(names, ", "))
+	}
+	return names[0], nil
+}
+
+// tidy settles what depends on the recording as a whole: which refusals came
+// of a request's envelope, and which entries say nothing about the server.
+func tidy(all []*transcript) {
+	accepted, modern := map[string]bool{}, false
+	refusals := map[string]bool{}
+	for d := range drafts(all) {
+		if d.refused() || d.turnedAway() {
+			refusals[d.key()] = true
+		}
+		modern = modern || d.provesModern()
+	}
+	for d := range drafts(all) {
+		if len(refusals) > 0 && refusals[d.key()] && !d.refused() && !d.turnedAway() {
+			accepted[d.key()], accepted[d.key()+d.request.envelope(true)] = true, true
+		}
+	}
+	for d := range drafts(all) {
+		if d.refused() && !accepted[d.key()+d.request.envelope(true)] {
+			// These two are about the body, whichever transport carries it.
+			code := d.errorCode()
+			inBody := code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.UNSUPPORTED_PROTOCOL_VERSION && d.request.meta.Exists()
+			d.when = d.request.envelope(!inBody)
+		}
+	}
+	alike := alwaysAlike(all)
+	for _, t := range all {
+		seen := map[string]bool{}
+		t.drafts = slices.DeleteFunc(t.drafts, func(d *draft) bool {
+			switch {
+			case d.dropped, d.notify && len(d.steps) == 0, d.turnedAway() && accepted[d.key()]:
+				return true
+			case d.method == methodDiscover && !d.result().Exists():
+				// However an old server took the probe, its replay turns it down.
+				return !modern || d.when == ""
+			case d.repeatable() && d.when == "" && alike[d.key()]:
+				again := seen[d.key()]
+				seen[d.key()] = true
+				return again
+			}
+			return false
+		})
+	}
+}
+
+func drafts(all []*transcript) func(yield func(*draft) bool) {
+	return func(yield func(*draft) bool) {
+		for _, t := range all {
+			for _, d := range t.drafts {
+				if !d.dropped && !yield(d) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// alwaysAlike returns the housekeeping requests whose answer never changed.
+func alwaysAlike(all []*transcript) map[string]bool {
+	first, alike := map[string]string{}, map[string]bool{}
+	for d := range drafts(all) {
+		if !d.repeatable() || d.when != "" {
+			continue
+		}
+		var texts strings.Builder
+		for _, s := range d.steps {
+			texts.WriteString(string(s.kind) + s.text)
+		}
+		if earlier, ok := first[d.key()]; !ok {
+			first[d.key()], alike[d.key()] = texts.String(), true
+		} else if earlier != texts.String() {
+			alike[d.key()] = false
+		}
+	}
+	return alike
+}
+
+func (d *draft) key() string {
+	if d.cachedKey == "" {
+		params, name := matchable(d.method, d.params)
+		d.cachedKey = keyOf(d.method, name, params, canon.Ignore{})
+	}
+	return d.cachedKey
+}
+
+// refused reports whether the server may have objected to the request's envelope.
+func (d *draft) refused() bool {
+	return isEnvelopeError(d.code) || d.status == http.StatusBadRequest ||
+		d.status == http.StatusNotFound && d.code == mcp.METHOD_NOT_FOUND
+}
+
+func isEnvelopeError(code int64) bool {
+	return code == mcp.HEADER_MISMATCH || code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.UNSUPPORTED_PROTOCOL_VERSION
+}
+
+// turnedAway reports whether the request failed on a header that a fixture does
+// not keep, such as a credential.
+func (d *draft) turnedAway() bool {
+	return slices.Contains([]int{
+		http.StatusUnauthorized, http.StatusForbidden, http.StatusNotAcceptable, http.StatusUnsupportedMediaType,
+	}, d.status)
+}
+
+// provesModern reports whether the entry shows that the server speaks 2026-07-28 or later.
+func (e *entry) provesModern() bool {
+	if e.method == methodDiscover {
+		return e.result().Get("supportedVersions").Exists()
+	}
+	return e.modern && e.result().Get("resultType").Exists()
+}
+
+// transcribe returns a transcript of each connection of a trace.
+func transcribe(t *trace.Trace) []*transcript {
+	var all []*transcript
+	var ended []*trace.Call
+	conns := map[int]*transcript{}
+	pairer := trace.NewPairer(trace.ServerSide, func(c *trace.Call) { ended = append(ended, c) })
+	for i := range t.Events {
+		e := &t.Events[i]
+		ended = ended[:0]
+		pairer.Add(e)
+		switch c := conns[e.Conn]; {
+		case e.Open != nil:
+			conns[e.Conn] = newTranscript(t, e)
+			all = append(all, conns[e.Conn])
+		case c == nil || !e.IsFrame():
+		case e.Side&trace.ServerSide != 0:
+			c.add(i, e, ended)
+		case e.Frame.Kind == wire.End && e.Frame.Fault != "":
+			c.faulted = true
+		}
+	}
+	// Some connections of a recording end before the server has said its name.
+	name := ""
+	for _, c := range all {
+		name = cmp.Or(name, c.server)
+	}
+	for _, c := range all {
+		c.server = cmp.Or(c.server, name)
+		c.finish()
+	}
+	return all
+}

@@ -1,0 +1,168 @@
+package replay
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+// An index finds the entries that fit a request, under one set of ignore paths.
+type index struct {
+	ignore canon.Ignore
+	exact  map[string]*queue
+	// shapes holds, by method and name, the queues whose params were redacted.
+	shapes map[[2]string][]*shape
+	// refusals holds, by key, the entries that depend on the envelope.
+	refusals map[string][]*entry
+	// moves marks, by number, the entries after which a list may differ.
+	moves []bool
+	// profile is worked out when a handshake first needs it.
+	profile func() *profile
+}
+
+// A queue is the entries that one request gets, in order.
+type queue struct {
+	params  string
+	entries []*entry
+	// gates holds, for each answer of a list, the number of the entry that must
+	// have been served before it is due. They never decrease.
+	gates []int
+}
+
+// A shape is the queues that were redacted in the same places, by their key
+// with those places left out.
+type shape struct {
+	places string
+	ignore canon.Ignore
+	queues map[string][]*queue
+}
+
+// index returns the index for the fixture's own ignore paths and more.
+func (f *Fixture) index(more []string) (*index, error) {
+	build, _ := f.indexes.LoadOrStore(strings.Join(more, "\x00"), sync.OnceValues(func() (*index, error) {
+		ig, err := canon.ParseIgnore(union(f.Ignore, more))
+		if err != nil {
+			return nil, err
+		}
+		return newIndex(f, paramsIgnore(ig)), nil
+	}))
+	return build.(func() (*index, error))()
+}
+
+func newIndex(f *Fixture, ig canon.Ignore) *index {
+	ix := &index{
+		ignore: ig, exact: make(map[string]*queue, len(f.entries)), shapes: map[[2]string][]*shape{},
+		refusals: map[string][]*entry{}, moves: make([]bool, len(f.entries)+1),
+		profile: sync.OnceValue(func() *profile { return newProfile(f) }),
+	}
+	lastChange := 0
+	for _, e := range f.entries {
+		params, name := matchable(e.method, e.params)
+		key := keyOf(e.method, name, params, ig)
+		if e.when != "" {
+			ix.refusals[key] = append(ix.refusals[key], e)
+			continue
+		}
+		q := ix.exact[key]
+		if q == nil {
+			q = &queue{params: params}
+			ix.exact[key] = q
+			if redact.HasPlaceholder(key) {
+				ix.addRedacted(e.method, name, q)
+			}
+		}
+		if listCapability(e.method) != "" {
+			q.gates = append(q.gates, ix.gate(q, e, lastChange))
+		}
+		q.entries = append(q.entries, e)
+		if e.changesList() {
+			lastChange = e.number
+		}
+		ix.moves[e.number] = lastChange == e.number || !e.repeatable()
+	}
+	return ix
+}
+
+// gate returns what must be served before e, the next answer of the list q: the
+// entry that announced the change, or else the first call since the last answer.
+func (ix *index) gate(q *queue, e *entry, lastChange int) int {
+	if len(q.entries) == 0 {
+		return 0
+	}
+	previous := q.entries[len(q.entries)-1].number
+	if lastChange > previous {
+		return lastChange
+	}
+	for n := previous + 1; n < e.number; n++ {
+		if ix.moves[n] {
+			return n
+		}
+	}
+	return q.gates[len(q.gates)-1]
+}
+
+func (ix *index) addRedacted(method, name string, q *queue) {
+	paths := canon.Find(q.params, redact.HasPlaceholder)
+	places, target := strings.Join(paths, "\x00"), [2]string{method, name}
+	var found *shape
+	for _, s := range ix.shapes[target] {
+		if s.places == places {
+			found = s
+		}
+	}
+	if found == nil {
+		// Only a key that is not Unicode gives a path that does not parse, and
+		// its request then matches by its placeholder alone.
+		ig, _ := canon.ParseIgnore(paths)
+		found = &shape{places: places, ignore: ix.ignore.Or(ig), queues: map[string][]*queue{}}
+		ix.shapes[target] = append(ix.shapes[target], found)
+	}
+	key := keyOf(method, name, q.params, found.ignore)
+	found.queues[key] = append(found.queues[key], q)
+}
+
+// redacted returns the queues that fit params if a placeholder stands for anything.
+func (ix *index) redacted(method, name, params string) []*queue {
+	var fit []*queue
+	for _, s := range ix.shapes[[2]string{method, name}] {
+		for _, q := range s.queues[keyOf(method, name, params, s.ignore)] {
+			if len(ix.diff(q.params, params)) == 0 {
+				fit = append(fit, q)
+			}
+		}
+	}
+	return fit
+}
+
+func (ix *index) diff(recorded, live string) []canon.Difference {
+	return canon.Diff(recorded, live, ix.ignore, func(recorded, live string) bool {
+		return redact.HasPlaceholder(recorded) && redact.Matches(recorded, live)
+	})
+}
+
+// refusal returns the entry in which the server turned down this request with
+// this envelope, or nil.
+func (ix *index) refusal(key string, r *request) *entry {
+	for _, e := range ix.refusals[key] {
+		envelope := r.envelope(gjson.Get(e.when, "headers").Exists())
+		if len(canon.Diff(e.when, envelope, canon.Ignore{}, redact.Matches)) == 0 {
+			return e
+		}
+	}
+	return nil
+}
+
+// anyRefusal returns an entry in which the server may have objected to the
+// request itself, as HTTP 400 does not say, or nil.
+func (ix *index) anyRefusal(key string) *entry {
+	for _, e := range ix.refusals[key] {
+		if !isEnvelopeError(e.errorCode()) {
+			return e
+		}
+	}
+	return nil
+}

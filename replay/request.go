@@ -1,0 +1,214 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// The methods that replay knows by name. All others match by their params alone.
+const (
+	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
+	methodPing       = "ping"
+	methodSetLevel   = "logging/setLevel"
+	methodListen     = "subscriptions/listen"
+	methodCancelled  = "notifications/cancelled"
+	methodProgress   = "notifications/progress"
+	methodLog        = "notifications/message"
+	methodAck        = "notifications/subscriptions/acknowledged"
+)
+
+// Paths for gjson and sjson: the first four within _meta, the rest within a message.
+const (
+	metaVersion      = `io\.modelcontextprotocol/protocolVersion`
+	metaCapabilities = `io\.modelcontextprotocol/clientCapabilities`
+	metaLogLevel     = `io\.modelcontextprotocol/logLevel`
+	metaRelatedTask  = `io\.modelcontextprotocol/related-task`
+	pathSubscription = `params._meta.io\.modelcontextprotocol/subscriptionId`
+	pathProgress     = "params.progressToken"
+)
+
+// listCapability returns the capability that a list method needs, or "" for
+// any other method.
+func listCapability(method string) string {
+	switch method {
+	case "tools/list", "prompts/list", "resources/list", "resources/templates/list":
+		capability, _, _ := strings.Cut(method, "/")
+		return capability
+	}
+	return ""
+}
+
+// isHousekeeping reports whether it is up to a client how often it sends a request.
+func isHousekeeping(method string) bool {
+	switch method {
+	case methodInitialize, methodDiscover, methodPing, methodSetLevel, methodListen,
+		"resources/subscribe", "resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list":
+		return true
+	}
+	return listCapability(method) != ""
+}
+
+// isChange reports whether a notification tells of a change on the server, as
+// against the progress of one request.
+func isChange(method string) bool {
+	return strings.HasSuffix(method, "/list_changed") || method == "notifications/resources/updated"
+}
+
+// A request is a client's request or notification, live or recorded.
+type request struct {
+	id, method string
+	// params is JSON without the volatile members of _meta, or empty.
+	params   string
+	meta     gjson.Result
+	exchange uint64
+	header   http.Header
+	modern   bool
+	// batch, if set, collects the reply at slot.
+	batch *batch
+	slot  int
+	// rounds counts the multi round-trip results played out for a legacy client.
+	rounds int
+}
+
+func newRequest(m *wire.Message, f *wire.Frame) *request {
+	r := &request{id: m.ID, method: m.Method, params: m.Params.Raw, exchange: f.Exchange}
+	if f.HTTP != nil {
+		r.header = f.HTTP.Header
+	}
+	if m.Params.IsObject() {
+		r.meta = m.Params.Get("_meta")
+	}
+	if r.meta.Exists() {
+		r.params = rebuild(m.Params, func(key string, value gjson.Result) string {
+			if key != "_meta" {
+				return value.Raw
+			}
+			if task := value.Get(metaRelatedTask); task.Exists() {
+				return `{"io.modelcontextprotocol/related-task":` + task.Raw + "}"
+			}
+			return ""
+		})
+	}
+	r.modern = r.meta.Get(metaVersion).Exists() || mcp.IsModernProtocol(r.header.Get(mcp.HeaderProtocolVersion))
+	return r
+}
+
+// rebuild returns an object with the values that edit gives, less those it gives as "".
+func rebuild(object gjson.Result, edit func(key string, value gjson.Result) string) string {
+	var b strings.Builder
+	b.Grow(len(object.Raw))
+	b.WriteByte('{')
+	object.ForEach(func(key, value gjson.Result) bool {
+		if text := edit(key.Str, value); text != "" {
+			if b.Len() > 1 {
+				b.WriteByte(',')
+			}
+			b.WriteString(key.Raw)
+			b.WriteByte(':')
+			b.WriteString(text)
+		}
+		return true
+	})
+	b.WriteByte('}')
+	return b.String()
+}
+
+// matchable returns the part of a request's params that decides its answer,
+// and the tool or prompt that they name.
+func matchable(method, params string) (text, name string) {
+	object := gjson.Parse(params)
+	switch {
+	case method == methodInitialize:
+		return `{"protocolVersion":` + cmp.Or(object.Get("protocolVersion").Raw, "null") + "}", ""
+	case object.Type == gjson.Null:
+		return "{}", ""
+	case !object.IsObject():
+		return params, ""
+	}
+	named := method == string(mcp.MethodToolsCall) || method == string(mcp.MethodPromptsGet)
+	edits, lacksArguments := false, named
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch {
+		case key.Str == "name" && named:
+			name = value.Str
+		case key.Str == "arguments" && value.Type != gjson.Null:
+			lacksArguments = false
+		default:
+			edits = edits || matchableMember(key.Str, value) != value.Raw
+		}
+		return true
+	})
+	if edits {
+		params = rebuild(object, matchableMember)
+	}
+	if lacksArguments {
+		params = wire.Merge(params, `{"arguments":{}}`)
+	}
+	return params, name
+}
+
+func matchableMember(key string, value gjson.Result) string {
+	switch {
+	case key == "_meta" && !value.Get(metaRelatedTask).Exists():
+		return ""
+	case value.Type == gjson.Null && (key == "arguments" || key == "cursor"):
+		return ""
+	case key == "task" && value.IsObject():
+		return rebuild(value, func(key string, value gjson.Result) string {
+			if key == "ttl" {
+				return ""
+			}
+			return value.Raw
+		})
+	case key == "inputResponses" && value.IsObject():
+		// What a model or a person says varies. Whether they agreed must not.
+		return rebuild(value, func(_ string, response gjson.Result) string {
+			return `{"action":` + cmp.Or(response.Get("action").Raw, "null") + "}"
+		})
+	}
+	return value.Raw
+}
+
+// keyOf returns the text that is equal for requests with the same answer. It
+// holds the tool's name apart, so that no ignore path can mix up two tools.
+func keyOf(method, name, params string, ig canon.Ignore) string {
+	key := make([]byte, 0, len(method)+len(name)+len(params)+2)
+	key = append(append(append(append(key, method...), 0), name...), 0)
+	return string(canon.Append(key, params, ig))
+}
+
+// paramsIgnore lets each path start at the message, at its params or at their arguments.
+func paramsIgnore(ig canon.Ignore) canon.Ignore {
+	return ig.Or(ig.At("params")).Or(ig.Under("arguments"))
+}
+
+// envelope returns what a server checks before it looks at a request's params.
+func (r *request) envelope(withHeaders bool) string {
+	var members []string
+	if v := r.meta.Get(metaVersion); v.Exists() {
+		members = append(members, `"protocolVersion":`+v.Raw)
+	}
+	if v := r.meta.Get(metaCapabilities); v.Exists() {
+		members = append(members, `"clientCapabilities":`+v.Raw)
+	}
+	if withHeaders && r.header != nil {
+		var headers []string
+		for _, name := range slices.Sorted(maps.Keys(r.header)) {
+			if lower := strings.ToLower(name); strings.HasPrefix(lower, "mcp-") && lower != "mcp-session-id" {
+				headers = append(headers, wire.Quote(lower)+":"+wire.Quote(strings.Join(r.header[name], ", ")))
+			}
+		}
+		members = append(members, `"headers":{`+strings.Join(headers, ",")+"}")
+	}
+	return canon.JSON("{"+strings.Join(members, ",")+"}", canon.Ignore{})
+}

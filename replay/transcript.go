@@ -1,0 +1,265 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// A transcript sorts the frames of one connection under the client's messages
+// that they followed from.
+type transcript struct {
+	trace   *trace.Trace
+	server  string
+	stdio   bool
+	opening *draft
+	drafts  []*draft
+	items   []*item
+
+	// now and seq are the time and place of the event in hand.
+	now time.Duration
+	seq int
+
+	byEvent    map[int][]*draft
+	byExchange map[uint64]*draft
+	byToken    map[string]*draft
+	byListen   map[string]*draft
+	failed     map[uint64]bool
+	asks       map[string]*item
+	// inFlight ends with an open request, and may hold closed ones before it.
+	inFlight []*draft
+	// floating are the items that the next reply may claim.
+	floating []*item
+	// last is the latest entry to have ended, and cause the latest that could
+	// have changed the server.
+	last, cause *draft
+	stderr      []byte
+
+	spoke, initialized, closing, killed, ended bool
+	// faulted marks a connection that an injected fault ended, and cut one with
+	// a message too large to keep.
+	faulted, cut bool
+}
+
+// A draft is an entry whose steps are still being gathered.
+type draft struct {
+	*entry
+	request       *request
+	seq           int
+	start         time.Duration
+	open, dropped bool
+	// status and code are those of a failure.
+	status    int
+	code      int64
+	cachedKey string
+}
+
+func newTranscript(t *trace.Trace, open *trace.Event) *transcript {
+	opening := &draft{entry: &entry{notify: true}, start: open.At}
+	return &transcript{
+		trace: t, server: open.Open.Server, stdio: open.Open.Transport != "http" && open.Open.Transport != "sse",
+		opening: opening, last: opening, cause: opening,
+		byEvent: map[int][]*draft{}, byExchange: map[uint64]*draft{}, byToken: map[string]*draft{},
+		byListen: map[string]*draft{}, failed: map[uint64]bool{}, asks: map[string]*item{},
+	}
+}
+
+// add takes a frame, and the calls that it ended.
+func (t *transcript) add(seq int, e *trace.Event, ended []*trace.Call) {
+	if t.ended {
+		return
+	}
+	t.seq, t.now = seq, e.At
+	f := &e.Frame
+	t.cut = t.cut || f.Partial && len(f.Data) > wire.MaxMessage
+	switch {
+	case e.From == trace.Client:
+		t.fromClient(f)
+	case f.Kind == wire.Data:
+		t.fromServer(f, ended)
+		return
+	case f.Kind == wire.Stderr:
+		t.stderr = lastLines(append(t.stderr, f.Data...))
+	case f.Kind == wire.Head && f.HTTP != nil && f.HTTP.Status >= http.StatusBadRequest:
+		t.httpFailure(f)
+	case f.Kind == wire.End:
+		t.serverEnded(cmp.Or(f.Exit, &wire.Exit{}))
+		return
+	}
+	for _, call := range ended {
+		switch d := t.close(call); {
+		case d == nil || d.status != 0 || d.method == methodListen:
+		case call.Outcome == trace.Timeout:
+			t.attach(d, step{kind: stepHang, text: "true", cancelled: true})
+		default:
+			t.attach(d, step{kind: stepHangUp, text: "true"})
+		}
+	}
+}
+
+// lastLines keeps the end of a server's stderr, in whole lines.
+func lastLines(text []byte) []byte {
+	const most = 4 << 10
+	if len(text) > most {
+		_, text, _ = bytes.Cut(text[len(text)-most:], []byte("\n"))
+	}
+	return text
+}
+
+func (t *transcript) fromClient(f *wire.Frame) {
+	switch {
+	case f.Kind == wire.End:
+		t.closing, t.killed = true, t.killed || f.Exit != nil
+		t.faulted = t.faulted || f.Fault != ""
+	case f.Kind == wire.Head && f.HTTP != nil && f.HTTP.Method == http.MethodDelete:
+		t.closing, t.initialized = true, false
+	case f.Kind == wire.Data:
+		msgs, _ := wire.Parse(f.Data)
+		for i := range msgs {
+			switch m := &msgs[i]; {
+			case m.Type == wire.Response:
+				t.answered(m)
+			case m.Type != wire.Invalid && m.Method != methodCancelled:
+				t.begin(newRequest(m, f))
+			}
+		}
+	}
+}
+
+func (t *transcript) begin(r *request) {
+	e := &entry{method: r.method, params: oneLine(r.params), notify: r.id == "", modern: r.modern}
+	if r.method == methodInitialize {
+		e.params = remove(e.params, "clientInfo")
+	}
+	d := &draft{entry: e, request: r, seq: t.seq, start: t.now, open: !e.notify}
+	t.drafts = append(t.drafts, d)
+	if e.notify {
+		// A notification that overtakes the handshake's reply is still after it.
+		t.last, t.cause = d, d
+		return
+	}
+	t.byEvent[t.seq] = append(t.byEvent[t.seq], d)
+	if r.exchange != 0 {
+		t.byExchange[r.exchange] = d
+	}
+	if token := r.meta.Get("progressToken"); token.Exists() {
+		t.byToken[token.Raw] = d
+	}
+	if r.method == methodListen {
+		t.byListen[r.id], t.last, t.cause = d, d, d
+		return
+	}
+	if other := t.newest(); other != nil {
+		other.overlapped, d.overlapped = true, true
+	}
+	t.inFlight = append(t.inFlight, d)
+}
+
+// oneLine makes JSON that came over HTTP fit a line of a fixture, and of stdio.
+func oneLine(text string) string {
+	if !strings.ContainsAny(text, "\r\n") {
+		return text
+	}
+	return gjson.Get(text, "@ugly").Raw
+}
+
+// newest returns the latest request that is still in flight, or nil.
+func (t *transcript) newest() *draft {
+	for ; len(t.inFlight) > 0; t.inFlight = t.inFlight[:len(t.inFlight)-1] {
+		if d := t.inFlight[len(t.inFlight)-1]; d.open {
+			return d
+		}
+	}
+	return nil
+}
+
+// close returns the draft of a call that has ended.
+func (t *transcript) close(call *trace.Call) *draft {
+	t.server = cmp.Or(t.server, call.Server)
+	sent := t.byEvent[call.RequestEvent]
+	i := slices.IndexFunc(sent, func(d *draft) bool { return d.open && d.request.id == call.RequestID })
+	if i < 0 {
+		return nil
+	}
+	d := sent[i]
+	d.open = false
+	if d.seq >= t.last.seq || !t.last.notify {
+		t.last = d
+	}
+	if !d.repeatable() || d.method == "resources/subscribe" || t.cause == t.opening && d.method == methodInitialize {
+		t.cause = d
+	}
+	return d
+}
+
+func (t *transcript) httpFailure(f *wire.Frame) {
+	t.failed[f.Exchange] = true
+	d := t.byExchange[f.Exchange]
+	if d == nil {
+		return
+	}
+	facts := wire.HTTP{Status: f.HTTP.Status, Header: http.Header{}}
+	for _, name := range []string{"Content-Type", "Retry-After"} {
+		if value := f.HTTP.Header.Get(name); value != "" {
+			facts.Header.Set(name, value)
+		}
+	}
+	for _, d := range t.byEvent[d.seq] {
+		d.status = facts.Status
+		t.attach(d, step{kind: stepHTTP, text: marshal(facts)})
+		// Outside a session, these are about the session, which a replay's
+		// listener keeps for itself.
+		sessionless := !d.modern && !t.initialized && d.method != methodInitialize
+		d.dropped = sessionless && (d.status == http.StatusBadRequest || d.status == http.StatusNotFound)
+	}
+}
+
+// serverEnded keeps an end that the client did not ask for, or that failed a call.
+func (t *transcript) serverEnded(exit *wire.Exit) {
+	t.ended = true
+	victim := t.newest()
+	if t.faulted || t.killed || exit.Forced || t.closing && (victim == nil || exit.Code == 0) {
+		return
+	}
+	owner := cmp.Or(victim, t.last)
+	for _, it := range t.floating {
+		if it.owner.open {
+			it.owner = owner
+		}
+	}
+	if len(t.stderr) > 0 {
+		t.attach(owner, step{kind: stepStderr, text: string(t.stderr)})
+	}
+	t.attach(owner, step{kind: stepExit, text: marshal(wire.Exit{Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason})})
+}
+
+// finish hands each item to its entry.
+func (t *transcript) finish() {
+	for _, it := range t.items {
+		owner := it.owner
+		if it.ask != nil {
+			owner = it.ask.owner
+		}
+		if owner != nil {
+			it.at = max(it.at-owner.start, 0)
+			owner.steps = append(owner.steps, it.step)
+		}
+	}
+	for _, d := range t.drafts {
+		switch {
+		case d.notify, d.method == methodListen, slices.ContainsFunc(d.steps, func(s step) bool { return s.ends() }):
+		case t.faulted, !t.ended && t.trace.Incomplete != "":
+			d.dropped = true // the server may well have been about to answer
+		default:
+			d.steps = append(d.steps, step{kind: stepHang, text: "true"})
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package replay
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// Save writes the fixture to path, atomically. Over another fixture it keeps
+// that one's ignore paths and repeat setting, and leaves the file untouched if
+// the two would replay alike. It refuses to replace a newer fixture, or a file
+// of another kind.
+func (f *Fixture) Save(path string) (changed bool, err error) {
+	old, err := load(path)
+	if info, statErr := os.Stat(path); err != nil && old.Format == "" && !errors.Is(err, fs.ErrNotExist) && (statErr != nil || info.Size() > 0) {
+		if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
+			d.Hintf("it was left as it is; remove it first, or choose another file")
+		}
+		return false, err
+	}
+	h := f.header
+	h.Ignore, h.Repeat = union(old.Ignore, f.Ignore), old.Repeat || f.Repeat
+	if err == nil && f.replaysLike(old, h) {
+		return false, nil
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		err = maybe.WriteFile(path, f.encode(h), 0o666)
+	}
+	if err != nil {
+		return false, fmt.Errorf("write the fixture %s: %w", path, err)
+	}
+	return true, nil
+}
+
+func marshal(v any) string {
+	// Our own types always encode, once invalid UTF-8 is allowed.
+	text, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return string(text)
+}
+
+func (f *Fixture) encode(h header) []byte {
+	b := append([]byte(marshal(h)), '\n')
+	session := -1
+	for _, e := range f.entries {
+		if e.session != session {
+			if session >= 0 {
+				b = fmt.Appendf(b, "{\"session\":%d}\n", e.session+1)
+			}
+			session = e.session
+			b = appendSteps(b, f.openings[session].steps)
+		}
+		kind, message := "request", `{"method":`+wire.Quote(e.method)
+		if e.notify {
+			kind = "notify"
+		}
+		if e.params != "" && e.params != "{}" {
+			message += `,"params":` + e.params
+		}
+		b = appendFlag(appendValue(b, kind, message+"}", true), "modern", e.modern)
+		if e.when != "" {
+			b = append(append(b, `,"when":`...), strings.ToValidUTF8(e.when, "\ufffd")...)
+		}
+		b = appendSteps(append(b, "}\n"...), e.steps)
+	}
+	return b
+}
+
+func appendSteps(b []byte, steps []step) []byte {
+	for i := range steps {
+		s := &steps[i]
+		b = appendValue(b, string(s.kind), s.text, s.kind != stepStray && s.kind != stepStderr)
+		b = appendFlag(appendFlag(b, "partial", s.partial), "cancelled", s.cancelled)
+		if s.before != "" {
+			b = append(b, `,"before":`+strings.ReplaceAll(wire.Quote(s.before), wire.BOM, `\ufeff`)...)
+		}
+		if s.after != "" {
+			b = append(b, `,"after":`+wire.Quote(s.after)...)
+		}
+		if micros := s.at.Microseconds(); micros > 0 {
+			b = strconv.AppendFloat(append(b, `,"ms":`...), float64(micros)/1000, 'f', -1, 64)
+		}
+		b = append(b, "}\n"...)
+	}
+	return b
+}
+
+// appendValue opens a line. Bytes that are not UTF-8 would not survive an editor.
+func appendValue(b []byte, key, text string, isJSON bool) []byte {
+	b = append(append(append(b, `{"`...), key...), `":`...)
+	switch {
+	case !utf8.ValidString(text):
+		return append(base64.StdEncoding.AppendEncode(append(b, '"'), []byte(text)), `","base64":true`...)
+	case isJSON && !tooDeep(text):
+		return append(b, text...)
+	}
+	return append(b, wire.Quote(text)...)
+}
+
+// tooDeep reports whether a message might pass the parser's limit on nesting
+// once it stands inside a line.
+func tooDeep(text string) bool {
+	const limit = 10_000
+	return len(text) >= 2*limit && strings.Count(text, "[")+strings.Count(text, "{") >= limit && !wire.Valid([]byte("["+text+"]"))
+}
+
+func appendFlag(b []byte, name string, set bool) []byte {
+	if !set {
+		return b
+	}
+	return append(b, `,"`+name+`":true`...)
+}
+
+// replaysLike reports whether a client could not tell f, under the header h,
+// from old, but by ids, timing and the order of concurrent calls or of tools.
+func (f *Fixture) replaysLike(old *Fixture, h header) bool {
+	ig, err := canon.ParseIgnore(h.Ignore)
+	if err != nil || len(h.Ignore) != len(union(old.Ignore, nil)) || h.Repeat != old.Repeat ||
+		h.Server != old.header.Server || h.Incomplete != old.header.Incomplete {
+		return false
+	}
+	mine, overlapped := f.answers(ig)
+	theirs, _ := old.answers(ig)
+	for key := range overlapped {
+		slices.Sort(mine[key])
+		slices.Sort(theirs[key])
+	}
+	return maps.EqualFunc(mine, theirs, slices.Equal)
+}
+
+// answers returns the gist of what follows each request, by the request's key,
+// and the keys whose order of answers may be chance.
+func (f *Fixture) answers(ig canon.Ignore) (gists map[string][]string, overlapped map[string]bool) {
+	gists, overlapped = map[string][]string{}, map[string]bool{}
+	inParams := paramsIgnore(ig)
+	for _, e := range slices.Concat(f.openings, f.entries) {
+		params, name := matchable(e.method, e.params)
+		key, gist := keyOf(e.method, name, params, inParams)+e.when, e.gist(ig)
+		earlier := gists[key]
+		if len(earlier) > 0 && e.repeatable() && earlier[len(earlier)-1] == gist {
+			continue
+		}
+		if e.overlapped {
+			overlapped[key] = true
+		}
+		if e.method != methodPing || e.result().Raw != "{}" || len(e.steps) > 1 {
+			gists[key] = append(earlier, gist)
+		}
+	}
+	return gists, overlapped
+}
+
+// gist returns the entry's steps without their ids and times.
+func (e *entry) gist(ig canon.Ignore) string {
+	var b []byte
+	for i := range e.steps {
+		s := &e.steps[i]
+		b = append(append(append(append(b, 0), s.kind...), s.before...), s.after...)
+		switch s.kind {
+		case stepStderr: // a crash's last words hold times and addresses
+		case stepAnswer:
+			b = append(b, verdict(gjson.Parse(s.text))...)
+		case stepSend:
+			b = canon.Append(b, remove(remove(s.text, "id"), "params.requestId"), ig)
+		case stepReply:
+			b = canon.Append(b, withSortedTools(e.method, s.text), ig)
+		default:
+			b = append(b, s.text...)
+		}
+	}
+	return string(b)
+}
+
+func withSortedTools(method, reply string) string {
+	if method != "tools/list" {
+		return reply
+	}
+	tools := gjson.Get(reply, "result.tools").Array()
+	slices.SortStableFunc(tools, func(a, b gjson.Result) int { return strings.Compare(a.Get("name").Str, b.Get("name").Str) })
+	var texts []string
+	for _, tool := range tools {
+		texts = append(texts, tool.Raw)
+	}
+	if len(texts) == 0 {
+		return reply
+	}
+	return set(reply, "result.tools", "["+strings.Join(texts, ",")+"]")
+}
