@@ -112,7 +112,8 @@ func (c *conn) read(f *wire.Frame) {
 			c.answered(m)
 		case m.Type == wire.Notification && m.Method == methodCancelled:
 			id := m.Params.Get("requestId").Raw
-			c.cancel(func(r *request) bool { return r.id == id && id != "" })
+			// Stateless clients share a connection, and so their ids.
+			c.cancel(func(r *request) bool { return r.id == id && (!r.modern || f.Exchange == 0 || r.exchange == f.Exchange) })
 		case m.Type != wire.Invalid:
 			c.serve(r)
 		case wire.Valid([]byte(m.Raw)):
