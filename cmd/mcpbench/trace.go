@@ -29,6 +29,7 @@ A session is an id such as s12, or last. A call is an id such as c345, or last-f
 		traceListCommand(),
 		traceCallsCommand(),
 		traceShowCommand(),
+		traceExportCommand(),
 		tracePruneCommand(),
 		traceScrubCommand(),
 	} {
