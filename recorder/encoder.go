@@ -35,8 +35,8 @@ type encoder struct {
 	// watch, if set, sees each event once it is redacted.
 	watch func(trace.Event)
 
-	// raw is the frame being added, as it was before redaction.
-	raw      []byte
+	// raw is the event being added, as it was before redaction.
+	raw      *trace.Event
 	changed  bool
 	rawSizes map[string][]int
 
@@ -116,7 +116,7 @@ func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*enc
 }
 
 func (enc *encoder) add(e *trace.Event) {
-	enc.raw, enc.rawSizes = e.Frame.Data, nil
+	enc.raw, enc.rawSizes = e, nil
 	enc.redact(*e)
 }
 
@@ -141,7 +141,7 @@ func (enc *encoder) addRedacted(e trace.Event) {
 	enc.session.Duration = max(enc.session.Duration, e.At)
 	if enc.pairer != nil {
 		enc.packer.add(&e, 1)
-		enc.changed = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw, e.Frame.Data)
+		enc.changed = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw.Frame.Data, e.Frame.Data)
 		enc.pairer.Add(&e)
 	} else if spans := enc.packer.add(&e, framesRemembered); e.Call != nil {
 		enc.newCalls = append(enc.newCalls, &callRow{Call: e.Call, spans: [3]span(spans), last: enc.packer.events - 1})
@@ -192,7 +192,7 @@ func (enc *encoder) callEnded(c *trace.Call) {
 // rawSize returns the size that a call's reply had before redaction.
 func (enc *encoder) rawSize(c *trace.Call) int {
 	if enc.rawSizes == nil {
-		msgs, batch := wire.Parse(enc.raw)
+		msgs, batch := wire.Parse(enc.raw.Frame.Data)
 		if !batch {
 			return len(msgs[0].Result.Raw) + len(msgs[0].Error.Raw)
 		}

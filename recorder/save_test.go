@@ -110,7 +110,7 @@ func leaky(origin trace.Origin) *script {
 	s.Events[0].Open.Command = []string{"bridge", "--header", "Authorization: Bearer " + canary + "argv"}
 	s.stderr("using " + canary[:9]).stderr(canary[9:] + "argv\n")
 	s.stderr("early echo of " + canary + "late\n")
-	s.call("login", `{"password":"`+canary+`late"}`, failure(`{"access_token":"`+canary+`text"}`))
+	s.call("login", `{"password":"`+canary+`late"}`, failure(`{"access_token":"`+canary+`in-a-text-block"}`))
 	s.frame(trace.Server, wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: 200, Header: http.Header{"Set-Cookie": {"id=" + canary}}}})
 	return s.request("read", `{}`).reply(string(wire.NewError("2", -1, "no", `{"api_key":"`+canary+`data"}`)))
 }

@@ -51,11 +51,11 @@ const notCaptured = "the message was not captured"
 
 // summarize replaces the payloads of a redacted event. Digests are of the
 // redacted text, or a weak secret could be guessed from them; sizes are of raw.
-func summarize(e trace.Event, raw []byte) trace.Event {
+func summarize(e trace.Event, raw *trace.Event) trace.Event {
 	switch f := &e.Frame; {
 	case e.Call != nil:
 		c := *e.Call
-		c.Params = summarizeParams(gjson.Parse(c.Params), len(c.Params))
+		c.Params = summarizeParams(gjson.Parse(c.Params), len(raw.Call.Params))
 		c.Result = summarizeResult(gjson.Parse(c.Result), c.ResultSize)
 		c.Error = summarizeError(gjson.Parse(c.Error), c.ResultSize)
 		if c.Outcome == trace.ToolError || c.Outcome == trace.Error || c.Outcome == trace.Miss {
@@ -64,10 +64,10 @@ func summarize(e trace.Event, raw []byte) trace.Event {
 		e.Call = &c
 	case e.Note != nil && len(e.Note.Data) > 0:
 		n := *e.Note
-		n.Data = []byte("{" + digest(string(n.Data), len(n.Data)) + "}")
+		n.Data = []byte("{" + digest(string(n.Data), len(raw.Note.Data)) + "}")
 		e.Note = &n
 	case f.Kind == wire.Data && len(f.Data) > 0:
-		f.Data = summarizeData(f.Data, raw)
+		f.Data = summarizeData(f.Data, raw.Frame.Data)
 	case len(f.Data) > 0:
 		f.Data = []byte("{" + digest(view(f.Data), len(f.Data)) + "}\n")
 	}
