@@ -54,6 +54,8 @@ type callRow struct {
 	spans [3]span
 	// last is the event that ended the call, or -1.
 	last int
+	// taken marks a call that is in some batch.
+	taken bool
 }
 
 type connRow struct {
@@ -109,7 +111,6 @@ func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*enc
 			return nil, err
 		}
 		if enc.finish(); last || !opts.Redactor.Replaced() {
-			enc.seal()
 			return enc, nil
 		}
 	}
@@ -183,7 +184,7 @@ func (enc *encoder) callEnded(c *trace.Call) {
 	if c.ReplyEvent >= 0 && enc.changed {
 		c.ResultSize = enc.rawSize(c)
 	}
-	if row.id != 0 {
+	if row.taken {
 		enc.endedCalls = append(enc.endedCalls, row)
 	}
 	enc.count(c)

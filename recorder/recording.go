@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -15,7 +13,7 @@ const (
 	// itself, it bounds what a SIGKILL can lose.
 	tick = 20 * time.Millisecond
 	// queueLimit is the number of bytes at which Write waits for the writer.
-	queueLimit = 8 << 20
+	queueLimit = 4 << 20
 	// batchSize is the number of bytes at which the writer does not wait for the tick.
 	batchSize = 1 << 20
 	// eventSize is about what an event takes in memory, without its payload.
@@ -54,8 +52,6 @@ func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 		defer close(r.done)
 		if err := r.run(s, session, opts); err != nil {
 			r.err = fmt.Errorf("recording stopped: %w", err)
-			r.stop()
-			r.take(nil)
 			if opts.Failed != nil {
 				opts.Failed(r.err)
 			}
@@ -136,75 +132,5 @@ func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
-	}
-}
-
-// run is the writer.
-func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
-	opts, err := opts.withRedactor()
-	if err != nil {
-		return err
-	}
-	enc := newEncoder(session, opts)
-	var live *flock.Flock
-	defer func() { release(live) }()
-	err = r.commit(s, enc, func(tx *tx) {
-		if enc.write(tx, true); tx.err == nil {
-			live, tx.err = s.markLive(enc.session.ID)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	r.id = enc.session.ID
-	close(r.opened)
-
-	var batch []trace.Event
-	for last := false; !last; {
-		<-r.wake
-		select {
-		case <-r.hurry:
-		case <-time.After(tick):
-		}
-		batch, last = r.take(batch[:0])
-		for i := range batch {
-			enc.add(&batch[i])
-		}
-		clear(batch)
-		if last {
-			if !session.Simulated {
-				enc.session.Duration = max(enc.session.Duration, time.Since(session.Started))
-			}
-			enc.finish()
-		}
-		if err := r.commit(s, enc, func(tx *tx) { enc.write(tx, !last) }); err != nil {
-			r.stop()
-			s.explain(r.id, err)
-			return err
-		}
-	}
-	return nil
-}
-
-// commit waits out another process's lock for as long as that holds nobody up.
-func (r *Recording) commit(s *Store, enc *encoder, write func(*tx)) error {
-	enc.seal()
-	for {
-		awaited := r.awaited()
-		if err := s.transact(write); err == nil {
-			enc.committed()
-			return nil
-		} else if awaited || !isBusy(err) {
-			return err
-		}
-	}
-}
-
-// explain tries to say why a session is incomplete. Its row already says that it is.
-func (s *Store) explain(id int64, cause error) {
-	if !isBusy(cause) {
-		_ = s.transact(func(tx *tx) {
-			tx.exec(`UPDATE session SET incomplete = ? WHERE id = ?`, "the store failed: "+cause.Error(), id)
-		})
 	}
 }

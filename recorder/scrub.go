@@ -51,9 +51,10 @@ func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err e
 	if err := s.carryOver(enc, session.ID); err != nil {
 		return false, err
 	}
+	b := enc.take(false)
 	return changed, s.transact(func(tx *tx) {
 		deleteSession(tx, session.ID)
-		enc.write(tx, false)
+		b.write(tx, session.ID)
 	})
 }
 
@@ -74,7 +75,6 @@ func (f *fingerprint) add(e trace.Event) {
 // carryOver copies what the events alone do not tell: ids, sizes before the
 // first redaction, and whose commands these are.
 func (s *Store) carryOver(enc *encoder, id int64) error {
-	enc.session.ID = id
 	conns, err := s.Connections(id)
 	if err != nil {
 		return err

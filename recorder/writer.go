@@ -1,0 +1,95 @@
+package recorder
+
+import (
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// run is the writer. It has two stages, since redacting a large message takes
+// about as long as writing one.
+func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
+	defer r.stop()
+	opts, err := opts.withRedactor()
+	if err != nil {
+		return err
+	}
+	batches := make(chan *batch)
+	go r.encode(newEncoder(session, opts), batches)
+	err = r.write(s, batches)
+	r.stop()
+	for range batches { //nolint:revive // after a failure, the rest has nowhere to go
+	}
+	return err
+}
+
+func (r *Recording) encode(enc *encoder, batches chan<- *batch) {
+	defer close(batches)
+	batches <- enc.take(true)
+	var events []trace.Event
+	for last := false; !last; {
+		<-r.wake
+		select {
+		case <-r.hurry:
+		case <-time.After(tick):
+		}
+		events, last = r.take(events[:0])
+		for i := range events {
+			enc.add(&events[i])
+		}
+		clear(events)
+		if last {
+			if s := &enc.session; !s.Simulated {
+				s.Duration = max(s.Duration, time.Since(s.Started))
+			}
+			enc.finish()
+		}
+		batches <- enc.take(!last)
+	}
+}
+
+func (r *Recording) write(s *Store, batches <-chan *batch) error {
+	var id int64
+	var live *flock.Flock
+	defer func() { release(live) }()
+	first := <-batches
+	err := r.commit(s, func(tx *tx) {
+		if id = first.write(tx, 0); tx.err == nil {
+			live, tx.err = s.markLive(id)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	r.id = id
+	close(r.opened)
+	for b := range batches {
+		if err := r.commit(s, func(tx *tx) { b.write(tx, id) }); err != nil {
+			r.stop()
+			s.explain(id, err)
+			return err
+		}
+	}
+	return nil
+}
+
+// commit waits out another process's lock for as long as that holds nobody up.
+func (r *Recording) commit(s *Store, write func(*tx)) error {
+	for {
+		awaited := r.awaited()
+		if err := s.transact(write); awaited || !isBusy(err) {
+			return err
+		}
+	}
+}
+
+// explain tries to say why a session is incomplete. Its row already says that it is.
+func (s *Store) explain(id int64, cause error) {
+	if !isBusy(cause) {
+		_ = s.transact(func(tx *tx) {
+			tx.exec(`UPDATE session SET incomplete = ? WHERE id = ?`, "the store failed: "+cause.Error(), id)
+		})
+	}
+}
