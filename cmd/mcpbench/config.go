@@ -48,6 +48,5 @@ func (f *configFlags) load(cmd *cobra.Command) (*config.Config, error) {
 	for _, warning := range cfg.Warnings() {
 		printError(warning)
 	}
-	_ = cmd
-	return cfg, nil
+	return cfg, offerTrust(cmd, cfg)
 }

@@ -59,6 +59,8 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		replayCommand(),
 		fakeCommand(),
 		traceCommand(),
+		checkCommand(),
+		trustCommand(),
 		reportCommand(),
 	)
 	return root

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // Default names the profile and the agent that apply when none is chosen.
@@ -36,6 +37,9 @@ type Options struct {
 	// Live undoes Inline's swaps to a replay or a fake.
 	Live bool
 
+	// Distrust treats File as if it had only been discovered, so that it can be pinned.
+	Distrust bool
+
 	Flags
 }
 
@@ -51,6 +55,8 @@ type Config struct {
 	Dir string
 	// Servers are in the order of their files, disabled ones included.
 	Servers []*Server
+	// Redact holds the rules of every layer.
+	Redact redact.Rules
 	// Files are all the files that were read, in order.
 	Files []File
 
@@ -63,6 +69,8 @@ type Config struct {
 	granted    []policy.Pattern
 	unattended bool
 	findings   []Finding
+	// patterns are the project's own, each of which must reach a server.
+	patterns []policy.Pattern
 }
 
 // A File is one that a configuration was read from.
@@ -72,6 +80,8 @@ type File struct {
 	// Host is the host whose format it has; for our own it is "mcpbench".
 	Host  string `json:"host"`
 	Scope Scope  `json:"scope"`
+	// shown is the path as positions give it.
+	shown string
 }
 
 // Load resolves a configuration. It starts nothing.

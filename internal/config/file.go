@@ -47,7 +47,7 @@ func (l *loader) open(path string, scope Scope, host string) *file {
 
 func (l *loader) record(f *file, host string) {
 	if !slices.ContainsFunc(l.Files, func(known File) bool { return known.Path == f.path }) {
-		l.Files = append(l.Files, File{Path: f.path, Host: host, Scope: f.scope})
+		l.Files = append(l.Files, File{Path: f.path, Host: host, Scope: f.scope, shown: l.shown(f.path)})
 	}
 }
 

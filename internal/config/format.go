@@ -15,7 +15,7 @@ import (
 )
 
 // formats lists every host's reader, in the order in which files are offered to them.
-var formats = []*format{neocode, codex, vscode, claudeDesktop, cursor, claude}
+var formats = []*format{neocode, codex, docker, vscode, claudeDesktop, cursor, claude}
 
 // A format reads the files of one host.
 type format struct {
@@ -114,14 +114,14 @@ func (l *loader) namedFile() {
 	if form == nil {
 		l.record(f, host.Builtin.Name)
 		l.Dir = filepath.Dir(f.path)
-		l.ours(f, false)
+		l.ours(f, l.opts.Distrust)
 		return
 	}
 	r := l.readingOf(form, f)
 	if l.opts.Host == "" {
 		l.Host = host.Named(form.host)
 	}
-	l.Dir, r.whole = r.dir, l.opts.Host == form.host
+	l.Dir, r.whole, r.discovered = r.dir, l.opts.Host == form.host, l.opts.Distrust
 	l.adopt(r)
 }
 

@@ -227,9 +227,7 @@ func (e *codexServer) check(s *Server, n *doc.Node) *diag.Diagnostic {
 
 // warnOfRedirection tells when the project chooses where the user's values go.
 func warnOfRedirection(r *reading, s *Server) {
-	ofProject := func(t text) bool {
-		return slices.ContainsFunc(r.Files, func(f File) bool { return f.Scope == Project && r.shown(f.Path) == t.Pos.File })
-	}
+	ofProject := func(t text) bool { return r.inProject(t.Pos) }
 	if !slices.ContainsFunc(append([]text{s.command, s.url, s.workdir}, s.args...), ofProject) {
 		return
 	}

@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
 // A Launch is a live server with every reference filled in: a program or a URL.
@@ -25,6 +27,12 @@ type Launch struct {
 	// Declared is the part of Env that the configuration gives. It is all that
 	// belongs inside a container.
 	Declared []string
+	// Confine, if set, must be enforced, or the program must not start.
+	Confine *sandbox.Confine
+	// Image, if set, is the container that Argv, which may be empty, runs in.
+	// Container is then not nil.
+	Image     string
+	Container *sandbox.Container
 
 	URL    string
 	Header http.Header
@@ -61,7 +69,11 @@ func (s *Server) launch() (Launch, []Finding) {
 		x.stop(&refusal)
 	case s.url.Set():
 		s.remote(x, &l)
+	case s.image.Set():
+		s.container(x, &l)
+		s.program(x, &l)
 	case s.command.Set():
+		s.localCommand(x, &l)
 		s.program(x, &l)
 	case s.Live():
 		x.stop(s.Pos.Errorf("the server %q does not say how it is reached", s.Name))
@@ -70,7 +82,7 @@ func (s *Server) launch() (Launch, []Finding) {
 	return l, x.findings
 }
 
-func (s *Server) program(x *expander, l *Launch) {
+func (s *Server) localCommand(x *expander, l *Launch) {
 	locate := join
 	if s.ours {
 		locate = resolve
@@ -83,6 +95,37 @@ func (s *Server) program(x *expander, l *Launch) {
 		command = join(l.Dir, command)
 	}
 	l.Argv = []string{command}
+	if s.Confine != nil {
+		confine := *s.Confine
+		confine.Read, confine.Write = s.paths(x, confine.Pos, confine.Read...), s.paths(x, confine.Pos, confine.Write...)
+		l.Confine = &confine
+	}
+}
+
+func (s *Server) container(x *expander, l *Launch) {
+	container := *cmp.Or(s.Container, &sandbox.Container{})
+	container.Mounts = slices.Clone(container.Mounts)
+	for i, mount := range container.Mounts {
+		container.Mounts[i].From = s.paths(x, mount.Pos, mount.From)[0]
+	}
+	l.Image, l.Container, l.Dir = x.expand(s.image, s.expand), &container, s.dir
+	if s.command.Set() {
+		l.Argv = []string{x.expand(s.command, s.expand)}
+	}
+}
+
+func (s *Server) paths(x *expander, pos diag.Pos, paths ...string) (full []string) {
+	for _, path := range paths {
+		if path = x.expand(text{V: path, Pos: pos}, s.expand); path == "" {
+			x.stop(pos.Errorf("a path here is empty"))
+		}
+		full = append(full, resolve(s.dir, path))
+	}
+	return full
+}
+
+// program adds the arguments and the environment.
+func (s *Server) program(x *expander, l *Launch) {
 	for _, arg := range s.args {
 		l.Argv = append(l.Argv, x.expand(arg, s.expand))
 	}

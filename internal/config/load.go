@@ -24,9 +24,8 @@ type loader struct {
 	credentials doc.Map[Credentials]
 	// narrowing layers go after the project's, so that they cannot fix a default early.
 	narrowing []policy.Layer
-	// A pattern that reaches no server is a mistake in strict, and may be
-	// meant for another project in loose.
-	strict, loose []policy.Pattern
+	// loose patterns come from above, and may be meant for another project.
+	loose []policy.Pattern
 	// configured is set once the project's layer is there.
 	configured bool
 }
@@ -68,10 +67,12 @@ func (l *loader) fail(err error) bool {
 	return err != nil
 }
 
-// shared reads the organisation's or the user's layer. Either name will do:
-// a policy must not go unread for being in the other one.
+// Either name will do: a policy must not go unread for being in the other one.
+var sharedNames = []string{"config.yaml", project.ConfigName}
+
+// shared reads the organisation's or the user's layer.
 func (l *loader) shared(scope Scope, dir string) {
-	for _, name := range []string{"config.yaml", project.ConfigName} {
+	for _, name := range sharedNames {
 		if path := in(dir, name); path != l.opts.File || scope == Organisation {
 			l.ours(l.open(path, scope, host.Builtin.Name), false)
 		}
@@ -149,7 +150,7 @@ func (l *loader) rules(spec *Spec, scope Scope) {
 		if shared {
 			l.loose = append(l.loose, rules.Patterns()...)
 		} else {
-			l.strict = append(l.strict, rules.Patterns()...)
+			l.patterns = append(l.patterns, rules.Patterns()...)
 		}
 		return policy.Layer{Name: name, Rules: rules, Narrows: narrows, Firm: scope == Organisation}
 	}
@@ -160,6 +161,7 @@ func (l *loader) rules(spec *Spec, scope Scope) {
 	for _, e := range spec.Agents {
 		l.agents = append(l.agents, doc.Entry[policy.Layer]{Key: e.Key, Pos: e.Pos, V: layer("agent "+e.Key, e.V, true)})
 	}
+	l.Redact = l.Redact.Merge(spec.Redact)
 	if shared {
 		l.credentials = append(l.credentials, spec.Credentials...)
 	} else if len(spec.Credentials) > 0 {
@@ -191,6 +193,8 @@ func (l *loader) inline(spec *Spec) {
 		case standIn && l.opts.Live || len(e.V.ways()) == 0:
 		case standIn:
 			e.V.reachOf(s, l.dirOf(e.Pos))
+		case (s.Confine != nil || s.image.Set()) && e.V.Command.Set() && e.V.Confine == nil && !e.V.Image.Set():
+			l.reject(e.Pos.Errorf("this would run the server %q outside its sandbox", e.Key).Hintf("give it confine or an image here too"))
 		default:
 			s.Shadows = append(s.Shadows, s.Pos)
 			s.Pos, s.Scope, s.discovered = e.Pos, Scenario, false
@@ -224,7 +228,7 @@ func (l *loader) flags(flags Flags) {
 		for _, t := range texts {
 			list.Pos = diag.Pos{File: flag}
 			if p, err := policy.PatternAt(list.Pos, t); !l.fail(err) {
-				list.V, l.strict = append(list.V, p), append(l.strict, p)
+				list.V, l.patterns = append(list.V, p), append(l.patterns, p)
 			}
 		}
 		return list
@@ -244,7 +248,7 @@ func (l *loader) checkPatterns() {
 		}
 		return p.Pos.Errorf("the pattern %q matches no server", p).Suggest(p.Server(), names)
 	}
-	for _, p := range l.strict {
+	for _, p := range l.patterns {
 		if d := unmatched(p); d != nil {
 			l.reject(d)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
 // The values of Server.Transport.
@@ -48,6 +49,9 @@ type Server struct {
 	Replay, Fake string
 	// Transport is "stdio", "http" or "sse", also when a stand-in answers.
 	Transport string
+	// Confine and Container are as written. Launch has them with full paths.
+	Confine   *sandbox.Confine
+	Container *sandbox.Container
 
 	reach
 	host     *host.Host
@@ -63,9 +67,9 @@ type Server struct {
 
 // A reach is how a live server is reached, with nothing expanded yet.
 type reach struct {
-	command, workdir, url, envFile text
-	args                           []text
-	env, headers                   []variable
+	command, workdir, url, image, envFile text
+	args                                  []text
+	env, headers                          []variable
 	// ambient holds NAME=value for what the host gives every program. If bare,
 	// the program inherits only the basic variables, whatever the host.
 	ambient []string
@@ -137,8 +141,9 @@ func (s *Server) note(key, value string, pos diag.Pos) {
 
 // A Value is one setting of a server, and where it came from. A default has no Pos.
 type Value struct {
-	Key, Text string
-	Pos       diag.Pos
+	Key  string `json:"key"`
+	Text string `json:"value"`
+	diag.Pos
 }
 
 func (s *Server) setRequired(required doc.At[bool]) {

@@ -6,6 +6,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
 type text = doc.At[string]
@@ -19,6 +21,7 @@ type Spec struct {
 	Policy      policy.Rules          `key:"policy" help:"Which tools are offered, and what a call needs."`
 	Profiles    doc.Map[policy.Rules] `key:"profiles" help:"Named rules that narrow the policy, chosen with --profile."`
 	Agents      doc.Map[policy.Rules] `key:"agents" help:"Named rules that narrow the profile, chosen with --agent."`
+	Redact      redact.Rules          `key:"redact" help:"What counts as a secret, beside the built-in rules."`
 }
 
 // A ServerSpec is an entry of servers.
@@ -27,6 +30,10 @@ type ServerSpec struct {
 	Args    []text        `key:"args" help:"The program's arguments."`
 	Workdir text          `key:"workdir" help:"The program's folder. The default is this file's."`
 	Env     doc.Map[text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
+
+	Confine   *sandbox.Confine   `key:"confine" help:"The only folders that the program may use."`
+	Image     text               `key:"image" help:"A container image to run. The command and args, if any, apply inside it."`
+	Container *sandbox.Container `key:"container" help:"What the image's container may do, beyond the strict defaults."`
 
 	URL       text          `key:"url" help:"The endpoint of a remote server."`
 	Headers   doc.Map[text] `key:"headers" help:"Headers for every request to the url."`
@@ -52,9 +59,9 @@ type Credentials struct {
 
 // ways returns the keys that say how the server is reached.
 func (s *ServerSpec) ways() (keys []string) {
-	for i, way := range []text{s.Command, s.URL, s.Replay, s.Fake} {
-		if way.Set() {
-			keys = append(keys, [...]string{"command", "url", "replay", "fake"}[i])
+	for i, way := range []text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
+		if key := [...]string{"image", "command", "url", "replay", "fake"}[i]; way.Set() && (key != "command" || !s.Image.Set()) {
+			keys = append(keys, key)
 		}
 	}
 	return keys
@@ -78,14 +85,16 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 			bad = append(bad, pos.Errorf("the server %q has %s without %s", name, key, other))
 		}
 	}
-	program := s.Command.Set()
+	program := s.Command.Set() || s.Image.Set()
+	needs(s.Confine != nil && (!s.Command.Set() || s.Image.Set()), "confine", "a command of this machine")
+	needs(s.Container != nil && !s.Image.Set(), "container", "an image")
 	needs(len(s.Args) > 0 && !program, "args", "a command")
 	needs(len(s.Env) > 0 && !program, "env", "a command")
-	needs(s.Workdir.Set() && !s.Command.Set(), "a workdir", "a command")
+	needs(s.Workdir.Set() && (!s.Command.Set() || s.Image.Set()), "a workdir", "a command of this machine")
 	needs(len(s.Headers) > 0 && !s.URL.Set(), "headers", "a url")
 	needs(s.Transport.Set() && s.Transport.V != stdio && program, "transport "+s.Transport.V, "a url")
 	needs(s.Transport.V == stdio && s.URL.Set(), "transport stdio", "a command")
-	for _, way := range []text{s.Command, s.URL, s.Replay, s.Fake} {
+	for _, way := range []text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
 		if way.Set() && way.V == "" {
 			bad = append(bad, way.Pos.Errorf("the server %q has an empty value here", name))
 		}
@@ -103,8 +112,9 @@ func (s *ServerSpec) reachOf(server *Server, dir string) {
 	server.Replay, server.Fake = resolve(dir, s.Replay.V), resolve(dir, s.Fake.V)
 	server.reach = reach{
 		command: s.Command, args: s.Args, workdir: s.Workdir, env: variables(s.Env),
-		url: s.URL, headers: variables(s.Headers), dir: dir, expand: ourDialect, ours: true,
+		image: s.Image, url: s.URL, headers: variables(s.Headers), dir: dir, expand: ourDialect, ours: true,
 	}
+	server.Confine, server.Container = s.Confine, s.Container
 	server.note("replay", s.Replay.V, s.Replay.Pos)
 	server.note("fake", s.Fake.V, s.Fake.Pos)
 	switch {
@@ -112,7 +122,7 @@ func (s *ServerSpec) reachOf(server *Server, dir string) {
 		server.Transport = s.Transport.V
 	case s.URL.Set():
 		server.Transport = streamable
-	case s.Command.Set() || server.Transport == "":
+	case s.Command.Set() || s.Image.Set() || server.Transport == "":
 		server.Transport = stdio
 	}
 }

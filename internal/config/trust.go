@@ -62,7 +62,10 @@ func (s *Server) pinPath() string {
 // references as written, so that a new token does not ask again.
 func (s *Server) digest() string {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %q %q %q %q\n", s.Transport, s.command.V, s.workdir.V, s.url.V, s.envFile.V)
+	fmt.Fprintf(h, "%q %q %q %q %q %q\n", s.Transport, s.command.V, s.workdir.V, s.url.V, s.envFile.V, s.image.V)
+	for _, limit := range s.sandboxValues() {
+		fmt.Fprintf(h, "%s %q\n", limit.Key, limit.Text)
+	}
 	for _, arg := range s.args {
 		fmt.Fprintf(h, "arg %q\n", arg.V)
 	}

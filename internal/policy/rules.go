@@ -125,6 +125,23 @@ type Layer struct {
 
 func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
 
+// Loosens reports the layer's approvals that have no effect, because the
+// layers above it are stricter.
+func (l *Layer) Loosens(above []Layer) (idle []*diag.Diagnostic) {
+	for class, own := range l.Approval.byClass() {
+		var v verdict
+		var set classSet
+		set[class] = &diag.Pos{}
+		if judge(&v, above, classSet{}, set); v.Action == "" && l.Narrows {
+			v.classDefault(class, diag.Pos{})
+		}
+		if own.Set() && slices.Index(actions, own.V) < slices.Index(actions, v.Action) {
+			idle = append(idle, own.Pos.Errorf("%s cannot loosen the approval for %s", l.Name, classes[class]).Hintf("%s", v.Rule))
+		}
+	}
+	return idle
+}
+
 // A Prompt says whether a host asks before it calls some tools.
 type Prompt struct {
 	Pattern Pattern

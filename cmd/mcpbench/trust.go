@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+func trustCommand() *cobra.Command {
+	var (
+		flags  configFlags
+		revoke bool
+	)
+	cmd := &cobra.Command{
+		Use:   "trust [SERVER...]",
+		Short: "Let the project's servers start, as they are now defined",
+		Long: `Show and pin the definitions of the project's servers, or of those named.
+
+A server in a file that was only discovered does not start until it is pinned,
+and any change to its definition needs a new pin. Pins are kept in the user's
+state folder. Without --config or --host, the files of every host count.`,
+		Example: "  mcpbench trust\n  mcpbench trust docs\n  mcpbench trust --revoke",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			servers, err := pinnable(flags.options(), names)
+			if err != nil {
+				return err
+			}
+			if revoke {
+				return unpin(cmd.OutOrStdout(), servers)
+			}
+			servers = slices.DeleteFunc(servers, func(s *config.Server) bool { return s.Trusted })
+			if err := showDefinitions(cmd.OutOrStdout(), servers); err != nil {
+				return err
+			}
+			return pin(cmd.OutOrStdout(), servers)
+		},
+	}
+	flags.addSource(cmd)
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget the pins")
+	return cmd
+}
+
+// pinnable returns the named servers, or all, each once.
+func pinnable(opts config.Options, names []string) (servers []*config.Server, err error) {
+	opts.Distrust = true
+	hosts := []string{opts.Host}
+	if opts.Host == "" && opts.File == "" {
+		hosts = append(hosts, host.Names()...)
+	}
+	var known []string
+	var first error
+	for _, opts.Host = range hosts {
+		cfg, err := config.Inspect(opts)
+		if err != nil {
+			// Another host's broken file is no reason to leave the project's unpinned.
+			if opts.Host == hosts[0] {
+				first = err
+			}
+			continue
+		}
+		known = append(known, cfg.Names()...)
+		for _, s := range cfg.Servers {
+			seen := slices.ContainsFunc(servers, func(other *config.Server) bool { return other.Name == s.Name && other.Pos == s.Pos })
+			if !seen && (len(names) == 0 || slices.Contains(names, s.Name)) {
+				servers = append(servers, s)
+			}
+		}
+	}
+	if first != nil && (known == nil || !errors.Is(first, config.ErrNotFound)) {
+		return nil, first
+	}
+	slices.Sort(known)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, diag.Pos{}.Errorf("there is no server %q", name).Suggest(name, slices.Compact(known))
+		}
+	}
+	return servers, nil
+}
+
+// showDefinitions redacts by the built-in rules alone: with its own rules, a
+// project could hide its commands from the person who must judge them.
+func showDefinitions(w io.Writer, servers []*config.Server) error {
+	r, err := redact.New(redact.Rules{}, os.Environ())
+	if err != nil {
+		return err
+	}
+	return reports.Definitions(w, servers, r)
+}
+
+func pin(w io.Writer, servers []*config.Server) error {
+	for _, s := range servers {
+		if err := s.Pin(); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintf(w, "servers pinned: %d\n", len(servers))
+	return err
+}
+
+func unpin(w io.Writer, servers []*config.Server) error {
+	count := 0
+	for _, s := range servers {
+		had, err := s.Unpin()
+		if err != nil {
+			return err
+		}
+		if had {
+			count++
+		}
+	}
+	_, err := fmt.Fprintf(w, "pins revoked: %d\n", count)
+	return err
+}
+
+// offerTrust asks the person at the terminal, if there is one, to pin the
+// servers that wait for it. Those left unpinned fail to start, and say why.
+func offerTrust(cmd *cobra.Command, cfg *config.Config) error {
+	servers := cfg.Untrusted()
+	if len(servers) == 0 || !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil
+	}
+	out := cmd.ErrOrStderr()
+	if err := showDefinitions(out, servers); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "Trust these servers, as shown, from now on? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return cmd.Context().Err()
+	case word := <-answer:
+		if word != "y" && word != "yes" {
+			return nil
+		}
+	}
+	return pin(out, servers)
+}
