@@ -96,7 +96,8 @@ func SaveBaseline(path string, r *Report, whole bool) error {
 		if !gjson.Get(old, "budget_baseline").Exists() {
 			return diag.Pos{File: path}.Errorf("not saved: this file is not a budget baseline").Hintf("name another file, or delete this one")
 		}
-		if !whole {
+		// A newer format is not ours to replace either.
+		if !whole || gjson.Get(old, "budget_baseline").Int() > baselineFormat {
 			b, err := LoadBaseline(path, r.Encoding)
 			if err != nil {
 				return err
