@@ -134,6 +134,8 @@ type Step struct {
 	Reason   string          `json:"reason,omitempty"`
 	Fault    string          `json:"fault,omitempty"`
 	Decision *trace.Decision `json:"decision,omitempty"`
+	// Sampled marks a call that counts towards latency: it was sent, and was no warm-up.
+	Sampled bool `json:"sampled,omitempty"`
 	// Tokens is the cost of the result, if anything needed it counted.
 	Tokens    int    `json:"result_tokens,omitempty"`
 	Arguments string `json:"arguments,omitempty"`

@@ -51,7 +51,7 @@ type Call struct {
 	Reason string `json:"reason,omitempty"`
 	// Fault names the injected fault that made or altered the answer.
 	Fault string `json:"fault,omitempty"`
-	// Step numbers, from 1, the scenario step that made the call.
+	// Step numbers a scenario's calls from 1, counting on through its repeats.
 	Step     int       `json:"step,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 

@@ -30,6 +30,8 @@ const (
 	Asked    NoteKind = "asked"
 	Approved NoteKind = "approved"
 	Declined NoteKind = "declined"
+	// Skipped is a scenario's step that was not run.
+	Skipped NoteKind = "skipped"
 	// Injected is a fault firing.
 	Injected NoteKind = "injected"
 	// ModelRequest is a request that a real host sent to the scripted model.
@@ -45,6 +47,8 @@ type Note struct {
 	Tool   string        `json:"tool,omitempty"`
 	// Text is a failure's cause, or a fault's name.
 	Text string `json:"text,omitempty"`
+	// Step is as in Call.
+	Step int `json:"step,omitempty"`
 	// Rule numbers, from 1, the fault rule that fired.
 	Rule    int      `json:"rule,omitempty"`
 	Catalog *Catalog `json:"catalog,omitempty"`

@@ -47,14 +47,24 @@ type Trace struct {
 	Session
 	Events []Event
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	closed bool
 }
 
 // Write appends an event. It is safe for concurrent use.
 func (t *Trace) Write(e Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.Events = append(t.Events, e)
+	if !t.closed {
+		t.Events = append(t.Events, e)
+	}
+}
+
+// Close ends the writing, so that a stray timer cannot race with readers.
+func (t *Trace) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = true
 }
 
 // An Event is one thing that happened: a connection opened, a call ended, a

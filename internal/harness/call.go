@@ -1,0 +1,190 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/mcpbench/mcpbench/internal/client"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// A Request is a tool call, a resource read or a prompt request.
+type Request struct {
+	Server string
+	// Method is tools/call if empty.
+	Method string
+	// Target is the tool, prompt or resource, as the server names it.
+	Target string
+	// Arguments and Meta are JSON objects, or empty.
+	Arguments, Meta string
+	// Step numbers the scenario's step, if there is one.
+	Step int
+	// Approve asks the person. If it is nil, nobody can be asked.
+	Approve func(trace.Decision) bool
+	// Progress and Answer are as in client.Request.
+	Progress func(wire.Message)
+	Answer   func(method, params string) string
+}
+
+func (r *Request) params() string {
+	if r.Method == "resources/read" {
+		return `{"uri":` + wire.Quote(r.Target) + "}"
+	}
+	return `{"name":` + wire.Quote(r.Target) + `,"arguments":` + cmp.Or(r.Arguments, "{}") + "}"
+}
+
+// Call makes a governed call, logs it and returns it. A call that fails is
+// never sent again. If ctx ends first, the call is cancelled.
+func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
+	r.Method = cmp.Or(r.Method, trace.CallTool)
+	asked := h.Clock.Now()
+	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: r.params(), Step: r.Step}
+	s := h.byName[r.Server]
+	call.Outcome, call.Reason = h.admit(ctx, s, &r, &call)
+	call.Start = h.Clock.Now()
+	call.Waited, call.End = call.Start-asked, call.Start
+	if call.Outcome == "" && call.Decision.Action == policy.Ask {
+		call.Outcome, call.Reason = h.approve(&r, call.Decision)
+	}
+	if call.Outcome == "" {
+		call.Outcome, call.Reason = h.spend(&r, true)
+	}
+	if call.Outcome == "" {
+		h.send(ctx, s, &r, &call)
+	}
+	h.Log.Call(call)
+	return call
+}
+
+// admit waits for the server and applies the policy. It returns no outcome if
+// the call may go on.
+func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.Call) (trace.Outcome, string) {
+	if s == nil {
+		call.Decision = &trace.Decision{Action: policy.Deny, Rule: "no enabled server is named " + r.Server}
+		return trace.Denied, call.Decision.Rule
+	}
+	// A call that is sure to be denied neither waits for a server nor restarts one.
+	if d, _ := s.decide(r); d.Action != policy.Deny || s.isStale() {
+		s.prepare(ctx, true)
+	}
+	d, listed := s.decide(r)
+	call.Decision = &d
+	h.mu.Lock()
+	v, stopped := s.state, h.stopped
+	h.mu.Unlock()
+	switch {
+	case d.Action == policy.Deny:
+		return trace.Denied, describe(d)
+	case stopped != "":
+		return trace.Unavailable, stopped
+	case v.withdrawn:
+		return trace.Unavailable, h.Config.Host.Name + " has withdrawn the server's tools after a failed call"
+	case v.session == nil:
+		return trace.Unavailable, "the server is down: " + cmp.Or(v.failure, "it is still starting")
+	case !listed && !v.unlisted:
+		// A lenient server might take the name for one that the policy denies.
+		return s.unknownTool(v.catalog, r.Target)
+	}
+	return h.spend(r, false)
+}
+
+func (s *server) isStale() bool {
+	s.h.mu.Lock()
+	defer s.h.mu.Unlock()
+	return s.stale
+}
+
+// decide returns the decision on a request, and whether its target is known.
+func (s *server) decide(r *Request) (d trace.Decision, listed bool) {
+	s.h.mu.Lock()
+	defer s.h.mu.Unlock()
+	p := s.h.Policy
+	if r.Method != trace.CallTool {
+		if rule, pos := p.Hides(r.Server); rule != "" {
+			return trace.Decision{Action: policy.Deny, Rule: rule, Pos: pos}, true
+		}
+		return trace.Decision{Action: policy.Auto, Class: policy.Read}, true
+	}
+	if d, ok := s.decisions[r.Target]; ok {
+		return d, true
+	}
+	d = p.Decide(r.Server, trace.Tool{Name: r.Target, Definition: json.RawMessage("{}")})
+	if d.Action == policy.Deny && !s.unlisted {
+		// With no annotations to go by, only a rule on the name is a denial.
+		d = p.Decide(r.Server, trace.Tool{Name: r.Target, Definition: json.RawMessage(`{"annotations":{"readOnlyHint":true}}`)})
+	}
+	return d, false
+}
+
+func describe(d trace.Decision) string {
+	if d.Pos.File == "" {
+		return d.Rule
+	}
+	return fmt.Sprintf("%s (%s)", d.Rule, d.Pos)
+}
+
+func (s *server) unknownTool(catalog *trace.Catalog, name string) (trace.Outcome, string) {
+	var names []string
+	for _, tool := range catalog.Tools {
+		if !tool.Hidden {
+			names = append(names, tool.Name)
+		}
+	}
+	reason := fmt.Sprintf("%s lists no tool named %q", s.cfg.Name, name)
+	if near := diag.Nearest(name, names); near != "" {
+		reason += fmt.Sprintf("; did you mean %q?", near)
+	}
+	if s.backend.Conn.Backend == trace.Replay {
+		return trace.Miss, reason
+	}
+	return trace.Error, reason
+}
+
+func (h *Harness) approve(r *Request, d *trace.Decision) (trace.Outcome, string) {
+	h.mu.Lock()
+	unattended := h.Policy.Unattended
+	h.mu.Unlock()
+	if r.Approve == nil || unattended {
+		return trace.Refused, "the call needs approval, and nobody can be asked"
+	}
+	note := trace.Note{Kind: trace.Asked, Server: r.Server, Tool: r.Target, Text: d.Rule}
+	h.Log.Note(note)
+	if d.Approved = r.Approve(*d); !d.Approved {
+		note.Kind = trace.Declined
+		h.Log.Note(note)
+		return trace.Refused, "approval was not given"
+	}
+	note.Kind = trace.Approved
+	h.Log.Note(note)
+	return "", ""
+}
+
+func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.Call) {
+	v := s.view()
+	if v.session == nil { // it went down while the person was deciding
+		call.Outcome, call.Reason = trace.Unavailable, "the server is down: "+v.failure
+		return
+	}
+	sent := v.session.Do(ctx, client.Request{
+		Method: r.Method, Params: call.Params, Meta: r.Meta, Progress: r.Progress, Answer: r.Answer,
+		Timeout: s.cfg.CallTimeout, IdleTimeout: h.Config.Host.IdleTimeout,
+	})
+	sent.Conn, sent.Server, sent.ServerVersion, sent.Target = v.conn, r.Server, v.catalog.Version, r.Target
+	sent.Step, sent.Decision, sent.Waited = r.Step, call.Decision, call.Waited
+	*call = sent
+
+	h.mu.Lock()
+	if call.Outcome == trace.OK || call.Outcome == trace.ToolError {
+		s.failures = 0
+	} else if h.Config.Host.HideAfterError && call.Outcome != trace.Miss {
+		s.withdrawn = true
+		s.offer(s.catalog)
+	}
+	h.mu.Unlock()
+	h.charge(r, call)
+}

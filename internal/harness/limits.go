@@ -1,0 +1,84 @@
+package harness
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// usage is what the session has spent against the policy's limits.
+type usage struct {
+	// sent holds, for each rate, the times of the calls still in its window.
+	sent   map[rateKey][]time.Duration
+	tokens int
+}
+
+// A rateKey names a rate by value, so its window survives a change of profile.
+type rateKey struct {
+	pattern string
+	calls   int
+	per     time.Duration
+}
+
+func keyOf(r policy.Rate) rateKey { return rateKey{r.Pattern.String(), r.Calls, r.Per} }
+
+// spend returns no outcome if the limits leave room for a call, and with take
+// uses that room. Looking first saves asking a person about a doomed call.
+func (h *Harness) spend(r *Request, take bool) (trace.Outcome, string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	limits, now := h.Policy.Limits, h.Clock.Now()
+	if limits.SessionTokens > 0 && h.usage.tokens >= limits.SessionTokens {
+		return trace.Limited, fmt.Sprintf("the session has spent its budget of %d tokens", limits.SessionTokens)
+	}
+	windows := map[rateKey][]time.Duration{}
+	for _, rate := range limits.Rates {
+		if r.Method != trace.CallTool || !rate.Pattern.Match(r.Server, r.Target) {
+			continue
+		}
+		window := h.usage.sent[keyOf(rate)]
+		for len(window) > 0 && window[0] <= now-rate.Per {
+			window = window[1:]
+		}
+		if len(window) >= rate.Calls {
+			return trace.Limited, fmt.Sprintf("%s is limited to %d calls in %v", rate.Pattern, rate.Calls, rate.Per)
+		}
+		windows[keyOf(rate)] = window
+	}
+	if take {
+		for key, window := range windows {
+			h.usage.sent[key] = append(window, now)
+		}
+	}
+	return "", ""
+}
+
+// charge counts a finished call, and withholds a result that breaks a budget.
+func (h *Harness) charge(r *Request, call *trace.Call) {
+	h.mu.Lock()
+	limits := h.Policy.Limits
+	h.mu.Unlock()
+	if limits.ResultTokens == 0 && limits.SessionTokens == 0 {
+		return
+	}
+	arguments, result := tokens.O200k.JSON(r.Arguments), tokens.O200k.Result(h.Config.Host.Model, call.Result).Total
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.usage.tokens += arguments
+	switch left := limits.SessionTokens - h.usage.tokens; {
+	case call.Result == "":
+		return
+	case limits.ResultTokens > 0 && result > limits.ResultTokens:
+		call.Reason = fmt.Sprintf("its result of %d tokens is over the limit of %d", result, limits.ResultTokens)
+	case limits.SessionTokens > 0 && result > left:
+		call.Reason = fmt.Sprintf("its result of %d tokens is over the %d left to the session", result, max(left, 0))
+	default:
+		h.usage.tokens += result
+		return
+	}
+	call.Outcome, call.Result, call.Reason = trace.Limited, "", "the call ran, but "+call.Reason
+}
