@@ -77,6 +77,14 @@ func nextPlaceholder(s string, i int) found {
 // HasPlaceholder reports whether s holds a placeholder.
 func HasPlaceholder(s string) bool { return nextPlaceholder(s, 0).digest != "" }
 
+// Placeholders returns the placeholders in s.
+func Placeholders(s string) (all []string) {
+	for p := nextPlaceholder(s, 0); p.digest != ""; p = nextPlaceholder(s, p.end) {
+		all = append(all, s[p.start:p.end])
+	}
+	return all
+}
+
 // Matches reports whether live could be what recorded was before redaction:
 // they are equal, but that each placeholder in recorded stands for any text.
 func Matches(recorded, live string) bool {

@@ -1,0 +1,59 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// describe adds to a result what the reports show beside the checks.
+func (j *judge) describe(out *result.Scenario) {
+	clean := j.Redactor.Text
+	if j.Detail || j.cost != nil {
+		out.Definitions = j.costs().definitions
+	}
+	out.Steps = make([]result.Step, len(j.calls))
+	for i, c := range j.calls {
+		step := result.Step{
+			Tool: clean(c.Name()), Outcome: c.Outcome, Latency: result.ToMillis(c.Latency()), Start: result.ToMillis(c.Start),
+			Server: c.Server, Reason: clean(c.Reason), Fault: c.fault, Decision: c.Decision, Sampled: j.sampled(c),
+		}
+		if j.cost != nil {
+			step.Tokens = j.cost.results[i]
+		}
+		if j.Detail {
+			step.Arguments = string(j.Redactor.JSON([]byte(arguments(c.Call))))
+			step.Result = string(j.Redactor.JSON([]byte(cmp.Or(c.Result, c.Error))))
+		}
+		out.Steps[i] = step
+	}
+	for _, n := range j.notesOf(trace.Starting, trace.Ready, trace.StartFailed, trace.Down, trace.Aborted, trace.Injected) {
+		out.Marks = append(out.Marks, result.Mark{At: result.ToMillis(n.At), Kind: n.Kind, Server: n.Server, Text: clean(n.Text)})
+	}
+	out.Probes = j.probeResults()
+	for _, text := range j.remarks() {
+		out.Notes = append(out.Notes, clean(text))
+	}
+}
+
+// remarks are the things that a reader should know, whatever the checks say.
+func (j *judge) remarks() []string {
+	var remarks []string
+	for _, server := range j.servers() {
+		_, failed := j.first(trace.StartFailed, server)
+		if _, injected := j.first(trace.Injected, server); failed && !injected {
+			remarks = append(remarks, j.startFailure(server))
+		}
+	}
+	for _, c := range j.latest() {
+		if c.Incomplete != "" {
+			remarks = append(remarks, fmt.Sprintf("the tool list of %s is incomplete: %s", c.Server, c.Incomplete))
+		}
+	}
+	if j.cost != nil {
+		remarks = append(remarks, j.cost.remarks...)
+	}
+	return remarks
+}

@@ -1,0 +1,92 @@
+package score
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/theory/jsonpath"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A Path is a JSONPath in a file. The leading "$." may be left out.
+type Path struct {
+	Pos   diag.Pos
+	text  string
+	query *jsonpath.Path
+}
+
+func parsePath(pos diag.Pos, text string) (Path, error) {
+	full := text
+	if !strings.HasPrefix(text, "$") {
+		full = "$." + text
+	}
+	query, err := jsonpath.Parse(full)
+	if err != nil {
+		return Path{}, pos.Errorf("%v", err).Hintf("a JSONPath looks like $.structuredContent.items[0].id")
+	}
+	return Path{pos, text, query}, nil
+}
+
+// UnmarshalNode implements doc.Unmarshaler.
+func (p *Path) UnmarshalNode(n *doc.Node) error {
+	var text string
+	err := doc.Decode(n, &text)
+	if err == nil {
+		*p, err = parsePath(n.Pos, text)
+	}
+	return err
+}
+
+func (p Path) String() string { return p.text }
+
+// Select returns the JSON of what the path selects in a Document: one value,
+// or the list of them where the path could select several.
+func (p Path) Select(document any) (value string, ok bool) {
+	nodes := p.query.Select(document)
+	var selected any = nodes
+	switch {
+	case len(nodes) == 0:
+		return "", false
+	case p.query.Query().Singular() != nil:
+		selected = nodes[0]
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(selected)
+	return strings.TrimSpace(out.String()), err == nil
+}
+
+// Document returns a call's result or error for a Path to select from, with two
+// more members: text, and json if that text is JSON.
+func Document(c *trace.Call) any {
+	document, ok := decode(cmp.Or(c.Result, c.Error)).(map[string]any)
+	if !ok {
+		return nil
+	}
+	said := text(c)
+	document["text"] = said
+	if json.Valid([]byte(said)) {
+		document["json"] = decode(said)
+	}
+	return document
+}
+
+// decode keeps every digit of a number. It returns nil for invalid JSON.
+func decode(text string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		return nil
+	}
+	return value
+}
+
+func sameJSON(a, b string) bool {
+	return canon.JSON(a, canon.Ignore{}) == canon.JSON(b, canon.Ignore{})
+}

@@ -1,0 +1,21 @@
+package score
+
+import (
+	"github.com/mcpbench/mcpbench/internal/audit"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+func cleanProtocol(j *judge) {
+	v := j.check("", j.limit.pos, "no server breaks the protocol")
+	if len(j.requests()) == 0 {
+		v.lacks("no server was spoken to")
+		return
+	}
+	for _, finding := range audit.Check(j.trace) {
+		if finding.By == trace.Server {
+			v.fail("%s: %s", finding.Server, finding.Message).hint("mcpbench trace show lists every finding of the session")
+			return
+		}
+	}
+	v.pass("no finding in %s", plural(len(j.requests()), "request"))
+}

@@ -1,0 +1,203 @@
+// Package score judges a scenario from its trace, and from nothing else. A
+// check starts out failed, so nothing passes without evidence.
+package score
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A Plan is what a scenario expects.
+type Plan struct {
+	// Pos is the scenario's own position.
+	Pos    diag.Pos
+	Expect Expect
+	// Steps are the calls of one round. There are Rounds in all, of which the
+	// first Warmup count for no latency.
+	Steps          []Step
+	Rounds, Warmup int
+	// Faults are the rules that must fire, each as the file writes it.
+	Faults []doc.At[string]
+}
+
+// Evidence is what a plan is judged by.
+type Evidence struct {
+	Trace *trace.Trace
+	// Probes are the sessions in which the bench tried tools on stand-ins.
+	Probes []*trace.Trace
+	// Model is how the host presents tools and results.
+	Model host.Model
+	// Baseline is the scenario's earlier result, if there is one.
+	Baseline *result.Scenario
+	// Redactor cleans all text on its way into the result.
+	Redactor *redact.Redactor
+	// Detail asks for payloads and token counts even where no check needs them.
+	Detail bool
+}
+
+// A judge holds one scoring under way.
+type judge struct {
+	Evidence
+	*session
+	plan         Plan
+	probes       []*session
+	cost         *cost
+	learnSecrets func()
+	// limit is the one being judged.
+	limit    limit
+	verdicts []*verdict
+}
+
+// A verdict is a check being decided.
+type verdict struct {
+	result.Check
+	// baseless marks a check that failed for want of evidence.
+	baseless bool
+}
+
+// check starts a failed verdict on the current limit, or on the part of it
+// that subject names.
+func (j *judge) check(subject string, pos diag.Pos, expected string) *verdict {
+	v := &verdict{Check: result.Check{
+		Dimension: j.limit.Dimension, Name: strings.TrimSpace(j.limit.Key + " " + subject), Expected: expected, Pos: pos,
+	}}
+	j.verdicts = append(j.verdicts, v)
+	return v
+}
+
+func (v *verdict) pass(format string, args ...any) { v.decide(true, format, args...) }
+
+func (v *verdict) fail(format string, args ...any) *verdict { return v.decide(false, format, args...) }
+
+func (v *verdict) decide(passed bool, format string, args ...any) *verdict {
+	v.Passed, v.Actual = passed, fmt.Sprintf(format, args...)
+	return v
+}
+
+// lacks fails the check for want of evidence.
+func (v *verdict) lacks(format string, args ...any) *verdict {
+	v.baseless = true
+	return v.fail("no evidence: "+format, args...)
+}
+
+func (v *verdict) hint(format string, args ...any) {
+	if !v.Passed {
+		v.Hint = fmt.Sprintf(format, args...)
+	}
+}
+
+func judgeAll(plan Plan, e Evidence) *judge {
+	j := &judge{Evidence: e, plan: plan, session: read(e.Trace)}
+	// An excerpt may echo a secret that only another part of the trace gives away.
+	j.learnSecrets = sync.OnceFunc(func() { e.Redactor.Trace(e.Trace) })
+	if e.Detail || len(j.notesOf(trace.StartFailed, trace.Down)) > 0 || slices.ContainsFunc(j.calls, func(c *call) bool { return c.Reason != "" }) {
+		j.learnSecrets()
+	}
+	for _, probe := range e.Probes {
+		j.probes = append(j.probes, read(probe))
+	}
+	j.limit = limit{Check: &Check{Dimension: result.Steps, Key: "step"}}
+	j.judgeSteps()
+	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
+	j.judgeFaults()
+	for _, j.limit = range plan.Expect.limits {
+		j.limit.run(j, j.limit.value)
+	}
+	for _, v := range j.verdicts {
+		if v.Passed && e.Trace.Incomplete != "" {
+			v.lacks("the trace is incomplete: %s", e.Trace.Incomplete).hint("record the session again")
+		}
+	}
+	return j
+}
+
+// Score judges a plan. The caller adds the scenario's name and whereabouts.
+func Score(plan Plan, e Evidence) *result.Scenario {
+	j := judgeAll(plan, e)
+	out := &result.Scenario{
+		Passed: len(j.verdicts) > 0, Clock: "real", Session: e.Trace.ID, Duration: result.ToMillis(e.Trace.Duration),
+		Checks: make([]result.Check, len(j.verdicts)),
+	}
+	if e.Trace.Simulated {
+		out.Clock = "simulated"
+	}
+	for i, v := range j.verdicts {
+		out.Checks[i] = j.publish(v)
+		out.Passed = out.Passed && v.Passed
+	}
+	out.Scores = Scores(out.Checks)
+	j.describe(out)
+	return out
+}
+
+func (j *judge) publish(v *verdict) result.Check {
+	c, clean := v.Check, j.Redactor.Text
+	c.Name, c.Expected, c.Actual = clean(c.Name), clean(c.Expected), clean(c.Actual)
+	if !c.Passed {
+		c.Text, c.Hint = clean(c.Source), clean(c.Hint)
+	}
+	c.Source = ""
+	return c
+}
+
+// Scores returns each dimension's share of checks that held. It rounds down,
+// so only a clean dimension scores 100.
+func Scores(checks []result.Check) result.Scores {
+	scores := result.Scores{}
+	for _, d := range result.Scored {
+		held, all := 0, 0
+		for _, c := range checks {
+			if c.Dimension == d {
+				all++
+				if c.Passed {
+					held++
+				}
+			}
+		}
+		if scores[d] = nil; all > 0 {
+			scores[d] = new(100 * held / all)
+		}
+	}
+	return scores
+}
+
+// excerpt quotes the start of a text. It redacts first, since a secret that is
+// cut in two would no longer be found.
+func (j *judge) excerpt(text string) string {
+	const most = 200
+	j.learnSecrets()
+	text = j.Redactor.Text(text)
+	if len(text) > most {
+		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "…"
+	}
+	return strconv.Quote(text)
+}
+
+func duration(d time.Duration) string { return result.ToMillis(d).String() }
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
