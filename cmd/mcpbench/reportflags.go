@@ -75,6 +75,9 @@ func (f *reportFlags) check(inputs ...string) (err error) {
 	return err
 }
 
+// detailed reports whether some report shows payloads or token counts.
+func (f *reportFlags) detailed() bool { return f.json || f.baseline != nil || len(f.files) > 0 }
+
 // write writes every report that was asked for, and returns the error that
 // gives the run's exit status.
 func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -130,26 +127,15 @@ func unpin(w io.Writer, servers []*config.Server) error {
 // servers that wait for it. Those left unpinned fail to start, and say why.
 func offerTrust(cmd *cobra.Command, cfg *config.Config) error {
 	servers := cfg.Untrusted()
-	if len(servers) == 0 || !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if len(servers) == 0 || !attended() {
 		return nil
 	}
 	out := cmd.ErrOrStderr()
 	if err := showDefinitions(out, servers); err != nil {
 		return err
 	}
-	fmt.Fprint(out, "Trust these servers, as shown, from now on? [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-cmd.Context().Done():
+	if !confirm(cmd, "Trust these servers, as shown, from now on?") {
 		return cmd.Context().Err()
-	case word := <-answer:
-		if word != "y" && word != "yes" {
-			return nil
-		}
 	}
 	return pin(out, servers)
 }

@@ -1,0 +1,64 @@
+package runner
+
+import (
+	"cmp"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbench/mcpbench/internal/scenario"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// capabilities declares only what some step can answer, since a server may
+// offer other tools to a client that can be asked.
+func capabilities(steps []scenario.Step) (c mcp.ClientCapabilities) {
+	for _, step := range scenario.Calls(steps) {
+		if step.Answers.Elicitation != nil {
+			c.Elicitation = &mcp.ElicitationCapability{}
+		}
+		if step.Answers.Sampling != nil {
+			c.Sampling = &mcp.SamplingCapability{}
+		}
+		if step.Answers.Roots != nil {
+			c.Roots = &struct {
+				ListChanged bool `json:"listChanged,omitempty"`
+			}{}
+		}
+	}
+	return c
+}
+
+// answerer returns the scripted person and model of one call.
+func answerer(a scenario.Answers) func(method, params string) string {
+	if len(a.Elicitation)+len(a.Sampling) == 0 && a.Roots == nil {
+		return nil
+	}
+	var elicited, sampled atomic.Int64
+	return func(method, _ string) string {
+		switch {
+		case method == string(mcp.MethodElicitationCreate) && len(a.Elicitation) > 0:
+			answer := next(a.Elicitation, &elicited)
+			result := `{"action":` + wire.Quote(cmp.Or(answer.Action, "accept")) + "}"
+			if answer.Content != nil {
+				result = wire.Merge(result, `{"content":`+string(answer.Content)+"}")
+			}
+			return result
+		case method == string(mcp.MethodSamplingCreateMessage) && len(a.Sampling) > 0:
+			return `{"role":"assistant","model":"scripted","stopReason":"endTurn","content":{"type":"text","text":` +
+				wire.Quote(next(a.Sampling, &sampled)) + "}}"
+		case method == string(mcp.MethodListRoots) && a.Roots != nil:
+			roots := make([]string, len(a.Roots))
+			for i, uri := range a.Roots {
+				roots[i] = `{"uri":` + wire.Quote(uri) + "}"
+			}
+			return `{"roots":[` + strings.Join(roots, ",") + "]}"
+		}
+		return ""
+	}
+}
+
+func next[T any](answers []T, used *atomic.Int64) T {
+	return answers[min(int(used.Add(1)), len(answers))-1]
+}

@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/scenario"
+	"github.com/mcpbench/mcpbench/internal/score"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A round is one pass over the steps.
+type round struct {
+	*performance
+	harness *harness.Harness
+	// offset is how many calls the earlier rounds have numbered.
+	offset  int
+	profile string
+	// values holds the JSON of what was captured. It is nil if nothing ever is.
+	values map[string]string
+}
+
+func (r *round) play(ctx context.Context) {
+	if capturing(r.Steps) {
+		r.values = map[string]string{}
+	}
+	for i := 0; i < len(r.Steps) && ctx.Err() == nil; i++ {
+		switch step := &r.Steps[i]; {
+		case step.Wait.Set():
+			_ = clock.Sleep(ctx, r.harness.Clock, step.Wait.V) // the loop notices if ctx has ended
+		case step.Profile.Set():
+			r.switchTo(ctx, step.Profile.V)
+		case step.IsCall():
+			r.capture(step, r.call(ctx, step))
+		default:
+			calls := make([]*trace.Call, len(step.Parallel))
+			clock.Each(r.harness.Clock, len(calls), func(i int) { calls[i] = r.call(ctx, &step.Parallel[i]) })
+			for i, call := range calls {
+				r.capture(&step.Parallel[i], call)
+			}
+		}
+	}
+	if r.rounds > 1 && r.profile != r.testCase.profile.V {
+		r.switchTo(ctx, r.testCase.profile.V)
+	}
+}
+
+func (r *round) switchTo(ctx context.Context, profile string) {
+	r.profile = profile
+	_ = r.harness.Switch(ctx, profile, r.policies[profile]) // the trace has the failure
+}
+
+// call makes a step's call, or notes why it cannot and returns nil.
+func (r *round) call(ctx context.Context, step *scenario.Step) *trace.Call {
+	target := r.targets[step]
+	request := harness.Request{
+		Server: target.Server, Method: target.Method, Target: target.Target, Step: r.offset + target.Step,
+		Approve: func(trace.Decision) bool { return approves(step) }, Answer: answerer(step.Answers),
+	}
+	input, obstacle := r.input(step, target.Server)
+	if step.Read.Set() {
+		request.Target = gjson.Parse(input).String()
+	} else {
+		request.Arguments = input
+	}
+	if obstacle == "" && r.guarded && !r.maySend(ctx, step, &request) {
+		obstacle = "the tool is not read-only; pass --allow-writes to send it to a live server"
+	}
+	if obstacle != "" {
+		r.harness.Log.Note(trace.Note{Kind: trace.Skipped, Server: target.Server, Tool: target.Target, Step: request.Step, Text: obstacle})
+		return nil
+	}
+	return new(r.harness.Call(ctx, request))
+}
+
+func approves(step *scenario.Step) bool { return step.Approve.V || !step.Approve.Set() }
+
+// input returns what the step sends, with captured values and, for a live
+// server, real secrets filled in.
+func (r *round) input(step *scenario.Step, server string) (input, obstacle string) {
+	input, missing := step.Filled(r.values)
+	if missing != "" {
+		return "", fmt.Sprintf("no earlier result gave a value for {{%s}}", missing)
+	}
+	if !r.config.Server(server).Live() || !redact.HasPlaceholder(input) {
+		return input, ""
+	}
+	input, unknown := r.suite.opts.Redactor.Refill(input, append(os.Environ(), backend.Known(r.config)...))
+	if len(unknown) > 0 {
+		return "", "a redacted value cannot go to a live server; the environment lacks " + strings.Join(unknown, ", ")
+	}
+	return input, ""
+}
+
+// maySend reports whether a call is harmless, or the user has allowed it.
+func (r *round) maySend(ctx context.Context, step *scenario.Step, request *harness.Request) bool {
+	if request.Method != trace.CallTool || !r.config.Server(request.Server).Live() {
+		return true
+	}
+	tool := trace.Tool{Name: request.Target}
+	for _, catalog := range r.harness.Catalogs(ctx) {
+		for _, listed := range catalog.Tools {
+			if catalog.Server == request.Server && listed.Name == request.Target {
+				tool = listed
+			}
+		}
+	}
+	d := r.policies[r.profile].Decide(request.Server, tool)
+	neverSent := d.Action == policy.Deny || d.Action == policy.Ask && !approves(step)
+	// The configuration's class outranks what a server says of itself.
+	readOnly := d.Class == policy.Read || tool.ReadOnly() && d.Class != policy.Write
+	mayWrite := r.suite.opts.MayWrite
+	return neverSent || readOnly ||
+		mayWrite != nil && mayWrite(trace.ToolName(request.Server, request.Target), r.redactor().Text(request.Arguments))
+}
+
+func (r *round) capture(step *scenario.Step, call *trace.Call) {
+	if len(step.Capture) == 0 || call == nil {
+		return
+	}
+	document := score.Document(call)
+	for _, c := range step.Capture {
+		if value, ok := c.V.Select(document); ok && call.Outcome == step.Expect.Wanted() {
+			r.values[c.Key] = value
+		} else {
+			delete(r.values, c.Key)
+		}
+	}
+}

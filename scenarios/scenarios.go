@@ -1,0 +1,81 @@
+// Package scenarios loads, runs and scores scenario files from Go, as
+// mcpbench run does. docs/scenarios.md describes the files.
+package scenarios
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/runner"
+)
+
+// A Result is what a run found. Its Passed field is the verdict, each of its
+// Scenarios has Scores, Steps and Checks, and it marshals to the JSON of
+// mcpbench run --json. Package reports draws it.
+type Result = result.Run
+
+// Options replace what the scenarios say, as the flags of the same names do.
+// The zero value runs them as they are written.
+type Options struct {
+	Config, Host, Profile, Agent string
+	// Filter is a regular expression for the names and files to run.
+	Filter string
+	// Live uses the configured servers in place of the stand-ins. Without
+	// AllowWrites, it sends them only calls to read-only tools.
+	Live, AllowWrites bool
+	// Sweep also tries every fault on every server.
+	Sweep bool
+	// Baseline is an earlier result, for the latency regression check.
+	Baseline *Result
+}
+
+// Run runs the files named, and every *.scenario.yaml under the folders named.
+// A failed check is no error: it shows in the result. No trace is stored.
+func Run(ctx context.Context, opts Options, paths ...string) (*Result, error) {
+	redactor, err := redact.New(redact.Rules{}, os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	suite, err := runner.Load(paths, runner.Options{
+		Redactor: redactor, Config: opts.Config, Host: opts.Host, Profile: opts.Profile, Agent: opts.Agent,
+		Filter: opts.Filter, Live: opts.Live, Sweep: opts.Sweep, Baseline: opts.Baseline, Detail: true,
+		MayWrite: func(string, string) bool { return opts.AllowWrites },
+	})
+	if err != nil {
+		return nil, redactedError{redactor.Text(err.Error()), err}
+	}
+	return suite.Run(ctx)
+}
+
+// A redactedError keeps a secret in a quoted source line out of test logs.
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }
+
+// Test runs scenarios as Run does, and reports each as a subtest of t.
+func Test(t *testing.T, opts Options, paths ...string) {
+	t.Helper()
+	run, err := Run(t.Context(), opts, paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range run.Scenarios {
+		t.Run(s.Name, func(t *testing.T) {
+			if s.Error != "" {
+				t.Fatal(s.Error)
+			}
+			for _, check := range s.Checks {
+				if !check.Passed {
+					t.Error(check.Diagnostic())
+				}
+			}
+		})
+	}
+}
