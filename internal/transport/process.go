@@ -170,6 +170,9 @@ func (c *child) run(ctx context.Context, toClient wire.Sink) {
 			c.debt.received(f)
 			c.debt.delivering.Store(false)
 		})
+		// A server that has closed its output can answer no more.
+		c.debt.void.Store(true)
+		c.send(wire.Frame{Kind: wire.End})
 	})
 	readers.Go(func() {
 		_ = readChunks(&outputPipe{File: c.stderr}, func(chunk []byte) { toClient(wire.Frame{Kind: wire.Stderr, Data: chunk}) })

@@ -166,6 +166,13 @@ func TestCloseWaitsForAnswersThatAreOwed(t *testing.T) {
 	assert.Equal(t, &wire.Exit{}, server.await(wire.End).Exit)
 }
 
+func TestServerThatClosesItsOutputIsEnded(t *testing.T) {
+	t.Parallel()
+	server := dialEnd(t, shell(`read call; exec >&-; cat >/dev/null; exit 3`).Dial)
+	server.say(0, request("1", "tools/call", ""))
+	assert.Equal(t, 3, server.await(wire.End).Exit.Code)
+}
+
 func TestSignalReleasesASendToAServerThatDoesNotRead(t *testing.T) {
 	t.Parallel()
 	server := dialEnd(t, shell(`head -c 1 >/dev/null; echo full; exec sleep 600`).Dial)

@@ -113,7 +113,7 @@ func (p *patience) spent(d *debt) bool {
 	} else if d.delivering.Load() {
 		p.idle -= checkEvery // the client is the slow one
 	}
-	if d.owed.Load() > 0 {
+	if d.owed.Load() > 0 && !d.void.Load() {
 		return p.idle >= answerGrace
 	}
 	return p.idle >= closeGrace
@@ -124,8 +124,9 @@ func (p *patience) spent(d *debt) bool {
 type debt struct {
 	owed atomic.Int64
 	// useful counts the frames written while an answer was owed.
-	useful     atomic.Int64
-	delivering atomic.Bool
+	useful atomic.Int64
+	// delivering marks a frame on its way to the client, and void the end of all output.
+	delivering, void atomic.Bool
 
 	// midRequest and midReply mark a line whose start has been seen.
 	midRequest, midReply, isAnswer bool

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+// maxRecordedProcesses bounds the sessions of record --listen with a command,
+// each of which runs a server of its own.
+const maxRecordedProcesses = 64
+
+type recordFlags struct {
+	name, listen string
+	remote       transport.Remote
+	headers      []string
+	capture      recorder.Capture
+	faults       faultFlags
+}
+
+func recordCommand() *cobra.Command {
+	var f recordFlags
+	cmd := &cobra.Command{
+		Use:   "record [flags] (-- COMMAND... | --url URL)",
+		Short: "Stand between a host and a server, and store the session",
+		Long: `Stand between a host and a server, change nothing, and store the session.
+
+Put it in front of a server's command in the host's configuration, or point the
+host at --listen in place of the server's URL. Secrets are redacted before they
+are stored. The exit status is the server's.`,
+		Example: `  mcpbench record --name docs -- node docs-server.js
+  mcpbench record --url https://tracker.example/mcp --listen :8080
+  mcpbench record --url https://tracker.example/mcp --header "Authorization: Bearer $TOKEN"`,
+		RunE: func(cmd *cobra.Command, argv []string) error {
+			if err := errors.Join(f.check(argv), f.faults.parse(f.listen)); err != nil {
+				return err
+			}
+			return f.record(cmd, argv)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // the command's flags are its own
+	flags.StringVar(&f.name, "name", "", "the server's `NAME` in your configuration (default: the one it reports)")
+	flags.StringVar(&f.remote.URL, "url", "", "record the HTTP server at `URL`")
+	flags.StringArrayVar(&f.headers, "header", nil, "send the server at --url a `HEADER`, as 'Name: value'; may be repeated")
+	listenFlag(cmd, &f.listen)
+	captureFlag(cmd, &f.capture)
+	f.faults.add(cmd)
+	return cmd
+}
+
+func (f *recordFlags) check(argv []string) error {
+	const hint = "use mcpbench record -- COMMAND, or mcpbench record --url URL"
+	switch hasURL := f.remote.URL != ""; {
+	case !hasURL && len(argv) == 0:
+		return diag.Pos{}.Errorf("no server to record").Hintf(hint)
+	case hasURL && len(argv) > 0:
+		return diag.Pos{}.Errorf("both a command and --url name a server").Hintf(hint)
+	case !hasURL && len(f.headers) > 0:
+		return errors.New("--header needs --url")
+	case !hasURL:
+		return nil
+	}
+	f.remote.Header = http.Header{}
+	for i, header := range f.headers {
+		name, value, ok := strings.Cut(header, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || name == "" || strings.Contains(name, " ") || strings.ContainsAny(name+value, "\r\n") {
+			return fmt.Errorf("--header number %d is not of the form 'Name: value'", i+1) // its text may be a secret
+		}
+		f.remote.Header.Add(name, value)
+	}
+	return f.remote.Check()
+}
+
+func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
+	redactor, err := newRedactor(cmd, nil)
+	if err != nil {
+		return err
+	}
+	redactor.Header(f.remote.Header) // which teaches it the secrets, should the server repeat them
+	write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name},
+		recorder.Options{Redactor: redactor, Capture: f.capture})
+	defer finish()
+
+	c := clock.Real()
+	log := trace.NewLog(c, write)
+	faults := f.faults.wrapper(f.name, c, log.Note)
+	// Bytes go on as they arrive, unless something here has to read messages.
+	relayed := len(argv) > 0 && f.listen == "" && faults == nil
+	conn, dial := f.server(argv, relayed)
+	dial = log.Tap(conn, dial, faults)
+
+	var exit wire.Exit
+	switch {
+	case f.listen != "" && len(argv) > 0:
+		err = serveHTTP(cmd, f.listen, &transport.Listener{Dial: dial, MaxSessions: maxRecordedProcesses})
+	case f.listen != "":
+		err = serveHTTP(cmd, f.listen, &transport.Listener{Dial: dial, Transparent: true})
+	case relayed:
+		ctx, stop := serverContext(cmd.Context())
+		defer stop()
+		exit, err = transport.RelayStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
+	case len(argv) > 0:
+		exit, err = serveMCP(cmd, "", dial)
+	default:
+		exit, err = serveMCP(cmd, "", transport.ForStdio(dial))
+	}
+	if exit.Reason != "" {
+		printError(errors.New(redactor.Text(exit.Reason)))
+	}
+	if err == nil && exit.Code != 0 {
+		return exitStatus(exit.Code)
+	}
+	return err
+}
+
+// server returns the live server, and its description for the trace.
+func (f *recordFlags) server(argv []string, relayed bool) (trace.Conn, wire.Dialer) {
+	conn := trace.Conn{Server: f.name, Backend: trace.Live}
+	if len(argv) == 0 {
+		conn.Transport, conn.URL = "http", f.remote.URL
+		if path, _, _ := strings.Cut(conn.URL, "?"); strings.HasSuffix(path, "/sse") {
+			conn.Transport = "sse"
+		}
+		return conn, f.remote.Dial
+	}
+	conn.Transport, conn.Command = "stdio", argv
+	conn.Dir, _ = os.Getwd() // the server can run in a folder that has no name
+	dial := transport.Process{Argv: argv, Env: os.Environ(), Partial: relayed}.Dial
+	if f.listen != "" {
+		return conn, transport.ForHTTP(dial)
+	}
+	return conn, dial
+}

@@ -1,0 +1,116 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// recordIn returns mcpbench record, to run with dir as its home and its store's folder.
+func recordIn(t *testing.T, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), "mcpbench", append([]string{"record", "--db", "traces.db"}, args...)...)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	return cmd
+}
+
+// inStore runs another command on the store of recordIn, and returns its stdout.
+func inStore(t *testing.T, dir, stdin string, args ...string) string {
+	t.Helper()
+	cmd := recordIn(t, dir)
+	cmd.Args, cmd.Stdin = append([]string{"mcpbench", "--db", "traces.db"}, args...), strings.NewReader(stdin)
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	return string(out)
+}
+
+func startReading(t *testing.T, cmd *exec.Cmd, pipe func() (io.ReadCloser, error)) (first string, rest io.ReadCloser) {
+	t.Helper()
+	rest, err := pipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	first, err = bufio.NewReader(rest).ReadString('\n')
+	require.NoError(t, err)
+	return strings.TrimSpace(first), rest
+}
+
+func TestRecordForwardsTheSignalThatItGets(t *testing.T) {
+	t.Parallel()
+	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 11, syscall.SIGTERM: 12, syscall.SIGHUP: 13} {
+		cmd := recordIn(t, t.TempDir(), "sh", "-c", `trap "exit 11" INT; trap "exit 12" TERM; trap "exit 13" HUP; echo up; while :; do sleep 0.1; done`)
+		_, err := cmd.StdinPipe()
+		require.NoError(t, err)
+		startReading(t, cmd, cmd.StdoutPipe)
+		require.NoError(t, cmd.Process.Signal(signal))
+		require.Error(t, cmd.Wait())
+		assert.Equal(t, status, cmd.ProcessState.ExitCode(), signal)
+	}
+}
+
+func TestRecordFinishesItsSessionWhenTheHostStopsReading(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cmd := recordIn(t, dir, "sh", "-c", `echo up; while read line; do echo "$line"; done; exit 4`)
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	_, out := startReading(t, cmd, cmd.StdoutPipe)
+	require.NoError(t, out.Close())
+	fmt.Fprintln(in, "anyone there?")
+	require.Error(t, cmd.Wait())
+	assert.Equal(t, 4, cmd.ProcessState.ExitCode())
+}
+
+func TestRecordedAuthorizationReachesTheServerButNotTheDisk(t *testing.T) {
+	t.Parallel()
+	const (
+		token = "CANARY-4f9a7c21d8"
+		call  = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"whoami"}}`
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"you are %s"}]}}`,
+			strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	}))
+	defer server.Close()
+	dir := t.TempDir()
+
+	assert.Contains(t, inStore(t, dir, call+"\n", "record", "--url", server.URL, "--header", "Authorization: Bearer "+token), token)
+
+	cmd := recordIn(t, dir, "--url", server.URL, "--listen", ":0")
+	announced, _ := startReading(t, cmd, cmd.StderrPipe)
+	req, err := http.NewRequest(http.MethodPost, strings.TrimPrefix(announced, "mcpbench: listening at "), strings.NewReader(call))
+	require.NoError(t, err)
+	req.Header.Set("Authorization", "Bearer "+token)
+	resp, err := http.DefaultClient.Do(req)
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(body), token)
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	require.NoError(t, cmd.Wait())
+
+	inStore(t, dir, "", "trace", "export", "all", "-o", "fixture.jsonl")
+	fixture, err := os.ReadFile(filepath.Join(dir, "fixture.jsonl"))
+	require.NoError(t, err)
+	assert.Contains(t, string(fixture), "you are ")
+	assert.NotContains(t, string(fixture), token)
+	files, err := filepath.Glob(filepath.Join(dir, "traces.db*"))
+	require.NoError(t, err)
+	for _, file := range files {
+		stored, _ := os.ReadFile(file) // one may be a folder
+		assert.False(t, bytes.Contains(stored, []byte(token)), file)
+	}
+}
