@@ -34,12 +34,12 @@ func frame(t *trace.Trace, from trace.Peer, f wire.Frame) {
 	t.Write(trace.Event{At: t.Duration, Conn: 1, From: from, Side: trace.BothSides, Frame: f})
 }
 
-func request(id int, method, params string) string {
+func ask(id int, method, params string) string {
 	return ">" + string(wire.NewRequest(fmt.Sprint(id), method, params))
 }
 
 func exchange(id int, method, params, result string) string {
-	return request(id, method, params) + "\n<" + string(wire.NewResult(fmt.Sprint(id), result))
+	return ask(id, method, params) + "\n<" + string(wire.NewResult(fmt.Sprint(id), result))
 }
 
 func hello(listChanged bool) string {
@@ -65,25 +65,25 @@ func TestFindingsNameTheSideAtFault(t *testing.T) {
 		"a clean session": {[]string{
 			hello(true), list(1, `{}`, `{"tools":[`+a+`],"nextCursor":"p2"}`), list(2, `{"cursor":"p2"}`, `{"tools":[`+b+`]}`),
 			changed, list(3, `{}`, `{"tools":[`+a+`,`+b+`]}`) + "\r", `<{"id":1,"method":"roots/list"}`, `>{"id":1,"result":{}}`,
-			request(4, "tools/call", a), `>{"method":"notifications/cancelled","params":{"requestId":4}}`, request(5, "subscriptions/listen", `{}`),
+			ask(4, "tools/call", a), `>{"method":"notifications/cancelled","params":{"requestId":4}}`, ask(5, "subscriptions/listen", `{}`),
 		}, nil},
 		"a banner and a status object": {[]string{"<ready v1", `<{"status":200}`, hello(true)}, []string{"server stray_output 2"}},
 		"a client's stray line":        {[]string{">hello"}, []string{"client stray_output 1"}},
-		"a byte order mark":            {[]string{request(1, "ping", ""), "<" + wire.BOM + `{"id":1,"result":{}}`}, []string{"server byte_order_mark 1"}},
+		"a byte order mark":            {[]string{ask(1, "ping", ""), "<" + wire.BOM + `{"id":1,"result":{}}`}, []string{"server byte_order_mark 1"}},
 		"an id reused in flight": {
-			[]string{request(1, "ping", ""), exchange(1, "ping", "", `{}`), `<{"id":1,"result":{}}`}, []string{"client reused_id 1"},
+			[]string{ask(1, "ping", ""), exchange(1, "ping", "", `{}`), `<{"id":1,"result":{}}`}, []string{"client reused_id 1"},
 		},
 		"an id reused in a legacy session": {
 			[]string{hello(true), exchange(1, "ping", "", `{}`), exchange(1, "ping", "", `{}`)}, []string{"client reused_id 1"},
 		},
 		"an id used again without a session": {[]string{exchange(1, "ping", "", `{}`), exchange(1, "ping", "", `{}`)}, nil},
-		"an id that changed type":            {[]string{request(7, "ping", ""), `<{"id":"7","result":{}}`}, []string{"server retyped_id 1"}},
+		"an id that changed type":            {[]string{ask(7, "ping", ""), `<{"id":"7","result":{}}`}, []string{"server retyped_id 1"}},
 		"ambiguous keys": {
-			[]string{request(1, "tools/call", `{"name":"read","Name":"wipe"}`), `<{"id":1,"result":{},"result":{}}`},
+			[]string{ask(1, "tools/call", `{"name":"read","Name":"wipe"}`), `<{"id":1,"result":{},"result":{}}`},
 			[]string{"client ambiguous_keys 1", "server ambiguous_keys 1"},
 		},
 		"requests never answered": {
-			[]string{request(1, "tools/call", a), `<{"id":1,"method":"roots/list"}`}, []string{"server unanswered 1", "client unanswered 1"},
+			[]string{ask(1, "tools/call", a), `<{"id":1,"method":"roots/list"}`}, []string{"server unanswered 1", "client unanswered 1"},
 		},
 		"a second page never fetched": {[]string{list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`)}, []string{"client unfetched_page 1"}},
 		"a cursor that does not advance": {
@@ -103,7 +103,7 @@ func TestFindingsNameTheSideAtFault(t *testing.T) {
 }
 
 func TestHowAServerEndsIsJudged(t *testing.T) {
-	session := transcript(request(3, "tools/call", a))
+	session := transcript(ask(3, "tools/call", a))
 	frame(session, trace.Server, wire.Frame{Data: []byte(`{"id":3,"res`), Partial: true, Fault: "crash"})
 	frame(session, trace.Server, wire.Frame{Kind: wire.End, Exit: &wire.Exit{Code: 137, Leftover: true, Forced: true}})
 	findings := Check(session)
@@ -113,7 +113,7 @@ func TestHowAServerEndsIsJudged(t *testing.T) {
 }
 
 func TestAnIncompleteSessionBlamesNobodyForWhatHadYetToHappen(t *testing.T) {
-	session := transcript("<banner", list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`), changed, request(2, "ping", ""), `<{"id":1,"method":"ping"}`)
+	session := transcript("<banner", list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`), changed, ask(2, "ping", ""), `<{"id":1,"method":"ping"}`)
 	session.Incomplete = "killed"
 	assert.Equal(t, []string{"server stray_output 1"}, brief(Check(session)))
 }

@@ -269,14 +269,14 @@ func firstLine(s string) string {
 // reached the servers.
 func (t *Trace) Requests(side Side) []*Call {
 	var calls []*Call
-	p := NewPairer(side, func(c *Call) { calls = append(calls, c) })
+	p := NewPairer(side, func(*Call) {})
+	p.Started = func(c *Call) { calls = append(calls, c) }
 	end := t.Duration
 	for i := range t.Events {
 		p.Add(&t.Events[i])
 		end = max(end, t.Events[i].At)
 	}
 	p.Flush(end)
-	slices.SortStableFunc(calls, func(a, b *Call) int { return a.RequestEvent - b.RequestEvent })
 	return calls
 }
 
