@@ -2,12 +2,16 @@ export MCPBENCH_TOOLS ?= $(CURDIR)/.tools
 
 LINT_VERSION := v2.15.0
 NODE_VERSION := 26.10.0
+ACTIONLINT_VERSION := 1.7.12
+GORELEASER_VERSION := 2.11.2
 
 LINT := $(MCPBENCH_TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE := $(MCPBENCH_TOOLS)/node/bin/node
+ACTIONLINT := $(MCPBENCH_TOOLS)/actionlint/bin/actionlint
+GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
-.PHONY: test lint interop bench install build
+.PHONY: test lint interop bench install build cross dist chromium
 
 test:
 	go test -race ./...
@@ -17,7 +21,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # RUN=pattern chooses among the interop tests or the benchmarks.
-interop: build $(NPM_PACKAGES)
+interop: build $(NPM_PACKAGES) $(ACTIONLINT) chromium
 	go test -tags interop -count=1 -timeout 30m -run '$(RUN)' ./ci/interop
 
 bench: build $(NPM_PACKAGES)
@@ -28,6 +32,26 @@ install:
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/mcpbench
+
+# The systems on which the tests do not run must at least compile.
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/mcpbench
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/mcpbench
+
+# Release archives, in dist/. Nothing is published.
+dist: $(GORELEASER)
+	$(GORELEASER) release --snapshot --clean
+
+chromium:
+	@command -v chromium > /dev/null || { \
+		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+		$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends chromium; }
+
+$(ACTIONLINT):
+	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/actionlint --channel conda-forge actionlint=$(ACTIONLINT_VERSION)
+
+$(GORELEASER):
+	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/goreleaser --channel conda-forge goreleaser=$(GORELEASER_VERSION)
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,11 +1,23 @@
 package main
 
 import (
-	"fmt"
 	"os"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/reports"
 )
 
 // printError is the one way in which an error reaches the terminal.
-func printError(err error) {
-	fmt.Fprintln(os.Stderr, "mcpbench:", err)
+func printError(err error) { tell("mcpbench: ", err) }
+
+// warn tells of a problem that does not stop the command.
+func warn(err error) { tell("mcpbench: warning: ", err) }
+
+// tell redacts, since an error may quote a file, a command line or a server.
+func tell(label string, err error) {
+	redactor, rulesErr := newRedactor(nil, nil)
+	if rulesErr != nil { // which may be the very error to tell
+		redactor, _ = redact.New(redact.Rules{}, os.Environ()) // only a rule can be wrong
+	}
+	_ = reports.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to say it
 }
