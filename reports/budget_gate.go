@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/budget"
 )
@@ -12,6 +14,22 @@ func BudgetVerdict(w io.Writer, r *budget.Report, top int) error {
 	v := budgetView{newTerm(w), r, top}
 	v.gate()
 	return v.flush()
+}
+
+// BudgetSuggestion writes a report's suggestion to w, ready to paste, and all
+// that is not part of it to aside.
+func BudgetSuggestion(w, aside io.Writer, r *budget.Report) error {
+	// The text escapes what a terminal would act on, in its own syntax.
+	_, err := io.WriteString(w, defuseHashes(r.Suggestion.Text, `\u0023`))
+	v := budgetView{newTerm(aside), r, 0}
+	if !strings.HasPrefix(r.Suggestion.Text, "#") {
+		v.paragraph(nil, "For "+r.Suggestion.File+". "+r.Suggestion.Summary)
+	}
+	for _, note := range r.Use.Notes {
+		v.paragraph(dim.of("note "), note)
+	}
+	v.gate()
+	return errors.Join(err, v.flush())
 }
 
 func (v budgetView) findings() {

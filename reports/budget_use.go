@@ -63,8 +63,10 @@ func (v budgetView) results(title string, results []budget.Result) {
 		} else if r.Warned {
 			verdict = warn.of(v.Use.CapHost + " warns")
 		}
-		call := fmt.Sprintf("c%d", r.Call)
-		if r.Call == 0 {
+		call := "-" // it is from a fixture
+		if r.Call > 0 {
+			call = fmt.Sprintf("c%d", r.Call)
+		} else if r.Session > 0 {
 			call = fmt.Sprintf("s%d", r.Session)
 		}
 		tb.row(dim.of(call), r.Tool, orDash(r.Text), orDash(r.Structured), images, bold.of(commas(r.Tokens)), verdict)

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,13 +84,16 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 	return b, nil
 }
 
+// ErrUnsound is SaveBaseline's error for a report with something missing.
+var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, and no empty schema")
+
 // SaveBaseline writes the report's costs to path. Unless whole is set, the
 // file keeps the profiles that the report lacks. It refuses a report with
 // something missing, and replaces no file but a baseline.
 func SaveBaseline(path string, r *Report, whole bool) error {
 	if slices.ContainsFunc(r.Profiles, func(p *Profile) bool { return p.Incomplete }) ||
 		slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == EmptySchema }) {
-		return diag.Pos{File: path}.Errorf("not saved: a baseline needs every server's whole tool list, and no empty schema")
+		return ErrUnsound
 	}
 	file := baselineFile{Format: baselineFormat, Encoding: r.Encoding}
 	if old, err := doc.ReadFile(path); err == nil && old != "" {

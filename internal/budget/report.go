@@ -99,7 +99,7 @@ func heaviest(profiles []*Profile) *Profile {
 
 // nameProfiles names each profile by what sets it apart from the others.
 func nameProfiles(profiles []*Profile) {
-	parts := func(p *Profile) [4]string { return [4]string{p.Config, p.Host, p.Profile, p.Agent} }
+	parts := func(p *Profile) [4]string { return [4]string{p.Config, p.Host, p.Profile, cmp.Or(p.Agent, "default")} }
 	var varies [4]bool
 	for _, p := range profiles {
 		for i, part := range parts(p) {
@@ -109,7 +109,7 @@ func nameProfiles(profiles []*Profile) {
 	for _, p := range profiles {
 		name := ""
 		for i, part := range parts(p) {
-			if varies[i] && part != "" {
+			if varies[i] {
 				name += "/" + part
 			}
 		}

@@ -20,8 +20,8 @@ const (
 	OpenAIStrict = API("openai-strict")
 )
 
-// APIs lists every API.
-var APIs = []API{Anthropic, OpenAI, OpenAIStrict}
+// APIs lists the names of all APIs.
+func APIs() []string { return []string{string(Anthropic), string(OpenAI), string(OpenAIStrict)} }
 
 // A schema is one object within an input schema.
 type schema struct {

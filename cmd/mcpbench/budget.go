@@ -1,0 +1,154 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+type budgetFlags struct {
+	source budgetSource
+
+	encoding, syntax       string
+	baseline, saveBaseline string
+	apis                   []string
+	window, top, max       int
+	growth                 budget.Growth
+	json, suggest, strict  bool
+}
+
+func budgetCommand() *cobra.Command {
+	var f budgetFlags
+	cmd := &cobra.Command{
+		Use:   "budget [URL | FIXTURE | FAKE | SESSION]... [-- COMMAND...]",
+		Short: "Count and compare the token cost of profiles",
+		Long: `Count what a model receives for each profile, server and tool, and say what a
+host or a model API would refuse.
+
+With no argument it lists the servers of the project's configuration, once for
+all its profiles. It calls no tool. A session is an id, "last" or "all".
+
+The exit status is 1 if a limit is passed or a server's tools could not all be
+listed: nothing missing counts as a saving.`,
+		Example: `  mcpbench budget
+  mcpbench budget --profile review --profile full --host claude --host codex
+  mcpbench budget -- npx @playwright/mcp
+  mcpbench budget --session all --suggest
+  mcpbench budget --save-baseline budget.json
+  mcpbench budget --baseline budget.json --growth 5% --max 8000`,
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.source.add(cmd)
+	flags.BoolVar(&f.suggest, "suggest", false, "print the smallest profile that covers the sessions (default: all stored ones)")
+	flags.StringVar(&f.syntax, "syntax", "", "write the suggestion for the host `NAME`: "+strings.Join(budget.Syntaxes(), ", "))
+	flags.IntVar(&f.max, "max", 0, "fail if a profile costs more than `N` tokens")
+	flags.StringVar(&f.baseline, "baseline", "", "fail if a profile has outgrown the baseline in `FILE`")
+	flags.Var(&f.growth, "growth", "allow this much growth over the baseline")
+	flags.StringVar(&f.saveBaseline, "save-baseline", "", "write the costs to `FILE`, as the new baseline")
+	flags.BoolVar(&f.strict, "strict", false, "fail on anything that a host or model API would refuse or alter")
+	flags.StringSliceVar(&f.apis, "api", nil, "check schemas for the model `API`: anthropic, openai, openai-strict (default: the host's)")
+	flags.StringVar(&f.encoding, "encoding", "o200k", "count in the vocabulary `NAME`: o200k, cl100k")
+	flags.IntVar(&f.window, "window", 200_000, "show shares of a context window of `N` tokens")
+	flags.IntVar(&f.top, "top", 20, "show `N` rows of each list, or all if 0")
+	flags.BoolVar(&f.json, "json", false, "print the whole report as JSON")
+	return cmd
+}
+
+func (f *budgetFlags) run(cmd *cobra.Command, args []string) error {
+	opts, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	go opts.Counter.Load() // while the servers start
+	setups, err := f.source.load(cmd, args, f.suggest, &opts)
+	if err != nil {
+		return err
+	}
+	r := budget.New(setups, opts)
+	if f.suggest {
+		if err := r.Suggest(opts.Counter, f.syntax); err != nil {
+			return errors.Join(reports.BudgetVerdict(cmd.ErrOrStderr(), r, f.top), err)
+		}
+	}
+	// Files come first, so that a closed pipe cannot cost them.
+	var unsaved error
+	if f.saveBaseline != "" {
+		unsaved = budget.SaveBaseline(f.saveBaseline, r, len(f.source.profiles) == 0)
+	}
+	switch err := f.write(cmd, r); {
+	case errors.Is(unsaved, budget.ErrUnsound) && err == nil:
+		printError(unsaved)
+		return exitStatus(exitFailed)
+	case unsaved != nil || err != nil:
+		return errors.Join(unsaved, err)
+	case f.saveBaseline != "":
+		fmt.Fprintln(cmd.ErrOrStderr(), "mcpbench: saved the baseline to", f.saveBaseline)
+	}
+	if !r.Passed {
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+// options finds every mistake in the flags before a server starts.
+func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err error) {
+	choose := func(flag, value string, choices []string) {
+		if !slices.Contains(choices, value) {
+			err = errors.Join(err, diag.Pos{}.Errorf("--%s does not take %q", flag, value).Suggest(value, choices))
+		}
+	}
+	encoding := strings.TrimSuffix(f.encoding, "_base")
+	choose("encoding", encoding, []string{"o200k", "cl100k"})
+	opts.Counter, opts.Window = tokens.O200k, f.window
+	if encoding == "cl100k" {
+		opts.Counter = tokens.CL100k
+	}
+	for _, api := range f.apis {
+		choose("api", api, budget.APIs())
+		opts.APIs = append(opts.APIs, budget.API(api))
+	}
+	if f.syntax != "" {
+		choose("syntax", f.syntax, budget.Syntaxes())
+	}
+	given := cmd.Flags().Changed
+	switch {
+	case err != nil:
+	case f.window < 1 || f.top < 0 || f.max < 0:
+		err = errors.New("--window must be above zero, and --top and --max cannot be below it")
+	case given("growth") && !given("baseline"):
+		err = errors.New("--growth needs --baseline")
+	case given("syntax") && !f.suggest:
+		err = errors.New("--syntax needs --suggest")
+	}
+	if err != nil || !given("max") && !given("baseline") && !f.strict {
+		return opts, err
+	}
+	opts.Gate = &budget.Gate{Growth: f.growth, Strict: f.strict, Whole: len(f.source.profiles) == 0}
+	if given("max") {
+		opts.Gate.Max = &f.max
+	}
+	if given("baseline") {
+		opts.Gate.Baseline, err = budget.LoadBaseline(f.baseline, opts.Counter.Name())
+	}
+	return opts, err
+}
+
+func (f *budgetFlags) write(cmd *cobra.Command, r *budget.Report) error {
+	switch {
+	case f.json:
+		return reports.JSON(cmd.OutOrStdout(), r)
+	case f.suggest:
+		return reports.BudgetSuggestion(cmd.OutOrStdout(), cmd.ErrOrStderr(), r)
+	}
+	return reports.Budget(cmd.OutOrStdout(), r, f.top)
+}

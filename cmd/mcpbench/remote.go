@@ -1,0 +1,25 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpbench/mcpbench/internal/transport"
+)
+
+// remoteOf returns the server that a URL and the values of --header describe.
+func remoteOf(url string, headers []string) (transport.Remote, error) {
+	remote := transport.Remote{URL: url, Header: http.Header{}}
+	for i, header := range headers {
+		name, value, ok := strings.Cut(header, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return remote, fmt.Errorf("--header number %d is not of the form 'Name: value'", i+1) // its text may be a secret
+		}
+		remote.Header.Add(name, value)
+	}
+	return remote, remote.Check()
+}
