@@ -17,6 +17,7 @@ var benchmarks = []struct {
 }{
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
+	{"trace-queries", traceQueries},
 }
 
 func main() {
