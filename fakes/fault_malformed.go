@@ -11,6 +11,6 @@ import (
 var malformed = kind{name: "malformed", inject: func(h *hit) {
 	h.onReply(func(reply wire.Frame) {
 		end := max(bytes.LastIndexByte(reply.Data, '}'), 0)
-		h.answer(slices.Concat(reply.Data[:end], []byte(","), reply.Data[end:]))
+		h.spoil(slices.Concat(reply.Data[:end], []byte(","), reply.Data[end:]))
 	})
 }}

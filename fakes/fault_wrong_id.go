@@ -8,6 +8,6 @@ import (
 var wrongID = kind{name: "wrong_id", inject: func(h *hit) {
 	h.onReply(func(reply wire.Frame) {
 		msgs, _ := wire.Parse(reply.Data)
-		h.answer(msgs[0].WithID("2000000000"))
+		h.spoil(msgs[0].WithID("2000000000"))
 	})
 }}

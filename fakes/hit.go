@@ -84,6 +84,15 @@ func (h *hit) send(frames ...wire.Frame) {
 // answer gives data as the reply.
 func (h *hit) answer(data []byte) { h.reply(h.mark(wire.Frame{Data: data})) }
 
+// spoil gives data that no client takes for the reply. An HTTP response ends with it.
+func (h *hit) spoil(data []byte) {
+	if h.overHTTP() {
+		h.respond(http.StatusOK, contentType("application/json"), data)
+		return
+	}
+	h.answer(data)
+}
+
 // succeed answers with a result of the request's era.
 func (h *hit) succeed(result string) {
 	if isModern(h.request) {

@@ -116,7 +116,7 @@ func (s *Session) replied(m *wire.Message, f *wire.Frame) {
 		p.call.Reason += ": " + detail
 	}
 	p.call.Fault = f.Fault
-	p.done.Open()
+	s.release(p)
 }
 
 func (s *Session) exchangeDone(f *wire.Frame) {
@@ -131,7 +131,23 @@ func (s *Session) exchangeDone(f *wire.Frame) {
 	if p.status >= http.StatusBadRequest {
 		s.httpFailed(p)
 	}
-	p.done.Open()
+	s.release(p)
+}
+
+// release lets a request's caller go on. If the session is being ended, that
+// waits for its end, or the caller's next request would be lost on it.
+func (s *Session) release(p *pending) {
+	s.mu.Lock()
+	ending := s.abandoned != ""
+	s.mu.Unlock()
+	if !ending {
+		p.done.Open()
+		return
+	}
+	s.opts.Clock.Go(func() {
+		_ = s.ended.Wait(context.Background(), closeGrace) // the request has failed either way
+		p.done.Open()
+	})
 }
 
 // httpFailed classes a request that the HTTP layer turned down. A legacy
