@@ -37,6 +37,23 @@ type page struct {
 	Noun     string          `json:"noun"`
 	Sections []section       `json:"sections"`
 	Changes  []result.Change `json:"changes"`
+	Tables   []pageTable     `json:"tables"`
+}
+
+// A pageTable is plain rows under a title. A heading that ends in ">" marks a
+// column of figures. A table without rows is not drawn.
+type pageTable struct {
+	Title    string     `json:"title"`
+	Headings []string   `json:"headings"`
+	Rows     [][]string `json:"rows"`
+}
+
+func listing[T any](title string, headings []string, items []T, row func(T) []string) pageTable {
+	t := pageTable{Title: title, Headings: headings, Rows: make([][]string, len(items))}
+	for i, item := range items {
+		t.Rows[i] = row(item)
+	}
+	return t
 }
 
 // A tile is a headline figure. Share, from 0 to 100, fills its gauge.
@@ -51,8 +68,9 @@ type tile struct {
 // parts that it has are drawn.
 type section struct {
 	result.Scenario
-	Verdict string `json:"verdict"`
-	Facts   string `json:"facts"`
+	Verdict string      `json:"verdict"`
+	Facts   string      `json:"facts"`
+	Tables  []pageTable `json:"tables,omitempty"`
 }
 
 // HTML writes a run as one page that needs no network.
@@ -71,7 +89,7 @@ func HTML(w io.Writer, run *result.Run) error {
 		p.Tiles = append(p.Tiles, next)
 	}
 	for _, s := range run.Scenarios {
-		p.Sections = append(p.Sections, section{*s, s.Verdict(), facts(s)})
+		p.Sections = append(p.Sections, section{Scenario: *s, Verdict: s.Verdict(), Facts: facts(s)})
 	}
 	return p.write(w)
 }
@@ -127,7 +145,7 @@ func (p *page) boundPayloads() {
 	}
 	cut := func(payload *string) {
 		if len(*payload) > limit {
-			*payload = fmt.Sprintf("%s\n[cut from %s bytes; --json has it all]", shorten(*payload, limit), commas(len(*payload)))
+			*payload = fmt.Sprintf("%s\n[cut from %s bytes; the JSON output has it all]", shorten(*payload, limit), commas(len(*payload)))
 		}
 	}
 	for i := range p.Sections {

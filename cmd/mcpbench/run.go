@@ -71,6 +71,10 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	if err != nil {
 		return err
 	}
+	telemetry, stop := startTelemetry()
+	defer stop()
+	save := opts.Store
+	opts.Store = func(t *trace.Trace, r *redact.Redactor) { save(t, r); telemetry.Export(t, r) }
 	var progress *reports.Progress
 	opts.Finished = func(r *result.Scenario) { progress.Add(r.Passed) }
 	suite, err := runner.Load(paths, opts)

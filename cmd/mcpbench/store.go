@@ -57,13 +57,13 @@ func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) 
 	store, err := openStore(cmd)
 	if err != nil {
 		opts.Failed(err)
-		return func(trace.Event) {}, func() {}
+		return withTelemetry(s, opts.Redactor, func(trace.Event) {}, func() {})
 	}
 	recording := store.Begin(s, opts)
-	return recording.Write, func() {
+	return withTelemetry(s, opts.Redactor, recording.Write, func() {
 		_ = recording.Close() // Failed has reported it
 		_ = store.Close()
-	}
+	})
 }
 
 // loadSessions loads the sessions that refs name: each an id, "last" or "all".

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 type showFlags struct {
 	listFlags
 	follow bool
+	html   string
 }
 
 func traceShowCommand() *cobra.Command {
@@ -33,6 +35,10 @@ A call is an id such as c345, or last-failed.`,
 	f.register(cmd, "events", 200)
 	cmd.Flags().Lookup("all").Usage = "show all the events, or all of a call's result"
 	cmd.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on showing a live session until it ends; with --json, one event a line")
+	cmd.Flags().StringVar(&f.html, "html", "", "write the session as a self-contained web page to `FILE` (- for stdout)")
+	for _, other := range []string{"json", "follow", "limit"} {
+		cmd.MarkFlagsMutuallyExclusive("html", other)
+	}
 	return cmd
 }
 
@@ -45,6 +51,13 @@ func (f *showFlags) run(cmd *cobra.Command, store *recorder.Store, args []string
 	if err != nil {
 		return err
 	}
+	if f.html != "" {
+		t, err := store.Load(session.ID)
+		if err = errors.Join(err, checkReportPath("html", f.html)); err != nil {
+			return err
+		}
+		return writeReport(cmd, f.html, func(w io.Writer) error { return reports.SessionHTML(w, t) })
+	}
 	view := reports.Timeline{Store: store, Session: session, Last: f.newest(cmd), Follow: f.follow}
 	if f.json {
 		return view.JSON(cmd.Context(), cmd.OutOrStdout())
@@ -55,6 +68,9 @@ func (f *showFlags) run(cmd *cobra.Command, store *recorder.Store, args []string
 func (f *showFlags) showCall(cmd *cobra.Command, store *recorder.Store, ref string) error {
 	if f.follow {
 		return errors.New("--follow is for a session, not a call\n  hint: mcpbench trace show --follow")
+	}
+	if f.html != "" {
+		return errors.New("--html is for a session, not a call\n  hint: mcpbench trace show last --html session.html")
 	}
 	call, err := findCall(store, ref)
 	if err != nil {

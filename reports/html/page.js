@@ -3,8 +3,9 @@
 
 const page = JSON.parse(document.getElementById("data").textContent);
 const sections = page.sections ?? [];
+const judged = sections.some(s => s.verdict);
 sections.forEach((s, i) => {
-  for (const part of ["steps", "checks", "marks", "definitions", "probes", "sweep", "notes"]) s[part] ??= [];
+  for (const part of ["steps", "checks", "marks", "definitions", "probes", "sweep", "notes", "tables"]) s[part] ??= [];
   s.steps.forEach((step, n) => step.number = n + 1);
   s.href = `#${i + 1}`;
 });
@@ -30,11 +31,14 @@ function narrow(s, matches) {
     steps: s.steps.filter(c => (!onlyFailed.checked || c.outcome !== "ok") && keep(c, c.tool, c.outcome, c.fault, c.reason, c.arguments, c.result)),
     definitions: s.definitions.filter(d => keep(d, d.name)),
     probes: s.probes.filter(p => keep(p, p.tool)),
+    keep,
   };
   view.listed = (named || view.steps.length + view.definitions.length + view.probes.length > 0) &&
     (!onlyFailed.checked || (s.verdict ? s.verdict !== "passed" : view.steps.length > 0));
   return view;
 }
+
+const pageTables = () => page.tables?.map(t => tableCard(t, matcher()));
 
 function sectionView(s, view) {
   const changes = sections.length === 1 ? page.changes : page.changes?.filter(c => c.scenario === s.name);
@@ -42,9 +46,10 @@ function sectionView(s, view) {
     el("header", el("h2", s.name, " ", verdictPill(s.verdict)), el("p.faint", s.facts)),
     s.error && el("pre.problem", s.error),
     s.notes.map(note => el("p.note.prose", note)),
-    checksCard(s), changes && (changes.length > 0 || sections.length === 1) && changesCard(changes, sections.length === 1),
+    sections.length === 1 && pageTables(), checksCard(s), changes && (changes.length > 0 || sections.length === 1) && changesCard(changes, sections.length === 1),
     sweepCard(s.sweep), callsCard(s, view.steps), probesCard(view.probes),
     tokensCard("Definitions", view.definitions), tokensCard("Results by tool", resultCosts(view.steps)),
+    s.tables.map(t => tableCard(t, view.keep)),
   ];
 }
 
@@ -61,13 +66,12 @@ function overview(listed) {
       el("td.icon", held(false)), el("td", link(s)), el("td", c.dimension && el("span.faint", c.dimension, " "), c.name),
       el("td.prose.bad", c.actual), el("td.prose.faint", c.expected)), 10)),
     page.changes && changesCard(page.changes, true),
-    page.verdict && listed.length > 0 && card("Scorecard", plural(listed.length, page.noun),
+    judged && listed.length > 0 && card("Scorecard", plural(listed.length, page.noun),
       table(["", "Scenario", "Budget>", "Latency>", "Isolation>", "Policy>", "Calls>"], listed, s => el("tr",
         el("td.icon", held(s.passed)), el("td", link(s)), DIMENSIONS.map(d => el("td.number", score(s.scores?.[d]))),
         el("td.number.faint", commas(s.steps.length))))),
     costs.length > 0 && card("Definition tokens", `by ${page.noun}`, bars(costs)),
-    !page.verdict && listed.length > 0 && card(plural(listed.length, page.noun), null,
-      table(["Name", ""], listed, s => el("tr", el("td", link(s)), el("td.faint", s.facts)))),
+    pageTables(),
   ];
 }
 
@@ -114,7 +118,7 @@ document.body.append(
   el("header.top",
     el(".brand", "mcpbench", el("button", {onclick: switchTheme, "aria-label": "Switch between light and dark"}, "◐")),
     el("h1", page.title, " ", verdictPill(page.verdict)), el("p.faint", page.note), tiles(page.tiles ?? [])),
-  el(".tools", search, sections.some(s => s.verdict || s.steps.length > 0) && el("label", onlyFailed, "Failures only"),
+  el(".tools", search, (judged || sections.some(s => s.steps.length > 0)) && el("label", onlyFailed, "Failures only"),
     el("span.keys.faint", el("kbd", "/"), " filter ", el("kbd", "↑"), el("kbd", "↓"), " move ", el("kbd", "Enter"), " open ", el("kbd", "Esc"), " close")),
   el(".split", nav, main), drawer);
 draw();

@@ -161,3 +161,9 @@ function changesCard(changes, withScenario) {
       el("td.icon", c.worse ? pill("bad", "worse") : pill("good", "better")), withScenario && el("td", c.scenario),
       el("td", c.dimension && el("span.faint", c.dimension, " "), c.name), el("td.prose.faint", c.before), el("td.prose", c.after)), 15));
 }
+
+function tableCard(t, matches) {
+  const rows = t.rows.filter(row => matches(row, ...row));
+  return rows.length > 0 && card(t.title, commas(rows.length), table(t.headings, rows,
+    row => el("tr", row.map((text, i) => el(t.headings[i].endsWith(">") ? "td.number" : "td.prose", text))), 15));
+}

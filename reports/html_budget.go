@@ -1,0 +1,92 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/result"
+)
+
+// BudgetHTML writes a budget report as one page that needs no network.
+func BudgetHTML(w io.Writer, r *budget.Report) error {
+	const mostTiles = 8
+	p := page{
+		Title: "Token budget", Noun: "profile",
+		Note: fmt.Sprintf("Measured in %s: %s.", r.Encoding, r.Rendering),
+	}
+	if !r.Passed {
+		p.Verdict = "failed"
+	} else if r.Gate != nil {
+		p.Verdict = "passed"
+	}
+	for _, profile := range r.Profiles {
+		value := commas(profile.Tokens)
+		if profile.Incomplete {
+			value += "+ (incomplete)"
+		}
+		p.Tiles = append(p.Tiles, tile{Label: profile.Name, Value: value,
+			Note: fmt.Sprintf("%s, %.1f%% of %s tokens", plural(len(profile.Tools), "tool"), 100*profile.Share, commas(r.Window))})
+		p.Sections = append(p.Sections, profileSection(profile))
+	}
+	p.Tiles, _ = head(p.Tiles, mostTiles)
+	p.Tables = append(p.Tables,
+		listing("What failed", []string{"Profile", "Failure", "Hint"}, r.Failures, func(f budget.Failure) []string {
+			return []string{f.Profile, f.String(), f.Hint}
+		}),
+		listing("Findings", []string{"Severity", "For", "Finding"}, r.Findings, func(f budget.Finding) []string {
+			return []string{f.Severity, f.Target, f.String()}
+		}))
+	headings := []string{"Tool"}
+	for _, profile := range r.Profiles {
+		headings = append(headings, profile.Name+">")
+	}
+	p.Tables = append(p.Tables, listing("What makes the difference", headings, r.Differences, func(d budget.Difference) []string {
+		return figures(d.Name, d.Tokens...)
+	}))
+	if use := r.Use; use != nil {
+		p.Tables = append(p.Tables,
+			listing("Use in "+plural(use.Sessions, "session"), []string{"Tool", "Calls>", "Arguments>", "Results>", "Largest>"}, use.Tools,
+				func(t budget.ToolUse) []string { return figures(t.Name, t.Calls, t.Arguments, t.Results, t.Largest) }),
+			listing("Never called", []string{"Tool", "Tokens>"}, use.Unused, func(t budget.Tool) []string { return figures(t.Name, t.Tokens) }),
+			listing("Where the figures of use fall short", []string{""}, use.Notes, func(note string) []string { return []string{note} }))
+	}
+	return p.write(w)
+}
+
+func profileSection(p *budget.Profile) section {
+	s := section{
+		Scenario: result.Scenario{Name: p.Name},
+		Facts:    fmt.Sprintf("host %s · %s up front · %s behind serve --defer", p.Host, commas(p.UpFront), commas(p.ServeDefer)),
+	}
+	if p.Claude != nil {
+		s.Facts += fmt.Sprintf(" · %s to %s for Claude, an estimate", commas(p.Claude.Low), commas(p.Claude.High))
+	}
+	for _, t := range p.Tools {
+		s.Definitions = append(s.Definitions, result.Cost{Name: t.Name, Tokens: t.Tokens})
+	}
+	for _, server := range p.Servers {
+		s.Definitions = append(s.Definitions, result.Cost{Name: "mcp." + server.Name + " (instructions)", Tokens: server.Instructions})
+		if server.Incomplete != "" {
+			s.Notes = append(s.Notes, server.Name+" is incomplete: "+server.Incomplete)
+		}
+	}
+	s.Tables = []pageTable{
+		listing("Servers", []string{"Server", "Tools>", "Hidden>", "Names>", "Descriptions>", "Schemas>", "Instructions>", "Tokens>"}, p.Servers,
+			func(v budget.Server) []string {
+				return figures(v.Name, v.Tools, v.Hidden, v.Names, v.Descriptions, v.Schemas, v.Instructions, v.Tokens)
+			}),
+		listing("Tools", []string{"Tool", "Name>", "Description>", "Schema>", "Tokens>"}, p.Tools, func(t budget.Tool) []string {
+			return figures(t.Name, t.Names, t.Descriptions, t.Schemas, t.Tokens)
+		}),
+	}
+	return s
+}
+
+func figures(name string, numbers ...int) []string {
+	row := []string{name}
+	for _, n := range numbers {
+		row = append(row, commas(n))
+	}
+	return row
+}

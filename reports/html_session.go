@@ -1,0 +1,81 @@
+package reports
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/audit"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+// SessionHTML writes a stored session as one page that needs no network.
+func SessionHTML(w io.Writer, t *trace.Trace) error {
+	s := section{
+		Scenario: result.Scenario{Name: strings.TrimSpace(string(t.Origin) + " " + t.Name)},
+		Facts:    "started " + t.Started.Format(time.DateTime+" MST"),
+	}
+	if t.Simulated {
+		s.Facts += " · simulated clock"
+	}
+	if t.Incomplete != "" {
+		s.Notes = append(s.Notes, "The session is incomplete: "+t.Incomplete)
+	}
+	if t.Summary {
+		s.Notes = append(s.Notes, "Only digests and sizes of the payloads were kept.")
+	}
+	calls := t.Calls()
+	if t.Origin == trace.Recorded { // the host's own handshake and listings matter too
+		calls = t.Requests(trace.ClientSide)
+	}
+	failed, resultTokens, slowest := 0, 0, result.Step{}
+	for _, call := range calls {
+		step := sessionStep(call, t.Summary)
+		s.Steps, resultTokens = append(s.Steps, step), resultTokens+step.Tokens
+		if step.Outcome != trace.OK {
+			failed++
+		}
+		if step.Latency >= slowest.Latency {
+			slowest = step
+		}
+	}
+	for _, e := range t.Events {
+		if n := e.Note; n != nil && !slices.Contains([]trace.NoteKind{trace.Offered, trace.ModelRequest}, n.Kind) {
+			s.Marks = append(s.Marks, result.Mark{At: result.ToMillis(e.At), Kind: n.Kind, Server: n.Server, Text: cmp.Or(n.Text, n.Tool)})
+		}
+	}
+	s.Tables = []pageTable{listing("Protocol findings", []string{"At>", "By", "Server", "Finding", "Times>"}, audit.Check(t), func(f *audit.Finding) []string {
+		return []string{result.ToMillis(f.At).String(), f.By.String(), f.Server, f.Message, commas(f.Count)}
+	})}
+	p := page{Title: "Session " + recorder.SessionID(t.ID), Noun: "session", Sections: []section{s}, Tiles: []tile{
+		{Label: "requests", Value: commas(len(calls)), Note: commas(failed) + " failed"},
+		{Label: "duration", Value: result.ToMillis(t.Duration).String(), Note: plural(len(t.Conns()), "connection")},
+		{Label: "slowest", Value: slowest.Latency.String(), Note: slowest.Tool},
+	}}
+	if !t.Summary {
+		p.Tiles = append(p.Tiles, tile{Label: "result tokens", Value: commas(resultTokens), Note: "measured in " + tokens.O200k.Name()})
+	}
+	return p.write(w)
+}
+
+func sessionStep(c *trace.Call, summary bool) result.Step {
+	step := result.Step{
+		Tool: c.Name(), Server: c.Server, Outcome: c.Outcome, Start: result.ToMillis(c.Start), Latency: result.ToMillis(c.Latency()),
+		Reason: c.Reason, Fault: c.Fault, Decision: c.Decision, Arguments: c.Params, Result: cmp.Or(c.Result, c.Error),
+	}
+	if c.Method == trace.CallTool && !summary {
+		step.Arguments = gjson.Get(c.Params, "arguments").Raw
+	}
+	if trace.IsCall(c.Method) && c.Result != "" && !summary {
+		step.Tokens = tokens.O200k.Result(host.Model{}, c.Result).Total
+	}
+	return step
+}
