@@ -18,6 +18,9 @@ var benchmarks = []struct {
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
 	{"trace-queries", traceQueries},
+	{"replay-start", replayStart},
+	{"replay-calls", replayCalls},
+	{"replay-large", replayLarge},
 }
 
 func main() {
