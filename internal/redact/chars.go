@@ -9,6 +9,7 @@ const (
 	lower class = 1 << iota
 	upper
 	digit
+	hexDigit
 	underscore
 	dash
 	dot
@@ -16,8 +17,8 @@ const (
 	blank      // space and tab
 	lineEnd
 	quote
+	backslash
 	closer // may end a value that has no quotes
-	mark   // makes the text scanner look closer
 
 	letter     = lower | upper
 	alnum      = letter | digit
@@ -29,8 +30,8 @@ const (
 var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
-		underscore: "_", dash: "-", dot: ".", base64Sign: "+/=", blank: " \t", lineEnd: "\r\n",
-		quote: "\"'`", closer: ",;)]}>", mark: `:={[-\%>`,
+		hexDigit: "0123456789abcdefABCDEF", underscore: "_", dash: "-", dot: ".", base64Sign: "+/=", blank: " \t", lineEnd: "\r\n",
+		backslash: `\`, quote: "\"'`", closer: ",;)]}>",
 	} {
 		for i := range len(members) {
 			table[members[i]] |= c
@@ -82,4 +83,19 @@ func index(s string, i int, b byte) int {
 		return i + n
 	}
 	return len(s)
+}
+
+// load8 returns the eight bytes from i on, the first in the lowest place.
+func load8(s string, i int) uint64 {
+	s = s[i : i+8]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// matchBytes returns a word whose lowest set bit lies in the first byte of w
+// that equals b. Where escapes are dense this beats a call to IndexByte.
+func matchBytes(w uint64, b byte) uint64 {
+	const ones = 0x0101010101010101
+	w ^= ones * uint64(b)
+	return (w - ones) &^ w & (ones << 7)
 }

@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,35 +18,39 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 	if sc.layer == maxLayers {
 		return raw, false
 	}
-	buf := slices.Grow(sc.scratch[sc.layer][:0], len(raw))
+	// No escape is shorter than what it stands for, so buf never outgrows raw.
+	buf, second := slices.Grow(sc.scratch[sc.layer][:0], len(raw)), escapeSign(percent)
 	for i := 0; i < len(raw); {
-		next := nextEscape(raw, i, percent)
-		buf = append(buf, raw[i:next]...)
-		if i = next; i < len(raw) {
-			buf, i = appendEscape(buf, raw, i)
+		if i+8 <= len(raw) {
+			w, n := load8(raw, i), len(buf)
+			run := bits.TrailingZeros64(matchBytes(w, '\\')|matchBytes(w, second)) / 8
+			binary.LittleEndian.PutUint64(buf[n:n+8], w)
+			if run == 8 {
+				buf, i = buf[:n+8], i+8
+				continue
+			}
+			buf, i = buf[:n+run], i+run
 		}
+		buf, i = appendNext(buf, raw, i, percent)
 	}
 	sc.scratch[sc.layer] = buf
 	return view(buf), true
 }
 
-func nextEscape(s string, i int, percent bool) int {
-	if !percent {
-		return index(s, i, '\\')
+func escapeSign(percent bool) byte {
+	if percent {
+		return '%'
 	}
-	for i < len(s) && s[i] != '\\' && s[i] != '%' {
-		i++
-	}
-	return i
+	return '\\'
 }
 
-// appendEscape appends what the escape at i stands for, and returns its end.
-func appendEscape(buf []byte, s string, i int) ([]byte, int) {
-	if s[i] == '%' {
+// appendNext appends what the byte or escape at i stands for, and returns its end.
+func appendNext(buf []byte, s string, i int, percent bool) ([]byte, int) {
+	if percent && s[i] == '%' {
 		if b, ok := hexAt(s, i+1, 2); ok {
 			return append(buf, byte(b)), i + 3
 		}
-	} else if i+1 < len(s) {
+	} else if s[i] == '\\' && i+1 < len(s) {
 		switch c := s[i+1]; c {
 		case '"', '\\', '/', '\'':
 			return append(buf, c), i + 2
@@ -78,7 +84,7 @@ func runeAt(s string, i int) (r rune, end int) {
 }
 
 func hexAt(s string, i, digits int) (rune, bool) {
-	if i+digits > len(s) || !only(s[i:i+digits], alnum) {
+	if i+digits > len(s) || !only(s[i:i+digits], hexDigit) {
 		return 0, false
 	}
 	n, err := strconv.ParseUint(s[i:i+digits], 16, 16)
@@ -108,11 +114,14 @@ func (sc *scanner) ascend(first int, raw string, offset int, percent bool) {
 	in, out := 0, 0 // the same place in raw and in the plain text
 	for _, end := range ends {
 		for out < *end {
-			run := nextEscape(raw[:min(len(raw), in+*end-out)], in, percent) - in
-			if in, out = in+run, out+run; out < *end {
-				decoded, next := appendEscape(buf[:0], raw, in)
-				in, out = next, out+len(decoded)
+			if in+8 <= len(raw) && out+8 <= *end {
+				if w := load8(raw, in); matchBytes(w, '\\')|matchBytes(w, escapeSign(percent)) == 0 {
+					in, out = in+8, out+8
+					continue
+				}
 			}
+			decoded, next := appendNext(buf[:0], raw, in, percent)
+			in, out = next, out+len(decoded)
 		}
 		*end = in
 	}

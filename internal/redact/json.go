@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/wire"
@@ -59,7 +60,7 @@ func (sc *scanner) value(s string, i int, p place) (end int, ok bool) {
 		}
 	default:
 		end = skip(s, i, alnum|dash|dot|base64Sign)
-		number := at(s, i, digit|dash) && wire.Valid([]byte(s[i:end]))
+		number := at(s, i, digit|dash) && (only(s[i:end], digit|dot) || wire.Valid([]byte(s[i:end])))
 		ok = (number || s[i:end] == "true" || s[i:end] == "false" || s[i:end] == "null") && endsValue(s, end, p)
 		if ok && number {
 			sc.number(s, i, end, p)
@@ -73,18 +74,25 @@ func (sc *scanner) value(s string, i int, p place) (end int, ok bool) {
 
 // stringEnd returns the place of the quote that closes a string, or len(s).
 func stringEnd(s string, start int, quote byte) int {
-	for i := start; ; i++ {
-		if i = index(s, i, quote); i == len(s) {
+	i := start
+	for i+8 <= len(s) {
+		w := load8(s, i)
+		hits := matchBytes(w, quote) | matchBytes(w, '\\')
+		if hits == 0 {
+			i += 8
+			continue
+		}
+		if i += bits.TrailingZeros64(hits) / 8; s[i] == quote {
 			return i
 		}
-		escapes := i
-		for escapes > start && s[escapes-1] == '\\' {
-			escapes--
-		}
-		if (i-escapes)%2 == 0 {
-			return i
+		i += 2
+	}
+	for ; i < len(s) && s[i] != quote; i++ {
+		if s[i] == '\\' {
+			i++
 		}
 	}
+	return min(i, len(s))
 }
 
 func endsValue(s string, i int, p place) bool {
@@ -164,7 +172,7 @@ func (sc *scanner) member(key string, p place, isObject bool) place {
 	if p.mode != open {
 		return inner
 	}
-	if strings.IndexByte(key, '\\') >= 0 {
+	if some(key, backslash) {
 		key, _ = sc.unescape(key, false)
 	}
 	switch key {
@@ -196,6 +204,9 @@ func (sc *scanner) member(key string, p place, isObject bool) place {
 // str scans s[start:end], the inside of a string.
 func (sc *scanner) str(s string, start, end int, p place) {
 	raw := s[start:end]
+	if !p.kind.secret() && len(sc.rules.patterns) == 0 && sc.known.filter.next(raw, 0) == len(raw) {
+		return // as most keys and short values do
+	}
 	if strings.IndexByte(raw, '\\') < 0 {
 		first := len(sc.spans)
 		sc.content(raw, p)

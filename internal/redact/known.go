@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Bounds on the values that are looked for in all text.
@@ -136,7 +135,7 @@ func (k *known) addForms(v value) {
 }
 
 func (k *known) add(v value) bool {
-	punctuation := only(v.text, space|mark|quote|closer|dot)
+	punctuation := strings.Trim(v.text, " \t\r\n\"\\,:.{}[]-=") == ""
 	if len(v.text) < shortestVariable || punctuation || commonWord(v.text) || HasPlaceholder(v.text) {
 		return false
 	}
@@ -178,61 +177,4 @@ func (r *Redactor) addEnv(env []string) {
 			}
 		}
 	}
-}
-
-// gram is how many bytes the filter looks at.
-const gram = 4
-
-// A filter tells at most places of a text, in one look, that no known value,
-// shape or placeholder starts there.
-type filter [1 << 10]uint64
-
-var baseFilter = sync.OnceValue(func() *filter {
-	f := new(filter)
-	prefixes := []string{marker, jwtPrefix, pemPrefix, bearerPrefix, "bearer "}
-	for _, sh := range shapes {
-		prefixes = append(prefixes, sh.prefixes...)
-	}
-	for _, prefix := range prefixes {
-		if len(prefix) >= gram {
-			f.add(prefix)
-			continue
-		}
-		for b := range byte(128) {
-			if is(b, urlSafe) {
-				f.add(prefix + string(rune(b)))
-			}
-		}
-	}
-	return f
-})
-
-func hashGram(s string) uint32 {
-	_ = s[3]
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 0x9E3779B1 >> 16
-}
-
-func (f *filter) add(s string) {
-	h := hashGram(s)
-	f[h>>6] |= 1 << (h & 63)
-}
-
-func (f *filter) has(s string, i int) bool {
-	if i+gram > len(s) {
-		return false
-	}
-	h := hashGram(s[i:])
-	return f[h>>6]&(1<<(h&63)) != 0
-}
-
-// next returns the first place from i on that the filter has or that holds a
-// mark, or len(s). All text passes through this loop.
-func (f *filter) next(s string, i int) int {
-	for ; i+gram <= len(s); i++ {
-		g := s[i : i+gram]
-		if h := hashGram(g); f[h>>6]&(1<<(h&63)) != 0 || is(g[0], mark) {
-			return i
-		}
-	}
-	return until(s, i, mark)
 }

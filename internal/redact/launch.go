@@ -29,7 +29,7 @@ func (sc *scanner) argument(before, s string) {
 		k = ordinary
 		end := skip(s, 0, urlSafe)
 		switch {
-		case (before == "-u" || before == "--user") && has(s, end, ':') && !only(s, digit|mark):
+		case (before == "-u" || before == "--user") && has(s, end, ':') && !only(s[:end], digit): // not docker's uid:gid
 			k, start = password, end+1
 		case strings.HasPrefix(s[end:], "://"):
 			sc.endpoint(s)

@@ -33,7 +33,7 @@ const maxName = 64
 func kindOf(name string) kind {
 	name = name[max(0, len(name)-maxName):]
 	var lastBuf, beforeBuf [maxName]byte
-	variable := isVariable(name)
+	variable := !at(name, len(name)-1, lower) && isVariable(name)
 	for rest := name; rest != ""; {
 		var last []byte
 		last, rest = lastWord(lastBuf[:0], rest)
@@ -119,6 +119,11 @@ func roleOf(word []byte) role {
 // glued classes a word by its end, for names such as PGPASSWORD and apikey.
 func glued(word string) kind {
 	if len(word) < len("token") {
+		return ordinary
+	}
+	switch word[len(word)-2:] { // most words are told apart at once
+	case "rd", "wd", "se", "et", "ey", "en":
+	default:
 		return ordinary
 	}
 	ends := func(suffix string) bool { return strings.HasSuffix(word, suffix) }

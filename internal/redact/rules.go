@@ -70,7 +70,7 @@ func (r Rules) compile() (*compiled, error) {
 
 // kind classes a key by the user's rules, and then by the built-in ones.
 func (c *compiled) kind(name string) kind {
-	if c.added(name) {
+	if len(c.keys) > 0 && c.added(name) {
 		return password
 	}
 	k := kindOf(name)

@@ -64,43 +64,43 @@ func (sc *scanner) freeText(s string) { sc.text(s, 0, open) }
 // text scans s from i on. It hands JSON to the walker, and the rest to the
 // rules for text.
 func (sc *scanner) text(s string, i int, m mode) {
-	from, escapes := i, false
+	from, escaped := i, len(s) // the stretch's start, and its first escape
+	read := 0                  // the end of the last value that a key gave away
 	for {
 		if i = sc.known.filter.next(s, i); i == len(s) {
 			break
 		}
-		if end := sc.literal(s, i, m); end > i {
-			i = end
-			continue
-		}
-		switch s[i] {
-		case '\\', '%':
-			escapes = true
-		case '{', '[':
-			if m == open && startsJSON(s, i) {
-				sc.stretch(s, from, i, escapes, m)
-				i, _ = sc.value(s, i, place{})
-				from, escapes = i, false
-				continue
-			}
-		default:
-			if end := sc.punctuation(s, i, m); end > i {
-				escapes = escapes || strings.ContainsAny(s[i:end], `\%`)
+		if sc.known.filter.has(s, i) {
+			if end := sc.literal(s, i, m); end > i {
 				i = end
 				continue
 			}
 		}
+		switch s[i] {
+		case '\\', '%':
+			if s[i] == '\\' || at(s, i+1, hexDigit) && at(s, i+2, hexDigit) {
+				escaped = min(escaped, i)
+			}
+		case '{', '[':
+			if m == open && i >= read && startsJSON(s, i) {
+				sc.stretch(s, from, i, escaped, m)
+				i, _ = sc.value(s, i, place{})
+				from, escaped = i, len(s)
+				continue
+			}
+		default:
+			if i >= read {
+				read = sc.punctuation(s, i, m)
+			}
+		}
 		i++
 	}
-	sc.stretch(s, from, len(s), escapes, m)
+	sc.stretch(s, from, len(s), escaped, m)
 }
 
 // literal looks at i for a placeholder, a known value or a credential's shape,
 // and returns the place from which to go on, or i.
 func (sc *scanner) literal(s string, i int, m mode) int {
-	if !sc.known.filter.has(s, i) {
-		return i
-	}
 	if p := placeholderAt(s, i); p.end > i {
 		return p.end
 	}
@@ -116,7 +116,7 @@ func (sc *scanner) literal(s string, i int, m mode) int {
 func isWord(s string, start, end int) bool { return !at(s, start-1, alnum) && !at(s, end, alnum) }
 
 // punctuation applies the rule that the mark at i calls for, and returns the
-// place from which to go on, or i.
+// end of what the rule read, or i.
 func (sc *scanner) punctuation(s string, i int, m mode) int {
 	switch {
 	case m == opaque:
@@ -135,20 +135,26 @@ func (sc *scanner) punctuation(s string, i int, m mode) int {
 
 // stretch finishes s[from:to], which holds no JSON: it applies the user's
 // patterns, and scans each line that has escapes again without them.
-func (sc *scanner) stretch(s string, from, to int, escapes bool, m mode) {
+func (sc *scanner) stretch(s string, from, to, escaped int, m mode) {
 	if m != opaque {
 		sc.patterns(s, from, to)
 	}
-	for escapes && from < to {
-		end := index(s[:to], from, '\n')
-		if line := s[from:end]; strings.IndexByte(line, '\\') >= 0 || strings.IndexByte(line, '%') >= 0 {
-			if plain, ok := sc.unescape(line, true); ok && len(plain) < len(line) {
-				first := sc.descend()
-				sc.text(plain, 0, m)
-				sc.ascend(first, line, from, true)
-			}
+	s = s[:to]
+	for backslash, percent := -1, -1; escaped < to; {
+		start := from + strings.LastIndexByte(s[from:escaped], '\n') + 1
+		from = index(s, escaped, '\n')
+		if plain, ok := sc.unescape(s[start:from], true); ok && len(plain) < from-start {
+			first := sc.descend()
+			sc.text(plain, 0, m)
+			sc.ascend(first, s[start:from], start, true)
 		}
-		from = end + 1
+		if backslash < from {
+			backslash = index(s, from, '\\')
+		}
+		if percent < from {
+			percent = index(s, from, '%')
+		}
+		escaped = min(backslash, percent)
 	}
 }
 

@@ -10,14 +10,15 @@ import (
 func (sc *scanner) keyed(s string, p place) bool {
 	start := afterScheme(s, 0)
 	switch v := s[start:]; {
-	case standsIn(v):
+	case standsIn(v), isVersion(v), isLocation(v) && (p.inherited || p.kind != password && !strings.Contains(v, "://")):
 		return false
 	case p.kind == cookie && strings.Contains(strings.TrimRight(v, "="), "=") && !p.inherited:
 		sc.cookies(s, start)
+		return false // the names, and what follows the list, are text
 	case start > 0:
 		sc.credential(s, 0, start, len(s))
 	default:
-		sc.add(s, 0, len(s), p.kind == password && !p.inherited || !wordLike(v))
+		sc.add(s, 0, len(s), p.kind == password && !p.inherited || !wordLike(v) && !some(v, blank))
 		if has(s, 0, '{') {
 			sc.text(s, 0, open) // the secrets inside may be echoed alone
 		}
@@ -102,11 +103,17 @@ func standsIn(v string) bool {
 	case first == '$':
 		return at(v, 1, upper) && only(v[1:], upper|underscore|digit) && (some(v, underscore) || !some(v, digit))
 	case first == '%':
-		return len(v) == 2 || last == '%' && only(v[1:len(v)-1], upper|underscore)
+		return len(v) <= 2 || last == '%' && only(v[1:len(v)-1], upper|underscore)
 	case first == '{' && last == '}', first == '<' && last == '>':
 		return only(strings.Trim(v, "{}<>"), letter|underscore|dash|dot|blank)
 	}
 	return v == "[REDACTED]" || v == "true" || v == "false" || v == "null"
+}
+
+// isVersion reports whether v is what package.json has under "jsonwebtoken".
+func isVersion(v string) bool {
+	number := strings.TrimLeft(v, "^~>=")
+	return only(number, digit|dot) && strings.Count(number, ".") == 2 && len(number) <= len("10.10.10")
 }
 
 // wordLike reports whether v could be a word, a number or a phrase of ordinary
@@ -135,7 +142,7 @@ func commonWord(v string) bool {
 	}
 	switch strings.ToLower(v) {
 	case "true", "false", "null", "none", "nil", "undefined", "yes", "no", "on", "off", "auto", "default", "empty",
-		"string", "str", "bytes", "int", "bool", "boolean", "number", "any", "text", "object", "unknown", "value",
+		"string", "str", "bytes", "uint8array", "int", "bool", "boolean", "number", "any", "text", "object", "unknown", "value",
 		"required", "optional", "missing", "invalid", "incorrect", "wrong", "expired", "enabled", "disabled", "unset",
 		"password", "passwd", "pass", "pwd", "secret", "token", "key", "user", "username", "admin", "root", "test",
 		"example", "placeholder", "redacted", "hidden", "postgres", "mysql", "redis", "guest", "local", "localhost",

@@ -1,0 +1,71 @@
+package redact
+
+import (
+	"math/bits"
+	"sync"
+)
+
+// gram is how many bytes the filter looks at.
+const gram = 4
+
+// A filter tells at most places of a text, in one look, that no known value,
+// shape or placeholder starts there.
+type filter [1 << 15]uint8
+
+var baseFilter = sync.OnceValue(func() *filter {
+	f := new(filter)
+	prefixes := []string{marker, jwtPrefix, pemPrefix, bearerPrefix, "bearer "}
+	for _, sh := range shapes {
+		prefixes = append(prefixes, sh.prefixes...)
+	}
+	for _, prefix := range prefixes {
+		if len(prefix) >= gram {
+			f.add(prefix)
+			continue
+		}
+		for b := range byte(128) {
+			if is(b, urlSafe) {
+				f.add(prefix + string(rune(b)))
+			}
+		}
+	}
+	return f
+})
+
+func gramAt(s string, i int) uint32 {
+	s = s[i : i+gram]
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
+}
+
+func hashGram(g uint32) uint32 { return g * 0x9E3779B1 >> 17 }
+
+func (f *filter) add(s string) { f[hashGram(gramAt(s, 0))] = 1 }
+
+func (f *filter) has(s string, i int) bool { return i+gram <= len(s) && f[hashGram(gramAt(s, i))] != 0 }
+
+// marks is 1 for the bytes at which a rule for text may apply.
+var marks = [256]uint8{':': 1, '=': 1, '{': 1, '[': 1, '-': 1, '\\': 1, '%': 1, '>': 1}
+
+// stop is 1 if the filter has the gram, or the gram starts with a mark.
+func (f *filter) stop(g uint32) uint8 { return f[hashGram(g)] | marks[byte(g)] }
+
+// next returns the first place from i on at which to stop, or len(s). All text
+// passes through this loop, which takes four places to a branch.
+func (f *filter) next(s string, i int) int {
+	for ; i+8 <= len(s); i += 4 {
+		w := load8(s, i)
+		a, b, c, d := f.stop(uint32(w)), f.stop(uint32(w>>8)), f.stop(uint32(w>>16)), f.stop(uint32(w>>24))
+		if a|b|c|d != 0 {
+			return i + bits.TrailingZeros8(a|b<<1|c<<2|d<<3)
+		}
+	}
+	for ; i+gram <= len(s); i++ {
+		if f.stop(gramAt(s, i)) != 0 {
+			return i
+		}
+	}
+	for i < len(s) && marks[s[i]] == 0 {
+		i++
+	}
+	return i
+}
