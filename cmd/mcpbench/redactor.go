@@ -6,11 +6,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
-// newRedactor returns a redactor that knows the secrets in our own environment
-// and in env, a list of NAME=value pairs.
-func newRedactor(_ *cobra.Command, env []string) (*redact.Redactor, error) {
-	return redact.New(redact.Rules{}, slices.Concat(os.Environ(), env))
+// newRedactor returns a redactor with the rules of the organisation, the user
+// and the project, or the file that cmd's --config names. It knows the secrets
+// in our own environment and in env, a list of NAME=value pairs.
+func newRedactor(cmd *cobra.Command, env []string) (*redact.Redactor, error) {
+	file := ""
+	if cmd != nil {
+		file, _ = cmd.Flags().GetString("config") // not every command has the flag
+	}
+	rules, err := config.RedactRules("", file)
+	if err != nil {
+		return nil, err
+	}
+	return redact.New(rules, slices.Concat(os.Environ(), env))
 }

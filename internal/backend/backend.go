@@ -92,10 +92,22 @@ func live(s *config.Server) (Backend, error) {
 		b.Conn.URL = launch.URL
 		b.Dial = transport.Remote{URL: launch.URL, Header: launch.Header, SSE: s.Transport == "sse"}.Dial
 	default:
-		b.Conn.Command, b.Conn.Dir = launch.Argv, launch.Dir
-		b.Dial = transport.Process{Argv: launch.Argv, Dir: launch.Dir, Env: launch.Env}.Dial
+		b.Conn.Command, b.Conn.Dir, b.Dial = local(launch)
 	}
 	return b, nil
+}
+
+// local returns the dialer of a program, and how the trace tells its launch.
+func local(l config.Launch) (command []string, dir string, dial wire.Dialer) {
+	process := transport.Process{Argv: l.Argv, Dir: l.Dir, Env: l.Env}
+	switch {
+	case l.Image != "":
+		process.Env = l.Declared
+		return l.Container.Command(l.Image, process), l.Dir, l.Container.Dialer(l.Image, process)
+	case l.Confine != nil:
+		return l.Confine.Command(process), l.Dir, l.Confine.Dialer(process)
+	}
+	return l.Argv, l.Dir, process.Dial
 }
 
 // Known returns, as NAME=value, what the live servers are started with. A

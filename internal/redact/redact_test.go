@@ -274,18 +274,19 @@ func TestPlaceholdersAreStableDistinctAndKeyed(t *testing.T) {
 }
 
 func TestRacingFirstUsesAgreeOnOnePrivateKey(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "state")
+	state := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", state)
 	keys := make([][]byte, 16)
 	var wg sync.WaitGroup
 	for i := range keys {
-		wg.Go(func() { keys[i], _ = loadKey(dir) })
+		wg.Go(func() { keys[i] = userKey() })
 	}
 	wg.Wait()
 	for _, key := range keys {
-		assert.Len(t, key, keySize)
+		assert.Len(t, key, 32)
 		assert.Equal(t, keys[0], key)
 	}
-	files, err := os.ReadDir(dir)
+	files, err := os.ReadDir(filepath.Join(state, "mcpbench"))
 	require.NoError(t, err)
 	require.Len(t, files, 1)
 	info, err := files[0].Info()

@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// confineArg, as this program's first argument, makes it confine itself to the
+// folders in the second and then become the command that follows.
+const confineArg = "--confined-to"
+
+// folders is the second argument.
+type folders struct {
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
+}
+
+// Go runs no code of ours between fork and exec, so the server starts as a copy
+// of this program. Being in init, that works in any program that runs scenarios.
+func init() {
+	const cannotExecute = 126
+	if len(os.Args) > 3 && os.Args[1] == confineArg {
+		var f folders
+		err := json.Unmarshal([]byte(os.Args[2]), &f)
+		if err == nil {
+			err = execConfined(f, os.Args[3:])
+		}
+		fmt.Fprintln(os.Stderr, "mcpbench: cannot start the confined server:", err)
+		os.Exit(cannotExecute)
+	}
+}
+
+// Command returns a command line that runs p confined. It is what a trace
+// keeps, so that a retry is as confined as the first call was.
+func (c *Confine) Command(p transport.Process) []string {
+	self, _ := os.Executable()                       // without it, the command fails to start
+	arg, _ := json.Marshal(folders{c.Read, c.Write}) // strings always marshal
+	return slices.Concat([]string{self, confineArg, string(arg)}, p.Argv)
+}
+
+// Dialer returns a dialer that starts p confined, with a temporary folder of
+// its own. Where confinement cannot be enforced, it fails and starts nothing.
+func (c *Confine) Dialer(p transport.Process) wire.Dialer {
+	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+		if err := enforceable(); err != nil {
+			return nil, fmt.Errorf("the server cannot be confined, so it does not start: %w; give it an image instead", err)
+		}
+		for _, path := range slices.Concat(c.Read, c.Write) {
+			if _, err := os.Stat(path); err != nil {
+				return nil, fmt.Errorf("confine: %w", err)
+			}
+		}
+		temp, err := os.MkdirTemp("", "mcpbench-server-")
+		if err != nil {
+			return nil, err
+		}
+		withTemp := Confine{Read: c.Read, Write: append(slices.Clip(c.Write), temp)}
+		confined := transport.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp)}
+		return dialThen(ctx, confined, toClient, func() { _ = os.RemoveAll(temp) })
+	}
+}
+
+// dialThen starts p, and runs tidy once it has gone, before the client hears of that.
+func dialThen(ctx context.Context, p transport.Process, toClient wire.Sink, tidy func()) (wire.Sink, error) {
+	toServer, err := p.Dial(ctx, func(f wire.Frame) {
+		if f.Kind == wire.End {
+			tidy()
+		}
+		toClient(f)
+	})
+	if err != nil {
+		tidy()
+	}
+	return toServer, err
+}

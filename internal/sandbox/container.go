@@ -1,0 +1,142 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+const (
+	docker = "docker"
+	podman = "podman"
+
+	// removalTimeout bounds the wait for an engine that has hung.
+	removalTimeout = 8 * time.Second
+)
+
+func (c *Container) engine() string {
+	if _, err := exec.LookPath(podman); c.Engine == "" && err == nil {
+		return podman
+	}
+	return cmp.Or(c.Engine, docker)
+}
+
+// Command returns the engine's command line that runs p.Argv, which may be
+// empty, in the image. The values of p.Env reach it through its environment.
+func (c *Container) Command(image string, p transport.Process) []string {
+	engine, memory := c.engine(), cmp.Or(c.Memory, "2g")
+	argv := []string{
+		engine, "run", "--rm", "--interactive", "--label=mcpbench", "--stop-timeout=0",
+		"--log-driver=none", // or the engine would keep the session, secrets and all
+		"--cap-drop=ALL", "--security-opt=no-new-privileges", "--pids-limit=1024",
+		"--cpus=" + strconv.FormatFloat(cmp.Or(c.CPUs, 1), 'f', -1, 64), "--memory=" + memory, "--memory-swap=" + memory,
+	}
+	if engine == podman {
+		// Unasked, podman adds writable folders and our own proxy variables.
+		argv = append(argv, "--read-only-tmpfs=false", "--http-proxy=false")
+	}
+	if !c.Network {
+		argv = append(argv, "--network=none")
+	}
+	if !c.Writable {
+		argv = append(argv, "--read-only")
+	}
+	if c.User != "" {
+		argv = append(argv, "--user="+c.User)
+	}
+	for _, name := range c.Capabilities {
+		argv = append(argv, "--cap-add="+name)
+	}
+	for _, folder := range c.Scratch {
+		argv = append(argv, "--tmpfs="+folder)
+	}
+	for _, m := range c.Mounts {
+		argv = append(argv, "--mount="+m.option())
+	}
+	for _, pair := range p.Env {
+		if name, _, _ := strings.Cut(pair, "="); !steersEngine(name) {
+			pair = name
+		}
+		argv = append(argv, "--env="+pair)
+	}
+	return slices.Concat(argv, []string{"--", image}, p.Argv)
+}
+
+// option is a CSV record, so that a comma in a path adds no option.
+func (m Mount) option() string {
+	fields := []string{"type=bind", "source=" + m.From, "target=" + m.To}
+	if !m.Write {
+		fields = append(fields, "readonly")
+	}
+	var record strings.Builder
+	_ = csv.NewWriter(&record).WriteAll([][]string{fields}) // a Builder never fails
+	return strings.TrimSuffix(record.String(), "\n")
+}
+
+// steersEngine reports whether the engine itself would act on a variable. Those
+// are settings and not secrets, so their values go on the command line.
+func steersEngine(name string) bool {
+	switch name {
+	case "PATH", "HOME", "USER", "TMPDIR", "DOCKER_HOST", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_CERT_PATH",
+		"DOCKER_TLS_VERIFY", "DOCKER_API_VERSION", "CONTAINER_HOST", "CONTAINER_CONNECTION", "STORAGE_DRIVER",
+		"STORAGE_OPTS", "REGISTRY_AUTH_FILE", "SSL_CERT_FILE", "SSL_CERT_DIR", "GODEBUG", "GCONV_PATH":
+		return true
+	}
+	family, _, _ := strings.Cut(name, "_")
+	return slices.Contains([]string{"LD", "DYLD", "XDG", "CONTAINERS", "PODMAN"}, family)
+}
+
+// Dialer returns a dialer that runs Command. Each container is removed when its
+// connection ends, or when this program does, however that happens.
+func (c *Container) Dialer(image string, p transport.Process) wire.Dialer {
+	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+		argv := c.Command(image, p)
+		engine, err := exec.LookPath(argv[0])
+		if err != nil {
+			return nil, fmt.Errorf("an image needs %s, which is not installed", cmp.Or(c.Engine, "docker or podman"))
+		}
+		for _, m := range c.Mounts {
+			if _, err := os.Stat(m.From); err != nil {
+				return nil, fmt.Errorf("mount: %w", err)
+			}
+		}
+		env := os.Environ()
+		for _, pair := range p.Env {
+			name, _, _ := strings.Cut(pair, "=")
+			if strings.HasSuffix(name, "*") { // to podman, all of our own that start so
+				return nil, errors.New("the name of a container's variable cannot end in *")
+			} else if !steersEngine(name) {
+				env = append(env, pair)
+			}
+		}
+		if engine, err = filepath.Abs(engine); err != nil {
+			return nil, err
+		}
+		name := "mcpbench-" + strings.ToLower(rand.Text())
+		// Killing the engine's client leaves the container running.
+		removal := []string{engine, "rm", "--force", "--volumes", name}
+		release := onDeath(removal)
+		run := transport.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env}
+		return dialThen(ctx, run, toClient, func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
+			defer cancel()
+			// It fails where --rm came first. If it hangs, the watchdog tries again.
+			if _ = detached(exec.CommandContext(ctx, removal[0], removal[1:]...)).Run(); ctx.Err() == nil {
+				release()
+			}
+		})
+	}
+}
