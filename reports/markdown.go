@@ -109,7 +109,7 @@ func markdownTable(b *strings.Builder, header string, rows [][]string, most int)
 // markup finds all that Markdown or GitHub might act on, mentions and bare
 // links included. An underscore within a word is only an underscore.
 var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[^\pL\pN _.,;:'"()%/=+?-]|(^|[^\pL\pN])_|_([^\pL\pN]|$)|:[^ 0-9]|(?i:www\.|gh-\d)`)
+	return regexp.MustCompile(`[^\pL\pN _.,;:'"()%/=+?≤≥…→-]|(^|[^\pL\pN])_|_([^\pL\pN]|$)|:[^ 0-9]|(?i:www\.|gh-\d)`)
 })
 
 // inert returns text for a table cell: as it is if it holds no markup, and

@@ -13,6 +13,7 @@ const (
 	mostInFull   = 12  // scenarios shown with every check
 	mostInRows   = 100 // scenarios shown as a row of scores
 	mostInList   = 20  // items of any list within the report
+	longestGist  = 44  // bytes of a value that is told in full elsewhere
 	longestValue = 200 // bytes of a value in a table
 )
 
@@ -146,7 +147,7 @@ func (c scorecard) checks(s *result.Scenario) {
 			}
 			actual := plain.of(shorten(check.Actual, longestValue))
 			if !check.Passed {
-				actual.tone = bad
+				actual = bad.of(shorten(check.Actual, longestGist)) // its diagnostic has it all
 			}
 			tb.row(name, score, heldMark(check.Passed), check.Name, actual, dim.of(shorten(check.Expected, longestValue)))
 			name, score = nil, nil
