@@ -106,18 +106,18 @@ func newRuleset() (ruleset, error) {
 	if err := enforceable(); err != nil {
 		return ruleset{}, err
 	}
-	abi, attr := landlockABI(), unix.LandlockRulesetAttr{Access_fs: allAccess}
+	abi, attr := landlockABI(), unix.LandlockRulesetAttr{Handled_access_fs: allAccess}
 	if abi >= scopesABI {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	if abi >= socketsABI {
-		attr.Access_fs |= socketAccess
+		attr.Handled_access_fs |= socketAccess
 	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return ruleset{}, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	return ruleset{fd, attr.Access_fs}, nil
+	return ruleset{fd, attr.Handled_access_fs}, nil
 }
 
 func (r ruleset) allow(path string, access uint64) error {
