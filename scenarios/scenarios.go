@@ -4,7 +4,6 @@ package scenarios
 
 import (
 	"context"
-	"os"
 	"testing"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -35,29 +34,16 @@ type Options struct {
 // Run runs the files named, and every *.scenario.yaml under the folders named.
 // A failed check is no error: it shows in the result. No trace is stored.
 func Run(ctx context.Context, opts Options, paths ...string) (*Result, error) {
-	redactor, err := redact.New(redact.Rules{}, os.Environ())
-	if err != nil {
-		return nil, err
-	}
 	suite, err := runner.Load(paths, runner.Options{
-		Redactor: redactor, Config: opts.Config, Host: opts.Host, Profile: opts.Profile, Agent: opts.Agent,
+		Config: opts.Config, Host: opts.Host, Profile: opts.Profile, Agent: opts.Agent,
 		Filter: opts.Filter, Live: opts.Live, Sweep: opts.Sweep, Baseline: opts.Baseline, Detail: true,
 		MayWrite: func(string, string) bool { return opts.AllowWrites },
 	})
 	if err != nil {
-		return nil, redactedError{redactor.Text(err.Error()), err}
+		return nil, redact.Error(err)
 	}
 	return suite.Run(ctx)
 }
-
-// A redactedError keeps a secret in a quoted source line out of test logs.
-type redactedError struct {
-	text  string
-	cause error
-}
-
-func (e redactedError) Error() string { return e.text }
-func (e redactedError) Unwrap() error { return e.cause }
 
 // Test runs scenarios as Run does, and reports each as a subtest of t.
 func Test(t *testing.T, opts Options, paths ...string) {

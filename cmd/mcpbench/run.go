@@ -82,7 +82,7 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 		return err
 	}
 	if suite.Warning != nil {
-		printError(suite.Warning)
+		warn(suite.Warning)
 	}
 	if f.cell != "" {
 		text, err := suite.Reproduce(cmd.Context(), f.cell)
@@ -108,9 +108,6 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runn
 	if err := f.output.check(); err != nil {
 		return opts, err
 	}
-	if opts.Redactor, err = newRedactor(cmd, nil); err != nil {
-		return opts, err
-	}
 	opts.Config, opts.Host, opts.Profile, opts.Agent = f.config.file, f.config.host, f.config.profile, f.config.agent
 	opts.Flags, opts.Baseline, opts.Detail = f.config.run, f.output.baseline, f.output.detailed()
 	opts.MayWrite = f.writes.confirmer(cmd)
@@ -119,7 +116,7 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runn
 	var failed sync.Once
 	opts.Store = func(t *trace.Trace, r *redact.Redactor) {
 		if err := store.Save(t, recorder.Options{Redactor: r, Capture: f.capture}); err != nil {
-			failed.Do(func() { printError(fmt.Errorf("%w\n  the scores are not affected", err)) })
+			failed.Do(func() { warn(fmt.Errorf("%w\n  the scores are not affected", err)) })
 		}
 	}
 	if f.sessions != nil {

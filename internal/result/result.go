@@ -46,8 +46,9 @@ type Scenario struct {
 	Profile string `json:"profile,omitempty"`
 	// Host names the host that was imitated or driven, with its version.
 	Host string `json:"host,omitempty"`
-	// Session is the id of the stored trace, if it was stored.
-	Session  int64   `json:"session,omitempty"`
+	// Session is the id of the stored trace, if it was stored. It means nothing
+	// on another machine, and would make equal runs differ, so it is not saved.
+	Session  int64   `json:"-"`
 	Duration Millis  `json:"duration_ms"`
 	Scores   Scores  `json:"scores"`
 	Steps    []Step  `json:"steps"`

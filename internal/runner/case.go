@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -34,8 +33,10 @@ type testCase struct {
 	targets     map[*scenario.Step]trace.Call
 	plan        score.Plan
 	concurrency int
-	baseline    *result.Scenario
-	notes       []string
+	// secrets knows the rules, and the values that the servers are given.
+	secrets  *redact.Redactor
+	baseline *result.Scenario
+	notes    []string
 }
 
 func (c *testCase) file() string { return filepath.ToSlash(c.Pos.File) }
@@ -54,9 +55,8 @@ func (c *testCase) simulated() bool {
 	return !slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Live() && c.needs(s) })
 }
 
-func (c *testCase) redactor() *redact.Redactor {
-	return c.suite.opts.Redactor.With(backend.Known(cmp.Or(c.live, c.config))...)
-}
+// redactor returns one that has yet to learn from any session.
+func (c *testCase) redactor() *redact.Redactor { return c.secrets.With() }
 
 func (c *testCase) replayOptions() replay.Options {
 	opts := replay.Options{Timing: 1, Repeat: c.Replay.Repeat || c.plan.Rounds > 1}
@@ -79,7 +79,7 @@ func (c *testCase) performance() *performance {
 }
 
 func (c *testCase) evidence(t *trace.Trace, r *redact.Redactor) score.Evidence {
-	return score.Evidence{Trace: t, Model: c.config.Host.Model, Baseline: c.baseline, Redactor: r, Detail: c.suite.opts.Detail}
+	return score.Evidence{Trace: t, Host: c.config.Host, Baseline: c.baseline, Redactor: r, Detail: c.suite.opts.Detail}
 }
 
 func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {
@@ -111,7 +111,7 @@ func (c *testCase) judge(ctx context.Context, p *performance, plan score.Plan) (
 
 // label names a result after the case.
 func (c *testCase) label(r *result.Scenario) *result.Scenario {
-	r.Name, r.File, r.Profile = c.suite.opts.Redactor.Text(c.name), c.file(), c.profile.V
+	r.Name, r.File, r.Profile = c.secrets.Text(c.name), c.file(), c.profile.V
 	if h := c.config.Host; h != host.Builtin && r.Host == "" {
 		r.Host = h.Name + " (imitated, as of " + h.Checked + ")"
 	}

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/scenario"
 	"github.com/mcpbench/mcpbench/internal/score"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -36,10 +38,18 @@ func (s *Suite) load(file string) ([]*testCase, error) {
 			if err := c.resolve(h.V); err != nil {
 				return nil, err
 			}
+			if c.secrets, err = redact.New(s.redact.Merge(c.config.Redact), c.environment()); err != nil {
+				return nil, err
+			}
 			cases = append(cases, c)
 		}
 	}
 	return cases, nil
+}
+
+// environment returns our own variables, and those that the servers are given.
+func (c *testCase) environment() []string {
+	return append(os.Environ(), backend.Known(cmp.Or(c.live, c.config))...)
 }
 
 func values(flag string, matrix []doc.At[string], single doc.At[string]) []doc.At[string] {
@@ -64,7 +74,7 @@ func (c *testCase) resolve(hostName string) (err error) {
 	opts := &c.suite.opts
 	c.plan = score.Plan{Pos: c.Pos, Expect: c.Expect}
 	if opts.Trace != nil {
-		c.config = &config.Config{Host: host.Named(cmp.Or(hostName, host.Builtin.Name))}
+		c.config = &config.Config{Redact: c.Redact, Host: host.Named(cmp.Or(hostName, host.Builtin.Name))}
 		if c.config.Host == nil {
 			return diag.Pos{}.Errorf("unknown host %q", hostName).Suggest(hostName, host.Names())
 		}

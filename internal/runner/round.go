@@ -3,12 +3,10 @@ package runner
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -94,7 +92,7 @@ func (r *round) input(step *scenario.Step, server string) (input, obstacle strin
 	if !r.config.Server(server).Live() || !redact.HasPlaceholder(input) {
 		return input, ""
 	}
-	input, unknown := r.suite.opts.Redactor.Refill(input, append(os.Environ(), backend.Known(r.config)...))
+	input, unknown := r.secrets.Refill(input, r.environment())
 	if len(unknown) > 0 {
 		return "", "a redacted value cannot go to a live server; the environment lacks " + strings.Join(unknown, ", ")
 	}

@@ -19,11 +19,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// Options say how to run. Only Redactor is required. A function among them
-// may be called from several goroutines.
+// Options say how to run. The zero value runs scenarios as they are written. A
+// function among them may be called from several goroutines.
 type Options struct {
-	Redactor *redact.Redactor
-
 	// These replace what the scenarios say.
 	Config, Host, Profile, Agent string
 	Repeat                       scenario.Repeat
@@ -61,7 +59,10 @@ type Suite struct {
 	// Warning is what the configurations want their user to know, or nil.
 	Warning error
 
-	opts     Options
+	opts Options
+	// redact holds the project's rules, which apply even to a scenario that
+	// uses none of its servers.
+	redact   redact.Rules
 	backends backend.Loader
 	cases    []*testCase
 	shard    *result.Shard
@@ -75,6 +76,9 @@ func Load(paths []string, opts Options) (*Suite, error) {
 		return nil, err
 	}
 	s := &Suite{opts: opts}
+	if s.redact, err = config.RedactRules("", ""); err != nil {
+		return nil, err
+	}
 	cases, errs := make([][]*testCase, len(files)), make([]error, len(files))
 	inParallel(runtime.GOMAXPROCS(0), len(files), func(i int) { cases[i], errs[i] = s.load(files[i]) })
 	if err := joinDistinct(errs); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/budget"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -37,7 +38,7 @@ func (j *judge) costs() *cost {
 		}
 	})
 	for i, c := range j.calls {
-		counted := tokens.O200k.Result(j.Model, c.Result)
+		counted := tokens.O200k.Result(j.Host.Model, c.Result)
 		j.cost.results[i] = counted.Total + tokens.O200k.Text(errorText(c))
 		if remark := "a result of " + c.Name() + " holds base64 as text"; counted.Base64 && !slices.Contains(j.cost.remarks, remark) {
 			j.cost.remarks = append(j.cost.remarks, remark)
@@ -108,7 +109,7 @@ func (s *session) latest() []*trace.Catalog {
 
 func (j *judge) definitionCosts(catalogs map[string]*trace.Catalog) (items []result.Cost, sum int) {
 	for server, c := range catalogs {
-		counted := tokens.O200k.Catalog(j.Model, c)
+		counted := tokens.O200k.Catalog(j.Host.Model, c)
 		for i, tool := range c.Tools {
 			if !tool.Hidden {
 				items = append(items, result.Cost{
@@ -145,7 +146,33 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 		v.lacks("%s", gap).hint("a budget is counted only when every server has listed all its tools")
 		return v, false
 	}
+	for _, finding := range j.refusals() {
+		if finding.Kind == budget.EmptySchema {
+			v.lacks("%s", finding).hint("a schema that has lost its content is no saving; check the server's dependencies")
+			return v, false
+		}
+	}
 	return v, true
+}
+
+// refusals are what the host, or the model APIs, would refuse among the tools.
+func (j *judge) refusals() []budget.Finding { return budget.Accept(j.Host, j.latest()) }
+
+func accepted(j *judge) {
+	v := j.check("", j.limit.pos, "the host and its model take every tool")
+	if gap := j.catalogGap(func(string) bool { return true }); gap != "" {
+		v.lacks("%s", gap)
+		return
+	}
+	for _, finding := range j.refusals() {
+		if finding.Kind != budget.CutText {
+			v.fail("%s", finding).hint("mcpbench budget lists every such finding")
+			return
+		}
+	}
+	if j.hasDefinitions(v) {
+		v.pass("all are taken")
+	}
 }
 
 // catalogGap says why the tools of some chosen server are not all known.

@@ -8,6 +8,7 @@ var Checks = []Check{
 	define(result.Budget, "tool", largestTool, "The most tokens that any one tool's definition may cost."),
 	define(result.Budget, "result", largestResult, "The most tokens that any one result may cost."),
 	define(result.Budget, "total", total, "The most tokens for the definitions, arguments and results together."),
+	define(result.Budget, "accepted", when(accepted), "The host and the model APIs take every exposed name and schema."),
 
 	define(result.Latency, "p50", percentileOfAll(50), "The limit on the median call."),
 	define(result.Latency, "p95", percentileOfAll(95), "The limit on the 95th percentile of calls."),

@@ -36,8 +36,8 @@ type Evidence struct {
 	Trace *trace.Trace
 	// Probes are the sessions in which the bench tried tools on stand-ins.
 	Probes []*trace.Trace
-	// Model is how the host presents tools and results.
-	Model host.Model
+	// Host is the one that presents the tools and results to its model.
+	Host *host.Host
 	// Baseline is the scenario's earlier result, if there is one.
 	Baseline *result.Scenario
 	// Redactor cleans all text on its way into the result.

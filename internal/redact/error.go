@@ -1,0 +1,18 @@
+package redact
+
+import "os"
+
+// Error returns err with the built-in rules applied to its text. A diagnostic
+// quotes a line of a file, which may hold a secret.
+func Error(err error) error {
+	r, _ := New(Rules{}, os.Environ()) // only a user's rule can be malformed
+	return redactedError{r.Text(err.Error()), err}
+}
+
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }
