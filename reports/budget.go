@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/host"
 )
 
 const budgetBarWidth = 12
@@ -81,22 +82,21 @@ func (v budgetView) profiles() {
 	}
 	tb.draw()
 
-	sender := "each host sends them"
-	if first := v.Profiles[0].Host; !slices.ContainsFunc(v.Profiles, func(p *budget.Profile) bool { return p.Host != first }) {
-		sender = first + " sends them"
-		if first == "mcpbench" {
-			sender = "the model gets them"
-		}
+	rendering := ", of definitions as " + v.Profiles[0].Host + " sends them"
+	if slices.ContainsFunc(v.Profiles, func(p *budget.Profile) bool { return p.Host != v.Profiles[0].Host }) {
+		rendering = ", of definitions as each host sends them"
+	} else if v.Profiles[0].Host == host.Builtin.Name {
+		rendering = ", of definitions and server instructions"
 	}
 	v.line()
-	v.paragraph(dim.of("tokens    "), fmt.Sprintf("measured in %s: definitions and instructions as %s", v.Encoding, sender))
-	v.paragraph(dim.of("window    "), "the share of a context of "+commas(v.Window)+" tokens")
+	v.paragraph(dim.of("tokens    "), "measured in "+v.Encoding+rendering)
+	v.paragraph(dim.of("window    "), "their share of a context of "+commas(v.Window)+" tokens")
 	if defers {
-		v.paragraph(dim.of("up front  "), "what a conversation starts with where the host defers definitions")
+		v.paragraph(dim.of("up front  "), "what a conversation starts with, as the host defers definitions")
 	}
 	v.paragraph(dim.of("--defer   "), "what a conversation starts with behind mcpbench serve --defer")
 	if claude != nil {
-		v.paragraph(dim.of("claude    "), "an estimate, never gated on: "+claude.Basis)
+		v.paragraph(dim.of("claude    "), "an estimate: "+claude.Basis)
 	}
 }
 

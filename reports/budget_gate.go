@@ -3,7 +3,6 @@ package reports
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/budget"
@@ -66,6 +65,10 @@ func (v budgetView) gate() {
 		v.paragraph(label, f.Message)
 		v.indented(func() {
 			v.changes(f.Changes)
+			if len(f.Heaviest) > 0 {
+				v.line(dim.of("the heaviest tools that make up the excess:"))
+				v.toolCosts(v.table(), f.Heaviest)
+			}
 			if f.Hint != "" {
 				v.paragraph(accent.of("hint: "), f.Hint)
 			}
@@ -78,15 +81,12 @@ func (v budgetView) gate() {
 }
 
 func (v budgetView) changes(changes []budget.Change) {
-	compared := slices.ContainsFunc(changes, func(c budget.Change) bool { return c.Before > 0 })
 	tb := v.table().right(1).wrap(0)
 	shown, rest := topOf(v, changes)
 	for _, c := range shown {
 		switch {
-		case c.Before == 0 && !compared:
-			tb.row(c.Name, signed(c.After))
 		case c.Before == 0:
-			tb.row(c.Name, signed(c.After), dim.of("new"))
+			tb.row(c.Name, bad.of("+"+commas(c.After)), dim.of("new"))
 		case c.After == 0:
 			tb.row(c.Name, bad.of(commas(-c.Before)), dim.of("missing"))
 		default:

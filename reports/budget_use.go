@@ -36,14 +36,17 @@ func (v budgetView) use() {
 	if len(u.Unused) > 0 {
 		v.heading("Paid for and never called", dim.ofFormat("  %s%s, %s tokens; --suggest cuts them",
 			plural(len(u.Unused), "tool"), v.of(v.Heaviest()), commas(u.UnusedTokens)))
-		tb := v.table("TOOL", "TOKENS", "").right(1).wrap(0)
-		shown, rest := topOf(v, u.Unused)
-		for _, t := range shown {
-			tb.row(t.Name, commas(t.Tokens), tokenBar(t.Tokens, u.Unused[0].Tokens))
-		}
-		tb.draw()
-		rest()
+		v.toolCosts(v.table("TOOL", "TOKENS", ""), u.Unused)
 	}
+}
+
+func (v budgetView) toolCosts(tb *table, tools []budget.Tool) {
+	shown, rest := topOf(v, tools)
+	for _, t := range shown {
+		tb.row(t.Name, commas(t.Tokens), tokenBar(t.Tokens, tools[0].Tokens))
+	}
+	tb.right(1).wrap(0).draw()
+	rest()
 }
 
 func (v budgetView) results(title string, results []budget.Result) {

@@ -30,6 +30,8 @@ type budgetSource struct {
 	run                            config.Flags
 
 	lister budget.Lister
+	// direct holds --allow and --deny where there is no configuration to check them.
+	direct policy.Rules
 	// redactor learns what each server is started with, for the reason why one failed.
 	redactor *redact.Redactor
 }
@@ -48,13 +50,6 @@ func (s *budgetSource) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.headers, "header", nil, "send the `HEADER` to a URL, as in 'Authorization: Bearer ...'")
 	flags.StringVar(&s.name, "name", "", "give the server the `NAME` that it has in your configuration (default: the name it reports)")
 	flags.StringSliceVar(&s.sessions, "session", nil, "add the real use in a stored `SESSION` or a fixture")
-}
-
-// A plannedSetup waits for its servers to be listed.
-type plannedSetup struct {
-	budget.Setup
-	policy   *policy.Policy
-	listings []*budget.Listing
 }
 
 // load lists the servers, returns the setups, and fills in the traces of opts.
@@ -99,7 +94,21 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 		}
 		setups[i] = plan.Setup
 	}
-	return setups, nil
+	return setups, s.checkPatterns(setups[0].Catalogs)
+}
+
+// checkPatterns keeps a mistyped --allow from giving a count of zero.
+func (s *budgetSource) checkPatterns(catalogs []*trace.Catalog) error {
+	var names []string
+	for _, c := range catalogs {
+		names = append(names, c.Server)
+	}
+	for _, p := range s.direct.Patterns() {
+		if !slices.ContainsFunc(names, p.Reaches) {
+			return p.Pos.Errorf("the pattern %q matches no server", p).Suggest(p.Server(), names)
+		}
+	}
+	return nil
 }
 
 // addServers gives the lister the command, URLs and fakes among the arguments,
@@ -130,6 +139,9 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 		default:
 			recordings = append(recordings, arg)
 		}
+	}
+	if len(s.headers) > 0 && len(s.urls) != 1 {
+		return nil, errors.New("--header needs exactly one URL") // a token goes to one server only
 	}
 	for _, url := range s.urls {
 		remote, err := remoteOf(url, s.headers)
@@ -166,136 +178,4 @@ func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trac
 	sessions, err := loadSessions(cmd, stored)
 	slices.SortFunc(sessions, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
 	return append(traces, slices.CompactFunc(sessions, func(a, b *trace.Trace) bool { return a.ID == b.ID })...), err
-}
-
-// plan chooses between a configuration and what the arguments name. Sessions
-// supply the tools only where no configuration is asked for.
-func (s *budgetSource) plan(cmd *cobra.Command, namesSessions bool, sessions []*trace.Trace) ([]plannedSetup, error) {
-	asksConfig := len(s.files)+len(s.profiles)+len(s.agents)+len(s.run.Enable)+len(s.run.Disable) > 0
-	switch direct := len(s.lister.Listings) > 0; {
-	case direct && asksConfig:
-		return nil, errors.New("--config, --profile, --agent, --enable and --disable apply to a configuration, not to a command, a URL or a fake")
-	case direct && !namesSessions:
-		return s.planDirect(nil)
-	case namesSessions && !asksConfig:
-		return s.planDirect(sessions)
-	}
-	plans, err := s.planConfigured(cmd)
-	if errors.Is(err, config.ErrNotFound) && len(sessions) > 0 && !asksConfig {
-		return s.planDirect(sessions)
-	}
-	return plans, err
-}
-
-func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, error) {
-	listings := slices.Clone(s.lister.Listings)
-	for _, c := range budget.CatalogsOf(sessions) {
-		listings = append(listings, &budget.Listing{Catalog: c})
-	}
-	if len(listings) == 0 {
-		return nil, errors.New("the sessions hold no server")
-	}
-	var rules policy.Rules
-	var errs []error
-	for texts, patterns := range map[*[]string]*[]policy.Pattern{&s.run.Allow: &rules.Allow.V, &s.run.Deny: &rules.Deny} {
-		for _, text := range *texts {
-			p, err := policy.ParsePattern(text)
-			*patterns, errs = append(*patterns, p), append(errs, err)
-		}
-	}
-	if len(s.run.Allow) > 0 {
-		rules.Allow.Pos.File = "--allow"
-	}
-	var plans []plannedSetup
-	for _, name := range orBlank(s.hosts) {
-		h := host.Named(cmp.Or(name, host.Builtin.Name))
-		if h == nil {
-			errs = append(errs, diag.Pos{}.Errorf("there is no host %q", name).Suggest(name, host.Names()))
-		}
-		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h}
-		plans = append(plans, plannedSetup{setup, policy.New(policy.Layer{Rules: rules}), listings})
-	}
-	return plans, errors.Join(errs...)
-}
-
-func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error) {
-	var plans []plannedSetup
-	files := orBlank(s.files)
-	for _, file := range files {
-		for _, hostName := range orBlank(s.hosts) {
-			// A profile is loaded by itself, as Codex keeps a file for each.
-			for _, profile := range orBlank(s.profiles) {
-				flags := configFlags{file: file, host: hostName, profile: profile, run: s.run}
-				cfg, err := flags.load(cmd)
-				if err != nil {
-					return nil, err
-				}
-				key := budget.Key{Profile: profile}
-				if len(files) > 1 {
-					key.Config = filepath.ToSlash(filepath.Clean(file))
-				}
-				more, err := s.planOne(cfg, key)
-				if err != nil {
-					return nil, err
-				}
-				plans = append(plans, more...)
-			}
-		}
-	}
-	return plans, nil
-}
-
-// planOne plans for each agent under key's profile, or under all if it has none.
-func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSetup, error) {
-	if len(cfg.Servers) == 0 {
-		return nil, errors.New("the configuration has no servers, so there is nothing to count")
-	}
-	s.redactor = s.redactor.With(backend.Known(cfg)...)
-	profiles := []string{key.Profile}
-	if key.Profile == "" {
-		profiles = cfg.Profiles()
-	}
-	var plans []plannedSetup
-	for _, key.Profile = range profiles {
-		for _, agent := range orBlank(s.agents) {
-			p, err := cfg.Policy(key.Profile, agent)
-			if err != nil {
-				return nil, err
-			}
-			if key.Agent = agent; agent == config.Default {
-				key.Agent = ""
-			}
-			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host}, policy: p}
-			for _, server := range cfg.Servers {
-				if !p.Needs(server.Name) {
-					plan.Withheld = append(plan.Withheld, server.Name)
-					continue
-				}
-				listing, err := s.lister.Add(server)
-				if err != nil {
-					return nil, err
-				}
-				plan.listings = append(plan.listings, listing)
-			}
-			plans = append(plans, plan)
-		}
-	}
-	return plans, nil
-}
-
-// orBlank returns the distinct values of a flag or, if it has none, one empty value.
-func orBlank(values []string) []string {
-	if len(values) == 0 {
-		return []string{""}
-	}
-	return unique(values)
-}
-
-func unique(values []string) (distinct []string) {
-	for _, v := range values {
-		if !slices.Contains(distinct, v) {
-			distinct = append(distinct, v)
-		}
-	}
-	return distinct
 }

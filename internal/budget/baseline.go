@@ -51,6 +51,13 @@ type baselineTool struct {
 
 func (b baselineProfile) is(p *Profile) bool { return b.Key == p.Key && b.Host == p.Host }
 
+// absentFrom reports whether all the profiles of b's configuration, host and
+// agent were counted, and b was not among them.
+func (b baselineProfile) absentFrom(whole []*Profile) bool {
+	beside := func(p *Profile) bool { return p.Host == b.Host && p.Config == b.Config && p.Agent == b.Agent }
+	return slices.ContainsFunc(whole, beside) && !slices.ContainsFunc(whole, b.is)
+}
+
 func snapshot(p *Profile) baselineProfile {
 	b := baselineProfile{Key: p.Key, Host: p.Host, Servers: map[string]baselineServer{}}
 	for _, s := range p.Servers {
@@ -87,27 +94,26 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 // ErrUnsound is SaveBaseline's error for a report with something missing.
 var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, and no empty schema")
 
-// SaveBaseline writes the report's costs to path. Unless whole is set, the
-// file keeps the profiles that the report lacks. It refuses a report with
-// something missing, and replaces no file but a baseline.
+// SaveBaseline writes the report's costs to path. The file keeps what it has
+// for other hosts and agents and, unless the report is of every profile, for
+// other profiles. It replaces no file but a baseline.
 func SaveBaseline(path string, r *Report, whole bool) error {
 	if slices.ContainsFunc(r.Profiles, func(p *Profile) bool { return p.Incomplete }) ||
 		slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == EmptySchema }) {
 		return ErrUnsound
 	}
 	file := baselineFile{Format: baselineFormat, Encoding: r.Encoding}
-	if old, err := doc.ReadFile(path); err == nil && old != "" {
-		if !gjson.Get(old, "budget_baseline").Exists() {
-			return diag.Pos{File: path}.Errorf("not saved: this file is not a budget baseline").Hintf("name another file, or delete this one")
+	if text, err := doc.ReadFile(path); err == nil && text != "" {
+		old, err := LoadBaseline(path, r.Encoding)
+		// One of ours that cannot be read, as after a merge conflict, is simply replaced.
+		if err == nil {
+			file = old.file
+		} else if format := gjson.Get(text, "budget_baseline").Int(); format != baselineFormat {
+			return fmt.Errorf("not saved, as another file is in the way: %w", err)
 		}
-		// A newer format is not ours to replace either.
-		if !whole || gjson.Get(old, "budget_baseline").Int() > baselineFormat {
-			b, err := LoadBaseline(path, r.Encoding)
-			if err != nil {
-				return err
-			}
-			file = b.file
-		}
+	}
+	if whole {
+		file.Profiles = slices.DeleteFunc(file.Profiles, func(old baselineProfile) bool { return old.absentFrom(r.Profiles) })
 	}
 	for _, p := range r.Profiles {
 		if i := slices.IndexFunc(file.Profiles, func(b baselineProfile) bool { return b.is(p) }); i >= 0 {
@@ -215,8 +221,7 @@ func account(old baselineProfile, p *Profile) (before map[string]int, missing, e
 func (b *Baseline) absent(profiles []*Profile) []Failure {
 	var failures []Failure
 	for _, old := range b.file.Profiles {
-		comparable := func(p *Profile) bool { return p.Host == old.Host && p.Config == old.Config && p.Agent == old.Agent }
-		if slices.ContainsFunc(profiles, comparable) && !slices.ContainsFunc(profiles, old.is) {
+		if old.absentFrom(profiles) {
 			failures = append(failures, b.failure(old.Profile, "the baseline has this profile, and the configuration does not", nil))
 		}
 	}
@@ -225,5 +230,5 @@ func (b *Baseline) absent(profiles []*Profile) []Failure {
 
 func (b *Baseline) failure(profile, message string, changes []Change) Failure {
 	sortChanges(changes)
-	return Failure{profile, message, changes, "if this is meant, run mcpbench budget --save-baseline " + b.path}
+	return Failure{Profile: profile, Message: message, Changes: changes, Hint: "if this is meant, accept it with --save-baseline " + b.path}
 }

@@ -32,21 +32,25 @@ type Failure struct {
 	// Profile is empty for a failure that is not one profile's.
 	Profile string `json:"profile,omitempty"`
 	Message string `json:"message"`
-	// Changes are what grew or went missing, the largest first. Above a
-	// maximum they are the heaviest tools, with nothing Before.
+	// Changes are what grew or went missing, the largest first.
 	Changes []Change `json:"changes,omitempty"`
-	Hint    string   `json:"hint,omitempty"`
+	// Heaviest are the fewest tools that make up the excess over a maximum.
+	Heaviest []Tool `json:"heaviest,omitempty"`
+	Hint     string `json:"hint,omitempty"`
 }
 
-// String gives the message and the largest changes in one line.
+// String gives the message and the largest tools in one line.
 func (f Failure) String() string {
 	const most = 5
 	var parts []string
-	for _, c := range f.Changes[:min(most, len(f.Changes))] {
+	for _, c := range f.Changes {
 		parts = append(parts, fmt.Sprintf("%s %+d", c.Name, c.After-c.Before))
 	}
-	if more := len(f.Changes) - most; more > 0 {
-		parts = append(parts, fmt.Sprintf("%d more", more))
+	for _, t := range f.Heaviest {
+		parts = append(parts, fmt.Sprintf("%s %d", t.Name, t.Tokens))
+	}
+	if more := len(parts) - most; more > 0 {
+		parts = append(parts[:most], fmt.Sprintf("%d more", more))
 	}
 	return strings.TrimSuffix(f.Message+": "+strings.Join(parts, ", "), ": ")
 }
@@ -131,15 +135,9 @@ func (g *Gate) judge(p *Profile) []Failure {
 	if g.Max != nil && p.Tokens > *g.Max {
 		f := Failure{Profile: p.Name, Message: fmt.Sprintf("%s tokens is %s above the maximum of %s",
 			commas(p.Tokens), commas(p.Tokens-*g.Max), commas(*g.Max))}
-		for name, cost := range p.items() {
-			f.Changes = append(f.Changes, Change{Name: name, After: cost})
-		}
-		sortChanges(f.Changes)
-		// These are the fewest whose removal would be enough.
-		for i, excess := 0, p.Tokens-*g.Max; i < len(f.Changes); i++ {
-			if excess -= f.Changes[i].After; excess <= 0 {
-				f.Changes = f.Changes[:i+1]
-			}
+		for excess := p.Tokens - *g.Max; excess > 0 && len(f.Heaviest) < len(p.Tools); {
+			next := p.Tools[len(f.Heaviest)]
+			f.Heaviest, excess = append(f.Heaviest, next), excess-next.Tokens
 		}
 		failures = append(failures, f)
 	}

@@ -113,7 +113,7 @@ func TestMaximumIsInclusiveAndNamesEnoughToCut(t *testing.T) {
 	assert.True(t, report(Options{Gate: &Gate{Max: &total}}, agreed()).Passed)
 	failures := report(Options{Gate: &Gate{Max: new(total - 1)}}, agreed()).Failures
 	require.Len(t, failures, 1)
-	assert.Regexp(t, `is 1 above the maximum of \d+: mcp.docs.export \+\d+$`, failures[0].String())
+	assert.Regexp(t, `is 1 above the maximum of \d+: mcp.docs.export \d+$`, failures[0].String())
 	assert.False(t, report(Options{Gate: &Gate{Max: new(0)}}, agreed()).Passed)
 }
 

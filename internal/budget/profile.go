@@ -94,7 +94,7 @@ const (
 	claudeLowPercent, claudeHighPercent   = 162, 202
 	claudeLowPreamble, claudeHighPreamble = 290, 675
 
-	claudeBasis = "1.62 to 2.02 times o200k (Claude Opus 5, 2026-09-05), plus one preamble of 290 to 675"
+	claudeBasis = "o200k × 1.62-2.02 (Opus 5, 2026-09) + preamble 290-675"
 )
 
 // Measure counts a setup. It leaves Share to the caller.

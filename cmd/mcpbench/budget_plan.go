@@ -1,0 +1,157 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A plannedSetup waits for its servers to be listed.
+type plannedSetup struct {
+	budget.Setup
+	policy   *policy.Policy
+	listings []*budget.Listing
+}
+
+// plan chooses between a configuration and what the arguments name. Sessions
+// supply the tools only where no configuration is asked for.
+func (s *budgetSource) plan(cmd *cobra.Command, namesSessions bool, sessions []*trace.Trace) ([]plannedSetup, error) {
+	asksConfig := len(s.files)+len(s.profiles)+len(s.agents)+len(s.run.Enable)+len(s.run.Disable) > 0
+	switch direct := len(s.lister.Listings) > 0; {
+	case direct && asksConfig:
+		return nil, errors.New("--config, --profile, --agent, --enable and --disable apply to a configuration, not to a command, a URL or a fake")
+	case direct && !namesSessions:
+		return s.planDirect(nil)
+	case namesSessions && !asksConfig:
+		return s.planDirect(sessions)
+	}
+	plans, err := s.planConfigured(cmd)
+	if errors.Is(err, config.ErrNotFound) && len(sessions) > 0 && !asksConfig {
+		return s.planDirect(sessions)
+	}
+	return plans, err
+}
+
+func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, error) {
+	listings := slices.Clone(s.lister.Listings)
+	for _, c := range budget.CatalogsOf(sessions) {
+		listings = append(listings, &budget.Listing{Catalog: c})
+	}
+	if len(listings) == 0 {
+		return nil, errors.New("the sessions hold no server")
+	}
+	var errs []error
+	patterns := func(flag string, texts []string) (list doc.At[[]policy.Pattern]) {
+		for _, text := range texts {
+			list.Pos.File = flag
+			p, err := policy.PatternAt(list.Pos, text)
+			list.V, errs = append(list.V, p), append(errs, err)
+		}
+		return list
+	}
+	s.direct = policy.Rules{Allow: patterns("--allow", s.run.Allow), Deny: patterns("--deny", s.run.Deny).V}
+	var plans []plannedSetup
+	for _, name := range orBlank(s.hosts) {
+		h := host.Named(cmp.Or(name, host.Builtin.Name))
+		if h == nil {
+			errs = append(errs, diag.Pos{}.Errorf("there is no host %q", name).Suggest(name, host.Names()))
+		}
+		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h}
+		plans = append(plans, plannedSetup{setup, policy.New(policy.Layer{Rules: s.direct}), listings})
+	}
+	return plans, errors.Join(errs...)
+}
+
+func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error) {
+	var plans []plannedSetup
+	files := orBlank(s.files)
+	for _, file := range files {
+		for _, hostName := range orBlank(s.hosts) {
+			// A profile is loaded by itself, as Codex keeps a file for each.
+			for _, profile := range orBlank(s.profiles) {
+				flags := configFlags{file: file, host: hostName, profile: profile, run: s.run}
+				cfg, err := flags.load(cmd)
+				if err != nil {
+					return nil, err
+				}
+				key := budget.Key{Profile: profile}
+				if len(files) > 1 {
+					key.Config = filepath.ToSlash(filepath.Clean(file))
+				}
+				more, err := s.planOne(cfg, key)
+				if err != nil {
+					return nil, err
+				}
+				plans = append(plans, more...)
+			}
+		}
+	}
+	return plans, nil
+}
+
+// planOne plans for each agent under key's profile, or under all if it has none.
+func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSetup, error) {
+	if len(cfg.Servers) == 0 {
+		return nil, errors.New("the configuration has no servers, so there is nothing to count")
+	}
+	s.redactor = s.redactor.With(backend.Known(cfg)...)
+	profiles := []string{key.Profile}
+	if key.Profile == "" {
+		profiles = cfg.Profiles()
+	}
+	var plans []plannedSetup
+	for _, key.Profile = range profiles {
+		for _, agent := range orBlank(s.agents) {
+			p, err := cfg.Policy(key.Profile, agent)
+			if err != nil {
+				return nil, err
+			}
+			if key.Agent = agent; agent == config.Default {
+				key.Agent = ""
+			}
+			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host}, policy: p}
+			for _, server := range cfg.Servers {
+				if !p.Needs(server.Name) {
+					plan.Withheld = append(plan.Withheld, server.Name)
+					continue
+				}
+				listing, err := s.lister.Add(server)
+				if err != nil {
+					return nil, err
+				}
+				plan.listings = append(plan.listings, listing)
+			}
+			plans = append(plans, plan)
+		}
+	}
+	return plans, nil
+}
+
+// orBlank returns the distinct values of a flag or, if it has none, one empty value.
+func orBlank(values []string) []string {
+	if len(values) == 0 {
+		return []string{""}
+	}
+	return unique(values)
+}
+
+func unique(values []string) (distinct []string) {
+	for _, v := range values {
+		if !slices.Contains(distinct, v) {
+			distinct = append(distinct, v)
+		}
+	}
+	return distinct
+}
