@@ -69,8 +69,6 @@ func (v budgetView) results(title string, results []budget.Result) {
 		call := "-" // it is from a fixture
 		if r.Call > 0 {
 			call = fmt.Sprintf("c%d", r.Call)
-		} else if r.Session > 0 {
-			call = fmt.Sprintf("s%d", r.Session)
 		}
 		tb.row(dim.of(call), r.Tool, orDash(r.Text), orDash(r.Structured), images, bold.of(commas(r.Tokens)), verdict)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ import (
 type budgetFlags struct {
 	source budgetSource
 
-	encoding, syntax       string
+	encoding, syntax, html string
 	baseline, saveBaseline string
 	apis                   []string
 	window, top, max       int
@@ -61,6 +62,7 @@ listed: nothing missing counts as a saving.`,
 	flags.IntVar(&f.window, "window", 200_000, "show shares of a context window of `N` tokens")
 	flags.IntVar(&f.top, "top", 20, "show `N` rows of each list, or all if 0")
 	flags.BoolVar(&f.json, "json", false, "print the whole report as JSON")
+	flags.StringVar(&f.html, "html", "", "write the report as one web page to `FILE`")
 	return cmd
 }
 
@@ -75,6 +77,11 @@ func (f *budgetFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	r := budget.New(setups, opts)
+	if r.Use != nil {
+		if err := findCallIDs(cmd, r.Use); err != nil {
+			return err
+		}
+	}
 	if f.suggest {
 		if err := r.Suggest(opts.Counter, f.syntax); err != nil {
 			return errors.Join(reports.BudgetVerdict(cmd.ErrOrStderr(), r, f.top), err)
@@ -129,6 +136,10 @@ func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err erro
 		err = errors.New("--growth needs --baseline")
 	case given("syntax") && !f.suggest:
 		err = errors.New("--syntax needs --suggest")
+	case f.html == toStdout && (f.json || f.suggest):
+		err = errors.New("--html - leaves no room on stdout for --json or --suggest")
+	case f.html != "":
+		err = checkReportPath("html", f.html)
 	}
 	if err != nil || !given("max") && !given("baseline") && !f.strict {
 		return opts, err
@@ -144,6 +155,12 @@ func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err erro
 }
 
 func (f *budgetFlags) write(cmd *cobra.Command, r *budget.Report) error {
+	if f.html != "" {
+		err := writeReport(cmd, f.html, func(w io.Writer) error { return reports.BudgetHTML(w, r) })
+		if err != nil || f.html == toStdout {
+			return err
+		}
+	}
 	switch {
 	case f.json:
 		return reports.JSON(cmd.OutOrStdout(), r)

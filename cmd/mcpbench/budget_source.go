@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
 
@@ -89,12 +91,24 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 				return nil, diag.Pos{}.Errorf("two of the servers are named %q", l.Catalog.Server).Hintf("count them one at a time, or name them in a mcpbench.yaml")
 			}
 			c := budget.Narrow(l.Catalog, plan.policy)
-			c.Incomplete = s.redactor.Text(c.Incomplete)
+			if c.Incomplete != "" {
+				c.Incomplete = s.redactor.Text(c.Incomplete) + stderrTail(s.redactor.Text(l.Stderr()))
+			}
 			plan.Catalogs = append(plan.Catalogs, c)
 		}
 		setups[i] = plan.Setup
 	}
 	return setups, s.checkPatterns(setups[0].Catalogs)
+}
+
+// stderrTail returns the last few lines of redacted text, each after a line end.
+func stderrTail(text string) (tail string) {
+	const mostLines = 8
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range lines[max(0, len(lines)-mostLines):] {
+		tail += fmt.Sprintf("\nstderr: %.300s", line)
+	}
+	return tail
 }
 
 // checkPatterns keeps a mistyped --allow from giving a count of zero.
@@ -178,4 +192,35 @@ func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trac
 	sessions, err := loadSessions(cmd, stored)
 	slices.SortFunc(sessions, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
 	return append(traces, slices.CompactFunc(sessions, func(a, b *trace.Trace) bool { return a.ID == b.ID })...), err
+}
+
+// findCallIDs gives the results that a report lists the ids that trace show takes.
+func findCallIDs(cmd *cobra.Command, use *budget.Use) error {
+	wanted := map[int64]map[int][]*budget.Result{} // by session and reply
+	for _, list := range [][]budget.Result{use.Largest, use.OverCap} {
+		for i, r := range list {
+			if r.Session > 0 && r.Call == 0 {
+				if wanted[r.Session] == nil {
+					wanted[r.Session] = map[int][]*budget.Result{}
+				}
+				wanted[r.Session][r.ReplyEvent] = append(wanted[r.Session][r.ReplyEvent], &list[i])
+			}
+		}
+	}
+	store, err := openStore(cmd)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	for session, results := range wanted {
+		for call, err := range store.Calls(recorder.Filter{Session: session, Brief: true}) {
+			if err != nil {
+				return err
+			}
+			for _, r := range results[call.ReplyEvent] {
+				r.Call = call.ID
+			}
+		}
+	}
+	return nil
 }

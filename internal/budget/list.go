@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 	"github.com/mcpbench/mcpbench/replay"
 )
 
@@ -137,6 +138,19 @@ func (l *Listing) list(ctx context.Context) error {
 		l.takeReportedName()
 	}
 	return err
+}
+
+// Stderr returns what the server last wrote to its standard error, unredacted.
+func (l *Listing) Stderr() string {
+	var text []byte
+	for i := 0; l.Trace != nil && i < len(l.Trace.Events); i++ {
+		if e := &l.Trace.Events[i]; e.Open != nil {
+			text = nil
+		} else if e.Frame.Kind == wire.Stderr {
+			text = append(text, e.Frame.Data...)
+		}
+	}
+	return string(text)
 }
 
 func (l *Listing) takeReportedName() {

@@ -54,7 +54,9 @@ type ToolUse struct {
 type Result struct {
 	Tool    string `json:"tool"`
 	Session int64  `json:"session"`
-	Call    int64  `json:"call"`
+	// Call is the store's id. In a recording the caller finds it by ReplyEvent.
+	Call       int64 `json:"call"`
+	ReplyEvent int   `json:"-"`
 	// Tokens is what the host passes on, of the three parts that follow.
 	Tokens     int `json:"tokens"`
 	Text       int `json:"text_tokens"`
@@ -204,7 +206,8 @@ func (u *useCount) count(t *trace.Trace, call *trace.Call) {
 	passed, cut := cost.Under(capped)
 	tool.Results, tool.Largest, tool.Base64 = tool.Results+cost.Total, max(tool.Largest, cost.Total), tool.Base64 || cost.Base64
 	u.results = append(u.results, Result{
-		Tool: tool.Name, Session: t.ID, Call: call.ID, Tokens: cost.Total, Text: cost.Text, Structured: cost.Structured, Images: cost.Images,
+		Tool: tool.Name, Session: t.ID, Call: call.ID, ReplyEvent: call.ReplyEvent,
+		Tokens: cost.Total, Text: cost.Text, Structured: cost.Structured, Images: cost.Images,
 		Warned: capped.ResultWarning > 0 && passed > capped.ResultWarning, Cut: cut,
 	})
 }
