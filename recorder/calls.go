@@ -29,7 +29,8 @@ type Call struct {
 	// FirstEvent and LastEvent number the events that it spans in its session.
 	FirstEvent, LastEvent int
 
-	spans [3]span
+	spans    [3]span
+	inFlight bool
 }
 
 // Failed reports whether the call has ended, and not well.
@@ -182,31 +183,36 @@ func (c *Call) load(chunks *chunkReader) {
 }
 
 func (s *Store) calls(where string, args ...any) ([]*Call, error) {
-	gone, err := s.abandoned()
-	if err != nil {
-		return nil, err
-	}
 	var page []*Call
-	err = s.query(func(rows *sql.Rows) error {
-		c, err := scanCall(rows, gone)
+	err := s.query(func(rows *sql.Rows) error {
+		c, err := scanCall(rows)
 		page = append(page, c)
 		return err
 	}, fmt.Sprintf(`SELECT c.id, session, server, coalesce(version, ''), coalesce(method, 'tools/call'), target,
 		coalesce(request_id, ''), start, coalesce(latency, duration - start), coalesce(failure, 'ok'), coalesce(reason, ''),
-		result_size, places, details, started + start * (NOT simulated), open, redacted, summary, events
+		result_size, places, details, started + start * (NOT simulated), redacted, summary, events
 		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s LIMIT %d`, where, pageSize), args...)
-	return page, err
+	for _, c := range page {
+		if err == nil && c.inFlight {
+			if c.inFlight, err = s.wasLive(c.Session); c.inFlight {
+				c.Outcome, c.Reason, c.End = Running, "", c.Start+time.Since(c.Time)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return page, nil
 }
 
-func scanCall(rows *sql.Rows, gone map[int64]bool) (*Call, error) {
+func scanCall(rows *sql.Rows) (*Call, error) {
 	var c Call
 	var latency, started, events int64
 	var places, outcome string
 	var details []byte
-	var open bool
 	err := rows.Scan(&c.ID, &c.Session, &c.Server, &c.ServerVersion, &c.Method, &c.Target, &c.RequestID,
 		(*int64)(&c.Start), &latency, &outcome, &c.Reason, &c.ResultSize, &places, &details,
-		&started, &open, &c.Redacted, &c.Summary, &events)
+		&started, &c.Redacted, &c.Summary, &events)
 	if err != nil {
 		return nil, err
 	}
@@ -221,10 +227,7 @@ func scanCall(rows *sql.Rows, gone map[int64]bool) (*Call, error) {
 	}
 	c.Outcome, c.End, c.Time = trace.Outcome(outcome), c.Start+time.Duration(latency), time.Unix(0, started)
 	if c.LastEvent < 0 {
-		c.LastEvent = int(events) - 1
-		if open && !gone[c.Session] {
-			c.Outcome, c.Reason, c.End = Running, "", c.Start+time.Since(c.Time)
-		}
+		c.LastEvent, c.inFlight = int(events)-1, true
 	}
 	// A harness's call does not number its request, but its params lie in that frame's chunk.
 	if c.FirstEvent = c.RequestEvent; c.FirstEvent == 0 {

@@ -65,15 +65,10 @@ type connRow struct {
 	changed bool
 }
 
-// withRedactor returns the options with a redactor that is the session's own,
-// so that what it learns stays with the session.
-func (o Options) withRedactor() (Options, error) {
-	if o.Redactor != nil {
-		o.Redactor = o.Redactor.With()
-		return o, nil
+func (o Options) withRedactor() (_ Options, err error) {
+	if o.Redactor == nil {
+		o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
 	}
-	var err error
-	o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
 	return o, err
 }
 
@@ -105,6 +100,7 @@ func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*enc
 	if err != nil {
 		return nil, err
 	}
+	opts.Redactor = opts.Redactor.With() // what it learns stays with this session
 	for last := false; ; last = true {
 		enc := newEncoder(s, opts)
 		if err := feed(enc); err != nil {

@@ -27,22 +27,22 @@ func release(lock *flock.Flock) {
 	}
 }
 
-// abandoned returns the open sessions whose writers are gone. Ask before
-// reading a row, since a session may end, but never revive, in between.
-func (s *Store) abandoned() (map[int64]bool, error) {
-	gone := map[int64]bool{}
-	err := s.query(func(rows *sql.Rows) error {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return err
-		}
-		probe := flock.New(s.liveFile(id), flock.SetFlag(os.O_RDONLY))
-		free, err := probe.TryRLock()
-		if free {
-			release(probe)
-		}
-		gone[id] = free || errors.Is(err, fs.ErrNotExist)
-		return nil
-	}, `SELECT id FROM session WHERE open`)
-	return gone, err
+// wasLive reports whether a session whose row was read as open had a writer then.
+func (s *Store) wasLive(id int64) (bool, error) {
+	if _, dead := s.dead.Load(id); dead {
+		return false, nil
+	}
+	probe := flock.New(s.liveFile(id), flock.SetFlag(os.O_RDONLY))
+	if free, err := probe.TryRLock(); free {
+		release(probe)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	// The writer is gone. It died, unless it has ended the session since the row was read.
+	var open bool
+	err := s.query(func(rows *sql.Rows) error { return rows.Scan(&open) }, `SELECT open FROM session WHERE id = ?`, id)
+	if open {
+		s.dead.Store(id, true)
+	}
+	return !open, err
 }

@@ -69,7 +69,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	const emptySize = 10 * 8192
+	const emptySize = 9 * 8192
 	excess, scale := float64(size-p.MaxBytes), float64(max(size-emptySize, 0))/total
 	named := func(session *Session) bool {
 		return slices.Contains(p.Sessions, session.ID) || session.Started.Add(session.Duration).Before(p.Before)
@@ -102,7 +102,7 @@ func (s *Store) Size() (size int64, err error) {
 }
 
 func errLive(session *Session) error {
-	return fmt.Errorf("session %s is still being recorded\n  hint: end it first", SessionID(session.ID))
+	return fmt.Errorf("session %s is still being recorded, so it was left as it is\n  hint: end it, then try again", SessionID(session.ID))
 }
 
 func deleteSession(tx *tx, id int64) {

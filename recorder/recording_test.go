@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,6 +184,16 @@ func TestAStoreThatCannotBeMadeTakesEventsAndReportsWhy(t *testing.T) {
 	require.ErrorContains(t, r.Close(), file)
 }
 
+func TestADatabaseDeletedUnderARecordingIsReported(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be deleted")
+	}
+	s := newStore(t)
+	r := begin(t, s, newScript(trace.Recorded), Options{})
+	require.NoError(t, os.Remove(s.Path()))
+	require.ErrorContains(t, r.Close(), "deleted or replaced")
+}
+
 func TestManyRecordersMakeAndShareOneDatabase(t *testing.T) {
 	const recorders, calls = 8, 50
 	path := filepath.Join(t.TempDir(), "new", "traces.db")
@@ -210,7 +221,7 @@ func TestManyRecordersMakeAndShareOneDatabase(t *testing.T) {
 func TestATimelineGivesCallsTheirIDsFromAnyPointAndAsItGrows(t *testing.T) {
 	for _, origin := range []trace.Origin{trace.Recorded, trace.Served} {
 		s, script := newStore(t), newScript(origin).call("first", `{}`, text("1"))
-		from := len(script.Events)
+		from := len(script.Events) + 1 // between the second call's request and its reply
 		r := begin(t, s, script.call("second", `{}`, text("2")), Options{})
 		session, err := s.Session(r.ID())
 		require.NoError(t, err)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -14,21 +13,19 @@ import (
 
 // Scrub redacts stored sessions again, and leaves their old bytes nowhere in
 // the file or its WAL. Ids and sizes stay as they were. It returns the sessions
-// that changed, and refuses one that is live.
+// that changed. A live one is left as it is, and named in the error.
 func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Session, err error) {
-	if i := slices.IndexFunc(sessions, func(session *Session) bool { return session.Live }); i >= 0 {
-		return nil, errLive(sessions[i])
-	}
+	var errs []error
 	for _, session := range sessions {
-		did, err := s.scrub(session, r)
-		if err != nil {
-			return changed, errors.Join(err, s.compact())
-		}
-		if did {
+		if session.Live {
+			errs = append(errs, errLive(session))
+		} else if did, err := s.scrub(session, r); err != nil {
+			errs = append(errs, fmt.Errorf("session %s was not scrubbed: %w", SessionID(session.ID), err))
+		} else if did {
 			changed = append(changed, session)
 		}
 	}
-	return changed, s.compact()
+	return changed, errors.Join(append(errs, s.compact())...)
 }
 
 func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err error) {
@@ -95,8 +92,8 @@ func (s *Store) carryOver(enc *encoder, id int64) error {
 		return rows.Scan(&row.id, &row.ResultSize)
 	}, `SELECT id, result_size FROM call WHERE session = ? ORDER BY id`, id)
 	if err == nil && n != len(enc.newCalls) {
-		err = fmt.Errorf("these rules would hide the protocol itself in session %s, so it was left as it is"+
-			"\n  hint: use a narrower rule, or delete it with mcpbench trace prune %[1]s", SessionID(id))
+		err = fmt.Errorf("these rules would hide the protocol itself"+
+			"\n  hint: use a narrower rule, or delete the session with mcpbench trace prune %s", SessionID(id))
 	}
 	return err
 }

@@ -88,25 +88,26 @@ func (s *Store) Session(id int64) (*Session, error) {
 }
 
 func (s *Store) sessions(from, to int64) ([]*Session, error) {
-	gone, err := s.abandoned()
-	if err != nil {
-		return nil, err
-	}
 	var page []*Session
-	err = s.query(func(rows *sql.Rows) error {
+	var inFlight []int
+	err := s.query(func(rows *sql.Rows) error {
 		var row Session
 		var started int64
-		var open bool
-		var inFlight int
-		err := rows.Scan(&row.ID, &row.Origin, &row.Name, &started, &row.Duration, &row.Simulated, &open,
-			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &inFlight, &row.Bytes)
+		var running int
+		err := rows.Scan(&row.ID, &row.Origin, &row.Name, &started, &row.Duration, &row.Simulated, &row.Live,
+			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &running, &row.Bytes)
 		row.Started = time.Unix(0, started)
-		if row.Live = open && !gone[row.ID]; row.Live {
-			row.Incomplete, row.Failed = "the session is still being recorded", row.Failed-inFlight
-		}
-		page = append(page, &row)
+		page, inFlight = append(page, &row), append(inFlight, running)
 		return err
 	}, `SELECT * FROM session WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?`, from, to, pageSize)
+	for i, row := range page {
+		if row.Live && err == nil {
+			row.Live, err = s.wasLive(row.ID)
+		}
+		if row.Live {
+			row.Incomplete, row.Failed = "the session is still being recorded", row.Failed-inFlight[i]
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -30,10 +30,14 @@ type Store struct {
 	path string
 	key  func() []byte
 
-	mu sync.Mutex // guards db and file
+	// dead holds the ids of open sessions whose writers are known to be gone.
+	dead sync.Map
+
+	mu sync.Mutex // guards db, file and identity
 	db *sql.DB
 	// file is path without links, so that all processes agree on it.
-	file string
+	file     string
+	identity fs.FileInfo
 
 	writing  sync.Mutex // guards writer and prepared
 	writer   *sql.Conn
@@ -97,6 +101,17 @@ func (s *Store) connect(create bool) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	identity, err := os.Stat(file)
+	switch {
+	case err != nil:
+		return nil, err
+	case !identity.Mode().IsRegular():
+		return nil, errors.New("not a regular file\n  hint: give --db the path of a file, such as traces.db")
+	case identity.Size() == 0 && identity.Mode().Perm() != 0o600: // made for us, as by touch
+		if err := os.Chmod(file, 0o600); err != nil {
+			return nil, err
+		}
+	}
 	db, err := sql.Open("sqlite", dataSource(file))
 	if err != nil {
 		return nil, err
@@ -109,7 +124,7 @@ func (s *Store) connect(create bool) (*sql.DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	s.db, s.file = db, file
+	s.db, s.file, s.identity = db, file, identity
 	return db, nil
 }
 
@@ -149,6 +164,14 @@ func createNew(path, text string) error {
 	}
 	_, err = f.WriteString(text)
 	return errors.Join(err, f.Close())
+}
+
+// stillThere notices a file that was deleted, to which SQLite would go on writing.
+func (s *Store) stillThere() error {
+	if now, err := os.Stat(s.file); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, s.identity) {
+		return errors.New("the database was deleted or replaced while in use")
+	}
+	return nil
 }
 
 func isBusy(err error) bool {

@@ -35,6 +35,16 @@ func TestANewStoreIsPrivateAndIgnoredByGit(t *testing.T) {
 	}))
 }
 
+func TestAnEmptyFileIsMadePrivateAndAFolderIsRefused(t *testing.T) {
+	s := newStore(t)
+	require.NoError(t, os.WriteFile(s.Path(), nil, 0o644))
+	require.NoError(t, s.Check())
+	info, err := os.Stat(s.Path())
+	require.NoError(t, err)
+	assert.True(t, info.Mode().Perm() == 0o600 || runtime.GOOS == "windows")
+	require.ErrorContains(t, openAt(t, t.TempDir()).Check(), "not a regular file")
+}
+
 func TestWhatIsNotOursToWriteIsRefusedUntouched(t *testing.T) {
 	for message, prepare := range map[string]func(s *Store){
 		"newer mcpbench": func(s *Store) {

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A Moment is an event with what it means.
@@ -58,8 +59,33 @@ func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
 	if session.Origin == trace.Recorded {
 		place = "$[1]"
 	}
-	return t, s.query(func(rows *sql.Rows) error { return rows.Scan(&t.lastID) },
+	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&t.lastID) },
 		`SELECT id FROM call WHERE session = ? AND json_extract(places, ?) < ? ORDER BY id DESC LIMIT 1`, session.ID, place, from)
+	if err != nil || session.Origin != trace.Recorded {
+		return t, err
+	}
+	return t, t.resume()
+}
+
+// resume tells the pairer of recent calls that are in flight where the timeline
+// starts, so that their replies are known for what they are.
+func (t *Timeline) resume() error {
+	const recent = 5000
+	started := t.pairer.Started
+	defer func() { t.pairer.Started = started }()
+	for after := t.lastID - recent; ; {
+		page, err := t.store.calls(`session = ? AND c.id > ? AND c.id <= ? AND json_extract(places, '$[3]') NOT BETWEEN 0 AND ?
+			ORDER BY c.id`, t.session.ID, after, t.lastID, t.next-1)
+		for _, c := range page {
+			t.pairer.Started = func(resumed *trace.Call) { resumed.ID, resumed.Target = c.ID, c.Target }
+			request := wire.Frame{Data: wire.NewRequest(c.RequestID, c.Method, "")}
+			t.pairer.Add(&trace.Event{At: c.Start, Conn: c.Conn, Side: trace.ClientSide, Frame: request})
+			after = c.ID
+		}
+		if len(page) < pageSize {
+			return err
+		}
+	}
 }
 
 // Until yields the moments that follow, up to but not including the event

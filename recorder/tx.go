@@ -39,7 +39,7 @@ func (s *Store) exclusive(work func(*tx)) error {
 		}
 		s.prepared = map[string]*sql.Stmt{}
 	}
-	t := &tx{store: s}
+	t := &tx{store: s, err: s.stillThere()}
 	work(t)
 	return s.wrap(t.err)
 }

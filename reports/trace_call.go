@@ -33,7 +33,7 @@ func Call(w io.Writer, in *recorder.Inspection, whole bool) error {
 			t.fact("command", commandLine(c.Command))
 			t.fact("folder", c.Dir)
 			t.fact("url", c.URL)
-			t.fact("exit", exitText(c, in.In))
+			t.fact("status", exitText(c, in.In))
 		}
 		t.fact("decision", decisionText(in.Decision))
 		t.fact("fault", in.Fault)
@@ -50,7 +50,7 @@ func Call(w io.Writer, in *recorder.Inspection, whole bool) error {
 	block("Error", size, indentJSON(in.Error), false)
 	block("Stderr", " around the call", in.Stderr, true)
 	t.protocolFindings(in.Findings)
-	if in.Failed() && !in.Summary {
+	if in.Failed() && in.RequestID != "" && !in.Summary {
 		t.line()
 		t.line(dim.of("Send it again with: mcpbench retry " + id))
 	}
@@ -138,7 +138,7 @@ func exitText(c *recorder.Connection, s *recorder.Session) string {
 	case s.Live:
 		return "still running"
 	}
-	return "not recorded"
+	return "end not recorded"
 }
 
 func decisionText(d *trace.Decision) string {

@@ -27,7 +27,7 @@ func traceQueries(b *bench) []row {
 		contenders = append(contenders, func() float64 {
 			var out string
 			took := timed(func() { out = b.run(mcpbench(strings.Fields(q.args)...)...) })
-			expect(strings.Contains(out, q.shows), "%s did not show %q:\n%s", q.args, q.shows, out)
+			expect(strings.Contains(out, q.shows), "%s did not show %q:\n%.2000s", q.args, q.shows, out)
 			return took
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +39,15 @@ A session is an id such as s12, or last. A call is an id such as c345, or last-f
 		cmd.AddCommand(sub)
 	}
 	return cmd
+}
+
+// onStore is withStore for a command that starts no process. Ctrl-C ends it at
+// once, however long its query: the store is sound at every moment.
+func onStore(run func(*cobra.Command, *recorder.Store, []string) error) func(*cobra.Command, []string) error {
+	return withStore(func(cmd *cobra.Command, store *recorder.Store, args []string) error {
+		signal.Reset(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		return run(cmd, store, args)
+	})
 }
 
 // listFlags are the flags of a command that shows the newest of many rows.

@@ -30,7 +30,7 @@ func traceCallsCommand() *cobra.Command {
   mcpbench trace calls --tool 'mcp.docs.*' --slower 500ms
   mcpbench trace calls last --summary`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: withStore(f.run),
+		RunE: onStore(f.run),
 	}
 	f.register(cmd, "calls", 30)
 	flags := cmd.Flags()

@@ -15,7 +15,7 @@ func traceListCommand() *cobra.Command {
 		Short:   "List the stored sessions",
 		Example: "  mcpbench trace list\n  mcpbench trace list --json",
 		Args:    cobra.NoArgs,
-		RunE: withStore(func(cmd *cobra.Command, store *recorder.Store, _ []string) error {
+		RunE: onStore(func(cmd *cobra.Command, store *recorder.Store, _ []string) error {
 			sessions, err := stored(cmd, store, store.Sessions(list.fetched(cmd)))
 			if err != nil {
 				return err

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/recorder"
@@ -17,7 +19,7 @@ environment. The old bytes are left nowhere in the database or its WAL.
 Without a session, all are scrubbed.`,
 		Example: `  mcpbench trace scrub
   LEAKED_SECRET=hunter2hunter2 mcpbench trace scrub s12`,
-		RunE: withStore(func(cmd *cobra.Command, store *recorder.Store, refs []string) error {
+		RunE: onStore(func(cmd *cobra.Command, store *recorder.Store, refs []string) error {
 			if len(refs) == 0 {
 				refs = []string{"all"}
 			}
@@ -31,7 +33,7 @@ Without a session, all are scrubbed.`,
 			}
 			changed, err := store.Scrub(sessions, redactor)
 			if err != nil {
-				return err
+				return fmt.Errorf("not everything was scrubbed:\n%w", err)
 			}
 			return reports.Scrubbed(cmd.OutOrStdout(), len(sessions), changed, asJSON)
 		}),

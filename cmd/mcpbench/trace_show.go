@@ -30,7 +30,7 @@ A call is an id such as c345, or last-failed.`,
   mcpbench trace show s12 --all
   mcpbench trace show --follow`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: withStore(f.run),
+		RunE: onStore(f.run),
 	}
 	f.register(cmd, "events", 200)
 	cmd.Flags().Lookup("all").Usage = "show all the events, or all of a call's result"

@@ -22,7 +22,6 @@ CREATE TABLE session (
   in_flight  INTEGER NOT NULL,
   bytes      INTEGER NOT NULL
 );
-CREATE INDEX session_open ON session (id) WHERE open;
 
 CREATE TABLE connection (
   session INTEGER NOT NULL,
