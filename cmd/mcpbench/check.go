@@ -1,12 +1,17 @@
 package main
 
 import (
-	"os"
+	"context"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/fakes"
+	"github.com/mcpbench/mcpbench/internal/client"
+	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
 )
 
@@ -53,8 +58,30 @@ It exits with 1 if a finding is an error.`,
 	return cmd
 }
 
-// standInTools reads the tools of a replay or a fake from its file.
+// standInTools asks a replay or a fake, in this process, for its tools.
 func standInTools(s *config.Server) ([]trace.Tool, error) {
-	_, err := os.Stat(s.Replay + s.Fake)
-	return nil, err
+	now := clock.Real()
+	var dial wire.Dialer
+	if s.Fake != "" {
+		spec, err := fakes.Load(s.Fake)
+		if err != nil {
+			return nil, err
+		}
+		dial = spec.Server(now).Dial
+	} else {
+		fixture, err := replay.Load(s.Replay)
+		if err != nil {
+			return nil, err
+		}
+		dial = fixture.Server(now, replay.Options{}).Dial
+	}
+	session, err := client.Connect(context.Background(), dial, s.StartTimeout, client.Options{Clock: now})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	if catalog, _ := session.Tools(context.Background(), s.StartTimeout, false); catalog != nil && catalog.Incomplete == "" {
+		return catalog.Tools, nil
+	}
+	return nil, nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -31,7 +28,7 @@ and any change to its definition needs a new pin. Pins are kept in the user's
 state folder. Without --config or --host, the files of every host count.`,
 		Example: "  mcpbench trust\n  mcpbench trust docs\n  mcpbench trust --revoke",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			servers, err := pinnable(flags.options(), names)
+			servers, err := config.Pinnable(flags.options(), names)
 			if err != nil {
 				return err
 			}
@@ -48,44 +45,6 @@ state folder. Without --config or --host, the files of every host count.`,
 	flags.addSource(cmd)
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget the pins")
 	return cmd
-}
-
-// pinnable returns the named servers, or all, each once.
-func pinnable(opts config.Options, names []string) (servers []*config.Server, err error) {
-	opts.Distrust = true
-	hosts := []string{opts.Host}
-	if opts.Host == "" && opts.File == "" {
-		hosts = append(hosts, host.Names()...)
-	}
-	var known []string
-	var first error
-	for _, opts.Host = range hosts {
-		cfg, err := config.Inspect(opts)
-		if err != nil {
-			// Another host's broken file is no reason to leave the project's unpinned.
-			if opts.Host == hosts[0] {
-				first = err
-			}
-			continue
-		}
-		known = append(known, cfg.Names()...)
-		for _, s := range cfg.Servers {
-			seen := slices.ContainsFunc(servers, func(other *config.Server) bool { return other.Name == s.Name && other.Pos == s.Pos })
-			if !seen && (len(names) == 0 || slices.Contains(names, s.Name)) {
-				servers = append(servers, s)
-			}
-		}
-	}
-	if first != nil && (known == nil || !errors.Is(first, config.ErrNotFound)) {
-		return nil, first
-	}
-	slices.Sort(known)
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, diag.Pos{}.Errorf("there is no server %q", name).Suggest(name, slices.Compact(known))
-		}
-	}
-	return servers, nil
 }
 
 // showDefinitions redacts by the built-in rules alone: with its own rules, a

@@ -59,7 +59,7 @@ type CheckOptions struct {
 	Profile, Agent string
 	// Explain, if set, names a tool to explain.
 	Explain string
-	// Tools returns the tools of a replay or a fake.
+	// Tools returns the tools of a replay or a fake, or nil if it has no list.
 	Tools func(*Server) ([]trace.Tool, error)
 }
 
@@ -103,9 +103,13 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	}
 	for _, s := range c.Servers {
 		idle, _ := k.policy.Hides(s.Name)
+		var shadows []diag.Pos
+		for _, entry := range s.shadows {
+			shadows = append(shadows, entry.Pos)
+		}
 		report.Servers = append(report.Servers, ServerReport{
 			Name: s.Name, Enabled: s.Enabled, Source: s.Pos.File, Line: s.Pos.Line, Scope: s.Scope, Transport: s.Transport,
-			Required: s.Required, Trusted: s.Trusted, Idle: r.Text(cmp.Or(s.off.V, idle)), Values: s.values(r), Shadows: s.Shadows,
+			Required: s.Required, Trusted: s.Trusted, Idle: r.Text(cmp.Or(s.off.V, idle)), Values: s.values(r), Shadows: shadows,
 		})
 	}
 	if opts.Explain != "" {

@@ -18,8 +18,10 @@ import (
 )
 
 func (k *checker) server(s *Server, standIn func(*Server) ([]trace.Tool, error)) {
-	k.committedSecrets(s)
-	k.personalPaths(s)
+	for _, entry := range append([]*Server{s}, s.shadows...) {
+		k.committedSecrets(entry)
+		k.personalPaths(entry)
+	}
 	launch, findings := s.launch()
 	k.known = append(k.known, launch.Known...)
 	if !s.Enabled {
@@ -28,11 +30,11 @@ func (k *checker) server(s *Server, standIn func(*Server) ([]trace.Tool, error))
 	x := &expander{findings: findings}
 	if s.Live() {
 		s.findMissing(x, launch)
-	} else if tools, err := standIn(s); err == nil {
+	} else if tools, err := standIn(s); tools != nil {
 		k.tools[s.Name] = tools
 	} else if d := firstDiagnostic(err); d != nil {
 		x.stop(d)
-	} else {
+	} else if err != nil {
 		x.stop(s.Pos.Errorf("%v", err))
 	}
 	for _, f := range x.findings {

@@ -37,10 +37,10 @@ type Options struct {
 	// Live undoes Inline's swaps to a replay or a fake.
 	Live bool
 
-	// Distrust treats File as if it had only been discovered, so that it can be pinned.
-	Distrust bool
-
 	Flags
+
+	// distrust treats File as if it had only been discovered, so that it can be pinned.
+	distrust bool
 }
 
 // Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.

@@ -114,14 +114,14 @@ func (l *loader) namedFile() {
 	if form == nil {
 		l.record(f, host.Builtin.Name)
 		l.Dir = filepath.Dir(f.path)
-		l.ours(f, l.opts.Distrust)
+		l.ours(f, l.opts.distrust)
 		return
 	}
 	r := l.readingOf(form, f)
 	if l.opts.Host == "" {
 		l.Host = host.Named(form.host)
 	}
-	l.Dir, r.whole, r.discovered = r.dir, l.opts.Host == form.host, l.opts.Distrust
+	l.Dir, r.whole, r.discovered = r.dir, l.opts.Host == form.host, l.opts.distrust
 	l.adopt(r)
 }
 

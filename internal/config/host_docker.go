@@ -55,7 +55,7 @@ func readDocker(r *reading) {
 		}
 	}
 	servers := root.Get("servers")
-	if servers == nil {
+	if servers == nil || r.tooMany(servers) {
 		return
 	}
 	if version := root.Get("version"); version == nil || version.Text != "1" {

@@ -68,7 +68,7 @@ func readNeoCode(r *reading) {
 		r.reject(stray.Pos.Errorf("NeoCode rejects the key \"mcp\" at the top of its file").Hintf("put it under tools"))
 	}
 	var mcp neocodeMCP
-	if n := f.root.Get("tools").Get("mcp"); n == nil || r.fail(doc.Decode(withoutNulls(n), &mcp)) {
+	if n := f.root.Get("tools").Get("mcp"); n == nil || r.tooMany(n.Get("servers")) || r.fail(doc.Decode(withoutNulls(n), &mcp)) {
 		return
 	}
 	for _, entry := range mcp.Servers {

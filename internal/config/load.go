@@ -73,9 +73,7 @@ var sharedNames = []string{"config.yaml", project.ConfigName}
 // shared reads the organisation's or the user's layer.
 func (l *loader) shared(scope Scope, dir string) {
 	for _, name := range sharedNames {
-		if path := in(dir, name); path != l.opts.File || scope == Organisation {
-			l.ours(l.open(path, scope, host.Builtin.Name), false)
-		}
+		l.ours(l.open(in(dir, name), scope, host.Builtin.Name), false)
 	}
 }
 
@@ -87,6 +85,8 @@ func (l *loader) project() {
 		l.Dir = root
 	}
 	switch {
+	case slices.ContainsFunc(l.Files, func(f File) bool { return f.Path == l.opts.File && f.Host == host.Builtin.Name }):
+		return // it has been read as the user's or the organisation's
 	case l.opts.File != "":
 		l.namedFile()
 		return
@@ -115,7 +115,7 @@ var ErrNotFound = errors.New("no configuration found")
 // ours adds a mcpbench.yaml, if f is not nil, as the next layer.
 func (l *loader) ours(f *file, discovered bool) {
 	var spec Spec
-	if f == nil || l.fail(doc.Decode(f.root, &spec)) {
+	if f == nil || l.tooMany(f.root.Get("servers")) || l.fail(doc.Decode(f.root, &spec)) {
 		return
 	}
 	l.imports(&spec, f.scope, discovered)
@@ -131,6 +131,13 @@ func (l *loader) ours(f *file, discovered bool) {
 	l.configured = l.configured || f.scope == Project
 }
 
+// tooMany refuses a table of servers that is far beyond any real use.
+func (l *loader) tooMany(table *doc.Node) bool {
+	const most = 5000
+	return table != nil && len(table.Members)+len(table.Items) > most &&
+		l.fail(table.Pos.Errorf("there are more servers than the limit of %d", most))
+}
+
 // add puts a server in place of any other of its name.
 func (c *Config) add(s *Server) {
 	i := c.index(s.Name)
@@ -138,7 +145,7 @@ func (c *Config) add(s *Server) {
 		c.Servers = append(c.Servers, s)
 		return
 	}
-	s.Shadows = slices.Concat(s.Shadows, []diag.Pos{c.Servers[i].Pos}, c.Servers[i].Shadows)
+	s.shadows = slices.Concat(s.shadows, c.Servers[i:i+1], c.Servers[i].shadows)
 	c.Servers[i] = s
 }
 
@@ -196,7 +203,6 @@ func (l *loader) inline(spec *Spec) {
 		case (s.Confine != nil || s.image.Set()) && e.V.Command.Set() && e.V.Confine == nil && !e.V.Image.Set():
 			l.reject(e.Pos.Errorf("this would run the server %q outside its sandbox", e.Key).Hintf("give it confine or an image here too"))
 		default:
-			s.Shadows = append(s.Shadows, s.Pos)
 			s.Pos, s.Scope, s.discovered = e.Pos, Scenario, false
 			e.V.reachOf(s, l.dirOf(e.Pos))
 		}

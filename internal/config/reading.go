@@ -98,9 +98,9 @@ func pick(n *doc.Node, v any) error {
 	return doc.Decode(&known, v)
 }
 
-// members returns the entries of a mapping that may be absent.
+// members returns the entries of a table of servers, which may be absent.
 func (r *reading) members(n *doc.Node) []doc.Member {
-	if n == nil {
+	if n == nil || r.tooMany(n) {
 		return nil
 	}
 	if n.Kind != doc.Object && n.Kind != doc.Null {

@@ -37,8 +37,6 @@ type Server struct {
 	Name  string
 	Pos   diag.Pos
 	Scope Scope
-	// Shadows are the entries of the same name that this one replaced.
-	Shadows []diag.Pos
 
 	Enabled, Required bool
 	// Trusted is false for a server that waits for the user to pin it.
@@ -56,11 +54,14 @@ type Server struct {
 	reach
 	host     *host.Host
 	settings []Value
+	// shadows are the entries of the same name that this one replaced, the nearest first.
+	shadows []*Server
 	// off says why the server is not enabled. If barred, nothing can enable it.
 	off    text
 	barred bool
 	// discovered marks a definition in a file that nobody named.
 	discovered bool
+	needsPin   bool
 	// distrust says why the server is not trusted.
 	distrust string
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -16,7 +17,7 @@ import (
 
 // judgeTrust decides whether the server may start.
 func (s *Server) judgeTrust(getsCredentials bool) {
-	if !s.Live() || !s.discovered && !getsCredentials {
+	if s.needsPin = s.Live() && (s.discovered || getsCredentials); !s.needsPin {
 		s.Trusted = true
 		return
 	}
@@ -46,16 +47,25 @@ func (s *Server) untrusted() *diag.Diagnostic {
 	return pos.Errorf("the server %q is not trusted: %s", s.Name, s.distrust).Hintf("read its definition, then run: %s", command)
 }
 
-// pinPath returns the file, in the user's state, that holds the server's digest.
+// pinPath returns the file, in the user's state, that holds the server's
+// digest. Its name stands for the server and the files that define it, so one
+// of the user's servers has a pin for each project that alters it.
 func (s *Server) pinPath() string {
-	file, err := filepath.Abs(s.Pos.File)
-	if err != nil {
-		return ""
+	files := []string{s.Pos.File}
+	for _, v := range s.env {
+		if !v.supplied && !slices.Contains(files, v.value.Pos.File) {
+			files = append(files, v.value.Pos.File)
+		}
 	}
-	if target, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
-		file = filepath.Join(target, filepath.Base(file))
+	h := sha256.New()
+	for _, file := range files {
+		file, _ = filepath.Abs(file)
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
+			file = filepath.Join(dir, filepath.Base(file))
+		}
+		fmt.Fprintf(h, "%q %q\n", file, s.Name)
 	}
-	return userPath(project.StateDir, "trust", fmt.Sprintf("%x", sha256.Sum256([]byte(file+"\x00"+s.Name))))
+	return userPath(project.StateDir, "trust", fmt.Sprintf("%x", h.Sum(nil)))
 }
 
 // digest covers all that decides what runs and what it is given. It takes
@@ -113,4 +123,46 @@ func (s *Server) Unpin() (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Pinnable returns the servers that start only with a pin, or those of them
+// that are named. With neither a file nor a host, the files of every host count.
+func Pinnable(opts Options, names []string) ([]*Server, error) {
+	views := []Options{opts, opts}
+	views[1].distrust = true
+	if opts.Host == "" && opts.File == "" {
+		views = views[:1]
+		for _, form := range formats {
+			views = append(views, Options{Dir: opts.Dir, Host: form.host})
+		}
+	}
+	var servers []*Server
+	var known []string
+	var failure error
+	for i, view := range views {
+		cfg, err := Inspect(view)
+		if i == 0 {
+			failure = err // another host's broken file is no reason to leave the project's unpinned
+		}
+		if err != nil {
+			continue
+		}
+		for _, s := range cfg.Servers {
+			known = append(known, s.Name)
+			same := func(other *Server) bool { return other.Name == s.Name && other.pinPath() == s.pinPath() }
+			if s.needsPin && !s.barred && (len(names) == 0 || slices.Contains(names, s.Name)) && !slices.ContainsFunc(servers, same) {
+				servers = append(servers, s)
+			}
+		}
+	}
+	if failure != nil && (known == nil || !errors.Is(failure, ErrNotFound)) {
+		return nil, failure
+	}
+	slices.Sort(known)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, diag.Pos{}.Errorf("there is no server %q", name).Suggest(name, slices.Compact(known))
+		}
+	}
+	return servers, nil
 }

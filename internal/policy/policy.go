@@ -58,7 +58,7 @@ func (p *Policy) Decide(server string, tool trace.Tool) trace.Decision {
 	d := p.approval(server, tool)
 	matches := func(pattern Pattern) bool { return pattern.Match(server, tool.Name) }
 	if rule, pos := p.hides(server, matches, matches); rule != "" {
-		d.Action, d.Rule, d.Pos = Deny, rule, pos
+		d.Action, d.Approved, d.Rule, d.Pos = Deny, false, rule, pos
 	}
 	return d
 }
