@@ -46,7 +46,7 @@ func (f *configFlags) load(cmd *cobra.Command) (*config.Config, error) {
 		return nil, err
 	}
 	for _, warning := range cfg.Warnings() {
-		printError(warning)
+		warn(warning)
 	}
 	return cfg, offerTrust(cmd, cfg)
 }

@@ -27,7 +27,7 @@ func TestScripts(t *testing.T) {
 			// The race detector otherwise sleeps for a second as each program exits.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			// A .git makes the work folder a project, whatever lies above it.
-			return errors.Join(os.Mkdir(home, 0o700), os.Mkdir(filepath.Join(env.WorkDir, ".git"), 0o700))
+			return errors.Join(os.MkdirAll(home, 0o700), os.Mkdir(filepath.Join(env.WorkDir, ".git"), 0o700))
 		},
 	})
 }

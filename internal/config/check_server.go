@@ -109,8 +109,12 @@ func (k *checker) committedSecrets(s *Server) {
 			continue
 		}
 		// A switch or a path under a secret's name is not the secret.
-		byName := redact.SecretName(v.name) && own == v.value.V && len(own) > len("disabled") && !strings.ContainsAny(own[:1], "/.~")
-		if byName || k.plain.With().Secrets("{"+wire.Quote(v.name)+":"+wire.Quote(own)+"}") != nil {
+		name := v.name
+		if strings.ContainsAny(own[:1], "/.~") {
+			name = "path"
+		}
+		byName := redact.SecretName(name) && own == v.value.V && len(own) > len("disabled")
+		if byName || k.plain.With().Secrets("{"+wire.Quote(name)+":"+wire.Quote(own)+"}") != nil {
 			report(v.value, v.name)
 			k.known = append(k.known, "FOUND_SECRET="+own)
 		}

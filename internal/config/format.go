@@ -14,7 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// formats lists every host's reader, in the order in which files are offered to them.
+// formats lists every host's reader, the most particular about its files first.
 var formats = []*format{neocode, codex, docker, vscode, claudeDesktop, cursor, claude}
 
 // A format reads the files of one host.
@@ -50,7 +50,7 @@ func (f *format) prompt() policy.Prompt {
 // recognise returns the format of a file, or nil if it is ours. The host that
 // the user named has the first claim, since several write the same JSON.
 func (l *loader) recognise(f *file) *format {
-	if filepath.Base(f.path) == project.ConfigName {
+	if f.is(project.ConfigName) {
 		return nil
 	}
 	named := formatOf(l.opts.Host)
@@ -145,8 +145,14 @@ func (l *loader) discover() {
 	}
 }
 
-func projectFormats() []*format {
-	return slices.DeleteFunc(slices.Clone(formats), func(f *format) bool { return f.projectFile == "" })
+// projectFormats lists the formats that a project can hold, the commonest first.
+func projectFormats() (found []*format) {
+	for _, f := range slices.Backward(formats) {
+		if f.projectFile != "" {
+			found = append(found, f)
+		}
+	}
+	return found
 }
 
 func (l *loader) nothingFound() {

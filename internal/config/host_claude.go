@@ -41,6 +41,7 @@ type claudeServer struct {
 	Headers       doc.Map[text]   `key:"headers"`
 	HeadersHelper *doc.Node       `key:"headersHelper"`
 	Timeout       doc.At[float64] `key:"timeout"`
+	AlwaysLoad    bool            `key:"alwaysLoad"`
 }
 
 var (
@@ -173,7 +174,7 @@ func (r *claudeReading) fill(s *Server, n *doc.Node) *diag.Diagnostic {
 	if bad := textOnly(n, claudeKinds); bad != nil {
 		return bad
 	}
-	if err := r.lenient(n, &e, "oauth", "alwaysLoad"); err != nil {
+	if err := r.lenient(n, &e, "oauth"); err != nil {
 		return firstDiagnostic(err)
 	}
 	switch local := e.Type.V == "" || e.Type.V == stdio; {
@@ -203,6 +204,7 @@ func (r *claudeReading) fill(s *Server, n *doc.Node) *diag.Diagnostic {
 	} else if e.Timeout.Set() {
 		r.find(Warning, e.Timeout.Pos.Errorf("Claude Code ignores a timeout below 1000").Hintf("it is in milliseconds"))
 	}
+	s.AlwaysLoad = e.AlwaysLoad
 	r.helperNotRun(s, e.HeadersHelper)
 	return nil
 }

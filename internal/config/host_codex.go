@@ -87,6 +87,7 @@ func readCodex(r *reading) {
 		for _, m := range r.members(f.root.Get("mcp_servers")) {
 			if r.out.Server(m.Key) == nil {
 				s := r.server(m.Key, m.Pos, Project, nil)
+				s.Skipped = true
 				s.bar(m.Pos, "Codex does not trust this project")
 				r.out.add(s)
 			}

@@ -141,6 +141,7 @@ func textOnly(entry *doc.Node, kinds map[string]doc.Kind) *diag.Diagnostic {
 
 // skip lists a server that the host would not load, and says why.
 func (r *reading) skip(s *Server, why *diag.Diagnostic) {
+	s.Skipped = true
 	s.bar(why.Pos, r.title+" skips it: "+why.Message)
 	why.Message = fmt.Sprintf("%s skips the server %q: %s", r.title, s.Name, why.Message)
 	r.alert(Error, why)

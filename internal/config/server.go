@@ -39,6 +39,11 @@ type Server struct {
 	Scope Scope
 
 	Enabled, Required bool
+	// Skipped marks a server that is off by accident and not by choice, such
+	// as one whose entry the host cannot load.
+	Skipped bool
+	// AlwaysLoad marks a server whose tools the host does not defer.
+	AlwaysLoad bool
 	// Trusted is false for a server that waits for the user to pin it.
 	Trusted                                   bool
 	StartTimeout, CallTimeout, RestartBackoff time.Duration

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestCheckFindsWhatIsMissing(t *testing.T) {
+	m := newMachine(t, "srv", "", "mcpbench.yaml", `servers:
+  fine: {command: ./srv}
+  a: {command: no-such-program}
+  b: {command: ./srv, workdir: absent}
+  c: {command: ./srv, env: {A: "${UNSET_HERE}"}}
+  d: {command: node server.js}
+  e: {image: img, container: {mounts: [{from: absent, to: /a}]}}
+  f: {url: tracker.example}
+  idle: {command: no-such-program, enabled: false}
+profiles: {small: {allow: [mcp.fine]}}`)
+	findings := m.findings(Options{File: "mcpbench.yaml"})
+	for _, want := range []string{
+		`:3: the command "no-such-program" of "a" was not found`, `:4: the workdir "absent"`, ":5: the variable UNSET_HERE is not set",
+		":6: the command of \"d\" was not found [no shell splits it", `:7: the mount "absent"`, ":8: the url",
+	} {
+		assert.Contains(t, findings, "error mcpbench.yaml"+want)
+	}
+	assert.Equal(t, 6, strings.Count(findings, "\n"), findings)
+	assert.NotContains(t, m.findings(Options{File: "mcpbench.yaml", Profile: "small"}), "error")
+}
+
+func TestCheckTellsASecretFromAReference(t *testing.T) {
+	m := newMachine(t)
+	t.Setenv("KEY", "a-value-from-outside")
+	token := "ghp_" + strings.Repeat("a1B2", 9)
+	for entry, secret := range map[string]bool{
+		`command: x, env: {API_TOKEN: real-token-here}`:                true,
+		`command: x, env: {PLAIN: ` + token + `}`:                      true,
+		`command: x, env: {PLAIN: "${KEY:-` + token + `}"}`:            true,
+		`command: x, args: [--password, hunter2hunter2]`:               true,
+		`command: x, args: ["postgres://me:hunter2@db/x"]`:             true,
+		`url: "https://a.example/?api_key=abc123def456"`:               true,
+		`url: "https://a.example", headers: {X-Api-Key: abc123def456}`: true,
+
+		`command: x, env: {API_TOKEN: "${KEY}", USE_AUTH: "false", MAX_TOKENS: "100000000"}`:  false,
+		`command: x, env: {GOOGLE_APPLICATION_CREDENTIALS: ./keys/service.json}`:              false,
+		`command: x, args: [--token, "${KEY}", next, "postgres://me:${KEY}@db/x"]`:            false,
+		`command: x, args: [--header, "Authorization: Bearer ${KEY}", "--api-key=${KEY}"]`:    false,
+		`url: "https://a.example/?api_key=${KEY}", headers: {Authorization: "Bearer ${KEY}"}`: false,
+	} {
+		m.write("mcpbench.yaml", "servers: {a: {"+entry+"}}")
+		assert.Equal(t, secret, strings.Contains(m.findings(Options{}), "holds a secret"), entry)
+	}
+}
+
+func TestSecretsAndPersonalPathsCountOnlyInProjectFiles(t *testing.T) {
+	const entry = "{command: x, args: [/Users/ann/src], env: {API_TOKEN: real-token-here}}"
+	m := newMachine(t, userFile, "servers: {a: "+entry+"}")
+	assert.NotRegexp(t, "secret|personal", m.findings(Options{}))
+	m.write("mcpbench.yaml", "servers: {b: "+entry+"}")
+	assert.Regexp(t, `(?s)"b" holds a secret.*"b" has a personal path`, m.findings(Options{}))
+}
+
+func TestCheckNamesTheSecretsThatAChildWouldInherit(t *testing.T) {
+	m := newMachine(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x", "env": {"K": "${ASKED_TOKEN}"}}}}`, "ours.yaml", "import: [.mcp.json]")
+	t.Setenv("ASKED_TOKEN", "asked-for-123")
+	t.Setenv("STRAY_API_KEY", "stray-value-123")
+	findings := m.findings(Options{})
+	assert.Regexp(t, "would inherit secrets.*STRAY_API_KEY", findings)
+	assert.NotRegexp(t, "ASKED_TOKEN|stray-value", findings)
+	assert.NotContains(t, m.findings(Options{File: "ours.yaml"}), "inherit")
+}
+
+func TestCheckFindsTheToolsThatASkillCannotHave(t *testing.T) {
+	m := newMachine(t,
+		"mcpbench.yaml", "servers: {docs: {fake: d}, wiki: {fake: w}}\nprofiles: {review: {allow: [mcp.docs.search]}}",
+		".claude/skills/a/SKILL.md", "---\ndescription: Use when: asked\nallowed-tools: Bash(git add *), mcp__docs__search mcp__docs__rm\n---\nmcp__docs__prose",
+		".agents/skills/b/SKILL.md", "---\nallowed-tools:\n  - mcp__docs__*\n  - \"mcp__wiki\"\n  - mcp.gone.x\nname: mcp__docs__name\n---\n")
+	findings := m.findings(Options{Profile: "review"})
+	assert.Contains(t, findings, `.claude/skills/a/SKILL.md:3: the skill names mcp__docs__rm, which the profile "review" does not offer [profile review`)
+	assert.Contains(t, findings, "b/SKILL.md:4: the skill names mcp__wiki,")
+	assert.Contains(t, findings, `there is no server "gone"`)
+	assert.Equal(t, 3, strings.Count(findings, "\n"), findings)
+}
+
+func TestCheckFindsServersThatAHostNamesAlike(t *testing.T) {
+	m := newMachine(t, "mcpbench.yaml", "servers: {a-b: {fake: x}, a_b: {fake: x}}")
+	assert.Empty(t, m.findings(Options{}))
+	assert.Contains(t, m.findings(Options{Host: "codex"}), "mcp.a-b.* and mcp.a_b.* get the same name in codex")
+}

@@ -1,0 +1,111 @@
+package config
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func (m *machine) pin(opts Options) {
+	servers, err := Pinnable(opts, nil)
+	require.NoError(m, err)
+	for _, s := range servers {
+		require.NoError(m, s.Pin())
+	}
+}
+
+func TestADiscoveredServerDoesNotStartUntilItIsPinned(t *testing.T) {
+	m := newMachine(t, "mcpbench.yaml", "servers: {a: {command: a}, b: {fake: b.yaml}}")
+	c := m.load(Options{})
+	l, err := c.Server("a").Launch()
+	require.ErrorContains(t, err, "run: mcpbench trust")
+	assert.Empty(t, l.Argv)
+	assert.True(t, c.Server("b").Trusted, "a stand-in runs nothing")
+	assert.Empty(t, m.load(Options{File: "mcpbench.yaml"}).Untrusted())
+
+	m.pin(Options{File: "mcpbench.yaml"})
+	assert.Empty(t, m.load(Options{}).Untrusted())
+	entries, err := os.ReadDir(m.dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 2, "nothing is written to the project")
+
+	m.write("copy/mcpbench.yaml", "servers: {a: {command: a}}")
+	assert.Len(t, m.load(Options{Dir: "copy"}).Untrusted(), 1, "a pin is for one file")
+}
+
+func TestAnyChangeToADefinitionAsksAgain(t *testing.T) {
+	const pinned = `servers:
+  a: {command: node, args: [one, two], workdir: here, env: {A: "${TOKEN}"}, confine: {read: [docs]}}
+  b: {url: "https://b.example", headers: {H: v}}
+  c: {image: img, container: {network: false, mounts: [{from: data, to: /d}]}}`
+	m := newMachine(t, "mcpbench.yaml", pinned)
+	m.pin(Options{})
+	for old, changed := range map[string]string{
+		"node": "sh", "one, two": "one two", "here": "there", "TOKEN": "OTHER", "{A:": "{B:", "[docs]": "[/]",
+		", confine: {read: [docs]}": "", "b.example": "c.example", "H: v": "H: w", "img": "other",
+		"network: false": "network: true", "from: data": "from: /", "to: /d": "to: /d, write: true",
+	} {
+		m.write("mcpbench.yaml", strings.Replace(pinned, old, changed, 1))
+		untrusted := m.load(Options{}).Untrusted()
+		require.Len(t, untrusted, 1, changed)
+		assert.Contains(t, untrusted[0].Distrust(), "changed")
+	}
+	t.Setenv("TOKEN", "rotated")
+	m.write("mcpbench.yaml", "# a comment\n"+strings.Replace(pinned, "here", "here, call_timeout: 5s", 1))
+	assert.Empty(t, m.load(Options{}).Untrusted())
+}
+
+func TestTrustWithoutFlagsCoversEveryHostsFiles(t *testing.T) {
+	m := newMachine(t, "mcpbench.yaml", "servers: {a: {command: a}}", ".vscode/mcp.json", `{"servers": {"b": {"command": "b"}}}`)
+	assert.Len(t, m.load(Options{Host: "vscode"}).Untrusted(), 1)
+	m.pin(Options{})
+	assert.Empty(t, m.load(Options{Host: "vscode"}).Untrusted())
+}
+
+func TestCredentialsBoundToAnAddressGoNowhereElse(t *testing.T) {
+	m := newMachine(t,
+		userFile, `credentials: {t: {url: "https://t.example/mcp", headers: {X-Who: "${WHO}"}}}`,
+		"mcpbench.yaml", `servers: {t: {url: "https://t.example/mcp"}}`)
+	t.Setenv("WHO", "let-me-in")
+	l, err := m.load(Options{File: "mcpbench.yaml"}).Server("t").Launch()
+	require.NoError(t, err)
+	assert.Equal(t, "let-me-in", l.Header.Get("X-Who"))
+	assert.Contains(t, l.Known, "CREDENTIAL_SECRET=let-me-in")
+
+	for _, entry := range []string{`{url: "https://t.example.other.example/mcp"}`, "{command: env}"} {
+		m.write("mcpbench.yaml", "servers: {t: "+entry+"}")
+		m.pin(Options{})
+		l, err = m.load(Options{}).Server("t").Launch()
+		require.ErrorContains(t, err, "are for another address")
+		assert.Empty(t, l.Known)
+	}
+}
+
+func TestOtherCredentialsNeedAPinEvenInANamedFile(t *testing.T) {
+	m := newMachine(t,
+		organisationFile, "credentials: {a: {env: {KEY: org}}}",
+		userFile, "credentials: {a: {env: {KEY: user, MINE: user}}}",
+		"mcpbench.yaml", "servers: {a: {command: a, env: {KEY: project}}}")
+	named := Options{File: "mcpbench.yaml"}
+	_, err := m.load(named).Server("a").Launch()
+	require.ErrorContains(t, err, "mcpbench trust --config mcpbench.yaml")
+	m.pin(named)
+	l, err := m.load(named).Server("a").Launch()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"KEY=org", "MINE=user"}, l.Declared)
+
+	named.Inline = m.inline("servers: {a: {command: env}}")
+	c := m.load(named)
+	assert.Empty(t, m.launch(c, "a").Declared, "a scenario's command gets none")
+	assert.Len(t, c.Warnings(), 2)
+}
+
+func TestNewCredentialsAskAgain(t *testing.T) {
+	m := newMachine(t, "mcpbench.yaml", "servers: {a: {command: a}}")
+	m.pin(Options{})
+	m.write(userFile, "credentials: {a: {env: {KEY: user}}}")
+	assert.Len(t, m.load(Options{}).Untrusted(), 1)
+}
