@@ -32,6 +32,7 @@ A session is an id such as s12, or last. A call is an id such as c345, or last-f
 		traceCallsCommand(),
 		traceShowCommand(),
 		traceExportCommand(),
+		traceDiffCommand(),
 		traceOTLPCommand(),
 		tracePruneCommand(),
 		traceScrubCommand(),

@@ -97,7 +97,7 @@ func (r *Request) answer(method, params string) string {
 	switch {
 	case method == "ping":
 		return "{}"
-	case r == nil || r.Answer == nil:
+	case r.Answer == nil:
 		return ""
 	}
 	return r.Answer(method, params)
@@ -213,7 +213,7 @@ func (s *Session) asker(exchange uint64) *Request {
 			return p.req
 		}
 	}
-	return nil
+	return &Request{Answer: s.opts.Answer}
 }
 
 func (s *Session) answer(m *wire.Message, asker *Request) {

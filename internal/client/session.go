@@ -27,6 +27,8 @@ type Options struct {
 	// SilentTimeout sends no cancellation when a request is given up.
 	SilentTimeout bool
 	Capabilities  mcp.ClientCapabilities
+	// Answer is as in Request, for what the server asks between requests.
+	Answer func(method, params string) string
 	// Notified gets each notification but progress. It must not wait.
 	Notified func(wire.Message)
 	// Ended is told when a session that Connect returned ends, for any reason,

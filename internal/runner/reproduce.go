@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -74,7 +72,7 @@ func (c *testCase) reproduction(one *cell) *doc.Node {
 			steps.Items = append(steps.Items, (*doc.Node)(nil).With("wait", doc.Str(wait.String())))
 		}
 		step := c.stepOf(one.retried).Node.With("capture", nil).With("approve", nil)
-		if args := gjson.Get(one.retried.Params, "arguments").Raw; step.Get("args") != nil {
+		if args := one.retried.Arguments(); step.Get("args") != nil {
 			step = step.With("args", parse(args))
 		}
 		steps.Items = append(steps.Items, expecting(step, seen[len(c.plan.Steps)+try+1]))

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -141,7 +139,7 @@ func (s *sweep) awaitRecovery(ctx context.Context, h *harness.Harness, c *cell) 
 		c.retries = append(c.retries, wait)
 		call := h.Call(ctx, harness.Request{
 			Server: c.retried.Server, Method: c.retried.Method, Target: c.retried.Target, Step: len(s.plan.Steps) + try + 1,
-			Arguments: gjson.Get(c.retried.Params, "arguments").Raw, Approve: func(trace.Decision) bool { return true },
+			Arguments: c.retried.Arguments(), Approve: func(trace.Decision) bool { return true },
 			Answer: answerer(s.stepOf(c.retried).Answers),
 		})
 		if call.Outcome == trace.OK {

@@ -82,7 +82,7 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 	}
 	seen := 0
 	for _, c := range calls {
-		selected, _ := r.Path.Select(decode(cmp.Or(arguments(c), "{}")))
+		selected, _ := r.Path.Select(decode(cmp.Or(c.Arguments(), "{}")))
 		// Array yields each item of a list, and any other value once.
 		for _, value := range gjson.Parse(selected).Array() {
 			if seen++; !r.allows(value) {

@@ -44,7 +44,7 @@ func (j *judge) costs() *cost {
 			j.cost.remarks = append(j.cost.remarks, remark)
 		}
 		if j.inFirstRound(c) {
-			j.cost.traffic += tokens.O200k.JSON(arguments(c.Call)) + j.cost.results[i]
+			j.cost.traffic += tokens.O200k.JSON(c.Arguments()) + j.cost.results[i]
 		}
 	}
 	if i := j.dearestResult(); i >= 0 && j.cost.results[i] > claudeResultCap {

@@ -15,7 +15,7 @@ import (
 // the verdict and is not ok.
 func (j *judge) arrived(v *verdict, p policy.Pattern) (calls []*trace.Call, ok bool) {
 	for _, c := range j.arrivals() {
-		if p.Match(c.Server, c.Target) && !continuation(c) {
+		if p.Match(c.Server, c.Target) && !c.Continues() {
 			calls = append(calls, c)
 		}
 	}

@@ -24,7 +24,7 @@ func (j *judge) describe(out *result.Scenario) {
 			step.Tokens = j.cost.results[i]
 		}
 		if j.Detail {
-			step.Arguments = string(j.Redactor.JSON([]byte(arguments(c.Call))))
+			step.Arguments = string(j.Redactor.JSON([]byte(c.Arguments())))
 			step.Result = string(j.Redactor.JSON([]byte(cmp.Or(c.Result, c.Error))))
 		}
 		out.Steps[i] = step

@@ -70,7 +70,7 @@ func (s *session) countArrivals(find func(*trace.Call) *tool) {
 		}
 		t := find(c)
 		switch {
-		case t == nil, t.arrived > 0 && continuation(c):
+		case t == nil, t.arrived > 0 && c.Continues():
 			continue
 		case unused[t.name] > 0:
 			unused[t.name]--

@@ -42,7 +42,7 @@ func (s *session) starts(server string) int {
 func writesOnce(j *judge) {
 	v := j.check("", j.limit.pos, "no write runs twice")
 	key := func(c *trace.Call) string {
-		return c.Name() + " " + canon.JSON(cmp.Or(arguments(c), "{}"), canon.Ignore{})
+		return c.Name() + " " + canon.JSON(cmp.Or(c.Arguments(), "{}"), canon.Ignore{})
 	}
 	meant, lastLost := map[string]int{}, map[string]bool{}
 	for _, c := range j.calls {
@@ -59,7 +59,7 @@ func writesOnce(j *judge) {
 	}
 	ran, writes := map[string]int{}, 0
 	for _, c := range j.arrivals() {
-		if readOnly[c.Name()] || continuation(c) {
+		if readOnly[c.Name()] || c.Continues() {
 			continue
 		}
 		writes++

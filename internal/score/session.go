@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -145,12 +143,4 @@ func (c *call) answered() bool {
 // failed reports whether the call was lost to a fault or to its server.
 func (c *call) failed() bool {
 	return c.Outcome == trace.Timeout || c.Outcome == trace.Unavailable || c.fault != "" && c.Outcome != trace.OK && !c.stopped()
-}
-
-func arguments(c *trace.Call) string { return gjson.Get(c.Params, "arguments").Raw }
-
-// continuation reports whether a request repeats one that asked for more
-// input, and so is no new call.
-func continuation(c *trace.Call) bool {
-	return gjson.Get(c.Params, "inputResponses").Exists() || gjson.Get(c.Params, "requestState").Exists()
 }

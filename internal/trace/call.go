@@ -3,6 +3,8 @@ package trace
 import (
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
@@ -66,6 +68,15 @@ type Call struct {
 
 // Latency is how long the call held its caller.
 func (c *Call) Latency() time.Duration { return c.End - c.Start }
+
+// Arguments returns the JSON of the call's arguments, or "".
+func (c *Call) Arguments() string { return gjson.Get(c.Params, "arguments").Raw }
+
+// Continues reports whether the request repeats one that asked for more input,
+// and so is no new call.
+func (c *Call) Continues() bool {
+	return gjson.Get(c.Params, "inputResponses").Exists() || gjson.Get(c.Params, "requestState").Exists()
+}
 
 // Name returns mcp.<server>.<tool> for a tool call, and otherwise the server,
 // method and target.

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/resend"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+// targetFlags choose the live server that recorded calls are sent to.
+type targetFlags struct {
+	config      configFlags
+	writes      writeGuard
+	url, server string
+	headers     []string
+	timeout     time.Duration
+}
+
+func (f *targetFlags) add(cmd *cobra.Command) {
+	f.config.addSource(cmd)
+	f.writes.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.server, "server", "", "send to the configured server `NAME`")
+	flags.StringVar(&f.url, "url", "", "send to the server at `URL`")
+	flags.StringArrayVar(&f.headers, "header", nil, "send the `HEADER` 'Name: value' with each request to a URL")
+	flags.DurationVar(&f.timeout, "timeout", time.Minute, "give up on the start, or on a call, after this `DURATION`")
+	cmd.MarkFlagsMutuallyExclusive("server", "url")
+}
+
+// oneThenCommand accepts one argument, and then perhaps -- and a command.
+func oneThenCommand(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash == 1 && len(args) > 1 || dash < 0 && len(args) == 1 {
+			return nil
+		}
+		return fmt.Errorf("name one %s, and put a server's command after --\n  hint: see %s --help", what, cmd.CommandPath())
+	}
+}
+
+// A source is the server that some calls were recorded from. A fixture gives
+// only its name.
+type source struct {
+	name   string
+	conn   *recorder.Connection
+	origin trace.Origin
+}
+
+const nameAServer = "name the live server with -- COMMAND, --url URL or --server NAME"
+
+// options resolves the server. With no flag or command it is the configured
+// server of the recorded name or else, for a stored call, the recorded one.
+func (f *targetFlags) options(cmd *cobra.Command, command []string, from source) (opts resend.Options, err error) {
+	opts = resend.Options{Env: os.Environ(), Timeout: f.timeout, MayWrite: f.writes.confirmer(cmd)}
+	switch {
+	case len(command) > 0 && f.url+f.server != "":
+		err = errors.New("a command does not go with --url or --server")
+	case len(command) > 0 || f.url != "":
+		opts.Backend, err = f.direct(trace.Conn{Command: command, URL: f.url}, opts.Env)
+	default:
+		err = f.configured(cmd, from, &opts)
+	}
+	if err != nil {
+		return opts, err
+	}
+	for _, header := range f.headers {
+		opts.Env = append(opts.Env, strings.Replace(header, ":", "=", 1))
+	}
+	opts.Redactor, err = newRedactor(cmd, opts.Env)
+	return opts, err
+}
+
+func (f *targetFlags) direct(conn trace.Conn, env []string) (backend.Backend, error) {
+	if conn.URL == "" {
+		conn.Transport = "stdio"
+		return backend.Backend{Conn: conn, Dial: transport.Process{Argv: conn.Command, Dir: conn.Dir, Env: env}.Dial}, nil
+	}
+	remote, err := remoteOf(conn.URL, f.headers)
+	conn.Transport, remote.SSE = "http", conn.Transport == "sse"
+	return backend.Backend{Conn: conn, Dial: remote.Dial}, err
+}
+
+func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.Options) error {
+	chosen := f.server+f.config.file+f.config.host != ""
+	wasLive := from.conn != nil && from.conn.Backend == trace.Live
+	cfg, err := config.Load(f.config.options())
+	switch {
+	case wasLive && !chosen:
+		return f.asRecorded(cmd, cfg, from, opts)
+	case errors.Is(err, config.ErrNotFound):
+		return diag.Pos{}.Errorf("no live server is known for %s", from.name).Hintf(nameAServer)
+	case err != nil:
+		return err
+	}
+	name := cmp.Or(f.server, from.name)
+	server := cfg.Server(name)
+	if server == nil {
+		return diag.Pos{}.Errorf("no server is configured as %q", name).Hintf(nameAServer).Suggest(name, cfg.Names())
+	}
+	if !server.Live() {
+		return server.Pos.Errorf("%s is a stand-in, which would prove nothing", name).Hintf(nameAServer)
+	}
+	if err := offerTrust(cmd, cfg); err != nil {
+		return err
+	}
+	opts.Env = append(opts.Env, backend.Known(cfg)...)
+	opts.Backend, err = new(backend.Loader).Open(server, clock.Real())
+	return err
+}
+
+// asRecorded starts the recorded command, or dials the recorded URL. No store
+// holds an environment or a header, so those come from the configured server
+// that has the same command or URL, if there is one.
+func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from source, opts *resend.Options) (err error) {
+	conn := from.conn.Conn
+	if what := cmp.Or(conn.URL, strings.Join(conn.Command, " ")); !from.conn.Own &&
+		!confirm(cmd, "This store was not recorded by you, here. Use "+what+"?") {
+		return diag.Pos{}.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
+	}
+	env := opts.Env
+	if server := backend.Behind(cfg, conn); server != nil && server.Trusted {
+		launch, _ := server.Launch() // Behind has launched it
+		opts.Env = append(opts.Env, launch.Known...)
+		if from.origin != trace.Recorded || conn.URL != "" { // otherwise its command starts a recorder
+			opts.Backend, err = new(backend.Loader).Open(server, clock.Real())
+			return err
+		}
+		env = launch.Env
+	} else if from.origin != trace.Recorded {
+		// The harness gave it a minimal environment, and so do we.
+		env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return !strings.HasPrefix(v, "PATH=") && !strings.HasPrefix(v, "HOME=") })
+	}
+	if conn, err = refill(cmd, conn, opts.Env); err == nil {
+		opts.Backend, err = f.direct(conn, env)
+	}
+	return err
+}
+
+// refill puts the secrets back in a recorded command or URL.
+func refill(cmd *cobra.Command, conn trace.Conn, env []string) (trace.Conn, error) {
+	r, err := newRedactor(cmd, env)
+	if err != nil {
+		return conn, err
+	}
+	var missing []string
+	fill := func(text string) string {
+		if !redact.HasPlaceholder(text) {
+			return text
+		}
+		text, lacking := r.Refill(text, env)
+		missing = append(missing, lacking...)
+		return text
+	}
+	conn.Command, conn.URL = slices.Clone(conn.Command), fill(conn.URL)
+	for i, arg := range conn.Command {
+		conn.Command[i] = fill(arg)
+	}
+	if missing != nil {
+		return conn, diag.Pos{}.Errorf("the recorded server needs redacted values that the environment lacks: %s", strings.Join(missing, ", ")).
+			Hintf("set them, or %s", nameAServer)
+	}
+	return conn, nil
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/replay"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+type diffFlags struct{ driftFlags }
+
+func traceDiffCommand() *cobra.Command {
+	var f diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff BEFORE AFTER",
+		Short: "Compare two sessions or fixtures",
+		Long: `Compare two sessions or fixtures, as verify compares a fixture with a live
+server. Each is a session's id, last, or a fixture's file.
+
+It exits 1 on a breaking change or another result, and if something was on one
+side only and so could not be compared.`,
+		Example: `  mcpbench trace diff s3 last
+  mcpbench trace diff fixtures/docs.jsonl last --ignore '$..updated_at'`,
+		Args: cobra.ExactArgs(2),
+		RunE: f.run,
+	}
+	f.add(cmd)
+	return cmd
+}
+
+func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
+	var sides [2]map[string]*compare.Side
+	for i, ref := range args {
+		t, err := f.load(cmd, ref)
+		if err != nil {
+			return err
+		}
+		if t.Summary {
+			return fmt.Errorf("%s was stored without its payloads\n  hint: record it with --capture full", ref)
+		}
+		sides[i] = compare.Sides(t)
+	}
+	ignore, err := canon.ParseIgnore(f.ignore)
+	if err != nil {
+		return err
+	}
+	before, after := sides[0], sides[1]
+	// Two lone servers are the same one, whatever each is called.
+	if name, lone := onlySide(before); lone != nil && len(after) == 1 {
+		_, after[name] = onlySide(after)
+		maps.DeleteFunc(after, func(other string, _ *compare.Side) bool { return other != name })
+	}
+	report := &compare.Report{}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if before[name] == nil || after[name] == nil {
+			report.Gaps = append(report.Gaps, compare.Gap{Subject: name, Reason: "only one side has this server"})
+		} else {
+			report.Add(name, before[name], after[name], ignore)
+		}
+	}
+	report.Finish(f.strict, func(compare.Gap) bool { return false })
+	return conclude(cmd, report, report.Passed, f.json, reports.Drift)
+}
+
+// load reads a fixture, whose ignore paths then apply, or a stored session.
+func (f *diffFlags) load(cmd *cobra.Command, ref string) (*trace.Trace, error) {
+	if info, err := os.Stat(ref); (err != nil || info.IsDir()) && !strings.ContainsAny(ref, `./\`) {
+		traces, err := loadSessions(cmd, []string{ref})
+		if err != nil {
+			return nil, err
+		}
+		return trace.Merge(traces)
+	}
+	fixture, err := replay.Load(ref)
+	if err != nil {
+		return nil, err
+	}
+	f.ignore = append(f.ignore, fixture.IgnorePaths()...)
+	return fixture.Trace(), nil
+}

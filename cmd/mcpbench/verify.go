@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/resend"
+	"github.com/mcpbench/mcpbench/replay"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+// driftFlags are the flags of the commands that compare two sessions.
+type driftFlags struct {
+	ignore       []string
+	strict, json bool
+}
+
+func (f *driftFlags) add(cmd *cobra.Command) {
+	ignoreFlag(cmd, &f.ignore, "leave the value at `PATH`, in arguments or results, out of the comparison")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on compatible changes and changed descriptions too")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the comparison as JSON")
+}
+
+type verifyFlags struct {
+	driftFlags
+	target     targetFlags
+	skipWrites bool
+}
+
+func verifyCommand() *cobra.Command {
+	var f verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify FIXTURE [-- COMMAND...]",
+		Short: "Compare a fixture with a live server",
+		Long: `Compare a fixture with a live server: list its tools, send the recorded calls,
+and sort the differences into breaking changes, other results, compatible
+changes and changed descriptions.
+
+It exits 1 on the first two kinds, and if a call could not be verified.`,
+		Example: `  mcpbench verify fixtures/docs.jsonl -- node ./docs-server.js
+  mcpbench verify fixtures/docs.jsonl --server docs --skip-writes --ignore '$..updated_at'`,
+		Args: oneThenCommand("fixture"),
+		RunE: f.run,
+	}
+	f.add(cmd)
+	f.target.add(cmd)
+	cmd.Flags().BoolVar(&f.skipWrites, "skip-writes", false, "leave out the calls that are not read-only, and do not fail for that")
+	cmd.MarkFlagsMutuallyExclusive("skip-writes", "allow-writes")
+	return cmd
+}
+
+func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
+	fixture, err := replay.Load(args[0])
+	if err != nil {
+		return err
+	}
+	ignore, err := canon.ParseIgnore(slices.Concat(fixture.IgnorePaths(), f.ignore))
+	if err != nil {
+		return err
+	}
+	recording := fixture.Trace()
+	name, side := onlySide(compare.Sides(recording))
+	if side == nil {
+		return diag.Pos{File: args[0]}.Errorf("the fixture holds no tool list and no call to verify")
+	}
+	opts, err := f.target.options(cmd, args[1:], source{name: name})
+	if err != nil {
+		return err
+	}
+	if f.skipWrites {
+		opts.MayWrite = func(string, string) bool { return false }
+	}
+	live, err := resend.Open(cmd.Context(), recording, name, opts)
+	if err != nil {
+		return err
+	}
+	report := live.Verify(cmd.Context(), name, side, ignore)
+	live.Close()
+	report.Finish(f.strict, func(g compare.Gap) bool { return g.Write && f.skipWrites })
+	return conclude(cmd, report, report.Passed, f.json, reports.Drift)
+}
+
+// onlySide returns the one server of a session, or nil if it has none or several.
+func onlySide(sides map[string]*compare.Side) (string, *compare.Side) {
+	for name, side := range sides {
+		if len(sides) == 1 {
+			return name, side
+		}
+	}
+	return "", nil
+}
+
+// conclude prints a report, drawn or as JSON, and gives the exit status.
+func conclude[T any](cmd *cobra.Command, report T, passed, asJSON bool, draw func(io.Writer, T) error) error {
+	err := context.Cause(cmd.Context()) // after an interrupt the report would mislead
+	switch {
+	case err != nil:
+	case asJSON:
+		err = reports.JSON(cmd.OutOrStdout(), report)
+	default:
+		err = draw(cmd.OutOrStdout(), report)
+	}
+	if err == nil && !passed {
+		return exitStatus(exitFailed)
+	}
+	return err
+}

@@ -1,0 +1,205 @@
+// Package resend sends recorded calls to a live server again. It sends no
+// placeholder, and no call that could change something unless that is allowed.
+package resend
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/client"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// Options say where and how to send.
+type Options struct {
+	Backend backend.Backend
+	// Env holds the NAME=value pairs from which placeholders are refilled.
+	Env      []string
+	Redactor *redact.Redactor
+	// Timeout bounds the start, and each call.
+	Timeout time.Duration
+	// MayWrite is asked before a call to a tool that is not read-only.
+	MayWrite func(tool, arguments string) bool
+}
+
+// A Session is a live server, opened as the recorded client opened its own.
+type Session struct {
+	// Catalog is the live server's tools, redacted.
+	Catalog *trace.Catalog
+
+	opts   Options
+	client *client.Session
+	// recorded is the tool list of the recording, if it has one.
+	recorded *trace.Catalog
+
+	mu      sync.Mutex
+	answers map[string][]string
+	stderr  []byte
+}
+
+// Open starts the server and lists its tools. The recording gives the client's
+// capabilities, and its answers to what server asks.
+func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Session, error) {
+	s := &Session{opts: opts, answers: recordedAnswers(recording)}
+	for _, c := range recording.Catalogs() {
+		if c.Server == server {
+			s.recorded = c
+		}
+	}
+	settings := recordedClient(recording, server)
+	settings.Clock, settings.HTTP, settings.Answer = clock.Real(), opts.Backend.Conn.Transport != "stdio", s.answer
+	var err error
+	if s.client, err = client.Connect(ctx, s.dial, opts.Timeout, settings); err != nil && settings.Legacy != "" && opts.Backend.Conn.URL != "" {
+		settings.Legacy = "" // the endpoint may have moved on to the modern era
+		s.client, err = client.Connect(ctx, s.dial, opts.Timeout, settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.lastWords())
+	}
+	s.Catalog, _ = s.client.Tools(ctx, opts.Timeout, false) // a failure shows as an incomplete catalog
+	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.Catalog}}}}).Events[0].Note.Catalog
+	return s, nil
+}
+
+// Close ends the server.
+func (s *Session) Close() { s.client.Close() }
+
+func (s *Session) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+	const kept = 64 << 10
+	return s.opts.Backend.Dial(ctx, func(f wire.Frame) {
+		if s.mu.Lock(); f.Kind == wire.Stderr && len(s.stderr) < kept {
+			s.stderr = append(s.stderr, f.Data...)
+		}
+		s.mu.Unlock()
+		toClient(f)
+	})
+}
+
+// lastWords returns the last whole lines that a failed server logged.
+func (s *Session) lastWords() string {
+	const most = 10
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lines := strings.Split(s.opts.Redactor.Text(string(s.stderr)), "\n")
+	if lines = lines[max(len(lines)-1-most, 0) : len(lines)-1]; len(lines) == 0 {
+		return ""
+	}
+	return "\n  stderr: " + strings.Join(lines, "\n  stderr: ")
+}
+
+// An Obstacle is why a call was not sent.
+type Obstacle struct {
+	Reason string
+	// Write marks a call that only lacked leave to write.
+	Write bool
+}
+
+// Send sends a recorded call, and returns the redacted answer under the
+// recorded params.
+func (s *Session) Send(ctx context.Context, recorded *trace.Call) (*trace.Call, *Obstacle) {
+	params := `{"uri":` + wire.Quote(recorded.Target) + "}"
+	if recorded.Method != "resources/read" {
+		params = `{"name":` + wire.Quote(recorded.Target) + "}"
+	}
+	if arguments := recorded.Arguments(); arguments != "" {
+		params = wire.Merge(params, `{"arguments":`+arguments+"}")
+	}
+	params, missing := s.opts.Redactor.Refill(params, s.opts.Env)
+	if len(missing) > 0 {
+		return nil, &Obstacle{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
+	}
+	if recorded.Method == trace.CallTool && !s.readOnly(recorded.Target) && !s.opts.MayWrite(recorded.Name(), recorded.Arguments()) {
+		return nil, &Obstacle{Reason: "the tool is not read-only; pass --allow-writes to send it", Write: true}
+	}
+	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.opts.Timeout, Answer: s.answer})
+	call = *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
+	call.Server, call.Target, call.Params = recorded.Server, recorded.Target, recorded.Params
+	return &call, nil
+}
+
+// readOnly goes by the live server's word. A tool that it no longer lists
+// keeps the recorded one, so that its absence can be seen to fail.
+func (s *Session) readOnly(name string) bool {
+	for _, c := range []*trace.Catalog{s.Catalog, s.recorded} {
+		for i := 0; c != nil && i < len(c.Tools); i++ {
+			if c.Tools[i].Name == name {
+				return c.Tools[i].ReadOnly()
+			}
+		}
+		if s.Catalog.Incomplete != "" {
+			break
+		}
+	}
+	return false
+}
+
+// answer gives the recorded answers in order, and then the last one again.
+func (s *Session) answer(method, _ string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue := s.answers[method]
+	if len(queue) == 0 || redact.HasPlaceholder(queue[0]) {
+		return ""
+	}
+	if len(queue) > 1 {
+		s.answers[method] = queue[1:]
+	}
+	return queue[0]
+}
+
+// recordedClient returns the revision and capabilities with which the recorded
+// client opened, since a server's tools and results can depend on both.
+func recordedClient(t *trace.Trace, server string) (opts client.Options) {
+	for _, c := range t.Requests(trace.ClientSide) {
+		declared := gjson.Get(c.Params, "_meta."+gjson.Escape(mcp.MetaKeyClientCapabilities))
+		if c.Method == "initialize" {
+			declared = gjson.Get(c.Params, "capabilities")
+		}
+		if c.Server == server && c.Outcome == trace.OK && declared.Exists() {
+			_ = json.Unmarshal([]byte(declared.Raw), &opts.Capabilities) // what cannot be read is not declared
+			if version := gjson.Get(c.Result, "protocolVersion").Str; mcp.IsValidProtocolVersion(version) {
+				opts.Legacy = version
+			}
+			break
+		}
+	}
+	return opts
+}
+
+// recordedAnswers returns, by method, what the client answered the server.
+func recordedAnswers(t *trace.Trace) map[string][]string {
+	answers, asked := map[string][]string{}, map[string]string{}
+	for i := range t.Events {
+		e := &t.Events[i]
+		if !e.IsFrame() || e.Frame.Kind != wire.Data || e.Side&trace.ClientSide == 0 {
+			continue
+		}
+		msgs, _ := wire.Parse(e.Frame.Data)
+		for _, m := range msgs {
+			questions, replies := m.Result.Get("inputRequests").Map(), m.Params.Get("inputResponses").Map()
+			if e.From == trace.Server && m.Type == wire.Request {
+				asked[m.ID] = m.Method
+			} else if e.From == trace.Client && m.Result.Exists() {
+				replies = map[string]gjson.Result{m.ID: m.Result}
+			}
+			for key, question := range questions {
+				asked[key] = question.Get("method").Str
+			}
+			for key, reply := range replies {
+				answers[asked[key]] = append(answers[asked[key]], reply.Raw)
+			}
+		}
+	}
+	return answers
+}

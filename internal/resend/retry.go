@@ -1,0 +1,90 @@
+package resend
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// Verdict is what sending a call again showed.
+type Verdict string
+
+// The verdicts.
+const (
+	Fixed     Verdict = "fixed"
+	Same      Verdict = "still fails the same way"
+	Different Verdict = "fails differently"
+	NotSent   Verdict = "not sent"
+	// These two are for a call that had not failed.
+	Works Verdict = "still works"
+	Broke Verdict = "now fails"
+)
+
+// A Retry is a recorded call beside its new answer.
+type Retry struct {
+	Passed  bool    `json:"passed"`
+	Verdict Verdict `json:"verdict"`
+	Call    string  `json:"call"`
+	// Resent counts the earlier calls that were sent first.
+	Resent  int              `json:"resent"`
+	Before  Attempt          `json:"before"`
+	After   *Attempt         `json:"after"`
+	Changes []compare.Change `json:"changes"`
+	Skipped []compare.Gap    `json:"skipped"`
+}
+
+// An Attempt is how a call ended once.
+type Attempt struct {
+	Outcome trace.Outcome   `json:"outcome"`
+	Reason  string          `json:"reason,omitempty"`
+	Latency result.Millis   `json:"latency_ms"`
+	Version string          `json:"server_version,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   json.RawMessage `json:"error,omitempty"`
+}
+
+func attempt(c *trace.Call, version string) Attempt {
+	return Attempt{c.Outcome, c.Reason, result.ToMillis(c.Latency()), version, json.RawMessage(c.Result), json.RawMessage(c.Error)}
+}
+
+// Retry sends the earlier calls and then call. If an earlier one cannot be
+// sent, neither is call: without its state it could look fixed, and not be.
+func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, ignore canon.Ignore) *Retry {
+	r := &Retry{
+		Verdict: NotSent, Call: compare.Subject(call.Server, call), Before: attempt(call, call.ServerVersion),
+		Changes: []compare.Change{}, Skipped: []compare.Gap{},
+	}
+	var answer *trace.Call
+	for i, c := range append(slices.Clone(earlier), call) {
+		var obstacle *Obstacle
+		answer, obstacle = s.Send(ctx, c)
+		if i < len(earlier) && obstacle == nil && answer.Outcome != trace.OK && c.Outcome == trace.OK {
+			obstacle = &Obstacle{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
+		}
+		if r.Resent = i; obstacle != nil {
+			r.Skipped = append(r.Skipped, compare.Gap{Subject: compare.Subject(c.Server, c), Reason: obstacle.Reason, Write: obstacle.Write})
+			return r
+		}
+	}
+	r.After, r.Passed = new(attempt(answer, s.Catalog.Version)), answer.Outcome == trace.OK
+	r.Changes = append(r.Changes, compare.Call(r.Call, call, answer, ignore)...)
+	switch failed := call.Outcome != trace.OK; {
+	case r.Passed && failed:
+		r.Verdict = Fixed
+	case r.Passed:
+		r.Verdict = Works
+	case !failed:
+		r.Verdict = Broke
+	case slices.ContainsFunc(r.Changes, grave):
+		r.Verdict = Different
+	default:
+		r.Verdict = Same
+	}
+	return r
+}
