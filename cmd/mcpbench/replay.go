@@ -98,7 +98,7 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 
 func warnIfIncomplete(path string, fixture *replay.Fixture) {
 	if why := fixture.Incomplete(); why != "" {
-		printError(diag.Pos{File: path}.Errorf("the fixture is incomplete: %s", why).Hintf("its last calls may be missing; record the session again"))
+		warn(diag.Pos{File: path}.Errorf("the fixture is incomplete: %s", why).Hintf("its last calls may be missing; record the session again"))
 	}
 }
 
@@ -114,5 +114,5 @@ func warnOfUnused(unused []replay.Recording) {
 	if len(unused) > mostListed {
 		fmt.Fprintf(&list, "\n  and %d more", len(unused)-mostListed)
 	}
-	printError(fmt.Errorf("unused recordings: %d%s", len(unused), &list))
+	warn(fmt.Errorf("unused recordings: %d%s", len(unused), &list))
 }
