@@ -116,7 +116,7 @@ func tidy(all []*transcript) {
 		seen := map[string]bool{}
 		t.drafts = slices.DeleteFunc(t.drafts, func(d *draft) bool {
 			switch {
-			case d.dropped, d.notify && len(d.steps) == 0, d.turnedAway() && accepted[d.key()]:
+			case d.dropped, d.notify && len(d.steps) == 0 && alike[d.key()], d.turnedAway() && accepted[d.key()]:
 				return true
 			case d.method == methodDiscover && !d.result().Exists():
 				// However an old server took the probe, its replay turns it down.

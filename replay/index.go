@@ -14,6 +14,9 @@ import (
 type index struct {
 	ignore canon.Ignore
 	exact  map[string]*queue
+	// verbatim holds queues by their params as recorded. Most clients send the
+	// same bytes again, and those need no canonical form.
+	verbatim map[string]*queue
 	// shapes holds, by method and name, the queues whose params were redacted.
 	shapes map[[2]string][]*shape
 	// refusals holds, by key, the entries that depend on the envelope.
@@ -26,8 +29,8 @@ type index struct {
 
 // A queue is the entries that one request gets, in order.
 type queue struct {
-	params  string
-	entries []*entry
+	key, params string
+	entries     []*entry
 	// gates holds, for each answer of a list, the number of the entry that must
 	// have been served before it is due. They never decrease.
 	gates []int
@@ -55,7 +58,8 @@ func (f *Fixture) index(more []string) (*index, error) {
 
 func newIndex(f *Fixture, ig canon.Ignore) *index {
 	ix := &index{
-		ignore: ig, exact: make(map[string]*queue, len(f.entries)), shapes: map[[2]string][]*shape{},
+		ignore: ig, exact: make(map[string]*queue, len(f.entries)), verbatim: make(map[string]*queue, len(f.entries)),
+		shapes:   map[[2]string][]*shape{},
 		refusals: map[string][]*entry{}, moves: make([]bool, len(f.entries)+1),
 		profile: sync.OnceValue(func() *profile { return newProfile(f) }),
 	}
@@ -69,8 +73,8 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 		}
 		q := ix.exact[key]
 		if q == nil {
-			q = &queue{params: params}
-			ix.exact[key] = q
+			q = &queue{key: key, params: params}
+			ix.exact[key], ix.verbatim[e.params] = q, q
 			if redact.HasPlaceholder(key) {
 				ix.addRedacted(e.method, name, q)
 			}
@@ -125,11 +129,22 @@ func (ix *index) addRedacted(method, name string, q *queue) {
 	found.queues[key] = append(found.queues[key], q)
 }
 
-// redacted returns the queues that fit params if a placeholder stands for anything.
-func (ix *index) redacted(method, name, params string) []*queue {
+// find returns a request's key, and the queue of that key if there is one.
+func (ix *index) find(r *request) (key string, q *queue) {
+	if q = ix.verbatim[r.params]; q != nil && q.entries[0].method == r.method {
+		return q.key, q
+	}
+	params, name := matchable(r.method, r.params)
+	key = keyOf(r.method, name, params, ix.ignore)
+	return key, ix.exact[key]
+}
+
+// redacted returns the queues that fit a request if a placeholder stands for anything.
+func (ix *index) redacted(r *request) []*queue {
 	var fit []*queue
-	for _, s := range ix.shapes[[2]string{method, name}] {
-		for _, q := range s.queues[keyOf(method, name, params, s.ignore)] {
+	params, name := matchable(r.method, r.params)
+	for _, s := range ix.shapes[[2]string{r.method, name}] {
+		for _, q := range s.queues[keyOf(r.method, name, params, s.ignore)] {
 			if len(ix.diff(q.params, params)) == 0 {
 				fit = append(fit, q)
 			}

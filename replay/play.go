@@ -51,21 +51,15 @@ func (p *play) run() {
 		p.next++
 		p.perform(s)
 	}
-	if p.status != 0 {
-		if text := fmt.Sprint("the recorded server answered ", reason(p.status)); p.overHTTP() {
-			p.conn.send(wire.Frame{Kind: wire.Done, Exchange: p.request.exchange})
-		} else if !p.replied {
-			p.fail(text)
-		}
-	}
-	if p.then != nil {
+	switch {
+	case p.then != nil:
 		p.then()
+	case p.status != 0 && p.overHTTP():
+		p.conn.send(wire.Frame{Kind: wire.Done, Exchange: p.request.exchange})
+	case p.status != 0 && !p.replied:
+		_, reason := trace.HTTPFailure(p.status)
+		p.fail("the recorded server answered " + reason)
 	}
-}
-
-func reason(status int) string {
-	_, text := trace.HTTPFailure(status)
-	return text
 }
 
 func (p *play) scaled(s *step) time.Duration {

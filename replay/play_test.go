@@ -122,6 +122,29 @@ func TestACrashHappensAgain(t *testing.T) {
 	assert.Equal(t, lines(text(1, "bye"), "end 2"), p.send(call(1, "last", "{}")))
 }
 
+func TestAShutdownIsNoCrash(t *testing.T) {
+	end := func(code int, signal string) wire.Frame {
+		return wire.Frame{Kind: wire.End, Exit: &wire.Exit{Code: code, Signal: signal}}
+	}
+	for name, recorded := range map[string]*script{
+		"closed":          polling().frame(trace.Client, wire.Frame{Kind: wire.End}).exit(3),
+		"left when idle":  polling().exit(0),
+		"interrupted":     polling().frame(trace.Server, end(130, "SIGINT")),
+		"signal was late": polling().exit(1).frame(trace.Client, end(0, "SIGTERM")),
+		"killed":          polling().client(call(9, "slow", "{}")).frame(trace.Client, end(0, "SIGKILL")).exit(137),
+	} {
+		assert.NotContains(t, recorded.export(t).text(), `"exit"`, name)
+	}
+}
+
+func TestACrashStaysInItsOwnSession(t *testing.T) {
+	initialized := note("notifications/initialized", "")
+	s, p := serve(t, newScript().handshake().open("docs", "stdio").handshake().exit(1).open("docs", "stdio").handshake().fixture(t))
+	assert.Empty(t, p.send(initialized))
+	assert.Equal(t, lines("end 1"), connect(t, s).send(initialized))
+	assert.Empty(t, connect(t, s).send(initialized))
+}
+
 func TestStrayLinesHappenAgain(t *testing.T) {
 	_, p := serve(t, newScript().
 		pair(req(0, methodDiscover, "{"+modernMeta+"}"), "ready v1", `{"status":200}`, string(wire.NewError("0", -32601, "no", ""))).

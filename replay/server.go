@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -139,9 +138,8 @@ type match struct {
 
 // take finds the entry for a request, and moves the client past it.
 func (s *Server) take(p *progress, r *request) match {
-	params, name := matchable(r.method, r.params)
-	key := keyOf(r.method, name, params, s.index.ignore)
-	refusal, exact := s.index.refusal(key, r), s.index.exact[key]
+	key, exact := s.index.find(r)
+	refusal := s.index.refusal(key, r)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -159,7 +157,7 @@ func (s *Server) take(p *progress, r *request) match {
 		at, fresh = s.peek(p, exact)
 	}
 	if !fresh {
-		for _, q := range s.index.redacted(r.method, name, params) {
+		for _, q := range s.index.redacted(r) {
 			c, ok := s.peek(p, q)
 			if best == nil || ok && (!fresh || q.entries[c.next].number < best.entries[at.next].number) {
 				best, at, fresh = q, c, ok
@@ -229,7 +227,7 @@ func (s *Server) advance(p *progress, q *queue, at cursor) *entry {
 
 // miss records a miss and returns the entry that tells the client.
 func (s *Server) miss(m Miss) *entry {
-	m.Pos.File = cmp.Or(m.Pos.File, s.fixture.path)
+	m.Pos.File = s.fixture.path
 	s.mu.Lock()
 	s.misses = append(s.misses, m)
 	s.mu.Unlock()

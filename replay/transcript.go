@@ -42,6 +42,8 @@ type transcript struct {
 	// have changed the server.
 	last, cause *draft
 	stderr      []byte
+	// crash is the items that replay the server's end.
+	crash []*item
 
 	spoke, initialized, closing, killed, ended bool
 	// faulted marks a connection that an injected fault ended, and cut one with
@@ -74,11 +76,17 @@ func newTranscript(t *trace.Trace, open *trace.Event) *transcript {
 
 // add takes a frame, and the calls that it ended.
 func (t *transcript) add(seq int, e *trace.Event, ended []*trace.Call) {
+	f := &e.Frame
 	if t.ended {
+		// The signal that stops a recorder can reach its server before it is logged.
+		if t.crash != nil && e.From == trace.Client && f.Exit != nil && isPolite(f.Exit.Signal) {
+			for _, it := range t.crash {
+				it.owner = nil
+			}
+		}
 		return
 	}
 	t.seq, t.now = seq, e.At
-	f := &e.Frame
 	t.cut = t.cut || f.Partial && len(f.Data) > wire.MaxMessage
 	switch {
 	case e.From == trace.Client:
@@ -142,7 +150,6 @@ func (t *transcript) begin(r *request) {
 	d := &draft{entry: e, request: r, seq: t.seq, start: t.now, open: !e.notify}
 	t.drafts = append(t.drafts, d)
 	if e.notify {
-		// A notification that overtakes the handshake's reply is still after it.
 		t.last, t.cause = d, d
 		return
 	}
@@ -191,7 +198,8 @@ func (t *transcript) close(call *trace.Call) *draft {
 	}
 	d := sent[i]
 	d.open = false
-	if d.seq >= t.last.seq || !t.last.notify {
+	// A notification that overtook the handshake's reply still comes after it.
+	if d.method != methodInitialize || d.seq >= t.last.seq {
 		t.last = d
 	}
 	if !d.repeatable() || d.method == "resources/subscribe" || t.cause == t.opening && d.method == methodInitialize {
@@ -222,11 +230,20 @@ func (t *transcript) httpFailure(f *wire.Frame) {
 	}
 }
 
-// serverEnded keeps an end that the client did not ask for, or that failed a call.
+// isPolite reports whether a signal asks a program to stop.
+func isPolite(signal string) bool {
+	return signal == "SIGINT" || signal == "SIGTERM" || signal == "SIGHUP"
+}
+
+// serverEnded keeps an end that failed a call, or that was a failure in itself
+// and not the client's wish.
 func (t *transcript) serverEnded(exit *wire.Exit) {
 	t.ended = true
 	victim := t.newest()
-	if t.faulted || t.killed || exit.Forced || t.closing && (victim == nil || exit.Code == 0) {
+	switch {
+	case t.faulted, t.killed, exit.Forced:
+		return
+	case victim == nil && (t.closing || exit.Code == 0 || isPolite(exit.Signal)), t.closing && exit.Code == 0:
 		return
 	}
 	owner := cmp.Or(victim, t.last)
@@ -236,9 +253,10 @@ func (t *transcript) serverEnded(exit *wire.Exit) {
 		}
 	}
 	if len(t.stderr) > 0 {
-		t.attach(owner, step{kind: stepStderr, text: string(t.stderr)})
+		t.crash = append(t.crash, t.attach(owner, step{kind: stepStderr, text: string(t.stderr)}))
 	}
-	t.attach(owner, step{kind: stepExit, text: marshal(wire.Exit{Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason})})
+	how := marshal(wire.Exit{Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason})
+	t.crash = append(t.crash, t.attach(owner, step{kind: stepExit, text: how}))
 }
 
 // finish hands each item to its entry.

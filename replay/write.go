@@ -2,6 +2,7 @@ package replay
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,8 +14,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2/maybe"
 	"github.com/tidwall/gjson"
 
@@ -53,8 +52,7 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 }
 
 func marshal(v any) string {
-	// Our own types always encode, once invalid UTF-8 is allowed.
-	text, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	text, _ := json.Marshal(v) // our own types always encode
 	return string(text)
 }
 
