@@ -1,11 +1,13 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -90,6 +92,10 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	for _, s := range c.Servers {
 		k.server(s, opts.Tools)
 	}
+	if len(c.Servers) == 0 && c.fatal() == nil {
+		k.find(Warning, diag.Pos{}.Errorf("the configuration declares no server"))
+	}
+	k.byteOrderMarks()
 	k.inheritedSecrets()
 	k.collisions()
 	k.idlePatterns()
@@ -137,6 +143,22 @@ func (k *checker) reports(r *redact.Redactor) []FindingReport {
 		}
 	}
 	return reports
+}
+
+// byteOrderMarks finds the host files that we read like any other, and a host may not.
+func (k *checker) byteOrderMarks() {
+	for _, f := range k.Files {
+		if f.Host == host.Builtin.Name {
+			continue
+		}
+		const hint = "save it as UTF-8 without a byte order mark"
+		switch data, _ := os.ReadFile(f.Path); {
+		case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+			k.find(Warning, diag.Pos{File: f.shown}.Errorf("the file is in UTF-16, which hosts are not known to read").Hintf(hint))
+		case bytes.HasPrefix(data, []byte("\ufeff")):
+			k.find(Warning, diag.Pos{File: f.shown}.Errorf("the file starts with a byte order mark, on which some readers fail").Hintf(hint))
+		}
+	}
 }
 
 // idlePatterns finds our patterns that match no tool, where all the tools that they could match are known.

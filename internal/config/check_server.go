@@ -97,15 +97,16 @@ func (c *Config) inProject(pos diag.Pos) bool {
 
 func (k *checker) committedSecrets(s *Server) {
 	report := func(at text, what string) {
-		d := at.Pos.Errorf("%s of %q holds a secret, written in the file", what, s.Name).
-			Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret")
+		d := at.Pos.Errorf("%s of %q holds a secret, written in the file", what, s.Name)
 		if k.inProject(at.Pos) {
-			k.find(Error, d)
+			k.find(Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
+		} else {
+			k.find(Info, d.Hintf("a variable is a safer place for it"))
 		}
 	}
 	for _, v := range slices.Concat(s.env, s.headers) {
 		own := literal(v.value.V)
-		if onlyReferences(v.value.V) {
+		if v.supplied || onlyReferences(v.value.V) {
 			continue
 		}
 		// A switch or a path under a secret's name is not the secret.

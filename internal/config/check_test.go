@@ -56,9 +56,9 @@ func TestCheckTellsASecretFromAReference(t *testing.T) {
 func TestSecretsAndPersonalPathsCountOnlyInProjectFiles(t *testing.T) {
 	const entry = "{command: x, args: [/Users/ann/src], env: {API_TOKEN: real-token-here}}"
 	m := newMachine(t, userFile, "servers: {a: "+entry+"}")
-	assert.NotRegexp(t, "secret|personal", m.findings(Options{}))
+	assert.NotRegexp(t, "error.*secret|personal", m.findings(Options{}))
 	m.write("mcpbench.yaml", "servers: {b: "+entry+"}")
-	assert.Regexp(t, `(?s)"b" holds a secret.*"b" has a personal path`, m.findings(Options{}))
+	assert.Regexp(t, `(?s)error mcpbench.yaml:1: API_TOKEN of "b" holds a secret.*"b" has a personal path`, m.findings(Options{}))
 }
 
 func TestCheckNamesTheSecretsThatAChildWouldInherit(t *testing.T) {
@@ -87,4 +87,8 @@ func TestCheckFindsServersThatAHostNamesAlike(t *testing.T) {
 	m := newMachine(t, "mcpbench.yaml", "servers: {a-b: {fake: x}, a_b: {fake: x}}")
 	assert.Empty(t, m.findings(Options{}))
 	assert.Contains(t, m.findings(Options{Host: "codex"}), "mcp.a-b.* and mcp.a_b.* get the same name in codex")
+}
+
+func TestCheckDoesNotPassAnEmptyFileInSilence(t *testing.T) {
+	assert.Contains(t, newMachine(t, "mcpbench.yaml", "").findings(Options{}), "declares no server")
 }

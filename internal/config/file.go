@@ -29,7 +29,12 @@ type parsed struct {
 
 // trees keeps the last tree of each file, as a suite loads one configuration
 // for each of its scenarios.
-var trees sync.Map
+var trees sync.Map // treeKey to parsed
+
+type treeKey struct {
+	name    string
+	private bool
+}
 
 // open reads one of a host's files. It returns nil if there is none, or if it
 // is bad, which fails the load.
@@ -65,7 +70,9 @@ func (l *loader) parse(path string, scope Scope) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if known, ok := trees.Load(name); ok && known.(parsed).content == content {
+	// The user's and the organisation's files are where secrets belong, so no message quotes them.
+	key := treeKey{name, scope == User || scope == Organisation}
+	if known, ok := trees.Load(key); ok && known.(parsed).content == content {
 		return &file{path, scope, known.(parsed)}, nil
 	}
 	p := parsed{content: content}
@@ -77,11 +84,29 @@ func (l *loader) parse(path string, scope Scope) (*file, error) {
 	default:
 		p.root, err = doc.ParseYAML(name, content)
 	}
+	if d := firstDiagnostic(err); d != nil && key.private {
+		d.Source = ""
+	}
 	if err != nil {
 		return nil, err
 	}
-	trees.Store(name, p)
+	if key.private {
+		p.lax.Source = ""
+		dropSources(p.root)
+	}
+	trees.Store(key, p)
 	return &file{path, scope, p}, nil
+}
+
+func dropSources(n *doc.Node) {
+	n.Pos.Source = ""
+	for _, item := range n.Items {
+		dropSources(item)
+	}
+	for i := range n.Members {
+		n.Members[i].Pos.Source = ""
+		dropSources(n.Members[i].Value)
+	}
 }
 
 // syntaxOf goes by the file's extension or, if that says nothing, by its content.

@@ -47,8 +47,10 @@ func (c *Config) find(severity string, d *diag.Diagnostic) {
 	c.findings = append(c.findings, Finding{Severity: severity, Diagnostic: d})
 }
 
-// alert records something that changes what a run means.
+// alert records something that changes what a run means. It is told at every
+// run, and so goes without its source line, which may hold a secret.
 func (c *Config) alert(severity string, d *diag.Diagnostic) {
+	d.Source = ""
 	c.findings = append(c.findings, Finding{Severity: severity, Diagnostic: d, loud: true})
 }
 

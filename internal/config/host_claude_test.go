@@ -55,6 +55,7 @@ func TestClaudeEntries(t *testing.T) {
 		`ignores the key "cwd"`, `ignores the key "disabled"`, `ignores the key "disabledTools"`, "does not expand ${input:auth}",
 		"does not run the command that makes the headers", "over plain http", "CLAUDE_PROJECT_DIR is not set",
 		`error .mcp.json:8: Claude Code skips the server "untyped": it has a url but no type`, "env must hold text", "the name is reserved",
+		"starts with a byte order mark",
 	} {
 		assert.Contains(t, findings, want)
 	}

@@ -63,7 +63,7 @@ func TestProfilesAndAgentsOnlyNarrow(t *testing.T) {
 	assert.Equal(t, "auto deny auto ask deny deny", m.actions(c, "default", "", tools...))
 	assert.Equal(t, "auto deny deny deny deny deny", m.actions(c, "review", "", tools...))
 	assert.Equal(t, "auto deny auto deny deny deny", m.actions(c, "full", "reader", tools...))
-	_, err := c.Policy("reveiw", "")
+	_, err := c.Policy("revuew", "")
 	require.ErrorContains(t, err, `did you mean "review"?`)
 	_, err = c.Policy("", "raeder")
 	require.ErrorContains(t, err, `did you mean "reader"?`)

@@ -109,7 +109,7 @@ func (m *machine) findings(opts Options) string {
 	require.NoError(m, err)
 	var lines strings.Builder
 	for _, f := range report.Findings {
-		lines.WriteString(f.Severity + " " + f.Pos.String() + ": " + f.Message + " [" + f.Hint + "]\n")
+		lines.WriteString(f.Severity + " " + f.String() + ": " + f.Message + " [" + f.Hint + "]\n")
 	}
 	return lines.String()
 }

@@ -54,7 +54,7 @@ func (r *reading) other(path string, scope Scope) *file {
 	if r.alone || r.given != nil && r.given.path == path {
 		return nil
 	}
-	return r.open(path, scope, r.format.host)
+	return r.open(path, scope, r.host)
 }
 
 // server returns a new server that is launched from the reading's folder.

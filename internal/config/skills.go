@@ -26,7 +26,7 @@ func (k *checker) skills() {
 				if e := k.explanation(tool.V); !e.Offered {
 					d := tool.Pos.Errorf("the skill names %s, which the profile %q does not offer", tool.V, k.policy.Profile)
 					if d.Hint = e.Rule; e.File != "" {
-						d.Hint += " (" + e.Pos.String() + ")"
+						d.Hint += " (" + e.String() + ")"
 					}
 					k.find(Warning, d)
 				}

@@ -109,3 +109,16 @@ func TestNewCredentialsAskAgain(t *testing.T) {
 	m.write(userFile, "credentials: {a: {env: {KEY: user}}}")
 	assert.Len(t, m.load(Options{}).Untrusted(), 1)
 }
+
+func TestNoMessageQuotesTheUsersFile(t *testing.T) {
+	m := newMachine(t, "mcpbench.yaml", "servers: {a: {command: a}}")
+	for _, content := range []string{"credentials: {a: {evn: {X: opaque}}}", "credentials: {a: {env: {X: opaque}", "credentials: {a: {headers: {X: opaque}}}"} {
+		m.write(userFile, content)
+		c, err := Load(Options{})
+		if err == nil {
+			err = c.Warnings()[0]
+		}
+		require.ErrorContains(t, err, "config.yaml:1")
+		assert.NotContains(t, err.Error(), "opaque")
+	}
+}

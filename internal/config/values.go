@@ -60,13 +60,13 @@ func (s *Server) sandboxValues() (values []Value) {
 		values = append(values, Value{"confine", fmt.Sprintf("read %q, write %q", c.Read, c.Write), c.Pos})
 	}
 	if c := s.Container; c != nil {
-		limits := fmt.Sprintf("network %t, writable %t", c.Network, c.Writable)
+		limits := []string{fmt.Sprintf("network %t, writable %t", c.Network, c.Writable)}
 		for i, other := range []string{c.Engine, c.User, c.Memory, strings.Join(c.Capabilities, " "), strings.TrimPrefix(fmt.Sprint(c.CPUs), "0")} {
 			if other != "" {
-				limits += fmt.Sprintf(", %s %q", [...]string{"engine", "user", "memory", "capabilities", "cpus"}[i], other)
+				limits = append(limits, fmt.Sprintf("%s %q", [...]string{"engine", "user", "memory", "capabilities", "cpus"}[i], other))
 			}
 		}
-		values = append(values, Value{"container", limits, c.Pos})
+		values = append(values, Value{"container", strings.Join(limits, ", "), c.Pos})
 		for _, m := range c.Mounts {
 			values = append(values, Value{"mount", fmt.Sprintf("%q at %q, write %t", m.From, m.To, m.Write), m.Pos})
 		}

@@ -50,9 +50,9 @@ func TestAnEmptyListDiffersFromAnAbsentOne(t *testing.T) {
 }
 
 func TestDecodeReportsEveryMistake(t *testing.T) {
-	_, err := decodeSample(t, "nmae: a\nmode: fsat\nwait: 5\ncount: 1.5\non: maybe\nenv: [a]\nName: b\n")
+	_, err := decodeSample(t, "naem: a\nmode: fsat\nwait: 5\ncount: 1.5\non: maybe\nenv: [a]\nName: b\n")
 	for _, want := range []string{
-		`f.yaml:1: unknown key "nmae"`, `did you mean "name"?`, `f.yaml:2: mode cannot be "fsat"`, `did you mean "fast"?`,
+		`f.yaml:1: unknown key "naem"`, `did you mean "name"?`, `f.yaml:2: mode cannot be "fsat"`, `did you mean "fast"?`,
 		"f.yaml:3: expected a duration", "f.yaml:4: expected a whole number", "f.yaml:5: expected true or false",
 		"f.yaml:6: expected a mapping", `f.yaml:7: unknown key "Name"`,
 	} {
