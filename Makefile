@@ -35,8 +35,8 @@ build:
 
 # The systems on which the tests do not run must at least compile.
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/mcpbench
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/mcpbench
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -trimpath -o /dev/null ./cmd/mcpbench
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -trimpath -o /dev/null ./cmd/mcpbench
 
 # Release archives, in dist/. Nothing is published.
 dist: $(GORELEASER)

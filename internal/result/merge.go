@@ -67,6 +67,9 @@ func (r *Run) validate() error {
 		if s == nil {
 			return errors.New("a scenario is null")
 		}
+		if !slices.Contains([]string{"simulated", "real", ""}, s.Clock) {
+			return fmt.Errorf("there is no clock %q", s.Clock)
+		}
 		failed := s.Error != "" || slices.ContainsFunc(s.Checks, func(c Check) bool { return !c.Passed })
 		if s.Passed && failed || r.Passed && !s.Passed {
 			return fmt.Errorf("it claims a pass, though %q failed", s.Name)

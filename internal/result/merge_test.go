@@ -58,15 +58,16 @@ func TestLoadReadsWhatPowerShellRedirects(t *testing.T) {
 
 func TestLoadRefusesWhatIsNotAResult(t *testing.T) {
 	for text, want := range map[string]string{
-		``:                                     "0.json:1: not a saved result",
-		"{\n\"format\": 1,\n]":                 "0.json:3: not a saved result",
-		`{"mcpServers": {}}`:                   `it has no "format"`,
-		`[]`:                                   "it cannot be a JSON array",
-		`{"scenarios": "new", "format": 2}`:    "has format 2, and this mcpbench reads up to 1",
-		"{\"format\": 1,\n\"passed\": 1}":      "0.json:2: not a saved result: passed cannot be a JSON number",
-		`{"format": 1, "passed": true}`:        "it has no scenarios",
-		`{"format": 1, "scenarios": [null]}`:   "a scenario is null",
-		`{"format": 1, "shard": {"index": 3}}`: "there is no shard 3/0",
+		``:                     "0.json:1: not a saved result",
+		"{\n\"format\": 1,\n]": "0.json:3: not a saved result",
+		`{"format": 1, "scenarios": [{"clock": "wall"}]}`:                `there is no clock "wall"`,
+		`{"mcpServers": {}}`:                                             `it has no "format"`,
+		`[]`:                                                             "it cannot be a JSON array",
+		`{"scenarios": "new", "format": 2}`:                              "has format 2, and this mcpbench reads up to 1",
+		"{\"format\": 1,\n\"passed\": 1}":                                "0.json:2: not a saved result: passed cannot be a JSON number",
+		`{"format": 1, "passed": true}`:                                  "it has no scenarios",
+		`{"format": 1, "scenarios": [null]}`:                             "a scenario is null",
+		`{"format": 1, "shard": {"index": 3}}`:                           "there is no shard 3/0",
 		`{"format": 1, "passed": true, "scenarios": [{}]}`:               "it claims a pass",
 		`{"format": 1, "scenarios": [{"passed": true, "checks": [{}]}]}`: "it claims a pass",
 	} {
