@@ -72,7 +72,7 @@ func markdownFailures(run *result.Run) [][]string {
 		}
 		for _, c := range failedChecks(s) {
 			rows = append(rows, []string{
-				name + "<br>" + inert(c.Pos.String()), inert(c.Diagnostic().Message), inert(c.Actual), inert(c.Expected), inert(c.Hint),
+				name + "<br>" + inert(c.String()), inert(c.Diagnostic().Message), inert(c.Actual), inert(c.Expected), inert(c.Hint),
 			})
 		}
 		if len(rows) == before {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -59,8 +60,8 @@ func (p *Progress) Close() {
 	defer p.mu.Unlock()
 	p.timer.Stop()
 	if p.shown && !p.closed {
-		p.term.out.WriteString("\r" + ansi.EraseEntireLine)
-		p.term.flush() //nolint:errcheck // progress is not worth failing for
+		fmt.Fprint(p.term.out, "\r" + ansi.EraseEntireLine)
+		p.term.flush()
 	}
 	p.closed = true
 }
@@ -83,11 +84,11 @@ func (p *Progress) draw() {
 	if p.inPlace {
 		const barWidth = 20
 		line := p.term.render(parts, " ", accent.of(bar(float64(p.done), float64(p.total), barWidth)))
-		p.term.out.WriteString("\r" + ansi.Truncate(line, p.term.width-1, "") + ansi.EraseLineRight)
+		fmt.Fprint(p.term.out, "\r" + ansi.Truncate(line, p.term.width-1, "") + ansi.EraseLineRight)
 		p.shown = true
 	} else {
 		p.term.line(parts)
 	}
-	p.term.flush() //nolint:errcheck // progress is not worth failing for
+	p.term.flush()
 	p.timer.Reset(p.interval())
 }

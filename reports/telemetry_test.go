@@ -256,7 +256,7 @@ func TestTelemetryIsOffUnlessAskedFor(t *testing.T) {
 		telemetry, err := StartTelemetry(true)
 		require.NoError(t, err)
 		assert.Nil(t, telemetry, env)
-		assert.NoError(t, telemetry.Close())
+		require.NoError(t, telemetry.Close())
 	}
 	for want, env := range map[string][]string{
 		"not an http or https URL": {"OTEL_EXPORTER_OTLP_ENDPOINT=collector:4318"},

@@ -114,10 +114,9 @@ func (t *term) render(parts ...any) string {
 // emit writes a rendered line.
 func (t *term) emit(line string) {
 	if line = strings.TrimRight(line, " "); line != "" {
-		t.out.WriteString(strings.Repeat(" ", t.indent))
-		t.out.WriteString(defuse(line))
+		line = strings.Repeat(" ", t.indent) + defuse(line)
 	}
-	t.out.WriteByte('\n')
+	fmt.Fprintln(t.out, line)
 }
 
 // line draws parts as one whole line, however long.
@@ -156,7 +155,7 @@ func (t *term) indented(draw func()) {
 // diagnostic draws d after a label, which may be nil.
 func (t *term) diagnostic(label any, d *diag.Diagnostic) {
 	if d.File != "" {
-		label = []any{label, bold.of(d.Pos.String()), ": "}
+		label = []any{label, bold.of(d.String()), ": "}
 	}
 	first, rest, _ := strings.Cut(d.Message, "\n")
 	t.line(label, first)

@@ -169,3 +169,21 @@ func TestHTMLReportOfTenThousandCallsStaysSmall(t *testing.T) {
 	page.filter("q4321.")
 	assert.Equal(t, "1 of 10,000 calls", page.text("#count"))
 }
+
+func TestHTMLPagesOfABudgetAndASession(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("docs.yaml", "tools: [{name: search, replies: [{text: 25 days}]}, {name: a.b}]")
+	w.write("mcpbench.yaml", "{servers: {docs: {fake: docs.yaml}}, profiles: {full: {}, review: {allow: [mcp.docs.search]}}}")
+	w.write("a.scenario.yaml", "{servers: {docs: {fake: docs.yaml}}, steps: [{call: mcp.docs.search}]}")
+	w.mcpbench(0, "budget", "--html", "budget.html")
+	w.mcpbench(0, "run")
+	w.mcpbench(0, "trace", "show", "--html", "session.html")
+
+	page := openReport(w, "budget.html")
+	assert.Regexp(t, "Definition tokens.*full.*review.*Findings.*What makes the difference.*mcp.docs.a.b", page.text("main"))
+	page.do(chromedp.Click(`nav a[href="#1"]`), chromedp.WaitVisible("main h2"))
+	assert.Contains(t, page.text(".bars"), "mcp.docs.search")
+
+	page.do(chromedp.Navigate("file://"+w.path("session.html")), chromedp.Click("#call-0"))
+	assert.Contains(t, page.text("dialog[open]"), "25 days")
+}
