@@ -21,6 +21,7 @@ var benchmarks = []struct {
 	{"replay-start", replayStart},
 	{"replay-calls", replayCalls},
 	{"replay-large", replayLarge},
+	{"replay-http", replayHTTP},
 }
 
 func main() {
