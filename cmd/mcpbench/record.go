@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"strings"
 
@@ -22,11 +20,11 @@ import (
 const maxRecordedProcesses = 64
 
 type recordFlags struct {
-	name, listen string
-	remote       transport.Remote
-	headers      []string
-	capture      recorder.Capture
-	faults       faultFlags
+	name, listen, url string
+	headers           []string
+	remote            transport.Remote
+	capture           recorder.Capture
+	faults            faultFlags
 }
 
 func recordCommand() *cobra.Command {
@@ -52,7 +50,7 @@ are stored. The exit status is the server's.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // the command's flags are its own
 	flags.StringVar(&f.name, "name", "", "the server's `NAME` in your configuration (default: the one it reports)")
-	flags.StringVar(&f.remote.URL, "url", "", "record the HTTP server at `URL`")
+	flags.StringVar(&f.url, "url", "", "record the HTTP server at `URL`")
 	flags.StringArrayVar(&f.headers, "header", nil, "send the server at --url a `HEADER`, as 'Name: value'; may be repeated")
 	listenFlag(cmd, &f.listen)
 	captureFlag(cmd, &f.capture)
@@ -60,9 +58,9 @@ are stored. The exit status is the server's.`,
 	return cmd
 }
 
-func (f *recordFlags) check(argv []string) error {
+func (f *recordFlags) check(argv []string) (err error) {
 	const hint = "use mcpbench record -- COMMAND, or mcpbench record --url URL"
-	switch hasURL := f.remote.URL != ""; {
+	switch hasURL := f.url != ""; {
 	case !hasURL && len(argv) == 0:
 		return diag.Pos{}.Errorf("no server to record").Hintf(hint)
 	case hasURL && len(argv) > 0:
@@ -72,16 +70,8 @@ func (f *recordFlags) check(argv []string) error {
 	case !hasURL:
 		return nil
 	}
-	f.remote.Header = http.Header{}
-	for i, header := range f.headers {
-		name, value, ok := strings.Cut(header, ":")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !ok || name == "" || strings.Contains(name, " ") || strings.ContainsAny(name+value, "\r\n") {
-			return fmt.Errorf("--header number %d is not of the form 'Name: value'", i+1) // its text may be a secret
-		}
-		f.remote.Header.Add(name, value)
-	}
-	return f.remote.Check()
+	f.remote, err = remoteOf(f.url, f.headers)
+	return err
 }
 
 func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {

@@ -83,35 +83,3 @@ func exitOf(state *os.ProcessState) wire.Exit {
 	}
 	return wire.Exit{Code: state.ExitCode()}
 }
-
-// An outputPipe reads what a server writes. After stopWaiting it gives what
-// the pipe holds and then ends, even if a process that left the group keeps
-// the pipe open.
-type outputPipe struct {
-	*os.File
-	drained int
-}
-
-func stopWaiting(pipes ...*os.File) {
-	for _, pipe := range pipes {
-		_ = pipe.SetReadDeadline(time.Now())
-	}
-}
-
-func (p *outputPipe) Read(b []byte) (int, error) {
-	const largestPipe = 1 << 20
-	n, err := p.File.Read(b)
-	if !errors.Is(err, os.ErrDeadlineExceeded) || p.drained > largestPipe {
-		return n, err
-	}
-	raw, err := p.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	// The pipe does not block, so an empty one gives an error.
-	if err := raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), b) }); err != nil || n <= 0 {
-		return 0, io.EOF
-	}
-	p.drained += n
-	return n, nil
-}

@@ -69,9 +69,3 @@ func (g *group) finish() (leftover bool) {
 }
 
 func exitOf(state *os.ProcessState) wire.Exit { return wire.Exit{Code: state.ExitCode()} }
-
-// An outputPipe reads what a server writes. No process can leave the job, so
-// the pipe ends with it and there is no waiting to stop.
-type outputPipe struct{ *os.File }
-
-func stopWaiting(...*os.File) {}

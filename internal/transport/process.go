@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -49,10 +50,11 @@ func (p Process) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 
 // A child is a running Process.
 type child struct {
-	cmd                   *exec.Cmd
-	group                 *group
-	stdin, stdout, stderr *os.File
-	debt                  debt
+	cmd            *exec.Cmd
+	group          *group
+	stdin          *os.File
+	stdout, stderr *outputPipe
+	debt           debt
 
 	writing sync.Mutex
 	input   lineWriter
@@ -76,27 +78,23 @@ func (p Process) start() (_ *child, err error) {
 
 	// With pipes of our own, Wait returns when the server exits, whoever
 	// still holds them open.
-	var read, write [3]*os.File
-	defer func() {
-		closeAll(read[0], write[1], write[2])
-		if err != nil {
-			closeAll(write[0], read[1], read[2])
-		}
-	}()
-	for i := range read {
-		if read[i], write[i], err = os.Pipe(); err != nil {
-			return nil, err
-		}
+	theirIn, stdin, inErr := os.Pipe()
+	stdout, theirOut, outErr := newOutputPipe()
+	stderr, theirErr, errErr := newOutputPipe()
+	defer closeAll(theirIn, theirOut, theirErr)
+	c := &child{
+		cmd: cmd, stdin: stdin, stdout: stdout, stderr: stderr, input: lineWriter{w: stdin},
+		closed: make(chan struct{}), signals: make(chan string, 4), failure: make(chan error, 1),
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = read[0], write[1], write[2]
-	g, err := startGroup(cmd)
+	if err = cmp.Or(inErr, outErr, errErr); err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
+		c.group, err = startGroup(cmd)
+	}
 	if err != nil {
+		closeAll(stdin, stdout, stderr)
 		return nil, startError(p.Argv[0], err)
 	}
-	return &child{
-		cmd: cmd, group: g, stdin: write[0], stdout: read[1], stderr: read[2], input: lineWriter{w: write[0]},
-		closed: make(chan struct{}), signals: make(chan string, 4), failure: make(chan error, 1),
-	}, nil
+	return c, nil
 }
 
 // program looks for the command on the server's PATH, as hosts do. What it
@@ -129,7 +127,7 @@ func startError(command string, err error) error {
 	return fmt.Errorf("%s: %w", command, err)
 }
 
-func closeAll(files ...*os.File) {
+func closeAll(files ...io.Closer) {
 	for _, f := range files {
 		_ = f.Close()
 	}
@@ -164,7 +162,7 @@ func offer[T any](ch chan<- T, value T) {
 func (c *child) run(ctx context.Context, toClient wire.Sink) {
 	var readers sync.WaitGroup
 	readers.Go(func() {
-		readLines(&outputPipe{File: c.stdout}, func(f wire.Frame) {
+		readLines(c.stdout, func(f wire.Frame) {
 			c.debt.delivering.Store(true)
 			toClient(f)
 			c.debt.received(f)
@@ -175,12 +173,13 @@ func (c *child) run(ctx context.Context, toClient wire.Sink) {
 		c.send(wire.Frame{Kind: wire.End})
 	})
 	readers.Go(func() {
-		_ = readChunks(&outputPipe{File: c.stderr}, func(chunk []byte) { toClient(wire.Frame{Kind: wire.Stderr, Data: chunk}) })
+		_ = readChunks(c.stderr, func(chunk []byte) { toClient(wire.Frame{Kind: wire.Stderr, Data: chunk}) })
 	})
 	exit := c.supervise(ctx)
 	closeAll(c.stdin)
 	exit.Leftover = c.group.finish()
-	stopWaiting(c.stdout, c.stderr)
+	c.stdout.stopWaiting()
+	c.stderr.stopWaiting()
 	readers.Wait()
 	closeAll(c.stdout, c.stderr)
 	toClient(wire.Frame{Kind: wire.End, Exit: &exit})
