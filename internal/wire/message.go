@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -46,26 +45,18 @@ const BOM = "\ufeff"
 // Parse reads the messages in a frame's data: one, or several from a batch.
 // Data that holds no message gives one of type Invalid.
 func Parse(data []byte) (msgs []Message, batch bool) {
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM)))
-	if Valid(data) {
-		doc := JSON(data)
-		if !doc.IsArray() {
-			return []Message{parseOne(doc.Raw)}, false
-		}
-		for _, item := range doc.Array() {
-			msgs = append(msgs, parseOne(item.Raw))
-		}
+	raw := view(bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM))))
+	if !strings.HasPrefix(raw, "[") {
+		return []Message{parseOne(raw)}, false
 	}
-	if len(msgs) == 0 {
-		return []Message{{Raw: view(data)}}, false
+	if !scan(raw, func(_, item string, _ int) { msgs = append(msgs, parseOne(item)) }) || len(msgs) == 0 {
+		return []Message{{Raw: raw}}, false
 	}
 	return msgs, true
 }
 
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-
 // Valid reports whether data is one JSON value, nested at most 10,000 deep.
-func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient...) }
+func Valid(data []byte) bool { return scan(view(data), nil) }
 
 // JSON returns a view of data, which must not change afterwards.
 func JSON(data []byte) gjson.Result { return gjson.Parse(view(data)) }
@@ -74,20 +65,25 @@ func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 
 func parseOne(raw string) Message {
 	m := Message{Raw: raw}
-	m.Ambiguous = members(gjson.Parse(raw), func(key string, value gjson.Result) {
+	valid, ambiguous := members(raw, func(key, value string, at int) {
 		switch key {
 		case "id":
-			m.ID, m.idAt = value.Raw, value.Index
+			m.ID, m.idAt = value, at
 		case "method":
-			m.Method = value.Str
+			m.Method = gjson.Parse(value).Str
 		case "params":
-			m.Params = value
+			m.Params = gjson.Parse(value)
 		case "result":
-			m.Result = value
+			m.Result = gjson.Parse(value)
 		case "error":
-			m.Error = value
+			m.Error = gjson.Parse(value)
 		}
-	}) || members(m.Params, func(string, gjson.Result) {})
+	})
+	if !valid {
+		return Message{Raw: raw}
+	}
+	_, inParams := members(m.Params.Raw, func(string, string, int) {})
+	m.Ambiguous = ambiguous || inParams
 	if m.Error.Type == gjson.Null && m.Result.Exists() {
 		m.Error = gjson.Result{}
 	}
@@ -102,25 +98,26 @@ func parseOne(raw string) Message {
 	return m
 }
 
-// members visits an object's members and reports whether two keys are alike.
-func members(object gjson.Result, visit func(key string, value gjson.Result)) (ambiguous bool) {
-	if !object.IsObject() {
-		return false
+// members visits an object's members, with their keys unquoted. It reports
+// whether the text is a valid object, and whether two keys are alike.
+func members(object string, visit visitor) (valid, ambiguous bool) {
+	if !strings.HasPrefix(object, "{") {
+		return false, false
 	}
 	seen := map[string]bool{}
-	object.ForEach(func(key, value gjson.Result) bool {
+	valid = scan(object, func(quoted, value string, at int) {
+		key := gjson.Parse(quoted).Str
 		// Upper then lower case also folds the letters, such as the long s,
 		// that encoding/json takes for their ASCII twins.
-		folded := key.Str
+		folded := key
 		if strings.ContainsFunc(folded, func(r rune) bool { return r < '_' || r > 'z' }) {
 			folded = strings.ToLower(strings.ToUpper(folded))
 		}
 		ambiguous = ambiguous || seen[folded]
 		seen[folded] = true
-		visit(key.Str, value)
-		return true
+		visit(key, value, at)
 	})
-	return ambiguous
+	return valid, ambiguous
 }
 
 // WithID returns the message's bytes with the token id in place of its own id.
