@@ -230,7 +230,7 @@ func (u *useCount) finish() {
 		}
 	}
 	for _, t := range u.profile.Tools {
-		if u.byName[t.Name] == nil {
+		if !u.needed[t.Server][strings.TrimPrefix(t.Name, trace.ToolName(t.Server, ""))] {
 			u.Unused, u.UnusedTokens = append(u.Unused, t), u.UnusedTokens+t.Tokens
 		}
 	}
