@@ -17,6 +17,8 @@ var benchmarks = []struct {
 }{
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
+	{"budget-small", budgetSmall},
+	{"budget-large", budgetLarge},
 	{"trace-queries", traceQueries},
 	{"replay-start", replayStart},
 	{"replay-calls", replayCalls},

@@ -1,0 +1,95 @@
+//go:build interop
+
+package interop
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/ci/rig"
+)
+
+func TestBudgetCountsEveryToolAsTiktokenDoes(t *testing.T) {
+	for name, argv := range map[string][]string{
+		"memory":     npmServer("memory"),
+		"filesystem": npmServer("filesystem", "."),
+		"everything": npmServer("everything", "stdio"),
+		"playwright": {rig.Node(), rig.Module("@playwright/mcp/cli.js")},
+		"escaped":    {rig.Node(), rig.Script("escaped-server.mjs")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			var reference map[string]struct {
+				Instructions int64
+				Tools        map[string]int64
+			}
+			require.NoError(t, json.Unmarshal([]byte(w.node(append([]string{rig.Script("count-tools.mjs"), name}, argv...)...)), &reference))
+			require.Len(t, reference, 2)
+			for encoding, want := range reference {
+				out := w.mcpbench(0, append([]string{"budget", "--json", "--name", name, "--encoding", encoding, "--"}, argv...)...)
+				got, total := map[string]int64{}, want.Instructions
+				for _, tool := range gjson.Get(out, "profiles.0.tools").Array() {
+					got[tool.Get("name").Str] = tool.Get("tokens").Int()
+					total += tool.Get("tokens").Int()
+				}
+				require.NotEmpty(t, got)
+				assert.Equal(t, want.Tools, got, encoding)
+				assert.Equal(t, total, gjson.Get(out, "profiles.0.tokens").Int(), encoding)
+			}
+		})
+	}
+}
+
+func TestBudgetCountsAURLAsItDoesTheCommand(t *testing.T) {
+	w := newWorkspace(t)
+	memory := append([]string{"--"}, npmServer("memory")...)
+	url, _ := w.listening(append([]string{"record", "--listen", "127.0.0.1:0"}, memory...)...)
+	want := gjson.Get(w.mcpbench(0, append([]string{"budget", "--json"}, memory...)...), "profiles").Raw
+	assert.Contains(t, want, "mcp.memory-server.read_graph")
+	assert.JSONEq(t, want, gjson.Get(w.mcpbench(0, "budget", "--json", url), "profiles").Raw)
+}
+
+// The page's YAML blocks that start with a file name are written, and its
+// console blocks are run. Output that a block shows must be the real one.
+func TestBudgetPageIsTrue(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "budget.md"))
+	require.NoError(t, err)
+	w := newWorkspace(t)
+	ran := 0
+	for _, block := range regexp.MustCompile("(?ms)^```(yaml|console)\n(.*?)^```").FindAllStringSubmatch(string(page), -1) {
+		if first, _, _ := strings.Cut(block[2], "\n"); block[1] == "yaml" {
+			w.write(strings.TrimPrefix(first, "# "), block[2])
+			continue
+		}
+		for _, example := range strings.Split("\n"+block[2], "\n$ ")[1:] {
+			command, shown, _ := strings.Cut(example, "\n")
+			status := 0
+			if strings.Contains(shown, "FAIL") {
+				status = 1
+			}
+			out := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", command))
+			for part := range strings.SplitSeq(shown, "...\n") {
+				assert.Contains(t, out, strings.TrimSpace(part), command)
+			}
+			ran++
+		}
+	}
+	assert.Greater(t, ran, 10)
+
+	run := gjson.Parse(w.mcpbench(0, "run", "--profile", "suggested", "--json"))
+	assert.Equal(t, "suggested", run.Get("scenarios.0.profile").Str)
+	assert.Equal(t, "simulated", run.Get("scenarios.0.clock").Str)
+
+	gate := regexp.MustCompile(`run: (mcpbench budget .*)`).FindStringSubmatch(w.read(".github/workflows/budget.yml"))[1]
+	w.run(1, rig.Command(w.dir, "/bin/sh", "-c", gate))
+	w.mcpbench(0, "budget", "--save-baseline", "budget.json")
+	w.run(0, rig.Command(w.dir, "/bin/sh", "-c", gate))
+}
