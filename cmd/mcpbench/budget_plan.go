@@ -122,21 +122,35 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 				key.Agent = ""
 			}
 			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host}, policy: p}
-			for _, server := range cfg.Servers {
-				if !p.Needs(server.Name) {
-					plan.Withheld = append(plan.Withheld, server.Name)
-					continue
-				}
-				listing, err := s.lister.Add(server)
-				if err != nil {
-					return nil, err
-				}
-				plan.listings = append(plan.listings, listing)
+			if err := s.addNeeded(&plan, cfg.Servers); err != nil {
+				return nil, err
 			}
 			plans = append(plans, plan)
 		}
 	}
 	return plans, nil
+}
+
+func (s *budgetSource) addNeeded(plan *plannedSetup, servers []*config.Server) error {
+	for _, server := range servers {
+		switch {
+		case server.Skipped && !slices.Contains(s.run.Disable, server.Name):
+			why, _ := server.Off()
+			plan.listings = append(plan.listings, &budget.Listing{Catalog: &trace.Catalog{Server: server.Name, Incomplete: why}})
+		case plan.policy.Needs(server.Name):
+			listing, err := s.lister.Add(server)
+			if err != nil {
+				return err
+			}
+			plan.listings = append(plan.listings, listing)
+		default:
+			plan.Withheld = append(plan.Withheld, server.Name)
+		}
+		if server.AlwaysLoad {
+			plan.AlwaysLoaded = append(plan.AlwaysLoaded, server.Name)
+		}
+	}
+	return nil
 }
 
 // orBlank returns the distinct values of a flag or, if it has none, one empty value.

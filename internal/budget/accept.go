@@ -33,6 +33,10 @@ func (f Finding) String() string {
 	return f.Subject + ": " + f.Message
 }
 
+// Lowers reports whether the finding is a loss that makes a count lower, and
+// so must fail any gate.
+func (f Finding) Lowers() bool { return f.Kind == EmptySchema || f.Kind == Dropped }
+
 // The severities.
 const (
 	Error   = "error"
@@ -45,6 +49,7 @@ type Kind string
 // The kinds of finding.
 const (
 	BadName       Kind = "name"
+	Dropped       Kind = "dropped"
 	Collision     Kind = "collision"
 	EmptySchema   Kind = "empty_schema"
 	RefusedSchema Kind = "schema"
@@ -111,6 +116,7 @@ func checkName(h *host.Host, server, tool string) []Finding {
 		add(Error, "a tool has no name")
 	case !kept:
 		add(Error, "%s drops this tool: with the prefix its name has %d characters, and the limit is %d", h.Name, length, host.MaxName)
+		found[0].Kind = Dropped
 	case h.Model.Naming == host.Hashed:
 		if full := len("mcp____") + utf8.RuneCountInString(server+tool); full > length {
 			add(Warning, "%s shortens the name, from %d characters, to %s", h.Name, full, name)

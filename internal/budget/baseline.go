@@ -76,11 +76,15 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w\n  hint: "+remake, err, path)
 	}
-	b, pos := &Baseline{path: path}, diag.Pos{File: path}
-	if format := gjson.Get(text, "budget_baseline").Int(); format > baselineFormat {
+	root, err := doc.ParseJSON(path, text)
+	if err != nil {
+		return nil, fmt.Errorf("this is not a budget baseline: %w", err)
+	}
+	b, pos, data := &Baseline{path: path}, diag.Pos{File: path}, root.JSON()
+	if format := gjson.GetBytes(data, "budget_baseline").Int(); format > baselineFormat {
 		return nil, pos.Errorf("this baseline has format %d, and this mcpbench reads format %d", format, baselineFormat).Hintf("upgrade mcpbench")
 	}
-	switch err := json.Unmarshal([]byte(text), &b.file); {
+	switch err := json.Unmarshal(data, &b.file); {
 	case err != nil:
 		return nil, pos.Errorf("this is not a budget baseline: %v", err).Hintf(remake, path)
 	case b.file.Format != baselineFormat || len(b.file.Profiles) == 0:
@@ -92,14 +96,13 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 }
 
 // ErrUnsound is SaveBaseline's error for a report with something missing.
-var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, and no empty schema")
+var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, with no schema empty and no tool dropped")
 
 // SaveBaseline writes the report's costs to path. The file keeps what it has
 // for other hosts and agents and, unless the report is of every profile, for
 // other profiles. It replaces no file but a baseline.
 func SaveBaseline(path string, r *Report, whole bool) error {
-	if slices.ContainsFunc(r.Profiles, func(p *Profile) bool { return p.Incomplete }) ||
-		slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == EmptySchema }) {
+	if slices.ContainsFunc(r.Profiles, func(p *Profile) bool { return p.Incomplete }) || slices.ContainsFunc(r.Findings, Finding.Lowers) {
 		return ErrUnsound
 	}
 	file := baselineFile{Format: baselineFormat, Encoding: r.Encoding}

@@ -116,7 +116,7 @@ func (r *Report) judge() {
 	}
 	if g := r.Gate; g != nil {
 		for _, f := range r.Findings {
-			if g.Strict || f.Kind == EmptySchema {
+			if g.Strict || f.Lowers() {
 				r.Failures = append(r.Failures, Failure{Message: f.String()})
 			}
 		}

@@ -153,3 +153,18 @@ func TestOtherFilesAreNeitherReadAsABaselineNorReplaced(t *testing.T) {
 	_, err := LoadBaseline("testdata/baseline-1.json", "cl100k_base")
 	assert.ErrorContains(t, err, "counted in o200k_base")
 }
+
+func TestAToolThatTheHostDropsFailsEveryGate(t *testing.T) {
+	s := under("claude", setup("full", server("docs", tool(strings.Repeat("x", 140), 1))))
+	assert.True(t, report(Options{}, s).Passed)
+	assert.False(t, report(Options{Gate: &Gate{Max: new(1_000_000)}}, s).Passed)
+}
+
+func TestABaselineReadsTheSameAsAnEditorSavesIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "budget.json")
+	saved := "\ufeff// agreed in review\n" + read(t, "testdata/baseline-1.json")
+	require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(saved, "\n", "\r\n")), 0o600))
+	b, err := LoadBaseline(path, "o200k_base")
+	require.NoError(t, err)
+	assert.True(t, report(Options{Gate: &Gate{Baseline: b}}, agreed()).Passed)
+}
