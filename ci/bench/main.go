@@ -19,6 +19,8 @@ var benchmarks = []struct {
 	{"record-large", recordLarge},
 	{"budget-small", budgetSmall},
 	{"budget-large", budgetLarge},
+	{"serve-small", serveSmall},
+	{"serve-memory", serveMemory},
 	{"trace-queries", traceQueries},
 	{"replay-start", replayStart},
 	{"replay-calls", replayCalls},

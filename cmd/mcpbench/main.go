@@ -57,6 +57,7 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 	root.AddCommand(
 		// One line a command.
 		recordCommand(),
+		serveCommand(),
 		budgetCommand(),
 		replayCommand(),
 		runCommand(),

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,6 +33,11 @@ type Request struct {
 	// elicitation. It returns the result's JSON, or "" if it has no answer.
 	Answer func(method, params string) string
 }
+
+// Cancelled, as the cause of a context's end, is the reason that the server is given.
+type Cancelled string
+
+func (c Cancelled) Error() string { return string(c) }
 
 type pending struct {
 	req    *Request
@@ -106,7 +113,8 @@ func (r *Request) answer(method, params string) string {
 func (s *Session) roundTrip(ctx context.Context, req *Request, params string, deadline time.Duration) trace.Call {
 	p := s.begin(req, params, deadline)
 	if err := p.done.Wait(ctx, clock.Forever); err != nil {
-		s.giveUp(p, "the caller cancelled the call")
+		reason, _ := errors.AsType[Cancelled](err)
+		s.giveUp(p, cmp.Or(string(reason), "the caller cancelled the call"))
 		// Whoever took the request first is about to end it.
 		_ = p.done.Wait(context.Background(), clock.Forever)
 	}

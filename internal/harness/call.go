@@ -57,6 +57,9 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	if call.Outcome == "" {
 		h.send(ctx, s, &r, &call)
 	}
+	if r.Meta != "" { // it may tie the call to the caller's own trace
+		call.Params = wire.Merge(call.Params, `{"_meta":`+r.Meta+"}")
+	}
 	h.Log.Call(call)
 	return call
 }

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/gateway"
+	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/recorder"
+)
+
+type serveFlags struct {
+	config          configFlags
+	listen, capture string
+	deferred        bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Offer a governed profile to any host as one MCP server",
+		Long: `Offer a governed profile to any host as one MCP server.
+
+It starts the servers that the profile needs, and offers the tools that the
+policy allows as <server>__<tool>. A call that needs approval is put to the
+host's user, and refused if the host cannot ask. The stored session is the
+audit log.`,
+		Example: `  mcpbench serve --profile review
+  mcpbench serve --config .mcp.json --listen :8080 --defer`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
+	}
+	f.config.add(cmd)
+	listenFlag(cmd, &f.listen)
+	cmd.Flags().BoolVar(&f.deferred, "defer", false, "offer only a tool search and a call tool, to save the model's context")
+	cmd.Flags().StringVar(&f.capture, "capture", "failures",
+		"the `LEVEL` of the audit log: failures, full to keep successful results too, or summary for digests only")
+	return cmd
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command) error {
+	if levels := []string{"failures", "full", "summary"}; !slices.Contains(levels, f.capture) {
+		return diag.Pos{}.Errorf("--capture cannot be %q", f.capture).Suggest(f.capture, levels)
+	}
+	cfg, err := f.config.load(cmd)
+	if err != nil {
+		return err
+	}
+	policy, err := cfg.Policy(f.config.profile, f.config.agent)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled }) {
+		return errors.New("no server is enabled, so there is nothing to serve\n  hint: see mcpbench check")
+	}
+	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), backend.Known(cfg)))
+	if err != nil {
+		return err
+	}
+	store := recorder.Options{Redactor: redactor}
+	if f.capture == "summary" {
+		store.Capture = recorder.Summary
+	}
+	write, finish := startRecording(cmd, trace.Session{Origin: trace.Served, Name: cmp.Or(f.config.profile, "default")}, store)
+	defer finish()
+	audit := gateway.NewAudit(policy, f.capture != "failures", redactor, write)
+	defer audit.Flush()
+
+	c := clock.Real()
+	log := trace.NewLog(c, func(e trace.Event) {
+		audit.Write(e)
+		if n := e.Note; n != nil && (n.Kind == trace.StartFailed || n.Kind == trace.Down) {
+			warn(fmt.Errorf("the server %s is down: %s", n.Server, redactor.Text(n.Text)))
+		}
+	})
+	ctx, stop := serverContext(cmd.Context())
+	defer stop()
+	g, err := gateway.Start(ctx, gateway.Options{
+		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(backend.Loader).Open},
+		Defer:   f.deferred, Redactor: redactor, Warn: warn,
+	})
+	if err != nil {
+		return errors.New(redactor.Text(err.Error()))
+	}
+	defer g.Close()
+	_, err = serveMCP(cmd, f.listen, g.Dial)
+	return err
+}

@@ -1,0 +1,144 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+const ambiguous = "the message gives a key twice, or in two letter cases, so it has no one meaning"
+
+// A call is one tool call. With a modern client it spans several requests, as
+// each question ends one and the answer comes in the next.
+type call struct {
+	name, arguments string
+	cancel          context.CancelCauseFunc
+	// request is the one that waits for the result, or nil while a question is out.
+	request atomic.Pointer[request]
+	// turn is held through each question.
+	turn sync.Mutex
+}
+
+func (r *request) callTool() {
+	name, arguments := r.Params.Get("name"), r.Params.Get("arguments")
+	if r.c.g.opts.Defer && name.Str == deferredCall {
+		if inner, _ := wire.Parse(wire.NewRequest("0", deferredCall, arguments.Raw)); inner[0].Ambiguous {
+			r.refuse(mcp.INVALID_REQUEST, arguments.Get("name").Str, ambiguous)
+			return
+		}
+		name, arguments = arguments.Get("name"), arguments.Get("arguments")
+	}
+	if arguments.Type == gjson.Null {
+		arguments = gjson.Parse("{}")
+	}
+	switch state := r.Params.Get("requestState"); {
+	case name.Type != gjson.String || !arguments.IsObject():
+		r.turnDown("a call needs a tool's name, and its arguments as an object")
+	case state.Exists():
+		r.resume(state.Str, name.Str, arguments.Raw)
+	case r.c.g.opts.Defer && name.Str == deferredSearch:
+		r.c.run(r, func(ctx context.Context) { r.search(ctx, arguments) })
+	default:
+		r.c.run(r, func(ctx context.Context) {
+			k := &call{name: name.Str, arguments: arguments.Raw, cancel: r.cancel}
+			k.request.Store(r)
+			k.run(ctx, r)
+		})
+	}
+}
+
+// turnDown answers a call that names nothing callable. Inside call_tool that is
+// the model's mistake, so the model must get to read it.
+func (r *request) turnDown(message string) {
+	if r.c.g.opts.Defer && r.Target() == deferredCall {
+		r.failTool(message)
+	} else {
+		r.fail(mcp.INVALID_PARAMS, message)
+	}
+}
+
+// refuse turns down a request that never reaches the harness, and logs it.
+func (r *request) refuse(code int, name, why string) {
+	server, target, _ := strings.Cut(name, separator)
+	r.logRefusal(server, target, why)
+	r.fail(code, why)
+}
+
+func (r *request) logRefusal(server, target, why string) {
+	h := r.c.g.h
+	now := h.Clock.Now()
+	h.Log.Call(trace.Call{
+		Server: server, Method: r.Method, Target: target, Params: r.Params.Raw, Start: now, End: now,
+		Outcome: trace.Denied, Reason: why, Decision: &trace.Decision{Action: policy.Deny, Rule: why},
+	})
+}
+
+func (k *call) run(ctx context.Context, first *request) {
+	g := first.c.g
+	server, target, err := g.resolve(ctx, k.name)
+	if err != nil {
+		first.logRefusal(server, target, err.Error())
+		first.turnDown(err.Error())
+		return
+	}
+	req := harness.Request{Server: server, Target: target, Arguments: k.arguments, Meta: first.meta.others}
+	if first.meta.progressToken != "" {
+		req.Progress = k.progress
+	}
+	if first.canAsk() {
+		req.Approve = func(d trace.Decision) bool { return k.approve(ctx, trace.ToolName(server, target), d) }
+		req.Answer = func(method, params string) string {
+			if method != elicit {
+				return ""
+			}
+			return k.ask(ctx, params)
+		}
+	}
+	done := g.h.Call(ctx, req)
+	k.turn.Lock() // if a question is out, the result goes to the request that answers it
+	defer k.turn.Unlock()
+	if r := k.request.Load(); r != nil {
+		r.finish(&done)
+	}
+}
+
+func (k *call) progress(m wire.Message) {
+	if r := k.request.Load(); r != nil && r.meta.progressToken != "" {
+		params, _ := sjson.SetRaw(m.Params.Raw, "progressToken", r.meta.progressToken) // the path is valid
+		r.notify(m.Method, params)
+	}
+}
+
+// finish passes on what the server answered, or says why there is no answer.
+func (r *request) finish(done *trace.Call) {
+	switch done.Outcome {
+	case trace.OK, trace.ToolError:
+		r.succeed(done.Result)
+		return
+	case trace.Error, trace.Miss:
+		if done.Error != "" {
+			r.answer([]byte(`{"jsonrpc":"2.0","id":` + r.ID + `,"error":` + done.Error + "}"))
+			return
+		}
+	}
+	message := fmt.Sprintf("mcpbench: %s: %s: %s", done.Name(), done.Outcome, done.Reason)
+	switch sent := done.RequestID != ""; {
+	case done.Outcome == trace.Denied, !sent && (done.Outcome == trace.Error || done.Outcome == trace.Miss):
+		r.turnDown(message)
+	case sent && done.Outcome != trace.Limited && done.Decision.Class != policy.Read:
+		r.failTool(message + ". The call was sent, and may have taken effect.")
+	default:
+		r.failTool(message)
+	}
+}

@@ -1,0 +1,171 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+const separator = "__"
+
+// How long the handshake and a listing wait for a slow server. Hosts give a
+// server about ten seconds for both, and one slow server must not cost them all.
+const (
+	helloWait = 2 * time.Second
+	listWait  = 6 * time.Second
+)
+
+// An upstream is an enabled server.
+type upstream struct {
+	name, prefix string
+	index        atomic.Pointer[index]
+	// late is set while a listing has gone out without waiting for the server.
+	late atomic.Bool
+}
+
+// An index finds the tools of one catalog by the names that clients use.
+type index struct {
+	catalog *trace.Catalog
+	byName  map[string][]*tool
+	tools   []*tool
+}
+
+// A tool is a server's tool, under the name that clients use.
+type tool struct {
+	trace.Tool
+	server, offered string
+}
+
+// safeName replaces what model APIs refuse in a name.
+func safeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+func (u *upstream) indexOf(c *trace.Catalog) *index {
+	if x := u.index.Load(); x != nil && x.catalog == c {
+		return x
+	}
+	x := &index{catalog: c, byName: map[string][]*tool{}}
+	if c != nil {
+		for _, listed := range c.Tools {
+			t := &tool{Tool: listed, server: u.name, offered: u.prefix + safeName(listed.Name)}
+			x.tools, x.byName[t.offered] = append(x.tools, t), append(x.byName[t.offered], t)
+		}
+	}
+	u.index.Store(x)
+	return x
+}
+
+// resolve finds what a name stands for. A name that is hidden or unknown still
+// gets its likeliest server and tool, for the harness to turn down and log.
+func (g *Gateway) resolve(ctx context.Context, name string) (server, target string, err error) {
+	var owners []*tool
+	server, target, _ = strings.Cut(name, separator)
+	for _, u := range g.servers {
+		rest, ok := strings.CutPrefix(name, u.prefix)
+		if !ok {
+			continue
+		}
+		catalog, _ := g.h.Catalog(ctx, u.name)
+		server, target = u.name, rest
+		owners = append(owners, u.indexOf(catalog).byName[name]...)
+	}
+	if len(owners) > 0 {
+		server, target = owners[0].server, owners[0].Name
+	}
+	switch owners = slices.DeleteFunc(owners, func(t *tool) bool { return t.Hidden }); len(owners) {
+	case 0:
+		return server, target, nil
+	case 1:
+		return owners[0].server, owners[0].Name, nil
+	}
+	return server, target, collision(owners)
+}
+
+// collision explains why no owner gets a name: were one to win, a server could
+// take over another's calls by choosing its names.
+func collision(owners []*tool) error {
+	names := make([]string, len(owners))
+	for i, t := range owners {
+		names[i] = trace.ToolName(t.server, t.Name)
+	}
+	return fmt.Errorf("%s share the name %s, so none is offered; deny all but one, or rename a server",
+		strings.Join(names, " and "), owners[0].offered)
+}
+
+// indexes returns the servers' tools as they are within the wait. Clients are
+// told of a change when a server that missed a listing catches up.
+func (g *Gateway) indexes(ctx context.Context, wait time.Duration) []*index {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	now, expire := context.WithCancel(ctx)
+	expire()
+	var all []*index
+	for _, u := range g.servers {
+		limit := ctx
+		if u.late.Load() {
+			limit = now
+		}
+		catalog, current := g.h.Catalog(limit, u.name)
+		if !current && wait == listWait && !u.late.Swap(true) {
+			go func() {
+				g.h.Catalog(g.life, u.name)
+				u.late.Store(false)
+				g.toolsChanged()
+			}()
+		}
+		all = append(all, u.indexOf(catalog))
+	}
+	return all
+}
+
+// offered returns the tools that clients may call, in the configuration's order.
+func (g *Gateway) offered(ctx context.Context) []*tool {
+	var tools []*tool
+	owners := map[string][]*tool{}
+	for _, x := range g.indexes(ctx, listWait) {
+		for _, t := range x.tools {
+			if !t.Hidden {
+				tools, owners[t.offered] = append(tools, t), append(owners[t.offered], t)
+			}
+		}
+	}
+	return slices.DeleteFunc(tools, func(t *tool) bool {
+		if len(owners[t.offered]) == 1 {
+			return false
+		}
+		if _, told := g.warned.LoadOrStore(t.offered, true); !told {
+			g.opts.Warn(collision(owners[t.offered]))
+		}
+		return true
+	})
+}
+
+// definition is the server's own, byte for byte but for the name.
+func (t *tool) definition() string {
+	renamed, _ := sjson.Set(string(t.Definition), "name", t.offered) // the path is valid
+	return renamed
+}
+
+// instructions joins those of the servers that have a tool on offer.
+func (g *Gateway) instructions(ctx context.Context) string {
+	var parts []string
+	for _, x := range g.indexes(ctx, helloWait) {
+		if slices.ContainsFunc(x.tools, func(t *tool) bool { return !t.Hidden }) && x.catalog.Instructions != "" {
+			parts = append(parts, fmt.Sprintf("## %s%s*\n\n%s", safeName(x.catalog.Server), separator, x.catalog.Instructions))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
