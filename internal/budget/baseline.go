@@ -76,7 +76,7 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w\n  hint: "+remake, err, path)
 	}
-	root, err := doc.ParseJSON(path, text)
+	root, _, err := doc.ParseJSON(path, text)
 	if err != nil {
 		return nil, fmt.Errorf("this is not a budget baseline: %w", err)
 	}
