@@ -132,12 +132,12 @@ func (c scorecard) checks(s *result.Scenario) {
 	if len(s.Checks) == 0 {
 		return
 	}
-	tb := c.table("", "", "", "CHECK", "MEASURED", "LIMIT").right(1).wrap(3, 4, 5)
+	tb := c.table("", "", "", "CHECK", "LIMIT", "MEASURED").right(1).wrap(3, 4, 5)
 	for _, d := range dimensions() {
 		var name, score any = string(d), scoreLabel(s.Scores[d])
 		if d == result.Steps && c.most != math.MaxInt {
 			if t := tallies(s)[d]; t.total > 0 {
-				tb.row(name, nil, heldMark(t.held == t.total), "as expected", commas(t.held)+" of "+commas(t.total), dim.of("all"))
+				tb.row(name, nil, heldMark(t.held == t.total), "as expected", dim.of("all"), commas(t.held)+" of "+commas(t.total))
 			}
 			continue
 		}
@@ -149,7 +149,7 @@ func (c scorecard) checks(s *result.Scenario) {
 			if !check.Passed {
 				actual = bad.of(shorten(check.Actual, longestGist)) // its diagnostic has it all
 			}
-			tb.row(name, score, heldMark(check.Passed), check.Name, actual, dim.of(shorten(check.Expected, longestValue)))
+			tb.row(name, score, heldMark(check.Passed), check.Name, dim.of(shorten(check.Expected, longestValue)), actual)
 			name, score = nil, nil
 		}
 	}

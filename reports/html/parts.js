@@ -141,7 +141,7 @@ function sweepCard(cells) {
   function cell(c) {
     if (!c) return el("td");
     if (!c.fired && c.passed) return el("td.faint", "not fired");
-    const surfaced = c.surfaced_ms == null ? "no failure" : duration(c.surfaced_ms);
+    const surfaced = c.surfaced_ms != null ? duration(c.surfaced_ms) : c.passed ? "no call failed" : "see below";
     const recovered = c.recovered_ms != null ? duration(c.recovered_ms) : c.surfaced_ms != null && "never";
     return el(c.passed ? "td.contained" : "td.spread", {title: c.reason ?? ""},
       held(c.passed), c.lost > 0 && el("b.bad", ` ${c.lost} lost,`), " ", surfaced, recovered && el("span.faint", " ↻ ", recovered));
