@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -103,7 +104,7 @@ func TestAMigrationRunsOnceAndWholeOrNotAtAll(t *testing.T) {
 	current := migrations
 	t.Cleanup(func() { migrations = current })
 	s := sample(t)
-	migrations = append(current[:len(current):len(current)], `CREATE TABLE later (x); SELECT no_such_function()`)
+	migrations = append(slices.Clip(current), `CREATE TABLE later (x); SELECT no_such_function()`)
 	require.ErrorContains(t, s.Check(), "no_such_function")
 	migrations[len(current)] = `CREATE TABLE later (x)`
 	require.NoError(t, s.Check())

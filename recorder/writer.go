@@ -20,7 +20,7 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
 	go r.encode(newEncoder(session, opts), batches)
 	err = r.write(s, batches)
 	r.stop()
-	for range batches { //nolint:revive // after a failure, the rest has nowhere to go
+	for range batches { // after a failure, the rest has nowhere to go
 	}
 	return err
 }

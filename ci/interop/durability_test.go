@@ -95,8 +95,8 @@ func TestSixteenRecordersAtOnceLoseNoFrame(t *testing.T) {
 			record := rig.Command(w.dir, rig.Bin("mcpbench"), "record", "--", echo)
 			record.Stdin = echoCalls(calls)
 			out, err := record.CombinedOutput()
-			assert.NoError(t, err)
 			assert.NotContains(t, string(out), "mcpbench:")
+			assert.NoError(t, err)
 		})
 	}
 	wg.Wait()
