@@ -125,7 +125,7 @@ func (row *callRow) appendColumns(args []any) []any {
 			Fault: row.Fault, Step: row.Step, Waited: row.Waited, Decision: row.Decision, Oddities: row.Oddities,
 		}))
 	}
-	places := append(make([]byte, 0, 80), '[')
+	places := append(make([]byte, 0, 64), '[')
 	places = appendInts(places, int64(row.Conn), int64(row.RequestEvent), int64(row.ReplyEvent), int64(row.last))
 	for _, s := range row.spans {
 		places = appendInts(append(places, ','), int64(s[0]), int64(s[1]), int64(s[2]))

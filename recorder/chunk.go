@@ -53,6 +53,8 @@ type packer struct {
 	events int
 	open   chunk
 	full   []chunk
+	// The next chunk is likely to need as much room as the last.
+	headsRoom, dataRoom int
 	// recent are the newest data frames, oldest first. A payload that lies
 	// within one is not stored again.
 	recent []stored
@@ -71,7 +73,7 @@ func (p *packer) add(e *trace.Event, remember int) []span {
 	kind, body, d := p.split(e, remember)
 	heads := p.open.heads
 	if len(heads) == 0 {
-		heads = append(heads, '[')
+		heads = append(make([]byte, 0, p.headsRoom), '[')
 	}
 	heads = appendInts(append(heads, '['), int64(e.At), int64(e.Conn), int64(kind), int64(e.From), int64(e.Side),
 		bit(e.Frame.Partial), int64(e.Frame.Exchange), int64(body[0]), int64(body[1]), int64(body[2]))
@@ -121,6 +123,8 @@ func (p *packer) store(data []byte) span {
 		return span{}
 	case len(p.open.data) == 0 && len(data) >= chunkSize:
 		p.open.data = slices.Clip(data) // frames never change, so this needs no copy
+	case len(p.open.data) == 0:
+		p.open.data = append(make([]byte, 0, p.dataRoom), data...)
 	default:
 		p.open.data = append(p.open.data, data...)
 	}
@@ -151,8 +155,8 @@ func (p *packer) seal() {
 	if heads := p.open.heads; len(heads) > 0 {
 		heads[len(heads)-1] = ']'
 		p.full = append(p.full, p.open)
-		// The next chunk is likely to be like this one.
-		p.open = chunk{first: p.events, heads: make([]byte, 0, min(len(heads)+64, chunkSize))}
+		p.headsRoom, p.dataRoom = min(len(heads)*9/8, chunkSize), min(len(p.open.data)*9/8, chunkSize)
+		p.open = chunk{first: p.events}
 	}
 }
 

@@ -17,6 +17,10 @@ var migrations = []string{format1}
 // applicationID is "MCPB". It tells our databases from other programs'.
 const applicationID = 0x4d435042
 
+// pageBytes is SQLite's page size. Larger pages make large messages cheaper to
+// write, and small commits dearer.
+const pageBytes = 16 << 10
+
 // migrate brings the database to the current format. It writes nothing to one
 // that is current, newer or not ours.
 func migrate(db *sql.DB) error {
@@ -29,7 +33,8 @@ func migrate(db *sql.DB) error {
 	if format, err := readFormat(conn); err != nil || format == len(migrations) {
 		return err
 	}
-	if _, err := conn.ExecContext(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = wal; BEGIN IMMEDIATE`); err != nil {
+	start := fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA journal_mode = wal; BEGIN IMMEDIATE`, pageBytes)
+	if _, err := conn.ExecContext(ctx, start); err != nil {
 		return err
 	}
 	// Another process may have got here first.

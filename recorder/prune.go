@@ -69,7 +69,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	const emptySize = 9 * 8192
+	const emptySize = 9 * pageBytes
 	excess, scale := float64(size-p.MaxBytes), float64(max(size-emptySize, 0))/total
 	named := func(session *Session) bool {
 		return slices.Contains(p.Sessions, session.ID) || session.Started.Add(session.Duration).Before(p.Before)

@@ -46,12 +46,12 @@ func TestPruningByAgeLeavesNothingOfTheOld(t *testing.T) {
 
 func TestPruningBySizeKeepsTheNewestThatFit(t *testing.T) {
 	s, _ := fourDays(t)
-	pruned, err := s.Prune(Pruning{MaxBytes: 330_000})
+	pruned, err := s.Prune(Pruning{MaxBytes: 420_000})
 	require.NoError(t, err)
 	assert.Equal(t, []int64{1, 2}, sessionIDs(pruned))
 	info, err := os.Stat(s.Path())
 	require.NoError(t, err)
-	assert.LessOrEqual(t, info.Size(), int64(330_000))
+	assert.LessOrEqual(t, info.Size(), int64(420_000))
 }
 
 func TestIDsOfPrunedSessionsAndCallsAreNotUsedAgain(t *testing.T) {
