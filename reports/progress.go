@@ -21,6 +21,7 @@ type Progress struct {
 	inPlace bool
 	shown   bool
 	closed  bool
+	paused  int
 
 	noun                string
 	total, done, failed int
@@ -54,22 +55,48 @@ func (p *Progress) Add(passed bool) {
 	}
 }
 
+// Pause erases the line until resume is called, to make room for a question.
+// A nil Progress has no line.
+func (p *Progress) Pause() (resume func()) {
+	if p == nil {
+		return func() {}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.paused++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.paused--
+	}
+}
+
 // Close erases the line. It may be called more than once.
 func (p *Progress) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.timer.Stop()
-	if p.shown && !p.closed {
-		fmt.Fprint(p.term.out, "\r" + ansi.EraseEntireLine)
-		p.term.flush()
-	}
+	p.erase()
 	p.closed = true
+}
+
+func (p *Progress) erase() {
+	if p.shown {
+		fmt.Fprint(p.term.out, "\r"+ansi.EraseEntireLine)
+		p.term.flush()
+		p.shown = false
+	}
 }
 
 func (p *Progress) draw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
+		return
+	}
+	p.timer.Reset(p.interval())
+	if p.paused > 0 {
 		return
 	}
 	parts := []any{commas(p.done)}
@@ -84,11 +111,10 @@ func (p *Progress) draw() {
 	if p.inPlace {
 		const barWidth = 20
 		line := p.term.render(parts, " ", accent.of(bar(float64(p.done), float64(p.total), barWidth)))
-		fmt.Fprint(p.term.out, "\r" + ansi.Truncate(line, p.term.width-1, "") + ansi.EraseLineRight)
+		fmt.Fprint(p.term.out, "\r"+ansi.Truncate(line, p.term.width-1, "")+ansi.EraseLineRight)
 		p.shown = true
 	} else {
 		p.term.line(parts)
 	}
 	p.term.flush()
-	p.timer.Reset(p.interval())
 }

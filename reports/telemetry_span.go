@@ -53,7 +53,7 @@ func (s *spanSession) span(call *trace.Call, served bool) {
 		oteltrace.WithSpanKind(kind), oteltrace.WithTimestamp(s.Started.Add(call.Start)),
 		oteltrace.WithAttributes(attrs...), oteltrace.WithLinks(links...))
 	if span.IsRecording() {
-		span.SetAttributes(callDetails(call)...)
+		span.SetAttributes(callDetails(call, served)...)
 		span.SetAttributes(s.contents(call)...)
 	}
 	if call.Outcome != trace.OK {
@@ -86,7 +86,7 @@ func (s *spanSession) parent(call *trace.Call, conn *spanConn) (parent oteltrace
 }
 
 // details are the attributes that vary too much to label a measurement.
-func callDetails(call *trace.Call) []attribute.KeyValue {
+func callDetails(call *trace.Call, served bool) []attribute.KeyValue {
 	attrs := []attribute.KeyValue{
 		attribute.String("mcpbench.outcome", string(call.Outcome)), attribute.Int("mcpbench.result.size", call.ResultSize),
 	}
@@ -95,7 +95,9 @@ func callDetails(call *trace.Call) []attribute.KeyValue {
 			attrs = append(attrs, attribute.String(key, attributeText(value)))
 		}
 	}
-	add("jsonrpc.request.id", strings.Trim(call.RequestID, `"`))
+	if !served { // a served call has the id that it was sent on with, not the host's
+		add("jsonrpc.request.id", strings.Trim(call.RequestID, `"`))
+	}
 	add("mcpbench.server.version", call.ServerVersion)
 	add("mcpbench.fault", call.Fault)
 	if strings.HasPrefix(call.Method, "resources/") {

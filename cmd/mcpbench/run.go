@@ -77,6 +77,8 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	opts.Store = func(t *trace.Trace, r *redact.Redactor) { save(t, r); telemetry.Export(t, r) }
 	var progress *reports.Progress
 	opts.Finished = func(r *result.Scenario) { progress.Add(r.Passed) }
+	ask := opts.MayWrite
+	opts.MayWrite = func(tool, arguments string) bool { defer progress.Pause()(); return ask(tool, arguments) }
 	suite, err := runner.Load(paths, opts)
 	if err != nil {
 		return err

@@ -29,8 +29,12 @@ func exporting(t *testing.T, dir, endpoint string, args ...string) (stdout, stde
 	cmd := exec.CommandContext(t.Context(), "mcpbench", args...)
 	cmd.Dir = dir
 	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=" + endpoint}
+	tool := "search"
+	if args[0] == "serve" {
+		tool = "docs__search"
+	}
 	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"` + tool + `"}}
 `)
 	var out, errOut strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errOut
@@ -56,6 +60,7 @@ func TestCommandsExportSpans(t *testing.T) {
 		{"record --name docs mcpbench fake docs.yaml", "mcpbench record docs"},
 		{"trace otlp last", "mcpbench record docs"},
 		{"run", "mcpbench run find"},
+		{"serve", "mcpbench serve default"},
 	} {
 		_, stderr := exporting(t, dir, collector.URL, strings.Fields(c.command)...)
 		assert.Empty(t, stderr)
