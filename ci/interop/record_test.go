@@ -133,6 +133,29 @@ func TestRealClientsWorkThroughRecordAndReplay(t *testing.T) {
 	}
 }
 
+func TestServerRequestsAndProgressCrossTransports(t *testing.T) {
+	everything := func(w workspace, p plan) string {
+		p.Calls = []clientCall{
+			{Tool: "trigger-long-running-operation", Args: map[string]any{"duration": 0.3, "steps": 3}, Progress: true},
+			{Tool: "trigger-sampling-request", Args: map[string]any{"prompt": "a word"}},
+		}
+		answers := w.client(p).Get("answers")
+		// The client drops progress that it reads together with the result, so none is counted.
+		assert.Equal(w.t, `["sampling/createMessage"]`, answers.Get("1.asked").Raw)
+		return answers.Get("#.result").Raw
+	}
+	for _, via := range []string{"http", "sse"} {
+		w := newWorkspace(t)
+		live := w.use(everything, via, "legacy", "record", append([]string{"--"}, npmServer("everything", "stdio")...)...)
+		assert.Contains(t, live, "a sample")
+		w.mcpbench(0, "trace", "export", "last", "-o", "fixture.jsonl")
+		assert.Contains(t, w.read("fixture.jsonl"), "notifications/progress")
+		for _, replayVia := range []string{"stdio", via} {
+			assert.JSONEq(t, live, w.use(everything, replayVia, "legacy", "replay", "fixture.jsonl"))
+		}
+	}
+}
+
 func TestMessageOf64MiBRecordsAndReplays(t *testing.T) {
 	w := newWorkspace(t)
 	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"dump"}}` + "\n"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -89,8 +90,11 @@ func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
 	faults := f.faults.wrapper(f.name, c, log.Note)
 	// Bytes go on as they arrive, unless something here has to read messages.
 	relayed := len(argv) > 0 && f.listen == "" && faults == nil
-	conn, dial := f.server(argv, relayed)
-	dial = log.Tap(conn, dial, faults)
+	conn, live := f.server(argv, relayed)
+	dial := func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+		// A signal reaches the server as a frame, so the trace shows who ended it.
+		return log.Tap(conn, live, faults)(context.WithoutCancel(ctx), toClient)
+	}
 
 	var exit wire.Exit
 	switch {

@@ -71,6 +71,7 @@ func TestRecordFinishesItsSessionWhenTheHostStopsReading(t *testing.T) {
 	fmt.Fprintln(in, "anyone there?")
 	require.Error(t, cmd.Wait())
 	assert.Equal(t, 4, cmd.ProcessState.ExitCode())
+	assert.NotContains(t, inStore(t, dir, "", "trace", "list"), "incomplete")
 }
 
 func TestRecordedAuthorizationReachesTheServerButNotTheDisk(t *testing.T) {

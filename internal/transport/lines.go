@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
@@ -39,7 +40,7 @@ func readLines(r io.Reader, next wire.Sink) {
 	_ = readChunks(r, func(chunk []byte) {
 		for len(chunk) > 0 {
 			line, rest, ended := bytes.Cut(chunk, []byte("\n"))
-			next(wire.Frame{Data: line[:len(line):len(line)], Partial: !ended})
+			next(wire.Frame{Data: slices.Clip(line), Partial: !ended})
 			chunk = rest
 		}
 	})

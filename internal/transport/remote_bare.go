@@ -103,6 +103,9 @@ func (c *remoteConn) post(p *post) {
 		c.reached.Store(true)
 		c.established(p, resp)
 	}
+	if ok && p.message.Method == initialized {
+		p.settle() // its response may be a stream that never ends
+	}
 	if ok && c.postURL() != nil { // with HTTP+SSE, only the stream has anything to say
 		_, _ = readBody(resp.Body, resp.ContentLength)
 		c.awaitAnswer(p)
@@ -133,7 +136,7 @@ func (c *remoteConn) deliver(p *post) (*http.Response, error) {
 	if err != nil || p.message.Method != initialize || c.postURL() != nil || !slices.Contains(refusals, resp.StatusCode) {
 		return resp, err
 	}
-	if err := c.openSSE(); errors.Is(err, errNotSSE) {
+	if err := c.openSSE(); errors.Is(err, errNoStream) {
 		return resp, nil
 	} else if resp.Body.Close(); err != nil {
 		return nil, err

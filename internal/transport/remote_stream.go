@@ -14,10 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
-var (
-	errNoStream = errors.New("the server offers no event stream")
-	errNotSSE   = errors.New("the server does not speak HTTP+SSE")
-)
+var errNoStream = errors.New("the server offers no event stream")
 
 const (
 	// reconnectAfter is the wait before a stream is opened again, unless the
@@ -39,7 +36,7 @@ func (c *remoteConn) get(ctx context.Context, events *eventReader) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK || !isEventStream(resp.Header) {
-		return cmp.Or(loginError(resp), fmt.Errorf("%w (HTTP %d)", errNoStream, resp.StatusCode))
+		return fmt.Errorf("%w: %w", errNoStream, cmp.Or(loginError(resp), fmt.Errorf("HTTP %d", resp.StatusCode)))
 	}
 	return events.read(resp.Body)
 }
@@ -93,9 +90,7 @@ func (c *remoteConn) openSSE() error {
 		case c.postURL() != nil:
 			c.stop(failure{cmp.Or(err, errors.New("the server closed its event stream"))})
 		case err == nil || ctx.Err() != nil:
-			offer(opened, fmt.Errorf("%w: no endpoint event came", errNotSSE))
-		case errors.Is(err, errNoStream):
-			offer(opened, fmt.Errorf("%w: %w", errNotSSE, err))
+			offer(opened, fmt.Errorf("%w: no endpoint event came", errNoStream))
 		default:
 			offer(opened, err)
 		}

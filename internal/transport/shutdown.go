@@ -26,7 +26,7 @@ const (
 	sigkill = "SIGKILL"
 )
 
-// A Signal, as the cause of a context's end, names what a server is sent in
+// A Signal is a cause for a context's end that names what a server is sent in
 // place of SIGTERM.
 type Signal string
 
