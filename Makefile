@@ -11,7 +11,7 @@ ACTIONLINT := $(MCPBENCH_TOOLS)/actionlint/bin/actionlint
 GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
-.PHONY: test lint interop bench install build cross dist chromium
+.PHONY: test lint interop bench install build cross dist chromium podman
 
 test:
 	go test -race ./...
@@ -21,7 +21,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # RUN=pattern chooses among the interop tests or the benchmarks.
-interop: build $(NPM_PACKAGES) $(ACTIONLINT) chromium
+interop: build $(NPM_PACKAGES) $(ACTIONLINT) chromium podman
 	go test -tags interop -count=1 -timeout 30m -run '$(RUN)' ./ci/interop
 
 bench: build $(NPM_PACKAGES)
@@ -46,6 +46,11 @@ chromium:
 	@command -v chromium > /dev/null || { \
 		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
 		$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends chromium; }
+
+podman:
+	@command -v podman > /dev/null && command -v runc > /dev/null || { \
+		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+		$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends podman runc; }
 
 $(ACTIONLINT):
 	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/actionlint --channel conda-forge actionlint=$(ACTIONLINT_VERSION)

@@ -76,7 +76,10 @@ func execConfined(f folders, argv []string) error {
 	}
 	optional := system
 	if bin := filepath.Dir(target); filepath.Base(bin) == "bin" {
-		optional = append(optional, filepath.Join(bin, "..", "lib")) // as a Node.js or Python outside /usr has
+		// A Node.js or Python outside /usr brings its own libraries and TLS settings.
+		for _, own := range []string{"lib", "ssl/openssl.cnf", "ssl/cacert.pem"} {
+			optional = append(optional, filepath.Join(bin, "..", own))
+		}
 	}
 	var errs []error
 	for _, path := range optional {
