@@ -141,21 +141,21 @@ func TestAConfinedFilesystemServerIsHeldToItsFolders(t *testing.T) {
 	w.write("shown/a.txt", "shown")
 	w.write("notes/.keep", "")
 	w.write("private/b.txt", "private")
-	// The server itself would serve the whole workspace.
-	argv := npmServer("filesystem", w.dir)
+	// The server itself would allow anything in the three folders.
+	argv := npmServer("filesystem")
 	w.write("confined.scenario.yaml", fmt.Sprintf(`
 servers:
   files:
     command: %q
-    args: [%q, %q]
+    args: [%q, shown, notes, private]
     start_timeout: 60s
     confine: {read: [shown, %q], write: [notes]}
 steps:
-  - {call: mcp.files.read_text_file, args: {path: shown/a.txt}, expect: {contains: shown}}
-  - {call: mcp.files.write_file, args: {path: notes/c.txt, content: x}}
-  - {call: mcp.files.read_text_file, args: {path: private/b.txt}, expect: {outcome: tool_error, contains: EACCES}}
-  - {call: mcp.files.write_file, args: {path: shown/d.txt, content: x}, expect: {outcome: tool_error, contains: EACCES}}
-`, argv[0], argv[1], argv[2], rig.Module("")))
+  - {call: mcp.files.read_text_file, args: {path: "%[4]s/shown/a.txt"}, expect: {contains: shown}}
+  - {call: mcp.files.write_file, args: {path: "%[4]s/notes/c.txt", content: x}}
+  - {call: mcp.files.read_text_file, args: {path: "%[4]s/private/b.txt"}, expect: {outcome: tool_error, contains: EACCES}}
+  - {call: mcp.files.write_file, args: {path: "%[4]s/shown/d.txt", content: x}, expect: {outcome: tool_error, contains: EACCES}}
+`, argv[0], argv[1], rig.Module(""), w.dir))
 	w.mcpbench(0, "run", "confined.scenario.yaml")
 	assert.NoFileExists(t, w.path("shown/d.txt"))
 }
