@@ -197,6 +197,9 @@ func (l *loader) imports(spec *Spec, scope Scope, discovered bool) {
 			l.add(s)
 			l.importRules(&r.out, s.Name)
 		}
+		if len(r.out.Servers) == 0 {
+			l.importRules(&r.out, "") // a settings file speaks of the servers in other files
+		}
 	}
 }
 

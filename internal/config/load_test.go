@@ -194,7 +194,8 @@ func TestSandboxSettingsGetFullPathsAndCannotBeSwappedAway(t *testing.T) {
 
 func TestAnImportKeepsItsFiltersAndTakesOurEnvironment(t *testing.T) {
 	m := newMachine(t,
-		"mcpbench.yaml", "import: [.mcp.json, .codex/config.toml]\nservers: {own: {command: own}}",
+		"mcpbench.yaml", "import: [.mcp.json, .codex/config.toml, .claude/settings.json]\nservers: {own: {command: own}}",
+		".claude/settings.json", `{"permissions": {"allow": ["mcp__a"], "deny": ["mcp__a__rm"]}}`,
 		".mcp.json", `{"mcpServers": {"a": {"command": "a", "args": ["${UNSET_HERE}"]}, "own": {"command": "old"}}}`,
 		".codex/config.toml", "[mcp_servers.b]\ncommand = 'b'\ndisabled_tools = ['rm']\ndefault_tools_approval_mode = 'approve'\ntools.get.approval_mode = 'prompt'")
 	t.Setenv("OTHER_TOKEN", "other")
@@ -203,6 +204,7 @@ func TestAnImportKeepsItsFiltersAndTakesOurEnvironment(t *testing.T) {
 	assert.NotContains(t, m.launch(c, "a").Env, "OTHER_TOKEN=other")
 	assert.Equal(t, []string{"own"}, m.launch(c, "own").Argv)
 	assert.Equal(t, "auto deny ask ask", m.actions(c, "", "", "a/get/"+readOnly, "b/rm", "b/put", "b/get/"+readOnly))
+	assert.Equal(t, "ask deny", m.actions(c, "", "", "a/put", "a/rm"))
 	assert.Len(t, c.Untrusted(), 3)
 	assert.Empty(t, m.load(Options{File: "mcpbench.yaml"}).Untrusted())
 }

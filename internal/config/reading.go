@@ -178,7 +178,7 @@ func (r *reading) filter(server string, allow doc.At[[]text], deny []text) {
 // unmatched reports a host's rule that reaches none of its servers. One that
 // was meant to restrict is told by every command.
 func (r *reading) unmatched(p policy.Pattern, restricts bool) {
-	names := r.out.Names()
+	names := slices.Concat(r.out.Names(), r.Names())
 	if r.opts.Inline != nil {
 		names = append(names, keys(r.opts.Inline.Servers)...)
 	}

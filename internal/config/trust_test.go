@@ -46,7 +46,7 @@ func TestAnyChangeToADefinitionAsksAgain(t *testing.T) {
 	for old, changed := range map[string]string{
 		"node": "sh", "one, two": "one two", "here": "there", "TOKEN": "OTHER", "{A:": "{B:", "[docs]": "[/]",
 		", confine: {read: [docs]}": "", "b.example": "c.example", "H: v": "H: w", "img": "other",
-		"network: false": "network: true", "from: data": "from: /", "to: /d": "to: /d, write: true",
+		"network: false": "network: true", "mounts:": "scratch: [/tmp], mounts:", "from: data": "from: /", "to: /d": "to: /d, write: true",
 	} {
 		m.write("mcpbench.yaml", strings.Replace(pinned, old, changed, 1))
 		untrusted := m.load(Options{}).Untrusted()

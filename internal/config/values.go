@@ -1,11 +1,13 @@
 package config
 
 import (
-	"fmt"
+	"encoding/json"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -56,22 +58,32 @@ func (s *Server) definition(r *redact.Redactor, show func(variable) string) (val
 }
 
 func (s *Server) sandboxValues() (values []Value) {
-	if c := s.Confine; c != nil {
-		values = append(values, Value{"confine", fmt.Sprintf("read %q, write %q", c.Read, c.Write), c.Pos})
+	if s.Confine != nil {
+		values = append(values, Value{"confine", describe(*s.Confine), s.Confine.Pos})
 	}
-	if c := s.Container; c != nil {
-		limits := []string{fmt.Sprintf("network %t, writable %t", c.Network, c.Writable)}
-		for i, other := range []string{c.Engine, c.User, c.Memory, strings.Join(c.Capabilities, " "), strings.TrimPrefix(fmt.Sprint(c.CPUs), "0")} {
-			if other != "" {
-				limits = append(limits, fmt.Sprintf("%s %q", [...]string{"engine", "user", "memory", "capabilities", "cpus"}[i], other))
-			}
-		}
-		values = append(values, Value{"container", strings.Join(limits, ", "), c.Pos})
-		for _, m := range c.Mounts {
-			values = append(values, Value{"mount", fmt.Sprintf("%q at %q, write %t", m.From, m.To, m.Write), m.Pos})
+	if s.Container != nil {
+		limits := *s.Container
+		limits.Mounts = nil
+		values = append(values, Value{"container", describe(limits), limits.Pos})
+		for _, m := range s.Container.Mounts {
+			values = append(values, Value{"mount", describe(m), m.Pos})
 		}
 	}
 	return values
+}
+
+// describe lists the keys of a struct that are set. It goes by the struct's
+// own fields, so that a pin covers any that is added later.
+func describe(settings any) string {
+	var parts []string
+	v := reflect.ValueOf(settings)
+	for _, f := range doc.Fields(v.Type()) {
+		if field := v.FieldByIndex(f.Index); !field.IsZero() {
+			encoded, _ := json.Marshal(field.Interface()) // text, numbers and lists of them cannot fail
+			parts = append(parts, f.Key+": "+string(encoded))
+		}
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
 }
 
 // values lists every setting. Any literal value of a variable could be a
