@@ -70,10 +70,11 @@ func readCodex(r *reading) {
 				r.alert(Warning, m.Pos.Errorf("Codex ignores the key %q", m.Key).Hintf(`did you mean "mcp_servers"?`))
 			}
 		}
-		for _, m := range r.members(f.root.Get("mcp_servers")) {
+		servers := r.members(f.root.Get("mcp_servers"))
+		for _, m := range servers {
 			last[m.Key], ofProject[m.Key] = f, ofProject[m.Key] || f.scope == Project || f == r.given
-			merged = mergeTables(merged, &doc.Node{Kind: doc.Object, Members: []doc.Member{m}})
 		}
+		merged = mergeTables(merged, &doc.Node{Kind: doc.Object, Members: servers})
 	}
 	for _, m := range merged.Members {
 		if r.whole || ofProject[m.Key] {
@@ -148,8 +149,12 @@ func mergeTables(base, over *doc.Node) *doc.Node {
 		return over
 	}
 	out := &doc.Node{Kind: doc.Object, Pos: over.Pos, Members: slices.Clone(base.Members)}
+	index := make(map[string]int, len(base.Members))
+	for i, m := range base.Members {
+		index[m.Key] = i
+	}
 	for _, m := range over.Members {
-		if i := slices.IndexFunc(out.Members, func(old doc.Member) bool { return old.Key == m.Key }); i >= 0 {
+		if i, ok := index[m.Key]; ok {
 			out.Members[i] = doc.Member{Key: m.Key, Pos: m.Pos, Value: mergeTables(out.Members[i].Value, m.Value)}
 		} else {
 			out.Members = append(out.Members, m)

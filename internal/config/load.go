@@ -133,7 +133,7 @@ func (l *loader) ours(f *file, discovered bool) {
 
 // tooMany refuses a table of servers that is far beyond any real use.
 func (l *loader) tooMany(table *doc.Node) bool {
-	const most = 5000
+	const most = 2000
 	return table != nil && len(table.Members)+len(table.Items) > most &&
 		l.fail(table.Pos.Errorf("there are more servers than the limit of %d", most))
 }

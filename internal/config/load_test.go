@@ -260,7 +260,7 @@ func TestRedactRulesComeFromEveryLayerDespiteOtherMistakes(t *testing.T) {
 
 func TestTooManyServersAreRefused(t *testing.T) {
 	var servers strings.Builder
-	for i := range 5001 {
+	for i := range 2000 {
 		fmt.Fprintf(&servers, `"s%d": {},`, i)
 	}
 	newMachine(t, ".mcp.json", `{"mcpServers": {`+servers.String()+`"z": {}}}`).refuses(Options{}, "more servers than the limit")

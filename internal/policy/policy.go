@@ -79,7 +79,10 @@ func (p *Policy) Hides(server string) (rule string, pos diag.Pos) {
 func (p *Policy) hides(server string, denies, allows func(Pattern) bool) (rule string, pos diag.Pos) {
 	for i := range p.Layers {
 		l := &p.Layers[i]
-		if j := slices.IndexFunc(l.Deny, denies); j >= 0 && l.governs(server) {
+		if !l.governs(server) {
+			continue
+		}
+		if j := slices.IndexFunc(l.Deny, denies); j >= 0 {
 			return l.Name + ": deny " + l.Deny[j].String(), l.Deny[j].Pos
 		}
 	}
