@@ -6,6 +6,7 @@ package budget
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/tokens"
@@ -107,15 +108,13 @@ func nameProfiles(profiles []*Profile) {
 		}
 	}
 	for _, p := range profiles {
-		name := ""
+		var name []string
 		for i, part := range parts(p) {
 			if varies[i] {
-				name += "/" + part
+				name = append(name, part)
 			}
 		}
-		if name != "" {
-			p.Name = name[1:]
-		}
+		p.Name = cmp.Or(strings.Join(name, "/"), p.Name)
 	}
 }
 

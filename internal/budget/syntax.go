@@ -87,11 +87,11 @@ func codexConfig(choices []choice) string {
 }
 
 func dockerProfile(choices []choice) string {
-	text := "servers:\n"
+	var b strings.Builder
 	for _, ch := range choices {
-		text += fmt.Sprintf("  - snapshot: {server: {name: %s}}\n    tools: %s\n", quote(ch.server), quotedList(ch.keep))
+		fmt.Fprintf(&b, "  - snapshot: {server: {name: %s}}\n    tools: %s\n", quote(ch.server), quotedList(ch.keep))
 	}
-	return text
+	return "servers:\n" + b.String()
 }
 
 func quotedList(names []string) string {
