@@ -78,7 +78,9 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 	progress := reports.StartProgress(cmd.ErrOrStderr(), len(s.lister.Listings), "servers listed")
 	err = s.lister.Run(cmd.Context(), progress.Add)
 	progress.Close()
-	if err != nil {
+	if cmd.Context().Err() != nil {
+		return nil, errors.New("interrupted before every server was listed")
+	} else if err != nil {
 		return nil, err
 	}
 	for _, l := range s.lister.Listings {
@@ -102,13 +104,14 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 }
 
 // stderrTail returns the last few lines of redacted text, each after a line end.
-func stderrTail(text string) (tail string) {
+func stderrTail(text string) string {
 	const mostLines = 8
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	var tail strings.Builder
 	for _, line := range lines[max(0, len(lines)-mostLines):] {
-		tail += fmt.Sprintf("\nstderr: %.300s", line)
+		fmt.Fprintf(&tail, "\nstderr: %.300s", line)
 	}
-	return tail
+	return tail.String()
 }
 
 // checkPatterns keeps a mistyped --allow from giving a count of zero.
@@ -148,8 +151,10 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 		case ext == ".yaml" || ext == ".yml":
 			name := cmp.Or(s.name, strings.TrimSuffix(filepath.Base(arg), filepath.Ext(arg)))
 			if _, err := s.lister.Add(&config.Server{Name: name, Fake: arg, Transport: "stdio", Trusted: true}); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("%w\n  hint: %s was read as a fake; a configuration goes after --config", err, arg)
 			}
+		case ext == "" && !isSessionRef(arg):
+			return nil, diag.Pos{}.Errorf("%q is not a URL, a fixture, a fake or a session", arg).Hintf("a command goes after --")
 		default:
 			recordings = append(recordings, arg)
 		}
@@ -169,6 +174,11 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 		}, config.Server{Name: cmp.Or(s.name, "server")})
 	}
 	return recordings, nil
+}
+
+func isSessionRef(ref string) bool {
+	_, isID := parseID("s", ref)
+	return isID || strings.EqualFold(ref, "last") || strings.EqualFold(ref, "all")
 }
 
 // loadUse loads the stored sessions and the fixtures that refs name.

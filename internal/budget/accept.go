@@ -89,7 +89,7 @@ func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []Finding {
 		cut(subject, "this description", t.Get("description").Str)
 	}
 	for _, c := range catalogs {
-		if slices.ContainsFunc(c.Tools, func(t trace.Tool) bool { return !t.Hidden }) {
+		if exposesAny(c) {
 			cut("mcp."+c.Server, "these instructions", c.Instructions)
 		}
 	}

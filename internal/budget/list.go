@@ -105,7 +105,7 @@ func (l *Lister) Run(ctx context.Context, done func(complete bool)) error {
 		}
 		done(errs[i] == nil && l.Listings[i].Catalog.Incomplete == "")
 	})
-	return errors.Join(append(errs, ctx.Err())...)
+	return errors.Join(errs...)
 }
 
 // list uses our own host's manners, whatever host is being counted for: every

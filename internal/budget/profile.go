@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -131,7 +132,7 @@ func Measure(c *tokens.Counter, s Setup) *Profile {
 	slices.SortFunc(p.Servers, func(a, b Server) int { return cmp.Or(b.Tokens-a.Tokens, cmp.Compare(a.Name, b.Name)) })
 	slices.SortFunc(p.Tools, func(a, b Tool) int { return cmp.Or(b.Tokens-a.Tokens, cmp.Compare(a.Name, b.Name)) })
 
-	p.ServeDefer = p.Instructions + deferredTools(c, s.Host.Model)
+	p.ServeDefer = c.Catalog(s.Host.Model, deferred(s.Catalogs)).Total
 	if c == tokens.O200k && p.Tokens > 0 {
 		p.Claude = &Estimate{
 			Low:  p.Tokens*claudeLowPercent/100 + claudeLowPreamble,
@@ -141,13 +142,23 @@ func Measure(c *tokens.Counter, s Setup) *Profile {
 	return p
 }
 
-// deferredTools is the cost of the two tools of serve --defer.
-func deferredTools(c *tokens.Counter, m host.Model) int {
-	total := 0
-	for _, definition := range []string{host.SearchTool, host.CallTool} {
-		total += c.Tool(m, "mcpbench", trace.Tool{Name: gjson.Get(definition, "name").Str, Definition: []byte(definition)}).Total
+// deferred returns what serve --defer offers in place of the catalogs.
+func deferred(catalogs []*trace.Catalog) *trace.Catalog {
+	var sections []string
+	for _, c := range catalogs {
+		if c.Instructions != "" && exposesAny(c) {
+			sections = append(sections, "## "+c.Server+"__*\n\n"+c.Instructions)
+		}
 	}
-	return total
+	gateway := &trace.Catalog{Server: "mcpbench", Instructions: strings.Join(sections, "\n\n")}
+	for _, definition := range []string{host.SearchTool, host.CallTool} {
+		gateway.Tools = append(gateway.Tools, trace.Tool{Name: gjson.Get(definition, "name").Str, Definition: []byte(definition)})
+	}
+	return gateway
+}
+
+func exposesAny(c *trace.Catalog) bool {
+	return slices.ContainsFunc(c.Tools, func(t trace.Tool) bool { return !t.Hidden })
 }
 
 func parameters(t trace.Tool) int {
