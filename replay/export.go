@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"slices"
@@ -29,11 +30,10 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 		}
 		all = append(all, transcribe(t)...)
 	}
-	server, err := chooseServer(all, server)
+	all, server, err := chooseServer(all, server)
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(t *transcript) bool { return t.server != server && t.server != "" })
 	f := &Fixture{header: header{Format: formatName, Version: formatVersion, Server: server}}
 	for _, t := range all {
 		if t.cut {
@@ -68,23 +68,33 @@ func sessionName(t *trace.Trace) string {
 	return fmt.Sprintf("session s%d", t.ID)
 }
 
-func chooseServer(all []*transcript, wanted string) (string, error) {
-	named := map[string]bool{}
+// chooseServer returns the transcripts of the one server that is meant, and its name.
+func chooseServer(all []*transcript, wanted string) ([]*transcript, string, error) {
+	// A connection that ended before the server said its name has that of
+	// another to the same command or URL.
+	byLaunch, named := map[string]string{}, map[string]bool{}
 	for _, t := range all {
-		named[t.server] = true
+		if t.server != "" {
+			byLaunch[t.launch], named[t.server] = t.server, true
+		}
 	}
-	delete(named, "")
 	names := slices.Sorted(maps.Keys(named))
+	nameless := false
+	for _, t := range all {
+		t.server = cmp.Or(t.server, byLaunch[t.launch])
+		nameless = nameless || t.server == "" && slices.ContainsFunc(t.drafts, func(d *draft) bool { return d.result().Exists() })
+	}
 	switch {
-	case wanted != "" && len(names) > 0 && !named[wanted]:
-		return "", diag.Pos{}.Errorf("no server %q was recorded there", wanted).Suggest(wanted, names)
-	case wanted != "" || len(names) == 0:
-		return wanted, nil
-	case len(names) > 1:
-		return "", diag.Pos{}.Errorf("a fixture holds one server, and %d were recorded", len(names)).
+	case len(names) == 0:
+		return all, wanted, nil
+	case wanted != "" && !named[wanted]:
+		return nil, "", diag.Pos{}.Errorf("no server %q was recorded there", wanted).Suggest(wanted, names)
+	case wanted == "" && (len(names) > 1 || nameless):
+		return nil, "", diag.Pos{}.Errorf("a fixture holds one server, and several were recorded").
 			Hintf("choose one with --server: %s", strings.Join(names, ", "))
 	}
-	return names[0], nil
+	wanted = cmp.Or(wanted, names[0])
+	return slices.DeleteFunc(all, func(t *transcript) bool { return t.server != wanted }), wanted, nil
 }
 
 // tidy settles what depends on the recording as a whole: which refusals came
@@ -131,7 +141,7 @@ func tidy(all []*transcript) {
 	}
 }
 
-func drafts(all []*transcript) func(yield func(*draft) bool) {
+func drafts(all []*transcript) iter.Seq[*draft] {
 	return func(yield func(*draft) bool) {
 		for _, t := range all {
 			for _, d := range t.drafts {
@@ -218,13 +228,7 @@ func transcribe(t *trace.Trace) []*transcript {
 			c.faulted = true
 		}
 	}
-	// Some connections of a recording end before the server has said its name.
-	name := ""
 	for _, c := range all {
-		name = cmp.Or(name, c.server)
-	}
-	for _, c := range all {
-		c.server = cmp.Or(c.server, name)
 		c.finish()
 	}
 	return all

@@ -174,6 +174,19 @@ func TestExportReadsOneServersSideOfARun(t *testing.T) {
 	assert.NotRegexp(t, "injected|tickets|exit|hang|absent", f.text())
 }
 
+func TestANamelessSessionBelongsToTheServerWithItsCommand(t *testing.T) {
+	crashed := func(command string) *trace.Trace {
+		s := newScript().client(initialize(0, "2025-11-25")).exit(3)
+		s.Events[0].Open.Server, s.Events[0].Open.Command = "", []string{command}
+		return s.Trace
+	}
+	for command, belongs := range map[string]bool{"/home/someone/server": true, "/home/someone/another": false} {
+		f, err := FromTraces([]*trace.Trace{crashed(command), polling().Trace}, "")
+		require.NoError(t, err)
+		assert.Equal(t, belongs, strings.Contains(f.text(), `"exit"`), command)
+	}
+}
+
 func TestSaveLeavesAnEquivalentFixtureUntouched(t *testing.T) {
 	const ab, ba = `{"tools":[{"name":"a"},{"name":"b"}]}`, `{"tools":[{"name":"b"},{"name":"a"}]}`
 	path := filepath.Join(t.TempDir(), "new", "docs.jsonl")
@@ -208,6 +221,9 @@ func TestSaveLeavesAnEquivalentFixtureUntouched(t *testing.T) {
 }
 
 func TestSaveReplacesOnlyItsOwnKind(t *testing.T) {
+	_, err := polling().export(t).Save(t.TempDir())
+	require.ErrorContains(t, err, "not a file")
+
 	path := filepath.Join(t.TempDir(), "docs.jsonl")
 	for old, refused := range map[string]bool{
 		`{"format":"mcpbench-fixture","version":2}`: true,

@@ -41,8 +41,12 @@ type queue struct {
 type shape struct {
 	places string
 	ignore canon.Ignore
-	queues map[string][]*queue
+	groups map[string]*group
 }
+
+// A group is the queues that differ only in redacted texts, in the order of
+// their first entries.
+type group struct{ queues []*queue }
 
 // index returns the index for the fixture's own ignore paths and more.
 func (f *Fixture) index(more []string) (*index, error) {
@@ -122,11 +126,14 @@ func (ix *index) addRedacted(method, name string, q *queue) {
 		// Only a key that is not Unicode gives a path that does not parse, and
 		// its request then matches by its placeholder alone.
 		ig, _ := canon.ParseIgnore(paths)
-		found = &shape{places: places, ignore: ix.ignore.Or(ig), queues: map[string][]*queue{}}
+		found = &shape{places: places, ignore: ix.ignore.Or(ig), groups: map[string]*group{}}
 		ix.shapes[target] = append(ix.shapes[target], found)
 	}
 	key := keyOf(method, name, q.params, found.ignore)
-	found.queues[key] = append(found.queues[key], q)
+	if found.groups[key] == nil {
+		found.groups[key] = &group{}
+	}
+	found.groups[key].queues = append(found.groups[key].queues, q)
 }
 
 // find returns a request's key, and the queue of that key if there is one.
@@ -139,18 +146,16 @@ func (ix *index) find(r *request) (key string, q *queue) {
 	return key, ix.exact[key]
 }
 
-// redacted returns the queues that fit a request if a placeholder stands for anything.
-func (ix *index) redacted(r *request) []*queue {
-	var fit []*queue
-	params, name := matchable(r.method, r.params)
-	for _, s := range ix.shapes[[2]string{r.method, name}] {
-		for _, q := range s.queues[keyOf(r.method, name, params, s.ignore)] {
-			if len(ix.diff(q.params, params)) == 0 {
-				fit = append(fit, q)
-			}
+// redacted returns the groups in which a request with these params may find a
+// queue, if a placeholder stands for anything.
+func (ix *index) redacted(method, name, params string) []*group {
+	var groups []*group
+	for _, s := range ix.shapes[[2]string{method, name}] {
+		if g := s.groups[keyOf(method, name, params, s.ignore)]; g != nil {
+			groups = append(groups, g)
 		}
 	}
-	return fit
+	return groups
 }
 
 func (ix *index) diff(recorded, live string) []canon.Difference {

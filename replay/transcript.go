@@ -17,12 +17,13 @@ import (
 // A transcript sorts the frames of one connection under the client's messages
 // that they followed from.
 type transcript struct {
-	trace   *trace.Trace
-	server  string
-	stdio   bool
-	opening *draft
-	drafts  []*draft
-	items   []*item
+	trace *trace.Trace
+	// launch is the server's command or URL.
+	server, launch string
+	stdio          bool
+	opening        *draft
+	drafts         []*draft
+	items          []*item
 
 	// now and seq are the time and place of the event in hand.
 	now time.Duration
@@ -68,7 +69,7 @@ func newTranscript(t *trace.Trace, open *trace.Event) *transcript {
 	opening := &draft{entry: &entry{notify: true}, start: open.At}
 	return &transcript{
 		trace: t, server: open.Open.Server, stdio: open.Open.Transport != "http" && open.Open.Transport != "sse",
-		opening: opening, last: opening, cause: opening,
+		launch: strings.Join(open.Open.Command, "\x00") + open.Open.URL, opening: opening, last: opening, cause: opening,
 		byEvent: map[int][]*draft{}, byExchange: map[uint64]*draft{}, byToken: map[string]*draft{},
 		byListen: map[string]*draft{}, failed: map[uint64]bool{}, asks: map[string]*item{},
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,16 +26,25 @@ import (
 // the two would replay alike. It refuses to replace a newer fixture, or a file
 // of another kind.
 func (f *Fixture) Save(path string) (changed bool, err error) {
-	old, err := load(path)
-	if info, statErr := os.Stat(path); err != nil && old.Format == "" && !errors.Is(err, fs.ErrNotExist) && (statErr != nil || info.Size() > 0) {
-		if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
-			d.Hintf("it was left as it is; remove it first, or choose another file")
+	old := &Fixture{}
+	switch info, err := os.Stat(path); {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		return false, diag.Pos{File: path}.Errorf("this is not a file").Hintf("name a file, such as docs.jsonl")
+	case info.Size() > 0:
+		// A fixture that is broken past its header is there to be replaced.
+		if old, err = load(path); old.Format == "" {
+			if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
+				d.Hint = "it was left as it is; remove it first, or choose another file"
+			}
+			return false, err
+		} else if err != nil {
+			old = &Fixture{header: old.header}
 		}
-		return false, err
 	}
 	h := f.header
 	h.Ignore, h.Repeat = union(old.Ignore, f.Ignore), old.Repeat || f.Repeat
-	if err == nil && f.replaysLike(old, h) {
+	if f.replaysLike(old, h) {
 		return false, nil
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
