@@ -57,7 +57,7 @@ func (t *term) configuredServer(s config.ServerReport) {
 	t.indented(func() {
 		tb := t.table().wrap(1, 2)
 		for _, v := range s.Values {
-			from := v.Pos.String()
+			from := v.String()
 			if from == "" {
 				from = "default"
 			}
