@@ -62,7 +62,11 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if err != nil {
 		return err
 	}
-	session, calls, err := callWithHistory(store, stored)
+	session, err := store.Load(stored.Session)
+	if err != nil {
+		return err
+	}
+	calls, err := upTo(session, stored)
 	if err != nil {
 		return err
 	}
@@ -91,28 +95,22 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	return conclude(cmd, retry, retry.Passed, f.json, reports.Retry)
 }
 
-// callWithHistory returns a stored call's session, and the calls that were sent
-// to its server up to and including it.
-func callWithHistory(store *recorder.Store, stored *recorder.Call) (*trace.Trace, []*trace.Call, error) {
-	name := recorder.CallID(stored.ID)
-	switch {
+// upTo returns the calls that were sent to a stored call's server, up to and including it.
+func upTo(session *trace.Trace, stored *recorder.Call) ([]*trace.Call, error) {
+	switch name := recorder.CallID(stored.ID); {
 	case stored.Summary:
-		return nil, nil, fmt.Errorf("%s was stored without its arguments\n  hint: record it with --capture full", name)
+		return nil, fmt.Errorf("%s was stored without its arguments\n  hint: record it with --capture full", name)
 	case stored.RequestID == "":
-		return nil, nil, fmt.Errorf("%s never reached its server: %s", name, stored.Reason)
-	}
-	session, err := store.Load(stored.Session)
-	if err != nil {
-		return nil, nil, err
+		return nil, fmt.Errorf("%s never reached its server: %s", name, stored.Reason)
 	}
 	calls := slices.DeleteFunc(compare.Calls(session), func(c *trace.Call) bool { return c.Server != stored.Server })
 	i := slices.IndexFunc(calls, func(c *trace.Call) bool {
 		return c.Conn == stored.Conn && c.RequestID == stored.RequestID && c.Target == stored.Target && c.Start == stored.Start
 	})
 	if i < 0 { // a later round of a call that asked for input
-		return session, []*trace.Call{&stored.Call}, nil
+		return []*trace.Call{&stored.Call}, nil
 	}
-	return session, calls[:i+1], nil
+	return calls[:i+1], nil
 }
 
 // edit returns the call's params with the edits applied.

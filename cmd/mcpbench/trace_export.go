@@ -14,25 +14,34 @@ import (
 )
 
 type exportFlags struct {
-	output, server string
-	ignore         []string
-	json           bool
+	output, server          string
+	ignore                  []string
+	json, scenario, history bool
+	config                  configFlags
 }
 
 func traceExportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
 		Use:   "export SESSION... -o FILE",
-		Short: "Write stored sessions as a fixture",
+		Short: "Write stored sessions as a fixture, or as a scenario",
 		Long: `Write stored sessions as a fixture: a text file that mcpbench replay and
 scenarios serve in place of the server.
 
 A session is an id, last or all. A fixture that is already there keeps its ignore
-paths, and is left untouched if only ids, timing or the order of calls changed.`,
+paths, and is left untouched if only ids, timing or the order of calls changed.
+
+With --scenario it writes a scenario and its fixtures, from sessions or from one
+call (an id, or last-failed). Each call is expected to work, so the scenario of
+a failed call fails until the fix is recorded.`,
 		Example: `  mcpbench trace export last -o fixtures/docs.jsonl
-  mcpbench trace export all --server docs --ignore arguments.at -o fixtures/docs.jsonl`,
+  mcpbench trace export all --server docs --ignore arguments.at -o fixtures/docs.jsonl
+  mcpbench trace export --scenario last-failed -o read-notes.scenario.yaml`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.scenario {
+				return withStore(f.exportScenario)(cmd, args)
+			}
 			if f.output == "" {
 				return errors.New("no file to write\n  hint: name it with -o FILE, such as -o docs.jsonl")
 			}
@@ -43,24 +52,35 @@ paths, and is left untouched if only ids, timing or the order of calls changed.`
 	cmd.Flags().StringVar(&f.server, "server", "", "export the server with this `NAME`, where the sessions hold several")
 	ignoreFlag(cmd, &f.ignore, "store an ignore `PATH` in the fixture")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the outcome as JSON")
+	cmd.Flags().BoolVar(&f.scenario, "scenario", false, "write a scenario to -o, with its fixtures beside it")
+	cmd.Flags().BoolVar(&f.history, "history", false, "put the earlier calls of its session before a call's step")
+	f.config.addSource(cmd)
 	return cmd
 }
 
-func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
+// redactedSessions loads sessions oldest first, as state carries over from one
+// to the next, and applies the rules that have been added since they were stored.
+func (f *exportFlags) redactedSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	traces, err := loadSessions(cmd, refs)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// State carries over from one session to the next, so they go oldest first.
 	slices.SortFunc(traces, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
 	traces = slices.CompactFunc(traces, func(a, b *trace.Trace) bool { return a.ID == b.ID })
-	// The rules may have grown since the sessions were stored.
 	redactor, err := newRedactor(cmd, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, t := range traces {
 		traces[i] = redactor.Trace(t)
+	}
+	return traces, nil
+}
+
+func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
+	traces, err := f.redactedSessions(cmd, refs)
+	if err != nil {
+		return err
 	}
 	fixture, err := replay.FromTraces(traces, f.server)
 	if err == nil {

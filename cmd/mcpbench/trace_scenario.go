@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/scaffold"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/recorder"
+	"github.com/mcpbench/mcpbench/reports"
+)
+
+// exportScenario is trace export --scenario.
+func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, refs []string) error {
+	export := &scaffold.Export{Named: f.config.options(), Ignore: f.ignore, Live: map[string]trace.Conn{}}
+	sessions, err := f.choose(cmd, store, refs, export)
+	if err != nil {
+		return err
+	}
+	if len(export.Calls) == 0 {
+		return errors.New("no call was sent to a server, so there are no steps to write\n  hint: see mcpbench trace calls")
+	}
+	for _, id := range sessions {
+		conns, err := store.Connections(id)
+		if err != nil {
+			return err
+		}
+		for _, c := range conns {
+			// A scenario is trusted by whoever runs it, so it gets no stranger's command.
+			if c.Own && c.Backend == trace.Live {
+				export.Live[c.Name] = c.Conn
+			}
+		}
+	}
+	if export.Config, err = config.Load(export.Named); err != nil && export.Named.File+export.Named.Host != "" {
+		return err
+	}
+	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])
+	files, err := export.Write(path)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		return reports.JSON(cmd.OutOrStdout(), files)
+	}
+	next := []string{"mcpbench run " + path}
+	if slices.ContainsFunc(export.Calls[export.Context:], func(c *trace.Call) bool { return c.Outcome != trace.OK }) {
+		next = []string{
+			next[0] + "           fails, as the recording did",
+			"mcpbench run --live " + path + "    checks a fix",
+			"mcpbench run --update " + path + "  records the fix, so that it passes offline",
+		}
+	}
+	return reports.Started(cmd.OutOrStdout(), files, nil, next...)
+}
+
+// choose fills in the trace and the calls, and returns the sessions that they come from.
+func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []string, e *scaffold.Export) (sessions []int64, err error) {
+	if !isCallRef(refs[0]) {
+		traces, err := f.redactedSessions(cmd, refs)
+		if err != nil {
+			return nil, err
+		}
+		if e.Trace, err = trace.Merge(traces); err != nil {
+			return nil, err
+		}
+		e.Calls = slices.DeleteFunc(compare.Calls(e.Trace), func(c *trace.Call) bool { return f.server != "" && c.Server != f.server })
+		for _, t := range traces {
+			sessions = append(sessions, t.ID)
+		}
+		return sessions, nil
+	}
+	if len(refs) > 1 {
+		return nil, fmt.Errorf("a scenario is made from sessions, or from one call, and %s is a call", refs[0])
+	}
+	stored, err := findCall(store, refs[0])
+	if err != nil {
+		return nil, err
+	}
+	traces, err := f.redactedSessions(cmd, []string{recorder.SessionID(stored.Session)})
+	if err != nil {
+		return nil, err
+	}
+	e.Trace = traces[0]
+	if e.Calls, err = upTo(e.Trace, stored); err != nil {
+		return nil, err
+	}
+	if e.Context = len(e.Calls) - 1; !f.history {
+		e.Calls, e.Context = e.Calls[e.Context:], 0
+	}
+	return []int64{stored.Session}, nil
+}
+
+// scenarioPath completes -o, which may be a folder or missing, to a scenario's file.
+func scenarioPath(output string, last *trace.Call) string {
+	if ext := strings.ToLower(filepath.Ext(output)); ext == ".yaml" || ext == ".yml" {
+		return output
+	}
+	name := "session"
+	if last.Method != "resources/read" {
+		name = cmp.Or(scaffold.PlainName(last.Target), name)
+	}
+	return filepath.Join(output, name+".scenario.yaml")
+}

@@ -1,0 +1,251 @@
+package scaffold
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/replay"
+)
+
+// An Export is a stored session, or a part of one, on its way to a scenario.
+type Export struct {
+	// Trace is redacted, and Calls are those of its calls that become steps.
+	Trace *trace.Trace
+	Calls []*trace.Call
+	// Context counts the first calls that only set the scene, and so are
+	// expected to end as they did. All others are expected to work.
+	Context int
+	// Live holds, by server, a connection that the user recorded themselves.
+	Live map[string]trace.Conn
+	// Config is the project's, if it has one, and Named how it was chosen.
+	Config *config.Config
+	Named  config.Options
+	Ignore []string
+}
+
+// Write writes the scenario to path, and beside it a fixture for each server.
+// The scenario names the project's configuration if that has all the servers,
+// and otherwise one of its own with the recorded commands.
+func (e *Export) Write(path string) ([]File, error) {
+	if exists(path) {
+		return nil, diag.Pos{File: path}.Errorf("the scenario already exists").
+			Hintf("choose another name with -o, or refresh its fixtures with run --update")
+	}
+	dir, base := filepath.Dir(path), strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".scenario")
+	names, configured := e.names()
+	fixtures, swaps := map[string]*replay.Fixture{}, mapping()
+	for _, server := range e.servers() {
+		file := base + "." + PlainName(names[server]) + ".jsonl"
+		fixture, err := replay.FromTraces([]*trace.Trace{e.trimmed()}, server)
+		if err == nil {
+			fixture, err = fixture.Ignoring(e.Ignore...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		fixtures[file], swaps = fixture, swaps.With(names[server], mapping("replay", file))
+	}
+
+	var files []File
+	scenario, imitated := mapping("name", e.title(names)), host.Builtin
+	if configured {
+		file, hostName := reference(dir, e.Config, e.Named)
+		var only, declared []string
+		for _, server := range e.servers() {
+			s := e.Config.Server(names[server])
+			if only = append(only, "mcp."+s.Name); s.Scope == config.Project {
+				declared = append(declared, s.Pos.File)
+			}
+		}
+		// One file of the project's is the same for everyone, as a host's many are not.
+		if file == "" && len(declared) == len(only) && len(slices.Compact(declared)) == 1 {
+			file, hostName = relative(dir, declared[0]), ""
+		}
+		scenario = scenario.With("config", node(file)).With("host", node(hostName)).With("policy", mapping("allow", only))
+		imitated = e.Config.Host
+	} else if own := e.ownConfig(dir, names); own != nil {
+		file, err := create(filepath.Join(dir, base+".config.yaml"), "# The servers as they were recorded, for run --live and run --update.\n"+own.YAML())
+		if err != nil {
+			return nil, err
+		}
+		files, scenario = append(files, file), scenario.With("config", node(filepath.Base(file.Path)))
+	}
+	for _, swap := range swaps.Members {
+		file := swap.Value.Get("replay").Text
+		if _, err := fixtures[file].Save(filepath.Join(dir, file)); err != nil {
+			return nil, err
+		}
+		files = append(files, File{Path: filepath.Join(dir, file)})
+	}
+	scenario = scenario.With("servers", swaps).With("steps", e.steps(names)).With("expect", e.limits(imitated.Model, names))
+	file, err := create(path, scenario.YAML())
+	return append(files, file), err
+}
+
+func (e *Export) servers() (servers []string) {
+	for _, c := range e.Calls {
+		if !slices.Contains(servers, c.Server) {
+			servers = append(servers, c.Server)
+		}
+	}
+	return servers
+}
+
+// names gives each server its name in the scenario, and reports whether the
+// project's configuration has them all.
+func (e *Export) names() (names map[string]string, configured bool) {
+	names, configured = map[string]string{}, e.Config != nil
+	for _, server := range e.servers() {
+		if !configured {
+			break
+		}
+		s := cmp.Or(backend.Behind(e.Config, e.Live[server]), e.Config.Server(server))
+		if configured = s != nil && s.Enabled; configured {
+			names[server] = s.Name
+		}
+	}
+	for _, server := range e.servers() {
+		if !configured {
+			names[server] = cmp.Or(PlainName(server), "server")
+		}
+	}
+	return names, configured
+}
+
+func (e *Export) title(names map[string]string) string {
+	last := *e.Calls[len(e.Calls)-1]
+	if last.Server = names[last.Server]; e.Context == len(e.Calls)-1 {
+		return last.Name() + " works"
+	}
+	return fmt.Sprintf("%d calls recorded on %s work", len(e.Calls), e.Trace.Started.Format(time.DateOnly))
+}
+
+// trimmed returns the trace without the calls that are no steps. One of them
+// could be the same request, and its answer would be replayed first.
+func (e *Export) trimmed() *trace.Trace {
+	type request struct {
+		conn int
+		id   string
+		at   time.Duration
+	}
+	kept := map[request]bool{}
+	for _, c := range e.Calls {
+		kept[request{c.Conn, c.RequestID, 0}], kept[request{c.Conn, c.RequestID, c.Start}] = true, true
+	}
+	dropped, keeping := map[int]bool{}, map[string]bool{}
+	for _, c := range e.Trace.Requests(trace.ServerSide) {
+		// A host may use an id twice; the harness, whose times differ from the tap's, never does.
+		key := request{c.Conn, c.RequestID, c.Start}
+		if e.Trace.Origin != trace.Recorded {
+			key.at = 0
+		}
+		if keeping[c.Name()] = kept[key] || c.Continues() && keeping[c.Name()]; trace.IsCall(c.Method) && !keeping[c.Name()] {
+			dropped[c.RequestEvent], dropped[c.ReplyEvent] = true, true
+		}
+	}
+	t := &trace.Trace{Session: e.Trace.Session}
+	for i, event := range e.Trace.Events {
+		if !dropped[i] {
+			t.Events = append(t.Events, event)
+		}
+	}
+	return t
+}
+
+func (e *Export) steps(names map[string]string) *doc.Node {
+	var steps []*doc.Node
+	for i, c := range e.Calls {
+		var step *doc.Node
+		switch name := trace.ToolName(names[c.Server], c.Target); c.Method {
+		case trace.CallTool:
+			step = mapping("call", name, "args", json.RawMessage(c.Arguments()))
+		case "prompts/get":
+			step = mapping("prompt", name, "args", json.RawMessage(c.Arguments()))
+		default:
+			step = mapping("read", c.Target, "server", names[c.Server])
+		}
+		if c.Outcome != trace.OK {
+			want := trace.OK
+			if i < e.Context {
+				want = c.Outcome
+			}
+			step = step.With("expect", mapping("outcome", string(want)))
+		}
+		steps = append(steps, step)
+	}
+	return node(steps)
+}
+
+// limits are what was measured, with headroom. A call that failed says nothing
+// of the size or the time of the answer that a fix will bring.
+func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
+	defined, listed := map[string]int{}, map[string]bool{}
+	for _, c := range e.Trace.Catalogs() {
+		if name, used := names[c.Server]; used {
+			whole := trace.Catalog{Server: name, Instructions: c.Instructions}
+			for _, tool := range c.Tools {
+				whole.Tools = append(whole.Tools, trace.Tool{Name: tool.Name, Definition: tool.Definition})
+			}
+			defined[name], listed[name] = max(defined[name], tokens.O200k.Catalog(model, &whole).Total), c.Incomplete == ""
+		}
+	}
+	definitions, largest, traffic, slowest, worked := 0, 0, 0, time.Duration(0), true
+	for _, c := range e.Calls {
+		cost := tokens.O200k.Result(model, c.Result).Total
+		largest, traffic, slowest = max(largest, cost), traffic+cost+tokens.O200k.JSON(cmp.Or(c.Arguments(), "{}")), max(slowest, c.Latency())
+		worked = worked && c.Outcome == trace.OK
+	}
+	complete := true
+	for _, name := range names {
+		definitions, complete = definitions+defined[name], complete && listed[name]
+	}
+	var budget, latency *doc.Node
+	if complete && definitions > 0 {
+		if budget = mapping("definitions", withHeadroom(definitions)); worked {
+			budget = budget.With("result", node(withHeadroom(largest))).With("total", node(withHeadroom(definitions+traffic)))
+		}
+	}
+	if worked {
+		// The same limit must hold live, on a busy machine.
+		latency = mapping("max", (3*slowest).Truncate(time.Second)+time.Second)
+	}
+	return mapping("budget", budget, "latency", latency)
+}
+
+// ownConfig returns a configuration with the recorded commands, or nil if there are none.
+func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
+	named := regexp.MustCompile(`REDACTED\.(\w+)\.[0-9a-f]+`)
+	reference := func(text string) string {
+		return named.ReplaceAllString(strings.ReplaceAll(text, "${", "${$}{"), "$${$1}")
+	}
+	var servers *doc.Node
+	for _, server := range e.servers() {
+		switch conn := e.Live[server]; {
+		case conn.URL != "":
+			servers = servers.With(names[server], mapping("url", reference(conn.URL), "transport", conn.Transport))
+		case len(conn.Command) > 0:
+			argv := make([]string, len(conn.Command))
+			for i, arg := range conn.Command {
+				argv[i] = reference(arg)
+			}
+			if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
+				argv[0] = "./" + relative(dir, filepath.Join(conn.Dir, argv[0]))
+			}
+			servers = servers.With(names[server], mapping("command", argv[0], "args", argv[1:], "workdir", relative(dir, conn.Dir)))
+		}
+	}
+	return mapping("servers", servers)
+}

@@ -1,0 +1,136 @@
+// Package scaffold writes scenarios for the user: a starter suite from a
+// configuration, and a regression test from a stored session.
+package scaffold
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+// A File is one that was written or, since it was already there, kept.
+type File struct {
+	Path string `json:"path"`
+	Kept bool   `json:"kept,omitempty"`
+}
+
+// create writes a file unless it exists.
+func create(path, text string) (File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return File{}, err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return File{Path: path, Kept: true}, nil
+	} else if err != nil {
+		return File{}, err
+	}
+	_, err = f.WriteString(text)
+	return File{Path: path}, errors.Join(err, f.Close())
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// mapping builds a mapping from keys and values in turn. A value is text, a
+// whole number, true, a duration, raw JSON, a list of text or a node; an empty
+// one is left out.
+func mapping(pairs ...any) *doc.Node {
+	var n *doc.Node
+	for pair := range slices.Chunk(pairs, 2) {
+		if value := node(pair[1]); value != nil {
+			n = n.With(pair[0].(string), value)
+		}
+	}
+	return n
+}
+
+func node(value any) *doc.Node {
+	switch v := value.(type) {
+	case *doc.Node:
+		return v
+	case []*doc.Node:
+		if len(v) > 0 {
+			return &doc.Node{Kind: doc.List, Items: v}
+		}
+	case []string:
+		var items []*doc.Node
+		for _, text := range v {
+			items = append(items, doc.Str(text))
+		}
+		return node(items)
+	case string:
+		if v != "" {
+			return doc.Str(v)
+		}
+	case time.Duration:
+		if v != 0 {
+			return doc.Str(v.String())
+		}
+	case int:
+		if v != 0 {
+			return &doc.Node{Kind: doc.Number, Text: strconv.Itoa(v)}
+		}
+	case bool:
+		return &doc.Node{Kind: doc.Bool, Text: strconv.FormatBool(v)}
+	case json.RawMessage:
+		if n, _, err := doc.ParseJSON("", string(v)); err == nil && len(n.Members) > 0 {
+			return n
+		}
+	}
+	return nil
+}
+
+// withHeadroom adds a fifth, and rounds up to a figure that a person would write.
+func withHeadroom(tokens int) int {
+	limit, step := tokens+tokens/5+10, 10
+	for limit >= 100*step {
+		step *= 10
+	}
+	return (limit + step - 1) / step * step
+}
+
+// relative returns path as a file in dir would name it.
+func relative(dir, path string) string {
+	from, _ := filepath.Abs(dir) // without a working folder nothing could be written
+	to, _ := filepath.Abs(path)
+	if rel, err := filepath.Rel(from, to); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return to
+}
+
+var unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w-]+`) })
+
+// PlainName makes a server's name fit for a file name and for a configuration.
+func PlainName(name string) string { return unsafeInName().ReplaceAllString(name, "-") }
+
+// reference returns the keys by which a scenario in dir names a configuration.
+func reference(dir string, cfg *config.Config, named config.Options) (file, hostName string) {
+	if named.File != "" {
+		return relative(dir, named.File), named.Host
+	}
+	for _, f := range cfg.Files {
+		if f.Scope == config.Project && filepath.Base(f.Path) == project.ConfigName {
+			return relative(dir, f.Path), named.Host
+		}
+	}
+	if cfg.Host == host.Builtin {
+		return "", ""
+	}
+	return "", cfg.Host.Name
+}
