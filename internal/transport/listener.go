@@ -52,8 +52,7 @@ type Listener struct {
 // Serve answers requests until ctx ends, and then ends every connection.
 func (l *Listener) Serve(ctx context.Context, socket net.Listener) error {
 	ctx, cancel := context.WithCancel(ctx)
-	l.ctx, l.stderr = ctx, newStderrQueue(cmp.Or(l.Stderr, io.Discard))
-	l.byKey, l.all = map[string]*session{}, map[*session]bool{}
+	l.prepare(ctx)
 	defer l.stderr.close()
 
 	server := &http.Server{Handler: http.HandlerFunc(l.handle), ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute}
@@ -65,6 +64,11 @@ func (l *Listener) Serve(ctx context.Context, socket net.Listener) error {
 	cancel()
 	l.endAll()
 	return errors.Join(err, ignoreClosed(server.Close()))
+}
+
+func (l *Listener) prepare(ctx context.Context) {
+	l.ctx, l.stderr = ctx, newStderrQueue(cmp.Or(l.Stderr, io.Discard))
+	l.byKey, l.all = map[string]*session{}, map[*session]bool{}
 }
 
 func ignoreClosed(err error) error {
