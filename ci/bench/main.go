@@ -17,6 +17,9 @@ var benchmarks = []struct {
 }{
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
+	{"run-live", runLive},
+	{"run-simulated", runSimulated},
+	{"sweep", sweep},
 	{"budget-small", budgetSmall},
 	{"budget-large", budgetLarge},
 	{"serve-small", serveSmall},

@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
 )
 
 const (
@@ -55,12 +53,7 @@ func (p *peer) close() {
 }
 
 // peakMemory returns the most bytes that the running server has had resident.
-// Linux's rusage would not do: it starts from the size of the parent.
-func (p *peer) peakMemory() float64 {
-	status := get(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid)))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	return get(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024
-}
+func (p *peer) peakMemory() float64 { return residentPeak(p.cmd.Process.Pid) }
 
 // echoParams returns the params of a call to the echo server that, like its
 // answer, is about 200 bytes long. Each n gives another.

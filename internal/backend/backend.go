@@ -41,6 +41,9 @@ func (l *Loader) Check(s *config.Server) (err error) {
 	return err
 }
 
+// Forget makes the loader read a fixture again.
+func (l *Loader) Forget(path string) { l.fixtures.loaders.Delete(path) }
+
 // Open returns the server's back end, with a replay at its recorded timing.
 func (l *Loader) Open(s *config.Server, c clock.Clock) (Backend, error) {
 	return l.OpenWith(s, c, replay.Options{Timing: 1})

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/backend"
@@ -227,7 +226,7 @@ func (c *testCase) checkFaults() error {
 func (c *testCase) checkStandIns() error {
 	var errs []error
 	for _, s := range c.config.Servers {
-		if !s.Enabled || slices.Contains(c.updates(), s) {
+		if !s.Enabled || c.updatable(s) {
 			continue
 		}
 		err := c.suite.backends.Check(s)

@@ -61,6 +61,13 @@ func (p *performance) perform(ctx context.Context) (*trace.Trace, error) {
 			return err
 		}
 		defer h.Close()
+		for _, s := range p.config.Servers {
+			// A server that the host leaves out by accident is no saving.
+			if reason, _ := s.Off(); s.Skipped {
+				log.Note(trace.Note{Kind: trace.Starting, Server: s.Name})
+				log.Note(trace.Note{Kind: trace.StartFailed, Server: s.Name, Text: reason})
+			}
+		}
 		_ = h.Start() // the trace has the failure, and each step then shows it
 		p.repeat(ctx, h, 0, min(p.plan.Warmup, p.rounds))
 		p.repeat(ctx, h, p.plan.Warmup, p.rounds)

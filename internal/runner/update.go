@@ -23,10 +23,15 @@ type take struct {
 	flaw string
 }
 
-// updates returns the replayed servers that have a live one to record from.
+// updatable reports whether a replayed server has a live one to record from.
+func (c *testCase) updatable(s *config.Server) bool {
+	return c.live != nil && s.Replay != "" && c.live.Server(s.Name).Live()
+}
+
+// updates returns the servers whose fixtures the case records.
 func (c *testCase) updates() (servers []*config.Server) {
 	for _, s := range c.config.Servers {
-		if c.live != nil && s.Replay != "" && c.needs(s) && c.live.Server(s.Name).Live() {
+		if c.updatable(s) && c.needs(s) {
 			servers = append(servers, s)
 		}
 	}
@@ -115,6 +120,7 @@ func (s *Suite) save(k *take, live map[int]*result.Scenario, results []*result.S
 			return err
 		} else if changed {
 			note = "was recorded afresh"
+			s.backends.Forget(k.path)
 		}
 	}
 	for _, i := range k.cases {

@@ -147,8 +147,8 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 		return v, false
 	}
 	for _, finding := range j.refusals() {
-		if finding.Kind == budget.EmptySchema {
-			v.lacks("%s", finding).hint("a schema that has lost its content is no saving; check the server's dependencies")
+		if finding.Lowers() {
+			v.lacks("%s", finding).hint("a tool that the model cannot use is no saving")
 			return v, false
 		}
 	}

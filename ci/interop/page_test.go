@@ -1,0 +1,70 @@
+//go:build interop
+
+package interop
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/ci/rig"
+)
+
+// A block is a fenced block of a Markdown page. One that names a file after
+// its language is that file.
+type block struct{ language, file, text string }
+
+func blocks(t *testing.T, page string) (all []block) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(rig.Root(), page))
+	require.NoError(t, err)
+	for _, m := range regexp.MustCompile("(?ms)^```(\\w*) ?(\\S*)\n(.*?)^```").FindAllStringSubmatch(string(text), -1) {
+		all = append(all, block{m[1], m[2], m[3]})
+	}
+	return all
+}
+
+// follow does as a page says: it writes its files, and runs the commands of its
+// console blocks. Each must exit 0, or as its comment says, and print the lines
+// shown, in which … stands for any text.
+func (w workspace) follow(page string) {
+	w.t.Helper()
+	// npx finds the pinned packages, and needs no registry.
+	w.write(".bin/npx", fmt.Sprintf("#!/bin/sh\ncase $2 in\n"+
+		"*/inspector@*) shift 2; exec node %s \"$@\";;\n"+
+		"*) package=${2%%@*}; shift 2; exec node %s/$package/dist/index.js \"$@\";;\nesac\n", rig.Module(".bin/mcp-inspector"), rig.Module("")))
+	require.NoError(w.t, os.Chmod(w.path(".bin/npx"), 0o700))
+	ran := 0
+	for _, b := range blocks(w.t, page) {
+		if b.file != "" {
+			w.write(b.file, b.text)
+		}
+		for _, session := range strings.Split("\n"+b.text, "\n$ ")[1:] {
+			if b.language == "console" {
+				command, shown, _ := strings.Cut(session, "\n")
+				w.shows(command, shown)
+				ran++
+			}
+		}
+	}
+	require.Positive(w.t, ran)
+}
+
+func (w workspace) shows(command, shown string) {
+	w.t.Helper()
+	_, comment, _ := strings.Cut(command, "# exits ")
+	status, _ := strconv.Atoi(comment)
+	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; exec 2>&1; "+command))
+	for line := range strings.Lines(shown) {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(line), " ")), "…", ".*")
+		require.Regexp(w.t, strings.ReplaceAll(pattern, " ", " *"), output, command)
+	}
+}
+
+func TestTheFailedCallPage(t *testing.T) { newWorkspace(t).follow("docs/failed-call.md") }
