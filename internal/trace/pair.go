@@ -24,6 +24,9 @@ type Pairer struct {
 	emit  func(*Call)
 	conns map[int]*pairing
 	index int
+	// server names a connection that had no handshake, as when an HTTP client
+	// carries on a session after a crash.
+	server string
 }
 
 type pairing struct {
@@ -217,7 +220,8 @@ func (p *Pairer) end(c *pairing, call *pending, at time.Duration, outcome Outcom
 			delete(c.exchanges, call.exchange)
 		}
 	}
-	call.Server, call.ServerVersion = c.name, c.version
+	p.server = cmp.Or(c.name, p.server)
+	call.Server, call.ServerVersion = p.server, c.version
 	call.End, call.Outcome, call.Reason = at, outcome, reason
 	p.emit(call.Call)
 }

@@ -93,6 +93,14 @@ func TestProxyKeepsAStatelessClientOnOneConnection(t *testing.T) {
 	assert.Equal(t, first.Conn, second.Conn)
 }
 
+func TestProxyNamesASessionWhoseHandshakeItNeverSaw(t *testing.T) {
+	root, calls := proxy(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, result("0", `{"serverInfo":{"name":"docs"}}`)) })
+	startPost(t, root+Path, hello).body()
+	startPost(t, root+Path, request("0", "ping", ""), "Mcp-Session-Id", "older").body()
+	next(t, calls)
+	assert.Equal(t, "docs", next(t, calls).Server)
+}
+
 func TestProxyLeavesBadRequestsToTheServer(t *testing.T) {
 	root, _ := proxy(t, func(w http.ResponseWriter, r *http.Request) { reject(w, http.StatusTeapot, []byte(bodyOf(r))) })
 	for _, body := range []string{"{", request("1", "x", "{"+modernMeta+"}"), strings.Repeat("x", 5<<20)} {
