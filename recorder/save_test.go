@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -59,9 +60,9 @@ func TestAnyFramesComeBackAndTheIndexAgreesWithThem(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		want := newScript(trace.Recorded)
 		id := rapid.SampledFrom([]string{`1`, `"1"`, `2`, `9007199254740993`})
-		size := rapid.SampledFrom([]int{0, 1, 100, 100, 100, 100, 100, 100, chunkSize / 2, chunkSize})
 		for range rapid.IntRange(0, 12).Draw(rt, "events") {
-			body := strings.Repeat(".", size.Draw(rt, "size"))
+			size := rapid.IntRange(0, 40).Draw(rt, "size")
+			body := strings.Repeat(".", cmp.Or(map[int]int{29: chunkSize / 2, 31: chunkSize}[size], size)) // few are large
 			request := string(wire.NewRequest(id.Draw(rt, "id"), trace.CallTool, params("echo", `{"s":"`+body+`"}`)))
 			reply := string(wire.NewResult(id.Draw(rt, "id"), text(body)))
 			switch rapid.IntRange(0, 4).Draw(rt, "kind") {
