@@ -25,6 +25,7 @@ type plan struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	SSE     bool              `json:"sse,omitempty"`
 	Era     string            `json:"era,omitempty"`
+	Accept  bool              `json:"accept,omitempty"`
 	Calls   []clientCall      `json:"calls"`
 }
 

@@ -134,3 +134,14 @@ func TestAHiddenToolOfARemoteServerIsNeverReachedThroughServe(t *testing.T) {
 		stop()
 	}
 }
+
+func TestTheTypeScriptClientApprovesAWriteThroughServe(t *testing.T) {
+	onEachTransportAndEra(t, func(t *testing.T, overHTTP bool, era string) {
+		w := newWorkspace(t)
+		w.write("serve.yaml", "servers:\n"+tracked("files", npmServer("filesystem", w.dir)))
+		write := clientCall{Tool: "files__write_file", Args: map[string]any{"path": w.path("a.txt"), "content": "approved"}}
+		out := w.served(overHTTP, plan{Era: era, Accept: true, Calls: []clientCall{write, write}})
+		assert.JSONEq(t, `[["elicitation/create"],["elicitation/create"]]`, out.Get("answers.#.asked").Raw, "once for each call")
+		assert.Equal(t, "approved", w.read("a.txt"))
+	})
+}

@@ -6,6 +6,7 @@
 //   command  the server's command line, or
 //   url      its URL, with optional `headers`, and `sse: true` for HTTP+SSE
 //   era      "legacy" (the default), "modern", or "auto" to let the client choose
+//   accept   true to accept what the server elicits, and not decline it
 //   calls    a list of {tool, args} or {method, params}; `progress: true` asks for progress
 //
 // The output is {protocol, answers}. An answer has `result` or `error`, and
@@ -32,7 +33,7 @@ const client = new Client(
 
 let answer = {};
 const replies = {
-  "elicitation/create": { action: "decline" },
+  "elicitation/create": plan.accept ? { action: "accept", content: {} } : { action: "decline" },
   "sampling/createMessage": { role: "assistant", model: "scripted", content: { type: "text", text: "a sample" } },
 };
 for (const [method, reply] of Object.entries(replies)) {

@@ -165,7 +165,7 @@ func TestCallsInFlightAreAnsweredBeforeAnOrderlyEnd(t *testing.T) {
 
 func TestDeferredToolsAreFoundAndCalledUnderTheSamePolicy(t *testing.T) {
 	inBothEras(t, setup{deferred: true}, func(t *testing.T, p *peer) {
-		assert.Equal(t, "["+host.SearchTool+","+host.CallTool+"]", p.do("tools/list", "").Get("result.tools").Raw)
+		assert.JSONEq(t, "["+host.SearchTool+","+host.CallTool+"]", p.do("tools/list", "").Get("result.tools").Raw)
 		search := func(arguments string) string { return p.call(deferredSearch, arguments).Get(text).Str }
 		assert.True(t, strings.HasPrefix(search(`{"query":"run database queries"}`), `[{"name":"docs__sql","description":"Run a query`))
 		assert.Equal(t, 2, strings.Count(search(`{"query":"docs","limit":2}`), `"inputSchema"`))

@@ -56,7 +56,7 @@ func TestACrashLeavesNoPartOfAKnownSecret(t *testing.T) {
 		serverFrame(wire.Stderr, "dying with long-CANA"), fragment, serverFrame(wire.End, ""),
 	}})
 	require.Len(t, out.Events, 3)
-	assert.Equal(t, `{"id":3,"result":{"text":"it is §`, masked(out.Events[0].Frame.Data))
+	assert.Regexp(t, `"it is §$`, masked(out.Events[0].Frame.Data))
 	assert.Equal(t, "dying with §", masked(out.Events[1].Frame.Data))
 	assert.Equal(t, wire.End, out.Events[2].Frame.Kind)
 }

@@ -83,7 +83,7 @@ func TestOnlyTheSecretsOfJSONAreReplaced(t *testing.T) {
 
 func TestASecretNumberBecomesAString(t *testing.T) {
 	r := newRedactor(t)
-	assert.Equal(t, `{"id":123456,"password":"§","text":"{\"otp\":\"§\"}"}`,
+	assert.JSONEq(t, `{"id":123456,"password":"§","text":"{\"otp\":\"§\"}"}`,
 		masked(r.JSON([]byte(`{"id":123456,"password":123456,"text":"{\"otp\":4711}"}`))))
 }
 
@@ -296,8 +296,9 @@ func TestRacingFirstUsesAgreeOnOnePrivateKey(t *testing.T) {
 
 func TestRedactionWorksWithoutAStateFolder(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", os.DevNull)
-	assert.Equal(t, "TOKEN=§", masked(newRedactor(t).Text("TOKEN=a")))
-	assert.Equal(t, newRedactor(t).Text("TOKEN=a"), newRedactor(t).Text("TOKEN=a"))
+	first := newRedactor(t).Text("TOKEN=a")
+	assert.Equal(t, "TOKEN=§", masked(first))
+	assert.Equal(t, first, newRedactor(t).Text("TOKEN=a"))
 }
 
 func TestAPlaceholderMatchesAnything(t *testing.T) {
