@@ -28,7 +28,7 @@ func TestSuccessfulResultsAreLoggedOnlyOnRequestAndDatabaseOnesNever(t *testing.
 		assert.Equal(t, "1.0.0", sql.ServerVersion)
 		assert.Equal(t, "database", sql.Decision.Class)
 		assert.Contains(t, sql.Params, "select")
-		assert.Positive(t, sql.ResultSize)
+		assert.True(t, sql.Withheld())
 	}
 }
 

@@ -78,6 +78,9 @@ func (c *Call) Continues() bool {
 	return gjson.Get(c.Params, "inputResponses").Exists() || gjson.Get(c.Params, "requestState").Exists()
 }
 
+// Withheld reports whether the call has a result that an audit log did not keep.
+func (c *Call) Withheld() bool { return c.Outcome == OK && c.Result == "" && c.ResultSize > 0 }
+
 // Name returns mcp.<server>.<tool> for a tool call, and otherwise the server,
 // method and target.
 func (c *Call) Name() string {
