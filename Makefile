@@ -13,8 +13,9 @@ NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
 .PHONY: test lint interop bench install build cross dist chromium podman
 
+# The race detector needs a C compiler, which Go looks for.
 test:
-	go test -race ./...
+	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) ./...
 
 lint: $(LINT)
 	go vet -tags interop ./...

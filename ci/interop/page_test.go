@@ -68,3 +68,12 @@ func (w workspace) shows(command, shown string) {
 }
 
 func TestTheFailedCallPage(t *testing.T) { newWorkspace(t).follow("docs/failed-call.md") }
+
+func TestTheREADME(t *testing.T) {
+	w := newWorkspace(t)
+	w.follow("README.md")
+
+	empty := newWorkspace(t)
+	empty.mcpbench(0, "init")
+	require.Contains(t, empty.mcpbench(0, "run"), blocks(t, "README.md")[1].text, "the scorecard on the first screen")
+}
