@@ -14,6 +14,10 @@ const (
 	tick = 20 * time.Millisecond
 	// queueLimit is the number of bytes at which Write waits for the writer.
 	queueLimit = 4 << 20
+	// lockedLimit replaces it once another process has held the database for
+	// lockedAfter, so that a prune or an open SQL prompt holds up no live session.
+	lockedLimit = 64 << 20
+	lockedAfter = 100 * time.Millisecond
 	// batchSize is the number of bytes at which the writer does not wait for the tick.
 	batchSize = 1 << 20
 	// eventSize is about what an event takes in memory, without its payload.
@@ -26,6 +30,7 @@ type Recording struct {
 	room    sync.Cond
 	queue   []trace.Event
 	bytes   int
+	locked  bool // the writer is kept waiting by another process
 	stopped bool // closed or failed: no more events are taken
 
 	wake, hurry  chan struct{}
@@ -72,7 +77,7 @@ func (r *Recording) Write(e trace.Event) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.bytes >= queueLimit && !r.stopped {
+	for r.full() && !r.stopped {
 		r.room.Wait()
 	}
 	if r.stopped {
@@ -125,7 +130,18 @@ func (r *Recording) take(empty []trace.Event) (events []trace.Event, last bool) 
 func (r *Recording) awaited() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stopped || r.bytes >= queueLimit
+	return r.stopped || r.full()
+}
+
+func (r *Recording) full() bool {
+	return r.bytes >= lockedLimit || r.bytes >= queueLimit && !r.locked
+}
+
+func (r *Recording) setLocked(locked bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.locked = locked
+	r.room.Broadcast()
 }
 
 func signal(c chan struct{}) {

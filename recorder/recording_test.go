@@ -105,11 +105,13 @@ func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
 	assert.Empty(t, findings, "the server is not blamed for our death")
 }
 
-func TestAFullQueuePushesBackAndLosesNothing(t *testing.T) {
+func TestALockHoldsNobodyUpUntilTheQueueIsFullAndLosesNothing(t *testing.T) {
 	s, script := newStore(t), newScript(trace.Recorded)
 	r := begin(t, s, script, Options{})
 	unlock := lock(t, s)
-	const frames = 5
+	// One is being written, one waits to be, and the rest fill the queue.
+	const fitting = 2 + lockedLimit/queueLimit
+	const frames = fitting + 2
 	big := script.reply(strings.Repeat(".", queueLimit)).Events[3]
 	var written atomic.Int64
 	var writer sync.WaitGroup
@@ -119,9 +121,8 @@ func TestAFullQueuePushesBackAndLosesNothing(t *testing.T) {
 			written.Add(1)
 		}
 	})
-	// One is being written, one waits to be, and one fills the queue.
-	require.Eventually(t, func() bool { return written.Load() == 3 }, 30*time.Second, time.Millisecond)
-	assert.Never(t, func() bool { return written.Load() > 3 }, 100*time.Millisecond, time.Millisecond)
+	require.Eventually(t, func() bool { return written.Load() >= fitting }, 30*time.Second, time.Millisecond)
+	assert.Never(t, func() bool { return written.Load() > fitting }, 100*time.Millisecond, time.Millisecond)
 	unlock()
 	writer.Wait()
 	require.NoError(t, r.Close())
@@ -146,7 +147,7 @@ func TestALockThatNeverEndsStopsTheRecordingAndNotTheSession(t *testing.T) {
 	r := begin(t, s, script, Options{})
 	lock(t, s)
 	big := script.reply(strings.Repeat(".", queueLimit)).Events[3]
-	for range 8 {
+	for range 2 * lockedLimit / queueLimit {
 		r.Write(big)
 	}
 	require.ErrorContains(t, r.Close(), "locked")

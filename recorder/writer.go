@@ -77,9 +77,15 @@ func (r *Recording) write(s *Store, batches <-chan *batch) error {
 
 // commit waits out another process's lock for as long as that holds nobody up.
 func (r *Recording) commit(s *Store, write func(*tx)) error {
-	for {
-		awaited := r.awaited()
-		if err := s.transact(write); awaited || !isBusy(err) {
+	waiting := time.AfterFunc(lockedAfter, func() { r.setLocked(true) })
+	defer r.setLocked(false)
+	defer waiting.Stop()
+	for awaited := false; ; awaited = r.awaited() {
+		err := s.transact(func(tx *tx) {
+			waiting.Stop() // a slow disk does push back
+			write(tx)
+		})
+		if awaited || !isBusy(err) {
 			return err
 		}
 	}

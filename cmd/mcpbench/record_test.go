@@ -74,6 +74,63 @@ func TestRecordFinishesItsSessionWhenTheHostStopsReading(t *testing.T) {
 	assert.NotContains(t, inStore(t, dir, "", "trace", "list"), "incomplete")
 }
 
+func TestRecordNoticesAHostThatVanishesWhileTheServerDoesNotRead(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cmd := recordIn(t, dir, "sh", "-c", `echo up; exec sleep 600`)
+	cmd.Stdin = strings.NewReader(strings.Repeat("more than a pipe holds\n", 20_000))
+	_, out := startReading(t, cmd, cmd.StdoutPipe)
+	require.NoError(t, out.Close())
+	require.Error(t, cmd.Wait())
+	assert.Equal(t, 128+int(syscall.SIGTERM), cmd.ProcessState.ExitCode())
+	assert.NotContains(t, inStore(t, dir, "", "trace", "list"), "incomplete")
+}
+
+func TestASignalToRecordDoesNotReadAsACrash(t *testing.T) {
+	t.Parallel()
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"initialize"}`
+	const pong = `{"jsonrpc":"2.0","id":1,"result":{}}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, pong) }))
+	defer server.Close()
+	for _, target := range [][]string{{"--url", server.URL}, {"sh", "-c", `read line; echo "$0"; exec sleep 600`, pong}} {
+		for _, overHTTP := range []bool{false, true} {
+			dir := t.TempDir()
+			cmd := recordIn(t, dir, target...)
+			if overHTTP {
+				cmd = recordIn(t, dir, append([]string{"--listen", ":0"}, target...)...)
+				announced, _ := startReading(t, cmd, cmd.StderrPipe)
+				resp, err := http.Post(strings.TrimPrefix(announced, "mcpbench: listening at "), "application/json", strings.NewReader(ping))
+				require.NoError(t, err)
+				require.NoError(t, resp.Body.Close())
+			} else {
+				in, err := cmd.StdinPipe()
+				require.NoError(t, err)
+				fmt.Fprintln(in, ping)
+				startReading(t, cmd, cmd.StdoutPipe)
+			}
+			require.NoError(t, cmd.Process.Signal(os.Interrupt))
+			_ = cmd.Wait() // the status is the server's
+			assert.Regexp(t, `(?s)→ the client.*← the server ended`, inStore(t, dir, "", "trace", "show", "last"), cmd.Args)
+		}
+	}
+}
+
+func TestAnUnwritableFolderCostsOnlyTheRecording(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.Chmod(dir, 0o500))
+	cmd := recordIn(t, dir, "cat")
+	if os.Getuid() == 0 { // no mode stops root
+		cmd.Args[3] = "/proc/traces.db"
+	}
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader("password=hunter22\n"), &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	assert.Equal(t, "password=hunter22\n", string(out))
+	assert.Regexp(t, `(?s)^mcpbench: recording stopped: \S+traces.db: .*the session itself is not affected\n$`, stderr.String())
+}
+
 func TestRecordedAuthorizationReachesTheServerButNotTheDisk(t *testing.T) {
 	t.Parallel()
 	const (

@@ -52,10 +52,7 @@ func relayEvents(t *testing.T, r io.Reader) (messages []string, relayed string) 
 	var w eventWriter
 	events := eventReader{emit: func(f wire.Frame) {
 		if w.write(&out, f); f.Kind == wire.Data {
-			// The writer drops carriage returns, and with them an event that has nothing else.
-			if text := strings.ReplaceAll(string(f.Data), "\r", ""); text != "" {
-				messages = append(messages, text)
-			}
+			messages = append(messages, string(f.Data))
 		}
 	}}
 	require.NoError(t, events.read(r))
@@ -63,7 +60,7 @@ func relayEvents(t *testing.T, r io.Reader) (messages []string, relayed string) 
 }
 
 func FuzzEventFraming(f *testing.F) {
-	for _, seed := range []string{": hi\n\n", "id: 1\ndata:\n\ndata: a\ndata:b\nid: 2\n\n", "event: message\r\ndata: {}\r\n\r\ndata: cut"} {
+	for _, seed := range []string{": hi\n\n", "id: 1\ndata:\n\ndata: a\ndata:b\nid: 2\n\n", "event: message\r\ndata: {}\r\n\r\ndata: cut", "id: 1\rdata: a\r\r\ndata: b\r\n\r"} {
 		f.Add([]byte(seed), uint8(2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
@@ -89,3 +86,24 @@ func TestEventStreamsAreRelayedByteForByte(t *testing.T) {
 		assert.True(t, text == relayed, "%.80q became %.80q", text, relayed) //nolint:testifylint // Equal would print megabytes
 	}
 }
+
+func TestALoneCarriageReturnEndsALineOfAnEvent(t *testing.T) {
+	const stream = "event: message\rdata: {\rdata: }\r\r: hi\rdata: 2\r\r"
+	for size := range uint8(len(stream)) {
+		var messages []string
+		events := eventReader{emit: func(f wire.Frame) {
+			if f.Kind == wire.Data {
+				messages = append(messages, string(f.Data))
+			}
+		}}
+		stillOpen := readerFunc(func([]byte) (int, error) {
+			assert.Equal(t, []string{"{\n}", "2"}, messages, "before the stream ends")
+			return 0, io.EOF
+		})
+		require.NoError(t, events.read(io.MultiReader(inPieces([]byte(stream), size), stillOpen)))
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(b []byte) (int, error) { return f(b) }

@@ -73,3 +73,14 @@ func (p *outputPipe) Close() error {
 	closeAll(p.data, p.stopped, p.stop)
 	return nil
 }
+
+// readerGone reports, without writing, whether w is a pipe or socket whose other end is closed.
+func readerGone(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	poll := []unix.PollFd{{Fd: int32(f.Fd()), Events: unix.POLLOUT}}
+	_, _ = unix.Poll(poll, 0) // a failure sets no event
+	return poll[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+}

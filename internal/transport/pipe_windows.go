@@ -1,6 +1,9 @@
 package transport
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 // An outputPipe reads what a server writes. No process can leave the job, so
 // the pipe ends with it and there is no waiting to stop.
@@ -12,3 +15,6 @@ func newOutputPipe() (*outputPipe, *os.File, error) {
 }
 
 func (*outputPipe) stopWaiting() {}
+
+// readerGone cannot tell here: only a write does.
+func readerGone(io.Writer) bool { return false }

@@ -35,23 +35,26 @@ type eventReader struct {
 	lines, aside, data [][]byte
 	name               string
 	size               int
+	// pieces are the line so far, and loneCR is how the last one ended.
+	pieces [][]byte
+	loneCR bool
 }
 
 // read reads a stream to its end, which is no error.
 func (e *eventReader) read(r io.Reader) error {
 	e.reset()
-	var pieces [][]byte
+	e.pieces = nil
 	limited := &io.LimitedReader{R: r, N: wire.MaxMessage}
 	err := readChunks(limited, func(chunk []byte) {
 		for line := range bytes.Lines(chunk) {
-			if e.size += len(line); line[len(line)-1] != '\n' {
-				pieces = append(pieces, line)
-				break
+			for len(line) > 0 {
+				size := len(line)
+				if cr := bytes.IndexByte(line, '\r'); cr >= 0 && string(line[cr:]) != "\r\n" {
+					size = cr + 1
+				}
+				e.addPiece(line[:size])
+				line = line[size:]
 			}
-			if pieces != nil {
-				line, pieces = bytes.Join(append(pieces, line), nil), nil
-			}
-			e.addLine(line)
 		}
 		if e.data == nil && e.name == "" && e.lines != nil { // a comment goes on at once
 			e.emitAside(e.lines)
@@ -62,16 +65,41 @@ func (e *eventReader) read(r io.Reader) error {
 	if limited.N <= 0 {
 		return ErrTooLarge
 	}
-	e.emitAside(append(e.lines, pieces...)) // an unfinished event is no message
+	if e.heldCR() {
+		e.endLine()
+	}
+	e.emitAside(append(e.lines, e.pieces...)) // an unfinished event is no message
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-func (e *eventReader) addLine(line []byte) {
-	e.lines = append(e.lines, line)
-	text := bytes.TrimSuffix(line[:len(line)-1], []byte("\r"))
+// addPiece takes text that has a line end only at its end. Whether a CR is all
+// of one, only the next byte tells; but an event must not wait for that, so a
+// blank line is taken to end as the line before it did.
+func (e *eventReader) addPiece(piece []byte) {
+	if e.heldCR() && piece[0] != '\n' {
+		e.endLine()
+	}
+	e.pieces, e.size = append(e.pieces, piece), e.size+len(piece)
+	if piece[len(piece)-1] == '\n' || e.loneCR && len(e.pieces) == 1 && string(piece) == "\r" {
+		e.endLine()
+	}
+}
+
+func (e *eventReader) heldCR() bool {
+	return len(e.pieces) > 0 && bytes.HasSuffix(e.pieces[len(e.pieces)-1], []byte("\r"))
+}
+
+func (e *eventReader) endLine() {
+	line := e.pieces[0]
+	if len(e.pieces) > 1 {
+		line = bytes.Join(e.pieces, nil)
+	}
+	clear(e.pieces)
+	e.lines, e.pieces, e.loneCR = append(e.lines, line), e.pieces[:0], line[len(line)-1] == '\r'
+	text := bytes.TrimRight(line, "\r\n")
 	if len(text) == 0 {
 		e.endEvent()
 		return

@@ -45,13 +45,19 @@ func RelayStdio(ctx context.Context, in io.Reader, out, errOut io.Writer, dial w
 		readLines(in, toServer)
 		offer(c.left, struct{}{})
 	}()
+	// While the server does not read, neither do we, and the end of in goes unseen.
+	check := time.Tick(time.Second)
 	var giveUp <-chan time.Time
 	for left, cancelled := c.left, ctx.Done(); ; {
 		select {
 		case exit := <-c.ended:
 			return exit, nil
+		case <-check:
+			if readerGone(out) {
+				offer(c.left, struct{}{})
+			}
 		case <-left:
-			left = nil
+			left, check = nil, nil
 			go toServer(wire.Frame{Kind: wire.End})
 		case <-cancelled:
 			cancelled, giveUp = nil, time.After(signalGrace+time.Second)
