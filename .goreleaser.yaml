@@ -14,7 +14,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [README.md, docs/*.md]
+    files: [README*, docs/*.md]
 
 checksum:
   name_template: checksums.txt

@@ -36,6 +36,10 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 	if t.Origin == trace.Recorded { // the host's own handshake and listings matter too
 		calls = t.Requests(trace.ClientSide)
 	}
+	withheld := slices.ContainsFunc(calls, (*trace.Call).Withheld)
+	if withheld {
+		s.Notes = append(s.Notes, "The audit log did not keep the results of some successful calls, so their tokens are not counted.")
+	}
 	failed, resultTokens, slowest := 0, 0, result.Step{}
 	for _, call := range calls {
 		step := sessionStep(call, t.Summary)
@@ -60,7 +64,7 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 		{Label: "duration", Value: result.ToMillis(t.Duration).String(), Note: plural(len(t.Conns()), "connection")},
 		{Label: "slowest", Value: slowest.Latency.String(), Note: slowest.Tool},
 	}}
-	if !t.Summary {
+	if !t.Summary && !withheld {
 		p.Tiles = append(p.Tiles, tile{Label: "result tokens", Value: commas(resultTokens), Note: "measured in " + tokens.O200k.Name()})
 	}
 	return p.write(w)
