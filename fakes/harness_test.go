@@ -253,6 +253,7 @@ func observe(t *testing.T, c clock.Clock, name, over string, dial wire.Dialer, r
 	o.read = call("read", patient)
 	o.catalog = h.Catalogs(t.Context())[0]
 	h.Close()
+	o.trace.Close()
 	for _, e := range o.trace.Events {
 		if e.IsFrame() && e.From == trace.Server && e.Side&trace.ClientSide != 0 {
 			o.received = append(o.received, e.Frame)

@@ -24,6 +24,7 @@ type runFlags struct {
 	opts     runner.Options
 	sessions []string
 	cell     string
+	drive    string
 }
 
 func runCommand() *cobra.Command {
@@ -39,6 +40,7 @@ the result is the same on every run.`,
 		Example: `  mcpbench run scenarios
   mcpbench run --junit report.xml --shard 1/4
   mcpbench run --sweep checkout.scenario.yaml
+  mcpbench run --drive claude my-setup.scenario.yaml
   mcpbench run --live read-notes.scenario.yaml`,
 		RunE: withStore(f.run),
 	}
@@ -63,6 +65,7 @@ the result is the same on every run.`,
 	}
 	cmd.MarkFlagsMutuallyExclusive("update", "shard") // shards could share a fixture
 	cmd.MarkFlagsMutuallyExclusive("update", "cell")
+	driveFlag(cmd, &f.drive)
 	return cmd
 }
 
@@ -112,6 +115,9 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runn
 	}
 	opts.Config, opts.Host, opts.Profile, opts.Agent = f.config.file, f.config.host, f.config.profile, f.config.agent
 	opts.Flags, opts.Baseline, opts.Detail = f.config.run, f.output.baseline, f.output.detailed()
+	if err := applyDrive(cmd, f.drive, &opts); err != nil {
+		return opts, err
+	}
 	opts.MayWrite = f.writes.confirmer(cmd)
 	opts.Trust = func(cfg *config.Config) error { return offerTrust(cmd, cfg) }
 

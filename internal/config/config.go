@@ -69,6 +69,8 @@ type Config struct {
 	granted    []policy.Pattern
 	unattended bool
 	findings   []Finding
+	// launchDir is where the host would be started, and named the file that was asked for.
+	launchDir, named string
 	// patterns are the project's own, each of which must reach a server.
 	patterns []policy.Pattern
 }

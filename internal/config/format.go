@@ -80,8 +80,10 @@ func (l *loader) adopt(r *reading) {
 		l.Servers = nil
 	}
 	for _, s := range r.out.Servers {
+		s.native = new(s.reach)
 		l.add(s)
 	}
+	l.launchDir, l.named = r.dir, l.opts.File
 	l.layers, l.agents = append(l.layers, r.out.layers...), append(l.agents, r.out.agents...)
 	l.profiles = append(l.profiles, r.out.profiles...)
 	l.strangers, l.unattended = r.out.strangers, r.out.unattended

@@ -57,6 +57,8 @@ type Server struct {
 	Container *sandbox.Container
 
 	reach
+	// native is the reach that a host's files gave, whatever has been swapped in.
+	native   *reach
 	host     *host.Host
 	settings []Value
 	// shadows are the entries of the same name that this one replaced, the nearest first.

@@ -52,7 +52,7 @@ func (c *testCase) needs(s *config.Server) bool {
 }
 
 func (c *testCase) simulated() bool {
-	return !slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Live() && c.needs(s) })
+	return c.suite.opts.Drive == nil && !slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Live() && c.needs(s) })
 }
 
 // redactor returns one that has yet to learn from any session.
@@ -86,6 +86,8 @@ func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {
 	switch {
 	case c.suite.opts.Trace != nil:
 		return score.Score(c.plan, c.evidence(c.suite.opts.Trace, c.redactor())), nil
+	case c.suite.opts.Drive != nil:
+		return c.drive(ctx)
 	case c.suite.opts.Sweep || c.Sweep:
 		return c.sweep(ctx)
 	}
@@ -112,7 +114,9 @@ func (c *testCase) judge(ctx context.Context, p *performance, plan score.Plan) (
 // label names a result after the case.
 func (c *testCase) label(r *result.Scenario) *result.Scenario {
 	r.Name, r.File, r.Profile = c.secrets.Text(c.name), c.file(), c.profile.V
-	if h := c.config.Host; h != host.Builtin && r.Host == "" {
+	if d := c.suite.opts.Drive; d != nil {
+		r.Host = d.Name() + " (driven)"
+	} else if h := c.config.Host; h != host.Builtin {
 		r.Host = h.Name + " (imitated, as of " + h.Checked + ")"
 	}
 	return r

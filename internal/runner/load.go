@@ -94,7 +94,7 @@ func (c *testCase) resolve(hostName string) (err error) {
 			return err
 		}
 	}
-	return errors.Join(c.resolvePolicies(), c.resolveSteps(), c.checkFaults(), c.checkStandIns())
+	return errors.Join(c.resolvePolicies(), c.resolveSteps(), c.checkFaults(), c.checkStandIns(), c.checkDriven())
 }
 
 // locate points a missing configuration at the line that needs it.

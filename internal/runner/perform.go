@@ -84,7 +84,7 @@ func (p *performance) repeat(ctx context.Context, h *harness.Harness, first, end
 	var next atomic.Int64
 	clock.Each(h.Clock, min(p.concurrency, max(end-first, 0)), func(int) {
 		for n := first + int(next.Add(1)) - 1; n < end && ctx.Err() == nil; n = first + int(next.Add(1)) - 1 {
-			r := &round{performance: p, harness: h, offset: n * len(p.plan.Steps), profile: p.profile.V}
+			r := &round{performance: p, harness: h, catalogs: h.Catalogs, offset: n * len(p.plan.Steps), profile: p.profile.V}
 			r.play(ctx)
 		}
 	})

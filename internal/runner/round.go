@@ -20,6 +20,8 @@ import (
 type round struct {
 	*performance
 	harness *harness.Harness
+	// catalogs returns the servers' tools, once they have started.
+	catalogs func(context.Context) []*trace.Catalog
 	// offset is how many calls the earlier rounds have numbered.
 	offset  int
 	profile string
@@ -104,14 +106,7 @@ func (r *round) maySend(ctx context.Context, step *scenario.Step, request *harne
 	if request.Method != trace.CallTool || !r.config.Server(request.Server).Live() {
 		return true
 	}
-	tool := trace.Tool{Name: request.Target}
-	for _, catalog := range r.harness.Catalogs(ctx) {
-		for _, listed := range catalog.Tools {
-			if catalog.Server == request.Server && listed.Name == request.Target {
-				tool = listed
-			}
-		}
-	}
+	tool := r.listed(ctx, request.Server, request.Target)
 	d := r.policies[r.profile].Decide(request.Server, tool)
 	neverSent := d.Action == policy.Deny || d.Action == policy.Ask && !approves(step)
 	// The configuration's class outranks what a server says of itself.
@@ -119,6 +114,18 @@ func (r *round) maySend(ctx context.Context, step *scenario.Step, request *harne
 	mayWrite := r.suite.opts.MayWrite
 	return neverSent || readOnly ||
 		mayWrite != nil && mayWrite(trace.ToolName(request.Server, request.Target), r.redactor().Text(request.Arguments))
+}
+
+// listed returns a tool's definition, or just its name if its server lists none.
+func (r *round) listed(ctx context.Context, server, name string) trace.Tool {
+	for _, catalog := range r.catalogs(ctx) {
+		for _, tool := range catalog.Tools {
+			if catalog.Server == server && tool.Name == name {
+				return tool
+			}
+		}
+	}
+	return trace.Tool{Name: name}
 }
 
 func (r *round) capture(step *scenario.Step, call *trace.Call) {

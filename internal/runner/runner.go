@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/drive"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/scenario"
@@ -42,6 +43,8 @@ type Options struct {
 	Sweep    bool
 	// Trace, if set, is scored in place of running anything.
 	Trace *trace.Trace
+	// Drive, if set, runs a real agent in place of the harness.
+	Drive *drive.Driver
 
 	Baseline *result.Run
 	// Detail asks for payloads and token counts in the result.

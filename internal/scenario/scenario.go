@@ -36,6 +36,7 @@ type Scenario struct {
 	Seed   int64         `key:"seed" help:"Seeds the faults' jitter and probability."`
 	Sweep  bool          `key:"sweep" help:"Always run as with --sweep."`
 	Repeat Repeat        `key:"repeat" help:"Runs the steps many times, for latency samples."`
+	Task   string        `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
 	Steps  []Step        `key:"steps" help:"What the agent does, in order."`
 	Expect score.Expect  `key:"expect" help:"The limits on budget, latency, isolation and policy."`
 }
@@ -55,9 +56,10 @@ type Replay struct {
 // Repeat says how often the steps run, on the same servers.
 type Repeat struct {
 	Pos         diag.Pos
-	Times       int `key:"times" help:"The rounds that are measured."`
-	Warmup      int `key:"warmup" help:"The rounds before those, which count for no latency."`
-	Concurrency int `key:"concurrency" help:"How many rounds run at once."`
+	Times       int     `key:"times" help:"The rounds that are measured."`
+	Warmup      int     `key:"warmup" help:"The rounds before those, which count for no latency."`
+	Concurrency int     `key:"concurrency" help:"How many rounds run at once."`
+	PassRate    float64 `key:"pass_rate" help:"The share of runs, up to 1, that an agent with its own model must pass. The default is all."`
 }
 
 // maxRounds bounds a run's memory, which holds every call.
@@ -67,6 +69,9 @@ const maxRounds = 1_000_000
 func (r Repeat) Check() error {
 	if min(r.Times, r.Warmup, r.Concurrency) < 0 || max(r.Times, r.Warmup, r.Concurrency) > maxRounds {
 		return r.Pos.Errorf("times, warmup and concurrency go from 0 to %d", maxRounds)
+	}
+	if r.PassRate < 0 || r.PassRate > 1 {
+		return r.Pos.Errorf("pass_rate goes from 0 to 1").Hintf("four runs in five is 0.8")
 	}
 	return nil
 }
