@@ -44,7 +44,7 @@ func newSetup(t *testing.T, name string) setup {
 		require.NoError(t, err)
 		s.comment = string(archive.Comment)
 		for _, f := range archive.Files {
-			text := strings.ReplaceAll(string(f.Data), "$PROJECT", s.project.dir)
+			text := strings.NewReplacer("$PROJECT", s.project.dir, "$LONG", strings.Repeat("many words ", 2000)).Replace(string(f.Data))
 			if inHome, ok := strings.CutPrefix(f.Name, "home/"); ok {
 				s.home.write(inHome, text)
 			} else {
@@ -94,6 +94,9 @@ func (s setup) run(t *testing.T, name string, args ...string) account {
 	for _, c := range session.Catalogs() {
 		latest[c.Server] = c
 	}
+	if len(session.Notes(trace.Aborted)) > 0 {
+		clear(latest) // no model was ever asked
+	}
 	for _, c := range latest {
 		a.tokens += tokens.O200k.Catalog(host.Named(name).Model, c).Total
 		for _, tool := range c.Tools {
@@ -126,7 +129,7 @@ func TestImitationsAgreeWithTheRealHosts(t *testing.T) {
 				t.Logf("definition tokens: %d imitated, %d driven", imitated.tokens, driven.tokens)
 
 				assert.Equal(t, name+" "+host.Named(name).Checked+" (driven)", driven.result.Get("host").Str)
-				assert.Contains(t, s.comment, name+": "+driven.outcomes+"\n", driven.result.Get("steps").Raw)
+				assert.Contains(t, s.comment, name+": "+driven.outcomes+"\n", driven.result.Get("steps.#.reason").Raw)
 				assert.Equal(t, driven.outcomes, imitated.outcomes, "outcomes")
 				assert.ElementsMatch(t, driven.exposed, imitated.exposed, "tools exposed")
 				assert.ElementsMatch(t, driven.arrivals, imitated.arrivals, "calls that reached the servers")

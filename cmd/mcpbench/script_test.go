@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcpbench": main})
+	testscript.Main(m, map[string]func(){"mcpbench": main, "agent": testAgent})
 }
 
 func TestScripts(t *testing.T) {

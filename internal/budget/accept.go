@@ -76,21 +76,21 @@ func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []Finding {
 	}
 	var found []Finding
 	cutter := reference(h)
-	cut := func(subject, what, text string) {
-		if cutter.Model.Cut(text) != text {
+	cut := func(m host.Model, subject, what, text string) {
+		if m.Cut(text) != text {
 			found = append(found, Finding{Warning, CutText, subject, cutter.Name, "", fmt.Sprintf(
-				"%s cuts %s of %d characters at %d", cutter.Name, what, utf8.RuneCountInString(text), cutter.Model.MaxDescription)})
+				"%s cuts %s of %d characters at %d", cutter.Name, what, utf8.RuneCountInString(text), m.MaxDescription)})
 		}
 	}
 	for server, t := range exposed(catalogs) {
 		subject := trace.ToolName(server, t.Name)
 		found = append(found, checkName(h, server, t.Name)...)
 		found = append(found, checkSchema(subject, t.Get("inputSchema"), apis, severity)...)
-		cut(subject, "this description", t.Get("description").Str)
+		cut(cutter.Model.For(t.Get("_meta")), subject, "this description", t.Get("description").Str)
 	}
 	for _, c := range catalogs {
 		if exposesAny(c) {
-			cut("mcp."+c.Server, "these instructions", c.Instructions)
+			cut(cutter.Model, "mcp."+c.Server, "these instructions", c.Instructions)
 		}
 	}
 	return append(found, collisions(h, catalogs)...)

@@ -199,11 +199,11 @@ func TestAVeryDeepSchemaIsReportedAndNotWalked(t *testing.T) {
 }
 
 func TestTextThatTheHostCutsIsReportedOnceForAllProfiles(t *testing.T) {
-	docs := server("docs", tool("search", 1000))
+	docs := server("docs", tool("search", 4000))
 	docs.Instructions = strings.Repeat("x", 4097)
 	assert.Equal(t, []string{
 		"mcp.docs: claude cuts these instructions of 4097 characters at 4096",
-		"mcp.docs.search: claude cuts this description of 5000 characters at 4096",
+		"mcp.docs.search: claude cuts this description of 20000 characters at 16384",
 	}, texts(report(Options{}, setup("a", docs), setup("b", docs)).Findings))
 	assert.False(t, slices.ContainsFunc(Accept(host.Named("codex"), []*trace.Catalog{docs}), func(f Finding) bool { return f.Kind == CutText }))
 }

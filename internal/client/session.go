@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -44,8 +45,9 @@ type Session struct {
 	opts Options
 	send wire.Sink
 	// meta is the members of _meta that a modern request must carry.
-	meta  string
-	ended clock.Latch
+	meta    string
+	ended   clock.Latch
+	expired atomic.Bool
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -161,9 +163,13 @@ func (s *Session) httpFailed(p *pending) {
 	s.mu.Unlock()
 	if established && (p.status == http.StatusNotFound || p.status == http.StatusBadRequest) {
 		p.call.Outcome, p.call.Reason = trace.Unavailable, "the session expired ("+p.call.Reason+")"
+		s.expired.Store(p.status == http.StatusNotFound)
 		s.abandon(p.call.Reason)
 	}
 }
+
+// Expired reports whether the server said that it no longer knows the session.
+func (s *Session) Expired() bool { return s.expired.Load() }
 
 // take removes a request from those in flight. Whoever takes it ends it.
 func (s *Session) take(id string) *pending {

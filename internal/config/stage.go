@@ -31,6 +31,8 @@ type Router func(s *Server, transport string, shadowed error) (Route, error)
 type Stage struct {
 	// Home is the host's HOME, and Dir where it is launched.
 	Home, Dir string
+	// Mirror is the folder that stands for the root of the project's file system.
+	Mirror string
 	// Args and Env are the settings that no file holds.
 	Args, Env []string
 	// Servers is the file that lists the servers, for a program that is not a known host.
@@ -43,7 +45,6 @@ type Stage struct {
 type stager struct {
 	*Config
 	Stage
-	root  string
 	route Router
 	// own are the files of the host that are copied.
 	own []*file
@@ -57,8 +58,9 @@ type stager struct {
 // Stage writes, under root, the files that a real host is started with: those
 // of "claude" or "codex" or, for "", a list of the enabled servers.
 func (c *Config) Stage(root, host string, route Router) (*Stage, error) {
-	s := &stager{Config: c, root: root, route: route, files: map[string]*doc.Node{}, routes: map[string]Route{}}
+	s := &stager{Config: c, route: route, files: map[string]*doc.Node{}, routes: map[string]Route{}}
 	launch := cmp.Or(c.launchDir, c.Dir)
+	s.Mirror = filepath.Join(root, "work")
 	s.Home, s.Stage.Dir = filepath.Join(root, "home"), s.mirror(launch)
 	for _, f := range c.Files {
 		if f.Host == host && f.Scope != Organisation {
@@ -98,7 +100,11 @@ func (c *Config) Stage(root, host string, route Router) (*Stage, error) {
 
 // hasOwnRules reports whether some rule comes from outside the host's files.
 func (c *Config) hasOwnRules(host string) bool {
-	for _, layer := range c.layers {
+	layers := slices.Clone(c.layers)
+	for _, e := range slices.Concat(c.profiles, c.agents) {
+		layers = append(layers, e.V)
+	}
+	for _, layer := range layers {
 		if len(layer.Patterns()) > 0 && (formatOf(host) == nil || !strings.HasPrefix(layer.Name, formatOf(host).title)) {
 			return true
 		}
@@ -108,7 +114,7 @@ func (c *Config) hasOwnRules(host string) bool {
 
 // mirror returns the place of a project's path in the workspace.
 func (s *stager) mirror(path string) string {
-	return filepath.Join(s.root, "work", strings.TrimPrefix(path, filepath.VolumeName(path)))
+	return filepath.Join(s.Mirror, strings.TrimPrefix(path, filepath.VolumeName(path)))
 }
 
 // holds reports whether a position is in one of the files that are copied.

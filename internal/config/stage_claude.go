@@ -12,9 +12,11 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 )
 
+const claudeTrust = "hasTrustDialogAccepted"
+
 var isClaudeRule = among(
 	"permissions", "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers",
-	"allowedMcpServers", "deniedMcpServers", "allowedTools", "hasTrustDialogAccepted",
+	"allowedMcpServers", "deniedMcpServers", "allowedTools", claudeTrust,
 )
 
 var isClaudeLimit = among(
@@ -38,6 +40,11 @@ func (s *stager) stageClaude(launch string) {
 			}
 			s.place(f, s.mirror(path), new(doc.Node).With("mcpServers", s.reroute(cmp.Or(f.root.Get("mcpServers"), f.root), claudeEntry)))
 		}
+	}
+	// A folder that Claude Code has never opened is tested as it will be once trusted.
+	project := filepath.ToSlash(s.mirror(gitRoot(launch)))
+	if local := state.Get("projects").Get(project); local.Get(claudeTrust) == nil {
+		state = state.With("projects", state.Get("projects").With(project, local.With(claudeTrust, scalar(doc.Bool, true))))
 	}
 	s.files[statePath] = state.With("mcpServers", s.addMissing(state.Get("mcpServers"), claudeEntry))
 	for _, f := range settings {

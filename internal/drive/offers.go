@@ -193,6 +193,9 @@ func (s *Session) identify(listed []*trace.Catalog, sent []model.Tool) []*trace.
 			stranger = "the model was offered " + t.FullName() + ", which matches no listed tool"
 		}
 	}
+	if s.driver.Host == nil && len(s.offers.tools) == 0 && len(sent) > 0 {
+		stranger = "none of the tools that the model was offered could be matched with a server's"
+	}
 	catalogs := make([]*trace.Catalog, len(listed))
 	for i, c := range listed {
 		catalogs[i] = s.asOffered(c, stranger)

@@ -1,10 +1,12 @@
 package drive
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -27,6 +29,8 @@ type router struct {
 	backends map[string]backend.Backend
 	// dialers holds the stdio routes. It is complete before a bridge can connect.
 	dialers map[string]wire.Dialer
+	// mirror is the stage's.
+	mirror  string
 	serving sync.WaitGroup
 }
 
@@ -80,7 +84,7 @@ func (r *router) backendOf(server *config.Server) (b backend.Backend, err error)
 		b.Dial = failing(fmt.Errorf("the host starts this server, which mcpbench takes to be off: %s (%s)", why, pos))
 	}
 	if b.Conn.Backend == trace.Live {
-		b.Dial = r.withholding(server.Name, b.Dial)
+		b.Dial = r.guard(server.Name, b.Dial)
 	}
 	r.backends[server.Name] = b
 	return b, err
@@ -96,7 +100,7 @@ func (r *router) keyed(dial wire.Dialer) wire.Dialer {
 		toServer, err := dial(ctx, toClient)
 		return func(f wire.Frame) {
 			if f.HTTP != nil && f.HTTP.Header.Get(keyHeader) != r.key {
-				toClient(wire.Frame{Kind: wire.Head, Exchange: f.Exchange, HTTP: &wire.HTTP{Status: 403}})
+				toClient(wire.Frame{Kind: wire.Head, Exchange: f.Exchange, HTTP: &wire.HTTP{Status: http.StatusForbidden}})
 				toClient(wire.Frame{Kind: wire.Done, Exchange: f.Exchange})
 				return
 			}
@@ -109,14 +113,21 @@ func (r *router) keyed(dial wire.Dialer) wire.Dialer {
 	}
 }
 
-// withholding stands behind the last tap, so a call that the host should have
-// stopped counts as having arrived, and still does no harm.
-func (r *router) withholding(server string, dial wire.Dialer) wire.Dialer {
+// guard stands before a live server and behind the last tap, so a call that the
+// host should have stopped counts as having arrived, and still does no harm.
+// It also gives the server the real project as its root, not the empty copy.
+func (r *router) guard(server string, dial wire.Dialer) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		toServer, err := dial(ctx, toClient)
 		return func(f wire.Frame) {
 			msgs, _ := wire.Parse(f.Data)
-			if m := &msgs[0]; m.Method == trace.CallTool && r.session.withholds(server, m.Target()) {
+			m := &msgs[0]
+			if m.Result.Get("roots").Exists() || m.Params.Get("inputResponses").Exists() {
+				f.Data = bytes.ReplaceAll(f.Data, []byte("file://"+filepath.ToSlash(r.mirror)), []byte("file://"))
+			}
+			if slices.ContainsFunc(msgs, func(m wire.Message) bool {
+				return m.Method == trace.CallTool && r.session.withholds(server, m.Target())
+			}) {
 				const result = `{"content":[{"type":"text","text":"The host let this call through. mcpbench kept it from the live server."}],` +
 					`"isError":true,"resultType":"complete"}`
 				toClient(wire.Frame{Data: wire.NewResult(m.ID, result), Exchange: f.Exchange})

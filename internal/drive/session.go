@@ -120,7 +120,7 @@ func (s *Session) run(ctx context.Context, script func(*Session)) (err error) {
 	if l.stage, err = s.opts.Config.Stage(s.root, hostName, r.route); err != nil {
 		return err
 	}
-	s.notes = l.stage.Notes
+	s.notes, r.mirror = l.stage.Notes, l.stage.Mirror
 	if l.url, err = s.serveModel(serving); err != nil {
 		return err
 	}

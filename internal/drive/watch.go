@@ -2,7 +2,6 @@ package drive
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 	"time"
 
@@ -186,5 +185,5 @@ func (w *watch) since(mark int) []trace.Call {
 	for _, c := range w.calls[mark:] {
 		calls = append(calls, *c)
 	}
-	return slices.Clip(calls)
+	return calls
 }

@@ -38,8 +38,8 @@ func (r *Request) params() string {
 	return `{"name":` + wire.Quote(r.Target) + `,"arguments":` + cmp.Or(r.Arguments, "{}") + "}"
 }
 
-// Call makes a governed call, logs it and returns it. A call that fails is
-// never sent again. If ctx ends first, the call is cancelled.
+// Call makes a governed call, logs it and returns it. A call that may have
+// run is never sent again. If ctx ends first, the call is cancelled.
 func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	r.Method = cmp.Or(r.Method, trace.CallTool)
 	asked := h.Clock.Now()
@@ -173,10 +173,18 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 		call.Outcome, call.Reason = trace.Unavailable, "the server is down: "+v.failure
 		return
 	}
-	sent := v.session.Do(ctx, client.Request{
+	request := client.Request{
 		Method: r.Method, Params: call.Params, Meta: r.Meta, Progress: r.Progress, Answer: r.Answer,
 		Timeout: s.cfg.CallTimeout, IdleTimeout: h.Config.Host.IdleTimeout,
-	})
+	}
+	sent := v.session.Do(ctx, request)
+	if sent.Outcome == trace.Unavailable && v.session.Expired() && h.Config.Host.RenewsSession {
+		if renewed := s.renew(ctx); renewed.session != nil {
+			first := sent
+			v, sent = renewed, renewed.session.Do(ctx, request)
+			sent.Start, sent.Fault = first.Start, cmp.Or(sent.Fault, first.Fault)
+		}
+	}
 	sent.Conn, sent.Server, sent.ServerVersion, sent.Target = v.conn, r.Server, v.catalog.Version, r.Target
 	sent.Step, sent.Decision, sent.Waited = r.Step, call.Decision, call.Waited
 	*call = sent

@@ -114,6 +114,18 @@ func (s *server) prepare(ctx context.Context, forCall bool) {
 	s.settle(ctx)
 }
 
+// renew replaces a session that has expired, whatever the host does about a death.
+func (s *server) renew(ctx context.Context) state {
+	s.h.mu.Lock()
+	if s.h.stopped == "" && s.busy == nil && s.session == nil {
+		s.stopRetry()
+		s.begin(s.start)
+	}
+	s.h.mu.Unlock()
+	s.settle(ctx)
+	return s.view()
+}
+
 func (s *server) restartsOnCall() bool {
 	due := s.started && s.h.Clock.Now() >= s.retryAt
 	switch s.h.Config.Host.Restart {

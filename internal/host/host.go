@@ -37,6 +37,9 @@ type Host struct {
 	// AllRequired makes any server's failure to start stop the host.
 	AllRequired bool
 	Restart     Restart
+	// RenewsSession opens a new HTTP session when a call finds the old one
+	// expired, and sends the call again.
+	RenewsSession bool
 	// HideAfterError withdraws a server's tools for good after any failed call
 	// but a tool error.
 	HideAfterError bool
@@ -86,13 +89,13 @@ var All = []*Host{
 	{
 		Name: "claude", Checked: "2.1.358",
 		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: 30 * time.Minute,
-		StartAttempts: 1, Restart: OnCall,
+		StartAttempts: 1, Restart: OnCall, RenewsSession: true,
 		Model: claudeModel,
 	},
 	{
 		Name: "codex", Checked: "0.177.4",
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
-		StartAttempts: 2, Restart: Never, IgnoresListChanged: true,
+		StartAttempts: 2, Restart: Never, RenewsSession: true, IgnoresListChanged: true,
 		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, basicEnv...),
 		Model:    codexModel,
 	},

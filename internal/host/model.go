@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
 )
 
 // A Model says how a host presents tools and results to its model. The zero
@@ -18,6 +20,11 @@ type Model struct {
 	// MaxDescription is the length, in UTF-16 units, at which descriptions and
 	// server instructions are cut. Zero is no limit, here and below.
 	MaxDescription int
+	// MaxLoaded takes its place for a deferred tool's description.
+	MaxLoaded int
+	// MaxSchema marks a host that keeps only some keywords of a schema, and
+	// trims one that is longer than this many bytes.
+	MaxSchema int
 
 	// Defers marks a host that sends definitions only when they are needed.
 	Defers bool
@@ -72,10 +79,10 @@ const (
 var (
 	neocodeModel = Model{Naming: Dotted, Passes: BlocksAsText, ResultBytes: 64 << 10}
 	claudeModel  = Model{
-		API: Anthropic, Naming: Cleaned, MaxDescription: 4096, Defers: true, ListsDeferred: true,
+		API: Anthropic, Naming: Cleaned, MaxDescription: 4096, MaxLoaded: 16_384, Defers: true, ListsDeferred: true,
 		Passes: StructuredFirst, ResultWarning: 10_000, ResultTokens: 25_000,
 	}
-	codexModel  = Model{API: OpenAI, Naming: Hashed, Defers: true, Passes: StructuredFirst, ResultTokens: 10_000}
+	codexModel  = Model{API: OpenAI, Naming: Hashed, MaxSchema: 5000, Defers: true, Passes: StructuredFirst, ResultTokens: 10_000}
 	dockerModel = Model{Naming: Bare}
 )
 
@@ -146,4 +153,16 @@ func (m Model) Cut(text string) string {
 		}
 	}
 	return text
+}
+
+// For returns the model as it applies to one tool, whose _meta may exempt it
+// from being deferred.
+func (m Model) For(meta gjson.Result) Model {
+	if m.API == Anthropic && meta.Get("anthropic/alwaysLoad").Type == gjson.True {
+		m.Defers = false
+	}
+	if m.Defers && m.MaxLoaded > 0 {
+		m.MaxDescription = m.MaxLoaded
+	}
+	return m
 }

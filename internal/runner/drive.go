@@ -40,6 +40,8 @@ func (c *testCase) checkDriven() error {
 	if len(c.Steps) > 0 {
 		errs = append(errs, c.Steps[0].Pos.Errorf("an agent with its own model takes no steps").
 			Hintf("give the scenario a task, or the command {url} for the scripted model"))
+	} else if c.Task == "" {
+		errs = append(errs, c.Pos.Errorf("an agent with its own model needs a task").Hintf("add task: and what to ask of it"))
 	}
 	for _, s := range c.config.Servers {
 		if s.Enabled && s.Live() {

@@ -74,10 +74,10 @@ func TestPartsAddUpToTheCountOfTheWhole(t *testing.T) {
 }
 
 func TestHostsCutDropAndDefer(t *testing.T) {
-	wordy := tool("find", `,"description":"`+strings.Repeat("word ", 2000)+`"`)
+	wordy := tool("find", `,"description":"`+strings.Repeat("word ", 4000)+`"`)
 	plain, claude := O200k.Tool(host.Model{}, "s", wordy), O200k.Tool(model("claude"), "s", wordy)
-	assert.Greater(t, plain.Description, 2000)
-	assert.InDelta(t, 4096/5, claude.Description, 15)
+	assert.Greater(t, plain.Description, 4000)
+	assert.InDelta(t, 16384/5, claude.Description, 15)
 	assert.Equal(t, plain.Total, plain.UpFront)
 	assert.Equal(t, O200k.Text("mcp__s__find\n"), claude.UpFront)
 	assert.Zero(t, O200k.Tool(model("codex"), "s", wordy).UpFront)

@@ -50,7 +50,8 @@ func (c *Counter) Tool(m host.Model, server string, t trace.Tool) Cost {
 
 func (c *Counter) tool(m host.Model, server string, t trace.Tool) Cost {
 	name, ok := m.ToolName(server, t.Name)
-	description, schema := m.Cut(t.Get("description").Str), t.Get("inputSchema").Raw
+	m = m.For(t.Get("_meta"))
+	description, schema := m.Cut(t.Get("description").Str), m.Schema(t.Get("inputSchema").Raw)
 	if t.Sent != "" {
 		sent := gjson.Parse(t.Sent)
 		name, description, schema = sent.Get("name").Str, sent.Get("description").Str, sent.Get("input_schema").Raw
@@ -66,7 +67,7 @@ func (c *Counter) tool(m host.Model, server string, t trace.Tool) Cost {
 	}
 	cost.Total = cost.Name + cost.Description + cost.Schema
 	switch {
-	case !m.Defers || t.Get("_meta.anthropic/alwaysLoad").Type == gjson.True && m.API == host.Anthropic:
+	case !m.Defers:
 		cost.UpFront = cost.Total
 	case m.ListsDeferred:
 		cost.UpFront = c.Text(name + "\n")

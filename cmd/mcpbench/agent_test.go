@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/client"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
+
+// testAgent is a small agent for run --drive: agent MCP_CONFIG URL. It names a
+// tool <server>_<tool>, and offers none with "secret" in its name. Given a
+// prompt in place of the URL, it calls the tools that the prompt's words name.
+func testAgent() {
+	ctx := context.Background()
+	tools := map[string]func(arguments string) string{}
+	var offered []any
+	for name, entry := range gjson.GetBytes(orDie(os.ReadFile(os.Args[1])), "mcpServers").Map() {
+		dial := transport.Process{Argv: append([]string{entry.Get("command").Str}, jsonStrings(entry.Get("args"))...), Env: os.Environ()}.Dial
+		remote := entry.Get("url").Exists()
+		if remote {
+			header := http.Header{}
+			for key, value := range entry.Get("headers").Map() {
+				header.Set(key, value.Str)
+			}
+			dial = transport.Remote{URL: entry.Get("url").Str, Header: header, SSE: entry.Get("type").Str == "sse"}.Dial
+		}
+		s, err := client.Connect(ctx, dial, time.Minute, client.Options{Clock: clock.Real(), HTTP: remote, Legacy: "2025-11-25"})
+		if err != nil {
+			continue
+		}
+		defer s.Close()
+		for _, t := range orDie(s.Tools(ctx, time.Minute, false)).Tools {
+			if strings.Contains(t.Name, "secret") {
+				continue
+			}
+			offered = append(offered, map[string]any{"function": map[string]any{"name": name + "_" + t.Name, "parameters": t.Get("inputSchema").Value()}})
+			tools[name+"_"+t.Name] = func(arguments string) string {
+				call := s.Do(ctx, client.Request{Method: trace.CallTool, Params: fmt.Sprintf(`{"name":%q,"arguments":%s}`, t.Name, arguments), Timeout: time.Minute})
+				return gjson.Get(call.Result, "content.0.text").Str + call.Reason
+			}
+		}
+	}
+	if !strings.HasPrefix(os.Args[2], "http") {
+		for word := range strings.FieldsSeq(os.Args[2]) {
+			tools[word]("{}")
+		}
+		return
+	}
+	for messages := []any{}; ; {
+		body := orDie(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
+		response, err := http.Post(os.Args[2]+"/v1/chat/completions", "application/json", bytes.NewReader(body))
+		calls := wire.JSON(orDie(io.ReadAll(orDie(response, err).Body))).Get("choices.0.message.tool_calls").Array()
+		if response.Body.Close(); len(calls) == 0 {
+			return
+		}
+		for _, call := range calls {
+			output := "no such tool"
+			if tool := tools[call.Get("function.name").Str]; tool != nil {
+				output = tool(call.Get("function.arguments").Str)
+			}
+			messages = append(messages, map[string]any{"role": "tool", "tool_call_id": call.Get("id").Str, "content": output})
+		}
+	}
+}
+
+func jsonStrings(list gjson.Result) (texts []string) {
+	for _, item := range list.Array() {
+		texts = append(texts, item.Str)
+	}
+	return texts
+}
+
+func orDie[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
