@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
-	"time"
 )
 
 // residentPeak returns the most bytes that a running process has had resident,
@@ -18,14 +18,7 @@ func residentPeak(pid int) float64 {
 	return kilobytes * 1024
 }
 
-// peakOf runs a command, which must succeed, and returns its last residentPeak.
-func (b *bench) peakOf(argv ...string) (peak float64) {
-	cmd := b.command(argv...)
-	must(cmd.Start())
-	for now := residentPeak(cmd.Process.Pid); now > 0; now = residentPeak(cmd.Process.Pid) {
-		peak = now
-		time.Sleep(time.Millisecond)
-	}
-	must(cmd.Wait())
-	return peak
+// peakOf runs a command, which must succeed, and returns the most bytes that it had resident.
+func (b *bench) peakOf(argv ...string) float64 {
+	return get(strconv.ParseFloat(b.run(append([]string{b.floor("peak")}, argv...)...), 64))
 }

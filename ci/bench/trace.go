@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -33,10 +32,7 @@ func traceQueries(b *bench) []row {
 	}
 	m := b.medians(contenders...)
 	var rows []row
-	meter := b.floor("peak")
-	peakOf := func(args string) float64 {
-		return get(strconv.ParseFloat(b.run(append([]string{meter}, mcpbench(strings.Fields(args)...)...)...), 64))
-	}
+	peakOf := func(args string) float64 { return b.peakOf(mcpbench(strings.Fields(args)...)...) }
 	peak := peakOf("trace calls --json")
 	for i, q := range queries {
 		rows = append(rows, row{work: q.args + ", 1M calls", unit: seconds, ours: m[i+1], against: "--version", theirs: m[0], atMost: 10})

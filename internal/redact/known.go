@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Bounds on the values that are looked for in all text.
@@ -17,7 +18,9 @@ const (
 // known is the set of values that are secret wherever they stand.
 type known struct {
 	values []value // sorted by text
-	filter filter
+	// filter is large, so copies share it until one adds to it and owns its own.
+	filter *filter
+	owned  atomic.Bool
 	learnt int // how many values may be forgotten
 	clock  int
 }
@@ -33,12 +36,18 @@ type value struct {
 	seen int
 }
 
-func newKnown() *known { return &known{filter: *baseFilter()} }
+func newKnown() *known { return &known{filter: baseFilter()} }
 
 func (k *known) clone() *known {
-	c := *k
-	c.values = slices.Clone(k.values)
-	return &c
+	k.owned.Store(false)
+	return &known{values: slices.Clone(k.values), filter: k.filter, learnt: k.learnt, clock: k.clock}
+}
+
+func (k *known) mark(text string) {
+	if !k.owned.Swap(true) {
+		k.filter = new(*k.filter)
+	}
+	k.filter.add(text)
 }
 
 func (k *known) search(text string) (int, bool) {
@@ -107,9 +116,10 @@ func (k *known) learn(text string) {
 	}
 	slices.Sort(ages)
 	k.values = slices.DeleteFunc(k.values, func(v value) bool { return v.seen > 0 && v.seen <= ages[len(ages)/2] })
-	k.filter, k.learnt = *baseFilter(), 0
+	k.filter, k.learnt = baseFilter(), 0
+	k.owned.Store(false)
 	for _, v := range k.values {
-		k.filter.add(v.text)
+		k.mark(v.text)
 		k.learnt += min(v.seen, 1)
 	}
 }
@@ -144,7 +154,7 @@ func (k *known) add(v value) bool {
 	case !ok:
 		v.word = len(v.text) < shortestLearnt || wordLike(v.text) && len(v.text) < 12
 		k.values = slices.Insert(k.values, i, v)
-		k.filter.add(v.text)
+		k.mark(v.text)
 		k.learnt += min(v.seen, 1)
 	case k.values[i].seen > 0:
 		k.values[i].seen, k.values[i].variable = v.seen, v.variable
