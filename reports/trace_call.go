@@ -47,6 +47,9 @@ func Call(w io.Writer, in *recorder.Inspection, whole bool) error {
 	size := " (" + humanize.Bytes(uint64(in.ResultSize)) + ")"
 	block("Arguments", "", indentJSON(argumentsOf(in.Call)), false)
 	block("Result", size, resultText(in.Result), false)
+	if in.Withheld() {
+		block("Result", size, "not captured", false)
+	}
 	block("Error", size, indentJSON(in.Error), false)
 	block("Stderr", " around the call", in.Stderr, true)
 	t.protocolFindings(in.Findings)

@@ -136,11 +136,14 @@ func (r momentRows) ended(m *recorder.Moment, mark string, c *trace.Call) {
 	if m.Call != nil {
 		name = c.Name()
 	}
-	var reason string
+	outcome, reason := c.Outcome, ""
+	if outcome == trace.Miss && c.Reason == trace.WithheldResult {
+		outcome = trace.OK
+	}
 	if c.Reason != "" {
 		reason = ": " + shorten(c.Reason, longestCell)
 	}
-	r.row(m, mark, c.ID, shorten(name, longestCell), " ", callOutcome(c.Outcome), " after ", result.ToMillis(c.Latency()), reason)
+	r.row(m, mark, c.ID, shorten(name, longestCell), " ", callOutcome(outcome), " after ", result.ToMillis(c.Latency()), reason)
 }
 
 type momentJSON struct {

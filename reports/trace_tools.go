@@ -56,7 +56,7 @@ func ToolSummary(w io.Writer, calls iter.Seq2[*recorder.Call, error], asJSON boo
 		t.line(dim.ofFormat("Counted after redaction: %s.", plural(redacted, "result")))
 	}
 	if uncounted > 0 {
-		t.line(dim.ofFormat("Not counted, as only a summary was captured: %s.", plural(uncounted, "result")))
+		t.line(dim.ofFormat("Not counted, as the text was not captured: %s.", plural(uncounted, "result")))
 	}
 	return t.flush()
 }
@@ -93,8 +93,8 @@ func (t *toolTotals) add(c *recorder.Call) {
 		t.Failures++
 	}
 	switch {
-	case c.Result == "":
-	case c.Summary:
+	case c.Result == "" && !c.Withheld():
+	case c.Summary, c.Withheld():
 		t.Uncounted++
 	default:
 		t.Tokens += tokens.O200k.Result(host.Model{}, c.Result).Total

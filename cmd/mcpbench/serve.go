@@ -69,18 +69,16 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	store := recorder.Options{Redactor: redactor}
+	store := recorder.Options{Redactor: gateway.Audit(redactor, policy, f.capture != "failures")}
 	if f.capture == "summary" {
 		store.Capture = recorder.Summary
 	}
 	write, finish := startRecording(cmd, trace.Session{Origin: trace.Served, Name: cmp.Or(f.config.profile, "default")}, store)
 	defer finish()
-	audit := gateway.NewAudit(policy, f.capture != "failures", redactor, write)
-	defer audit.Flush()
 
 	c := clock.Real()
 	log := trace.NewLog(c, func(e trace.Event) {
-		audit.Write(e)
+		write(e)
 		if n := e.Note; n != nil && (n.Kind == trace.StartFailed || n.Kind == trace.Down) {
 			warn(fmt.Errorf("the server %s is down: %s", n.Server, redactor.Text(n.Text)))
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -14,22 +13,21 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
-// An Audit turns a harness's events into the audit log, which keeps successful
-// results only on request, and those of the database class never.
-//
-// It keeps what it can tell is harmless, rather than drop what it can tell is
-// not: a late, doubled or broken reply holds a result too.
-type Audit struct {
+// Audit returns r for the audit log, which keeps successful results only if
+// keepResults is set, and those of the database class never. Results go after
+// redaction, so a secret in one is still known when a later call repeats it.
+func Audit(r *redact.Redactor, p *policy.Policy, keepResults bool) *redact.Redactor {
+	return r.Filtering(func() func(trace.Event) trace.Event {
+		return (&audit{p, keepResults, map[int]*audited{}, map[string]map[string]bool{}}).filter
+	})
+}
+
+// An audit keeps what it can tell is harmless, rather than drop what it can
+// tell is not: a late, doubled or broken reply holds a result too.
+type audit struct {
 	policy      *policy.Policy
 	keepResults bool
-	// redactor learns the secrets in the results that go no further, so that
-	// they are known when a later call or a log line repeats them.
-	redactor *redact.Redactor
-
-	mu              sync.Mutex
-	next, redacting func(trace.Event)
-	flush           func()
-	conns           map[int]*audited
+	conns       map[int]*audited
 	// keeps holds the tools, by server, whose results may be stored.
 	keeps map[string]map[string]bool
 }
@@ -42,24 +40,7 @@ type audited struct {
 	guarded bool
 }
 
-// NewAudit returns an audit that passes the events on to next.
-func NewAudit(p *policy.Policy, keepResults bool, r *redact.Redactor, next func(trace.Event)) *Audit {
-	a := &Audit{
-		policy: p, keepResults: keepResults, redactor: r.With(), next: next,
-		conns: map[int]*audited{}, keeps: map[string]map[string]bool{},
-	}
-	a.redacting, a.flush = a.redactor.Events(next)
-	return a
-}
-
-// Write takes an event. It is safe for concurrent use.
-func (a *Audit) Write(e trace.Event) {
-	var msgs []wire.Message
-	if e.IsFrame() && e.Frame.Kind == wire.Data && e.From == trace.Server {
-		msgs, _ = wire.Parse(e.Frame.Data)
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
+func (a *audit) filter(e trace.Event) trace.Event {
 	switch c := a.conns[e.Conn]; {
 	case e.Open != nil:
 		a.conns[e.Conn] = &audited{server: e.Open.Server, harmless: map[string]bool{}}
@@ -70,40 +51,30 @@ func (a *Audit) Write(e trace.Event) {
 			call.Result = ""
 			e.Call = &call
 		}
-	case msgs != nil:
-		e.Frame.Data = a.withhold(c, e.Frame.Data, msgs)
+	case e.Frame.Kind == wire.Data && e.From == trace.Server:
+		e.Frame.Data = c.withhold(e.Frame.Data)
 	case c != nil && e.Frame.Kind == wire.Data:
 		a.sent(c, e.Frame.Data)
 	case e.Frame.Kind == wire.End && e.From == trace.Server:
 		delete(a.conns, e.Conn)
 	}
-	if a.redactor.Replaced() {
-		a.redacting(e)
-	} else {
-		a.next(e)
-	}
+	return e
 }
 
-// Flush passes on what is still held back, at the end of the session.
-func (a *Audit) Flush() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.flush()
-}
-
-func (a *Audit) offered(c *trace.Catalog) {
+func (a *audit) offered(c *trace.Catalog) {
 	if c == nil || !a.keepResults {
 		return
 	}
 	keeps := map[string]bool{}
 	for _, t := range c.Tools {
-		keeps[t.Name] = a.policy.Decide(c.Server, t).Class != policy.Database
+		// A redacted name no longer matches the policy's patterns.
+		keeps[t.Name] = !redact.HasPlaceholder(t.Name) && a.policy.Decide(c.Server, t).Class != policy.Database
 	}
 	a.keeps[c.Server] = keeps
 }
 
 // sent notes a message of the harness, which is never a batch.
-func (a *Audit) sent(c *audited, data []byte) {
+func (a *audit) sent(c *audited, data []byte) {
 	m := wire.JSON(data)
 	switch method := m.Get("method").Str; {
 	case method == "notifications/cancelled":
@@ -116,7 +87,8 @@ func (a *Audit) sent(c *audited, data []byte) {
 }
 
 // withhold returns a server's frame without the results that may not be stored.
-func (a *Audit) withhold(c *audited, data []byte, msgs []wire.Message) []byte {
+func (c *audited) withhold(data []byte) []byte {
+	msgs, _ := wire.Parse(data)
 	parts, changed := make([]string, len(msgs)), false
 	for i := range msgs {
 		if parts[i] = c.stored(&msgs[i]); parts[i] != msgs[i].Raw {
@@ -126,7 +98,6 @@ func (a *Audit) withhold(c *audited, data []byte, msgs []wire.Message) []byte {
 	if !changed {
 		return data
 	}
-	a.redactor.JSON(data)
 	if len(parts) == 1 {
 		return []byte(parts[0])
 	}
@@ -149,6 +120,5 @@ func (c *audited) stored(m *wire.Message) string {
 		return m.Raw
 	}
 	// With this code, a fixture made from the log misses here and passes nothing.
-	return string(wire.NewError(cmp.Or(m.ID, "null"), wire.CodeMiss,
-		fmt.Sprintf("mcpbench: the call succeeded, and its result of %d bytes was not captured", len(m.Result.Raw)), ""))
+	return string(wire.NewError(cmp.Or(m.ID, "null"), wire.CodeMiss, trace.WithheldResult, ""))
 }

@@ -38,7 +38,7 @@ func TestLateAndBrokenRepliesLeaveNoResultInTheLog(t *testing.T) {
 	const reply = `{"id":99,"result":{"content":[{"type":"text","text":"ROWS"}]}}`
 	for _, data := range []string{reply, reply[:len(reply)-4], "[" + reply + "," + reply + "]", "banner" + reply, `"text": "ROWS"`,
 		`{"id":99,"result":{"content":"ROWS"},"error":null}`, `{"id":99,"result":{"isError":true},"result":{"content":"ROWS"}}`} {
-		p.audit.Write(trace.Event{Conn: 1, From: trace.Server, Frame: wire.Frame{Data: []byte(data)}})
+		p.audit(trace.Event{Conn: 1, From: trace.Server, Frame: wire.Frame{Data: []byte(data)}})
 		require.NotContains(t, p.dump(), "ROWS", data)
 	}
 }

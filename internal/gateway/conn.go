@@ -130,7 +130,7 @@ func (c *conn) run(r *request, serve func(ctx context.Context)) {
 		r.fail(mcp.INTERNAL_ERROR, "mcpbench is closing, or has too many requests in flight")
 		return
 	}
-	go func() {
+	c.g.start(func() {
 		serve(ctx)
 		cancel(nil)
 		c.mu.Lock()
@@ -138,7 +138,7 @@ func (c *conn) run(r *request, serve func(ctx context.Context)) {
 		c.mu.Unlock()
 		c.g.work.Done()
 		c.work.Done()
-	}()
+	})
 }
 
 // close ends the connection once its calls are answered or, after a signal, cancelled.

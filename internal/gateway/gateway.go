@@ -9,6 +9,7 @@ package gateway
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -39,6 +40,8 @@ type Gateway struct {
 	stop    context.CancelFunc
 	// work counts the goroutines that may still log.
 	work sync.WaitGroup
+	jobs chan func()
+	idle atomic.Int32
 	// warned holds the names whose collision was told.
 	warned sync.Map
 
@@ -49,8 +52,8 @@ type Gateway struct {
 // Start starts the servers, and waits only for the required ones. Close must
 // follow unless it fails.
 func Start(ctx context.Context, opts Options) (*Gateway, error) {
-	g := &Gateway{opts: opts, conns: map[*conn]struct{}{}}
-	opts.Harness.Changed = g.toolsChanged
+	g := &Gateway{opts: opts, conns: map[*conn]struct{}{}, jobs: make(chan func())}
+	opts.Harness.Changed, opts.Harness.Backend = g.toolsChanged, yieldingBackends(opts.Harness.Backend)
 	opts.Harness.Capabilities.Elicitation = &mcp.ElicitationCapability{}
 	var err error
 	if g.h, err = harness.New(ctx, opts.Harness); err != nil {
@@ -89,7 +92,7 @@ func (g *Gateway) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.conns[c] = struct{}{}
-	return c.receive, nil
+	return yielding(c.receive), nil
 }
 
 func (g *Gateway) forget(c *conn) {

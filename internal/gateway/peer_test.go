@@ -73,7 +73,7 @@ type setup struct {
 type peer struct {
 	t        *testing.T
 	g        *Gateway
-	audit    *Audit
+	audit    func(trace.Event)
 	warnings chan error
 	toServer wire.Sink
 	frames   chan wire.Frame
@@ -128,12 +128,13 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 		frames: make(chan wire.Frame, 1000), warnings: make(chan error, 10),
 	}
 	p.log.Origin = trace.Served
-	p.audit = NewAudit(policy, s.keepResults, redactor, func(e trace.Event) {
+	write, _ := Audit(redactor, policy, s.keepResults).With().Events(p.log.Write)
+	p.audit = func(e trace.Event) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.log.Write(e)
-	})
-	log := trace.NewLog(c, p.audit.Write)
+		write(e)
+	}
+	log := trace.NewLog(c, p.audit)
 	p.g, err = Start(t.Context(), Options{
 		Harness: harness.Options{
 			Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(backend.Loader).Open,

@@ -8,6 +8,14 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
+// Filtering returns a copy of r whose Events remove more than secrets. Each
+// session gets a new filter, which is given its events once they are redacted.
+func (r *Redactor) Filtering(newFilter func() func(trace.Event) trace.Event) *Redactor {
+	with := r.With()
+	with.filter = newFilter
+	return with
+}
+
 // Events returns a function that gives next a redacted copy of each event of
 // one session. It is not safe for concurrent use.
 //
@@ -15,6 +23,10 @@ import (
 // next may get more or fewer stderr frames than write did. The rest of a line
 // goes on before its connection's End, or when flush ends the session.
 func (r *Redactor) Events(next func(trace.Event)) (write func(trace.Event), flush func()) {
+	if r.filter != nil {
+		filter, pass := r.filter(), next
+		next = func(e trace.Event) { pass(filter(e)) }
+	}
 	held := map[stream]trace.Event{}
 	var last trace.Event
 	release := func(id stream) {

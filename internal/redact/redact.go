@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // A Redactor finds secrets by their key, by their shape and by their value. It
@@ -19,6 +21,7 @@ import (
 type Redactor struct {
 	rules    *compiled
 	key      func() []byte
+	filter   func() func(trace.Event) trace.Event
 	replaced atomic.Bool
 
 	mu    sync.RWMutex
@@ -41,7 +44,7 @@ func New(rules Rules, env []string) (*Redactor, error) {
 // learns afterwards stays with it.
 func (r *Redactor) With(env ...string) *Redactor {
 	r.mu.RLock()
-	with := &Redactor{rules: r.rules, key: r.key, known: r.known.clone()}
+	with := &Redactor{rules: r.rules, key: r.key, filter: r.filter, known: r.known.clone()}
 	r.mu.RUnlock()
 	with.addEnv(env)
 	return with

@@ -78,6 +78,10 @@ func (c *Call) Continues() bool {
 	return gjson.Get(c.Params, "inputResponses").Exists() || gjson.Get(c.Params, "requestState").Exists()
 }
 
+// WithheldResult is the message of the error that stands, among an audit log's
+// frames, for a result that was not kept.
+const WithheldResult = "the call succeeded, and its result was not captured"
+
 // Withheld reports whether the call has a result that an audit log did not keep.
 func (c *Call) Withheld() bool { return c.Outcome == OK && c.Result == "" && c.ResultSize > 0 }
 
