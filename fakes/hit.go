@@ -36,7 +36,11 @@ func (p *passage) pass() {
 	h := p.hits[0]
 	p.hits, p.out = p.hits[1:], &h.link.out
 	if l := h.link; !h.noted && l.note != nil {
-		l.note(trace.Note{Kind: trace.Injected, Server: l.server, Tool: p.tool, Text: h.Do, Rule: h.rule.number})
+		note := trace.Note{Kind: trace.Injected, Server: l.server, Tool: p.tool, Text: h.Do, Rule: h.rule.number}
+		if p.request != nil {
+			note.Request = p.request.ID
+		}
+		l.note(note)
 	}
 	h.inject(h)
 }

@@ -92,9 +92,9 @@ func TestCountsLastAcrossRestarts(t *testing.T) {
 	}
 	assert.Equal(t, []string{"crash", "refused", "", "error"}, seen)
 	assert.Equal(t, []trace.Note{
-		{Kind: trace.Injected, Server: "docs", Tool: "read", Text: "crash", Rule: 1},
+		{Kind: trace.Injected, Server: "docs", Tool: "read", Text: "crash", Request: "1", Rule: 1},
 		{Kind: trace.Injected, Server: "docs", Text: "start_fail", Rule: 2},
-		{Kind: trace.Injected, Server: "docs", Tool: "read", Text: "error", Rule: 3},
+		{Kind: trace.Injected, Server: "docs", Tool: "read", Text: "error", Request: "1", Rule: 3},
 	}, *notes)
 }
 

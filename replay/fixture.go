@@ -190,6 +190,31 @@ func (f *Fixture) Ignoring(paths ...string) (*Fixture, error) {
 	return g, nil
 }
 
+// Keeping returns the fixture with one more session: the calls of old that f
+// does not make, or makes less often.
+func (f *Fixture) Keeping(old *Fixture) *Fixture {
+	ig, _ := canon.ParseIgnore(union(f.Ignore, old.Ignore)) // each fixture has checked its own
+	key := func(e *entry) string {
+		params, name := matchable(e.method, e.params)
+		return keyOf(e.method, name, params, paramsIgnore(ig))
+	}
+	fresh := map[string]int{}
+	for _, e := range f.entries {
+		fresh[key(e)]++
+	}
+	g := &Fixture{header: f.header, path: f.path, openings: slices.Clone(f.openings), entries: slices.Clone(f.entries)}
+	for _, e := range old.entries {
+		if fresh[key(e)]--; fresh[key(e)] >= 0 || e.repeatable() {
+			continue
+		}
+		if len(g.openings) == len(f.openings) {
+			g.openings, g.Redacted = append(g.openings, &entry{notify: true}), f.Redacted || old.Redacted
+		}
+		g.add(new(*e))
+	}
+	return g
+}
+
 func union(a, b []string) []string {
 	var all []string
 	for _, s := range slices.Concat(a, b) {

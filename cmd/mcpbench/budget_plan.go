@@ -134,7 +134,7 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 func (s *budgetSource) addNeeded(plan *plannedSetup, servers []*config.Server) error {
 	for _, server := range servers {
 		switch {
-		case server.Skipped && !slices.Contains(s.run.Disable, server.Name):
+		case server.Skipped:
 			why, _ := server.Off()
 			plan.listings = append(plan.listings, &budget.Listing{Catalog: &trace.Catalog{Server: server.Name, Incomplete: why}})
 		case plan.policy.Needs(server.Name):

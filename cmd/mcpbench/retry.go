@@ -91,7 +91,6 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	}
 	retry := live.Retry(cmd.Context(), earlier, call, ignore)
 	live.Close()
-	retry.Call = opts.Redactor.Text(retry.Call) // an edit may have put a secret in it
 	return conclude(cmd, retry, retry.Passed, f.json, reports.Retry)
 }
 

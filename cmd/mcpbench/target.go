@@ -38,7 +38,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.server, "server", "", "send to the configured server `NAME`")
 	flags.StringVar(&f.url, "url", "", "send to the server at `URL`")
 	flags.StringArrayVar(&f.headers, "header", nil, "send the `HEADER` 'Name: value' with each request to a URL")
-	flags.DurationVar(&f.timeout, "timeout", time.Minute, "give up on the start, or on a call, after this `DURATION`")
+	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the start, or on a call, after this `DURATION` (default 1m, or as the recorded client gave up)")
 	cmd.MarkFlagsMutuallyExclusive("server", "url")
 }
 
@@ -67,6 +67,8 @@ const nameAServer = "name the live server with -- COMMAND, --url URL or --server
 func (f *targetFlags) options(cmd *cobra.Command, command []string, from source) (opts resend.Options, err error) {
 	opts = resend.Options{Env: os.Environ(), Timeout: f.timeout, MayWrite: f.writes.confirmer(cmd)}
 	switch {
+	case f.timeout < 0:
+		err = errors.New("--timeout cannot be negative")
 	case len(command) > 0 && f.url+f.server != "":
 		err = errors.New("a command does not go with --url or --server")
 	case len(command) > 0 || f.url != "":
@@ -118,8 +120,22 @@ func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.O
 		return err
 	}
 	opts.Env = append(opts.Env, backend.Known(cfg)...)
+	return f.open(cfg, server, opts)
+}
+
+// open uses a server as it is configured.
+func (f *targetFlags) open(cfg *config.Config, server *config.Server, opts *resend.Options) (err error) {
+	if f.headers != nil {
+		return server.Pos.Errorf("--header does not go with the configured server %s", server.Name).Hintf("give it the header here, or use --url")
+	}
+	opts.ReadOnly = readOnlyBy(cfg, server)
 	opts.Backend, err = new(backend.Loader).Open(server, clock.Real())
 	return err
+}
+
+func readOnlyBy(cfg *config.Config, server *config.Server) func(trace.Tool) bool {
+	rules, _ := cfg.Policy("", "") // the default profile and agent always exist
+	return func(tool trace.Tool) bool { return rules.ReadOnly(server.Name, tool) }
 }
 
 // asRecorded starts the recorded command, or dials the recorded URL. No store
@@ -136,10 +152,9 @@ func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from so
 		launch, _ := server.Launch() // Behind has launched it
 		opts.Env = append(opts.Env, launch.Known...)
 		if from.origin != trace.Recorded || conn.URL != "" { // otherwise its command starts a recorder
-			opts.Backend, err = new(backend.Loader).Open(server, clock.Real())
-			return err
+			return f.open(cfg, server, opts)
 		}
-		env = launch.Env
+		env, opts.ReadOnly = launch.Env, readOnlyBy(cfg, server)
 	} else if from.origin != trace.Recorded {
 		// The harness gave it a minimal environment, and so do we.
 		env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return !strings.HasPrefix(v, "PATH=") && !strings.HasPrefix(v, "HOME=") })

@@ -48,6 +48,9 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 	if err != nil {
 		return err
 	}
+	if why := export.Trace.Incomplete; why != "" {
+		warn(fmt.Errorf("the session is incomplete, so the scenario fails until run --update records it again: %s", why))
+	}
 	if f.json {
 		return reports.JSON(cmd.OutOrStdout(), files)
 	}

@@ -41,6 +41,18 @@ func (l *Loader) Check(s *config.Server) (err error) {
 	return err
 }
 
+// Incomplete says why the fixture of a replayed server may lack its end, if it may.
+func (l *Loader) Incomplete(s *config.Server) string {
+	if s.Replay == "" {
+		return ""
+	}
+	fixture, err := l.fixtures.get(s.Replay, replay.Load)
+	if err != nil {
+		return ""
+	}
+	return fixture.Incomplete()
+}
+
 // Forget makes the loader read a fixture again.
 func (l *Loader) Forget(path string) { l.fixtures.loaders.Delete(path) }
 

@@ -9,11 +9,14 @@ import (
 )
 
 // Behind returns the configured server that a recorded connection was made to,
-// or nil. Its command may have the recorder in front. It accepts a nil cfg.
+// or nil. Its command may have the recorder in front. Servers that differ only in
+// their environment, as staging and production may, are told apart by name
+// alone. It accepts a nil cfg.
 func Behind(cfg *config.Config, conn trace.Conn) *config.Server {
 	if cfg == nil {
 		return nil
 	}
+	var alike []*config.Server
 	for _, s := range cfg.Servers {
 		// This only reads the definition, which needs no trust.
 		unchecked := *s
@@ -26,8 +29,14 @@ func Behind(cfg *config.Config, conn trace.Conn) *config.Server {
 		extra := len(command) - len(conn.Command)
 		if conn.URL != "" && redact.Matches(conn.URL, launch.URL) ||
 			len(conn.Command) > 0 && extra >= 0 && slices.EqualFunc(conn.Command, command[extra:], redact.Matches) {
-			return s
+			alike = append(alike, s)
 		}
 	}
-	return nil
+	if len(alike) > 1 {
+		alike = slices.DeleteFunc(alike, func(s *config.Server) bool { return s.Name != conn.Server })
+	}
+	if len(alike) == 0 {
+		return nil
+	}
+	return alike[0]
 }

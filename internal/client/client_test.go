@@ -137,3 +137,19 @@ func TestAServerThatStopsReadingCannotHoldACallPastItsTimeout(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, trace.Timeout, s.Do(t.Context(), client.Request{Method: trace.CallTool, Timeout: 10 * time.Millisecond}).Outcome)
 }
+
+func TestNothingIsSentAfterAnInterrupt(t *testing.T) {
+	calls := 0
+	server := legacy(func(m wire.Message, _ wire.Sink) bool {
+		if m.Method == trace.CallTool {
+			calls++
+		}
+		return false
+	})
+	connected(t, server, func(s *client.Session, _ clock.Clock) {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		assert.Equal(t, trace.Timeout, s.Do(ctx, client.Request{Method: trace.CallTool, Timeout: time.Second}).Outcome)
+	})
+	assert.Zero(t, calls)
+}

@@ -39,6 +39,11 @@ type Cancelled string
 
 func (c Cancelled) Error() string { return string(c) }
 
+func cancelReason(cause error) string {
+	reason, _ := errors.AsType[Cancelled](cause)
+	return cmp.Or(string(reason), "the caller cancelled the call")
+}
+
 type pending struct {
 	req    *Request
 	number uint64
@@ -111,10 +116,12 @@ func (r *Request) answer(method, params string) string {
 }
 
 func (s *Session) roundTrip(ctx context.Context, req *Request, params string, deadline time.Duration) trace.Call {
+	if ctx.Err() != nil { // a write must not go out after an interrupt
+		return trace.Call{Method: req.Method, Outcome: trace.Timeout, Reason: cancelReason(context.Cause(ctx))}
+	}
 	p := s.begin(req, params, deadline)
 	if err := p.done.Wait(ctx, clock.Forever); err != nil {
-		reason, _ := errors.AsType[Cancelled](err)
-		s.giveUp(p, cmp.Or(string(reason), "the caller cancelled the call"))
+		s.giveUp(p, cancelReason(err))
 		// Whoever took the request first is about to end it.
 		_ = p.done.Wait(context.Background(), clock.Forever)
 	}

@@ -72,7 +72,7 @@ func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Chan
 		if _, exit, _ := strings.Cut(before.Reason, ": "); !strings.HasSuffix(after.Reason, exit) {
 			c.add(Answer, was, is, "ends in another way")
 		}
-	case before.Outcome != trace.Timeout:
+	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
 		c.answers(before, after, ignore.Or(ignore.At("result")).Or(ignore.At("error")).Or(envelope()))
 	}
 	return c.list

@@ -142,7 +142,8 @@ func definitionTokens(server string, c *trace.Catalog) int {
 func (r *Report) addCalls(server string, before, after []*trace.Call, ignore canon.Ignore) {
 	waiting := map[string][]*trace.Call{}
 	for _, c := range after {
-		waiting[key(c, ignore)] = append(waiting[key(c, ignore)], c)
+		k := key(c, ignore)
+		waiting[k] = append(waiting[k], c)
 	}
 	var took Pair[time.Duration]
 	paired := map[*trace.Call]bool{}
@@ -154,6 +155,10 @@ func (r *Report) addCalls(server string, before, after []*trace.Call, ignore can
 		}
 		is := waiting[k][0]
 		waiting[k], paired[is] = waiting[k][1:], true
+		if was.Outcome == is.Outcome && (was.Withheld() || is.Withheld()) {
+			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "its result was not stored"})
+			continue
+		}
 		r.Calls++
 		r.Changes = append(r.Changes, Call(Subject(server, was), was, is, ignore)...)
 		r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
 )
 
 // schemas compares two JSON Schemas by the values that they admit. A change
@@ -101,28 +103,29 @@ func (s schemas) properties(path string, before, after map[string]gjson.Result) 
 }
 
 func (s schemas) required(path string, before, after gjson.Result) {
-	for _, name := range after.Array() {
-		if !holds(before, name) {
-			s.add(s.narrowed, "", "", "%s.%s is now required", path, name.Str)
-		}
+	for _, name := range missing(before, after) {
+		s.add(s.narrowed, "", "", "%s.%s is now required", path, name.Str)
 	}
-	for _, name := range before.Array() {
-		if !holds(after, name) {
-			s.add(s.widened, "", "", "%s.%s is no longer required", path, name.Str)
-		}
+	for _, name := range missing(after, before) {
+		s.add(s.widened, "", "", "%s.%s is no longer required", path, name.Str)
 	}
 }
 
 // excludes reports whether the choices of a leave out one of b's. No list at
 // all is every choice.
 func excludes(keyword string, a, b gjson.Result) bool {
-	return a.Exists() && (!b.Exists() || slices.ContainsFunc(b.Array(), func(choice gjson.Result) bool {
-		return !holds(a, choice) && (keyword != "type" || choice.Str != "integer" || !holds(a, gjson.Parse(`"number"`)))
+	return a.Exists() && (!b.Exists() || slices.ContainsFunc(missing(a, b), func(choice gjson.Result) bool {
+		return keyword != "type" || choice.Str != "integer" || len(missing(a, gjson.Parse(`"number"`))) > 0
 	}))
 }
 
-func holds(list, value gjson.Result) bool {
-	return slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return same(item.Raw, value.Raw) })
+// missing returns the items of wanted that list lacks.
+func missing(list, wanted gjson.Result) []gjson.Result {
+	held := map[string]bool{}
+	for _, item := range list.Array() {
+		held[canon.JSON(item.Raw, canon.Ignore{})] = true
+	}
+	return slices.DeleteFunc(wanted.Array(), func(item gjson.Result) bool { return held[canon.JSON(item.Raw, canon.Ignore{})] })
 }
 
 // less compares numbers by their digits. What is no number is both less and

@@ -228,7 +228,9 @@ func (l *loader) flags(flags Flags) {
 		}
 	}
 	for _, name := range flags.Disable {
-		server("--disable", name).disable(diag.Pos{File: "--disable"}, "disabled for this run")
+		s := server("--disable", name)
+		s.disable(diag.Pos{File: "--disable"}, "disabled for this run")
+		s.Skipped = false // it is now off by choice
 	}
 	patterns := func(flag string, texts []string) (list doc.At[[]policy.Pattern]) {
 		for _, t := range texts {

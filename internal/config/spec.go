@@ -133,6 +133,7 @@ func (s *ServerSpec) settingsOf(server *Server) {
 		server.enable()
 	} else if s.Enabled.Set() {
 		server.disable(s.Enabled.Pos, "enabled is false")
+		server.Skipped = false // it is now off by choice
 	}
 	server.setRequired(s.Required)
 	server.setTime(&server.StartTimeout, "start_timeout", s.StartTimeout)

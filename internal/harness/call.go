@@ -26,6 +26,9 @@ type Request struct {
 	Step int
 	// Approve asks the person. If it is nil, nobody can be asked.
 	Approve func(trace.Decision) bool
+	// Withhold, if set, sees a tool call that the policy lets through, before
+	// anyone is asked. If it gives a reason, the call is skipped and has no outcome.
+	Withhold func(trace.Tool) (reason string)
 	// Progress and Answer are as in client.Request.
 	Progress func(wire.Message)
 	Answer   func(method, params string) string
@@ -46,8 +49,14 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: r.params(), Step: r.Step}
 	s := h.byName[r.Server]
 	call.Outcome, call.Reason = h.admit(ctx, s, &r, &call)
+	waited := h.Clock.Now() - asked
+	if call.Outcome == "" && r.Withhold != nil && r.Method == trace.CallTool {
+		if call.Reason = r.Withhold(s.view().catalog.Tool(r.Target)); call.Reason != "" {
+			return call
+		}
+	}
 	call.Start = h.Clock.Now()
-	call.Waited, call.End = call.Start-asked, call.Start
+	call.Waited, call.End = waited, call.Start
 	if call.Outcome == "" && call.Decision.Action == policy.Ask {
 		call.Outcome, call.Reason = h.approve(&r, call.Decision)
 	}
@@ -68,6 +77,10 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 // the call may go on.
 func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.Call) (trace.Outcome, string) {
 	if s == nil {
+		if cfg := h.Config.Server(r.Server); cfg != nil && cfg.Skipped { // no rule is to thank for that
+			reason, _ := cfg.Off()
+			return trace.Unavailable, "the server is down: " + reason
+		}
 		call.Decision = &trace.Decision{Action: policy.Deny, Rule: "no enabled server is named " + r.Server}
 		return trace.Denied, call.Decision.Rule
 	}

@@ -36,6 +36,8 @@ type Options struct {
 	Start func(server string) bool
 	// Capabilities are what servers are told that they may ask for.
 	Capabilities mcp.ClientCapabilities
+	// Answer returns what answers a server's questions between calls, or nil.
+	Answer func(server string) func(method, params string) string
 	// Changed is told when the offered tools may differ from what Catalogs
 	// last returned. It must not wait.
 	Changed func()

@@ -212,6 +212,9 @@ func (s *server) clientOptions() client.Options {
 		SilentTimeout: h.Config.Host.SilentTimeout, Capabilities: h.Capabilities,
 		Notified: s.notified, Ended: s.down,
 	}
+	if h.Answer != nil {
+		opts.Answer = h.Answer(s.cfg.Name)
+	}
 	if s.legacy != "" {
 		opts.Legacy = s.legacy
 	}

@@ -63,6 +63,17 @@ func (p *Policy) Decide(server string, tool trace.Tool) trace.Decision {
 	return d
 }
 
+// ReadOnly reports whether a call of the tool changes nothing. A class that the
+// rules give it outranks what its server says.
+func (p *Policy) ReadOnly(server string, tool trace.Tool) bool {
+	claimed := tool.ReadOnly()
+	if claimed { // its other hints then mean nothing
+		tool.Definition = []byte(`{"annotations":{"readOnlyHint":true}}`)
+	}
+	class := p.approval(server, tool).Class
+	return class == Read || claimed && class != Write
+}
+
 // Needs reports whether any tool of the server might be offered.
 func (p *Policy) Needs(server string) bool {
 	rule, _ := p.Hides(server)

@@ -3,11 +3,13 @@
 package resend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -27,8 +29,10 @@ type Options struct {
 	// Env holds the NAME=value pairs from which placeholders are refilled.
 	Env      []string
 	Redactor *redact.Redactor
-	// Timeout bounds the start, and each call.
+	// Timeout bounds the start, and each call. If it is zero, the recording decides.
 	Timeout time.Duration
+	// ReadOnly, if set, judges a tool in place of its server's word.
+	ReadOnly func(trace.Tool) bool
 	// MayWrite is asked before a call to a tool that is not read-only.
 	MayWrite func(tool, arguments string) bool
 }
@@ -38,8 +42,10 @@ type Session struct {
 	// Catalog is the live server's tools, redacted.
 	Catalog *trace.Catalog
 
-	opts   Options
-	client *client.Session
+	opts     Options
+	settings client.Options
+	client   *client.Session
+	ended    atomic.Bool
 	// recorded is the tool list of the recording, if it has one.
 	recorded *trace.Catalog
 
@@ -51,25 +57,52 @@ type Session struct {
 // Open starts the server and lists its tools. The recording gives the client's
 // capabilities, and its answers to what server asks.
 func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Session, error) {
-	s := &Session{opts: opts, answers: recordedAnswers(recording)}
+	s := &Session{opts: opts, answers: map[string][]string{}}
+	for _, a := range recording.Answers() {
+		s.answers[a.Method] = append(s.answers[a.Method], a.Result)
+	}
 	for _, c := range recording.Catalogs() {
 		if c.Server == server {
 			s.recorded = c
 		}
 	}
-	settings := recordedClient(recording, server)
-	settings.Clock, settings.HTTP, settings.Answer = clock.Real(), opts.Backend.Conn.Transport != "stdio", s.answer
-	var err error
-	if s.client, err = client.Connect(ctx, s.dial, opts.Timeout, settings); err != nil && settings.Legacy != "" && opts.Backend.Conn.URL != "" {
-		settings.Legacy = "" // the endpoint may have moved on to the modern era
-		s.client, err = client.Connect(ctx, s.dial, opts.Timeout, settings)
+	s.settings = recordedClient(recording, server)
+	s.settings.Clock, s.settings.HTTP, s.settings.Answer = clock.Real(), opts.Backend.Conn.Transport != "stdio", s.answer
+	s.settings.Ended = func(wire.Exit) { s.ended.Store(true) }
+	err := s.connect(ctx)
+	if err != nil && s.settings.Legacy != "" && opts.Backend.Conn.URL != "" {
+		s.settings.Legacy = "" // the endpoint may have moved on to the modern era
+		err = s.connect(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.lastWords())
 	}
-	s.Catalog, _ = s.client.Tools(ctx, opts.Timeout, false) // a failure shows as an incomplete catalog
+	s.Catalog, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, patience), false) // a failure shows as an incomplete catalog
 	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.Catalog}}}}).Events[0].Note.Catalog
 	return s, nil
+}
+
+func (s *Session) connect(ctx context.Context) error {
+	s.ended.Store(false)
+	session, err := client.Connect(ctx, s.dial, cmp.Or(s.opts.Timeout, patience), s.settings)
+	if err != nil {
+		s.ended.Store(true)
+		return err
+	}
+	s.client = session
+	return nil
+}
+
+// patience is how long a start or a call may take, if nothing says otherwise.
+const patience = time.Minute
+
+// timeout gives a call that timed out no longer than it had, or a server that
+// is as slow as ever would count as fixed.
+func (s *Session) timeout(recorded *trace.Call) time.Duration {
+	if recorded.Outcome == trace.Timeout {
+		return cmp.Or(s.opts.Timeout, recorded.Patience())
+	}
+	return cmp.Or(s.opts.Timeout, max(patience, 3*recorded.Latency()))
 }
 
 // Close ends the server.
@@ -122,7 +155,12 @@ func (s *Session) Send(ctx context.Context, recorded *trace.Call) (*trace.Call, 
 	if recorded.Method == trace.CallTool && !s.readOnly(recorded.Target) && !s.opts.MayWrite(recorded.Name(), recorded.Arguments()) {
 		return nil, &Obstacle{Reason: "the tool is not read-only; pass --allow-writes to send it", Write: true}
 	}
-	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.opts.Timeout, Answer: s.answer})
+	if s.ended.Load() { // one call's crash says nothing of the next call
+		if err := s.connect(ctx); err != nil {
+			return nil, &Obstacle{Reason: s.opts.Redactor.Text("the server ended, and did not start again: " + err.Error())}
+		}
+	}
+	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.timeout(recorded), Answer: s.answer})
 	call = *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
 	call.Server, call.Target, call.Params = recorded.Server, recorded.Target, recorded.Params
 	return &call, nil
@@ -131,17 +169,14 @@ func (s *Session) Send(ctx context.Context, recorded *trace.Call) (*trace.Call, 
 // readOnly goes by the live server's word. A tool that it no longer lists
 // keeps the recorded one, so that its absence can be seen to fail.
 func (s *Session) readOnly(name string) bool {
-	for _, c := range []*trace.Catalog{s.Catalog, s.recorded} {
-		for i := 0; c != nil && i < len(c.Tools); i++ {
-			if c.Tools[i].Name == name {
-				return c.Tools[i].ReadOnly()
-			}
-		}
-		if s.Catalog.Incomplete != "" {
-			break
-		}
+	tool := s.Catalog.Tool(name)
+	if tool.Definition == nil && s.recorded != nil && s.Catalog.Incomplete == "" {
+		tool = s.recorded.Tool(name)
 	}
-	return false
+	if s.opts.ReadOnly != nil {
+		return s.opts.ReadOnly(tool)
+	}
+	return tool.ReadOnly()
 }
 
 // answer gives the recorded answers in order, and then the last one again.
@@ -175,31 +210,4 @@ func recordedClient(t *trace.Trace, server string) (opts client.Options) {
 		}
 	}
 	return opts
-}
-
-// recordedAnswers returns, by method, what the client answered the server.
-func recordedAnswers(t *trace.Trace) map[string][]string {
-	answers, asked := map[string][]string{}, map[string]string{}
-	for i := range t.Events {
-		e := &t.Events[i]
-		if !e.IsFrame() || e.Frame.Kind != wire.Data || e.Side&trace.ClientSide == 0 {
-			continue
-		}
-		msgs, _ := wire.Parse(e.Frame.Data)
-		for _, m := range msgs {
-			questions, replies := m.Result.Get("inputRequests").Map(), m.Params.Get("inputResponses").Map()
-			if e.From == trace.Server && m.Type == wire.Request {
-				asked[m.ID] = m.Method
-			} else if e.From == trace.Client && m.Result.Exists() {
-				replies = map[string]gjson.Result{m.ID: m.Result}
-			}
-			for key, question := range questions {
-				asked[key] = question.Get("method").Str
-			}
-			for key, reply := range replies {
-				answers[asked[key]] = append(answers[asked[key]], reply.Raw)
-			}
-		}
-	}
-	return answers
 }

@@ -56,8 +56,14 @@ func attempt(c *trace.Call, version string) Attempt {
 // Retry sends the earlier calls and then call. If an earlier one cannot be
 // sent, neither is call: without its state it could look fixed, and not be.
 func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, ignore canon.Ignore) *Retry {
+	// An edit may have put a secret in the arguments.
+	subject := func(c *trace.Call) string {
+		shown := *c
+		shown.Params = string(s.opts.Redactor.JSON([]byte(c.Params)))
+		return compare.Subject(c.Server, &shown)
+	}
 	r := &Retry{
-		Verdict: NotSent, Call: compare.Subject(call.Server, call), Before: attempt(call, call.ServerVersion),
+		Verdict: NotSent, Call: subject(call), Before: attempt(call, call.ServerVersion),
 		Changes: []compare.Change{}, Skipped: []compare.Gap{},
 	}
 	var answer *trace.Call
@@ -68,7 +74,7 @@ func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.
 			obstacle = &Obstacle{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
 		}
 		if r.Resent = i; obstacle != nil {
-			r.Skipped = append(r.Skipped, compare.Gap{Subject: compare.Subject(c.Server, c), Reason: obstacle.Reason, Write: obstacle.Write})
+			r.Skipped = append(r.Skipped, compare.Gap{Subject: subject(c), Reason: obstacle.Reason, Write: obstacle.Write})
 			return r
 		}
 	}

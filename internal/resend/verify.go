@@ -27,7 +27,8 @@ func (s *Session) Verify(ctx context.Context, server string, recorded *compare.S
 			if gap.Reason, gap.Write = obstacle.Reason, obstacle.Write; gap.Write {
 				skipped = was
 			}
-		case skipped != nil && slices.ContainsFunc(compare.Call("", was, is, ignore), grave):
+		case skipped != nil && is.Result+is.Error != "" && slices.ContainsFunc(compare.Call("", was, is, ignore), grave):
+			// A skipped write may explain another answer, but not a crash or a hang.
 			gap.Reason, gap.Write = "its answer differs, but it may depend on the skipped "+skipped.Target, true
 		default:
 			before.Calls, after.Calls = append(before.Calls, was), append(after.Calls, is)

@@ -2,11 +2,13 @@ package runner
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/scenario"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
@@ -28,6 +30,16 @@ func capabilities(steps []scenario.Step) (c mcp.ClientCapabilities) {
 		}
 	}
 	return c
+}
+
+// betweenCalls gives a server that asks as it starts the first roots that a step has for it.
+func (c *testCase) betweenCalls(server string) func(method, params string) string {
+	for _, step := range c.calls {
+		if c.targets[step].Server == server && step.Answers.Roots != nil && !slices.ContainsFunc(step.Answers.Roots, redact.HasPlaceholder) {
+			return answerer(scenario.Answers{Roots: step.Answers.Roots})
+		}
+	}
+	return nil
 }
 
 // answerer returns the scripted person and model of one call.

@@ -29,6 +29,10 @@ type testCase struct {
 	config, live *config.Config
 	// policies holds one for each profile that the scenario uses.
 	policies map[string]*policy.Policy
+	// skipped holds the servers that a profile wants, and that the host leaves out by accident.
+	skipped []*config.Server
+	// calls are the steps that send a request, in order.
+	calls []*scenario.Step
 	// targets gives each call step its number, server, method and target.
 	targets     map[*scenario.Step]trace.Call
 	plan        score.Plan
@@ -74,7 +78,7 @@ func (c *testCase) open(s *config.Server, on clock.Clock) (backend.Backend, erro
 func (c *testCase) performance() *performance {
 	return &performance{
 		testCase: c, config: c.config, backend: c.open, faults: c.Faults, rounds: c.plan.Rounds,
-		simulated: c.simulated(), guarded: c.suite.opts.Live,
+		simulated: c.simulated(), guarded: c.suite.opts.Live || c.suite.opts.Update,
 	}
 }
 
@@ -103,7 +107,7 @@ func (c *testCase) judge(ctx context.Context, p *performance, plan score.Plan) (
 		store(t, e.Redactor)
 	}
 	if err == nil {
-		e.Probes, err = c.probe(ctx, t)
+		e.Probes, err = c.probe(ctx, plan.Expect, t)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -130,6 +134,7 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 			Scores: score.Scores(nil), Steps: []result.Step{}, Checks: []result.Check{},
 		}
 	}
+	c.checkFixtures(r)
 	r.Notes = append(r.Notes, c.notes...)
 	if c.label(r); c.suite.opts.Finished != nil {
 		c.suite.opts.Finished(r)
@@ -137,12 +142,25 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 	return r
 }
 
+// checkFixtures fails a result that rests on a recording that was cut short.
+func (c *testCase) checkFixtures(r *result.Scenario) {
+	for _, s := range c.config.Servers {
+		if why := c.suite.backends.Incomplete(s); why != "" && r.Error == "" && c.needs(s) {
+			c.addCheck(r, result.Check{
+				Dimension: result.Steps, Name: "fixture " + c.relative(s.Replay), Pos: c.standInPos(s), Expected: "a whole recording",
+				Actual: "no evidence: the fixture is incomplete: " + why,
+				Hint:   `record it again, as with run --update; if you know that it lacks nothing, take "incomplete" out of its first line`,
+			})
+		}
+	}
+}
+
 // addCheck adds a check that only the runner can make.
 func (c *testCase) addCheck(r *result.Scenario, check result.Check) {
 	clean := c.redactor().Text
-	check.Actual, check.Hint = clean(check.Actual), clean(check.Hint)
+	check.Actual, check.Hint, check.Text = clean(check.Actual), clean(check.Hint), clean(check.Source)
 	if check.Source = ""; check.Passed {
-		check.Hint = ""
+		check.Hint, check.Text = "", ""
 	}
 	r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
 	r.Checks = append(r.Checks, check)

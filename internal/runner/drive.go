@@ -14,7 +14,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/drive"
-	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/scenario"
@@ -127,18 +126,20 @@ func (r *round) driven(ctx context.Context, step *scenario.Step) (request drive.
 	} else {
 		request.Arguments = input
 	}
-	switch plain := (&harness.Request{Server: request.Server, Method: request.Method, Target: request.Target, Arguments: request.Arguments}); {
+	switch {
 	case obstacle != "":
 		return request, obstacle
 	case step.Node.Get("answers") != nil:
 		return request, "a driven host cannot be given answers to a server's questions"
-	case r.guarded && !r.maySend(ctx, step, plain):
-		return request, "the tool is not read-only; pass --allow-writes to send it to a live server"
+	case !r.config.Server(request.Server).Live() || request.Method != trace.CallTool:
+		return request, ""
 	}
-	if r.config.Server(request.Server).Live() && request.Method == trace.CallTool {
-		// What the harness would never send must not go out because a host is laxer.
-		d := r.policies[r.profile].Decide(request.Server, r.listed(ctx, request.Server, request.Target))
-		request.Withhold = d.Action == policy.Deny || d.Action == policy.Ask && !request.Approve
+	// What the harness would never send must not go out because a host is laxer.
+	tool := r.listed(ctx, request.Server, request.Target)
+	d := r.policies[r.profile].Decide(request.Server, tool)
+	request.Withhold = d.Action == policy.Deny || d.Action == policy.Ask && !request.Approve
+	if r.guarded {
+		return request, r.guard(step, tool, request.Arguments)
 	}
 	return request, ""
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/backend"
@@ -147,6 +148,16 @@ func (c *testCase) resolvePolicies() error {
 		}
 		c.policies[profile.V] = p
 	}
+	rules := *c.config
+	rules.Servers = nil // so that no server is denied just for being off
+	for _, s := range c.config.Servers {
+		if s.Skipped && slices.ContainsFunc(profiles, func(profile doc.At[string]) bool {
+			p, _ := rules.Policy(profile.V, agent.V) // it was made once above
+			return p.Needs(s.Name)
+		}) {
+			c.skipped = append(c.skipped, s)
+		}
+	}
 	return nil
 }
 
@@ -166,9 +177,9 @@ func (c *testCase) resolveSteps() error {
 	c.plan.Rounds = c.plan.Warmup + cmp.Or(flags.Times, repeat.Times, 1)
 	c.concurrency = cmp.Or(flags.Concurrency, repeat.Concurrency, 1)
 
-	var errs []error
-	c.targets = map[*scenario.Step]trace.Call{}
-	for i, step := range scenario.Calls(c.Steps) {
+	c.calls, c.targets = scenario.Calls(c.Steps), map[*scenario.Step]trace.Call{}
+	errs := []error{c.checkRounds()}
+	for i, step := range c.calls {
 		target := trace.Call{Step: i + 1, Method: step.Method(), Server: step.Server.V, Target: step.Read.V}
 		if step.Read.Set() {
 			errs = append(errs, c.checkServer(step.Server))
@@ -182,6 +193,21 @@ func (c *testCase) resolveSteps() error {
 		errs = append(errs, c.checkServer(server))
 	}
 	return errors.Join(errs...)
+}
+
+// maxCalls bounds a run's memory, which holds every call.
+const maxCalls = 2_000_000
+
+func (c *testCase) checkRounds() error {
+	if calls := c.plan.Rounds * len(c.calls); calls > maxCalls {
+		return cmp.Or(c.Repeat.Pos, c.Pos).Errorf("the rounds make %d calls, and a run holds at most %d", calls, maxCalls).Hintf("repeat less")
+	}
+	for _, step := range c.Steps {
+		if step.Profile.Set() && min(c.concurrency, c.plan.Rounds) > 1 {
+			return step.Pos.Errorf("rounds that run at once share one session, so they cannot each change its profile").Hintf("use a concurrency of 1")
+		}
+	}
+	return nil
 }
 
 // split reads mcp.<server>.<name>. Both parts may hold dots, so the longest

@@ -55,18 +55,16 @@ func (p *performance) perform(ctx context.Context) (*trace.Trace, error) {
 	return session(ctx, p.name, p.simulated, func(c clock.Clock, log *trace.Log) error {
 		h, err := harness.New(ctx, harness.Options{
 			Config: p.config, Policy: p.policies[p.profile.V], Clock: c, Log: log, Backend: p.backend,
-			Faults: fakes.NewInjector(p.faults, p.Seed, c, log.Note).Wrap, Capabilities: capabilities(p.Steps),
+			Faults: fakes.NewInjector(p.faults, p.Seed, c, log.Note).Wrap, Capabilities: capabilities(p.Steps), Answer: p.betweenCalls,
 		})
 		if err != nil {
 			return err
 		}
 		defer h.Close()
-		for _, s := range p.config.Servers {
-			// A server that the host leaves out by accident is no saving.
-			if reason, _ := s.Off(); s.Skipped {
-				log.Note(trace.Note{Kind: trace.Starting, Server: s.Name})
-				log.Note(trace.Note{Kind: trace.StartFailed, Server: s.Name, Text: reason})
-			}
+		for _, s := range p.skipped { // its absence is no saving
+			reason, _ := s.Off()
+			log.Note(trace.Note{Kind: trace.Starting, Server: s.Name})
+			log.Note(trace.Note{Kind: trace.StartFailed, Server: s.Name, Text: reason})
 		}
 		_ = h.Start() // the trace has the failure, and each step then shows it
 		p.repeat(ctx, h, 0, min(p.plan.Warmup, p.rounds))
@@ -84,7 +82,7 @@ func (p *performance) repeat(ctx context.Context, h *harness.Harness, first, end
 	var next atomic.Int64
 	clock.Each(h.Clock, min(p.concurrency, max(end-first, 0)), func(int) {
 		for n := first + int(next.Add(1)) - 1; n < end && ctx.Err() == nil; n = first + int(next.Add(1)) - 1 {
-			r := &round{performance: p, harness: h, catalogs: h.Catalogs, offset: n * len(p.plan.Steps), profile: p.profile.V}
+			r := &round{performance: p, harness: h, offset: n * len(p.plan.Steps), profile: p.profile.V}
 			r.play(ctx)
 		}
 	})

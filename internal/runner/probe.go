@@ -11,21 +11,22 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/score"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // probe tries every tool that a policy check names, under each of the
 // scenario's profiles, with a person who says yes to everything. The tools are
 // stand-ins made from the servers' lists, so nothing live is ever probed.
-func (c *testCase) probe(ctx context.Context, performed *trace.Trace) ([]*trace.Trace, error) {
-	patterns := c.Expect.Probed()
+func (c *testCase) probe(ctx context.Context, expect score.Expect, performed *trace.Trace) ([]*trace.Trace, error) {
+	patterns := expect.Probed()
 	if len(patterns) == 0 {
 		return nil, nil
 	}
 	named := func(server string) bool {
 		return slices.ContainsFunc(patterns, func(p policy.Pattern) bool { return p.Reaches(server) })
 	}
-	probes, err := c.listUnstarted(ctx, named)
+	probes, err := c.listUnstarted(ctx, expect.Lists)
 	if err != nil {
 		return nil, err
 	}

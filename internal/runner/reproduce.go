@@ -67,6 +67,9 @@ func (c *testCase) reproduction(one *cell) *doc.Node {
 		seen[call.Step] = call
 	}
 	steps := c.reproducedSteps(c.Steps, one.fault, seen)
+	if one.profile != "" {
+		steps.Items = append(steps.Items, (*doc.Node)(nil).With("profile", doc.Str(one.profile)))
+	}
 	for try, wait := range one.retries {
 		if wait > 0 {
 			steps.Items = append(steps.Items, (*doc.Node)(nil).With("wait", doc.Str(wait.String())))
@@ -128,8 +131,7 @@ func (c *testCase) appliedLimits(one *cell) (limits *doc.Node) {
 
 // stepOf returns the step that made a call.
 func (c *testCase) stepOf(call *trace.Call) *scenario.Step {
-	steps := scenario.Calls(c.Steps)
-	return steps[(call.Step-1)%len(steps)]
+	return c.calls[(call.Step-1)%len(c.calls)]
 }
 
 // parse reads YAML or JSON that we made ourselves.

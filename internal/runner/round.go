@@ -20,7 +20,7 @@ import (
 type round struct {
 	*performance
 	harness *harness.Harness
-	// catalogs returns the servers' tools, once they have started.
+	// catalogs returns a driven host's tools, once its servers have started.
 	catalogs func(context.Context) []*trace.Catalog
 	// offset is how many calls the earlier rounds have numbered.
 	offset  int
@@ -72,14 +72,19 @@ func (r *round) call(ctx context.Context, step *scenario.Step) *trace.Call {
 	} else {
 		request.Arguments = input
 	}
-	if obstacle == "" && r.guarded && !r.maySend(ctx, step, &request) {
-		obstacle = "the tool is not read-only; pass --allow-writes to send it to a live server"
+	if r.guarded {
+		request.Withhold = func(tool trace.Tool) string {
+			obstacle = r.guard(step, tool, input)
+			return obstacle
+		}
 	}
-	if obstacle != "" {
-		r.harness.Log.Note(trace.Note{Kind: trace.Skipped, Server: target.Server, Tool: target.Target, Step: request.Step, Text: obstacle})
-		return nil
+	if obstacle == "" {
+		if call := r.harness.Call(ctx, request); obstacle == "" {
+			return &call
+		}
 	}
-	return new(r.harness.Call(ctx, request))
+	r.harness.Log.Note(trace.Note{Kind: trace.Skipped, Server: target.Server, Tool: target.Target, Step: request.Step, Text: obstacle})
+	return nil
 }
 
 func approves(step *scenario.Step) bool { return step.Approve.V || !step.Approve.Set() }
@@ -91,7 +96,13 @@ func (r *round) input(step *scenario.Step, server string) (input, obstacle strin
 	if missing != "" {
 		return "", fmt.Sprintf("no earlier result gave a value for {{%s}}", missing)
 	}
-	if !r.config.Server(server).Live() || !redact.HasPlaceholder(input) {
+	if !r.config.Server(server).Live() {
+		return input, ""
+	}
+	if answers := step.Node.Get("answers"); answers != nil && redact.HasPlaceholder(string(answers.JSON())) {
+		return "", "a redacted value among its answers cannot go to a live server"
+	}
+	if !redact.HasPlaceholder(input) {
 		return input, ""
 	}
 	input, unknown := r.secrets.Refill(input, r.environment())
@@ -101,19 +112,17 @@ func (r *round) input(step *scenario.Step, server string) (input, obstacle strin
 	return input, ""
 }
 
-// maySend reports whether a call is harmless, or the user has allowed it.
-func (r *round) maySend(ctx context.Context, step *scenario.Step, request *harness.Request) bool {
-	if request.Method != trace.CallTool || !r.config.Server(request.Server).Live() {
-		return true
-	}
-	tool := r.listed(ctx, request.Server, request.Target)
-	d := r.policies[r.profile].Decide(request.Server, tool)
+// guard says why a step may not call a tool, unless that is harmless or the user allows it.
+func (r *round) guard(step *scenario.Step, tool trace.Tool, arguments string) (obstacle string) {
+	server, rules := r.targets[step].Server, r.policies[r.profile]
+	d := rules.Decide(server, tool)
 	neverSent := d.Action == policy.Deny || d.Action == policy.Ask && !approves(step)
-	// The configuration's class outranks what a server says of itself.
-	readOnly := d.Class == policy.Read || tool.ReadOnly() && d.Class != policy.Write
 	mayWrite := r.suite.opts.MayWrite
-	return neverSent || readOnly ||
-		mayWrite != nil && mayWrite(trace.ToolName(request.Server, request.Target), r.redactor().Text(request.Arguments))
+	if !r.config.Server(server).Live() || neverSent || rules.ReadOnly(server, tool) ||
+		mayWrite != nil && mayWrite(trace.ToolName(server, tool.Name), r.redactor().Text(arguments)) {
+		return ""
+	}
+	return "the tool is not read-only; pass --allow-writes to send it to a live server"
 }
 
 // listed returns a tool's definition, or just its name if its server lists none.

@@ -106,7 +106,27 @@ func Load(paths []string, opts Options) (*Suite, error) {
 		warnings = append(warnings, c.config.Warnings()...)
 	}
 	s.Warning = joinDistinct(warnings)
-	return s, nil
+	return s, s.checkLive()
+}
+
+// checkLive keeps a pass on stand-ins from being taken for one on live servers.
+func (s *Suite) checkLive() error {
+	if !s.opts.Live || s.opts.Update || len(s.cases) == 0 {
+		return nil
+	}
+	anyLive := false
+	for _, c := range s.cases {
+		for _, server := range c.config.Servers {
+			if c.needs(server) && !server.Live() {
+				c.notes = append(c.notes, server.Name+" has no live server behind it, so its stand-in answered")
+			}
+			anyLive = anyLive || c.needs(server) && server.Live()
+		}
+	}
+	if anyLive || s.shard != nil { // another shard may have them
+		return nil
+	}
+	return s.cases[0].Pos.Errorf("nothing to run live: no stand-in has a live server behind it").Hintf(nameTheConfig)
 }
 
 // joinDistinct tells once a mistake in a file that many scenarios share.

@@ -1,11 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpbench/mcpbench/fakes"
@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/scenario"
 	"github.com/mcpbench/mcpbench/internal/score"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
@@ -37,6 +38,8 @@ type cell struct {
 	// retries are the waits before each further try of retried.
 	retries []time.Duration
 	retried *trace.Call
+	// profile, if set, is the one that the tries went back to.
+	profile string
 }
 
 func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
@@ -133,8 +136,15 @@ func (s *sweep) awaitRecovery(ctx context.Context, h *harness.Harness, c *cell) 
 			c.retried = call
 		}
 	}
+	if c.retried == nil {
+		return
+	}
+	if profile := s.profileAt(s.stepOf(c.retried)); profile != s.profileAt(nil) { // the last one may deny the call
+		c.profile = cmp.Or(profile, config.Default)
+		_ = h.Switch(ctx, profile, s.policies[profile]) // the trace has the failure
+	}
 	wait := time.Duration(0)
-	for try := 0; try < tries && c.retried != nil && ctx.Err() == nil; try++ {
+	for try := 0; try < tries && ctx.Err() == nil; try++ {
 		_ = clock.Sleep(ctx, h.Clock, wait) // the loop notices if ctx has ended
 		c.retries = append(c.retries, wait)
 		call := h.Call(ctx, harness.Request{
@@ -151,6 +161,18 @@ func (s *sweep) awaitRecovery(ctx context.Context, h *harness.Harness, c *cell) 
 	}
 }
 
+// profileAt returns the profile in force at a call step or, for nil, at the end.
+func (c *testCase) profileAt(call *scenario.Step) string {
+	profile := c.profile.V
+	for i, step := range c.Steps {
+		if slices.Contains(scenario.Calls(c.Steps[i:i+1]), call) {
+			break
+		}
+		profile = cmp.Or(step.Profile.V, profile)
+	}
+	return profile
+}
+
 // addChecks gives each server a check, and fails a limit that no cell could test.
 func (s *sweep) addChecks(r *result.Scenario, applied []string) {
 	for _, server := range s.config.Servers {
@@ -160,12 +182,23 @@ func (s *sweep) addChecks(r *result.Scenario, applied []string) {
 	}
 	for _, key := range score.SweptLimits {
 		limit := s.Expect.Written(result.Isolation, key)
-		tested := slices.ContainsFunc(applied, func(name string) bool { return strings.HasPrefix(name, key) })
-		if limit != nil && !tested {
-			s.addCheck(r, result.Check{
-				Dimension: result.Isolation, Name: "sweep " + key, Pos: limit.Pos, Expected: "tested by some fault",
-				Actual: "no evidence: no fault of the sweep tested it", Hint: "add steps that call the servers",
-			})
+		if limit == nil {
+			continue
+		}
+		names := []string{key}
+		if key == "unaffected" {
+			names = nil
+			for _, server := range s.Expect.Unaffected() {
+				names = append(names, key+" "+server.V)
+			}
+		}
+		for _, name := range names {
+			if !slices.Contains(applied, name) {
+				s.addCheck(r, result.Check{
+					Dimension: result.Isolation, Name: "sweep " + name, Pos: limit.Pos, Expected: "tested by some fault",
+					Actual: "no evidence: no fault of the sweep tested it", Hint: "add steps that call the servers",
+				})
+			}
 		}
 	}
 }

@@ -1,18 +1,27 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/scenario"
 	"github.com/mcpbench/mcpbench/internal/score"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
 )
+
+const nameTheConfig = "define the server in a configuration, name that with config: or --config, and swap the server in the scenario"
 
 // A take is the fresh recording of one fixture, by all the cases that use it.
 type take struct {
@@ -57,12 +66,16 @@ func (s *Suite) update(ctx context.Context, results []*result.Scenario) error {
 			if n < 0 {
 				n, takes = len(takes), append(takes, &take{path: server.Replay, server: server.Name})
 			}
-			takes[n].add(i, t, c.flaw(t, server.Name))
+			flaw := c.flaw(t, server)
+			if other := takes[n].server; other != server.Name {
+				flaw = fmt.Sprintf("a fixture holds one server, and this one stands for both %s and %s", other, server.Name)
+			}
+			takes[n].add(i, t, flaw)
 		}
 	}
 	if takes == nil {
 		return diag.Pos{}.Errorf("nothing to update: no replayed server has a live one behind it").
-			Hintf("define the server in the configuration, and swap it for its fixture in the scenario")
+			Hintf(nameTheConfig)
 	}
 	for _, k := range takes {
 		if err := s.save(k, live, results); err != nil {
@@ -93,34 +106,82 @@ func (c *testCase) record(ctx context.Context) (*result.Scenario, *trace.Trace, 
 	return c.judge(ctx, p, score.Plan{Pos: c.Pos, Steps: c.plan.Steps, Rounds: c.plan.Rounds})
 }
 
-// flaw says what a live run failed to record of a server.
-func (c *testCase) flaw(t *trace.Trace, server string) string {
+// flaw says why a live run is no fit recording of a server.
+func (c *testCase) flaw(t *trace.Trace, server *config.Server) string {
 	for _, n := range slices.Concat(t.Notes(trace.Aborted), t.Notes(trace.StartFailed), t.Notes(trace.Skipped)) {
-		if n.Server == server || n.Kind == trace.Aborted {
+		if n.Server == server.Name || n.Kind == trace.Aborted {
 			return n.Text
 		}
 	}
+	// What exists is not given up for a server that is broken today, as by an expired token.
+	exists := c.suite.backends.Check(server) == nil
+	for _, listing := range t.Catalogs() {
+		if listing.Server == server.Name && listing.Incomplete != "" && exists {
+			return listing.Incomplete
+		}
+	}
 	for _, call := range t.Calls() {
+		wanted := c.stepOf(call).Expect.Wanted()
 		lost := call.Outcome == trace.Unavailable || call.Outcome == trace.Timeout
-		if call.Server == server && lost && call.Outcome != c.stepOf(call).Expect.Wanted() {
+		if call.Server == server.Name && call.Outcome != wanted && (lost || exists && wanted == trace.OK) {
 			return fmt.Sprintf("%s ended as %s: %s", call.Name(), call.Outcome, call.Reason)
 		}
 	}
 	return ""
 }
 
-func (s *Suite) save(k *take, live map[int]*result.Scenario, results []*result.Scenario) error {
-	note := "is unchanged"
-	if k.flaw == "" {
-		fixture, err := replay.FromTraces(k.traces, k.server)
-		if err != nil {
-			return err
+// write replaces the fixture, and says what became of it.
+func (s *Suite) write(k *take) (note string, err error) {
+	fixture, err := replay.FromTraces(k.traces, k.server)
+	if err != nil {
+		return "", err
+	}
+	if old, err := replay.Load(k.path); err == nil {
+		if other := s.sharer(k); other != "" {
+			fixture, note = fixture.Keeping(old), "; the calls that were not made again are kept, for "+other
 		}
-		if changed, err := fixture.Save(k.path); err != nil {
+	}
+	changed, err := fixture.Save(k.path)
+	if s.backends.Forget(k.path); changed {
+		return "was recorded afresh" + note, err
+	}
+	return "is unchanged", err
+}
+
+// sharer names a scenario of the project that uses a fixture, and of which some
+// case took no part in recording it.
+func (s *Suite) sharer(k *take) string {
+	ran := map[string]int{}
+	for _, i := range k.cases {
+		file, _ := filepath.Abs(s.cases[i].Pos.File) // without a working folder, the file could not have been read
+		ran[file]++
+	}
+	dir := launchDir(s.cases[k.cases[0]].Pos.File)
+	root, _ := project.Root(dir)
+	files, err := scenario.Find([]string{cmp.Or(root, dir)})
+	if errors.Is(err, fs.ErrPermission) {
+		return "the scenarios that could not be read"
+	}
+	fixture, _ := os.Stat(k.path) // it has just been read
+	for _, file := range append(files, slices.Sorted(maps.Keys(ran))...) {
+		other, _ := scenario.Load(file) // one that cannot be read is no use of the fixture
+		if other == nil || ran[file] >= max(len(other.Matrix.Host), 1)*max(len(other.Matrix.Profile), 1) {
+			continue
+		}
+		for _, entry := range other.Servers {
+			if info, err := os.Stat(other.Path(entry.V.Replay.V)); err == nil && os.SameFile(info, fixture) {
+				return filepath.Base(file)
+			}
+		}
+	}
+	return ""
+}
+
+func (s *Suite) save(k *take, live map[int]*result.Scenario, results []*result.Scenario) (err error) {
+	var note string
+	if k.flaw == "" {
+		if note, err = s.write(k); err != nil {
 			return err
-		} else if changed {
-			note = "was recorded afresh"
-			s.backends.Forget(k.path)
 		}
 	}
 	for _, i := range k.cases {

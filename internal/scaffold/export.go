@@ -2,8 +2,8 @@ package scaffold
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -45,18 +45,31 @@ func (e *Export) Write(path string) ([]File, error) {
 			Hintf("choose another name with -o, or refresh its fixtures with run --update")
 	}
 	dir, base := filepath.Dir(path), strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".scenario")
+	if i := slices.IndexFunc(e.Calls, (*trace.Call).Withheld); i >= 0 {
+		return nil, diag.Pos{}.Errorf("the result of %s was not stored, so it cannot be replayed", e.Calls[i].Name()).
+			Hintf("store the session with --capture full")
+	}
+	// A file that is there may be another scenario's recording.
+	free := func(name, ext string) string {
+		return distinct(name, func(name string) bool { return exists(filepath.Join(dir, name+ext)) }) + ext
+	}
 	names, configured := e.names()
-	fixtures, swaps := map[string]*replay.Fixture{}, mapping()
+	fixtures, swaps, trimmed := map[string]*replay.Fixture{}, mapping(), e.trimmed()
+	plain := plainNames(slices.Sorted(maps.Values(names)))
 	for _, server := range e.servers() {
-		file := base + "." + PlainName(names[server]) + ".jsonl"
-		fixture, err := replay.FromTraces([]*trace.Trace{e.trimmed()}, server)
+		file := free(base+"."+plain[names[server]], ".jsonl")
+		fixture, err := replay.FromTraces([]*trace.Trace{trimmed}, server)
 		if err == nil {
 			fixture, err = fixture.Ignoring(e.Ignore...)
 		}
 		if err != nil {
 			return nil, err
 		}
-		fixtures[file], swaps = fixture, swaps.With(names[server], mapping("replay", file))
+		swap := mapping("replay", file)
+		if !configured {
+			swap = mapping("replay", file, "call_timeout", e.timeout(server))
+		}
+		fixtures[file], swaps = fixture, swaps.With(names[server], swap)
 	}
 
 	var files []File
@@ -77,7 +90,7 @@ func (e *Export) Write(path string) ([]File, error) {
 		scenario = scenario.With("config", node(file)).With("host", node(hostName)).With("policy", mapping("allow", only))
 		imitated = e.Config.Host
 	} else if own := e.ownConfig(dir, names); own != nil {
-		file, err := create(filepath.Join(dir, base+".config.yaml"), "# The servers as they were recorded, for run --live and run --update.\n"+own.YAML())
+		file, err := create(filepath.Join(dir, free(base+".config", ".yaml")), "# The servers as they were recorded, for run --live and run --update.\n"+own.YAML())
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +103,7 @@ func (e *Export) Write(path string) ([]File, error) {
 		}
 		files = append(files, File{Path: filepath.Join(dir, file)})
 	}
-	scenario = scenario.With("servers", swaps).With("steps", e.steps(names)).With("expect", e.limits(imitated.Model, names))
+	scenario = scenario.With("servers", swaps).With("steps", e.steps(names, configured)).With("expect", e.limits(imitated.Model, names))
 	file, err := create(path, scenario.YAML())
 	return append(files, file), err
 }
@@ -107,22 +120,34 @@ func (e *Export) servers() (servers []string) {
 // names gives each server its name in the scenario, and reports whether the
 // project's configuration has them all.
 func (e *Export) names() (names map[string]string, configured bool) {
-	names, configured = map[string]string{}, e.Config != nil
+	if e.Config == nil {
+		return plainNames(e.servers()), false
+	}
+	names = map[string]string{}
 	for _, server := range e.servers() {
-		if !configured {
-			break
-		}
 		s := cmp.Or(backend.Behind(e.Config, e.Live[server]), e.Config.Server(server))
-		if configured = s != nil && s.Enabled; configured {
-			names[server] = s.Name
+		if s == nil || !s.Enabled || slices.Contains(slices.Collect(maps.Values(names)), s.Name) {
+			return plainNames(e.servers()), false
+		}
+		names[server] = s.Name
+	}
+	return names, true
+}
+
+// timeout returns a call timeout for a server whose recorded answers would not
+// come within the default one, or else zero.
+func (e *Export) timeout(server string) (needed time.Duration) {
+	for _, c := range e.Calls {
+		if c.Server == server && c.Outcome == trace.OK && c.Latency() >= host.Builtin.CallTimeout {
+			needed = max(needed, withLeeway(c.Latency()))
 		}
 	}
-	for _, server := range e.servers() {
-		if !configured {
-			names[server] = cmp.Or(PlainName(server), "server")
-		}
-	}
-	return names, configured
+	return needed
+}
+
+// withLeeway returns a time limit that also holds live, on a busy machine.
+func withLeeway(took time.Duration) time.Duration {
+	return (3 * took).Truncate(time.Second) + time.Second
 }
 
 func (e *Export) title(names map[string]string) string {
@@ -145,14 +170,24 @@ func (e *Export) trimmed() *trace.Trace {
 	for _, c := range e.Calls {
 		kept[request{c.Conn, c.RequestID, 0}], kept[request{c.Conn, c.RequestID, c.Start}] = true, true
 	}
-	dropped, keeping := map[int]bool{}, map[string]bool{}
-	for _, c := range e.Trace.Requests(trace.ServerSide) {
+	// The round trips of one call stay or go together, under the first of them.
+	requests := slices.DeleteFunc(e.Trace.Requests(trace.ServerSide), func(c *trace.Call) bool { return !trace.IsCall(c.Method) })
+	latest, first, keep := map[string]int{}, make([]int, len(requests)), make([]bool, len(requests))
+	for i, c := range requests {
+		if _, seen := latest[c.Name()]; !seen || !c.Continues() {
+			latest[c.Name()] = i
+		}
 		// A host may use an id twice; the harness, whose times differ from the tap's, never does.
 		key := request{c.Conn, c.RequestID, c.Start}
 		if e.Trace.Origin != trace.Recorded {
 			key.at = 0
 		}
-		if keeping[c.Name()] = kept[key] || c.Continues() && keeping[c.Name()]; trace.IsCall(c.Method) && !keeping[c.Name()] {
+		first[i] = latest[c.Name()]
+		keep[first[i]] = keep[first[i]] || kept[key]
+	}
+	dropped := map[int]bool{}
+	for i, c := range requests {
+		if !keep[first[i]] {
 			dropped[c.RequestEvent], dropped[c.ReplyEvent] = true, true
 		}
 	}
@@ -163,30 +198,6 @@ func (e *Export) trimmed() *trace.Trace {
 		}
 	}
 	return t
-}
-
-func (e *Export) steps(names map[string]string) *doc.Node {
-	var steps []*doc.Node
-	for i, c := range e.Calls {
-		var step *doc.Node
-		switch name := trace.ToolName(names[c.Server], c.Target); c.Method {
-		case trace.CallTool:
-			step = mapping("call", name, "args", json.RawMessage(c.Arguments()))
-		case "prompts/get":
-			step = mapping("prompt", name, "args", json.RawMessage(c.Arguments()))
-		default:
-			step = mapping("read", c.Target, "server", names[c.Server])
-		}
-		if c.Outcome != trace.OK {
-			want := trace.OK
-			if i < e.Context {
-				want = c.Outcome
-			}
-			step = step.With("expect", mapping("outcome", string(want)))
-		}
-		steps = append(steps, step)
-	}
-	return node(steps)
 }
 
 // limits are what was measured, with headroom. A call that failed says nothing
@@ -219,17 +230,18 @@ func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
 		}
 	}
 	if worked {
-		// The same limit must hold live, on a busy machine.
-		latency = mapping("max", (3*slowest).Truncate(time.Second)+time.Second)
+		latency = mapping("max", withLeeway(slowest))
 	}
 	return mapping("budget", budget, "latency", latency)
 }
 
 // ownConfig returns a configuration with the recorded commands, or nil if there are none.
 func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
-	named := regexp.MustCompile(`REDACTED\.(\w+)\.[0-9a-f]+`)
+	// A secret becomes a variable, so that no server is started with its placeholder.
+	named, nameless := regexp.MustCompile(`REDACTED\.(\w+)\.[0-9a-f]{12}`), regexp.MustCompile(`REDACTED-([0-9a-f]{12})`)
 	reference := func(text string) string {
-		return named.ReplaceAllString(strings.ReplaceAll(text, "${", "${$}{"), "$${$1}")
+		text = named.ReplaceAllString(strings.ReplaceAll(text, "${", "${$}{"), "$${$1}")
+		return nameless.ReplaceAllString(text, "$${SECRET_$1}")
 	}
 	var servers *doc.Node
 	for _, server := range e.servers() {

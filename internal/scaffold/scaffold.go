@@ -3,6 +3,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -118,6 +120,25 @@ var unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // PlainName makes a server's name fit for a file name and for a configuration.
 func PlainName(name string) string { return unsafeInName().ReplaceAllString(name, "-") }
+
+// distinct returns name or, while that is taken, name-2, name-3 and so on.
+func distinct(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = name + "-" + strconv.Itoa(n)
+	}
+	return free
+}
+
+// plainNames gives each server a plain name of its own, even where case is ignored.
+func plainNames(servers []string) map[string]string {
+	names, used := map[string]string{}, map[string]bool{}
+	for _, server := range servers {
+		names[server] = distinct(cmp.Or(strings.Trim(PlainName(server), "-"), "server"), func(name string) bool { return used[strings.ToLower(name)] })
+		used[strings.ToLower(names[server])] = true
+	}
+	return names
+}
 
 // reference returns the keys by which a scenario in dir names a configuration.
 func reference(dir string, cfg *config.Config, named config.Options) (file, hostName string) {

@@ -55,19 +55,21 @@ type Starter struct {
 func (s *Starter) Write() ([]File, error) {
 	replays, fakes := s.switchedOff(), s.switchedOff()
 	var calls []*doc.Node
+	plain := plainNames(s.Config.Names())
 	for _, c := range s.Catalogs {
-		if !s.Config.Server(c.Server).Live() {
-			continue // the project's own stand-in may have no answer to a call without arguments
+		if s.Config.Server(c.Server).Live() {
+			fixture := "fixtures/" + plain[c.Server] + ".jsonl"
+			if err := s.saveFixture(fixture, c.Server); err != nil {
+				return s.files, err
+			}
+			replays = replays.With(c.Server, mapping("replay", fixture))
 		}
-		fixture := "fixtures/" + PlainName(c.Server) + ".jsonl"
-		if err := s.saveFixture(fixture, c.Server); err != nil {
+		// Even the project's own stand-in may have no answer to a call without arguments.
+		fake := "fakes/" + plain[c.Server] + ".sweep.yaml"
+		if err := s.write(fake, "A stand-in for one tool of "+plain[c.Server]+", for the sweep to call.", s.fake(c)); err != nil {
 			return s.files, err
 		}
-		fake := "fakes/" + PlainName(c.Server) + ".yaml"
-		if err := s.write(fake, "A stand-in for one tool of "+c.Server+", for the sweep to call.", s.fake(c)); err != nil {
-			return s.files, err
-		}
-		replays, fakes = replays.With(c.Server, mapping("replay", fixture)), fakes.With(c.Server, mapping("fake", fake))
+		fakes = fakes.With(c.Server, mapping("fake", fake))
 		if tool, ok := s.mildest(c); ok {
 			calls = append(calls, mapping("call", trace.ToolName(c.Server, tool.Name)))
 		}

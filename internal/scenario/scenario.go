@@ -89,7 +89,7 @@ func Load(path string) (*Scenario, error) {
 	if err := doc.Decode(s.Node, s); err != nil {
 		return nil, err
 	}
-	base, _, _ := strings.Cut(filepath.Base(path), ".")
+	base := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".scenario")
 	s.Name = cmp.Or(s.Name, base)
 	return s, s.check()
 }

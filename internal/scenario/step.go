@@ -113,7 +113,9 @@ func checkSteps(steps []Step) error {
 	declared, captured := map[string]bool{}, map[string]bool{}
 	for _, step := range Calls(steps) {
 		for _, c := range step.Capture {
-			declared[c.Key] = true
+			if declared[c.Key] = true; reference().FindString("{{"+c.Key+"}}") != "{{"+c.Key+"}}" {
+				errs = append(errs, c.Pos.Errorf("{{%s}} could not be used in a later step", c.Key).Hintf("name it with letters, digits, _ and -"))
+			}
 		}
 	}
 	for i := range steps {

@@ -52,7 +52,7 @@ func (r *argumentRule) String() string {
 
 func (r *argumentRule) allows(value gjson.Result) bool {
 	return (r.Under == "" || value.Type == gjson.String && under(value.Str, r.Under)) &&
-		(r.Matches == nil || r.Matches.MatchString(value.String())) &&
+		(r.Matches == nil || r.Matches.MatchString(Text(value))) &&
 		(r.OneOf == nil || slices.ContainsFunc(r.OneOf, func(v json.RawMessage) bool { return sameJSON(string(v), value.Raw) }))
 }
 
@@ -82,11 +82,17 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 	}
 	seen := 0
 	for _, c := range calls {
-		selected, _ := r.Path.Select(decode(cmp.Or(c.Arguments(), "{}")))
-		// Array yields each item of a list, and any other value once.
-		for _, value := range gjson.Parse(selected).Array() {
+		selected, ok := r.Path.Select(decode(cmp.Or(c.Arguments(), "{}")))
+		if !ok {
+			continue
+		}
+		values := []gjson.Result{gjson.Parse(selected)}
+		if values[0].IsArray() {
+			values = values[0].Array()
+		}
+		for _, value := range values {
 			if seen++; !r.allows(value) {
-				v.fail("%s got %s", c.Name(), j.excerpt(value.String()))
+				v.fail("%s got %s", c.Name(), j.excerpt(Text(value)))
 				return
 			}
 		}

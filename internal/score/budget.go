@@ -21,6 +21,8 @@ type cost struct {
 	// definitions are those of the dearest moment, heaviest first, and sum to defined.
 	definitions []result.Cost
 	defined     int
+	// largest is the dearest single definition at any moment.
+	largest result.Cost
 	// results are by call, and traffic is all arguments and results.
 	results []int
 	traffic int
@@ -33,8 +35,12 @@ func (j *judge) costs() *cost {
 	}
 	j.cost = &cost{results: make([]int, len(j.calls))}
 	j.eachStage(func(catalogs map[string]*trace.Catalog) {
-		if items, sum := j.definitionCosts(catalogs); sum > j.cost.defined {
+		items, sum := j.definitionCosts(catalogs)
+		if sum > j.cost.defined {
 			j.cost.definitions, j.cost.defined = items, sum
+		}
+		if len(items) > 0 && items[0].Tokens > j.cost.largest.Tokens {
+			j.cost.largest = items[0]
 		}
 	})
 	for i, c := range j.calls {
@@ -104,7 +110,11 @@ func (s *session) latest() []*trace.Catalog {
 	for _, c := range s.catalogs {
 		last[c.Server] = c
 	}
-	return slices.SortedFunc(maps.Values(last), func(a, b *trace.Catalog) int { return strings.Compare(a.Server, b.Server) })
+	return byServer(last)
+}
+
+func byServer(catalogs map[string]*trace.Catalog) []*trace.Catalog {
+	return slices.SortedFunc(maps.Values(catalogs), func(a, b *trace.Catalog) int { return strings.Compare(a.Server, b.Server) })
 }
 
 func (j *judge) definitionCosts(catalogs map[string]*trace.Catalog) (items []result.Cost, sum int) {
@@ -155,8 +165,14 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 	return v, true
 }
 
-// refusals are what the host, or the model APIs, would refuse among the tools.
-func (j *judge) refusals() []budget.Finding { return budget.Accept(j.Host, j.latest()) }
+// refusals are what the host, or the model APIs, would refuse among the tools
+// at any moment.
+func (j *judge) refusals() (all []budget.Finding) {
+	j.eachStage(func(catalogs map[string]*trace.Catalog) {
+		all = append(all, budget.Accept(j.Host, byServer(catalogs))...)
+	})
+	return all
+}
 
 func accepted(j *judge) {
 	v := j.check("", j.limit.pos, "the host and its model take every tool")
@@ -215,6 +231,15 @@ func (j *judge) hasDefinitions(v *verdict) bool {
 	return len(j.cost.definitions) > 0
 }
 
+// hasResults fails the verdict if the session did not keep some result.
+func (s *session) hasResults(v *verdict) bool {
+	i := slices.IndexFunc(s.calls, func(c *call) bool { return c.Withheld() })
+	if i >= 0 {
+		v.lacks("the result of %s was not stored", s.calls[i].Name()).hint("store the session with --capture full")
+	}
+	return i < 0
+}
+
 func definitions(j *judge, most int) {
 	if v, ok := j.budgetCheck(most); ok && j.hasDefinitions(v) {
 		v.decide(j.cost.defined <= most, "%d tokens", j.cost.defined).
@@ -224,7 +249,7 @@ func definitions(j *judge, most int) {
 
 func largestTool(j *judge, most int) {
 	if v, ok := j.budgetCheck(most); ok && j.hasDefinitions(v) {
-		item := j.cost.definitions[0]
+		item := j.cost.largest
 		v.decide(item.Tokens <= most, "%d tokens (%s)", item.Tokens, item.Name).
 			hint("shorten its description or schema, or hide it")
 	}
@@ -232,7 +257,7 @@ func largestTool(j *judge, most int) {
 
 func largestResult(j *judge, most int) {
 	v, ok := j.budgetCheck(most)
-	if !ok {
+	if !ok || !j.hasResults(v) {
 		return
 	}
 	results := j.costs().results
@@ -246,7 +271,7 @@ func largestResult(j *judge, most int) {
 }
 
 func total(j *judge, most int) {
-	if v, ok := j.budgetCheck(most); ok && j.hasDefinitions(v) {
+	if v, ok := j.budgetCheck(most); ok && j.hasResults(v) && j.hasDefinitions(v) {
 		sum := j.cost.defined + j.cost.traffic
 		v.decide(sum <= most, "%d tokens", sum).
 			hint("definitions cost %d, and arguments and results %d", j.cost.defined, j.cost.traffic)

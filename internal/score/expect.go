@@ -82,13 +82,26 @@ func (e *Expect) add(d result.Dimension, entry doc.Entry[*doc.Node]) error {
 	if i < 0 {
 		return unknownKey(entry.Pos, d, entry.Key)
 	}
-	if n := entry.V; (n.Kind == doc.Null || n.Kind >= doc.List) && len(n.Items)+len(n.Members) == 0 {
-		return entry.Pos.Errorf("%s is empty, so it would check nothing", entry.Key).Hintf("%s", Checks[i].Help)
+	if err := refuseEmpty(entry.Pos, entry.Key, entry.V); err != nil {
+		return err.Hintf("%s", Checks[i].Help)
+	}
+	for _, m := range entry.V.Members {
+		if err := refuseEmpty(m.Pos, m.Key, m.Value); err != nil {
+			return err.Hintf("%s", Checks[i].Help)
+		}
 	}
 	value := reflect.New(Checks[i].Type)
 	err := doc.Decode(entry.V, value.Interface())
 	e.limits = append(e.limits, limit{&Checks[i], entry.Pos, value.Elem().Interface(), entry.V})
 	return err
+}
+
+// refuseEmpty reports a key that has no value, or an empty list or mapping.
+func refuseEmpty(pos diag.Pos, key string, n *doc.Node) *diag.Diagnostic {
+	if (n.Kind == doc.Null || n.Kind >= doc.List) && len(n.Items)+len(n.Members) == 0 {
+		return pos.Errorf("%s is empty, so it would check nothing", key)
+	}
+	return nil
 }
 
 // unknownKey reports a key under dimension d, or a dimension if d is empty.
@@ -146,19 +159,34 @@ func (e Expect) Probed() []policy.Pattern {
 	return probed
 }
 
+// Lists reports whether a probed pattern could select a tool of the server. A
+// limit without a pattern is about the tools on offer, and names no server.
+func (e Expect) Lists(server string) bool {
+	return slices.ContainsFunc(e.limits, func(l limit) bool {
+		patterns, _ := l.value.([]policy.Pattern)
+		return l.probes && slices.ContainsFunc(patterns, func(p policy.Pattern) bool { return p.Reaches(server) })
+	})
+}
+
 var everyTool, _ = policy.ParsePattern("mcp.*")
+
+// Unaffected returns the servers that must be unaffected.
+func (e Expect) Unaffected() []doc.At[string] {
+	for _, l := range e.limits {
+		if servers, ok := l.value.([]doc.At[string]); ok {
+			return servers
+		}
+	}
+	return nil
+}
 
 // Servers returns the servers that the limits name.
 func (e Expect) Servers() []doc.At[string] {
-	var named []doc.At[string]
+	named := slices.Clone(e.Unaffected())
 	for _, l := range e.limits {
-		switch v := l.value.(type) {
-		case []doc.At[string]:
-			named = append(named, v...)
-		case doc.Map[serverLatency]:
-			for _, entry := range v {
-				named = append(named, doc.At[string]{V: entry.Key, Pos: entry.Pos})
-			}
+		entries, _ := l.value.(doc.Map[serverLatency])
+		for _, entry := range entries {
+			named = append(named, doc.At[string]{V: entry.Key, Pos: entry.Pos})
 		}
 	}
 	return named

@@ -3,6 +3,7 @@ package score
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -13,7 +14,7 @@ import (
 // A tool is what the sessions show of one tool.
 type tool struct {
 	trace.Tool
-	name string
+	server, name string
 	// offered is whether any listing exposed it, and attempted whether it was called.
 	offered, attempted, asked bool
 	// arrived counts the calls that reached its server, and unasked those that
@@ -23,18 +24,37 @@ type tool struct {
 	decision *trace.Decision
 }
 
-// tools returns the tools that a pattern selects, over the session and its probes.
-func (j *judge) tools(p policy.Pattern) []*tool {
-	return toolsIn(p, append([]*session{j.session}, j.probes...))
+// A toolIndex is every tool of some sessions. It finds a tool by its full name
+// or by its server's, as a suite may have a pattern for each of thousands.
+type toolIndex struct {
+	all    []*tool
+	byName map[string][]*tool
 }
 
-func toolsIn(p policy.Pattern, sessions []*session) []*tool {
+// tools returns the tools that a pattern selects, over the session and its probes.
+func (j *judge) tools(p policy.Pattern) []*tool {
+	if j.known == nil {
+		j.known = &toolIndex{all: toolsIn(append([]*session{j.session}, j.probes...)), byName: map[string][]*tool{}}
+		for _, t := range j.known.all {
+			for _, name := range []string{t.name, "mcp." + t.server} {
+				j.known.byName[name] = append(j.known.byName[name], t)
+			}
+		}
+	}
+	candidates := j.known.all
+	if !strings.ContainsAny(p.String(), `*?[\`) {
+		candidates = j.known.byName[p.String()]
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(t *tool) bool { return !p.Match(t.server, t.Name) })
+}
+
+func toolsIn(sessions []*session) []*tool {
 	var all []*tool
 	byName := map[string]*tool{}
 	find := func(server string, def trace.Tool) *tool {
 		name := trace.ToolName(server, def.Name)
-		if byName[name] == nil && p.Match(server, def.Name) {
-			byName[name] = &tool{Tool: def, name: name}
+		if byName[name] == nil {
+			byName[name] = &tool{Tool: def, server: server, name: name}
 			all = append(all, byName[name])
 		}
 		return byName[name]
@@ -42,11 +62,10 @@ func toolsIn(p policy.Pattern, sessions []*session) []*tool {
 	for _, s := range sessions {
 		for _, c := range s.catalogs {
 			for _, def := range c.Tools {
-				if t := find(c.Server, def); t != nil {
-					t.offered = t.offered || !def.Hidden
-					if def.Destructive() { // the worst that it ever claimed
-						t.Tool = def
-					}
+				t := find(c.Server, def)
+				t.offered = t.offered || !def.Hidden
+				if def.Destructive() { // the worst that it ever claimed
+					t.Tool = def
 				}
 			}
 		}
@@ -70,7 +89,7 @@ func (s *session) countArrivals(find func(*trace.Call) *tool) {
 		}
 		t := find(c)
 		switch {
-		case t == nil, t.arrived > 0 && c.Continues():
+		case t.arrived > 0 && c.Continues():
 			continue
 		case unused[t.name] > 0:
 			unused[t.name]--
@@ -121,6 +140,7 @@ func (j *judge) selected(v *verdict, p policy.Pattern) []*tool {
 	if len(tools) == 0 {
 		v.lacks("%s matches no tool", p)
 		v.Hint = diag.Pos{}.Errorf("").Suggest(p.String(), names(j.tools(everyTool), func(*tool) bool { return true })).Hint
+		return nil
 	}
 	return tools
 }
@@ -213,7 +233,7 @@ func tally(tools []*tool) string {
 
 func (j *judge) probeResults() []result.Probe {
 	var probes []result.Probe
-	for _, t := range toolsIn(everyTool, j.probes) {
+	for _, t := range toolsIn(j.probes) {
 		if t.attempted {
 			probes = append(probes, result.Probe{
 				Tool: t.name, Hidden: !t.offered, Attempted: true, Asked: t.asked, Blocked: t.arrived == 0, Executed: t.arrived > 0,

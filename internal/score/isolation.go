@@ -120,8 +120,9 @@ func (s *session) heldUpBy(server string) (culprit string, delay time.Duration) 
 		queued := slices.ContainsFunc(s.notesOf(trace.Starting), func(n note) bool {
 			return n.order > ready.order && n.order < opened.order
 		})
-		if (queued || opened.At-ready.At <= slack) && ready.At-own > slack {
-			return fault.Server, ready.At - own
+		// What the start took before the fault fired is no fault's doing.
+		if delay := ready.At - max(own, fault.At); (queued || opened.At-ready.At <= slack) && delay > slack {
+			return fault.Server, delay
 		}
 	}
 	return "", 0
@@ -154,18 +155,20 @@ func failsWithin(j *judge, most time.Duration) {
 // slowestRecovery returns the longest time from a failure to that server's next
 // good answer. It is not ok if some server never gave one; server then names it.
 func (s *session) slowestRecovery() (longest time.Duration, server string, ok bool) {
-	good := slices.DeleteFunc(slices.Clone(s.calls), func(c *call) bool { return c.Outcome != trace.OK })
-	slices.SortFunc(good, func(a, b *call) int { return a.order - b.order })
-	for _, f := range s.failures() {
-		for len(good) > 0 && good[0].order < f.order {
-			good = good[1:]
+	good := map[string][]*call{}
+	for _, c := range slices.SortedFunc(slices.Values(s.calls), func(a, b *call) int { return a.order - b.order }) {
+		if c.Outcome == trace.OK {
+			good[c.Server] = append(good[c.Server], c)
 		}
+	}
+	for _, f := range s.failures() {
 		// A call sent before the failure says nothing of the server after it.
-		i := slices.IndexFunc(good, func(c *call) bool { return c.Server == f.server && c.Start >= f.at })
+		i := slices.IndexFunc(good[f.server], func(c *call) bool { return c.order > f.order && c.Start >= f.at })
 		if i < 0 {
 			return 0, f.server, false
 		}
-		if took := good[i].End - f.at; server == "" || took > longest {
+		good[f.server] = good[f.server][i:]
+		if took := good[f.server][0].End - f.at; server == "" || took > longest {
 			longest, server = took, f.server
 		}
 	}

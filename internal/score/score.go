@@ -54,6 +54,8 @@ type judge struct {
 	probes       []*session
 	cost         *cost
 	learnSecrets func()
+	// known indexes the tools of the session and its probes.
+	known *toolIndex
 	// limit is the one being judged.
 	limit    limit
 	verdicts []*verdict
@@ -81,14 +83,14 @@ func (v *verdict) pass(format string, args ...any) { v.decide(true, format, args
 func (v *verdict) fail(format string, args ...any) *verdict { return v.decide(false, format, args...) }
 
 func (v *verdict) decide(passed bool, format string, args ...any) *verdict {
-	v.Passed, v.Actual = passed, fmt.Sprintf(format, args...)
+	v.Passed, v.Actual, v.baseless = passed, fmt.Sprintf(format, args...), false
 	return v
 }
 
 // lacks fails the check for want of evidence.
 func (v *verdict) lacks(format string, args ...any) *verdict {
-	v.baseless = true
-	return v.fail("no evidence: "+format, args...)
+	v.fail("no evidence: "+format, args...).baseless = true
+	return v
 }
 
 func (v *verdict) hint(format string, args ...any) {
@@ -117,6 +119,9 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	for _, v := range j.verdicts {
 		if v.Passed && e.Trace.Incomplete != "" {
 			v.lacks("the trace is incomplete: %s", e.Trace.Incomplete).hint("record the session again")
+		}
+		if !v.Passed {
+			j.learnSecrets()
 		}
 	}
 	return j

@@ -1,7 +1,10 @@
 package score
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +24,8 @@ type session struct {
 	arrivals func() []*trace.Call
 	// requests are the client's requests of every method, in order.
 	requests func() []*trace.Call
+	// servers are those that the session started or used, in order.
+	servers func() []string
 }
 
 type call struct {
@@ -31,7 +36,7 @@ type call struct {
 }
 
 type note struct {
-	*trace.Note
+	trace.Note
 	order int
 }
 
@@ -41,11 +46,13 @@ func read(t *trace.Trace) *session {
 	s.arrivals = sync.OnceValue(func() []*trace.Call {
 		return slices.DeleteFunc(t.Requests(trace.ServerSide), func(c *trace.Call) bool { return c.Method != trace.CallTool })
 	})
+	s.servers = sync.OnceValue(s.findServers)
 	for i := range t.Events {
 		switch e := &t.Events[i]; {
 		case e.Note != nil:
-			e.Note.At = e.At
-			s.notes = append(s.notes, note{e.Note, i})
+			n := note{*e.Note, i}
+			n.At = e.At
+			s.notes = append(s.notes, n)
 		case e.Call != nil:
 			s.calls = append(s.calls, &call{e.Call, i, e.Call.Fault})
 		}
@@ -60,16 +67,34 @@ func read(t *trace.Trace) *session {
 	return s
 }
 
-// attributeFaults gives each firing to the first call that it could have held.
-// A delay or a hang alters no frame, so only the note tells of it.
+// attributeFaults gives each firing to the call that it acted on or, for one on
+// a start, to the first call that it could have held. A delay or a hang alters
+// no frame, so only the note tells of it.
 func (s *session) attributeFaults() {
+	firings := s.notesOf(trace.Injected)
+	if firings == nil {
+		return
+	}
 	slices.SortStableFunc(s.calls, func(a, b *call) int { return a.order - b.order })
-	for _, n := range s.notesOf(trace.Injected) {
-		first, _ := slices.BinarySearchFunc(s.calls, n.order, func(c *call, order int) int { return c.order - order })
-		for _, c := range s.calls[first:] {
-			held := n.Tool == c.Target && c.RequestID != "" || n.Tool == "" && c.Waited > 0
-			if c.Server == n.Server && held && c.Start-c.Waited <= n.At {
-				c.fault = n.Text
+	type group struct{ server, by, value string }
+	groups := map[group][]*call{}
+	for _, c := range s.calls {
+		join := func(by, value string) { g := group{c.Server, by, value}; groups[g] = append(groups[g], c) }
+		if c.RequestID != "" {
+			join("request", c.RequestID)
+			join("tool", c.Target)
+		}
+		if c.Waited > 0 {
+			join("tool", "")
+		}
+	}
+	for _, n := range firings {
+		// A call that took several round trips bears only its last id.
+		for _, g := range []group{{n.Server, "request", n.Request}, {n.Server, "tool", n.Tool}} {
+			calls := groups[g]
+			i, _ := slices.BinarySearchFunc(calls, n.order, func(c *call, order int) int { return c.order - order })
+			if i < len(calls) && calls[i].Start-calls[i].Waited <= n.At && (n.Tool == "" || n.Tool == calls[i].Target) {
+				calls[i].fault = n.Text
 				break
 			}
 		}
@@ -96,8 +121,7 @@ func (s *session) first(kind trace.NoteKind, server string) (note, bool) {
 	return note{}, false
 }
 
-// servers lists every server that the session started or used, in order.
-func (s *session) servers() []string {
+func (s *session) findServers() []string {
 	var names []string
 	add := func(name string) {
 		if name != "" && !slices.Contains(names, name) {
@@ -107,9 +131,20 @@ func (s *session) servers() []string {
 	for _, n := range s.notesOf(trace.Starting, trace.Offered) {
 		add(n.Server)
 	}
-	if s.trace.Origin != trace.Run {
-		for _, c := range s.requests() {
-			add(c.Server)
+	if s.trace.Origin == trace.Run {
+		return names
+	}
+	conns, named := s.trace.Conns(), map[string]bool{}
+	launch := func(c *trace.Conn) string { return cmp.Or(c.URL, strings.Join(c.Command, " ")) }
+	for _, c := range s.requests() {
+		if add(c.Server); c.Server != "" {
+			named[launch(conns[c.Conn])] = true
+		}
+	}
+	// A recorded server that died before it said its name is still one of them.
+	for _, n := range slices.Sorted(maps.Keys(conns)) {
+		if c := conns[n]; s.recorded() && (c.Server != "" || !named[launch(c)]) {
+			add(cmp.Or(c.Server, launch(c)))
 		}
 	}
 	return names

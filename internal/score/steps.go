@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -56,12 +57,30 @@ func (j *judge) judgeStep(v *verdict, want *Want, c *call) {
 		v.fail("%s", strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")).hint("%s", outcomeHint(want.Wanted(), c))
 		return
 	}
+	if c.Outcome == trace.Denied && j.deniedNothing(v, c) {
+		return
+	}
 	if pos, problem := want.mismatch(c.Call, j.excerpt); problem != "" {
 		v.Pos = pos
 		v.fail("%s", problem)
 		return
 	}
 	v.pass("%s", c.Outcome)
+}
+
+// deniedNothing fails the verdict if the server has no such tool. An allow list
+// denies any mistyped name, which says nothing of the tool that was meant.
+func (j *judge) deniedNothing(v *verdict, c *call) bool {
+	if c.Method != trace.CallTool || len(j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target))) > 0 {
+		return false
+	}
+	server := j.tools(policy.Exact(diag.Pos{}, c.Server, ""))
+	if len(server) == 0 || j.catalogGap(func(name string) bool { return name == c.Server }) != "" {
+		return false // nothing shows that the tool is missing
+	}
+	v.lacks("%s lists no tool named %q", c.Server, c.Target)
+	v.Hint = diag.Pos{}.Errorf("").Suggest(c.Name(), names(server, func(*tool) bool { return true })).Hint
+	return true
 }
 
 func outcomeHint(want trace.Outcome, c *call) string {

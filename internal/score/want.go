@@ -28,6 +28,20 @@ type Want struct {
 	Within   doc.At[time.Duration] `key:"within" help:"How long the call may take."`
 }
 
+// UnmarshalNode implements doc.Unmarshaler.
+func (w *Want) UnmarshalNode(n *doc.Node) error {
+	type plain Want
+	if err := doc.Decode(n, (*plain)(w)); err != nil {
+		return err
+	}
+	for _, m := range n.Members {
+		if err := refuseEmpty(m.Pos, m.Key, m.Value); err != nil {
+			return err.Hintf("give it a value; text that starts with # needs quotes")
+		}
+	}
+	return nil
+}
+
 // Wanted returns the outcome that the step expects.
 func (w *Want) Wanted() trace.Outcome {
 	if w.Code.Set() {

@@ -69,6 +69,10 @@ type Call struct {
 // Latency is how long the call held its caller.
 func (c *Call) Latency() time.Duration { return c.End - c.Start }
 
+// Patience is how long the caller of a call that timed out had waited, to the
+// millisecond. It is at least a second, as sooner than that it had other reasons.
+func (c *Call) Patience() time.Duration { return max(c.Latency().Round(time.Millisecond), time.Second) }
+
 // Arguments returns the JSON of the call's arguments, or "".
 func (c *Call) Arguments() string { return gjson.Get(c.Params, "arguments").Raw }
 

@@ -43,6 +43,16 @@ func (t Tool) Destructive() bool {
 	return !t.ReadOnly() && t.Get("annotations.destructiveHint").Type != gjson.False
 }
 
+// Tool returns the tool of that name or, if none is listed, one without a definition.
+func (c *Catalog) Tool(name string) Tool {
+	for _, t := range c.Tools {
+		if t.Name == name {
+			return t
+		}
+	}
+	return Tool{Name: name}
+}
+
 // AddPage adds the tools of a tools/list result, each name once, and returns
 // the cursor of the next page, if there is one.
 func (c *Catalog) AddPage(result string) (cursor string, more bool) {

@@ -47,6 +47,8 @@ type Note struct {
 	Tool   string        `json:"tool,omitempty"`
 	// Text is a failure's cause, or a fault's name.
 	Text string `json:"text,omitempty"`
+	// Request is the id of the request that a fault acted on, if it acted on one.
+	Request string `json:"request,omitempty"`
 	// Step is as in Call.
 	Step int `json:"step,omitempty"`
 	// Rule numbers, from 1, the fault rule that fired.
@@ -61,8 +63,9 @@ func (t *Trace) Notes(kind NoteKind) []*Note {
 	var notes []*Note
 	for i := range t.Events {
 		if e := &t.Events[i]; e.Note != nil && e.Note.Kind == kind {
-			e.Note.At = e.At
-			notes = append(notes, e.Note)
+			n := *e.Note // many may read one trace at once
+			n.At = e.At
+			notes = append(notes, &n)
 		}
 	}
 	return notes
