@@ -57,7 +57,7 @@ func read(path string, in io.Reader) (*Fixture, error) {
 		r.pos.Line++
 		line, err := readLine(lines)
 		switch {
-		case len(line) > maxLine:
+		case errors.Is(err, bufio.ErrTooLong):
 			return r.Fixture, diag.Pos{File: path, Line: r.pos.Line}.Errorf("the line is longer than the limit of %d MiB", maxLine>>20)
 		case err != nil && !errors.Is(err, io.EOF):
 			return r.Fixture, doc.FileError(path, err)
@@ -76,7 +76,10 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var pieces [][]byte
 	for size := 0; ; {
 		piece, err := r.ReadSlice('\n')
-		if size += len(piece); !errors.Is(err, bufio.ErrBufferFull) || size > maxLine {
+		if size += len(piece); size > maxLine {
+			return nil, bufio.ErrTooLong
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return bytes.Join(append(pieces, piece), nil), err
 		}
 		pieces = append(pieces, bytes.Clone(piece))

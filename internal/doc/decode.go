@@ -107,10 +107,11 @@ func decodeScalar(n *Node, v reflect.Value) error {
 		}
 		v.SetString(cmp.Or(n.Written, n.Text))
 	case reflect.Bool:
-		if n.Kind != Bool {
+		word := strings.ToLower(n.Text)
+		if n.Kind != Bool && !slices.Contains([]string{"yes", "no", "on", "off"}, word) {
 			return mismatch(n, Bool.String())
 		}
-		v.SetBool(n.Text == "true")
+		v.SetBool(word == "true" || word == "yes" || word == "on")
 	case reflect.Int, reflect.Int64:
 		i, err := strconv.ParseInt(n.Text, 10, 64)
 		if err != nil {

@@ -61,3 +61,14 @@ func TestDecodeReportsEveryMistake(t *testing.T) {
 	_, err = decodeSample(t, "mode: fast")
 	require.ErrorContains(t, err, `the key "name" is missing`)
 }
+
+func TestYesAndNoAreTrueAndFalseWhereOneIsDue(t *testing.T) {
+	root, err := ParseYAML("f.yaml", "[yes, No, ON, off, True]")
+	require.NoError(t, err)
+	var flags []bool
+	var words []string
+	require.NoError(t, Decode(root, &flags))
+	require.NoError(t, Decode(root, &words))
+	assert.Equal(t, []bool{true, false, true, false, true}, flags)
+	assert.Equal(t, []string{"yes", "No", "ON", "off", "True"}, words)
+}

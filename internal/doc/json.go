@@ -19,7 +19,7 @@ func ParseJSON(file, text string) (root *Node, lax diag.Pos, err error) {
 	if strings.TrimSpace(text) == "" {
 		return &Node{Pos: r.at(0)}, lax, nil
 	}
-	if err := r.checkDepth(text, "//"); err != nil {
+	if err := r.checkSize(text, "//", maxValues); err != nil {
 		return nil, lax, err
 	}
 	// The parser wants a last line comment to be ended.
@@ -121,30 +121,4 @@ func newOffsets(file, text string) offsets {
 func (o offsets) at(offset int) diag.Pos {
 	line, _ := slices.BinarySearch(o.starts, offset+1)
 	return o.pos(line, offset-o.starts[line-1]+1)
-}
-
-// checkDepth runs before a parser that recurses without a limit.
-func (o offsets) checkDepth(text, comment string) error {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			for i++; i < len(text) && text[i] != '"' && text[i] != '\n'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case strings.HasPrefix(text[i:], comment):
-			for i < len(text) && text[i] != '\n' {
-				i++
-			}
-		case c == ']' || c == '}':
-			depth = max(depth-1, 0)
-		case c == '[' || c == '{':
-			if depth++; depth > maxDepth {
-				return o.at(i).Errorf("values are nested deeper than the limit of %d", maxDepth)
-			}
-		}
-	}
-	return nil
 }

@@ -97,18 +97,13 @@ func (n *Node) appendJSON(b []byte) []byte {
 	}
 }
 
-// Limits on a file that people write.
-const (
-	maxFileSize = 16 << 20
-	maxDepth    = 200
-)
-
 // Text turns the bytes of a file, in UTF-8 or marked UTF-16, into UTF-8.
 func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// ReadFile returns the text of a file, with "\n" for its line ends.
+// ReadFile returns the text of a file, with "\n" for its line ends. Bytes that
+// are not UTF-8 stay, for the reader of each format to judge.
 func ReadFile(path string) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -116,7 +111,8 @@ func ReadFile(path string) (string, error) {
 	}
 	defer f.Close()
 	var text strings.Builder
-	n, err := io.CopyBuffer(&text, io.LimitReader(Text(f), maxFileSize+1), make([]byte, 4096))
+	decoded := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
+	n, err := io.CopyBuffer(&text, io.LimitReader(decoded, maxFileSize+1), make([]byte, 4096))
 	if err != nil {
 		return "", FileError(path, err)
 	}

@@ -14,7 +14,7 @@ import (
 // ParseTOML parses text, which came from file, as TOML. Dates become text.
 func ParseTOML(file, text string) (*Node, error) {
 	r := tomlReader{offsets: newOffsets(file, text), children: map[child]*Node{}}
-	if err := r.checkDepth(text, "#"); err != nil {
+	if err := r.checkSize(text, "#", maxTOMLValues); err != nil {
 		return nil, err
 	}
 	// The decoder knows the rules on what may be defined twice; the parser, the positions.
@@ -64,7 +64,7 @@ func (r *tomlReader) walk(n *Node, keys unstable.Iterator) *Node {
 		}
 		key, pos := child{n, string(keys.Node().Data)}, r.at(int(keys.Node().Raw.Offset))
 		if depth == maxDepth {
-			r.tooDeep = pos.Errorf("values are nested deeper than the limit of %d", maxDepth)
+			r.tooDeep = tooDeep(pos)
 		}
 		if r.children[key] == nil {
 			r.children[key] = &Node{Kind: Object, Pos: pos}

@@ -1,23 +1,19 @@
 package doc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
-
-// maxExpanded bounds the bytes that a file's aliases stand for.
-const maxExpanded = 64 << 20
 
 // LoadYAML reads a YAML file and decodes it into v.
 func LoadYAML(path string, v any) error {
@@ -34,34 +30,49 @@ func LoadYAML(path string, v any) error {
 
 // ParseYAML parses the one YAML document in text, which came from file.
 func ParseYAML(file, text string) (*Node, error) {
-	r := yamlReader{source: newSource(file, text), anchors: map[string]anchor{}}
-	tokens := lexer.Tokenize(text)
-	if err := r.checkDepth(tokens); err != nil {
+	if err := checkMarks(file, text); err != nil {
 		return nil, err
 	}
-	parsed, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, r.at(syntax.GetToken()).Errorf("invalid YAML: %s", syntax.GetMessage())
-	} else if err != nil {
-		return nil, r.pos(0, 0).Errorf("invalid YAML: %v", err)
+	r := yamlReader{source: newSource(file, text), anchors: map[*yaml.Node]anchor{}}
+	if i := slices.IndexFunc(r.lines, notText); i >= 0 {
+		return nil, diag.Pos{File: file, Line: i + 1}.Errorf("the text is not UTF-8").Hintf("save the file as UTF-8")
 	}
-	docs := slices.DeleteFunc(parsed.Docs, func(d *ast.DocumentNode) bool {
-		return d.Body == nil || d.Body.Type() == ast.DirectiveType
-	})
-	switch len(docs) {
-	case 0:
-		return &Node{Pos: r.pos(1, 1)}, nil
-	case 1:
-		return r.node(docs[0].Body)
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		err := documents.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			return &Node{Pos: r.pos(1, 1)}, nil
+		case errors.Is(err, io.EOF):
+			return r.node(root, 0)
+		case err != nil:
+			return nil, r.syntaxError(err)
+		case isAbsent(document.Content[0]):
+		case root != nil:
+			return nil, r.at(document.Content[0]).Errorf("the file holds a second YAML document").
+				Hintf("give each document a file of its own")
+		default:
+			root = document.Content[0]
+		}
 	}
-	return nil, r.at(docs[1].Body.GetToken()).Errorf("the file holds a second YAML document").
-		Hintf("give each document a file of its own")
+}
+
+func notText(line string) bool { return !utf8.ValidString(line) || strings.Contains(line, "\x00") }
+
+// isAbsent reports whether nothing at all was written for a value.
+func isAbsent(in *yaml.Node) bool {
+	return in.Kind == yaml.ScalarNode && in.Style == 0 && in.Value == ""
 }
 
 type yamlReader struct {
 	source
-	anchors map[string]anchor
+	anchors map[*yaml.Node]anchor
 	size    int // of the tree so far, with aliases expanded
+	// runes holds the line whose number is runesOf.
+	runes   []rune
+	runesOf int
 }
 
 type anchor struct {
@@ -69,89 +80,85 @@ type anchor struct {
 	size int
 }
 
-func (r *yamlReader) at(t *token.Token) diag.Pos {
-	if t == nil || t.Position == nil {
-		return r.pos(0, 0)
+func (r *yamlReader) at(in *yaml.Node) diag.Pos { return r.pos(in.Line, in.Column) }
+
+func (r *yamlReader) syntaxError(err error) error {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return r.pos(0, 0).Errorf("invalid YAML: %v", err)
 	}
-	return r.pos(t.Position.Line, t.Position.Column)
+	mark, message := syntax.Mark, syntax.Message
+	// What was left open is better shown where it opened.
+	if syntax.ContextMark.Line > 0 && !strings.Contains(syntax.ContextMsg, "block") && !strings.Contains(syntax.ContextMsg, "plain") {
+		mark = syntax.ContextMark
+	}
+	pos := r.pos(mark.Line, mark.Column)
+	d := pos.Errorf("invalid YAML: %s", message)
+	switch {
+	case strings.Contains(message, "depth"):
+		return tooDeep(pos)
+	case strings.Contains(message, "anchor"), strings.Contains(syntax.ContextMsg, "alias"):
+		return d.Hintf("put text that starts with * in quotes")
+	case strings.Contains(message, "escape"), strings.Contains(message, "hexadecimal"):
+		return d.Hintf("write the character itself, or put text with backslashes in single quotes")
+	case strings.HasPrefix(strings.TrimLeft(pos.Source, " "), "\t"):
+		return d.Hintf("indent with spaces, not tabs")
+	}
+	return r.unseenSpace(d)
 }
 
-// checkDepth runs before the parser, whose cost grows with the square of the depth.
-func (r *yamlReader) checkDepth(tokens token.Tokens) error {
-	flow, dashes := 0, 0
-	for _, t := range tokens {
-		if dashes++; t.Type != token.SequenceEntryType {
-			dashes = 0
-		}
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			flow++
-		case token.SequenceEndType, token.MappingEndType:
-			flow--
-		}
-		if flow > maxDepth || dashes > maxDepth {
-			return r.at(t).Errorf("values are nested deeper than the limit of %d", maxDepth)
+// unseenSpace points out a no-break space, which the parser may stumble over a line late.
+func (r *yamlReader) unseenSpace(d *diag.Diagnostic) error {
+	for _, line := range []int{d.Line, d.Line - 1} {
+		if strings.Contains(r.pos(line, 0).Source, "\u00a0") {
+			return d.Hintf("line %d holds a no-break space (U+00A0); type a plain space in its place", line)
 		}
 	}
-	return nil
+	return d
 }
 
-func (r *yamlReader) node(in ast.Node) (*Node, error) {
-	n := &Node{Pos: r.at(in.GetToken())}
-	r.size += 8 + len(in.GetToken().Value)
-	switch in := in.(type) {
-	case *ast.NullNode:
-	case *ast.BoolNode:
-		n.Kind, n.Text, n.Written = Bool, fmt.Sprint(in.Value), in.Token.Value
-	case *ast.IntegerNode, *ast.FloatNode:
-		r.number(n, in.(ast.ScalarNode))
-	case *ast.StringNode:
-		n.Kind, n.Text = String, in.Value
-		// The parser takes a number too long for 64 bits, or 1e3, for text.
-		if in.Token.Type == token.StringType && isJSONNumber(in.Value) {
-			n.Kind = Number
+func (r *yamlReader) node(in *yaml.Node, depth int) (n *Node, err error) {
+	n = &Node{Pos: r.at(in)}
+	if depth > maxDepth {
+		return nil, tooDeep(n.Pos)
+	}
+	before := r.size
+	r.size += 8 + len(in.Value)
+	switch in.Kind {
+	case yaml.AliasNode:
+		return r.alias(in)
+	case yaml.MappingNode:
+		err = r.mapping(n, in, depth)
+	case yaml.SequenceNode:
+		n.Kind, n.Items = List, make([]*Node, len(in.Content))
+		for i := 0; i < len(n.Items) && err == nil; i++ {
+			n.Items[i], err = r.node(in.Content[i], depth+1)
 		}
-	case *ast.LiteralNode:
-		n.Kind, n.Text = String, in.Value.Value
-		r.size += len(n.Text)
-	case *ast.SequenceNode:
-		n.Kind = List
-		for _, value := range in.Values {
-			item, err := r.node(value)
-			if err != nil {
-				return nil, err
-			}
-			n.Items = append(n.Items, item)
-		}
-	case ast.MapNode:
-		return n, r.mapping(n, in.MapRange())
-	case *ast.AnchorNode:
-		before := r.size
-		value, err := r.node(in.Value)
-		r.anchors[in.Name.GetToken().Value] = anchor{value, r.size - before}
-		return value, err
-	case *ast.AliasNode:
-		return r.alias(n.Pos, in.Value.GetToken().Value)
-	case *ast.TagNode:
-		value, err := r.node(in.Value)
-		if err == nil && in.Start.Value == "!!str" && value.Kind < String {
-			value = &Node{Kind: String, Pos: value.Pos, Text: in.Value.GetToken().Value}
-		}
-		return value, err
 	default:
-		n.Kind, n.Text = String, in.GetToken().Value
+		n.setScalar(in)
 	}
-	return n, nil
+	if in.Anchor != "" {
+		r.anchors[in] = anchor{n, r.size - before}
+	}
+	return n, err
 }
 
-func (r *yamlReader) number(n *Node, in ast.ScalarNode) {
-	n.Kind, n.Text = Number, in.GetToken().Value
-	switch digits := strings.TrimLeft(n.Text, "+-"); {
-	case isJSONNumber(n.Text):
-	case len(digits) > 1 && digits[0] == '0' && strings.Trim(digits, "0123456789") == "":
-		n.Kind = String // 007 is an id or a postcode, not octal
-	default:
-		n.Text, n.Written = fmt.Sprint(in.GetValue()), n.Text
+func (n *Node) setScalar(in *yaml.Node) {
+	n.Kind, n.Text = String, in.Value
+	digits := strings.TrimLeft(in.Value, "+-")
+	var value any
+	switch {
+	case in.Style != 0 && in.Tag == "!!str":
+	case in.Tag == "!!null":
+		n.Kind, n.Text = Null, ""
+	case in.Tag == "!!bool":
+		n.Kind, n.Text, n.Written = Bool, strings.ToLower(in.Value), in.Value
+	case isJSONNumber(in.Value):
+		n.Kind = Number
+	case strings.Trim(digits, "0123456789") == "" && strings.HasPrefix(digits, "0"):
+		// 007 is an id or a postcode, not octal.
+	case (in.Tag == "!!int" || in.Tag == "!!float") && in.Decode(&value) == nil && isJSONNumber(fmt.Sprint(value)):
+		n.Kind, n.Text, n.Written = Number, fmt.Sprint(value), in.Value
 	}
 }
 
@@ -159,39 +166,40 @@ func isJSONNumber(s string) bool {
 	return s != "" && strings.ContainsRune("-0123456789", rune(s[0])) && wire.Valid([]byte(s))
 }
 
-func (r *yamlReader) alias(pos diag.Pos, name string) (*Node, error) {
-	a, ok := r.anchors[name]
+func (r *yamlReader) alias(in *yaml.Node) (*Node, error) {
+	a, ok := r.anchors[in.Alias]
 	if !ok {
-		return nil, pos.Errorf("*%s refers to no anchor", name).Hintf("put text that starts with * in quotes")
+		return nil, r.at(in).Errorf("*%s stands inside its own anchor", in.Value)
 	}
 	if r.size += a.size; r.size > maxExpanded {
-		return nil, pos.Errorf("aliases expand past the limit of %d MiB", maxExpanded>>20)
+		return nil, r.at(in).Errorf("aliases expand past the limit of %d MiB", maxExpanded>>20)
 	}
 	return a.node, nil
 }
 
-func (r *yamlReader) mapping(n *Node, members *ast.MapNodeIter) error {
+func (r *yamlReader) mapping(n *Node, in *yaml.Node, depth int) error {
 	n.Kind = Object
 	var merged []*Node
 	seen := map[string]bool{}
-	for members.Next() {
-		value, err := r.node(members.Value())
+	for pair := range slices.Chunk(in.Content, 2) {
+		key, err := r.key(pair[0], pair[1], in.Style&yaml.FlowStyle != 0, depth)
 		if err != nil {
 			return err
 		}
-		if members.Key().IsMergeKey() {
+		value, err := r.node(pair[1], depth+1)
+		switch {
+		case err != nil:
+			return err
+		case key == "<<" && pair[0].Style == 0:
 			merged = append(append(merged, value), value.Items...)
 			continue
+		case seen[key]:
+			return r.at(pair[0]).Errorf("the key %q is given twice", key)
+		case len(n.Members) == 0:
+			n.Pos = r.at(pair[0])
 		}
-		key := members.Key().GetToken()
-		if len(n.Members) == 0 {
-			n.Pos = r.at(key)
-		}
-		if seen[key.Value] {
-			return r.at(key).Errorf("the key %q is given twice", key.Value)
-		}
-		seen[key.Value] = true
-		n.Members = append(n.Members, Member{Key: key.Value, Pos: r.at(key), Value: value})
+		seen[key] = true
+		n.Members = append(n.Members, Member{Key: key, Pos: r.at(pair[0]), Value: value})
 	}
 	for _, base := range merged {
 		for _, m := range base.Members {
@@ -202,4 +210,33 @@ func (r *yamlReader) mapping(n *Node, members *ast.MapNodeIter) error {
 		}
 	}
 	return nil
+}
+
+// key returns a key as it was typed. It refuses what YAML allows and nobody
+// means: {a:1} and {a: one, two} have a key with no value, and {{a}} one that is a mapping.
+func (r *yamlReader) key(in, value *yaml.Node, inFlow bool, depth int) (string, error) {
+	if len(in.Content) > 0 {
+		return "", r.at(in).Errorf("a key is a list or a mapping").Hintf("put text that starts with { or [ in quotes")
+	}
+	key, err := r.node(in, depth+1)
+	switch {
+	case err != nil:
+		return "", err
+	case isAbsent(value) && inFlow && in.Style == 0 && !r.hasColon(in):
+		return "", r.unseenSpace(r.at(in).Errorf("a key has no value").
+			Hintf("put a space after each colon, and quotes round text that holds a comma"))
+	}
+	return cmp.Or(key.Written, key.Text, in.Value), nil
+}
+
+// hasColon reports whether a plain key is followed by a colon.
+func (r *yamlReader) hasColon(key *yaml.Node) bool {
+	if r.runesOf != key.Line { // a column counts characters
+		r.runesOf, r.runes = key.Line, []rune(r.at(key).Source)
+	}
+	end := key.Column - 1 + utf8.RuneCountInString(key.Value)
+	for end < len(r.runes) && r.runes[end] == ' ' {
+		end++
+	}
+	return end < len(r.runes) && r.runes[end] == ':'
 }

@@ -24,13 +24,17 @@ func Load(path string) (*Run, error) {
 		return nil, doc.FileError(path, err)
 	}
 	defer f.Close()
+	pos := diag.Pos{File: path}
+	tooLarge := pos.Errorf("the file is larger than the limit of %d GiB", maxSaved>>30).Hintf("split the run with --shard")
+	if info, err := f.Stat(); err == nil && info.Size() >= maxSaved {
+		return nil, tooLarge
+	}
 	data, err := io.ReadAll(io.LimitReader(doc.Text(f), maxSaved))
 	if err != nil {
 		return nil, doc.FileError(path, err)
 	}
-	pos := diag.Pos{File: path}
-	if len(data) == maxSaved {
-		return nil, pos.Errorf("the file is over 2 GiB").Hintf("split the run with --shard")
+	if len(data) == maxSaved { // a pipe has no size
+		return nil, tooLarge
 	}
 	var run Run
 	err = json.Unmarshal(data, &run)
