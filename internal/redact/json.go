@@ -101,9 +101,7 @@ func endsValue(s string, i int, p place) bool {
 }
 
 func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
-	// In {"name": "DB_PASSWORD", "value": "x"} one member names the other.
-	var named kind
-	var valueAt, valueEnd int
+	var pair labelled
 	for i = skip(s, i+1, space); has(s, i, '"'); i = skip(s, i+1, space) {
 		keyEnd := stringEnd(s, i+1, '"')
 		colon := skip(s, keyEnd+1, space)
@@ -119,17 +117,8 @@ func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
 		if !ok {
 			return end, false
 		}
-		if s[start] == '"' && p.mode == open {
-			switch key {
-			case "name", "key", "Name", "Key":
-				named = sc.rules.kind(s[start+1 : end-1])
-			case "value", "Value":
-				valueAt, valueEnd = start+1, end-1
-			}
-			if named.secret() && valueAt > 0 {
-				sc.str(s, valueAt, valueEnd, place{kind: named})
-				valueAt = 0
-			}
+		if p.mode == open {
+			sc.siblings(&pair, key, s, start, end, inner)
 		}
 		if i = skip(s, end, space); !has(s, i, ',') {
 			break
@@ -141,11 +130,16 @@ func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
 func (sc *scanner) array(s string, i int, p place) (end int, ok bool) {
 	p.depth++
 	p.envelope = p.envelope && p.depth == 1
-	item := p
+	item, before := p, ""
 	for i = skip(s, i+1, space); !has(s, i, ']'); i = skip(s, i+1, space) {
 		if end, ok = sc.value(s, i, item); !ok {
 			return end, false
 		}
+		if s[i] == '"' && has(before, 0, '"') && p.mode == open && credentialLike(s[i+1:end-1]) &&
+			sc.rules.kind(before[1:len(before)-1]).secret() {
+			sc.add(s, i+1, end-1, true) // a header as a pair
+		}
+		before = s[i:end]
 		// A list may be a command line, in which a flag names the next item.
 		if item = p; s[i] == '"' && p.mode == open {
 			if k := sc.rules.flagKind(s[i+1 : end-1]); k.secret() && !has(s, skip(s, skip(s, end, space)+1, space)+1, '-') {

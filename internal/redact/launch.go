@@ -93,7 +93,7 @@ func (r *Redactor) headerValue(v string, k kind, mirrored []string) string {
 		}
 	}
 	if slices.Contains(mirrored, plain) {
-		k = token
+		k = password
 	}
 	redacted := r.rewrite(plain, func(sc *scanner, s string) { sc.content(s, place{kind: k}) })
 	switch {

@@ -159,7 +159,10 @@ func kindOfPair(before, last string, variable bool) kind {
 	case "pwd":
 		return when(before != "" && before != "old" || !variable, password) // PWD is the shell's folder
 	case "pass", "pw":
-		return when(before == "" || variable || grants(before) || logsIn(before), password)
+		if before == "" && !variable {
+			return token // as often a count of tests
+		}
+		return when(variable || grants(before) || logsIn(before), password)
 	case "pat":
 		return when(before != "", token)
 	case "verifier":

@@ -64,6 +64,7 @@ func TestOnlyTheSecretsOfJSONAreReplaced(t *testing.T) {
 		`{"api_keys":["«one»","«two»"],"tokens":["the","cat"]}`,
 		`{"env":[{"name":"DB_PASSWORD","value":"«x»"},{"value":"«y»","name":"API_KEY"},{"name":"PORT","value":"80"}]}`,
 		`{"args":["--token","«abc»","--password","--verbose","--no-auth","file"]}`,
+		`{"data":{"db":"«eA==»"},"kind":"Secret","metadata":{"name":"db"}}`,
 		`{"properties":{"password":"«x»"},"parameters":{"token":"«y»"}}`,
 		`{"error":{"code":-1,"message":"bad token=«CANARY-2»","data":{"secret":"«CANARY-3»"}}}`,
 		`{"text":"you sent «hunter22»","password":"«hunter22»"}`,
@@ -137,8 +138,24 @@ func TestSecretsInTextAreReplaced(t *testing.T) {
 	}
 }
 
+func TestACredentialNearItsNameIsReplaced(t *testing.T) {
+	for _, text := range []string{
+		"API Key: @", "**Password:** @", "Incorrect API key provided: @.", "Your API key is @", "| password | @ |",
+		`password: str = "@"`, `os.getenv("API_KEY", "@")`, "CREATE USER a IDENTIFIED BY '@';", "ENV API_TOKEN @",
+		"\x1b[32mtoken\x1b[0m=@", "password: \x1b[32m'@'\x1b[39m", "- name: DB_PASSWORD\n  value: @", "password: |\n  @",
+		`<add key="ApiKey" value="@"/>`, "&quot;password&quot;:&quot;@&quot;", "machine h login ann password @",
+		"curl -s -u ann:@ https://h", "mysql -u root -p@ db", "docker login -u ann -p @", "https://h/cb?code=@&state=x",
+		`{"element":"Password field","text":"@"}`, `{"Type":"SecureString","Value":"@"}`, `[["x-api-key","@"]]`,
+	} {
+		assert.Equal(t, strings.ReplaceAll(text, "@", "§"), masked(newRedactor(t).Text(strings.ReplaceAll(text, "@", body))))
+	}
+}
+
 func TestProseAndSourceCodeStayWhole(t *testing.T) {
 	for _, text := range []string{
+		"password VARCHAR(255) NOT NULL", "the next page token is " + body, "token 2027-01-02T03", "docker run mysql -p 3306:3306",
+		`{"required":["password","email"],"type":"text","text":"hi"}`, "https://h/?code=404",
+		`{"credentials":"same-origin"}`, "pass: 1200", "Authorization: Bearer YOUR_TOKEN_HERE",
 		"Invalid token: expired", "Wrong password: try again later.", "The secret: there is none.", "password: required",
 		"Use a Bearer token, as in Authorization: Bearer <token>.", `WWW-Authenticate: Bearer realm="api", error="invalid_token"`,
 		"token = self.next_token()", "password = getpass()", "connect(user=user, password=password)", "f(token=args.token)",

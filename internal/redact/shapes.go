@@ -24,6 +24,7 @@ var shapes = []shape{
 	{[]string{"SG.", "hvs.", "dp.pt.", "dp.st."}, urlSafe | dot, 40},                         // SendGrid, Vault, Doppler
 	{[]string{"ATATT3", "sntrys_", "sntryu_", "AGE-SECRET-KEY-1"}, urlSafe | base64Sign, 40}, // Atlassian, Sentry, age
 	{[]string{"hooks.slack.com/services/", "discord.com/api/webhooks/"}, urlSafe | base64Sign, 40},
+	{prefixes: cues}, // these have no body, and a rule of their own
 }
 
 // Three shapes have rules of their own.
@@ -35,6 +36,9 @@ const (
 
 // shape looks for a credential at i, and returns the place from which to go on, or i.
 func (sc *scanner) shape(s string, i int, m mode) int {
+	if m == open {
+		sc.cue(s, i)
+	}
 	switch rest := s[i:]; {
 	case strings.HasPrefix(rest, pemPrefix):
 		return sc.privateKey(s, i)
@@ -50,7 +54,7 @@ func (sc *scanner) shape(s string, i int, m mode) int {
 	}
 	for _, sh := range shapes {
 		for _, prefix := range sh.prefixes {
-			if s[i] == prefix[0] && strings.HasPrefix(s[i:], prefix) {
+			if sh.body != 0 && s[i] == prefix[0] && strings.HasPrefix(s[i:], prefix) {
 				return sc.prefixed(s, i, prefix, sh)
 			}
 		}

@@ -5,6 +5,9 @@ import "strings"
 // maxValue is the length of the longest value that the rules for text read.
 const maxValue = 16 << 10
 
+// longestCode is longer than any expression without a space that people write.
+const longestCode = 1 << 10
+
 // A pair is a secret-named key in text, up to the start of its value.
 type pair struct {
 	key  string
@@ -32,6 +35,9 @@ func (sc *scanner) assignment(s string, i int) int {
 	p.query = p.sign == '=' && keyEnd == i && (has(s, keyStart-1, '?') || has(s, keyStart-1, '&'))
 	if p.kind = sc.rules.kind(strings.TrimLeft(p.key, "-")); p.query && secretParameter(p.key) {
 		p.kind = token
+	}
+	if p.query && p.key == "code" && credentialLike(s[i+1:skip(s[:min(len(s), i+maxValue)], i+1, urlSafe)]) {
+		p.kind = token // OAuth's
 	}
 	if !p.kind.secret() {
 		return i
@@ -92,7 +98,7 @@ func (sc *scanner) element(s string, i int) {
 	}
 }
 
-// valueOf reads the value of p at i. It returns the end of a secret, or 0.
+// valueOf reads the value of p at i. It returns the end of what needs no second look, or 0.
 func (sc *scanner) valueOf(s string, i int, p pair) int {
 	if at(s, i, letter) && at(s, i+1, quote) && strings.IndexByte("bru", s[i]) >= 0 {
 		i++ // Python's b"..."
@@ -111,8 +117,12 @@ func (sc *scanner) valueOf(s string, i int, p pair) int {
 		return 0
 	case start > i && p.sign == ':' && (!wordLike(v) || endsLine(s, end)) && !isCode(v):
 		sc.credential(s, i, start, end)
+	case len(v) > longestCode && !p.holdsSecret(s, start, end):
+		return end - longestCode // or each key inside would be read to the same far end
 	case start > i || !p.holdsSecret(s, start, end):
 		return 0
+	case p.key == "key": // in a query this may also name an issue
+		sc.add(s, start, end, credentialLike(v))
 	default:
 		sc.add(s, start, end, !wordLike(v) || p.certain && p.kind == password)
 	}

@@ -10,6 +10,8 @@ import (
 func (sc *scanner) keyed(s string, p place) bool {
 	start := afterScheme(s, 0)
 	switch v := s[start:]; {
+	case p.kind == token && start == 0 && commonWord(v):
+		return false
 	case standsIn(v), isVersion(v), isLocation(v) && (p.inherited || p.kind != password && !strings.Contains(v, "://")):
 		return false
 	case p.kind == cookie && strings.Contains(strings.TrimRight(v, "="), "=") && !p.inherited:
@@ -107,6 +109,9 @@ func standsIn(v string) bool {
 	case first == '{' && last == '}', first == '<' && last == '>':
 		return only(strings.Trim(v, "{}<>"), letter|underscore|dash|dot|blank)
 	}
+	if strings.HasPrefix(v, "YOUR_") || strings.HasPrefix(v, "YOUR-") {
+		return only(v, upper|underscore|dash)
+	}
 	return v == "[REDACTED]" || v == "true" || v == "false" || v == "null"
 }
 
@@ -146,7 +151,7 @@ func commonWord(v string) bool {
 		"required", "optional", "missing", "invalid", "incorrect", "wrong", "expired", "enabled", "disabled", "unset",
 		"password", "passwd", "pass", "pwd", "secret", "token", "key", "user", "username", "admin", "root", "test",
 		"example", "placeholder", "redacted", "hidden", "postgres", "mysql", "redis", "guest", "local", "localhost",
-		"basic", "bearer", "oauth", "oauth2", "include", "omit", "same-origin", "read", "write", "inherit":
+		"basic", "bearer", "oauth", "oauth2", "include", "omit", "same-origin", "read", "write", "inherit", "return":
 		return true
 	}
 	return false
