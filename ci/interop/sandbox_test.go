@@ -23,8 +23,7 @@ type yard struct{ workspace }
 
 func newYard(t *testing.T) yard {
 	y := yard{newWorkspace(t)}
-	// Podman refuses a long path for its state.
-	state, err := os.MkdirTemp("", "podman")
+	state, err := os.MkdirTemp("", "podman") //nolint:usetesting // podman refuses a long path for its state
 	require.NoError(t, err)
 	// A container that is let onto the network gets this machine's, so that
 	// it can reach a listener on loopback.

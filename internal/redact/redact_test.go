@@ -208,9 +208,9 @@ func TestTheValueOfAVariableIsFoundInEveryForm(t *testing.T) {
 		strings.ToLower(url.PathEscape(secret)), base64.StdEncoding.EncodeToString([]byte(secret)),
 	} {
 		assert.Equal(t, "x§y", masked(r.Text("x"+form+"y")), form)
-		assert.Equal(t, `{"a":"x§y"}`, masked(r.JSON([]byte(`{"a":`+wire.Quote("x"+form+"y")+"}"))), form)
+		assert.JSONEq(t, `{"a":"x§y"}`, masked(r.JSON([]byte(`{"a":`+wire.Quote("x"+form+"y")+"}"))), form)
 	}
-	assert.Equal(t, `{"a":"bad §"}`, masked(r.JSON([]byte(`{"a":"bad `+secret+`"}`))), "put into JSON unescaped")
+	assert.JSONEq(t, `{"a":"bad §"}`, masked(r.JSON([]byte(`{"a":"bad `+secret+`"}`))), "put into JSON unescaped")
 }
 
 func TestVariablesGiveAwayTheirPartsAndNothingElse(t *testing.T) {
