@@ -6,7 +6,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
-// ignoreShutdown is a server that outlasts the end of its input and SIGTERM.
+// ignoreShutdown is a server that outlasts the end of its input, and any signal but SIGKILL.
 var ignoreShutdown = kind{name: "ignore_shutdown", on: onClose, transports: stdioOnly, inject: func(h *hit) {
 	h.link.lock.Lock()
 	defer h.link.lock.Unlock()

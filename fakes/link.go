@@ -139,7 +139,7 @@ func (l *link) close(p *passage) {
 		l.settle()
 	}
 	switch {
-	case signal != nil && signal.Signal != "SIGTERM":
+	case signal != nil && signal.Signal == "SIGKILL":
 		p.arrive()
 	case !ignored:
 		l.through(p, onClose)

@@ -44,7 +44,7 @@ func newSetup(t *testing.T, name string) setup {
 		require.NoError(t, err)
 		s.comment = string(archive.Comment)
 		for _, f := range archive.Files {
-			text := strings.NewReplacer("$PROJECT", s.project.dir, "$LONG", strings.Repeat("many words ", 2000)).Replace(string(f.Data))
+			text := strings.NewReplacer("$PROJECT", s.project.dir, "$LONG", strings.Repeat("many words ", 2000), "$MANY", manyTools()).Replace(string(f.Data))
 			if inHome, ok := strings.CutPrefix(f.Name, "home/"); ok {
 				s.home.write(inHome, text)
 			} else {
@@ -53,6 +53,15 @@ func newSetup(t *testing.T, name string) setup {
 		}
 	}
 	return s
+}
+
+// manyTools returns more tools than one search of a host loads.
+func manyTools() string {
+	tools := make([]string, 300)
+	for i := range tools {
+		tools[i] = fmt.Sprintf("{name: tool%d, description: Tool number %d.}", i, i)
+	}
+	return strings.Join(tools, ", ")
 }
 
 // An account is what one run of a scenario showed.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -27,7 +28,9 @@ type Options struct {
 	HTTP bool
 	// SilentTimeout sends no cancellation when a request is given up.
 	SilentTimeout bool
-	Capabilities  mcp.ClientCapabilities
+	// ReadsMalformed fails a request on a line that has its id and is not valid JSON.
+	ReadsMalformed bool
+	Capabilities   mcp.ClientCapabilities
 	// Answer is as in Request, for what the server asks between requests.
 	Answer func(method, params string) string
 	// Notified gets each notification but progress. It must not wait.
@@ -94,6 +97,11 @@ func (s *Session) dispatch(m *wire.Message, f *wire.Frame) {
 	case m.Type == wire.Request:
 		p := s.asker(f.Exchange)
 		s.opts.Clock.Go(func() { s.answer(m, p) })
+	case m.Type == wire.Invalid && s.opts.ReadsMalformed && !f.Partial && f.Exchange == 0:
+		if p := s.take(gjson.Get(m.Raw, "id").Raw); p != nil {
+			p.call.Outcome, p.call.Reason, p.call.Fault = trace.Error, "the reply is not a valid message", f.Fault
+			p.done.Open()
+		}
 	case m.Method == "notifications/progress":
 		s.progressed(m)
 	case m.Type == wire.Notification && s.opts.Notified != nil:

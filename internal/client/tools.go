@@ -17,6 +17,9 @@ const (
 	maxTools = 50_000
 )
 
+// Endless starts the reason why a list whose cursor repeats is incomplete.
+const Endless = "the list never ends"
+
 // ErrNotRecorded reports a replay whose fixture has no tool list.
 var ErrNotRecorded = errors.New("the fixture has no tool list")
 
@@ -48,7 +51,7 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 			c.Tools, c.Incomplete = c.Tools[:maxTools], fmt.Sprintf("the list passes the limit of %d tools", maxTools)
 		case !more || firstPageOnly:
 		case seen[cursor]:
-			c.Incomplete = fmt.Sprintf("the list never ends: the cursor %q came twice", cursor)
+			c.Incomplete = fmt.Sprintf("%s: the cursor %q came twice", Endless, cursor)
 		case len(seen)+1 == maxPages:
 			c.Incomplete = fmt.Sprintf("the list passes the limit of %d pages", maxPages)
 		default:

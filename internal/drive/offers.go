@@ -141,7 +141,7 @@ func (s *Session) survey(ctx context.Context, listed []*trace.Catalog) []*trace.
 				names, keywords = append(names, s.predicted(c.Server, t.Name).FullName()), append(keywords, c.Server, t.Name)
 			}
 		}
-		search := []model.Call{s.request.Search(names, keywords)}
+		search := s.request.Search(names, keywords)
 		if !s.turn(ctx, 0, search) {
 			return nil
 		}
@@ -212,6 +212,8 @@ func (s *Session) asOffered(listed *trace.Catalog, stranger string) *trace.Catal
 		if t.Hidden = !ok; ok {
 			t.Sent = fmt.Sprintf(`{"name":%s,"description":%s,"input_schema":%s}`,
 				wire.Quote(sent.FullName()), wire.Quote(sent.Description), cmp.Or(sent.Schema, "{}"))
+		} else if name := s.predicted(c.Server, t.Name).FullName(); slices.Contains(s.request.Deferred, name) {
+			t.Hidden, c.Incomplete = false, "the host names "+name+" to the model, and its search did not load it"
 		} else {
 			c.Incomplete = cmp.Or(c.Incomplete, stranger)
 		}

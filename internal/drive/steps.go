@@ -282,15 +282,24 @@ func asSeen(c, sent *trace.Call, out model.Output) {
 	told := strings.Join(out.Texts, "\n")
 	c.Outcome, c.Reason, c.Error, c.ResultSize = sent.Outcome, sent.Reason, sent.Error, sent.ResultSize
 	switch {
-	case sent.Outcome == "" && !strings.Contains(told, "timed out"), sent.Outcome == trace.OK && out.Failed:
-		c.Outcome, c.Reason = trace.Error, "the host told the model: "+firstLine(told)
-	case sent.Outcome == "":
-		c.Outcome, c.Reason = trace.Timeout, firstLine(told)
+	case sent.Outcome == "", sent.Outcome == trace.OK && out.Failed:
+		c.Outcome, c.Reason = outcomeOf(told), "the host told the model: "+firstLine(told)
 	case sent.Method != trace.CallTool || sent.Result == "":
 		c.Result = sent.Result
 	default:
 		c.Result = resultAsSeen(gjson.Parse(sent.Result), out)
 	}
+}
+
+// outcomeOf classes a failure of which the wire shows nothing.
+func outcomeOf(told string) trace.Outcome {
+	switch told = strings.ToLower(told); {
+	case strings.Contains(told, "timed out"):
+		return trace.Timeout
+	case strings.Contains(told, "transport"), strings.Contains(told, "connection closed"):
+		return trace.Unavailable
+	}
+	return trace.Error
 }
 
 func resultAsSeen(sent gjson.Result, out model.Output) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -136,7 +137,7 @@ func (s *server) restartsOnCall() bool {
 	case host.OnCall:
 		return s.catalog != nil
 	default:
-		return false
+		return s.catalog != nil && s.cfg.Transport != "stdio"
 	}
 }
 
@@ -177,6 +178,9 @@ func (s *server) connect() error {
 		session.WatchTools()
 	}
 	catalog, err := s.list(session, deadline-h.Clock.Now())
+	if h.Config.Host.RejectsEndlessList && strings.HasPrefix(catalog.Incomplete, client.Endless) {
+		err = errors.New(catalog.Incomplete)
+	}
 	unlisted := errors.Is(err, client.ErrNotRecorded)
 	if err != nil && !unlisted {
 		session.Kill("the start failed")
@@ -209,7 +213,7 @@ func (s *server) clientOptions() client.Options {
 	s.ended = nil
 	opts := client.Options{
 		Clock: h.Clock, Legacy: h.Config.Host.Legacy, HTTP: s.cfg.Transport != "stdio",
-		SilentTimeout: h.Config.Host.SilentTimeout, Capabilities: h.Capabilities,
+		SilentTimeout: h.Config.Host.SilentTimeout, ReadsMalformed: h.Config.Host.ReadsMalformed, Capabilities: h.Capabilities,
 		Notified: s.notified, Ended: s.down,
 	}
 	if h.Answer != nil {

@@ -15,7 +15,7 @@ const (
 	OnCallAfterBackoff
 	// OnCall starts it for the next call.
 	OnCall
-	// Never leaves it dead.
+	// Never leaves a program dead. A remote server is tried again for the next call.
 	Never
 )
 
@@ -53,6 +53,10 @@ type Host struct {
 	Legacy string
 	// FirstPageOnly ignores nextCursor.
 	FirstPageOnly bool
+	// RejectsEndlessList fails the start of a server whose cursor repeats.
+	RejectsEndlessList bool
+	// ReadsMalformed fails a call at once on a reply that has its id and is not valid JSON.
+	ReadsMalformed bool
 	// IgnoresListChanged keeps the first tool list for the whole session.
 	IgnoresListChanged bool
 	// SilentTimeout sends no cancellation when a call times out.
@@ -89,13 +93,13 @@ var All = []*Host{
 	{
 		Name: "claude", Checked: "2.1.358",
 		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: 30 * time.Minute,
-		StartAttempts: 1, Restart: OnCall, RenewsSession: true,
+		StartAttempts: 1, Restart: OnCall, RenewsSession: true, ReadsMalformed: true,
 		Model: claudeModel,
 	},
 	{
 		Name: "codex", Checked: "0.177.4",
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
-		StartAttempts: 2, Restart: Never, RenewsSession: true, IgnoresListChanged: true,
+		StartAttempts: 2, Restart: Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
 		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, basicEnv...),
 		Model:    codexModel,
 	},

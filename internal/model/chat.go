@@ -25,7 +25,7 @@ func (chat) read(body gjson.Result, r *Request) {
 }
 
 // search is never needed, as this API defers nothing.
-func (chat) search(*Request, []string, []string) Call { return Call{} }
+func (chat) search(*Request, []string, []string) []Call { return nil }
 
 func chatMessage(calls []Call) (message, finishReason string) {
 	if len(calls) == 0 {

@@ -33,20 +33,22 @@ func (messages) read(body gjson.Result, r *Request) {
 			}
 		}
 	}
-}
-
-// search also selects every MCP tool that the prompt lists as deferred.
-func (messages) search(r *Request, names, _ []string) Call {
-	names = slices.Clone(names)
 	for line := range strings.Lines(r.Prose) {
 		if name := strings.TrimSpace(line); strings.HasPrefix(name, "mcp__") && !strings.ContainsAny(name, " ,") {
-			names = append(names, name)
+			r.Deferred = append(r.Deferred, name)
 		}
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	query := wire.Quote("select:" + strings.Join(names, ","))
-	return Call{Name: toolSearch, Arguments: fmt.Sprintf(`{"query":%s,"max_results":%d}`, query, len(names)+1)}
+}
+
+// search also selects every tool that the prompt lists as deferred.
+func (messages) search(r *Request, names, _ []string) (calls []Call) {
+	// One search loads only so many.
+	const most = 25
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, r.Deferred)))), most) {
+		query := wire.Quote("select:" + strings.Join(some, ","))
+		calls = append(calls, Call{Name: toolSearch, Arguments: fmt.Sprintf(`{"query":%s,"max_results":%d}`, query, most)})
+	}
+	return calls
 }
 
 func toolUse(c Call, input string) string {

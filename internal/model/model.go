@@ -61,6 +61,8 @@ type Request struct {
 	Prose string
 	// Defers says that the host may hold tools back until a Search finds them.
 	Defers bool
+	// Deferred holds the MCP tools that the prompt lists by name alone.
+	Deferred []string
 
 	api    api
 	answer chan []Call
@@ -69,14 +71,14 @@ type Request struct {
 // Answer replies with calls or, given none, ends the conversation. It is called once.
 func (r *Request) Answer(calls ...Call) { r.answer <- calls }
 
-// Search returns the call, without its ID, that loads the deferred tools of
+// Search returns the calls, without their IDs, that load the deferred tools of
 // these full names. A host may search by words, so it also gets keywords.
-func (r *Request) Search(names, keywords []string) Call { return r.api.search(r, names, keywords) }
+func (r *Request) Search(names, keywords []string) []Call { return r.api.search(r, names, keywords) }
 
 // An api is one vendor's way to write requests and responses.
 type api interface {
 	read(body gjson.Result, into *Request)
-	search(r *Request, names, keywords []string) Call
+	search(r *Request, names, keywords []string) []Call
 	// whole returns a response, and stream sends the same as events.
 	whole(id string, calls []Call) string
 	stream(id string, calls []Call, send func(event, data string))

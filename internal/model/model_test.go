@@ -75,14 +75,14 @@ func TestEachAPICarriesToolsCallsAndOutputs(t *testing.T) {
 func TestDeferredToolsAreFoundAsEachHostExpects(t *testing.T) {
 	r, _ := exchange(t, "/messages", `{"tools":[{"name":"ToolSearch"}],"messages":[{"role":"system","content":"Deferred:\nWebFetch\nmcp__a__b\n"}]}`)
 	require.True(t, r.Defers)
-	assert.Equal(t, "select:mcp__a__b,mcp__a__c", gjson.Get(r.Search([]string{"mcp__a__c"}, nil).Arguments, "query").Str)
+	assert.Equal(t, "select:mcp__a__b,mcp__a__c", gjson.Get(r.Search([]string{"mcp__a__c"}, nil)[0].Arguments, "query").Str)
 
 	r, _ = exchange(t, "/responses", `{"tools":[{"type":"tool_search"}],"input":[{"type":"tool_search_output","call_id":"c0",`+
 		`"tools":[{"type":"namespace","name":"mcp__a","description":"Use b.","tools":[{"type":"function","name":"b"}]}]}]}`)
 	require.True(t, r.Defers)
 	assert.Equal(t, "mcp__a__b", r.Outputs["c0"].Found[0].FullName())
 	assert.Contains(t, r.Prose, "Use b.")
-	_, whole := exchange(t, "/responses", `{}`, r.Search([]string{"mcp__a__b"}, []string{"b"}))
+	_, whole := exchange(t, "/responses", `{}`, r.Search([]string{"mcp__a__b"}, []string{"b"})...)
 	assert.Equal(t, "tool_search_call", gjson.Get(whole, "output.0.type").Str)
 }
 

@@ -49,11 +49,11 @@ func functions(tools gjson.Result, namespace string, r *Request) (found []Tool) 
 	return found
 }
 
-func (responses) search(_ *Request, names, keywords []string) Call {
+func (responses) search(_ *Request, names, keywords []string) []Call {
 	query := wire.Quote(strings.Join(names, " ") + " " + strings.Join(keywords, " "))
 	// The host's own deferred tools may match too, and must not crowd any out.
 	const room = 1000
-	return Call{search: true, Arguments: fmt.Sprintf(`{"query":%s,"limit":%d}`, query, len(names)+room)}
+	return []Call{{search: true, Arguments: fmt.Sprintf(`{"query":%s,"limit":%d}`, query, len(names)+room)}}
 }
 
 func callItem(c Call, arguments string) string {
