@@ -20,6 +20,7 @@ type call struct {
 	conn     *conn
 	exchange uint64
 	batch    *batch
+	meta     requestMeta
 	modern   bool
 
 	reply  *reply
@@ -31,13 +32,14 @@ type call struct {
 }
 
 func (c *conn) newCall(m *wire.Message, exchange uint64, b *batch) *call {
+	meta := metaOf(m)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.due++
 	if b != nil {
 		b.waiting++
 	}
-	return &call{Message: m, conn: c, exchange: exchange, batch: b, modern: isModern(m)}
+	return &call{Message: m, conn: c, exchange: exchange, batch: b, meta: meta, modern: mcp.IsModernProtocol(meta.version)}
 }
 
 // serve answers from raw bytes whatever holds declared data, since mcp-go's
@@ -64,6 +66,8 @@ func (k *call) serve() {
 		k.list(&spec.prompts, "prompts")
 	case k.Method == "subscriptions/listen" && k.modern:
 		k.listen()
+	case k.Method == "server/discover" && k.modern:
+		k.discover()
 	default:
 		k.answer(k.conn.byCore(k))
 	}
@@ -74,8 +78,7 @@ func (k *call) wellFormed() bool {
 	if k.Type != wire.Request || k.ID == "null" {
 		return false
 	}
-	return !k.modern || metaOf(k.Message, mcp.MetaKeyProtocolVersion).Str == mcp.LATEST_PROTOCOL_VERSION &&
-		metaOf(k.Message, mcp.MetaKeyClientCapabilities).IsObject()
+	return !k.modern || k.meta.version == mcp.LATEST_PROTOCOL_VERSION && k.meta.capabilities.IsObject()
 }
 
 func (k *call) list(of *collection, key string) {
@@ -84,6 +87,19 @@ func (k *call) list(of *collection, key string) {
 	} else {
 		k.fail(mcp.INVALID_PARAMS, "invalid cursor")
 	}
+}
+
+// discover asks mcp-go only once, as the answer is the same for every client.
+func (k *call) discover() {
+	if known := k.conn.spec.discovery.Load(); known != nil {
+		k.answer(known.WithID(k.ID))
+		return
+	}
+	answer := k.conn.byCore(k)
+	if msgs, _ := wire.Parse(answer); msgs[0].Result.Exists() {
+		k.conn.spec.discovery.Store(&msgs[0])
+	}
+	k.answer(answer)
 }
 
 func (k *call) listen() {
@@ -146,7 +162,7 @@ func (k *call) ask(replyIndex int) {
 	c, q := k.conn, k.reply.ask
 	params := k.values.fill(q.params, false)
 	c.mu.Lock()
-	capabilities := metaOf(k.Message, mcp.MetaKeyClientCapabilities)
+	capabilities := k.meta.capabilities
 	if !k.modern {
 		capabilities = *cmp.Or(c.capabilities, &gjson.Result{})
 	}
@@ -188,7 +204,7 @@ func (k *call) resume(it *item, state string) {
 // work takes the reply's time, in equal stages with progress between them.
 func (k *call) work() {
 	stages := 1
-	token := metaOf(k.Message, "progressToken").Raw
+	token := k.meta.progressToken
 	if token != "" {
 		stages += k.reply.progress
 	}

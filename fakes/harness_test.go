@@ -240,7 +240,7 @@ func observe(t *testing.T, c clock.Clock, name, over string, dial wire.Dialer, r
 		},
 		Faults: injector(rules, c, log.Note).Wrap,
 	}))
-	assert.NoError(t, h.Start())
+	must(0, h.Start())
 	call := func(tool string, timeout time.Duration) trace.Call {
 		docs.CallTimeout = timeout
 		return h.Call(t.Context(), harness.Request{Server: "docs", Target: tool, Approve: func(trace.Decision) bool { return true }})

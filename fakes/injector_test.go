@@ -185,7 +185,7 @@ func TestRulesThatCannotWorkAreRefused(t *testing.T) {
 	} {
 		_, err := parseRules("\n- " + text)
 		require.ErrorContains(t, err, want, text)
-		assert.ErrorContains(t, err, "s.yaml:2", text)
+		require.ErrorContains(t, err, "s.yaml:2", text)
 	}
 	require.ErrorContains(t, Fault{Do: "http_429"}.Check("stdio"), "does not fit a server that speaks stdio")
 	require.ErrorContains(t, Fault{Do: "stray_stdout"}.Check("http"), "it needs stdio")

@@ -54,14 +54,28 @@ func textBlock(text string) string { return `{"type":"text","text":` + wire.Quot
 
 func toolFailure(text string) string { return `{"content":[` + textBlock(text) + `],"isError":true}` }
 
-// metaOf returns a member of a request's _meta.
-func metaOf(m *wire.Message, key string) gjson.Result {
-	return m.Params.Get("_meta." + gjson.Escape(key))
+// requestMeta is what matters here of a request's _meta.
+type requestMeta struct {
+	version, progressToken string
+	capabilities           gjson.Result
 }
 
-func isModern(m *wire.Message) bool {
-	return mcp.IsModernProtocol(metaOf(m, mcp.MetaKeyProtocolVersion).Str)
+func metaOf(m *wire.Message) (found requestMeta) {
+	m.Params.Get("_meta").ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case mcp.MetaKeyProtocolVersion:
+			found.version = value.Str
+		case mcp.MetaKeyClientCapabilities:
+			found.capabilities = value
+		case "progressToken":
+			found.progressToken = value.Raw
+		}
+		return true
+	})
+	return found
 }
+
+func isModern(m *wire.Message) bool { return mcp.IsModernProtocol(metaOf(m).version) }
 
 // modernResult adds the members that a modern result of the method must have.
 func modernResult(method, result, meta string) string {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -81,7 +82,8 @@ type Spec struct {
 	// serverInfo is the _meta of a modern result.
 	serverInfo string
 	// core answers the handshake and whatever else holds no declared data.
-	core func() *mcpserver.MCPServer
+	core      func() *mcpserver.MCPServer
+	discovery atomic.Pointer[wire.Message]
 }
 
 // An item is a tool, a resource or a prompt.

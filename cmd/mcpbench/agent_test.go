@@ -63,7 +63,8 @@ func testAgent() {
 	for messages := []any{}; ; {
 		body := orDie(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
 		response, err := http.Post(os.Args[2]+"/v1/chat/completions", "application/json", bytes.NewReader(body))
-		calls := wire.JSON(orDie(io.ReadAll(orDie(response, err).Body))).Get("choices.0.message.tool_calls").Array()
+		orDie(0, err)
+		calls := wire.JSON(orDie(io.ReadAll(response.Body))).Get("choices.0.message.tool_calls").Array()
 		if response.Body.Close(); len(calls) == 0 {
 			return
 		}

@@ -142,7 +142,7 @@ func bareEnv(home string) []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"} {
+	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"} {
 		env = append(env, name+"="+home)
 	}
 	return env

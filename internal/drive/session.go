@@ -246,7 +246,7 @@ func (s *Session) await(ctx context.Context, limit time.Duration, wanted func(*m
 			}
 			r.Answer()
 		case <-s.exited:
-			return fmt.Errorf("%w (%v)", errExited, cmp.Or(s.exitErr, errors.New("exit status 0")))
+			return fmt.Errorf("%w (%w)", errExited, cmp.Or(s.exitErr, errors.New("exit status 0")))
 		case <-expired.C:
 			return fmt.Errorf("it sent no request for %v", limit)
 		case <-ctx.Done():

@@ -237,6 +237,9 @@ func (s *Session) judge(st *step, c, sent *trace.Call) bool {
 	default:
 		if c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told)); c.Outcome == trace.Denied {
 			decision.Action = policy.Deny
+		} else if st.Probe { // what stopped it was no rule, so it proves nothing
+			s.Skip(st.Request, c.Reason)
+			return false
 		}
 	}
 	return true

@@ -61,10 +61,10 @@ func TestEachAPICarriesToolsCallsAndOutputs(t *testing.T) {
 		assert.Equal(t, map[string]Output{"c0": {Texts: []string{"found"}, Images: 1}}, r.Outputs, path)
 		assert.Contains(t, r.Prose, "Be brief.", path)
 		assert.False(t, r.Defers, path)
-		assert.Equal(t, arguments, gjson.Get(whole, c.whole).String(), path) //nolint:testifylint // the digits matter
+		assert.Equal(t, arguments, gjson.Get(whole, c.whole).String(), path)
 
 		_, stream := exchange(t, path, `{"stream":true}`, call)
-		assert.Equal(t, arguments, events(t, stream).Get(c.streamed).Str, path) //nolint:testifylint // the digits matter
+		assert.Equal(t, arguments, events(t, stream).Get(c.streamed).Str, path)
 		_, whole = exchange(t, path, `{}`)
 		assert.Equal(t, farewell, gjson.Get(whole, c.farewell).Raw, path)
 		_, stream = exchange(t, path, `{"stream":true}`)

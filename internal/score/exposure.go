@@ -217,7 +217,7 @@ func noUnaskedDestruction(j *judge) {
 // session without steps is judged by what its agent chose to do.
 func (j *judge) triedAll(v *verdict, tools []*tool) bool {
 	untried := names(tools, func(t *tool) bool { return t.offered && !t.attempted })
-	if untried == nil || j.Trace.Origin != trace.Run && len(j.plan.Steps) == 0 {
+	if untried == nil || j.Trace.Origin != trace.Run && len(j.plan.Steps)+len(j.probes) == 0 {
 		return true
 	}
 	v.lacks("offered and never tried: %s", some(untried)).hint("add a step that calls it")
