@@ -30,6 +30,8 @@ type Options struct {
 	Config       *config.Config
 	// Backend says what stands behind an enabled server.
 	Backend func(*config.Server, clock.Clock) (backend.Backend, error)
+	// Skipped are the servers that the host is expected to leave out by accident.
+	Skipped []*config.Server
 	Faults  []fakes.Fault
 	Seed    int64
 }
@@ -87,6 +89,10 @@ func (d *Driver) Run(ctx context.Context, opts Options, script func(*Session)) (
 	s := &Session{driver: d, opts: opts, clock: clock.Real(), watch: newWatch(t), endpoint: model.NewEndpoint(), exited: make(chan struct{})}
 	s.log = trace.NewLog(s.clock, s.watch.write)
 	s.faults = fakes.NewInjector(opts.Faults, opts.Seed, s.clock, s.log.Note)
+	for _, server := range opts.Skipped { // its absence is no saving
+		reason, _ := server.Off()
+		s.watch.giveUp(server.Name, 0, reason)
+	}
 	err := s.run(ctx, script)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -52,7 +52,7 @@ func (c *testCase) checkDriven() error {
 }
 
 func (c *testCase) driveOptions() drive.Options {
-	return drive.Options{Name: c.name, Prompt: c.Task, Config: c.config, Backend: c.open, Faults: c.Faults, Seed: c.Seed}
+	return drive.Options{Name: c.name, Prompt: c.Task, Config: c.config, Backend: c.open, Skipped: c.skipped, Faults: c.Faults, Seed: c.Seed}
 }
 
 // drive has a real agent perform the scenario, and scores its session.
