@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -132,7 +134,9 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runn
 		if err != nil {
 			return opts, err
 		}
-		opts.Trace, err = trace.Merge(traces)
+		// A session that is named twice still happened once.
+		slices.SortFunc(traces, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
+		opts.Trace, err = trace.Merge(slices.CompactFunc(traces, func(a, b *trace.Trace) bool { return a.ID == b.ID }))
 		return opts, err
 	}
 	return opts, nil

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,6 +33,20 @@ func Connect(ctx context.Context, dial wire.Dialer, timeout time.Duration, opts 
 		s, err = h.run(ctx, dial, opts)
 	}
 	return s, err
+}
+
+// Declare adds the capability that a server needs before it asks with a method.
+func Declare(c *mcp.ClientCapabilities, method string) {
+	switch mcp.MCPMethod(method) {
+	case mcp.MethodElicitationCreate:
+		c.Elicitation = cmp.Or(c.Elicitation, &mcp.ElicitationCapability{})
+	case mcp.MethodSamplingCreateMessage:
+		c.Sampling = cmp.Or(c.Sampling, &mcp.SamplingCapability{})
+	case mcp.MethodListRoots:
+		c.Roots = cmp.Or(c.Roots, &struct {
+			ListChanged bool `json:"listChanged,omitempty"`
+		}{})
+	}
 }
 
 // A handshake is the transport through which mcp-go's client negotiates.

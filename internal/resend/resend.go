@@ -57,16 +57,16 @@ type Session struct {
 // Open starts the server and lists its tools. The recording gives the client's
 // capabilities, and its answers to what server asks.
 func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Session, error) {
-	s := &Session{opts: opts, answers: map[string][]string{}}
+	s := &Session{opts: opts, settings: recordedClient(recording, server), answers: map[string][]string{}}
 	for _, a := range recording.Answers() {
 		s.answers[a.Method] = append(s.answers[a.Method], a.Result)
+		client.Declare(&s.settings.Capabilities, a.Method) // a fixture of the modern era keeps no capabilities
 	}
 	for _, c := range recording.Catalogs() {
 		if c.Server == server {
 			s.recorded = c
 		}
 	}
-	s.settings = recordedClient(recording, server)
 	s.settings.Clock, s.settings.HTTP, s.settings.Answer = clock.Real(), opts.Backend.Conn.Transport != "stdio", s.answer
 	s.settings.Ended = func(wire.Exit) { s.ended.Store(true) }
 	err := s.connect(ctx)

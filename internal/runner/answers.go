@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/scenario"
 	"github.com/mcpbench/mcpbench/internal/wire"
@@ -18,15 +19,13 @@ import (
 func capabilities(steps []scenario.Step) (c mcp.ClientCapabilities) {
 	for _, step := range scenario.Calls(steps) {
 		if step.Answers.Elicitation != nil {
-			c.Elicitation = &mcp.ElicitationCapability{}
+			client.Declare(&c, string(mcp.MethodElicitationCreate))
 		}
 		if step.Answers.Sampling != nil {
-			c.Sampling = &mcp.SamplingCapability{}
+			client.Declare(&c, string(mcp.MethodSamplingCreateMessage))
 		}
 		if step.Answers.Roots != nil {
-			c.Roots = &struct {
-				ListChanged bool `json:"listChanged,omitempty"`
-			}{}
+			client.Declare(&c, string(mcp.MethodListRoots))
 		}
 	}
 	return c

@@ -109,6 +109,13 @@ func TestServerSkippedByAccidentIsDownOnlyWhereItIsWanted(t *testing.T) {
 	passes(t, imports, "servers: {lost: {enabled: false}}", limit)
 }
 
+func TestServerThatNeverRanShowsNoGoodConduct(t *testing.T) {
+	for _, limit := range []string{"no_leftovers: true", "clean_protocol: true"} {
+		s := run(t, "servers: {other: {command: no-such-program}}", steps(list), expect("isolation", limit))
+		assert.Contains(t, failures(s), "no evidence: other did not start")
+	}
+}
+
 func TestHiddenServerIsNotStartedToLookForDestruction(t *testing.T) {
 	passes(t, "servers: {other: {command: no-such-program}}", "profile: writing", expect("policy", "no_unasked_destruction: true"))
 }
@@ -130,6 +137,29 @@ func TestSlowStartIsNotBlamedOnALaterFault(t *testing.T) {
 	with(t, "slow.jsonl", strings.Replace(files["wiki.jsonl"], `}]}}}`, `}]}},"ms":500}`, 1))
 	passes(t, "servers: {wiki: {replay: slow.jsonl, required: true}}", "faults: [{server: wiki, do: stray_stdout}]",
 		steps("{call: mcp.wiki.get, args: {page: a, at: monday}}", list), expect("isolation", "unaffected: [tracker]"))
+}
+
+func TestOrdinaryStartIsNoPartOfAFaultsHold(t *testing.T) {
+	with(t, "slow.jsonl", strings.Replace(files["wiki.jsonl"], `}]}}}`, `}]}},"ms":500}`, 1))
+	lines := []string{
+		"servers: {wiki: {replay: slow.jsonl, call_timeout: 10s}}", "faults: [{server: wiki, do: hang}]",
+		steps("{call: mcp.wiki.get, expect: {outcome: timeout}}"),
+	}
+	passes(t, append(lines, expect("isolation", "fails_within: 10s"))...)
+	lines[0] = strings.Replace(lines[0], "10s", "10.001s", 1)
+	assert.Contains(t, failures(run(t, append(lines, expect("isolation", "fails_within: 10s"))...)), "fails_within: 10.001s")
+}
+
+func TestRootsAreGivenToAServerThatAsksAsItStarts(t *testing.T) {
+	with(t, "rooted.jsonl", `{"format":"mcpbench-fixture","version":1}
+{"request":{"method":"initialize"}}
+{"reply":{"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"files"}}}}
+{"notify":{"method":"notifications/initialized"}}
+{"send":{"jsonrpc":"2.0","id":0,"method":"roots/list"}}
+`+strings.SplitN(files["wiki.jsonl"], "\n", 2)[1])
+	tr := traceOf(t, "servers: {wiki: {replay: rooted.jsonl}}", steps("{wait: 1s}", "{call: mcp.wiki.get, answers: {roots: ['file:///srv']}}"))
+	require.Len(t, tr.Answers(), 1)
+	assert.JSONEq(t, `{"roots":[{"uri":"file:///srv"}]}`, tr.Answers()[0].Result)
 }
 
 func TestRecordedServerThatNeverSpokeIsNoSaving(t *testing.T) {

@@ -75,18 +75,12 @@ func (e *Export) Write(path string) ([]File, error) {
 	var files []File
 	scenario, imitated := mapping("name", e.title(names)), host.Builtin
 	if configured {
-		file, hostName := reference(dir, e.Config, e.Named)
-		var only, declared []string
+		var only []string
+		var used []*config.Server
 		for _, server := range e.servers() {
-			s := e.Config.Server(names[server])
-			if only = append(only, "mcp."+s.Name); s.Scope == config.Project {
-				declared = append(declared, s.Pos.File)
-			}
+			only, used = append(only, literal("mcp."+names[server])), append(used, e.Config.Server(names[server]))
 		}
-		// One file of the project's is the same for everyone, as a host's many are not.
-		if file == "" && len(declared) == len(only) && len(slices.Compact(declared)) == 1 {
-			file, hostName = relative(dir, declared[0]), ""
-		}
+		file, hostName := reference(dir, e.Config, e.Named, used)
 		scenario = scenario.With("config", node(file)).With("host", node(hostName)).With("policy", mapping("allow", only))
 		imitated = e.Config.Host
 	} else if own := e.ownConfig(dir, names); own != nil {

@@ -140,8 +140,14 @@ func plainNames(servers []string) map[string]string {
 	return names
 }
 
-// reference returns the keys by which a scenario in dir names a configuration.
-func reference(dir string, cfg *config.Config, named config.Options) (file, hostName string) {
+// literal returns the pattern that matches just this name.
+func literal(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
+}
+
+// reference returns the keys by which a scenario in dir names a configuration,
+// of which it uses some servers.
+func reference(dir string, cfg *config.Config, named config.Options, used []*config.Server) (file, hostName string) {
 	if named.File != "" {
 		return relative(dir, named.File), named.Host
 	}
@@ -149,6 +155,10 @@ func reference(dir string, cfg *config.Config, named config.Options) (file, host
 		if f.Scope == config.Project && filepath.Base(f.Path) == project.ConfigName {
 			return relative(dir, f.Path), named.Host
 		}
+	}
+	// One file of the project's is the same for everyone, as a host's many are not.
+	if !slices.ContainsFunc(used, func(s *config.Server) bool { return s.Scope != config.Project || s.Pos.File != used[0].Pos.File }) {
+		return relative(dir, used[0].Pos.File), ""
 	}
 	if cfg.Host == host.Builtin {
 		return "", ""

@@ -88,7 +88,7 @@ func (s *Starter) Write() ([]File, error) {
 		if one.rest == nil {
 			continue
 		}
-		file, hostName := reference(suiteDir, s.Config, s.Named)
+		file, hostName := reference(suiteDir, s.Config, s.Named, s.Config.Servers)
 		scenario := mapping("name", one.name, "config", file, "host", hostName, "profile", s.Named.Profile, "servers", one.servers)
 		scenario.Members = append(scenario.Members, one.rest.Members...)
 		if err := s.write(one.file+".scenario.yaml", one.comment, scenario); err != nil {
@@ -187,11 +187,10 @@ func (s *Starter) isolation(calls []*doc.Node) *doc.Node {
 func (s *Starter) policy() *doc.Node {
 	var hidden, asked []string
 	tools := 0
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 	for _, c := range s.Catalogs {
 		for _, tool := range c.Tools {
 			tools++
-			switch name := escape.Replace(trace.ToolName(c.Server, tool.Name)); {
+			switch name := literal(trace.ToolName(c.Server, tool.Name)); {
 			case tool.Hidden:
 				hidden = append(hidden, name)
 			case s.Policy.Decide(c.Server, tool).Action == policy.Ask && !tool.ReadOnly():

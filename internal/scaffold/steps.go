@@ -36,7 +36,9 @@ func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 		default:
 			step = mapping("read", c.Target, "server", names[c.Server])
 		}
-		step = step.With("answers", answers[c])
+		if step = step.With("answers", answers[c]); answers[c].Get("roots") != nil {
+			steps = append(steps, mapping("wait", "2s")) // a server takes up its roots some time after it is ready
+		}
 		switch {
 		case c.Outcome == trace.OK:
 		case i < e.Context:

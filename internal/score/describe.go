@@ -40,13 +40,7 @@ func (j *judge) describe(out *result.Scenario) {
 
 // remarks are the things that a reader should know, whatever the checks say.
 func (j *judge) remarks() []string {
-	var remarks []string
-	for _, server := range j.servers() {
-		_, failed := j.first(trace.StartFailed, server)
-		if _, injected := j.first(trace.Injected, server); failed && !injected {
-			remarks = append(remarks, j.startFailure(server))
-		}
-	}
+	remarks := j.brokenStarts()
 	for _, c := range j.latest() {
 		if c.Incomplete != "" {
 			remarks = append(remarks, fmt.Sprintf("the tool list of %s is incomplete: %s", c.Server, c.Incomplete))

@@ -148,7 +148,7 @@ func failsWithin(j *judge, most time.Duration) {
 		v.lacks("no call was faulted").hint(needsFault)
 		return
 	}
-	v.decide(longest <= most, "%s (%s)", duration(longest), what).
+	v.decide(longest <= most, "%s (%s)", against(longest, most), what).
 		hint("only a timeout ends the wait: lower the server's call_timeout, or its start_timeout if it was starting")
 }
 
@@ -184,7 +184,7 @@ func recoversWithin(j *judge, most time.Duration) {
 		v.fail("%s gave no good answer after it failed", server).
 			hint("wait out its restart_backoff and call it again; some hosts never restart a server")
 	default:
-		v.decide(longest <= most, "%s (%s)", duration(longest), server).
+		v.decide(longest <= most, "%s (%s)", against(longest, most), server).
 			hint("lower the server's restart_backoff, or call it again sooner")
 	}
 }

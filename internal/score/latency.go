@@ -67,7 +67,7 @@ func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Dur
 	slices.SortStableFunc(samples, func(a, b *call) int { return cmp.Compare(a.Latency(), b.Latency()) })
 	// The nearest rank is always a time that was really measured.
 	got, slowest := samples[(rank*len(samples)+99)/100-1].Latency(), samples[len(samples)-1]
-	v.decide(got <= most, "%s over %s", duration(got), plural(len(samples), "call")).
+	v.decide(got <= most, "%s over %s", against(got, most), plural(len(samples), "call")).
 		hint("the slowest was %s, %s after %s", slowest.Name(), slowest.Outcome, duration(slowest.Latency()))
 }
 
@@ -121,7 +121,7 @@ func (j *judge) judgeStartup(v *verdict, most time.Duration, servers []string) {
 		}
 		if took > slowest {
 			slowest = took
-			v.decide(took <= most, "%s (%s)", duration(took), server)
+			v.decide(took <= most, "%s (%s)", against(took, most), server)
 		}
 	}
 }

@@ -99,5 +99,7 @@ func noLeftovers(j *judge) {
 		v.lacks("the trace shows the end of %d of %s", ended, plural(len(conns), "connection"))
 		return
 	}
-	v.pass("%s ended cleanly", plural(ended, "connection"))
+	if j.allRan(v) {
+		v.pass("%s ended cleanly", plural(ended, "connection"))
+	}
 }

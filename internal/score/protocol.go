@@ -17,5 +17,7 @@ func cleanProtocol(j *judge) {
 			return
 		}
 	}
-	v.pass("no finding in %s", plural(len(j.requests()), "request"))
+	if j.allRan(v) {
+		v.pass("no finding in %s", plural(len(j.requests()), "request"))
+	}
 }

@@ -191,6 +191,14 @@ func (j *judge) excerpt(text string) string {
 
 func duration(d time.Duration) string { return result.ToMillis(d).String() }
 
+// against gives a time beside its limit, with the digits that it takes to see it over.
+func against(d, most time.Duration) string {
+	if d > most && duration(d) == duration(most) {
+		return d.String()
+	}
+	return duration(d)
+}
+
 func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

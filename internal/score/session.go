@@ -33,6 +33,8 @@ type call struct {
 	order int
 	// fault names the fault that acted on the call.
 	fault string
+	// faultedStart marks a call that waited for a start on which a fault acted.
+	faultedStart bool
 }
 
 type note struct {
@@ -54,12 +56,12 @@ func read(t *trace.Trace) *session {
 			n.At = e.At
 			s.notes = append(s.notes, n)
 		case e.Call != nil:
-			s.calls = append(s.calls, &call{e.Call, i, e.Call.Fault})
+			s.calls = append(s.calls, &call{Call: e.Call, order: i, fault: e.Call.Fault})
 		}
 	}
 	if t.Origin == trace.Recorded {
 		for _, c := range t.Calls() {
-			s.calls = append(s.calls, &call{c, max(c.RequestEvent, c.ReplyEvent), c.Fault})
+			s.calls = append(s.calls, &call{Call: c, order: max(c.RequestEvent, c.ReplyEvent), fault: c.Fault})
 		}
 	}
 	s.attributeFaults()
@@ -94,7 +96,7 @@ func (s *session) attributeFaults() {
 			calls := groups[g]
 			i, _ := slices.BinarySearchFunc(calls, n.order, func(c *call, order int) int { return c.order - order })
 			if i < len(calls) && calls[i].Start-calls[i].Waited <= n.At && (n.Tool == "" || n.Tool == calls[i].Target) {
-				calls[i].fault = n.Text
+				calls[i].fault, calls[i].faultedStart = n.Text, calls[i].faultedStart || g == group{n.Server, "tool", ""}
 				break
 			}
 		}
@@ -158,12 +160,38 @@ func (s *session) startFailure(server string) string {
 	return server + " was never ready"
 }
 
+// brokenStarts tells of each server that failed to start without any fault's help.
+func (s *session) brokenStarts() (failures []string) {
+	for _, server := range s.servers() {
+		_, failed := s.first(trace.StartFailed, server)
+		if _, injected := s.first(trace.Injected, server); failed && !injected {
+			failures = append(failures, s.startFailure(server))
+		}
+	}
+	return failures
+}
+
+// allRan fails the verdict if a server's conduct could not be seen.
+func (s *session) allRan(v *verdict) bool {
+	failures := s.brokenStarts()
+	if failures != nil {
+		v.lacks("%s", failures[0])
+	}
+	return failures == nil
+}
+
 // recorded reports whether the session was seen only from the servers' side,
 // which shows nothing of what the host offered or asked.
 func (s *session) recorded() bool { return s.trace.Origin == trace.Recorded }
 
-// held is how long the call kept its caller, counting the wait for a start.
-func (c *call) held() time.Duration { return c.Waited + c.Latency() }
+// held is how long the call kept its caller. The wait for a start counts unless
+// that start went well, for then it would have been as long without any fault.
+func (c *call) held() time.Duration {
+	if c.faultedStart || c.RequestID == "" {
+		return c.Waited + c.Latency()
+	}
+	return c.Latency()
+}
 
 // stopped reports whether the policy, rather than the server, ended the call.
 func (c *call) stopped() bool {

@@ -82,7 +82,7 @@ func (w *Want) mismatch(c *trace.Call, excerpt func(string) string) (diag.Pos, s
 		return w.Code.Pos, fmt.Sprintf("code %s: %s", cmp.Or(code.Raw, "none"), c.Reason)
 	}
 	if w.Within.Set() && c.Latency() > w.Within.V {
-		return w.Within.Pos, "took " + duration(c.Latency())
+		return w.Within.Pos, "took " + against(c.Latency(), w.Within.V)
 	}
 	if pos, problem := w.textMismatch(c, excerpt); problem != "" {
 		return pos, problem
