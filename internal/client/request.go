@@ -34,7 +34,7 @@ type Request struct {
 	Answer func(method, params string) string
 }
 
-// Cancelled, as the cause of a context's end, is the reason that the server is given.
+// Cancelled is a cause for a context's end, which the server is given as the reason.
 type Cancelled string
 
 func (c Cancelled) Error() string { return string(c) }

@@ -93,7 +93,7 @@ func TestWhatWouldCheckNothingIsRefused(t *testing.T) {
 		"a run holds at most":       {"repeat: {times: 1000000}", steps(search, search, search)},
 	} {
 		_, err := load(t, runner.Options{}, lines...)
-		assert.ErrorContains(t, err, says)
+		require.ErrorContains(t, err, says)
 	}
 	_, err := load(t, runner.Options{Live: true}, steps(search))
 	assert.ErrorContains(t, err, "nothing to run live")
@@ -131,6 +131,7 @@ func TestSweepAppliesEachOfItsLimits(t *testing.T) {
 func TestSweepTriesARecoveryUnderTheProfileOfItsCall(t *testing.T) {
 	s := passes(t, "sweep: true", "profile: reading", steps(search, "{profile: writing}", list), expect("isolation", "recovers_within: 5s"))
 	assert.NotNil(t, cellOf(t, s, "docs", "crash").Recovered)
+	assert.NotNil(t, cellOf(t, s, "tracker", "crash").Recovered)
 }
 
 func TestSlowStartIsNotBlamedOnALaterFault(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/runner"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -32,7 +32,7 @@ func TestASimulatedRunIsTheSameEveryTime(t *testing.T) {
 		run, err := suite.Run(t.Context())
 		require.NoError(t, err)
 		require.True(t, run.Passed, failures(run.Scenarios[0]))
-		require.Equal(t, result.Millis(30_000), run.Scenarios[0].Steps[1].Latency)
+		require.Equal(t, 30*time.Second, run.Scenarios[0].Steps[1].Latency.Duration())
 		text, err := json.Marshal(run)
 		require.NoError(t, err)
 		seen[string(text)] = true
@@ -119,7 +119,7 @@ func TestTimedOutCallsStayInThePercentilesAndWarmUpsDoNot(t *testing.T) {
 
 	s = passes(t, "faults: [{server: docs, call: 1, do: delay, for: 9s}]", "repeat: {warmup: 1, times: 6, concurrency: 3}", steps(search), expect("latency", "max: 100ms"))
 	assert.Equal(t, "100ms over 6 calls", s.Checks[len(s.Checks)-1].Actual)
-	assert.Equal(t, result.Millis(9300), s.Duration)
+	assert.Equal(t, 9300*time.Millisecond, s.Duration.Duration())
 }
 
 func TestCapturedValuesKeepTheirTypeAndDigits(t *testing.T) {
