@@ -43,6 +43,7 @@ func TestFaultIsChargedToTheCallThatItHeld(t *testing.T) {
 	limit := expect("isolation", "fails_within: 1s")
 	s := run(t, "faults: [{server: docs, call: 2, do: delay, for: 9s}]", steps("{parallel: ["+search+", "+search+"]}"), limit)
 	assert.Contains(t, failures(s), "fails_within: 9.1s")
+	assert.Equal(t, []string{"", "delay"}, []string{s.Steps[0].Fault, s.Steps[1].Fault})
 	s = run(t, "servers: {pages: {fake: pages.yaml}}", "faults: [{server: docs, do: delay, for: 1ms}, {server: pages, do: delay, for: 9s}]",
 		steps(search, "{read: 'p://a', server: pages}"), limit)
 	assert.Contains(t, failures(s), "fails_within: 9s")
@@ -69,10 +70,10 @@ func TestNullArgumentIsJudged(t *testing.T) {
 }
 
 func TestFailedCheckEchoesNoSecret(t *testing.T) {
-	s := run(t, steps("{call: mcp.docs.login, expect: {schema: {properties: {api_key: {pattern: '^x'}}}}}"))
+	s := run(t, steps(login, "{call: mcp.docs.search, args: {query: k3y-9f8e7d6c5b4a}, expect: {within: 1ms}}"))
 	text, err := json.Marshal(s)
 	require.NoError(t, err)
-	assert.Contains(t, failures(s), "does not match pattern")
+	assert.Contains(t, failures(s), "took 100ms")
 	assert.NotContains(t, string(text), "k3y-9f8e7d6c5b4a")
 }
 
@@ -135,9 +136,11 @@ func TestSweepTriesARecoveryUnderTheProfileOfItsCall(t *testing.T) {
 }
 
 func TestSlowStartIsNotBlamedOnALaterFault(t *testing.T) {
-	with(t, "slow.jsonl", strings.Replace(files["wiki.jsonl"], `}]}}}`, `}]}},"ms":500}`, 1))
-	passes(t, "servers: {wiki: {replay: slow.jsonl, required: true}}", "faults: [{server: wiki, do: stray_stdout}]",
-		steps("{call: mcp.wiki.get, args: {page: a, at: monday}}", list), expect("isolation", "unaffected: [tracker]"))
+	with(t, "slow.jsonl", strings.Replace(files["wiki.jsonl"], `{"request":{"method":"tools/list"}}`, `{"request":{"method":"initialize"}}
+{"reply":{"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"wiki"}}},"ms":500}
+{"request":{"method":"tools/list"}}`, 1))
+	passes(t, "servers: {wiki: {replay: slow.jsonl, required: true}}", "faults: [{server: wiki, do: endless_pages}]",
+		steps(list), expect("isolation", "unaffected: [tracker]"))
 }
 
 func TestOrdinaryStartIsNoPartOfAFaultsHold(t *testing.T) {
