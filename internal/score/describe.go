@@ -3,9 +3,13 @@ package score
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // describe adds to a result what the reports show beside the checks.
@@ -41,6 +45,11 @@ func (j *judge) describe(out *result.Scenario) {
 // remarks are the things that a reader should know, whatever the checks say.
 func (j *judge) remarks() []string {
 	remarks := j.brokenStarts()
+	for _, server := range j.servers() {
+		if words := j.lastWords(server); words != "" {
+			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, words))
+		}
+	}
 	for _, c := range j.latest() {
 		if c.Incomplete != "" {
 			remarks = append(remarks, fmt.Sprintf("the tool list of %s is incomplete: %s", c.Server, c.Incomplete))
@@ -50,4 +59,30 @@ func (j *judge) remarks() []string {
 		remarks = append(remarks, j.cost.remarks...)
 	}
 	return remarks
+}
+
+// lastWords quotes the end of what a server logged before it first died or
+// failed to start. It redacts before it cuts, as excerpt does.
+func (j *judge) lastWords(server string) string {
+	const most = 300
+	deaths := j.notesOf(trace.Down, trace.StartFailed)
+	i := slices.IndexFunc(deaths, func(n note) bool { return n.Server == server })
+	if injected, ok := j.first(trace.Injected, server); i < 0 || ok && injected.order < deaths[i].order {
+		return ""
+	}
+	var logged []byte
+	conns := j.trace.Conns()
+	for _, e := range j.trace.Events[:deaths[i].order] {
+		if e.IsFrame() && e.Frame.Kind == wire.Stderr && e.Side&trace.ClientSide != 0 && conns[e.Conn].Server == server {
+			logged = append(logged, e.Frame.Data...)
+		}
+	}
+	switch text := strings.TrimSpace(j.Redactor.Text(string(logged))); {
+	case text == "":
+		return ""
+	case len(text) > most:
+		return "…" + strconv.Quote(strings.ToValidUTF8(text[len(text)-most:], ""))
+	default:
+		return strconv.Quote(text)
+	}
 }
