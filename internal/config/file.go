@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // A file is a parsed configuration file. Its tree is shared, and never changed.
@@ -84,28 +86,47 @@ func (l *loader) parse(path string, scope Scope) (*file, error) {
 	default:
 		p.root, err = doc.ParseYAML(name, content)
 	}
-	if d := firstDiagnostic(err); d != nil && key.private {
-		d.Source = ""
+	// Redaction cannot be trusted with a line whose syntax is broken.
+	if d := firstDiagnostic(err); d != nil && d.Source != "" {
+		d.Source, d.Message = "", fmt.Sprintf("%s (column %d)", d.Message, d.Column)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if key.private {
-		p.lax.Source = ""
-		dropSources(p.root)
+	quotable := func(string) bool { return false }
+	if !key.private {
+		quotable = withoutSecrets(p.root)
 	}
+	p.lax.Source = ""
+	dropSources(p.root, quotable)
 	trees.Store(key, p)
 	return &file{path, scope, p}, nil
 }
 
-func dropSources(n *doc.Node) {
-	n.Pos.Source = ""
-	for _, item := range n.Items {
-		dropSources(item)
+// withoutSecrets tells the lines that hold none of a file's secrets. A line
+// alone may not give one away, as when its flag stands on the line before.
+func withoutSecrets(root *doc.Node) func(line string) bool {
+	const mostSought, longestLine = 100, 400 // as this is asked for each value
+	r, _ := redact.New(redact.Rules{}, nil)  // only a user's rule can be malformed
+	secrets := r.Secrets(string(root.JSON()))
+	return func(line string) bool {
+		return len(secrets) <= mostSought && len(line) <= longestLine &&
+			!slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(line, s) })
 	}
-	for i := range n.Members {
-		n.Members[i].Pos.Source = ""
-		dropSources(n.Members[i].Value)
+}
+
+func dropSources(n *doc.Node, quotable func(line string) bool) {
+	if !quotable(n.Pos.Source) {
+		n.Pos.Source = ""
+	}
+	for _, item := range n.Items {
+		dropSources(item, quotable)
+	}
+	for i, m := range n.Members {
+		if !quotable(m.Pos.Source) {
+			n.Members[i].Pos.Source = ""
+		}
+		dropSources(m.Value, quotable)
 	}
 }
 

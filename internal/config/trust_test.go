@@ -122,3 +122,22 @@ func TestNoMessageQuotesTheUsersFile(t *testing.T) {
 		assert.NotContains(t, err.Error(), "opaque")
 	}
 }
+
+func TestAMistakeInAFileDoesNotShowItsSecrets(t *testing.T) {
+	m := newMachine(t)
+	for content, want := range map[string]string{
+		"servers:\n  a:\n    arg: [--token,\n      CANARY-1]\n    args: [--token,\n      CANARY-2, {}]": "f:3",
+		"servers: {a: {command: a, env: {API_KEY: [CANARY-1]}}}":                                        "f:1",
+		"servers: {a: {command: a, env: {API_KEY: *CANARY-1}}}":                                         "starts with *",
+		"servers: {a: {command: a, env: {API_KEY CANARY-1}}}":                                           "has no value",
+		`{"mcpServers": {"a": {"env": {"API_KEY" "CANARY-1"}}}}`:                                        "(column 41)",
+		`{"mcpServers": {"a": {"env": {“API_KEY”: “CANARY-1”}}}}`:                                       "invalid JSON",
+		"[mcp_servers.a]\nargs = [\"--token\",\n\"CANARY-1\" \"-v\"]":                                   "f:3",
+		"DATABASE=postgres\nHOST=db.internal.example\nPORT=5432\nSIGNER=CANARY-1":                       "found a long text",
+	} {
+		m.write("f", content)
+		_, err := Load(Options{File: "f"})
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "CANARY")
+	}
+}

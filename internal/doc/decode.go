@@ -183,6 +183,9 @@ func mismatch(n *Node, want string) *diag.Diagnostic {
 func describe(n *Node) string {
 	switch n.Kind {
 	case String:
+		if len(n.Text) > 60 { // it may be the whole of some other file
+			return "a long text"
+		}
 		return strconv.Quote(n.Text)
 	case Number, Bool:
 		return n.Text

@@ -97,8 +97,10 @@ func (r *yamlReader) syntaxError(err error) error {
 	switch {
 	case strings.Contains(message, "depth"):
 		return tooDeep(pos)
-	case strings.Contains(message, "anchor"), strings.Contains(syntax.ContextMsg, "alias"):
-		return d.Hintf("put text that starts with * in quotes")
+	case strings.Contains(message, "anchor"), strings.Contains(syntax.ContextMsg, "alias"), strings.Contains(syntax.ContextMsg, "anchor"):
+		// The parser's message quotes the text, which may be a password.
+		return pos.Errorf("invalid YAML: a value starts with * or &, but is no alias or anchor").
+			Hintf("put text that starts with * in quotes")
 	case strings.Contains(message, "escape"), strings.Contains(message, "hexadecimal"):
 		return d.Hintf("write the character itself, or put text with backslashes in single quotes")
 	case strings.HasPrefix(strings.TrimLeft(pos.Source, " "), "\t"):
