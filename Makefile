@@ -11,11 +11,17 @@ ACTIONLINT := $(MCPBENCH_TOOLS)/actionlint/bin/actionlint
 GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
-.PHONY: test lint interop bench install build cross dist chromium podman
+.PHONY: test fuzz lint interop bench install build cross dist chromium podman
 
 # The race detector needs a C compiler, which Go looks for.
 test:
 	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) ./...
+
+# Runs each fuzz target for FUZZTIME. A find lands in testdata/fuzz, where it is a test.
+FUZZTIME ?= 30s
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | grep '$(RUN)' | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit; done
 
 lint: $(LINT)
 	go vet -tags interop ./...

@@ -1,5 +1,6 @@
 // Command echo is a small MCP server on stdio, the floor of the benchmarks.
-// Its tool echo returns its message, and text returns size bytes of prose.
+// Its tool echo returns its message, and text returns size bytes of prose. Given
+// the argument exit, either crashes with that status.
 package main
 
 import (
@@ -19,6 +20,7 @@ type request struct {
 		Arguments struct {
 			Message json.RawMessage
 			Size    int
+			Exit    int
 		}
 	}
 }
@@ -53,6 +55,9 @@ func main() {
 		case "ping":
 			_, _ = out.WriteString(`"result":{}`)
 		case "tools/call":
+			if args.Exit != 0 {
+				os.Exit(args.Exit)
+			}
 			text := args.Message
 			if text == nil {
 				if texts[args.Size] == nil {
