@@ -137,6 +137,9 @@ func (r *yamlReader) node(in *yaml.Node, depth int) (n *Node, err error) {
 			n.Items[i], err = r.node(in.Content[i], depth+1)
 		}
 	default:
+		if in.Style == 0 && strings.Trim(in.Value, "\u00a0") != in.Value {
+			return nil, r.unseenSpace(n.Pos.Errorf("a value starts or ends with an unseen character"))
+		}
 		n.setScalar(in)
 	}
 	if in.Anchor != "" {

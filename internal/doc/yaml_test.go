@@ -46,6 +46,7 @@ func TestBadYAMLNamesItsCause(t *testing.T) {
 		"a: {{name}}":                "put text that starts with { or [ in quotes",
 		`a: "C:\Users"`:              "single quotes",
 		"a: 1\nb: 'x\nc: 2\n":        "f.yaml:2: invalid YAML",
+		"deny: [a,\u00a0b]":          "no-break space",
 		"a\x00:\x00":                 "not UTF-8",
 		"args: {query:pay}":          "put a space after each colon",
 		"args: {query: one, two}":    "a key has no value",
