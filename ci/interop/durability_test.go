@@ -44,12 +44,12 @@ func echoCalls(count int) io.Reader {
 }
 
 // queryStore returns the one value of a query, asked as a user's own SQLite would.
-func (w workspace) queryStore(query string, args ...any) (value string) {
+func (w workspace) queryStore(query string) (value string) {
 	w.t.Helper()
 	db, err := sql.Open("sqlite", w.path(".mcpbench/traces.db"))
 	require.NoError(w.t, err)
 	defer db.Close()
-	require.NoError(w.t, db.QueryRow(query, args...).Scan(&value), query)
+	require.NoError(w.t, db.QueryRow(query).Scan(&value), query)
 	return value
 }
 
