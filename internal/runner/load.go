@@ -187,7 +187,7 @@ func (c *testCase) resolveSteps() error {
 			errs = append(errs, c.split(cmp.Or(step.Call, step.Prompt), &target))
 		}
 		c.targets[step] = target
-		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: step.Expect})
+		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: &step.Expect})
 	}
 	for _, server := range c.Expect.Servers() {
 		errs = append(errs, c.checkServer(server))

@@ -14,7 +14,7 @@ import (
 type Step struct {
 	Pos  diag.Pos
 	Name string
-	Want Want
+	Want *Want
 }
 
 func (j *judge) judgeSteps() {
@@ -34,7 +34,7 @@ func (j *judge) judgeSteps() {
 			number := round*len(j.plan.Steps) + i + 1
 			one := *v
 			if c := calls[number]; c != nil {
-				j.judgeStep(&one, &step.Want, c)
+				j.judgeStep(&one, step.Want, c)
 			} else {
 				one.lacks("the step was not run: %s", cmp.Or(skipped[number], "the session ended first"))
 			}
