@@ -7,6 +7,7 @@ import "strings"
 var cues = []string{
 	"password", "Password", "PASSWORD", "secret", "Secret", "SECRET", "token", "Token", "TOKEN",
 	"API key", "API Key", "api key", "Api key", "API_KEY", "api_key", "api-key", "Api-Key", "apiKey", "ApiKey",
+	"api.key", "apikey", "access key", "Access key", "Access Key", "private key", "Private key", "Private Key", "License key",
 	"IDENTIFIED BY", "requirepass", "curl ", "mysql", "docker login", "sshpass", "redis-cli", "@tcp(",
 }
 
@@ -75,10 +76,10 @@ func (sc *scanner) nearby(s string, i int, k kind) {
 		case c == '\x1b': // a colour
 			i = min(until(s[:limit], i, letter)+1, limit)
 			continue
-		case strings.HasPrefix(s[i:], "&quot;"):
-			i += len("&quot;")
+		case bridge(s[:limit], i) > i:
+			i = bridge(s[:limit], i)
 			continue
-		case is(c, lineEnd) && !has(s, i-1, '|') && !strings.HasPrefix(s[skip(s[:limit], i, space):], "value:"):
+		case is(c, lineEnd) && !opensBlock(s[:i]) && !strings.HasPrefix(s[skip(s[:limit], i, space):], "value:"):
 			return
 		case !is(c, alnum) && strings.IndexByte(".([{<$/\\;)%@#", c) >= 0:
 			return
@@ -100,6 +101,28 @@ func (sc *scanner) nearby(s string, i int, k kind) {
 		}
 		return
 	}
+}
+
+// bridge skips the punctuation at i that may lead to a secret: a call's opening,
+// and what a browser tool writes about a field.
+func bridge(s string, i int) int {
+	switch rest := s[i:]; {
+	case strings.HasPrefix(rest, "&quot;"):
+		return i + len("&quot;")
+	case rest[0] == '(' && at(rest, 1, quote):
+		return i + 1
+	case strings.HasPrefix(rest, ").fill("):
+		return i + len(").fill")
+	case strings.HasPrefix(rest, "[ref="), strings.HasPrefix(rest, "[active]"):
+		return index(s, i, ']')
+	}
+	return i
+}
+
+// opensBlock reports whether a line ends as one does before a block of text in YAML.
+func opensBlock(line string) bool {
+	line = strings.TrimSuffix(line, "-")
+	return strings.HasSuffix(line, "|") || strings.HasSuffix(line, ": >")
 }
 
 // joins reports whether a word may stand between a secret's name and the secret.

@@ -22,13 +22,13 @@ func (sc *scanner) siblings(l *labelled, key, s string, start, end int, p place)
 		label = s[start+1 : end-1]
 	}
 	switch key {
-	case "name", "key", "Name", "Key":
+	case "name", "key", "label", "Name", "Key":
 		l.kind = max(l.kind, sc.rules.kind(label))
 	case "type", "Type":
 		if label == "password" || label == "SecureString" {
 			l.kind = password
 		}
-	case "element": // what a browser tool types into
+	case "element", "selector": // what a browser tool types into
 		if len(label) <= maxName && strings.Contains(strings.ToLower(label), "password") {
 			l.kind = password
 		}

@@ -39,7 +39,8 @@ func (sc *scanner) assignment(s string, i int) int {
 	if p.query && p.key == "code" && credentialLike(s[i+1:skip(s[:min(len(s), i+maxValue)], i+1, urlSafe)]) {
 		p.kind = token // OAuth's
 	}
-	if !p.kind.secret() {
+	// In x ? "token" : "other" the colon follows no key.
+	if !p.kind.secret() || at(s, i-1, blank) && strings.HasSuffix(strings.TrimRight(s[:keyStart], `"'`), "? ") {
 		return i
 	}
 	next := i + 1
