@@ -79,11 +79,11 @@ func searches(n int, server func(int) string) string {
 // sweep times every fault on each of 10 servers, over 20 steps.
 func sweep(b *bench) []row {
 	b.write("docs.yaml", benchFake)
-	scenario := "steps:\n" + searches(20, func(n int) string { return fmt.Sprint("s", n%10) }) + "servers:\n"
+	var servers strings.Builder
 	for i := range 10 {
-		scenario += fmt.Sprintf("  s%d: {fake: docs.yaml}\n", i)
+		fmt.Fprintf(&servers, "  s%d: {fake: docs.yaml}\n", i)
 	}
-	b.write("sweep.scenario.yaml", scenario)
+	b.write("sweep.scenario.yaml", "servers:\n"+servers.String()+"steps:\n"+searches(20, func(n int) string { return fmt.Sprint("s", n%10) }))
 	outputs := map[string]bool{}
 	m := b.medians(func() float64 {
 		return timed(func() { outputs[b.run(mcpbench("run", "--sweep", "--json")...)] = true })

@@ -25,7 +25,7 @@ func onBothClocks(t *testing.T, test func(clock.Clock)) {
 func TestLatchReleasesEveryWaiterOrTimesOut(t *testing.T) {
 	onBothClocks(t, func(c clock.Clock) {
 		latch := c.NewLatch()
-		assert.ErrorIs(t, latch.Wait(t.Context(), time.Millisecond), clock.ErrTimeout)
+		require.ErrorIs(t, latch.Wait(t.Context(), time.Millisecond), clock.ErrTimeout)
 		c.AfterFunc(time.Millisecond, latch.Open)
 		errs := make([]error, 3)
 		clock.Each(c, len(errs), func(i int) { errs[i] = latch.Wait(t.Context(), time.Hour) })

@@ -62,7 +62,7 @@ func (d *Diagnostic) Suggest(word string, choices []string) *Diagnostic {
 func (d *Diagnostic) Error() string {
 	var b strings.Builder
 	if d.File != "" {
-		b.WriteString(d.Pos.String() + ": ")
+		fmt.Fprintf(&b, "%v: ", d.Pos)
 	}
 	b.WriteString(d.Message)
 	if source := strings.TrimSpace(d.Source); source != "" && len(source) <= maxSource {
