@@ -21,7 +21,6 @@ import (
 // A plannedSetup waits for its servers to be listed.
 type plannedSetup struct {
 	budget.Setup
-	policy   *policy.Policy
 	listings []*budget.Listing
 }
 
@@ -68,8 +67,8 @@ func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, erro
 		if h == nil {
 			errs = append(errs, diag.Pos{}.Errorf("there is no host %q", name).Suggest(name, host.Names()))
 		}
-		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h}
-		plans = append(plans, plannedSetup{setup, policy.New(policy.Layer{Rules: s.direct}), listings})
+		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h, Policy: policy.New(policy.Layer{Rules: s.direct})}
+		plans = append(plans, plannedSetup{setup, listings})
 	}
 	return plans, errors.Join(errs...)
 }
@@ -103,8 +102,9 @@ func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error
 
 // planOne plans for each agent under key's profile, or under all if it has none.
 func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSetup, error) {
-	if len(cfg.Servers) == 0 {
-		return nil, errors.New("the configuration has no servers, so there is nothing to count")
+	// A skipped server goes on, to fail with its own reason.
+	if len(s.run.Disable) == 0 && !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled || s.Skipped }) {
+		return nil, errors.New("the configuration has no servers that are enabled, so there is nothing to count\n  hint: see mcpbench check")
 	}
 	s.redactor = s.redactor.With(backend.Known(cfg)...)
 	profiles := []string{key.Profile}
@@ -121,7 +121,7 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 			if key.Agent = agent; agent == config.Default {
 				key.Agent = ""
 			}
-			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host}, policy: p}
+			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host, Policy: p}}
 			if err := s.addNeeded(&plan, cfg.Servers); err != nil {
 				return nil, err
 			}
@@ -137,7 +137,7 @@ func (s *budgetSource) addNeeded(plan *plannedSetup, servers []*config.Server) e
 		case server.Skipped:
 			why, _ := server.Off()
 			plan.listings = append(plan.listings, &budget.Listing{Catalog: &trace.Catalog{Server: server.Name, Incomplete: why}})
-		case plan.policy.Needs(server.Name):
+		case plan.Policy.Needs(server.Name):
 			listing, err := s.lister.Add(server)
 			if err != nil {
 				return err

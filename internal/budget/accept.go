@@ -17,7 +17,7 @@ type Finding struct {
 	// and otherwise "warning".
 	Severity string `json:"severity"`
 	Kind     Kind   `json:"kind"`
-	// Subject is a tool as mcp.<server>.<tool>, or a server as mcp.<server>.
+	// Subject is a tool as mcp.<server>.<tool>, a server as mcp.<server>, or a pattern.
 	Subject string `json:"subject"`
 	// Target is the host or model API that objects, if only some do.
 	Target string `json:"target,omitempty"`
@@ -35,7 +35,9 @@ func (f Finding) String() string {
 
 // Lowers reports whether the finding is a loss that makes a count lower, and
 // so must fail any gate.
-func (f Finding) Lowers() bool { return f.Kind == EmptySchema || f.Kind == Dropped }
+func (f Finding) Lowers() bool {
+	return f.Kind == EmptySchema || f.Kind == Dropped || f.Kind == Unmatched && f.Severity == Error
+}
 
 // The severities.
 const (
@@ -56,6 +58,7 @@ const (
 	CutText       Kind = "cut"
 	UnstableOrder Kind = "order"
 	StaleList     Kind = "stale_list"
+	Unmatched     Kind = "unmatched"
 )
 
 // maxAPIName is the longest name that both vendors' APIs took as of 2026-09.

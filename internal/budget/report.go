@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -47,6 +48,8 @@ type Difference struct {
 type Setup struct {
 	Key
 	Host *host.Host
+	// Policy, if set, is the one that hid the tools. Its patterns are checked against them.
+	Policy *policy.Policy
 	// Catalogs has an entry for each server that the setup needs, with the
 	// tools that it does not offer marked as hidden.
 	Catalogs []*trace.Catalog
@@ -80,6 +83,7 @@ func New(setups []Setup, opts Options) *Report {
 		r.Profiles = append(r.Profiles, p)
 		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
 		r.Findings = append(r.Findings, unreadPages(s, opts.Listings)...)
+		r.Findings = append(r.Findings, unmatched(s)...)
 	}
 	nameProfiles(r.Profiles)
 	r.Findings = tidy(append(r.Findings, ListingFindings(slices.Concat(opts.Listings, opts.Sessions))...))

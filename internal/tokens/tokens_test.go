@@ -158,3 +158,20 @@ func TestResultAboveTheHostsCapIsMarked(t *testing.T) {
 	assert.True(t, O200k.Result(model("codex"), result).Cut)
 	assert.False(t, O200k.Result(model("claude"), result).Cut)
 }
+
+func TestCollidingNamesAreCountedWithTheirDigests(t *testing.T) {
+	codex := host.Named("codex").Model
+	catalog := &trace.Catalog{Server: "f", Tools: []trace.Tool{{Name: "a-b"}, {Name: "a_b"}, {Name: "c"}}}
+	for i := range catalog.Tools {
+		catalog.Tools[i].Definition = []byte(`{"inputSchema":{}}`)
+	}
+	for i, cost := range O200k.Catalog(codex, catalog).Tools {
+		name, _ := codex.DistinctName("f", catalog.Tools[i].Name)
+		if i == 2 {
+			name = "mcp__f__c"
+		}
+		assert.Equal(t, O200k.Text(`{"name":"`+name+`","description":"","input_schema":`+codex.Schema("{}")+"}"), cost.Total, name)
+	}
+	catalog.Tools[1].Hidden = true
+	assert.Equal(t, O200k.Tool(codex, "f", catalog.Tools[0]), O200k.Catalog(codex, catalog).Tools[0])
+}

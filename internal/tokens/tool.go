@@ -22,6 +22,8 @@ type Cost struct {
 type toolKey struct {
 	model                          host.Model
 	server, name, definition, sent string
+	// collides marks a tool whose name another of the server's shares.
+	collides bool
 }
 
 // maxHeld bounds the bytes of the definitions whose costs a Counter remembers.
@@ -31,25 +33,32 @@ const maxHeld = 64 << 20
 // as the host sends it, which is nothing if the host drops the tool. It counts
 // t.Sent if that is set, and ignores t.Hidden.
 func (c *Counter) Tool(m host.Model, server string, t trace.Tool) Cost {
+	return c.remembered(m, server, t, false)
+}
+
+func (c *Counter) remembered(m host.Model, server string, t trace.Tool, collides bool) Cost {
 	c.mu.Lock()
-	cost, known := c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent}]
+	cost, known := c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent, collides}]
 	c.mu.Unlock()
 	if known {
 		return cost
 	}
-	cost = c.tool(m, server, t)
+	cost = c.tool(m, server, t, collides)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.tools == nil || c.held > maxHeld {
 		c.tools, c.held = map[toolKey]Cost{}, 0
 	}
-	c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent}] = cost
+	c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent, collides}] = cost
 	c.held += len(t.Definition) + len(t.Sent)
 	return cost
 }
 
-func (c *Counter) tool(m host.Model, server string, t trace.Tool) Cost {
+func (c *Counter) tool(m host.Model, server string, t trace.Tool, collides bool) Cost {
 	name, ok := m.ToolName(server, t.Name)
+	if collides {
+		name, _ = m.DistinctName(server, t.Name)
+	}
 	m = m.For(t.Get("_meta"))
 	description, schema := m.Cut(t.Get("description").Str), m.Schema(t.Get("inputSchema").Raw)
 	if t.Sent != "" {
@@ -90,9 +99,10 @@ type CatalogCost struct {
 // Catalog returns the cost of a server's exposed tools and instructions.
 func (c *Counter) Catalog(m host.Model, catalog *trace.Catalog) CatalogCost {
 	cost := CatalogCost{Tools: make([]Cost, len(catalog.Tools))}
+	colliding := collisions(m, catalog)
 	for i, t := range catalog.Tools {
 		if !t.Hidden {
-			cost.Tools[i] = c.Tool(m, catalog.Server, t)
+			cost.Tools[i] = c.remembered(m, catalog.Server, t, colliding[t.Name])
 			cost.Total += cost.Tools[i].Total
 			cost.UpFront += cost.Tools[i].UpFront
 		}
@@ -107,6 +117,25 @@ func (c *Counter) Catalog(m host.Model, catalog *trace.Catalog) CatalogCost {
 		cost.UpFront += c.Text(catalog.Server + "\n")
 	}
 	return cost
+}
+
+// collisions returns the exposed tools that the host must tell apart by a digest.
+func collisions(m host.Model, catalog *trace.Catalog) map[string]bool {
+	if m.Naming != host.Hashed {
+		return nil
+	}
+	colliding, owners := map[string]bool{}, map[string]string{}
+	for _, t := range catalog.Tools {
+		if t.Hidden {
+			continue
+		}
+		name, _ := m.ToolName(catalog.Server, t.Name)
+		if owner, taken := owners[name]; taken && owner != t.Name {
+			colliding[owner], colliding[t.Name] = true, true
+		}
+		owners[name] = t.Name
+	}
+	return colliding
 }
 
 // JSON returns the count of a JSON value, such as a call's arguments, in

@@ -1,0 +1,59 @@
+package budget
+
+import (
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// unmatched reports the allow patterns that match no tool, as after a typing
+// mistake or when a server renames its tools.
+func unmatched(s Setup) []Finding {
+	if s.Policy == nil {
+		return nil
+	}
+	var found []Finding
+	for _, layer := range s.Policy.Layers {
+		for _, p := range layer.Allow.V {
+			if f, ok := judgePattern(s, p); ok {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+// judgePattern finds an error where the pattern's servers are left with no
+// tool: they then start for nothing, and would count as free.
+func judgePattern(s Setup, p policy.Pattern) (Finding, bool) {
+	var names []string
+	severity := Error
+	for _, c := range s.Catalogs {
+		if !p.Reaches(c.Server) {
+			continue
+		}
+		if c.Incomplete != "" || p.Covers(c.Server) {
+			return Finding{}, false
+		}
+		for _, t := range c.Tools {
+			if p.Match(c.Server, t.Name) {
+				return Finding{}, false
+			}
+			names = append(names, trace.ToolName(c.Server, t.Name))
+		}
+		if exposesAny(c) {
+			severity = Warning
+		}
+	}
+	reached := slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return p.Reaches(c.Server) })
+	if !reached || severity == Warning && slices.ContainsFunc(s.Withheld, p.Reaches) {
+		return Finding{}, false
+	}
+	message := "this allow pattern (" + p.Pos.String() + ") matches no tool"
+	if near := diag.Nearest(p.String(), names); near != "" {
+		message += "; did you mean " + near + "?"
+	}
+	return Finding{Severity: severity, Kind: Unmatched, Subject: p.String(), Message: message}, true
+}
