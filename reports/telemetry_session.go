@@ -105,7 +105,9 @@ type spanConn struct {
 	opened   time.Duration
 	closed   bool
 	protocol string
-	network  []attribute.KeyValue
+	// session is the Mcp-Session-Id that the server gave, as redacted.
+	session string
+	network []attribute.KeyValue
 	// callers holds the trace context in the headers of each request in
 	// flight, by id.
 	callers map[string]oteltrace.SpanContext
@@ -162,6 +164,9 @@ func (s *spanSession) add(e *trace.Event) {
 	}
 	if e.From == trace.Server && f.Kind == wire.End {
 		s.closeConnection(c, e.At, f.Exit)
+	}
+	if e.From == trace.Server && f.HTTP != nil {
+		c.session = cmp.Or(f.HTTP.Header.Get("Mcp-Session-Id"), c.session)
 	}
 	if e.From == trace.Client && f.HTTP != nil && f.HTTP.Header.Get("Traceparent") != "" {
 		msgs, _ := wire.Parse(f.Data)

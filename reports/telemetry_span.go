@@ -55,6 +55,9 @@ func (s *spanSession) span(call *trace.Call, served bool) {
 	if span.IsRecording() {
 		span.SetAttributes(callDetails(call, served)...)
 		span.SetAttributes(s.contents(call)...)
+		if conn.session != "" && !served {
+			span.SetAttributes(attribute.String("mcp.session.id", attributeText(conn.session)))
+		}
 	}
 	if call.Outcome != trace.OK {
 		description := string(call.Outcome)

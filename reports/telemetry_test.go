@@ -129,6 +129,10 @@ func recording() *trace.Trace {
 		if i == 2 || i == 4 {
 			e.Frame.HTTP = &wire.HTTP{Method: "POST", Header: http.Header{"Traceparent": {"00-" + callerTrace + "-" + proxySpan + "-01"}}}
 		}
+		if i == 1 {
+			head := wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: 200, Header: http.Header{"Mcp-Session-Id": {"session-1"}}}}
+			tr.Write(trace.Event{At: e.At, Conn: 1, From: trace.Server, Side: trace.BothSides, Frame: head})
+		}
 		tr.Write(e)
 	}
 	return tr
@@ -172,7 +176,7 @@ func TestSpansFollowTheMCPConventions(t *testing.T) {
 			string(semconv.McpMethodNameKey): "tools/call", string(semconv.GenAIToolNameKey): "search",
 			string(semconv.GenAIOperationNameKey): "execute_tool", string(semconv.JSONRPCRequestIDKey): "a",
 			string(semconv.McpProtocolVersionKey): "2025-11-25", string(semconv.NetworkTransportKey): "tcp",
-			string(semconv.ServerAddressKey): "docs.example", string(semconv.ServerPortKey): "443",
+			string(semconv.ServerAddressKey): "docs.example", string(semconv.ServerPortKey): "443", string(semconv.McpSessionIDKey): "session-1",
 			"mcpbench.server": "docs", "mcpbench.server.version": "1.2", "mcpbench.tokens.result": "2", "mcpbench.clock": "real",
 		})
 

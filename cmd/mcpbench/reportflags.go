@@ -40,7 +40,7 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON, in place of the scorecard")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every check of every scenario")
 	flags.BoolVar(&f.annotations, "annotations", os.Getenv("GITHUB_ACTIONS") == "true", "mark failing lines for GitHub, on stderr (on in GitHub Actions)")
-	flags.StringVar(&f.baselineFile, "baseline", "", "compare with the result saved in `FILE`")
+	flags.StringVar(&f.baselineFile, "baseline", "", "show what got better or worse since the result saved in `FILE`; only checks decide the exit status")
 	for _, format := range reports.Formats() {
 		file := &reportFile{Format: format}
 		flags.StringVar(&file.path, format.Name, "", "write "+format.Summary+" to `FILE` (- for stdout)")
