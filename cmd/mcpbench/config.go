@@ -13,6 +13,7 @@ import (
 type configFlags struct {
 	file, host, profile, agent string
 	run                        config.Flags
+	fronted                    bool
 }
 
 // add declares all the flags.
@@ -35,7 +36,7 @@ func (f *configFlags) addSource(cmd *cobra.Command) {
 }
 
 func (f *configFlags) options() config.Options {
-	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run}
+	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run, Fronted: f.fronted}
 }
 
 // load resolves the configuration and tells its warnings. At a terminal it

@@ -54,6 +54,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if levels := []string{"failures", "full", "summary"}; !slices.Contains(levels, f.capture) {
 		return diag.Pos{}.Errorf("--capture cannot be %q", f.capture).Suggest(f.capture, levels)
 	}
+	f.config.fronted = true
 	cfg, err := f.config.load(cmd)
 	if err != nil {
 		return err

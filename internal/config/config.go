@@ -29,6 +29,9 @@ type Options struct {
 	Host string
 	// Profile is the profile that will be chosen. Codex keeps a file for each.
 	Profile string
+	// Fronted says that a real host stands in front, with its own habit of
+	// asking. Unless Host is set, what no rule covers then goes by its class.
+	Fronted bool
 
 	// Inline is a scenario's part. Its servers add to the configured ones, or
 	// swap how one is reached, and its policy narrows. With Inline servers and

@@ -9,7 +9,6 @@ import (
 // organisation's last so that they win. It reports whether some go to a place
 // that only a project chose, which the user must then have seen and pinned.
 func (l *loader) supply(s *Server) (needsPin bool) {
-	ownersChoice := s.Scope == Organisation || s.Scope == User
 	for _, e := range slices.Backward(l.credentials) {
 		if e.Key != s.Name || !s.Live() {
 			continue
@@ -32,7 +31,7 @@ func (l *loader) supply(s *Server) (needsPin bool) {
 			l.alert(Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
 				Hintf("declare it in a configuration file, and pin it with mcpbench trust"))
 			continue
-		case !bound && !ownersChoice:
+		case !bound && !s.Scope.shared():
 			needsPin = true
 		}
 		for _, v := range variables(given) {

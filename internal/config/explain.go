@@ -27,6 +27,13 @@ type Explanation struct {
 
 func (k *checker) explain(name string, r *redact.Redactor) (*Explanation, error) {
 	s, tool := k.split(name)
+	if s == nil && !strings.Contains(name, ".") && !strings.Contains(name, "__") {
+		owners := k.owners(name)
+		if len(owners) != 1 {
+			return nil, diag.Pos{File: "--explain"}.Errorf("%q does not say which server's tool it is", name).Hintf("write mcp.<server>.%s", name)
+		}
+		s, tool, name = owners[0], name, trace.ToolName(owners[0].Name, name)
+	}
 	if s != nil && (tool == "" || strings.Contains(tool, "*")) {
 		return nil, diag.Pos{File: "--explain"}.Errorf("%q is not one tool", name).Hintf("write mcp.%s.<tool>", s.Name)
 	}
@@ -40,6 +47,14 @@ func (k *checker) explain(name string, r *redact.Redactor) (*Explanation, error)
 		e.Source = ""
 	}
 	return e, nil
+}
+
+// owners returns the servers that have, or for all that is known may have, the tool.
+func (k *checker) owners(tool string) []*Server {
+	return slices.DeleteFunc(slices.Clone(k.Servers), func(s *Server) bool {
+		tools, known := k.tools[s.Name]
+		return known && len(k.Servers) > 1 && !slices.ContainsFunc(tools, func(t trace.Tool) bool { return t.Name == tool })
+	})
 }
 
 // split finds the server in a tool's name, in our spelling, a host's or serve's.

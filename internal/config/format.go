@@ -47,6 +47,9 @@ func (f *format) prompt() policy.Prompt {
 	return policy.Prompt{Pattern: everything, Rule: f.title + "'s default approval", Asks: f.asks}
 }
 
+// asksAsHost reports whether the host's rule of last resort applies.
+func (l *loader) asksAsHost() bool { return !l.opts.Fronted || l.opts.Host != "" || l.unattended }
+
 // recognise returns the format of a file, or nil if it is ours. The host that
 // the user named has the first claim, since several write the same JSON.
 func (l *loader) recognise(f *file) *format {
@@ -93,7 +96,7 @@ func (l *loader) adopt(r *reading) {
 	for i := len(l.layers) - len(r.out.layers); i < len(l.layers); i++ {
 		prompts.Prompts, l.layers[i].Prompts = append(prompts.Prompts, l.layers[i].Prompts...), nil
 	}
-	if l.configured {
+	if l.configured && l.asksAsHost() {
 		prompts.Prompts = append(prompts.Prompts, r.prompt())
 	}
 	l.layers = append(l.layers, prompts)

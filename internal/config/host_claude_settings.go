@@ -115,7 +115,6 @@ func (r *claudeReading) applySettings() {
 	layer := policy.Layer{Name: r.title}
 	var allow []policy.Prompt
 	var mode text
-	accepted := r.local.Get("hasTrustDialogAccepted")
 	for _, settings := range r.settings {
 		rules := settings.permissions
 		layer.Deny = append(layer.Deny, r.patterns(rules.Deny, settings.scope, true)...)
@@ -126,7 +125,7 @@ func (r *claudeReading) applySettings() {
 			switch {
 			case strings.Contains(p.Server(), "*"):
 				r.alert(Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q", p).Hintf("a * may only follow mcp__<server>__"))
-			case settings.scope == Project && accepted != nil && !isTrue(accepted):
+			case settings.scope == Project && !r.heedsProject(p):
 				r.find(Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q until the folder is trusted", p))
 			default:
 				allow = append(allow, policy.Prompt{Pattern: p, Rule: "Claude Code: allow " + p.String(), Asks: claudeAlwaysAsks})
@@ -142,6 +141,17 @@ func (r *claudeReading) applySettings() {
 	}
 	layer.Prompts = append(layer.Prompts, allow...)
 	r.out.layers = append(r.out.layers, layer)
+}
+
+// heedsProject reports whether a project's allow rule counts. Where the user has
+// not answered for the folder, as in CI, our own trust stands in: the rule counts
+// if the project's file was named, or if its server waits for a pin.
+func (r *claudeReading) heedsProject(allow policy.Pattern) bool {
+	if accepted := r.local.Get(claudeTrust); accepted != nil {
+		return isTrue(accepted)
+	}
+	unpinned := func(s *Server) bool { return s.Scope.shared() && allow.Reaches(s.Name) }
+	return !r.discovered || !slices.ContainsFunc(r.out.Servers, unpinned) && !slices.ContainsFunc(r.Servers, unpinned)
 }
 
 // claudeAlwaysAsks tells a tool that no allow rule can approve.

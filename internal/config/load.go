@@ -46,6 +46,7 @@ func Inspect(opts Options) (*Config, error) {
 	}
 	l.shared(Organisation, organisationDir())
 	l.shared(User, userDir())
+	sharedServers, sharedLayers := slices.Clone(l.Servers), len(l.layers)
 	l.project()
 	l.layers = append(l.layers, l.narrowing...)
 	if err := errors.Join(l.errs...); err != nil {
@@ -54,6 +55,7 @@ func Inspect(opts Options) (*Config, error) {
 	if opts.Inline != nil {
 		l.inline(opts.Inline)
 	}
+	l.followCopies(sharedServers, sharedLayers)
 	l.flags(opts.Flags)
 	l.checkPatterns()
 	l.finish()
@@ -127,6 +129,9 @@ func (l *loader) ours(f *file, discovered bool) {
 		e.V.settingsOf(s)
 		l.add(s)
 	}
+	if discovered {
+		l.keepDefaults(spec.Policy)
+	}
 	l.rules(&spec, f.scope)
 	l.configured = l.configured || f.scope == Project
 }
@@ -151,7 +156,7 @@ func (c *Config) add(s *Server) {
 
 // rules adds all of a spec but its servers.
 func (l *loader) rules(spec *Spec, scope Scope) {
-	shared := scope == Organisation || scope == User
+	shared := scope.shared()
 	layer := func(name string, rules policy.Rules, narrows bool) policy.Layer {
 		l.reject(rules.Check()...)
 		if shared {
@@ -272,7 +277,7 @@ func (l *loader) checkPatterns() {
 
 // finish fills in the host's defaults, then settles credentials and trust.
 func (l *loader) finish() {
-	if f := formatOf(l.Host.Name); f != nil {
+	if f := formatOf(l.Host.Name); f != nil && l.asksAsHost() {
 		l.fallback = f.prompt()
 	}
 	for _, s := range l.Servers {

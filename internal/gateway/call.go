@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -70,7 +69,7 @@ func (r *request) turnDown(message string) {
 
 // refuse turns down a request that never reaches the harness, and logs it.
 func (r *request) refuse(code int, name, why string) {
-	server, target, _ := strings.Cut(name, separator)
+	server, target := split(name)
 	r.logRefusal(server, target, why)
 	r.fail(code, why)
 }
@@ -136,6 +135,9 @@ func (r *request) finish(done *trace.Call) {
 	switch sent := done.RequestID != ""; {
 	case done.Outcome == trace.Denied, !sent && (done.Outcome == trace.Error || done.Outcome == trace.Miss):
 		r.turnDown(message)
+	case done.Outcome == trace.Refused && !r.canAsk():
+		r.failTool(fmt.Sprintf("%s (%s). This host offers no elicitation; its user can approve ahead with serve --approve %s",
+			message, done.Decision.Rule, done.Name()))
 	case sent && done.Outcome != trace.Limited && done.Decision.Class != policy.Read:
 		r.failTool(message + ". The call was sent, and may have taken effect.")
 	default:

@@ -159,21 +159,17 @@ func (g *Gateway) hello(ctx context.Context) string {
 	return hello
 }
 
-// initialize notes the capabilities at once, as a call may follow unanswered.
+// initialize answers before the next message is read, so that a client which
+// sends on without waiting still gets this answer first.
 func (r *request) initialize() {
 	c, revision := r.c, r.Params.Get("protocolVersion").Str
 	if !slices.Contains(mcp.ValidProtocolVersions, revision) || mcp.IsModernProtocol(revision) {
 		revision = mcp.LATEST_LEGACY_PROTOCOL_VERSION
 	}
+	r.succeed(wire.Merge(`{"protocolVersion":"`+revision+`","serverInfo":`+serverInfo()+"}", c.g.hello(c.life)))
 	c.mu.Lock()
-	c.elicits = elicits(r.Params.Get("capabilities"))
-	c.mu.Unlock()
-	c.run(r, func(ctx context.Context) {
-		r.succeed(wire.Merge(`{"protocolVersion":"`+revision+`","serverInfo":`+serverInfo()+"}", c.g.hello(ctx)))
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.initialized = true
-	})
+	defer c.mu.Unlock()
+	c.initialized, c.elicits = true, elicits(r.Params.Get("capabilities"))
 }
 
 func (r *request) discover(ctx context.Context) {

@@ -68,11 +68,22 @@ func (u *upstream) indexOf(c *trace.Catalog) *index {
 	return x
 }
 
+// split guesses a name's server and tool. One that names no server was asked of us.
+func split(name string) (server, target string) {
+	if server, target, ok := strings.Cut(name, separator); ok {
+		return server, target
+	}
+	return "mcpbench", name
+}
+
 // resolve finds what a name stands for. A name that is hidden or unknown still
 // gets its likeliest server and tool, for the harness to turn down and log.
 func (g *Gateway) resolve(ctx context.Context, name string) (server, target string, err error) {
 	var owners []*tool
-	server, target, _ = strings.Cut(name, separator)
+	server, target = split(name)
+	if target == name {
+		return server, target, fmt.Errorf("there is no tool %q: a tool is named <server>%s<tool>", name, separator)
+	}
 	for _, u := range g.servers {
 		rest, ok := strings.CutPrefix(name, u.prefix)
 		if !ok {

@@ -56,7 +56,7 @@ func New(layers ...Layer) *Policy {
 // action is Deny is neither offered nor callable.
 func (p *Policy) Decide(server string, tool trace.Tool) trace.Decision {
 	d := p.approval(server, tool)
-	matches := func(pattern Pattern) bool { return pattern.Match(server, tool.Name) }
+	matches := func(pattern Pattern, server string) bool { return pattern.Match(server, tool.Name) }
 	if rule, pos := p.hides(server, matches, matches); rule != "" {
 		d.Action, d.Approved, d.Rule, d.Pos = Deny, false, rule, pos
 	}
@@ -82,24 +82,23 @@ func (p *Policy) Needs(server string) bool {
 
 // Hides returns the rule, if there is one, that hides every tool of the server.
 func (p *Policy) Hides(server string) (rule string, pos diag.Pos) {
-	return p.hides(server,
-		func(deny Pattern) bool { return deny.Covers(server) },
-		func(allow Pattern) bool { return allow.Reaches(server) })
+	return p.hides(server, Pattern.Covers, Pattern.Reaches)
 }
 
-func (p *Policy) hides(server string, denies, allows func(Pattern) bool) (rule string, pos diag.Pos) {
+func (p *Policy) hides(server string, denies, allows func(p Pattern, server string) bool) (rule string, pos diag.Pos) {
 	for i := range p.Layers {
 		l := &p.Layers[i]
 		if !l.governs(server) {
 			continue
 		}
-		if j := slices.IndexFunc(l.Deny, denies); j >= 0 {
+		if j := slices.IndexFunc(l.Deny, func(p Pattern) bool { return denies(p, l.nameOf(server)) }); j >= 0 {
 			return l.Name + ": deny " + l.Deny[j].String(), l.Deny[j].Pos
 		}
 	}
 	for i := range p.Layers {
 		l := &p.Layers[i]
-		if l.Allow.Set() && l.governs(server) && !slices.ContainsFunc(l.Allow.V, allows) {
+		allowed := func(p Pattern) bool { return allows(p, l.nameOf(server)) }
+		if l.Allow.Set() && l.governs(server) && !slices.ContainsFunc(l.Allow.V, allowed) {
 			return l.Name + ": not in the allow list", l.Allow.Pos
 		}
 	}
@@ -170,7 +169,7 @@ func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
 			p.settle(&v, tool)
 		}
 		for class, patterns := range l.Risk.byClass() {
-			if j := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(server, tool.Name) }); j >= 0 {
+			if j := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(l.nameOf(server), tool.Name) }); j >= 0 {
 				given[class] = &patterns[j].Pos
 			}
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -115,6 +116,8 @@ type Layer struct {
 	Name string
 	// Server, if set, is the only server to which the layer applies.
 	Server string
+	// Alias, if set, is the name by which the layer's patterns know Server.
+	Alias string
 	// Prompts are a host's approval rules. The first that matches applies.
 	Prompts []Prompt
 	// Narrows keeps the layer from loosening even a default.
@@ -124,6 +127,8 @@ type Layer struct {
 }
 
 func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
+
+func (l *Layer) nameOf(server string) string { return cmp.Or(l.Alias, server) }
 
 // Loosens reports the layer's approvals that have no effect, because the
 // layers above it are stricter.
