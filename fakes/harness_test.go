@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/backend"
@@ -151,7 +152,8 @@ const (
 
 func TestEachFaultHasOneOutcomeOnBothClocks(t *testing.T) {
 	dir, tested := t.TempDir(), map[string]bool{}
-	var wg sync.WaitGroup
+	var cases errgroup.Group
+	cases.SetLimit(16) // they mostly wait, but too many at once would time each other out
 	for _, over := range []string{"stdio", "http"} {
 		for _, ready := range fakes.FaultsFor(over) {
 			name := ready.Do
@@ -166,22 +168,27 @@ func TestEachFaultHasOneOutcomeOnBothClocks(t *testing.T) {
 				if name == "ignore_shutdown" && at == inFront {
 					continue // the harness waits ten seconds for it
 				}
-				// The cases mostly wait, so they all run at once.
-				wg.Go(func() {
+				cases.Go(func() error {
 					t.Run(fmt.Sprintf("%s/%s/%s", name, over, at), func(t *testing.T) { checkFault(t, name, spec, over, at) })
+					return nil
 				})
 			}
 		}
 	}
-	wg.Wait()
+	require.NoError(t, cases.Wait())
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(faultCases)), slices.Collect(maps.Keys(tested)))
 }
 
-func checkFault(t *testing.T, name, spec, over string, at place) {
+func expected(name, over string) faultCase {
 	want := faultCases[name]
 	if over == "http" && (name == "malformed" || name == "wrong_id") {
 		want.write = trace.Unavailable // the response has ended, so the client need not wait
 	}
+	return want
+}
+
+func checkFault(t *testing.T, name, spec, over string, at place) {
+	want := expected(name, over)
 	rule := strings.TrimSuffix("do: "+name+", "+want.settings, ", ")
 	front, inside := "{"+rule+"}", "[]"
 	if at == behind {
@@ -224,7 +231,7 @@ func live(t *testing.T, spec, rules, over string) wire.Dialer {
 }
 
 func observe(t *testing.T, c clock.Clock, name, over string, dial wire.Dialer, rules string) *observed {
-	const patient, brief = time.Minute, time.Second
+	const patient, brief = time.Minute, 2 * time.Second
 	o := &observed{trace: &trace.Trace{Session: trace.Session{Origin: trace.Run}}}
 	log := trace.NewLog(c, o.trace.Write)
 	docs := &config.Server{Name: "docs", Enabled: true, Transport: over, StartTimeout: patient, CallTimeout: patient}
@@ -245,7 +252,7 @@ func observe(t *testing.T, c clock.Clock, name, over string, dial wire.Dialer, r
 		docs.CallTimeout = timeout
 		return h.Call(t.Context(), harness.Request{Server: "docs", Target: tool, Approve: func(trace.Decision) bool { return true }})
 	}
-	if faultCases[name].write == trace.Timeout {
+	if expected(name, over).write == trace.Timeout {
 		o.write = call("write", brief)
 	} else {
 		o.write = call("write", patient)
