@@ -36,7 +36,7 @@ func (f Finding) String() string {
 // Lowers reports whether the finding is a loss that makes a count lower, and
 // so must fail any gate.
 func (f Finding) Lowers() bool {
-	return f.Kind == EmptySchema || f.Kind == Dropped || f.Kind == Unmatched && f.Severity == Error
+	return f.Kind == EmptySchema || f.Kind == Dropped || f.Kind == NoTools || f.Kind == Unmatched && f.Severity == Error
 }
 
 // The severities.
@@ -59,6 +59,7 @@ const (
 	UnstableOrder Kind = "order"
 	StaleList     Kind = "stale_list"
 	Unmatched     Kind = "unmatched"
+	NoTools       Kind = "no_tools"
 )
 
 // maxAPIName is the longest name that both vendors' APIs took as of 2026-09.

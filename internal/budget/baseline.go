@@ -96,7 +96,7 @@ func LoadBaseline(path, encoding string) (*Baseline, error) {
 }
 
 // ErrUnsound is SaveBaseline's error for a report with something missing.
-var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, with no schema empty, no tool dropped and no allow list that misses")
+var ErrUnsound = errors.New("the baseline was not saved: it needs every server's whole tool list, and none of the findings that lower a count")
 
 // SaveBaseline writes the report's costs to path. The file keeps what it has
 // for other hosts and agents and, unless the report is of every profile, for

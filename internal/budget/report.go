@@ -82,8 +82,7 @@ func New(setups []Setup, opts Options) *Report {
 		p.Share = float64(p.Tokens) / float64(opts.Window)
 		r.Profiles = append(r.Profiles, p)
 		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
-		r.Findings = append(r.Findings, unreadPages(s, opts.Listings)...)
-		r.Findings = append(r.Findings, unmatched(s)...)
+		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s))...)
 	}
 	nameProfiles(r.Profiles)
 	r.Findings = tidy(append(r.Findings, ListingFindings(slices.Concat(opts.Listings, opts.Sessions))...))

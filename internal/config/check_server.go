@@ -62,7 +62,21 @@ func (s *Server) findMissing(x *expander, l Launch) {
 			}
 		}
 	}
+	if l.Confine != nil {
+		if err := l.Confine.Enforceable(); err != nil {
+			x.stop(l.Confine.Pos.Errorf("%v", err))
+		}
+		written := slices.Concat(s.Confine.Read, s.Confine.Write)
+		for i, path := range slices.Concat(l.Confine.Read, l.Confine.Write) {
+			if _, err := os.Stat(path); err != nil && filled(path) {
+				x.stop(l.Confine.Pos.Errorf("the path %q that %q is confined to does not exist", written[i], s.Name))
+			}
+		}
+	}
 	if l.Container != nil {
+		if _, err := l.Container.FindEngine(); err != nil {
+			x.stop(s.image.Pos.Errorf("%v", err))
+		}
 		for i, mount := range l.Container.Mounts {
 			if _, err := os.Stat(mount.From); err != nil && filled(mount.From) {
 				x.stop(mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))

@@ -92,3 +92,11 @@ func TestCheckFindsServersThatAHostNamesAlike(t *testing.T) {
 func TestCheckDoesNotPassAnEmptyFileInSilence(t *testing.T) {
 	assert.Contains(t, newMachine(t, "mcpbench.yaml", "").findings(Options{}), "declares no server")
 }
+
+func TestCheckFindsASandboxThatCannotStart(t *testing.T) {
+	m := newMachine(t, "run", "", "mcpbench.yaml", "servers:\n  a: {command: ./run, confine: {read: [.], write: [./gone]}}\n  b: {image: x}")
+	t.Setenv("PATH", m.dir)
+	findings := m.findings(Options{})
+	assert.Contains(t, findings, `error mcpbench.yaml:2: the path "./gone" that "a" is confined to does not exist`)
+	assert.Contains(t, findings, "error mcpbench.yaml:3: an image needs docker or podman")
+}

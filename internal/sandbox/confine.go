@@ -44,12 +44,20 @@ func (c *Confine) Command(p transport.Process) []string {
 	return slices.Concat([]string{self, confineArg, string(arg)}, p.Argv)
 }
 
+// Enforceable fails if this system cannot confine a server.
+func (*Confine) Enforceable() error {
+	if err := enforceable(); err != nil {
+		return fmt.Errorf("the server cannot be confined, so it does not start: %w; give it an image instead", err)
+	}
+	return nil
+}
+
 // Dialer returns a dialer that starts p confined, with a temporary folder of
 // its own. Where confinement cannot be enforced, it fails and starts nothing.
 func (c *Confine) Dialer(p transport.Process) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
-		if err := enforceable(); err != nil {
-			return nil, fmt.Errorf("the server cannot be confined, so it does not start: %w; give it an image instead", err)
+		if err := c.Enforceable(); err != nil {
+			return nil, err
 		}
 		for _, path := range slices.Concat(c.Read, c.Write) {
 			if _, err := os.Stat(path); err != nil {

@@ -34,6 +34,15 @@ func (c *Container) engine() string {
 	return cmp.Or(c.Engine, docker)
 }
 
+// FindEngine returns the path of the program that runs the container.
+func (c *Container) FindEngine() (string, error) {
+	path, err := exec.LookPath(c.engine())
+	if err != nil {
+		return "", fmt.Errorf("an image needs %s, which is not installed", cmp.Or(c.Engine, "docker or podman"))
+	}
+	return path, nil
+}
+
 // Command returns the engine's command line that runs p.Argv, which may be
 // empty, in the image. The values of p.Env reach it through its environment.
 func (c *Container) Command(image string, p transport.Process) []string {
@@ -104,9 +113,9 @@ func steersEngine(name string) bool {
 func (c *Container) Dialer(image string, p transport.Process) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		argv := c.Command(image, p)
-		engine, err := exec.LookPath(argv[0])
+		engine, err := c.FindEngine()
 		if err != nil {
-			return nil, fmt.Errorf("an image needs %s, which is not installed", cmp.Or(c.Engine, "docker or podman"))
+			return nil, err
 		}
 		for _, m := range c.Mounts {
 			if _, err := os.Stat(m.From); err != nil {

@@ -57,3 +57,16 @@ func judgePattern(s Setup, p policy.Pattern) (Finding, bool) {
 	}
 	return Finding{Severity: severity, Kind: Unmatched, Subject: p.String(), Message: message}, true
 }
+
+// noTools reports a setup whose servers all list nothing, as some do without
+// their credentials. Beside others, such a server may just offer resources.
+func noTools(s Setup) []Finding {
+	var found []Finding
+	for _, c := range s.Catalogs {
+		if len(c.Tools) > 0 || c.Incomplete != "" {
+			return nil
+		}
+		found = append(found, Finding{Severity: Error, Kind: NoTools, Subject: "mcp." + c.Server, Message: "it lists no tool, so nothing was counted"})
+	}
+	return found
+}
