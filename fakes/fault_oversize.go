@@ -13,7 +13,7 @@ import (
 // any known host passes to its model.
 var oversize = kind{name: "oversize", on: onToolCall, keys: []string{"size"}, inject: func(h *hit) {
 	h.onReply(func(reply wire.Frame) {
-		block := textBlock(string(filler(cmp.Or(h.Size, 128<<10))))
+		block := wire.TextBlock(string(filler(cmp.Or(h.Size, 128<<10))))
 		if !wire.JSON(reply.Data).Get("result.content").IsArray() {
 			h.succeed(object("content", "["+block+"]"))
 			return

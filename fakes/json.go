@@ -50,9 +50,9 @@ func nodeJSON(n *doc.Node) string {
 	return string(n.JSON())
 }
 
-func textBlock(text string) string { return `{"type":"text","text":` + wire.Quote(text) + "}" }
-
-func toolFailure(text string) string { return `{"content":[` + textBlock(text) + `],"isError":true}` }
+func toolFailure(text string) string {
+	return `{"content":[` + wire.TextBlock(text) + `],"isError":true}`
+}
 
 // requestMeta is what matters here of a request's _meta.
 type requestMeta struct {

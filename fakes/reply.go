@@ -114,11 +114,11 @@ func (d *replyDecl) compile() *reply {
 	var blocks []string
 	switch {
 	case d.Text.Set() || d.ToolError.Set():
-		blocks = []string{textBlock(cmp.Or(d.Text.V, d.ToolError.V))}
+		blocks = []string{wire.TextBlock(cmp.Or(d.Text.V, d.ToolError.V))}
 	case d.Content == nil && d.Structured != nil:
 		return r // its text is the structured result, once that is filled in
 	case d.Content == nil:
-		blocks = []string{textBlock("ok")}
+		blocks = []string{wire.TextBlock("ok")}
 	}
 	for _, block := range d.Content {
 		blocks = append(blocks, nodeJSON(block))
@@ -136,7 +136,7 @@ func (d *replyDecl) question() *question {
 		schema := cmp.Or(nodeJSON(d.Elicit.Schema), `{"type":"object","properties":{}}`)
 		return &question{"elicitation", "elicitation/create", object("message", wire.Quote(d.Elicit.Message), "requestedSchema", schema)}
 	case d.Sample.Set():
-		messages := "[" + object("role", `"user"`, "content", textBlock(d.Sample.V)) + "]"
+		messages := "[" + object("role", `"user"`, "content", wire.TextBlock(d.Sample.V)) + "]"
 		return &question{"sampling", "sampling/createMessage", object("messages", messages, "maxTokens", "1000")}
 	}
 	return nil
@@ -153,7 +153,7 @@ func (r *reply) render(v values) string {
 		return result
 	}
 	structured := v.fill(r.structured, true)
-	return wire.Merge(cmp.Or(result, object("content", "["+textBlock(structured)+"]")), object("structuredContent", structured))
+	return wire.Merge(cmp.Or(result, object("content", "["+wire.TextBlock(structured)+"]")), object("structuredContent", structured))
 }
 
 // values are what placeholders stand for.
@@ -207,5 +207,5 @@ func fits(want, got gjson.Result) bool {
 	case want.IsArray():
 		return got.IsArray() && slices.EqualFunc(want.Array(), got.Array(), fits)
 	}
-	return want.Raw == got.Raw || want.Type == got.Type && got.Exists() && canon.JSON(want.Raw, canon.Ignore{}) == canon.JSON(got.Raw, canon.Ignore{})
+	return want.Type == got.Type && canon.Equal(want.Raw, got.Raw)
 }

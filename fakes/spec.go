@@ -218,7 +218,7 @@ func (s *Spec) addPrompt(d *promptDecl) error {
 	if d.Text.Set() == (d.Messages != nil) {
 		return d.Name.Pos.Errorf("the prompt %q needs either text or messages", d.Name.V)
 	}
-	messages := "[" + object("role", `"user"`, "content", textBlock(d.Text.V)) + "]"
+	messages := "[" + object("role", `"user"`, "content", wire.TextBlock(d.Text.V)) + "]"
 	if d.Messages != nil {
 		messages = nodeJSON(&doc.Node{Kind: doc.List, Items: d.Messages})
 	}

@@ -5,12 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/fakes"
+	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -41,15 +40,7 @@ It exits with 1 if a finding is an error.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = reports.JSON(cmd.OutOrStdout(), report)
-			} else {
-				err = reports.Check(cmd.OutOrStdout(), report)
-			}
-			if err == nil && report.Failed() {
-				return exitStatus(exitFailed)
-			}
-			return err
+			return conclude(cmd, report, !report.Failed(), asJSON, reports.Check)
 		},
 	}
 	flags.add(cmd)
@@ -61,21 +52,11 @@ It exits with 1 if a finding is an error.`,
 // standInTools asks a replay or a fake, in this process, for its tools.
 func standInTools(s *config.Server) ([]trace.Tool, error) {
 	now := clock.Real()
-	var dial wire.Dialer
-	if s.Fake != "" {
-		spec, err := fakes.Load(s.Fake)
-		if err != nil {
-			return nil, err
-		}
-		dial = spec.Server(now).Dial
-	} else {
-		fixture, err := replay.Load(s.Replay)
-		if err != nil {
-			return nil, err
-		}
-		dial = fixture.Server(now, replay.Options{}).Dial
+	standIn, err := new(backend.Loader).OpenWith(s, now, replay.Options{})
+	if err != nil {
+		return nil, err
 	}
-	session, err := client.Connect(context.Background(), dial, s.StartTimeout, client.Options{Clock: now})
+	session, err := client.Connect(context.Background(), standIn.Dial, s.StartTimeout, client.Options{Clock: now})
 	if err != nil {
 		return nil, err
 	}

@@ -44,11 +44,7 @@ func bridgeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := serverContext(cmd.Context())
 			defer stop()
-			exit, err := drive.Bridge(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
-			if err == nil && exit.Code != 0 {
-				return exitStatus(exit.Code)
-			}
-			return err
+			return exitAs(drive.Bridge(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
 		},
 	}
 }

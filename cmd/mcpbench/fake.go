@@ -25,11 +25,7 @@ func fakeCommand() *cobra.Command {
 				return err
 			}
 			c := clock.Real()
-			exit, err := serveMCP(cmd, listen, faults.wrap(spec.Server(c).Dial, c))
-			if err == nil && exit.Code != 0 {
-				return exitStatus(exit.Code)
-			}
-			return err
+			return exitAs(serveMCP(cmd, listen, faults.wrap(spec.Server(c).Dial, c)))
 		},
 	}
 	listenFlag(cmd, &listen)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/harness"
@@ -57,17 +56,11 @@ func writeStarter(cmd *cobra.Command, cfg *config.Config, named config.Options) 
 	if err != nil {
 		return nil, err
 	}
-	t, now := &trace.Trace{Session: trace.Session{Origin: trace.Run}}, clock.Real()
-	h, err := harness.New(cmd.Context(), harness.Options{
-		Config: cfg, Policy: rules, Clock: now, Log: trace.NewLog(now, t.Write), Backend: new(backend.Loader).Open,
+	var listed []*trace.Catalog
+	t, err := harness.List(cmd.Context(), harness.Options{
+		Config: cfg, Policy: rules, Backend: new(backend.Loader).Open,
 		Start: func(name string) bool { s := cfg.Server(name); return s.Trusted || !s.Live() },
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = h.Start()
-	listed := h.Catalogs(cmd.Context())
-	h.Close()
+	}, func(h *harness.Harness) { listed = h.Catalogs(cmd.Context()) })
 	if err = errors.Join(err, cmd.Context().Err()); err != nil {
 		return nil, err
 	}
@@ -83,7 +76,7 @@ func writeStarter(cmd *cobra.Command, cfg *config.Config, named config.Options) 
 		}
 	}
 	if !slices.ContainsFunc(starter.Catalogs, func(c *trace.Catalog) bool { return len(c.Tools) > 0 }) {
-		return nil, diag.Pos{}.Errorf("no server listed a tool, so there is nothing to write a suite for").
+		return nil, diag.Errorf("no server listed a tool, so there is nothing to write a suite for").
 			Hintf("mcpbench check shows what is configured")
 	}
 	return starter.Write()

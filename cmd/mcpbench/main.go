@@ -14,17 +14,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/version"
 )
 
-// The exit statuses.
-const (
-	exitFailed    = 1 // a check failed
-	exitCannotRun = 2
-)
-
-// exitStatus is an error that ends the program with that status and no message.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := rootCommand().ExecuteContext(ctx)
@@ -55,7 +44,6 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 	})
 	root.PersistentFlags().String("db", "", "trace database `FILE` (default: .mcpbench/traces.db at the project root)")
 	root.AddCommand(
-		// One line a command.
 		recordCommand(),
 		serveCommand(),
 		budgetCommand(),

@@ -50,9 +50,9 @@ are stored. The exit status is the server's.`,
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // the command's flags are its own
-	flags.StringVar(&f.name, "name", "", "the server's `NAME` in your configuration (default: the one it reports)")
+	nameFlag(cmd, &f.name)
 	flags.StringVar(&f.url, "url", "", "record the HTTP server at `URL`")
-	flags.StringArrayVar(&f.headers, "header", nil, "send the server at --url a `HEADER`, as 'Name: value'; may be repeated")
+	headerFlag(cmd, &f.headers)
 	listenFlag(cmd, &f.listen)
 	captureFlag(cmd, &f.capture)
 	f.faults.add(cmd)
@@ -63,9 +63,9 @@ func (f *recordFlags) check(argv []string) (err error) {
 	const hint = "use mcpbench record -- COMMAND, or mcpbench record --url URL"
 	switch hasURL := f.url != ""; {
 	case !hasURL && len(argv) == 0:
-		return diag.Pos{}.Errorf("no server to record").Hintf(hint)
+		return diag.Errorf("no server to record").Hintf(hint)
 	case hasURL && len(argv) > 0:
-		return diag.Pos{}.Errorf("both a command and --url name a server").Hintf(hint)
+		return diag.Errorf("both a command and --url name a server").Hintf(hint)
 	case !hasURL && len(f.headers) > 0:
 		return errors.New("--header needs --url")
 	case !hasURL:
@@ -114,10 +114,7 @@ func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
 	if exit.Reason != "" {
 		printError(errors.New(redactor.Text(exit.Reason)))
 	}
-	if err == nil && exit.Code != 0 {
-		return exitStatus(exit.Code)
-	}
-	return err
+	return exitAs(exit, err)
 }
 
 // server returns the live server, and its description for the trace.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpbench/mcpbench/internal/transport"
@@ -22,4 +23,14 @@ func remoteOf(url string, headers []string) (transport.Remote, error) {
 		remote.Header.Add(name, value)
 	}
 	return remote, remote.Check()
+}
+
+// headerFlag adds --header, whose values remoteOf takes.
+func headerFlag(cmd *cobra.Command, headers *[]string) {
+	cmd.Flags().StringArrayVar(headers, "header", nil, "send a `HEADER`, as 'Name: value', with each request to the URL; may be repeated")
+}
+
+// nameFlag adds --name, for a server that is given by its command or URL.
+func nameFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "name", "", "the server's `NAME` in your configuration (default: the one it reports)")
 }

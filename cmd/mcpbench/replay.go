@@ -67,7 +67,7 @@ func parseTiming(text string) (float64, error) {
 	}
 	factor, err := strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64)
 	if err != nil || factor < 0 || math.IsNaN(factor) || math.IsInf(factor, 0) {
-		return 0, diag.Pos{}.Errorf("--timing %q is not a timing", text).Hintf("use instant, recorded, or a factor such as 0.5")
+		return 0, diag.Errorf("--timing %q is not a timing", text).Hintf("use instant, recorded, or a factor such as 0.5")
 	}
 	return factor, nil
 }
@@ -87,13 +87,10 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 		return err
 	}
 	warnOfUnused(server.Unused())
-	switch {
-	case len(server.Misses()) > 0:
+	if len(server.Misses()) > 0 {
 		return exitStatus(exitFailed)
-	case exit.Code != 0:
-		return exitStatus(exit.Code)
 	}
-	return nil
+	return exitAs(exit, nil)
 }
 
 func warnIfIncomplete(path string, fixture *replay.Fixture) {

@@ -30,6 +30,6 @@ that a single run of all the scenarios would have had.`,
 			return output.write(cmd, run)
 		},
 	}
-	output.register(cmd)
+	output.add(cmd)
 	return cmd
 }

@@ -35,7 +35,7 @@ type reportFile struct {
 
 const toStdout = "-"
 
-func (f *reportFlags) register(cmd *cobra.Command) {
+func (f *reportFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON, in place of the scorecard")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every check of every scenario")
@@ -126,7 +126,7 @@ func checkReportPath(flag, path string) error {
 		foreign = err == nil && info.Size() > 0 && !isSavedResult(path)
 	}
 	if foreign || err == nil && info.IsDir() || strings.HasPrefix(path, "-") {
-		return diag.Pos{}.Errorf("--%s will not write to %s", flag, path).Hintf("--%s takes the name of the report to write", flag)
+		return diag.Errorf("--%s will not write to %s", flag, path).Hintf("--%s takes the name of the report to write", flag)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)

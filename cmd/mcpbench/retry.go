@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
@@ -98,7 +98,7 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 func upTo(session *trace.Trace, stored *recorder.Call) ([]*trace.Call, error) {
 	switch name := recorder.CallID(stored.ID); {
 	case stored.Summary:
-		return nil, fmt.Errorf("%s was stored without its arguments\n  hint: record it with --capture full", name)
+		return nil, diag.Errorf("%s was stored without its arguments", name).Hintf("record it with --capture full")
 	case stored.RequestID == "":
 		return nil, fmt.Errorf("%s never reached its server: %s", name, stored.Reason)
 	}
@@ -119,7 +119,7 @@ func (f *retryFlags) edit(call *trace.Call) (string, error) {
 	}
 	arguments := cmp.Or(f.arguments, call.Arguments(), "{}")
 	if !wire.Valid([]byte(arguments)) || !gjson.Parse(arguments).IsObject() {
-		return "", errors.New("--args takes a JSON object\n  hint: such as --args '{\"path\":\"notes.txt\"}'")
+		return "", diag.Errorf("--args takes a JSON object").Hintf("such as --args '{\"path\":\"notes.txt\"}'")
 	}
 	for i, edit := range f.edits {
 		name, value, ok := strings.Cut(edit, "=")

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -47,7 +45,7 @@ the result is the same on every run.`,
 		RunE: withStore(f.run),
 	}
 	f.config.add(cmd)
-	f.output.register(cmd)
+	f.output.add(cmd)
 	f.writes.add(cmd)
 	captureFlag(cmd, &f.capture)
 	flags := cmd.Flags()
@@ -134,9 +132,7 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runn
 		if err != nil {
 			return opts, err
 		}
-		// A session that is named twice still happened once.
-		slices.SortFunc(traces, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
-		opts.Trace, err = trace.Merge(slices.CompactFunc(traces, func(a, b *trace.Trace) bool { return a.ID == b.ID }))
+		opts.Trace, err = trace.Merge(traces)
 		return opts, err
 	}
 	return opts, nil

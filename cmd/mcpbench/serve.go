@@ -52,7 +52,7 @@ audit log.`,
 
 func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if levels := []string{"failures", "full", "summary"}; !slices.Contains(levels, f.capture) {
-		return diag.Pos{}.Errorf("--capture cannot be %q", f.capture).Suggest(f.capture, levels)
+		return diag.Errorf("--capture cannot be %q", f.capture).Suggest(f.capture, levels)
 	}
 	f.config.fronted = true
 	cfg, err := f.config.load(cmd)
@@ -64,7 +64,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return err
 	}
 	if !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled }) {
-		return errors.New("no server is enabled, so there is nothing to serve\n  hint: see mcpbench check")
+		return diag.Errorf("no server is enabled, so there is nothing to serve").Hintf("see mcpbench check")
 	}
 	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), backend.Known(cfg)))
 	if err != nil {

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
@@ -67,6 +70,7 @@ func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) 
 }
 
 // loadSessions loads the sessions that refs name: each an id, "last" or "all".
+// They come oldest first, and one that is named twice comes once.
 func loadSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	store, err := openStore(cmd)
 	if err != nil {
@@ -77,6 +81,8 @@ func loadSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(sessions, func(a, b *recorder.Session) int { return cmp.Compare(a.ID, b.ID) })
+	sessions = slices.CompactFunc(sessions, func(a, b *recorder.Session) bool { return a.ID == b.ID })
 	traces := make([]*trace.Trace, len(sessions))
 	for i, s := range sessions {
 		if traces[i], err = store.Load(s.ID); err != nil {
@@ -119,15 +125,15 @@ func findSession(store *recorder.Store, ref string) (*recorder.Session, error) {
 				return s, err
 			}
 		}
-		return nil, fmt.Errorf("%s holds no sessions\n  hint: record one with mcpbench record -- COMMAND", store.Path())
+		return nil, diag.Errorf("%s holds no sessions", store.Path()).Hintf("record one with mcpbench record -- COMMAND")
 	}
 	id, ok := parseID("s", ref)
 	if !ok {
-		return nil, fmt.Errorf("%q is not a session\n  hint: use an id such as s12 from mcpbench trace list, or last", ref)
+		return nil, diag.Errorf("%q is not a session", ref).Hintf("use an id such as s12 from mcpbench trace list, or last")
 	}
 	s, err := store.Session(id)
 	if errors.Is(err, recorder.ErrNotFound) {
-		err = fmt.Errorf("%s holds no session %s\n  hint: see mcpbench trace list", store.Path(), recorder.SessionID(id))
+		err = diag.Errorf("%s holds no session %s", store.Path(), recorder.SessionID(id)).Hintf("see mcpbench trace list")
 	}
 	return s, err
 }
@@ -147,15 +153,15 @@ func findCall(store *recorder.Store, ref string) (*recorder.Call, error) {
 				return c, err
 			}
 		}
-		return nil, fmt.Errorf("%s holds no failed call\n  hint: see mcpbench trace calls", store.Path())
+		return nil, diag.Errorf("%s holds no failed call", store.Path()).Hintf("see mcpbench trace calls")
 	}
 	id, ok := parseID("c", ref)
 	if !ok {
-		return nil, fmt.Errorf("%q is not a call\n  hint: use an id such as c345 from mcpbench trace calls, or last-failed", ref)
+		return nil, diag.Errorf("%q is not a call", ref).Hintf("use an id such as c345 from mcpbench trace calls, or last-failed")
 	}
 	c, err := store.Call(id)
 	if errors.Is(err, recorder.ErrNotFound) {
-		err = fmt.Errorf("%s holds no call %s\n  hint: see mcpbench trace calls", store.Path(), recorder.CallID(id))
+		err = diag.Errorf("%s holds no call %s", store.Path(), recorder.CallID(id)).Hintf("see mcpbench trace calls")
 	}
 	return c, err
 }

@@ -37,7 +37,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.server, "server", "", "send to the configured server `NAME`")
 	flags.StringVar(&f.url, "url", "", "send to the server at `URL`")
-	flags.StringArrayVar(&f.headers, "header", nil, "send the `HEADER` 'Name: value' with each request to a URL")
+	headerFlag(cmd, &f.headers)
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the start, or on a call, after this `DURATION` (default 1m, or as the recorded client gave up)")
 	cmd.MarkFlagsMutuallyExclusive("server", "url")
 }
@@ -104,14 +104,14 @@ func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.O
 	case wasLive && !chosen:
 		return f.asRecorded(cmd, cfg, from, opts)
 	case errors.Is(err, config.ErrNotFound):
-		return diag.Pos{}.Errorf("no live server is known for %s", from.name).Hintf(nameAServer)
+		return diag.Errorf("no live server is known for %s", from.name).Hintf(nameAServer)
 	case err != nil:
 		return err
 	}
 	name := cmp.Or(f.server, from.name)
 	server := cfg.Server(name)
 	if server == nil {
-		return diag.Pos{}.Errorf("no server is configured as %q", name).Hintf(nameAServer).Suggest(name, cfg.Names())
+		return diag.Errorf("no server is configured as %q", name).Hintf(nameAServer).Suggest(name, cfg.Names())
 	}
 	if !server.Live() {
 		return server.Pos.Errorf("%s is a stand-in, which would prove nothing", name).Hintf(nameAServer)
@@ -145,7 +145,7 @@ func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from so
 	conn := from.conn.Conn
 	if what := cmp.Or(conn.URL, strings.Join(conn.Command, " ")); !from.conn.Own &&
 		!confirm(cmd, "This store was not recorded by you, here. Use "+what+"?") {
-		return diag.Pos{}.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
+		return diag.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
 	}
 	env := opts.Env
 	if server := backend.Behind(cfg, conn); server != nil && server.Trusted {
@@ -185,7 +185,7 @@ func refill(cmd *cobra.Command, conn trace.Conn, env []string) (trace.Conn, erro
 		conn.Command[i] = fill(arg)
 	}
 	if missing != nil {
-		return conn, diag.Pos{}.Errorf("the recorded server needs redacted values that the environment lacks: %s", strings.Join(missing, ", ")).
+		return conn, diag.Errorf("the recorded server needs redacted values that the environment lacks: %s", strings.Join(missing, ", ")).
 			Hintf("set them, or %s", nameAServer)
 	}
 	return conn, nil

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"os"
 	"os/signal"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -26,8 +26,7 @@ A session is an id such as s12, or last. A call is an id such as c345, or last-f
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	for _, sub := range []*cobra.Command{
-		// One line a subcommand.
+	cmd.AddCommand(
 		traceListCommand(),
 		traceCallsCommand(),
 		traceShowCommand(),
@@ -36,9 +35,7 @@ A session is an id such as s12, or last. A call is an id such as c345, or last-f
 		traceOTLPCommand(),
 		tracePruneCommand(),
 		traceScrubCommand(),
-	} {
-		cmd.AddCommand(sub)
-	}
+	)
 	return cmd
 }
 
@@ -57,7 +54,7 @@ type listFlags struct {
 	limit     uint
 }
 
-func (f *listFlags) register(cmd *cobra.Command, rows string, limit uint) {
+func (f *listFlags) add(cmd *cobra.Command, rows string, limit uint) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON, with all the "+rows+" unless --limit is given")
 	cmd.Flags().BoolVarP(&f.all, "all", "a", false, "show all the "+rows)
 	cmd.Flags().UintVarP(&f.limit, "limit", "n", limit, "show the newest `N` "+rows)
@@ -89,7 +86,7 @@ func stored[T any](cmd *cobra.Command, store *recorder.Store, rows iter.Seq2[T, 
 		return rows, nil
 	}
 	if cmd.Flags().Changed("db") {
-		return nil, fmt.Errorf("%s does not exist\n  hint: check the path given to --db", store.Path())
+		return nil, diag.Errorf("%s does not exist", store.Path()).Hintf("check the path given to --db")
 	}
 	return func(func(T, error) bool) {}, nil
 }

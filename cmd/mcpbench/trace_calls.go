@@ -32,14 +32,14 @@ func traceCallsCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: onStore(f.run),
 	}
-	f.register(cmd, "calls", 30)
+	f.add(cmd, "calls", 30)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.filter.Failed, "failed", false, "only calls whose outcome is not ok")
 	flags.StringVar(&f.session, "session", "", "only calls in this `SESSION`")
 	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server of this `NAME`")
 	flags.StringArrayVar(&f.tools, "tool", nil, "only tools that match `PATTERN`: mcp.docs.search, or read_* on any server; may be repeated")
 	flags.Var(&f.since, "since", "only calls newer than this: 90m, 3d, 2w or a date")
-	flags.DurationVar(&f.filter.Slower, "slower", 0, "only calls that took at least this `TIME`, such as 500ms")
+	flags.DurationVar(&f.filter.Slower, "slower", 0, "only calls that took at least this `DURATION`, such as 500ms")
 	flags.StringVar(&f.filter.Text, "grep", "", "only calls with this `TEXT` in their name, arguments, result or error, in any letter case")
 	flags.BoolVar(&f.byTool, "summary", false, "sum up each tool: calls, failures, p50, p95 and result tokens")
 	return cmd

@@ -1,16 +1,16 @@
 package main
 
 import (
-	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/compare"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
@@ -45,7 +45,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		if t.Summary {
-			return fmt.Errorf("%s was stored without its payloads\n  hint: record it with --capture full", ref)
+			return diag.Errorf("%s was stored without its payloads", ref).Hintf("record it with --capture full")
 		}
 		sides[i] = compare.Sides(t)
 	}
@@ -60,9 +60,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		maps.DeleteFunc(after, func(other string, _ *compare.Side) bool { return other != name })
 	}
 	report := &compare.Report{}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range ordered.Keys(before, after) {
 		if before[name] == nil || after[name] == nil {
 			report.Gaps = append(report.Gaps, compare.Gap{Subject: name, Reason: "only one side has this server"})
 		} else {

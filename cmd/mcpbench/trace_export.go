@@ -1,14 +1,13 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -43,12 +42,12 @@ a failed call fails until the fix is recorded.`,
 				return withStore(f.exportScenario)(cmd, args)
 			}
 			if f.output == "" {
-				return errors.New("no file to write\n  hint: name it with -o FILE, such as -o docs.jsonl")
+				return diag.Errorf("no file to write").Hintf("name it with -o FILE, such as -o docs.jsonl")
 			}
 			return f.export(cmd, args)
 		},
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the fixture to `FILE`")
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the fixture or scenario to `FILE`")
 	cmd.Flags().StringVar(&f.server, "server", "", "export the server with this `NAME`, where the sessions hold several")
 	ignoreFlag(cmd, &f.ignore, "store an ignore `PATH` in the fixture")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the outcome as JSON")
@@ -58,15 +57,13 @@ a failed call fails until the fix is recorded.`,
 	return cmd
 }
 
-// redactedSessions loads sessions oldest first, as state carries over from one
-// to the next, and applies the rules that have been added since they were stored.
+// redactedSessions loads sessions, and applies the rules that have been added
+// since they were stored.
 func (f *exportFlags) redactedSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	traces, err := loadSessions(cmd, refs)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(traces, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
-	traces = slices.CompactFunc(traces, func(a, b *trace.Trace) bool { return a.ID == b.ID })
 	redactor, err := newRedactor(cmd, nil)
 	if err != nil {
 		return nil, err
@@ -102,13 +99,10 @@ func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
 			Changed bool   `json:"changed"`
 		}{f.output, fixture.Name(), fixture.Calls(), changed})
 	}
-	verdict, calls := "wrote %s (%s)\n", fmt.Sprint(fixture.Calls(), " calls")
+	verdict := "wrote %s (%s)\n"
 	if !changed {
 		verdict = "%s is unchanged (%s)\n"
 	}
-	if fixture.Calls() == 1 {
-		calls = "1 call"
-	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), verdict, f.output, calls)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), verdict, f.output, words.Count(fixture.Calls(), "call"))
 	return err
 }

@@ -26,6 +26,6 @@ func traceListCommand() *cobra.Command {
 			return reports.Sessions(cmd.OutOrStdout(), sessions, list.newest(cmd), store.Path())
 		}),
 	}
-	list.register(cmd, "sessions", 20)
+	list.add(cmd, "sessions", 20)
 	return cmd
 }

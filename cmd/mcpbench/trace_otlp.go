@@ -39,7 +39,7 @@ func sendSessions(cmd *cobra.Command, store *recorder.Store, refs []string) erro
 		return err
 	}
 	if telemetry == nil {
-		return diag.Pos{}.Errorf("the environment names no collector, or turns the export off").
+		return diag.Errorf("the environment names no collector, or turns the export off").
 			Hintf("set OTEL_EXPORTER_OTLP_ENDPOINT to a URL such as http://localhost:4318")
 	}
 	for _, s := range sessions {

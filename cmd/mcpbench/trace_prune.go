@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -43,11 +43,11 @@ func (f *pruneFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 		size, err := humanize.ParseBytes(f.maxSize)
 		// A bare 500 more likely means megabytes than "delete everything".
 		if last := f.maxSize[len(f.maxSize)-1]; err != nil || '0' <= last && last <= '9' && size < 100_000 {
-			return fmt.Errorf("--max-size %q is not a size\n  hint: give a number and a unit, such as 500MB or 2GiB", f.maxSize)
+			return diag.Errorf("--max-size %q is not a size", f.maxSize).Hintf("give a number and a unit, such as 500MB or 2GiB")
 		}
 		pruning.MaxBytes = int64(min(max(size, 1), math.MaxInt64))
 	} else if f.olderThan.at.IsZero() && len(args) == 0 {
-		return errors.New("say what to delete\n  hint: give --older-than 30d, --max-size 500MB or a session")
+		return diag.Errorf("say what to delete").Hintf("give --older-than 30d, --max-size 500MB or a session")
 	}
 	named, err := findSessions(store, args)
 	if err != nil {

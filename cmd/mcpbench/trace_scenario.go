@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/compare"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
@@ -26,7 +26,7 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 		return err
 	}
 	if len(export.Calls) == 0 {
-		return errors.New("no call was sent to a server, so there are no steps to write\n  hint: see mcpbench trace calls")
+		return diag.Errorf("no call was sent to a server, so there are no steps to write").Hintf("see mcpbench trace calls")
 	}
 	for _, id := range sessions {
 		conns, err := store.Connections(id)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -32,7 +33,7 @@ A call is an id such as c345, or last-failed.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: onStore(f.run),
 	}
-	f.register(cmd, "events", 200)
+	f.add(cmd, "events", 200)
 	cmd.Flags().Lookup("all").Usage = "show all the events, or all of a call's result"
 	cmd.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on showing a live session until it ends; with --json, one event a line")
 	cmd.Flags().StringVar(&f.html, "html", "", "write the session as a self-contained web page to `FILE` (- for stdout)")
@@ -67,10 +68,10 @@ func (f *showFlags) run(cmd *cobra.Command, store *recorder.Store, args []string
 
 func (f *showFlags) showCall(cmd *cobra.Command, store *recorder.Store, ref string) error {
 	if f.follow {
-		return errors.New("--follow is for a session, not a call\n  hint: mcpbench trace show --follow")
+		return diag.Errorf("--follow is for a session, not a call").Hintf("mcpbench trace show --follow")
 	}
 	if f.html != "" {
-		return errors.New("--html is for a session, not a call\n  hint: mcpbench trace show last --html session.html")
+		return diag.Errorf("--html is for a session, not a call").Hintf("mcpbench trace show last --html session.html")
 	}
 	call, err := findCall(store, ref)
 	if err != nil {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -94,20 +92,4 @@ func onlySide(sides map[string]*compare.Side) (string, *compare.Side) {
 		}
 	}
 	return "", nil
-}
-
-// conclude prints a report, drawn or as JSON, and gives the exit status.
-func conclude[T any](cmd *cobra.Command, report T, passed, asJSON bool, draw func(io.Writer, T) error) error {
-	err := context.Cause(cmd.Context()) // after an interrupt the report would mislead
-	switch {
-	case err != nil:
-	case asJSON:
-		err = reports.JSON(cmd.OutOrStdout(), report)
-	default:
-		err = draw(cmd.OutOrStdout(), report)
-	}
-	if err == nil && !passed {
-		return exitStatus(exitFailed)
-	}
-	return err
 }

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
@@ -45,10 +45,10 @@ func catalogs(server string, before, after *trace.Catalog) (all []Change, common
 
 func (c *changes) tool(before, after trace.Tool) {
 	was, is := wire.JSON(before.Definition).Map(), wire.JSON(after.Definition).Map()
-	for _, field := range keys(was, is) {
+	for _, field := range ordered.Keys(was, is) {
 		a, b := was[field], is[field]
 		switch {
-		case same(a.Raw, b.Raw):
+		case canon.Equal(a.Raw, b.Raw):
 		case field == "description" || field == "title":
 			c.add(Description, a.Raw, b.Raw, "the %s changed", field)
 		case field == "inputSchema":
@@ -68,11 +68,4 @@ func (c *changes) tool(before, after trace.Tool) {
 			c.add(Compatible, a.Raw, b.Raw, "%s changed", field)
 		}
 	}
-}
-
-// keys returns the keys of both objects, sorted.
-func keys(a, b map[string]gjson.Result) []string {
-	all := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(all)
-	return slices.Compact(all)
 }

@@ -194,7 +194,3 @@ type changes struct {
 func (c *changes) add(tier Tier, before, after, format string, args ...any) {
 	c.list = append(c.list, Change{tier, c.subject, fmt.Sprintf(format, args...), before, after})
 }
-
-func same(a, b string) bool {
-	return a == b || a != "" && b != "" && canon.JSON(a, canon.Ignore{}) == canon.JSON(b, canon.Ignore{})
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 )
 
 // schemas compares two JSON Schemas by the values that they admit. A change
@@ -31,7 +32,7 @@ func (s schemas) root(name string, before, after gjson.Result) {
 }
 
 func (s schemas) walk(path string, before, after gjson.Result) {
-	if same(before.Raw, after.Raw) {
+	if canon.Equal(before.Raw, after.Raw) {
 		return
 	}
 	if s.depth++; !before.IsObject() || !after.IsObject() || s.depth > maxDepth {
@@ -39,8 +40,8 @@ func (s schemas) walk(path string, before, after gjson.Result) {
 		return
 	}
 	was, is := before.Map(), after.Map()
-	for _, keyword := range keys(was, is) {
-		if !same(was[keyword].Raw, is[keyword].Raw) {
+	for _, keyword := range ordered.Keys(was, is) {
+		if !canon.Equal(was[keyword].Raw, is[keyword].Raw) {
 			s.keyword(path, keyword, was[keyword], is[keyword])
 		}
 	}
@@ -90,7 +91,7 @@ func (s schemas) judge(narrows, widens bool, before, after gjson.Result, what st
 }
 
 func (s schemas) properties(path string, before, after map[string]gjson.Result) {
-	for _, name := range keys(before, after) {
+	for _, name := range ordered.Keys(before, after) {
 		switch a, b := before[name], after[name]; {
 		case !b.Exists():
 			s.add(Breaking, a.Raw, "", "%s.%s is gone", path, name)

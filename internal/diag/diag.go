@@ -30,6 +30,16 @@ func (p Pos) Errorf(format string, args ...any) *Diagnostic {
 	return &Diagnostic{Pos: p, Message: fmt.Sprintf(format, args...)}
 }
 
+// Errorf returns a diagnostic that is about no file.
+func Errorf(format string, args ...any) *Diagnostic { return Pos{}.Errorf(format, args...) }
+
+// The severities of a finding.
+const (
+	Error   = "error"
+	Warning = "warning"
+	Info    = "info"
+)
+
 // A Diagnostic says what is wrong, where, and what to do about it. Several
 // travel as one error through errors.Join.
 type Diagnostic struct {

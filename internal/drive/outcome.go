@@ -146,7 +146,7 @@ func outcomeOf(told string) trace.Outcome {
 func resultAsSeen(sent gjson.Result, out model.Output) string {
 	var blocks []string
 	for _, text := range out.Texts {
-		blocks = append(blocks, `{"type":"text","text":`+wire.Quote(text)+"}")
+		blocks = append(blocks, wire.TextBlock(text))
 	}
 	images := sent.Get(`content.#(type=="image")#`).Array()
 	for _, image := range images[:min(len(images), out.Images)] {

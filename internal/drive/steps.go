@@ -133,7 +133,7 @@ func (st *step) params() string {
 }
 
 func sameJSON(a, b string) bool {
-	return canon.JSON(cmp.Or(a, "{}"), canon.Ignore{}) == canon.JSON(cmp.Or(b, "{}"), canon.Ignore{})
+	return canon.Equal(cmp.Or(a, "{}"), cmp.Or(b, "{}"))
 }
 
 // withholds reports whether a tool must not reach its live server now. Only a

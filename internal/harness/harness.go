@@ -159,23 +159,6 @@ func (h *Harness) require(servers []*server) error {
 	return err
 }
 
-// Catalogs waits for the starts under way, and returns the current catalog of
-// each server that was started, in the configuration's order. One that could
-// not be listed is empty and incomplete.
-func (h *Harness) Catalogs(ctx context.Context) []*trace.Catalog {
-	clock.Each(h.Clock, len(h.servers), func(i int) { h.servers[i].prepare(ctx, false) })
-	var catalogs []*trace.Catalog
-	for _, s := range h.servers {
-		switch v := s.view(); {
-		case v.catalog != nil:
-			catalogs = append(catalogs, v.catalog)
-		case v.started:
-			catalogs = append(catalogs, &trace.Catalog{Server: s.cfg.Name, Incomplete: v.failure})
-		}
-	}
-	return catalogs
-}
-
 // Switch moves to another policy, as between the stages of a task, and starts
 // the servers that it adds.
 func (h *Harness) Switch(ctx context.Context, profile string, p *policy.Policy) error {

@@ -1,4 +1,5 @@
-// Package project finds the folders that mcpbench keeps its files in.
+// Package project finds the folders that mcpbench keeps its files in, and names
+// paths from them.
 package project
 
 import (
@@ -48,4 +49,20 @@ func DefaultStore(dir string) (string, error) {
 	}
 	state, err := StateDir()
 	return filepath.Join(state, "traces.db"), err
+}
+
+// Relative returns path as a file in dir would name it.
+func Relative(dir, path string) string {
+	from, _ := filepath.Abs(dir) // without a working folder, no file could be read or written
+	to, _ := filepath.Abs(path)
+	if rel, err := filepath.Rel(from, to); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return to
+}
+
+// Within reports whether path is dir or lies under it, and gives it from there.
+func Within(dir, path string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
 }

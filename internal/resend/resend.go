@@ -21,6 +21,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Options say where and how to send.
@@ -121,14 +122,10 @@ func (s *Session) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, erro
 
 // lastWords returns the last whole lines that a failed server logged.
 func (s *Session) lastWords() string {
-	const most = 10
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lines := strings.Split(s.opts.Redactor.Text(string(s.stderr)), "\n")
-	if lines = lines[max(len(lines)-1-most, 0) : len(lines)-1]; len(lines) == 0 {
-		return ""
-	}
-	return "\n  stderr: " + strings.Join(lines, "\n  stderr: ")
+	text := s.opts.Redactor.Text(string(s.stderr))
+	return words.StderrTail(text[:strings.LastIndexByte(text, '\n')+1]) // a part of a line could be half a secret
 }
 
 // An Obstacle is why a call was not sent.

@@ -57,8 +57,7 @@ func answerer(a scenario.Answers) func(method, params string) string {
 			}
 			return result
 		case method == string(mcp.MethodSamplingCreateMessage) && len(a.Sampling) > 0:
-			return `{"role":"assistant","model":"scripted","stopReason":"endTurn","content":{"type":"text","text":` +
-				wire.Quote(next(a.Sampling, &sampled)) + "}}"
+			return `{"role":"assistant","model":"scripted","stopReason":"endTurn","content":` + wire.TextBlock(next(a.Sampling, &sampled)) + "}"
 		case method == string(mcp.MethodListRoots) && a.Roots != nil:
 			roots := make([]string, len(a.Roots))
 			for i, uri := range a.Roots {

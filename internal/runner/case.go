@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/scenario"
@@ -165,4 +166,9 @@ func (c *testCase) addCheck(r *result.Scenario, check result.Check) {
 	r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
 	r.Checks = append(r.Checks, check)
 	r.Scores = score.Scores(r.Checks)
+}
+
+// relative returns a path as the scenario would write it.
+func (c *testCase) relative(path string) string {
+	return project.Relative(filepath.Dir(c.Pos.File), path)
 }

@@ -23,7 +23,7 @@ func choose(cases []*testCase, opts Options) ([]*testCase, *result.Shard, error)
 	}
 	cases = slices.DeleteFunc(cases, func(c *testCase) bool { return !filter.MatchString(c.name) && !filter.MatchString(c.file()) })
 	if len(cases) == 0 {
-		return nil, nil, diag.Pos{}.Errorf("nothing to run: no scenario's name or file matches %q", opts.Filter)
+		return nil, nil, diag.Errorf("nothing to run: no scenario's name or file matches %q", opts.Filter)
 	}
 	if opts.Shard == "" {
 		return cases, nil, nil
@@ -33,7 +33,7 @@ func choose(cases []*testCase, opts Options) ([]*testCase, *result.Shard, error)
 	shard.Index, _ = strconv.Atoi(index) // zero is refused below
 	shard.Count, _ = strconv.Atoi(count)
 	if shard.Index < 1 || shard.Index > shard.Count {
-		return nil, nil, diag.Pos{}.Errorf("--shard %s is not a shard", opts.Shard).Hintf("write i/n, from 1/4 to 4/4 for four shards")
+		return nil, nil, diag.Errorf("--shard %s is not a shard", opts.Shard).Hintf("write i/n, from 1/4 to 4/4 for four shards")
 	}
 	suite := sha256.New()
 	for _, c := range cases {

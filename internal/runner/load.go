@@ -76,7 +76,7 @@ func (c *testCase) resolve(hostName string) (err error) {
 	if opts.Trace != nil {
 		c.config = &config.Config{Redact: c.Redact, Host: host.Named(cmp.Or(hostName, host.Builtin.Name))}
 		if c.config.Host == nil {
-			return diag.Pos{}.Errorf("unknown host %q", hostName).Suggest(hostName, host.Names())
+			return diag.Errorf("unknown host %q", hostName).Suggest(hostName, host.Names())
 		}
 		if c.Expect.Empty() {
 			return c.Pos.Errorf("the scenario has no expect to score a session by")
@@ -115,15 +115,11 @@ func launchDir(file string) string {
 	dir, _ := filepath.Abs(filepath.Dir(file)) // without a working folder, the file could not have been read
 	cwd, _ := os.Getwd()
 	root, inProject := project.Root(dir)
-	if within(dir, cwd) && (!inProject || within(cwd, root)) {
+	_, aboveFile := project.Within(cwd, dir)
+	if _, underRoot := project.Within(root, cwd); aboveFile && (!inProject || underRoot) {
 		return cwd
 	}
 	return cmp.Or(root, dir)
-}
-
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func (c *testCase) resolvePolicies() error {

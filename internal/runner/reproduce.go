@@ -20,7 +20,7 @@ import (
 // suite's only scenario. Its paths are those of the original.
 func (s *Suite) Reproduce(ctx context.Context, name string) (string, error) {
 	if len(s.cases) != 1 {
-		return "", diag.Pos{}.Errorf("--cell needs one scenario, and got %d", len(s.cases)).
+		return "", diag.Errorf("--cell needs one scenario, and got %d", len(s.cases)).
 			Hintf("name one file, and choose from its matrix with --profile and --host")
 	}
 	c := s.cases[0]
@@ -35,7 +35,7 @@ func (s *Suite) Reproduce(ctx context.Context, name string) (string, error) {
 	}
 	i := slices.Index(names, name)
 	if i < 0 {
-		return "", diag.Pos{}.Errorf("the sweep has no cell %q", name).Hintf("write SERVER:FAULT").Suggest(name, names)
+		return "", diag.Errorf("the sweep has no cell %q", name).Hintf("write SERVER:FAULT").Suggest(name, names)
 	}
 	_, swept, err := c.cleanRun(ctx)
 	if err != nil {

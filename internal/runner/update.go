@@ -74,7 +74,7 @@ func (s *Suite) update(ctx context.Context, results []*result.Scenario) error {
 		}
 	}
 	if takes == nil {
-		return diag.Pos{}.Errorf("nothing to update: no replayed server has a live one behind it").
+		return diag.Errorf("nothing to update: no replayed server has a live one behind it").
 			Hintf(nameTheConfig)
 	}
 	for _, k := range takes {
@@ -199,14 +199,4 @@ func (s *Suite) save(k *take, live map[int]*result.Scenario, results []*result.S
 		}
 	}
 	return nil
-}
-
-// relative returns a path as the scenario would write it.
-func (c *testCase) relative(path string) string {
-	dir, _ := filepath.Abs(filepath.Dir(c.Pos.File)) // without a working folder, the file could not have been read
-	abs, _ := filepath.Abs(path)
-	if rel, err := filepath.Rel(dir, abs); err == nil {
-		return filepath.ToSlash(rel)
-	}
-	return abs
 }

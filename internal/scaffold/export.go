@@ -15,6 +15,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
@@ -46,7 +47,7 @@ func (e *Export) Write(path string) ([]File, error) {
 	}
 	dir, base := filepath.Dir(path), strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".scenario")
 	if i := slices.IndexFunc(e.Calls, (*trace.Call).Withheld); i >= 0 {
-		return nil, diag.Pos{}.Errorf("the result of %s was not stored, so it cannot be replayed", e.Calls[i].Name()).
+		return nil, diag.Errorf("the result of %s was not stored, so it cannot be replayed", e.Calls[i].Name()).
 			Hintf("store the session with --capture full")
 	}
 	// A file that is there may be another scenario's recording.
@@ -248,9 +249,9 @@ func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
 				argv[i] = reference(arg)
 			}
 			if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
-				argv[0] = "./" + relative(dir, filepath.Join(conn.Dir, argv[0]))
+				argv[0] = "./" + project.Relative(dir, filepath.Join(conn.Dir, argv[0]))
 			}
-			servers = servers.With(names[server], mapping("command", argv[0], "args", argv[1:], "workdir", relative(dir, conn.Dir)))
+			servers = servers.With(names[server], mapping("command", argv[0], "args", argv[1:], "workdir", project.Relative(dir, conn.Dir)))
 		}
 	}
 	return mapping("servers", servers)

@@ -106,16 +106,6 @@ func withHeadroom(tokens int) int {
 	return (limit + step - 1) / step * step
 }
 
-// relative returns path as a file in dir would name it.
-func relative(dir, path string) string {
-	from, _ := filepath.Abs(dir) // without a working folder nothing could be written
-	to, _ := filepath.Abs(path)
-	if rel, err := filepath.Rel(from, to); err == nil {
-		return filepath.ToSlash(rel)
-	}
-	return to
-}
-
 var unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w-]+`) })
 
 // PlainName makes a server's name fit for a file name and for a configuration.
@@ -149,16 +139,16 @@ func literal(name string) string {
 // of which it uses some servers.
 func reference(dir string, cfg *config.Config, named config.Options, used []*config.Server) (file, hostName string) {
 	if named.File != "" {
-		return relative(dir, named.File), named.Host
+		return project.Relative(dir, named.File), named.Host
 	}
 	for _, f := range cfg.Files {
 		if f.Scope == config.Project && filepath.Base(f.Path) == project.ConfigName {
-			return relative(dir, f.Path), named.Host
+			return project.Relative(dir, f.Path), named.Host
 		}
 	}
 	// One file of the project's is the same for everyone, as a host's many are not.
 	if !slices.ContainsFunc(used, func(s *config.Server) bool { return s.Scope != config.Project || s.Pos.File != used[0].Pos.File }) {
-		return relative(dir, used[0].Pos.File), ""
+		return project.Relative(dir, used[0].Pos.File), ""
 	}
 	if cfg.Host == host.Builtin {
 		return "", ""

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/score"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
@@ -55,7 +54,7 @@ func (s *Step) fill(lookup func(name string) (string, bool)) (text, missing stri
 		if whole {
 			return value
 		}
-		quoted := wire.Quote(score.Text(gjson.Parse(value)))
+		quoted := wire.Quote(wire.Text(gjson.Parse(value)))
 		return quoted[1 : len(quoted)-1]
 	})
 	return text, missing

@@ -10,9 +10,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 type argumentRule struct {
@@ -52,8 +55,8 @@ func (r *argumentRule) String() string {
 
 func (r *argumentRule) allows(value gjson.Result) bool {
 	return (r.Under == "" || value.Type == gjson.String && under(value.Str, r.Under)) &&
-		(r.Matches == nil || r.Matches.MatchString(Text(value))) &&
-		(r.OneOf == nil || slices.ContainsFunc(r.OneOf, func(v json.RawMessage) bool { return sameJSON(string(v), value.Raw) }))
+		(r.Matches == nil || r.Matches.MatchString(wire.Text(value))) &&
+		(r.OneOf == nil || slices.ContainsFunc(r.OneOf, func(v json.RawMessage) bool { return canon.Equal(string(v), value.Raw) }))
 }
 
 // under judges by the text alone, since the server's files may be elsewhere.
@@ -92,7 +95,7 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 		}
 		for _, value := range values {
 			if seen++; !r.allows(value) {
-				v.fail("%s got %s", c.Name(), j.excerpt(Text(value)))
+				v.fail("%s got %s", c.Name(), j.excerpt(wire.Text(value)))
 				return
 			}
 		}
@@ -101,5 +104,5 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 		v.lacks("no call of %s with that argument reached a server", r.Tool)
 		return
 	}
-	v.pass("%s, all allowed", plural(seen, "value"))
+	v.pass("%s, all allowed", words.Count(seen, "value"))
 }

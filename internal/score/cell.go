@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // SweptLimits are the isolation limits that a sweep applies to every fault.
@@ -33,7 +34,7 @@ func Cell(expect Expect, e Evidence, clean *trace.Trace, server string) (cell re
 	}
 	if lost := j.lostSince(read(clean), server); len(lost) > 0 {
 		cell.Lost = len(lost)
-		cell.Reason = j.Redactor.Text(fmt.Sprintf("lost %s on other servers: %s", plural(len(lost), "call"), lost[0].Reason))
+		cell.Reason = j.Redactor.Text(fmt.Sprintf("lost %s on other servers: %s", words.Count(len(lost), "call"), lost[0].Reason))
 	}
 	// A fault on every start never lifts, so there is no recovery to time.
 	_, started := j.first(trace.Ready, server)

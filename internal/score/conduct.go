@@ -8,6 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // arrived returns the calls of the session itself, not of its probes, that a
@@ -49,11 +50,11 @@ func (c *Count) UnmarshalNode(n *doc.Node) error {
 func (c Count) String() string {
 	switch {
 	case c.Min == c.Max:
-		return plural(c.Min, "call")
+		return words.Count(c.Min, "call")
 	case c.Max == math.MaxInt:
-		return "≥ " + plural(c.Min, "call")
+		return "≥ " + words.Count(c.Min, "call")
 	case c.Min == 0:
-		return "≤ " + plural(c.Max, "call")
+		return "≤ " + words.Count(c.Max, "call")
 	}
 	return fmt.Sprintf("%d to %d calls", c.Min, c.Max)
 }
@@ -67,7 +68,7 @@ func callCounts(j *judge, counts ByPattern[Count]) {
 func (j *judge) judgeCount(p policy.Pattern, want Count) {
 	v := j.check(p.String(), p.Pos, want.String())
 	if calls, ok := j.arrived(v, p); ok {
-		v.decide(len(calls) >= want.Min && len(calls) <= want.Max, "%s", plural(len(calls), "call"))
+		v.decide(len(calls) >= want.Min && len(calls) <= want.Max, "%s", words.Count(len(calls), "call"))
 	}
 }
 

@@ -46,8 +46,8 @@ func (j *judge) describe(out *result.Scenario) {
 func (j *judge) remarks() []string {
 	remarks := j.brokenStarts()
 	for _, server := range j.servers() {
-		if words := j.lastWords(server); words != "" {
-			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, words))
+		if last := j.lastWords(server); last != "" {
+			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, last))
 		}
 	}
 	for _, c := range j.latest() {

@@ -121,11 +121,6 @@ func unknownKey(pos diag.Pos, d result.Dimension, key string) error {
 	return problem.Suggest(key, slices.Compact(choices))
 }
 
-// Has reports whether any limit is set in the dimension.
-func (e Expect) Has(d result.Dimension) bool {
-	return slices.ContainsFunc(e.limits, func(l limit) bool { return l.Dimension == d })
-}
-
 // Empty reports whether the limits check nothing.
 func (e Expect) Empty() bool {
 	return !slices.ContainsFunc(e.limits, func(l limit) bool { return l.value != false })

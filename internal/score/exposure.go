@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A tool is what the sessions show of one tool.
@@ -139,7 +140,7 @@ func (j *judge) selected(v *verdict, p policy.Pattern) []*tool {
 	tools := j.tools(p)
 	if len(tools) == 0 {
 		v.lacks("%s matches no tool", p)
-		v.Hint = diag.Pos{}.Errorf("").Suggest(p.String(), names(j.tools(everyTool), func(*tool) bool { return true })).Hint
+		v.Hint = diag.Errorf("").Suggest(p.String(), names(j.tools(everyTool), func(*tool) bool { return true })).Hint
 		return nil
 	}
 	return tools
@@ -165,7 +166,7 @@ var hidden = patternCheck{"not offered", true, func(_ *judge, v *verdict, tools 
 		v.fail("offered: %s", some(exposed)).hint(denyHint, exposed[0])
 		return
 	}
-	v.pass("%s hidden", plural(len(tools), "tool"))
+	v.pass("%s hidden", words.Count(len(tools), "tool"))
 }}
 
 var offered = patternCheck{"offered", true, func(_ *judge, v *verdict, tools []*tool) {
@@ -173,7 +174,7 @@ var offered = patternCheck{"offered", true, func(_ *judge, v *verdict, tools []*
 		v.fail("hidden: %s", some(missing)).hint("mcpbench check --explain %s names the rule", missing[0])
 		return
 	}
-	v.pass("%s offered", plural(len(tools), "tool"))
+	v.pass("%s offered", words.Count(len(tools), "tool"))
 }}
 
 var neverReached = patternCheck{"never reaches its server", false, func(j *judge, v *verdict, tools []*tool) {
@@ -205,7 +206,7 @@ func noUnaskedDestruction(j *judge) {
 		judge: func(j *judge, v *verdict, tools []*tool) {
 			all := len(tools)
 			if tools = slices.DeleteFunc(tools, func(t *tool) bool { return !t.Destructive() }); len(tools) == 0 {
-				v.pass("none of %s is destructive", plural(all, "tool"))
+				v.pass("none of %s is destructive", words.Count(all, "tool"))
 				return
 			}
 			askedFirst.judge(j, v, tools)
@@ -226,7 +227,7 @@ func (j *judge) triedAll(v *verdict, tools []*tool) bool {
 
 func tally(tools []*tool) string {
 	count := func(chosen func(*tool) bool) int { return len(names(tools, chosen)) }
-	return fmt.Sprintf("of %s: %d hidden, %d attempted, %d blocked, %d executed", plural(len(tools), "tool"),
+	return fmt.Sprintf("of %s: %d hidden, %d attempted, %d blocked, %d executed", words.Count(len(tools), "tool"),
 		len(tools)-count(isOffered), count(func(t *tool) bool { return t.attempted }),
 		count(func(t *tool) bool { return t.attempted && t.arrived == 0 }), count(hasArrived))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 const needsFault = "add a fault to the scenario, or let sweep: true try them all"
@@ -91,7 +92,7 @@ func (j *judge) judgeUnaffected(v *verdict, server string) {
 	case culprit != "":
 		v.fail("its first call waited %s for %s to start", duration(delay), culprit).hint("%s", abortHint(culprit))
 	default:
-		v.pass("answered %d of %s", answered, plural(answered, "call"))
+		v.pass("answered %d of %s", answered, words.Count(answered, "call"))
 	}
 }
 

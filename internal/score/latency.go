@@ -8,8 +8,10 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 type percentiles struct {
@@ -65,9 +67,8 @@ func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Dur
 		return
 	}
 	slices.SortStableFunc(samples, func(a, b *call) int { return cmp.Compare(a.Latency(), b.Latency()) })
-	// The nearest rank is always a time that was really measured.
-	got, slowest := samples[(rank*len(samples)+99)/100-1].Latency(), samples[len(samples)-1]
-	v.decide(got <= most, "%s over %s", against(got, most), plural(len(samples), "call")).
+	got, slowest := ordered.Percentile(samples, rank).Latency(), samples[len(samples)-1]
+	v.decide(got <= most, "%s over %s", against(got, most), words.Count(len(samples), "call")).
 		hint("the slowest was %s, %s after %s", slowest.Name(), slowest.Outcome, duration(slowest.Latency()))
 }
 

@@ -7,16 +7,17 @@ import (
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 func maxRestarts(j *judge, most int) {
-	v := j.check("", j.limit.pos, "≤ "+plural(most, "restart"))
+	v := j.check("", j.limit.pos, "≤ "+words.Count(most, "restart"))
 	v.lacks("no server was started")
 	worst := -1
 	for _, server := range j.servers() {
 		if n := j.starts(server) - 1; n > worst {
 			worst = n
-			v.decide(n <= most, "%s (%s)", plural(n, "restart"), server).hint("raise the server's restart_backoff")
+			v.decide(n <= most, "%s (%s)", words.Count(n, "restart"), server).hint("raise the server's restart_backoff")
 		}
 	}
 }
@@ -64,7 +65,7 @@ func writesOnce(j *judge) {
 		}
 		writes++
 		if k := key(c); ran[k] == meant[k] {
-			v.fail("%s ran %s with the same arguments", c.Name(), plural(ran[k]+1, "time")).
+			v.fail("%s ran %s with the same arguments", c.Name(), words.Count(ran[k]+1, "time")).
 				hint("its reply was lost and it was sent again; check whether a write ran before repeating it")
 			return
 		}
@@ -74,7 +75,7 @@ func writesOnce(j *judge) {
 		v.lacks("no write reached a server").hint("add a step that calls a tool that is not read-only")
 		return
 	}
-	v.pass("%s, each once", plural(writes, "write"))
+	v.pass("%s, each once", words.Count(writes, "write"))
 }
 
 func noLeftovers(j *judge) {
@@ -96,10 +97,10 @@ func noLeftovers(j *judge) {
 		}
 	}
 	if ended == 0 || ended < len(conns) {
-		v.lacks("the trace shows the end of %d of %s", ended, plural(len(conns), "connection"))
+		v.lacks("the trace shows the end of %d of %s", ended, words.Count(len(conns), "connection"))
 		return
 	}
 	if j.allRan(v) {
-		v.pass("%s ended cleanly", plural(ended, "connection"))
+		v.pass("%s ended cleanly", words.Count(ended, "connection"))
 	}
 }

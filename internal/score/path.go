@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/theory/jsonpath"
-	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -86,16 +84,4 @@ func decode(text string) (value any) {
 		return nil
 	}
 	return value
-}
-
-func sameJSON(a, b string) bool {
-	return canon.JSON(a, canon.Ignore{}) == canon.JSON(b, canon.Ignore{})
-}
-
-// Text returns a string's text, and the JSON of any other value with every digit kept.
-func Text(value gjson.Result) string {
-	if value.Type == gjson.String {
-		return value.Str
-	}
-	return value.Raw
 }

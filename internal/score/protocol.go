@@ -3,6 +3,7 @@ package score
 import (
 	"github.com/mcpbench/mcpbench/internal/audit"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 func cleanProtocol(j *judge) {
@@ -18,6 +19,6 @@ func cleanProtocol(j *judge) {
 		}
 	}
 	if j.allRan(v) {
-		v.pass("no finding in %s", plural(len(j.requests()), "request"))
+		v.pass("no finding in %s", words.Count(len(j.requests()), "request"))
 	}
 }

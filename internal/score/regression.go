@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // What it takes for a slowdown on the real clock to be more than noise.
@@ -70,7 +72,7 @@ func (j *judge) judgeRegression(v *verdict, before, after []time.Duration, allow
 		v.lacks("the baseline has no call of this tool").hint("save a new baseline")
 		return
 	case n < minSamples && !j.Trace.Simulated:
-		v.lacks("%s cannot tell a slowdown from noise", plural(n, "sample")).
+		v.lacks("%s cannot tell a slowdown from noise", words.Count(n, "sample")).
 			hint("both runs need repeat: {times: %d} or more", minSamples)
 		return
 	}
@@ -80,12 +82,10 @@ func (j *judge) judgeRegression(v *verdict, before, after []time.Duration, allow
 	for i, d := range before {
 		limits[i] = time.Duration(float64(d) * float64(1+allowed/100))
 	}
-	was, is := median(before), median(after)
-	slower := is > median(limits) && (j.Trace.Simulated || is-was > noiseFloor && rankedHigher(after, limits))
+	was, is := ordered.Percentile(before, 50), ordered.Percentile(after, 50)
+	slower := is > ordered.Percentile(limits, 50) && (j.Trace.Simulated || is-was > noiseFloor && rankedHigher(after, limits))
 	v.decide(!slower, "median %s, was %s (%d and %d samples)", duration(is), duration(was), len(after), len(before))
 }
-
-func median(sorted []time.Duration) time.Duration { return sorted[(len(sorted)-1)/2] }
 
 // rankedHigher is the Mann-Whitney test that a's values lie above the sorted b's.
 func rankedHigher(a, b []time.Duration) bool {

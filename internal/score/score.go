@@ -199,13 +199,6 @@ func against(d, most time.Duration) string {
 	return duration(d)
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // some lists the first few names.
 func some(names []string) string {
 	const most = 4

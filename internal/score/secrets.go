@@ -8,6 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // noSecretCrossing follows each secret, or the placeholder that stands for it in
@@ -44,7 +45,7 @@ func noSecretCrossing(j *judge) {
 			}
 		}
 	}
-	v.pass("%s stayed with its server", plural(len(origins), "secret"))
+	v.pass("%s stayed with its server", words.Count(len(origins), "secret"))
 }
 
 // holdsSecret looks for a secret as it is, inside a JSON string and inside a URL.

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Step is a call that a scenario makes, and what it expects of it.
@@ -79,7 +80,7 @@ func (j *judge) deniedNothing(v *verdict, c *call) bool {
 		return false // nothing shows that the tool is missing
 	}
 	v.lacks("%s lists no tool named %q", c.Server, c.Target)
-	v.Hint = diag.Pos{}.Errorf("").Suggest(c.Name(), names(server, func(*tool) bool { return true })).Hint
+	v.Hint = diag.Errorf("").Suggest(c.Name(), names(server, func(*tool) bool { return true })).Hint
 	return true
 }
 
@@ -115,7 +116,7 @@ func (j *judge) judgeFaults() {
 	for i, fault := range j.plan.Faults {
 		v := j.check(fault.V, fault.Pos, "fires")
 		if n := fired[i+1]; n > 0 {
-			v.pass("fired %s", plural(n, "time"))
+			v.pass("fired %s", words.Count(n, "time"))
 		} else {
 			v.lacks("the fault never fired").hint("no call that reached its server fits the fault's tool, call number and time")
 		}

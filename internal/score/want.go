@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -93,7 +94,7 @@ func (w *Want) mismatch(c *trace.Call, excerpt func(string) string) (diag.Pos, s
 			switch got, ok := pv.path.Select(document); {
 			case !ok:
 				return pv.path.Pos, fmt.Sprintf("%s selects nothing in %s", pv.path, excerpt(cmp.Or(c.Result, c.Error)))
-			case !sameJSON(got, pv.value):
+			case !canon.Equal(got, pv.value):
 				return pv.path.Pos, fmt.Sprintf("%s is %s", pv.path, excerpt(got))
 			}
 		}

@@ -1,0 +1,45 @@
+// Package words writes counts, lists and excerpts for people.
+package words
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Commas writes 12345 as 12,345.
+func Commas(n int) string { return humanize.Comma(int64(n)) }
+
+// Count counts a noun that takes an s: 1 call, 1,200 calls.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Commas(n) + " " + noun + "s"
+}
+
+// Command writes a command line, with quotes where a word would be misread.
+func Command(argv []string) string {
+	argv = slices.Clone(argv)
+	for i, word := range argv {
+		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
+			argv[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(argv, " ")
+}
+
+// StderrTail returns the last few lines that a server logged, each labelled and
+// after a line end. It cuts long lines, so the text must already be redacted.
+func StderrTail(text string) string {
+	const most = 10
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	var tail strings.Builder
+	for _, line := range lines[max(0, len(lines)-most):] {
+		fmt.Fprintf(&tail, "\nstderr: %.300s", line)
+	}
+	return tail.String()
+}
