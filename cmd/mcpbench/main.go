@@ -2,11 +2,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,6 +43,10 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if number, ok := errors.AsType[*strconv.NumError](err); ok {
+			want := map[string]string{"ParseBool": "true or false", "ParseFloat": "a number"}[number.Func]
+			err = errors.New(strings.TrimSuffix(err.Error(), number.Error()) + "expected " + cmp.Or(want, "a whole number"))
+		}
 		return fmt.Errorf("%w\n  hint: see %s --help", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().String("db", "", "trace database `FILE` (default: .mcpbench/traces.db at the project root)")

@@ -166,10 +166,13 @@ func (r *request) initialize() {
 	if !slices.Contains(mcp.ValidProtocolVersions, revision) || mcp.IsModernProtocol(revision) {
 		revision = mcp.LATEST_LEGACY_PROTOCOL_VERSION
 	}
+	c.mu.Lock()
+	c.elicits = elicits(r.Params.Get("capabilities"))
+	c.mu.Unlock()
 	r.succeed(wire.Merge(`{"protocolVersion":"`+revision+`","serverInfo":`+serverInfo()+"}", c.g.hello(c.life)))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.initialized, c.elicits = true, elicits(r.Params.Get("capabilities"))
+	c.initialized = true
 }
 
 func (r *request) discover(ctx context.Context) {

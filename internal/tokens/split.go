@@ -15,6 +15,10 @@ const (
 	cl100kPattern = `(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 )
 
+// maxPiece is the most characters that are merged as one piece. Merging takes
+// some 30 times a piece's size in memory, and a result may be one long word.
+const maxPiece = 1 << 20
+
 // useEngine makes piece, which returns the length of the first piece of a text
 // that is not empty, the engine for the pattern.
 func useEngine(pattern string, piece func([]rune) int) {
@@ -23,7 +27,7 @@ func useEngine(pattern string, piece func([]rune) int) {
 		FindFirstChar: func(r *regexp2.Runner) bool { return r.Runtextpos < len(r.Runtext) },
 		Execute: func(r *regexp2.Runner) error {
 			start := r.Runtextpos
-			r.Runtextpos += piece(r.Runtext[start:])
+			r.Runtextpos += piece(r.Runtext[start:min(start+maxPiece, len(r.Runtext))])
 			r.Capture(0, start, r.Runtextpos)
 			return nil
 		},

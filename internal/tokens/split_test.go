@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -23,4 +24,11 @@ func TestEnginesSplitAsThePatternsSay(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALongWordIsMergedInParts(t *testing.T) {
+	O200k.Load()
+	match, err := regexp2.MustCompile(o200kPattern, regexp2.None).FindStringMatch(strings.Repeat("a", maxPiece+8))
+	require.NoError(t, err)
+	assert.Len(t, match.String(), maxPiece)
 }
