@@ -12,22 +12,31 @@ const gram = 4
 // shape or placeholder starts there.
 type filter [1 << 15]uint8
 
-var baseFilter = sync.OnceValue(func() *filter {
-	f := new(filter)
+// builtIn holds the grams with which a shape, a cue or a placeholder starts.
+var builtIn = sync.OnceValue(func() map[uint32]bool {
+	grams := map[uint32]bool{}
 	prefixes := []string{marker, jwtPrefix, pemPrefix, bearerPrefix, "bearer "}
 	for _, sh := range shapes {
 		prefixes = append(prefixes, sh.prefixes...)
 	}
 	for _, prefix := range prefixes {
 		if len(prefix) >= gram {
-			f.add(prefix)
+			grams[gramAt(prefix, 0)] = true
 			continue
 		}
 		for b := range byte(128) {
 			if is(b, urlSafe) {
-				f.add(prefix + string(rune(b)))
+				grams[gramAt(prefix+string(rune(b)), 0)] = true
 			}
 		}
+	}
+	return grams
+})
+
+var baseFilter = sync.OnceValue(func() *filter {
+	f := new(filter)
+	for g := range builtIn() {
+		f[hashGram(g)] = 1
 	}
 	return f
 })

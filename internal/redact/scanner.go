@@ -107,7 +107,8 @@ func (sc *scanner) literal(s string, i int, m mode) int {
 	if v := sc.known.match(s, i); v != nil && (!v.word || m == open && isWord(s, i, i+len(v.text))) {
 		sc.add(s, i, i+len(v.text), false)
 	}
-	if m == opaque {
+	// Most stops are the filter's false alarms, which need no look at each shape.
+	if m == opaque || !builtIn()[gramAt(s, i)] {
 		return i
 	}
 	return sc.shape(s, i, m)
