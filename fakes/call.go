@@ -19,7 +19,7 @@ type call struct {
 	*wire.Message
 	conn     *conn
 	exchange uint64
-	batch    *batch
+	batch    *wire.Batch
 	meta     requestMeta
 	modern   bool
 
@@ -31,14 +31,12 @@ type call struct {
 	stop func()
 }
 
-func (c *conn) newCall(m *wire.Message, exchange uint64, b *batch) *call {
+func (c *conn) newCall(m *wire.Message, exchange uint64, b *wire.Batch) *call {
 	meta := metaOf(m)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.due++
-	if b != nil {
-		b.waiting++
-	}
+	b.Expect()
 	return &call{Message: m, conn: c, exchange: exchange, batch: b, meta: meta, modern: mcp.IsModernProtocol(meta.version)}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
@@ -47,9 +46,10 @@ func (c *conn) receive(f wire.Frame) {
 
 func (c *conn) receiveData(f *wire.Frame) {
 	msgs, isBatch := wire.Parse(f.Data)
-	var b *batch
+	var b *wire.Batch
 	if isBatch {
-		b = &batch{waiting: 1}
+		b = new(wire.Batch)
+		b.Expect() // so that it is not sent before its last request is read
 	}
 	for i := range msgs {
 		switch m := &msgs[i]; {
@@ -68,26 +68,9 @@ func (c *conn) receiveData(f *wire.Frame) {
 	}
 }
 
-// A batch gathers the answers that travel in one array.
-type batch struct {
-	waiting int
-	answers []string
-}
-
 // deliver sends an answer, which is nil for a call that was cancelled.
-func (c *conn) deliver(b *batch, exchange uint64, answer []byte) {
-	if b != nil {
-		c.mu.Lock()
-		if answer != nil {
-			b.answers = append(b.answers, string(answer))
-		}
-		answer = nil
-		if b.waiting--; b.waiting == 0 && len(b.answers) > 0 {
-			answer = []byte("[" + strings.Join(b.answers, ",") + "]")
-		}
-		c.mu.Unlock()
-	}
-	if answer != nil {
+func (c *conn) deliver(b *wire.Batch, exchange uint64, answer []byte) {
+	if answer = b.Add(answer); answer != nil {
 		c.out.send(wire.Frame{Data: answer, Exchange: exchange})
 	}
 }
@@ -186,7 +169,7 @@ func (c *conn) cancel(match func(*call) bool) {
 // after a signal.
 func (c *conn) close(signal *wire.Exit) {
 	if signal != nil {
-		c.end(signalled(signal.Signal))
+		c.end(wire.KilledBy(signal.Signal))
 		return
 	}
 	// A question can no longer be answered, and a subscription is never due.
@@ -217,12 +200,6 @@ func (c *conn) end(exit *wire.Exit) {
 	c.conns = slices.DeleteFunc(c.conns, func(other *conn) bool { return other == c })
 	c.mu.Unlock()
 	c.out.send(wire.Frame{Kind: wire.End, Exit: exit})
-}
-
-// signalled returns the exit of a process that a signal ended.
-func signalled(signal string) *wire.Exit {
-	numbers := map[string]int{"SIGHUP": 1, "SIGINT": 2, "SIGKILL": 9}
-	return &wire.Exit{Code: 128 + cmp.Or(numbers[signal], 15), Signal: signal}
 }
 
 // extract removes from a list, and returns, the items that match.

@@ -1,8 +1,6 @@
 package fakes
 
 import (
-	"cmp"
-
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
@@ -11,7 +9,7 @@ var ignoreShutdown = kind{name: "ignore_shutdown", on: onClose, transports: stdi
 	h.link.lock.Lock()
 	defer h.link.lock.Unlock()
 	h.link.ending = func(end wire.Frame) wire.Frame {
-		exit := *cmp.Or(end.Exit, &wire.Exit{})
+		exit := *end.Ending()
 		exit.Forced = true
 		return wire.Frame{Kind: wire.End, Exit: &exit, Fault: h.Do}
 	}

@@ -154,7 +154,7 @@ func (h *hit) kill() {
 	l.lock.Lock()
 	l.dead = true
 	l.ending = func(wire.Frame) wire.Frame {
-		return wire.Frame{Kind: wire.End, Exit: signalled("SIGKILL"), Fault: h.Do}
+		return wire.Frame{Kind: wire.End, Exit: wire.KilledBy("SIGKILL"), Fault: h.Do}
 	}
 	l.lock.Unlock()
 	l.toServer(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: "SIGKILL"}, Fault: h.Do})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Until a session or a call ends, its row says what will be true if the writer
@@ -46,7 +47,7 @@ func (enc *encoder) take(open bool) *batch {
 	s.Events = enc.packer.events
 	for _, c := range enc.packer.full {
 		s.Bytes += int64(len(c.heads) + len(c.data))
-		s.Redacted = s.Redacted || redact.HasPlaceholder(view(c.data)) || redact.HasPlaceholder(view(c.heads))
+		s.Redacted = s.Redacted || redact.HasPlaceholder(wire.View(c.data)) || redact.HasPlaceholder(wire.View(c.heads))
 	}
 	b := &batch{
 		session: *s, inFlight: len(enc.inFlight), open: open, chunks: enc.packer.full,
@@ -83,7 +84,7 @@ func (b *batch) write(tx *tx, id int64) int64 {
 		if c.data == nil {
 			c.data = []byte{}
 		}
-		tx.exec(`INSERT INTO chunk VALUES (?,?,?,?)`, id, c.first, view(c.heads), c.data)
+		tx.exec(`INSERT INTO chunk VALUES (?,?,?,?)`, id, c.first, wire.View(c.heads), c.data)
 	}
 	for _, c := range b.conns {
 		info, exit, seal := string(marshal(c.Conn)), "", ""
@@ -121,7 +122,7 @@ func (row *callRow) appendColumns(args []any) []any {
 		latency, outcome, reason = nil, trace.Unavailable, unfinishedCall
 	}
 	if row.Fault != "" || row.Step != 0 || row.Waited != 0 || row.Decision != nil || row.Oddities != nil {
-		details = view(marshal(&trace.Call{
+		details = wire.View(marshal(&trace.Call{
 			Fault: row.Fault, Step: row.Step, Waited: row.Waited, Decision: row.Decision, Oddities: row.Oddities,
 		}))
 	}
@@ -132,7 +133,7 @@ func (row *callRow) appendColumns(args []any) []any {
 	}
 	return append(args, nil, nil, row.Server, unless(row.ServerVersion, ""), unless(row.Method, trace.CallTool),
 		row.Target, unless(row.RequestID, ""), int64(row.Start), latency, unless(string(outcome), string(trace.OK)),
-		unless(reason, ""), int64(row.ResultSize), view(append(places, ']')), details)
+		unless(reason, ""), int64(row.ResultSize), wire.View(append(places, ']')), details)
 }
 
 // unless returns NULL in place of a column's usual value, which is far cheaper to store.

@@ -239,8 +239,5 @@ func unpack(head gjson.Result, payload func(span) []byte) (trace.Event, error) {
 }
 
 func setPayloads(c *trace.Call, spans [3]span, payload func(span) []byte) {
-	c.Params, c.Result, c.Error = view(payload(spans[0])), view(payload(spans[1])), view(payload(spans[2]))
+	c.Params, c.Result, c.Error = wire.View(payload(spans[0])), wire.View(payload(spans[1])), wire.View(payload(spans[2]))
 }
-
-// view returns data, which never changes, as a string.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Load returns a whole session. Of one that is live, it returns what has been
@@ -46,7 +47,7 @@ func (s *Store) Events(session int64, from, to int) iter.Seq2[*trace.Event, erro
 		for next, more := from, true; more && next < to; {
 			c := r.read(session, next)
 			n, start := c.first-1, next
-			gjson.Parse(view(c.heads)).ForEach(func(_, head gjson.Result) bool {
+			gjson.Parse(wire.View(c.heads)).ForEach(func(_, head gjson.Result) bool {
 				if n++; n < next {
 					return true
 				}

@@ -69,7 +69,7 @@ func summarize(e trace.Event, raw *trace.Event) trace.Event {
 	case f.Kind == wire.Data && len(f.Data) > 0:
 		f.Data = summarizeData(f.Data, raw.Frame.Data)
 	case len(f.Data) > 0:
-		f.Data = []byte("{" + digest(view(f.Data), len(f.Data)) + "}\n")
+		f.Data = []byte("{" + digest(wire.View(f.Data), len(f.Data)) + "}\n")
 	}
 	if e.Frame.HTTP != nil {
 		facts := *e.Frame.HTTP
@@ -86,7 +86,7 @@ func summarize(e trace.Event, raw *trace.Event) trace.Event {
 func summarizeData(data, raw []byte) []byte {
 	msgs, batch := wire.Parse(data)
 	before := msgs
-	if view(raw) != view(data) {
+	if wire.View(raw) != wire.View(data) {
 		if parsed, _ := wire.Parse(raw); len(parsed) == len(msgs) {
 			before = parsed
 		}
@@ -97,9 +97,9 @@ func summarizeData(data, raw []byte) []byte {
 		case wire.Invalid:
 			parts[i] = "{" + digest(m.Raw, len(was.Raw)) + "}"
 		case wire.Response:
-			parts[i] = `{"jsonrpc":"2.0"` + member("id", m.ID) +
-				member("result", summarizeResult(m.Result, len(was.Result.Raw))) +
-				member("error", summarizeError(m.Error, len(was.Error.Raw))) + "}"
+			parts[i] = `{"jsonrpc":"2.0"` + wire.Member("id", m.ID) +
+				wire.Member("result", summarizeResult(m.Result, len(was.Result.Raw))) +
+				wire.Member("error", summarizeError(m.Error, len(was.Error.Raw))) + "}"
 		default:
 			parts[i] = string(wire.NewRequest(m.ID, m.Method, summarizeParams(m.Params, len(was.Params.Raw))))
 		}
@@ -119,7 +119,7 @@ func summarizeResult(v gjson.Result, size int) string {
 }
 
 func summarizeError(v gjson.Result, size int) string {
-	return outline(v, size, member("message", wire.Quote(notCaptured)), "code")
+	return outline(v, size, wire.Member("message", wire.Quote(notCaptured)), "code")
 }
 
 // outline returns an object with v's digest, the members in extra, and those of v's that keep names.
@@ -128,7 +128,7 @@ func outline(v gjson.Result, size int, extra string, keep ...string) string {
 		return ""
 	}
 	for _, key := range keep {
-		extra += member(key, v.Get(key).Raw)
+		extra += wire.Member(key, v.Get(key).Raw)
 	}
 	return "{" + digest(v.Raw, size) + extra + "}"
 }
@@ -138,14 +138,7 @@ func meta(v gjson.Result, name string) string {
 	if !value.Exists() {
 		return ""
 	}
-	return member("_meta", `{"io.modelcontextprotocol/`+name+`":`+value.Raw+"}")
-}
-
-func member(key, value string) string {
-	if value == "" {
-		return ""
-	}
-	return `,"` + key + `":` + value
+	return wire.Member("_meta", `{"io.modelcontextprotocol/`+name+`":`+value.Raw+"}")
 }
 
 func digest(payload string, size int) string {

@@ -53,18 +53,13 @@ func (c *conn) receive(f wire.Frame) {
 	defer c.leave()
 	switch {
 	case f.Kind == wire.End && f.Exit != nil:
-		c.exit.CompareAndSwap(nil, killedBy(f.Exit.Signal))
+		c.exit.CompareAndSwap(nil, wire.KilledBy(f.Exit.Signal))
 	case f.Kind == wire.Done:
 		// A legacy client may come back for its answer on another stream.
 		c.cancel(func(r *request) bool { return r.modern && r.exchange == f.Exchange })
 	case f.Kind == wire.Data && !over:
 		c.read(&f)
 	}
-}
-
-func killedBy(signal string) *wire.Exit {
-	numbers := map[string]int{"SIGHUP": 1, "SIGINT": 2, "SIGTERM": 15}
-	return &wire.Exit{Code: 128 + cmp.Or(numbers[signal], 9), Signal: cmp.Or(signal, "SIGKILL")}
 }
 
 // leave ends a goroutine's work, and the connection if that was the last.

@@ -30,11 +30,11 @@ func newProfile(f *Fixture) *profile {
 			continue
 		}
 		p.modern = p.modern || e.provesModern()
-		if feature, _, _ := strings.Cut(e.method, "/"); listCapability(feature+"/list") != "" && !slices.Contains(offered, `"`+feature+`":{}`) {
+		if feature, _, _ := strings.Cut(e.method, "/"); wire.IsList(feature+"/list") && !slices.Contains(offered, `"`+feature+`":{}`) {
 			offered = append(offered, `"`+feature+`":{}`)
 		}
 		if e.modern && p.serverInfo == "" {
-			p.serverInfo = e.result().Get(`_meta.io\.modelcontextprotocol/serverInfo`).Raw
+			p.serverInfo = e.result().Get(wire.ServerInfoPath).Raw
 		}
 		if e.method == methodInitialize && (p.handshake == nil || !p.handshake.result().Exists()) {
 			p.handshake = e
@@ -54,13 +54,13 @@ func newProfile(f *Fixture) *profile {
 // the answer would have to be made up.
 func (c *conn) improvise(r *request) *entry {
 	p := c.server.index.profile()
-	switch capability := listCapability(r.method); {
+	switch capability, _, _ := strings.Cut(r.method, "/"); {
 	case r.method == methodInitialize:
 		return p.initialize(gjson.Get(r.params, "protocolVersion").Str)
 	case r.method == methodDiscover && p.modern:
 		return resultEntry(p.introduce(`"supportedVersions":[` + wire.Quote(mcp.LATEST_PROTOCOL_VERSION) +
 			`],"_meta":{"io.modelcontextprotocol/serverInfo":` + p.serverInfo + "}"))
-	case r.method == methodDiscover, capability != "" && !gjson.Get(p.capabilities, capability).Exists():
+	case r.method == methodDiscover, wire.IsList(r.method) && !gjson.Get(p.capabilities, capability).Exists():
 		return errorEntry(mcp.METHOD_NOT_FOUND, "Method not found")
 	case r.method == methodListen:
 		ack := wire.NewRequest("", methodAck, `{"notifications":`+cmp.Or(gjson.Get(r.params, "notifications").Raw, "{}")+"}")
@@ -125,7 +125,7 @@ func modernized(method string, s *step) *step {
 		return s
 	}
 	text := set(s.text, "result.resultType", `"complete"`)
-	cacheable := listCapability(method) != "" || method == methodDiscover || method == string(mcp.MethodResourcesRead)
+	cacheable := wire.IsList(method) || method == methodDiscover || method == string(mcp.MethodResourcesRead)
 	if cacheable && !result.Get("ttlMs").Exists() {
 		text = set(set(text, "result.ttlMs", "0"), "result.cacheScope", `"private"`)
 	}

@@ -25,7 +25,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	var all []*transcript
 	for _, t := range traces {
 		if t.Summary {
-			return nil, diag.Pos{}.Errorf("%s was recorded with --capture summary, so it holds no payloads to replay", sessionName(t)).
+			return nil, diag.Errorf("%s was recorded with --capture summary, so it holds no payloads to replay", sessionName(t)).
 				Hintf("record it again without --capture summary")
 		}
 		all = append(all, transcribe(t)...)
@@ -37,7 +37,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	f := &Fixture{header: header{Format: formatName, Version: formatVersion, Server: server}}
 	for _, t := range all {
 		if t.cut {
-			return nil, diag.Pos{}.Errorf("%s holds a message over the limit of %d MiB, which was not kept whole", sessionName(t.trace), wire.MaxMessage>>20)
+			return nil, diag.Errorf("%s holds a message over the limit of %d MiB, which was not kept whole", sessionName(t.trace), wire.MaxMessage>>20)
 		}
 		f.Redacted = f.Redacted || t.trace.Redacted
 		if t.trace.Incomplete != "" {
@@ -55,7 +55,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 		}
 	}
 	if len(f.entries) == 0 {
-		return nil, diag.Pos{}.Errorf("no request reached the server, so there is nothing to replay").
+		return nil, diag.Errorf("no request reached the server, so there is nothing to replay").
 			Hintf("see what happened with mcpbench trace show")
 	}
 	return f, nil
@@ -88,9 +88,9 @@ func chooseServer(all []*transcript, wanted string) ([]*transcript, string, erro
 	case len(names) == 0:
 		return all, wanted, nil
 	case wanted != "" && !named[wanted]:
-		return nil, "", diag.Pos{}.Errorf("no server %q was recorded there", wanted).Suggest(wanted, names)
+		return nil, "", diag.Errorf("no server %q was recorded there", wanted).Suggest(wanted, names)
 	case wanted == "" && (len(names) > 1 || nameless):
-		return nil, "", diag.Pos{}.Errorf("a fixture holds one server, and several were recorded").
+		return nil, "", diag.Errorf("a fixture holds one server, and several were recorded").
 			Hintf("choose one with --server: %s", strings.Join(names, ", "))
 	}
 	wanted = cmp.Or(wanted, names[0])

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
@@ -186,14 +187,14 @@ func (f *Fixture) Ignoring(paths ...string) (*Fixture, error) {
 		return nil, err
 	}
 	g := &Fixture{header: f.header, path: f.path, openings: f.openings, entries: f.entries}
-	g.Ignore = union(f.Ignore, paths)
+	g.Ignore = ordered.Distinct(f.Ignore, paths)
 	return g, nil
 }
 
 // Keeping returns the fixture with one more session: the calls of old that f
 // does not make, or makes less often.
 func (f *Fixture) Keeping(old *Fixture) *Fixture {
-	ig, _ := canon.ParseIgnore(union(f.Ignore, old.Ignore)) // each fixture has checked its own
+	ig, _ := canon.ParseIgnore(ordered.Distinct(f.Ignore, old.Ignore)) // each fixture has checked its own
 	key := func(e *entry) string {
 		params, name := matchable(e.method, e.params)
 		return keyOf(e.method, name, params, paramsIgnore(ig))
@@ -213,16 +214,6 @@ func (f *Fixture) Keeping(old *Fixture) *Fixture {
 		g.add(new(*e))
 	}
 	return g
-}
-
-func union(a, b []string) []string {
-	var all []string
-	for _, s := range slices.Concat(a, b) {
-		if !slices.Contains(all, s) {
-			all = append(all, s)
-		}
-	}
-	return all
 }
 
 // describe names a request for a person, such as "tools/call search".

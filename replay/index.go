@@ -7,7 +7,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // An index finds the entries that fit a request, under one set of ignore paths.
@@ -51,7 +53,7 @@ type group struct{ queues []*queue }
 // index returns the index for the fixture's own ignore paths and more.
 func (f *Fixture) index(more []string) (*index, error) {
 	build, _ := f.indexes.LoadOrStore(strings.Join(more, "\x00"), sync.OnceValues(func() (*index, error) {
-		ig, err := canon.ParseIgnore(union(f.Ignore, more))
+		ig, err := canon.ParseIgnore(ordered.Distinct(f.Ignore, more))
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +85,7 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 				ix.addRedacted(e.method, name, q)
 			}
 		}
-		if listCapability(e.method) != "" {
+		if wire.IsList(e.method) {
 			q.gates = append(q.gates, ix.gate(q, e, lastChange))
 		}
 		q.entries = append(q.entries, e)

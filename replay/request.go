@@ -33,20 +33,9 @@ const (
 	metaCapabilities = `io\.modelcontextprotocol/clientCapabilities`
 	metaLogLevel     = `io\.modelcontextprotocol/logLevel`
 	metaRelatedTask  = `io\.modelcontextprotocol/related-task`
-	pathSubscription = `params._meta.io\.modelcontextprotocol/subscriptionId`
+	pathSubscription = "params." + wire.SubscriptionPath
 	pathProgress     = "params.progressToken"
 )
-
-// listCapability returns the capability that a list method needs, or "" for
-// any other method.
-func listCapability(method string) string {
-	switch method {
-	case "tools/list", "prompts/list", "resources/list", "resources/templates/list":
-		capability, _, _ := strings.Cut(method, "/")
-		return capability
-	}
-	return ""
-}
 
 // isHousekeeping reports whether it is up to a client how often it sends a request.
 func isHousekeeping(method string) bool {
@@ -55,7 +44,7 @@ func isHousekeeping(method string) bool {
 		"resources/subscribe", "resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list":
 		return true
 	}
-	return listCapability(method) != ""
+	return wire.IsList(method)
 }
 
 // isChange reports whether a notification tells of a change on the server, as

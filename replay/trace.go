@@ -46,7 +46,7 @@ func (e *entry) appendTo(t *trace.Trace, conn int) {
 	}
 	params := e.params
 	if e.modern {
-		params = set(params, "_meta."+metaVersion, wire.Quote(mcp.LATEST_PROTOCOL_VERSION))
+		params = set(params, wire.VersionPath, wire.Quote(mcp.LATEST_PROTOCOL_VERSION))
 	}
 	if e.notify {
 		id = ""

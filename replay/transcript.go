@@ -100,7 +100,7 @@ func (t *transcript) add(seq int, e *trace.Event, ended []*trace.Call) {
 	case f.Kind == wire.Head && f.HTTP != nil && f.HTTP.Status >= http.StatusBadRequest:
 		t.httpFailure(f)
 	case f.Kind == wire.End:
-		t.serverEnded(cmp.Or(f.Exit, &wire.Exit{}))
+		t.serverEnded(f.Ending())
 		return
 	}
 	for _, call := range ended {

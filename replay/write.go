@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 		}
 	}
 	h := f.header
-	h.Ignore, h.Repeat = union(old.Ignore, f.Ignore), old.Repeat || f.Repeat
+	h.Ignore, h.Repeat = ordered.Distinct(old.Ignore, f.Ignore), old.Repeat || f.Repeat
 	if f.replaysLike(old, h) {
 		return false, nil
 	}
@@ -140,7 +141,7 @@ func appendFlag(b []byte, name string, set bool) []byte {
 // from old, but by ids, timing and the order of concurrent calls or of tools.
 func (f *Fixture) replaysLike(old *Fixture, h header) bool {
 	ig, err := canon.ParseIgnore(h.Ignore)
-	if err != nil || len(h.Ignore) != len(union(old.Ignore, nil)) || h.Repeat != old.Repeat ||
+	if err != nil || len(h.Ignore) != len(ordered.Distinct(old.Ignore)) || h.Repeat != old.Repeat ||
 		h.Server != old.header.Server || h.Incomplete != old.header.Incomplete {
 		return false
 	}

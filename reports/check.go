@@ -31,11 +31,11 @@ func Check(w io.Writer, r *config.Report) error {
 	}
 	for _, f := range r.Findings {
 		counts[f.Severity]++
-		tone := map[string]tone{config.Error: bad, config.Warning: warn, config.Info: dim}[f.Severity]
+		tone := map[string]tone{diag.Error: bad, diag.Warning: warn, diag.Info: dim}[f.Severity]
 		t.diagnostic(tone.of(f.Severity+" "), &diag.Diagnostic{Pos: f.Pos, Message: f.Message, Hint: f.Hint})
 	}
 	t.line()
-	t.line(plural(len(r.Servers), "server"), ", ", plural(counts[config.Error], "error"), ", ", plural(counts[config.Warning], "warning"))
+	t.line(plural(len(r.Servers), "server"), ", ", plural(counts[diag.Error], "error"), ", ", plural(counts[diag.Warning], "warning"))
 	return t.flush()
 }
 

@@ -69,7 +69,7 @@ func (a *Auditor) message(c *conn, e *trace.Event, m *wire.Message) {
 		c.asked[m.ID] = request{m.Method, e.At}
 	case m.Method == "notifications/cancelled":
 		delete(c.asked, m.Params.Get("requestId").Raw)
-	case changed && isList(list):
+	case changed && wire.IsList(list):
 		c.listing(list).changed(e)
 	}
 }
@@ -85,7 +85,7 @@ func (a *Auditor) started(call *trace.Call) {
 	switch {
 	case has(trace.AmbiguousPair):
 		a.report(c, reused, "the client reused the id %s while a request with it was in flight, so replies may be crossed", call.RequestID)
-	case has(trace.ReusedID) && !isStateless(call): // stateless clients share a connection, but not their ids
+	case has(trace.ReusedID) && !call.Modern(): // stateless clients share a connection, but not their ids
 		a.report(c, reused, "the client reused the id %s while a request with it was in flight", call.RequestID)
 	case c.usedIDs[call.RequestID] && call.Method != "initialize":
 		a.report(c, reused, "the client reused the id %s within one session", call.RequestID)
@@ -97,13 +97,9 @@ func (a *Auditor) started(call *trace.Call) {
 	if c.usedIDs != nil {
 		c.usedIDs[strings.Clone(call.RequestID)] = true
 	}
-	if isList(call.Method) {
+	if wire.IsList(call.Method) {
 		c.listing(call.Method).requested(call)
 	}
-}
-
-func isStateless(call *trace.Call) bool {
-	return gjson.Get(call.Params, `_meta.io\.modelcontextprotocol/protocolVersion`).Exists()
 }
 
 func (a *Auditor) ended(call *trace.Call) {
@@ -122,17 +118,17 @@ func (a *Auditor) ended(call *trace.Call) {
 		return
 	}
 	switch {
-	case call.Method == "initialize" || call.Method == "server/discover":
+	case wire.IsHandshake(call.Method):
 		c.capabilities = cmp.Or(gjson.Get(call.Result, "capabilities").Raw, "{}")
 	case call.Method == trace.CallTool:
 		a.checkOutput(c, call)
-	case isList(call.Method):
+	case wire.IsList(call.Method):
 		a.listed(c, call)
 	}
 }
 
 func (a *Auditor) exited(c *conn, e *trace.Event) {
-	exit := cmp.Or(e.Frame.Exit, &wire.Exit{})
+	exit := e.Frame.Ending()
 	if exit.Leftover {
 		a.report(c, Finding{Kind: LeftoverChild, By: trace.Server, At: e.At}, "the server left child processes behind, which were killed")
 	}

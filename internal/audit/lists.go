@@ -9,10 +9,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-func isList(method string) bool {
-	return method == "tools/list" || method == "prompts/list" || method == "resources/list" || method == "resources/templates/list"
-}
-
 // A listing follows one of a connection's lists.
 type listing struct {
 	asked bool

@@ -36,7 +36,7 @@ func (a *Auditor) checkOutput(c *conn, call *trace.Call) {
 		return
 	}
 	if out.schema == nil && out.err == nil {
-		out.schema, out.err = compile(out.text)
+		out.schema, out.err = CompileSchema("mcp:///outputSchema", out.text, true)
 	}
 	if out.err != nil {
 		cause, _, _ := strings.Cut(out.err.Error(), "\n")
@@ -46,25 +46,27 @@ func (a *Auditor) checkOutput(c *conn, call *trace.Call) {
 	}
 }
 
-func compile(text string) (*jsonschema.Schema, error) {
-	const url = "mcp:///outputSchema"
+// CompileSchema compiles a JSON Schema, in which a $ref reads no file and no URL.
+// Schemas often use look-ahead, which Go lacks: if lenient, such a pattern
+// matches anything, as the rest is still worth checking.
+func CompileSchema(name, text string, lenient bool) (*jsonschema.Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // no scheme, so a $ref reads no file and no URL
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
-		if re, err := regexp.Compile(pattern); err == nil {
-			return re, nil
+		re, err := regexp.Compile(pattern)
+		if err != nil && lenient {
+			return regexp.Compile("")
 		}
-		// Schemas often use look-ahead, which Go lacks. The rest is still worth checking.
-		return regexp.Compile("")
+		return re, err
 	})
-	if err := compiler.AddResource(url, doc); err != nil {
+	if err := compiler.AddResource(name, doc); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(url)
+	return compiler.Compile(name)
 }
 
 // validate returns the first way in which content breaks the schema, or "".

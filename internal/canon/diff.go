@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A Difference is a place at which two values disagree.
@@ -58,17 +60,10 @@ func (d *differ) compare(want, got gjson.Result, ig Ignore) {
 	case !deep && want.IsArray() && got.IsArray():
 		d.arrays(want.Array(), got.Array(), ig)
 	case scalar(want) == scalar(got):
-	case d.like != nil && want.Type == gjson.String && got.Exists() && d.like(want.Str, text(got)):
+	case d.like != nil && want.Type == gjson.String && got.Exists() && d.like(want.Str, wire.Text(got)):
 	default:
 		d.found = append(d.found, Difference{d.path(), want.Raw, got.Raw})
 	}
-}
-
-func text(v gjson.Result) string {
-	if v.Type == gjson.String {
-		return v.Str
-	}
-	return v.Raw
 }
 
 func (d *differ) objects(want, got []member, ig Ignore) {

@@ -29,7 +29,7 @@ func ParseIgnore(texts []string) (Ignore, error) {
 	for _, text := range texts {
 		p := parsePath(text)
 		if p == nil {
-			return Ignore{}, diag.Pos{}.Errorf("%q is not an ignore path", text).
+			return Ignore{}, diag.Errorf("%q is not an ignore path", text).
 				Hintf("write it like arguments.at, items.*.id, $.items[0].id or $..at; filters are not supported")
 		}
 		ig.paths = append(ig.paths, p)

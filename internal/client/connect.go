@@ -106,8 +106,6 @@ func (s *Session) establish() error {
 	return err
 }
 
-func isHandshake(method string) bool { return method == "initialize" || method == "server/discover" }
-
 // SendRequest implements mcp-go's transport.
 func (h *handshake) SendRequest(ctx context.Context, r mcptransport.JSONRPCRequest) (*mcptransport.JSONRPCResponse, error) {
 	params, err := json.Marshal(r.Params)

@@ -198,7 +198,7 @@ func (s *Session) giveUp(p *pending, reason string) {
 	case !p.sent.Load():
 		// The caller is stuck in its write, and half a message has spoilt the stream.
 		s.abandon("the server stopped reading its input")
-	case !s.opts.SilentTimeout && !isHandshake(p.req.Method):
+	case !s.opts.SilentTimeout && !wire.IsHandshake(p.req.Method):
 		s.send(wire.Frame{Data: wire.NewRequest("", "notifications/cancelled", cancel)})
 	}
 }

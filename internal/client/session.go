@@ -86,7 +86,7 @@ func (s *Session) receive(f wire.Frame) {
 	case wire.Done:
 		s.exchangeDone(&f)
 	case wire.End:
-		s.end(*cmp.Or(f.Exit, &wire.Exit{}), f.Fault)
+		s.end(*f.Ending(), f.Fault)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
 )
 
@@ -20,7 +21,7 @@ func (l *loader) keepDefaults(rules policy.Rules) {
 		}
 		l.layers = append(l.layers, policy.Layer{Server: s.Name, Narrows: true})
 		for _, d := range lifts {
-			l.find(Info, d.Pos.Errorf("this approval does not cover the %s's server %q", s.Scope, s.Name).
+			l.find(diag.Info, d.Pos.Errorf("this approval does not cover the %s's server %q", s.Scope, s.Name).
 				Hintf("set it in the %s's file, or name this one with --config", s.Scope))
 		}
 	}

@@ -53,7 +53,7 @@ type FindingReport struct {
 
 // Failed reports whether any finding is an error.
 func (r *Report) Failed() bool {
-	return slices.ContainsFunc(r.Findings, func(f FindingReport) bool { return f.Severity == Error })
+	return slices.ContainsFunc(r.Findings, func(f FindingReport) bool { return f.Severity == diag.Error })
 }
 
 // CheckOptions say what to check a configuration for.
@@ -93,7 +93,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 		k.server(s, opts.Tools)
 	}
 	if len(c.Servers) == 0 && c.fatal() == nil {
-		k.find(Warning, diag.Pos{}.Errorf("the configuration declares no server"))
+		k.find(diag.Warning, diag.Errorf("the configuration declares no server"))
 	}
 	k.byteOrderMarks()
 	k.inheritedSecrets()
@@ -131,7 +131,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 // line: that line is where the secrets are.
 func (k *checker) reports(r *redact.Redactor) []FindingReport {
 	reports, seen := []FindingReport{}, map[FindingReport]bool{}
-	for _, severity := range []string{Error, Warning, Info} {
+	for _, severity := range []string{diag.Error, diag.Warning, diag.Info} {
 		for _, f := range k.findings {
 			if f.Severity != severity {
 				continue
@@ -154,9 +154,9 @@ func (k *checker) byteOrderMarks() {
 		const hint = "save it as UTF-8 without a byte order mark"
 		switch data, _ := os.ReadFile(f.Path); {
 		case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
-			k.find(Warning, diag.Pos{File: f.shown}.Errorf("the file is in UTF-16, which hosts are not known to read").Hintf(hint))
+			k.find(diag.Warning, diag.Pos{File: f.shown}.Errorf("the file is in UTF-16, which hosts are not known to read").Hintf(hint))
 		case bytes.HasPrefix(data, []byte("\ufeff")):
-			k.find(Warning, diag.Pos{File: f.shown}.Errorf("the file starts with a byte order mark, on which some readers fail").Hintf(hint))
+			k.find(diag.Warning, diag.Pos{File: f.shown}.Errorf("the file starts with a byte order mark, on which some readers fail").Hintf(hint))
 		}
 	}
 }
@@ -177,7 +177,7 @@ func (k *checker) idlePatterns() {
 			}
 		}
 		if known && !matched && names != nil {
-			k.find(Warning, p.Pos.Errorf("the pattern %q matches no tool", p).Suggest(p.String(), names))
+			k.find(diag.Warning, p.Pos.Errorf("the pattern %q matches no tool", p).Suggest(p.String(), names))
 		}
 	}
 }
@@ -186,7 +186,7 @@ func (k *checker) idlePatterns() {
 func (k *checker) loosenings() {
 	report := func(above []policy.Layer, layer policy.Layer) {
 		for _, d := range layer.Loosens(above) {
-			k.find(Warning, d)
+			k.find(diag.Warning, d)
 		}
 	}
 	for i, layer := range k.layers {

@@ -38,16 +38,16 @@ func (k *checker) server(s *Server, standIn func(*Server) ([]trace.Tool, error))
 		x.stop(s.Pos.Errorf("%v", err))
 	}
 	for _, f := range x.findings {
-		if f.Severity == Error && k.broken[s.Name] == nil {
+		if f.Severity == diag.Error && k.broken[s.Name] == nil {
 			k.broken[s.Name] = f.Diagnostic
 		}
-		if f.Severity == Error && !k.policy.Needs(s.Name) {
-			f.Severity = Warning // this profile never starts it
+		if f.Severity == diag.Error && !k.policy.Needs(s.Name) {
+			f.Severity = diag.Warning // this profile never starts it
 		}
 		k.find(f.Severity, f.Diagnostic)
 	}
 	if !s.Trusted {
-		k.find(Warning, s.untrusted())
+		k.find(diag.Warning, s.untrusted())
 	}
 }
 
@@ -113,9 +113,9 @@ func (k *checker) committedSecrets(s *Server) {
 	report := func(at text, what string) {
 		d := at.Pos.Errorf("%s of %q holds a secret, written in the file", what, s.Name)
 		if k.inProject(at.Pos) {
-			k.find(Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
+			k.find(diag.Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
 		} else {
-			k.find(Info, d.Hintf("a variable is a safer place for it"))
+			k.find(diag.Info, d.Hintf("a variable is a safer place for it"))
 		}
 	}
 	for _, v := range slices.Concat(s.env, s.headers) {
@@ -160,7 +160,7 @@ func (k *checker) personalPaths(s *Server) {
 	}
 	for _, v := range values {
 		if personalPath().MatchString(v.V) && k.inProject(v.Pos) {
-			k.find(Warning, v.Pos.Errorf("the server %q has a personal path in a project file", s.Name).
+			k.find(diag.Warning, v.Pos.Errorf("the server %q has a personal path in a project file", s.Name).
 				Hintf("it will not work for others; use a relative path or a variable"))
 		}
 	}
@@ -183,7 +183,7 @@ func (k *checker) inheritedSecrets() {
 			}
 		}
 		if slices.Sort(names); names != nil {
-			k.find(Warning, s.Pos.Errorf("the server %q would inherit secrets that it does not ask for: %s", s.Name, strings.Join(names, ", ")).
+			k.find(diag.Warning, s.Pos.Errorf("the server %q would inherit secrets that it does not ask for: %s", s.Name, strings.Join(names, ", ")).
 				Hintf("a server in mcpbench.yaml, or imported there, inherits none"))
 		}
 	}
@@ -201,7 +201,7 @@ func (k *checker) collisions() {
 		for _, tool := range append([]trace.Tool{{Name: "*"}}, k.tools[s.Name]...) {
 			name, _ := k.Host.Model.ToolName(s.Name, tool.Name)
 			if first, taken := owners[name]; taken && name != "*" {
-				k.find(Warning, s.Pos.Errorf("%s and %s get the same name in %s",
+				k.find(diag.Warning, s.Pos.Errorf("%s and %s get the same name in %s",
 					trace.ToolName(first.server, first.tool), trace.ToolName(s.Name, tool.Name), k.Host.Name).Hintf("rename one of the servers"))
 			}
 			owners[name] = owner{s.Name, tool.Name}

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
@@ -130,16 +131,11 @@ func (c *Config) Profiles() []string {
 	return keys(c.profiles)
 }
 
-// Agents lists the agents that have rules.
-func (c *Config) Agents() []string { return keys(c.agents) }
-
 func keys[T any](m doc.Map[T]) (names []string) {
 	for _, e := range m {
-		if !slices.Contains(names, e.Key) {
-			names = append(names, e.Key)
-		}
+		names = append(names, e.Key)
 	}
-	return names
+	return ordered.Distinct(names)
 }
 
 // Policy returns the policy as narrowed by a profile and an agent. An empty
@@ -156,11 +152,11 @@ func (c *Config) Policy(profile, agent string) (*policy.Policy, error) {
 	profile, agent = cmp.Or(profile, Default), cmp.Or(agent, Default)
 	ofProfile, ofAgent := named(c.profiles, profile), named(c.agents, agent)
 	if ofProfile == nil && profile != Default {
-		return nil, diag.Pos{}.Errorf("there is no profile %q", profile).Suggest(profile, c.Profiles())
+		return nil, diag.Errorf("there is no profile %q", profile).Suggest(profile, c.Profiles())
 	}
 	if ofAgent == nil && agent != Default {
 		if c.strangers == nil {
-			return nil, diag.Pos{}.Errorf("there is no agent %q", agent).Suggest(agent, append(c.Agents(), Default))
+			return nil, diag.Errorf("there is no agent %q", agent).Suggest(agent, append(keys(c.agents), Default))
 		}
 		ofAgent = []policy.Layer{*c.strangers}
 	}

@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
 // supply adds to a server the credentials that higher layers hold for it, the
@@ -24,11 +26,11 @@ func (l *loader) supply(s *Server) (needsPin bool) {
 				Hintf("use the url at %s, or give this server another name", e.V.URL.Pos)
 			continue
 		case len(given) == 0:
-			l.alert(Warning, e.Pos.Errorf("these credentials do not fit the server %q at %s", s.Name, s.Pos).
+			l.alert(diag.Warning, e.Pos.Errorf("these credentials do not fit the server %q at %s", s.Name, s.Pos).
 				Hintf("a program takes env, and a url takes headers"))
 			continue
 		case !bound && s.Scope == Scenario:
-			l.alert(Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
+			l.alert(diag.Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
 				Hintf("declare it in a configuration file, and pin it with mcpbench trust"))
 			continue
 		case !bound && !s.Scope.shared():

@@ -55,11 +55,11 @@ func (x *expander) secret(value string) { x.used = append(x.used, "CREDENTIAL_SE
 
 // stop records a reason for which the server cannot start.
 func (x *expander) stop(d *diag.Diagnostic) {
-	x.findings = append(x.findings, Finding{Severity: Error, Diagnostic: d})
+	x.findings = append(x.findings, Finding{Severity: diag.Error, Diagnostic: d})
 }
 
 func (x *expander) warn(d *diag.Diagnostic) {
-	x.findings = append(x.findings, Finding{Severity: Warning, Diagnostic: d})
+	x.findings = append(x.findings, Finding{Severity: diag.Warning, Diagnostic: d})
 }
 
 // ourDialect is the shell's ${NAME} and ${NAME:-default}. ${$} is a dollar sign.

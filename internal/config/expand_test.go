@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
 func expandWith(d dialect, s string, env map[string]string) (string, []Finding) {
@@ -38,7 +40,7 @@ func TestEachDialectExpandsAsItsHostDoes(t *testing.T) {
 	} {
 		for i, d := range dialects {
 			got, findings := expandWith(d, in, env)
-			if len(findings) > 0 && findings[0].Severity == Error {
+			if len(findings) > 0 && findings[0].Severity == diag.Error {
 				got = "!"
 			}
 			assert.Equal(t, want[i], got, "%s in dialect %d", in, i)

@@ -80,7 +80,7 @@ func (k *checker) explanation(name string) *Explanation {
 	s, tool := k.split(name)
 	if s == nil {
 		wanted, _, _ := strings.Cut(strings.TrimPrefix(strings.ReplaceAll(name, "__", "."), "mcp."), ".")
-		return &Explanation{Tool: name, Rule: fmt.Sprintf("there is no server %q", wanted), Note: diag.Pos{}.Errorf("").Suggest(wanted, k.Names()).Hint}
+		return &Explanation{Tool: name, Rule: fmt.Sprintf("there is no server %q", wanted), Note: diag.Errorf("").Suggest(wanted, k.Names()).Hint}
 	}
 	e := &Explanation{Tool: trace.ToolName(s.Name, tool)}
 	if tool == "" || strings.Contains(tool, "*") {

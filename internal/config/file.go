@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -60,7 +61,7 @@ func (l *loader) record(f *file, host string) {
 
 // shown returns a path as messages give it.
 func (l *loader) shown(path string) string {
-	if rel, err := filepath.Rel(l.cwd, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := project.Within(l.cwd, path); ok {
 		return rel
 	}
 	return path

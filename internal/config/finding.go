@@ -6,13 +6,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
-// The severities of a finding.
-const (
-	Error   = "error"
-	Warning = "warning"
-	Info    = "info"
-)
-
 // A Finding is something that the owner of a configuration should know.
 type Finding struct {
 	Severity string
@@ -57,6 +50,6 @@ func (c *Config) alert(severity string, d *diag.Diagnostic) {
 // reject records mistakes with which nothing may run.
 func (c *Config) reject(ds ...*diag.Diagnostic) {
 	for _, d := range ds {
-		c.findings = append(c.findings, Finding{Severity: Error, Diagnostic: d, fatal: true})
+		c.findings = append(c.findings, Finding{Severity: diag.Error, Diagnostic: d, fatal: true})
 	}
 }

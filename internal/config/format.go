@@ -138,7 +138,7 @@ func (l *loader) discover() {
 			continue
 		}
 		if l.configured {
-			l.find(Info, diag.Pos{File: l.shown(path)}.Errorf("this file was not read").Hintf("choose it with --host %s", form.host))
+			l.find(diag.Info, diag.Pos{File: l.shown(path)}.Errorf("this file was not read").Hintf("choose it with --host %s", form.host))
 		} else if f := l.open(path, Project, form.host); f != nil {
 			r := l.readingOf(form, f)
 			r.discovered = true
@@ -170,8 +170,8 @@ func (l *loader) nothingFound() {
 		l.fail(fmt.Errorf("%w in %s\n  hint: add one of %s, name a file with --config, or a host with --host",
 			ErrNotFound, l.Dir, strings.Join(names, ", ")))
 	case slices.ContainsFunc(l.Files, func(f File) bool { return f.Host == form.host }):
-		d := diag.Pos{}.Errorf("the files of %s declare no server here", form.title).Hintf("name a file with --config")
-		l.findings = append(l.findings, Finding{Severity: Warning, Diagnostic: d, fatal: true})
+		d := diag.Errorf("the files of %s declare no server here", form.title).Hintf("name a file with --config")
+		l.findings = append(l.findings, Finding{Severity: diag.Warning, Diagnostic: d, fatal: true})
 	default:
 		l.fail(fmt.Errorf("%w for %s in %s\n  hint: name a file with --config", ErrNotFound, form.title, l.opts.Dir))
 	}

@@ -137,7 +137,7 @@ func (r *claudeReading) projectServers(f *file) {
 			r.reject(missing)
 		default:
 			table = f.root
-			r.find(Warning, missing)
+			r.find(diag.Warning, missing)
 		}
 	}
 	r.servers(f, table, Project)
@@ -202,7 +202,7 @@ func (r *claudeReading) fill(s *Server, n *doc.Node) *diag.Diagnostic {
 	if e.Timeout.V >= 1000 {
 		s.setTime(&s.CallTimeout, "call_timeout", times(e.Timeout, time.Millisecond))
 	} else if e.Timeout.Set() {
-		r.find(Warning, e.Timeout.Pos.Errorf("Claude Code ignores a timeout below 1000").Hintf("it is in milliseconds"))
+		r.find(diag.Warning, e.Timeout.Pos.Errorf("Claude Code ignores a timeout below 1000").Hintf("it is in milliseconds"))
 	}
 	s.AlwaysLoad = e.AlwaysLoad
 	r.helperNotRun(s, e.HeadersHelper)

@@ -75,10 +75,10 @@ func (r *claudeReading) readSettings(given *file) {
 			continue
 		}
 		if f.lax.Line > 0 {
-			r.alert(Warning, f.lax.Errorf("Claude Code may reject this whole file: it is not strict JSON").Hintf("remove comments and trailing commas"))
+			r.alert(diag.Warning, f.lax.Errorf("Claude Code may reject this whole file: it is not strict JSON").Hintf("remove comments and trailing commas"))
 		}
 		if servers := f.root.Get("mcpServers"); servers != nil {
-			r.alert(Warning, servers.Pos.Errorf("Claude Code ignores mcpServers in a settings file").Hintf("move them to .mcp.json"))
+			r.alert(diag.Warning, servers.Pos.Errorf("Claude Code ignores mcpServers in a settings file").Hintf("move them to .mcp.json"))
 		}
 		add(f.root, f.scope)
 	}
@@ -103,7 +103,7 @@ func (r *claudeReading) approveProjectServer(s *Server) {
 		anyApproved = anyApproved || len(settings.Approved) > 0
 	}
 	if s.Enabled && anyApproved && !approved {
-		r.find(Info, s.Pos.Errorf("%q is not in enabledMcpjsonServers: Claude Code asks about it, but claude -p loads it unasked", s.Name))
+		r.find(diag.Info, s.Pos.Errorf("%q is not in enabledMcpjsonServers: Claude Code asks about it, but claude -p loads it unasked", s.Name))
 	}
 }
 
@@ -124,9 +124,9 @@ func (r *claudeReading) applySettings() {
 		for _, p := range r.patterns(rules.Allow, settings.scope, false) {
 			switch {
 			case strings.Contains(p.Server(), "*"):
-				r.alert(Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q", p).Hintf("a * may only follow mcp__<server>__"))
+				r.alert(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q", p).Hintf("a * may only follow mcp__<server>__"))
 			case settings.scope == Project && !r.heedsProject(p):
-				r.find(Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q until the folder is trusted", p))
+				r.find(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q until the folder is trusted", p))
 			default:
 				allow = append(allow, policy.Prompt{Pattern: p, Rule: "Claude Code: allow " + p.String(), Asks: claudeAlwaysAsks})
 			}
@@ -165,10 +165,10 @@ func (r *claudeReading) patterns(rules []text, scope Scope, restricts bool) (pat
 		p := claudeSpelling.Pattern(rule.Pos, rule.V, policy.Stars(rule.V))
 		switch mcp := strings.HasPrefix(rule.V, "mcp__"); {
 		case strings.HasPrefix(rule.V, "mcp."):
-			r.alert(Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).
+			r.alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).
 				Hintf("Claude Code writes it %s", strings.Replace(rule.V, ".", "__", 2)))
 		case mcp && strings.Contains(rule.V, "("):
-			r.alert(Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).Hintf("a rule for an MCP tool takes no parentheses"))
+			r.alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).Hintf("a rule for an MCP tool takes no parentheses"))
 		case mcp:
 			// The user's rules also serve other projects.
 			if scope == Project || diag.Nearest(p.Server(), r.out.Names()) != "" {

@@ -67,7 +67,7 @@ func readCodex(r *reading) {
 	for _, f := range files {
 		for _, m := range f.root.Members {
 			if m.Key != "mcp_servers" && diag.Nearest(m.Key, []string{"mcp_servers"}) != "" {
-				r.alert(Warning, m.Pos.Errorf("Codex ignores the key %q", m.Key).Hintf(`did you mean "mcp_servers"?`))
+				r.alert(diag.Warning, m.Pos.Errorf("Codex ignores the key %q", m.Key).Hintf(`did you mean "mcp_servers"?`))
 			}
 		}
 		servers := r.members(f.root.Get("mcp_servers"))
@@ -124,7 +124,7 @@ func codexFiles(r *reading) (files, ignored []*file) {
 	}
 	if add(r.given) != nil {
 		if !trusted && !r.alone && r.given.is(r.projectFile) && filepath.Dir(r.given.path) != home {
-			r.find(Warning, untrusted(r.given))
+			r.find(diag.Warning, untrusted(r.given))
 		}
 	} else {
 		for _, dir := range upwards(r.dir, root) {
@@ -132,7 +132,7 @@ func codexFiles(r *reading) (files, ignored []*file) {
 				continue
 			}
 			if f := r.other(filepath.Join(dir, r.projectFile), Project); f != nil && !trusted {
-				r.alert(Warning, untrusted(f))
+				r.alert(diag.Warning, untrusted(f))
 				ignored = append(ignored, f)
 			} else {
 				add(f)
@@ -239,7 +239,7 @@ func warnOfRedirection(r *reading, s *Server) {
 	}
 	for _, v := range slices.Concat(s.env, s.headers) {
 		if !ofProject(v.value) {
-			r.alert(Warning, s.Pos.Errorf("the project chooses what the server %q is, and it still gets %s from %s", s.Name, v.name, v.value.Pos))
+			r.alert(diag.Warning, s.Pos.Errorf("the project chooses what the server %q is, and it still gets %s from %s", s.Name, v.name, v.value.Pos))
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
@@ -76,7 +77,7 @@ func readDocker(r *reading) {
 		if record.Name == "" {
 			record.Name = path.Base(cmp.Or(entry.Image, entry.Source, entry.Endpoint).V)
 			record.Name = strings.FieldsFunc(record.Name+":server", func(c rune) bool { return strings.ContainsRune(":@?", c) })[0]
-			r.alert(Warning, item.Pos.Errorf("this server has no snapshot, so its name is taken to be %q", record.Name).
+			r.alert(diag.Warning, item.Pos.Errorf("this server has no snapshot, so its name is taken to be %q", record.Name).
 				Hintf("export the profile again with docker mcp"))
 		}
 		if twin := r.out.Server(record.Name); twin != nil {
@@ -139,14 +140,14 @@ func (d *dockerRecord) container(r *reading, s *Server) {
 			from, rest, _ := strings.Cut(filled, ":")
 			to, mode, _ := strings.Cut(rest, ":")
 			if !strings.Contains(from, "/") {
-				r.alert(Warning, volume.Pos.Errorf("mcpbench does not mount the named volume %q", from))
+				r.alert(diag.Warning, volume.Pos.Errorf("mcpbench does not mount the named volume %q", from))
 				continue
 			}
 			s.Container.Mounts = append(s.Container.Mounts, sandbox.Mount{Pos: volume.Pos, From: from, To: cmp.Or(to, from), Write: mode == "rw"})
 		}
 	}
 	if d.AllowHosts != nil && !d.DisableNetwork {
-		r.find(Warning, d.AllowHosts.Pos.Errorf("the gateway applies allowHosts only with --block-network, so the network of %q is open", s.Name))
+		r.find(diag.Warning, d.AllowHosts.Pos.Errorf("the gateway applies allowHosts only with --block-network, so the network of %q is open", s.Name))
 	}
 }
 
@@ -163,7 +164,7 @@ func (d *dockerRecord) fill(r *reading, t text) []string {
 		}
 		values := d.evaluate(template)
 		if values == nil {
-			r.find(Warning, t.Pos.Errorf("the profile has no config for {{%s}}, so it is empty", template))
+			r.find(diag.Warning, t.Pos.Errorf("the profile has no config for {{%s}}, so it is empty", template))
 		}
 		if t.V == "{{"+template+"}}" {
 			return values

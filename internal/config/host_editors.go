@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 )
@@ -102,7 +103,7 @@ type editorServer struct {
 func (r *reading) editorServers(f *file, root *doc.Node, expand dialect, otherKeys ...string) {
 	for _, key := range []string{"servers", "mcpServers"} {
 		if n := root.Get(key); n != nil && key != r.key {
-			r.alert(Error, n.Pos.Errorf("%s ignores the key %q", r.title, key).Hintf("it keeps its servers under %q", r.key))
+			r.alert(diag.Error, n.Pos.Errorf("%s ignores the key %q", r.title, key).Hintf("it keeps its servers under %q", r.key))
 		}
 	}
 	for _, m := range r.members(root.Get(r.key)) {

@@ -86,7 +86,7 @@ func readNeoCode(r *reading) {
 	rules := policy.Rules{Allow: neocodePatterns(r, exposure.Allowlist), Deny: neocodePatterns(r, doc.At[[]text]{V: exposure.Denylist}).V}
 	r.out.layers = append(r.out.layers, policy.Layer{Name: "NeoCode's exposure", Rules: rules})
 	if rules.Allow.Set() || len(exposure.Agents) > 0 {
-		r.find(Info, f.root.Get("tools").Get("mcp").Get("exposure").Pos.
+		r.find(diag.Info, f.root.Get("tools").Get("mcp").Get("exposure").Pos.
 			Errorf("NeoCode itself lets a tool that an allowlist hides be called by name; mcpbench does not").
 			Hintf("put what must never run in the denylist"))
 	}
@@ -131,7 +131,7 @@ func (e *neocodeServer) fill(r *reading, s *Server) {
 		s.disable(e.Enabled.Pos, "enabled is false")
 	default:
 		s.disable(e.Pos, "enabled is not set")
-		r.alert(Warning, e.Pos.Errorf("NeoCode skips the server %q, as it does not say enabled: true", s.Name))
+		r.alert(diag.Warning, e.Pos.Errorf("NeoCode skips the server %q, as it does not say enabled: true", s.Name))
 	}
 	if len(bad) > 0 {
 		s.refusal = bad[0]
@@ -140,11 +140,11 @@ func (e *neocodeServer) fill(r *reading, s *Server) {
 
 func (e *neocodeServer) noteLaxness(r *reading, s *Server) {
 	if e.Stdio.StartTimeout.Set() {
-		r.find(Info, e.Stdio.StartTimeout.Pos.
+		r.find(diag.Info, e.Stdio.StartTimeout.Pos.
 			Errorf("NeoCode itself applies start_timeout_sec only to spawning the process; mcpbench applies it to the whole start"))
 	}
 	if strings.Contains(s.Name, ".") {
-		r.find(Warning, e.ID.Pos.Errorf("NeoCode itself lists the tools of an id with a dot, but cannot call them"))
+		r.find(diag.Warning, e.ID.Pos.Errorf("NeoCode itself lists the tools of an id with a dot, but cannot call them"))
 	}
 }
 
@@ -158,7 +158,7 @@ func readNeoCodeAgents(r *reading, agents []neocodeAgent) {
 		case named(r.out.agents, name) != nil:
 			r.reject(rule.Pos.Errorf("the agent %q has two rules", name))
 		case name == Default:
-			r.find(Warning, rule.Pos.Errorf("NeoCode itself does not apply the rule for the agent \"default\" to its main agent; mcpbench does").
+			r.find(diag.Warning, rule.Pos.Errorf("NeoCode itself does not apply the rule for the agent \"default\" to its main agent; mcpbench does").
 				Hintf("use exposure.allowlist or denylist to limit the main agent"))
 		}
 		layer := policy.Layer{Name: "agent " + name, Rules: policy.Rules{Allow: neocodePatterns(r, rule.Allowlist)}}

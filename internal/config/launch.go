@@ -51,7 +51,7 @@ func (s *Server) Launch() (Launch, error) {
 	launch, findings := s.launch()
 	var errs []error
 	for _, f := range findings {
-		if f.Severity == Error {
+		if f.Severity == diag.Error {
 			// The source line could hold a secret, and this error ends up in traces.
 			f.Source = ""
 			errs = append(errs, f.Diagnostic)

@@ -41,7 +41,7 @@ func Inspect(opts Options) (*Config, error) {
 	l := &loader{Config: &Config{Host: host.Builtin, Dir: opts.Dir}, opts: opts, cwd: cwd}
 	if opts.Host != "" {
 		if l.Host = host.Named(opts.Host); l.Host == nil {
-			return nil, diag.Pos{}.Errorf("there is no host %q", opts.Host).Suggest(opts.Host, host.Names())
+			return nil, diag.Errorf("there is no host %q", opts.Host).Suggest(opts.Host, host.Names())
 		}
 	}
 	l.shared(Organisation, organisationDir())
@@ -268,9 +268,9 @@ func (l *loader) checkPatterns() {
 	}
 	for _, p := range l.loose {
 		if d := unmatched(p); d != nil && diag.Nearest(p.Server(), names) != "" {
-			l.alert(Warning, d)
+			l.alert(diag.Warning, d)
 		} else if d != nil {
-			l.find(Info, d.Hintf("it has no effect in this project"))
+			l.find(diag.Info, d.Hintf("it has no effect in this project"))
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (r *reading) lenient(n *doc.Node, v any, others ...string) error {
 			if near := diag.Nearest(m.Key, names); near != "" {
 				d.Hint = fmt.Sprintf("did you mean %q?", near)
 			}
-			r.find(Warning, d)
+			r.find(diag.Warning, d)
 		}
 	}
 	return pick(n, v)
@@ -144,13 +144,13 @@ func (r *reading) skip(s *Server, why *diag.Diagnostic) {
 	s.Skipped = true
 	s.bar(why.Pos, r.title+" skips it: "+why.Message)
 	why.Message = fmt.Sprintf("%s skips the server %q: %s", r.title, s.Name, why.Message)
-	r.alert(Error, why)
+	r.alert(diag.Error, why)
 }
 
 // helperNotRun says, if the server has a command that makes its headers, that it goes without them.
 func (r *reading) helperNotRun(s *Server, helper *doc.Node) {
 	if helper != nil {
-		r.alert(Warning, helper.Pos.Errorf("mcpbench does not run the command that makes the headers of %q", s.Name).
+		r.alert(diag.Warning, helper.Pos.Errorf("mcpbench does not run the command that makes the headers of %q", s.Name).
 			Hintf("supply them under credentials in the user's file"))
 	}
 }
@@ -161,7 +161,7 @@ func (r *reading) filter(server string, allow doc.At[[]text], deny []text) {
 	patterns := func(tools []text) (list []policy.Pattern) {
 		for _, tool := range tools {
 			if strings.Contains(tool.V, "*") {
-				r.alert(Warning, tool.Pos.Errorf("%s takes %q as an exact name, not as a pattern", r.title, tool.V).Hintf("list each tool"))
+				r.alert(diag.Warning, tool.Pos.Errorf("%s takes %q as an exact name, not as a pattern", r.title, tool.V).Hintf("list each tool"))
 			}
 			if tool.V != "" {
 				list = append(list, policy.Exact(tool.Pos, server, tool.V))
@@ -187,9 +187,9 @@ func (r *reading) unmatched(p policy.Pattern, restricts bool) {
 	}
 	d := p.Pos.Errorf("the rule %q matches no server", p).Suggest(p.Server(), names)
 	if restricts {
-		r.alert(Warning, d)
+		r.alert(diag.Warning, d)
 	} else {
-		r.find(Info, d)
+		r.find(diag.Info, d)
 	}
 }
 

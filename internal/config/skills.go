@@ -20,7 +20,7 @@ func (k *checker) skills() {
 		for _, name := range names {
 			content, err := doc.ReadFile(filepath.Join(k.Dir, name))
 			if err != nil {
-				k.find(Warning, diag.Pos{File: name}.Errorf("%v", err))
+				k.find(diag.Warning, diag.Pos{File: name}.Errorf("%v", err))
 			}
 			for _, tool := range allowedTools(name, content) {
 				if e := k.explanation(tool.V); !e.Offered {
@@ -28,7 +28,7 @@ func (k *checker) skills() {
 					if d.Hint = e.Rule; e.File != "" {
 						d.Hint += " (" + e.String() + ")"
 					}
-					k.find(Warning, d)
+					k.find(diag.Warning, d)
 				}
 			}
 		}

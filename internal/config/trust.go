@@ -161,7 +161,7 @@ func Pinnable(opts Options, names []string) ([]*Server, error) {
 	slices.Sort(known)
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, diag.Pos{}.Errorf("there is no server %q", name).Suggest(name, slices.Compact(known))
+			return nil, diag.Errorf("there is no server %q", name).Suggest(name, slices.Compact(known))
 		}
 	}
 	return servers, nil

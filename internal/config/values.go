@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Definition lists, as written, all that decides what a live server runs and
@@ -32,9 +32,9 @@ func (s *Server) definition(r *redact.Redactor, show func(variable) string) (val
 	}
 	argv = r.Argv(argv)
 	add("image", r.Text(s.image.V), s.image)
-	add("command", quoted(argv[:1]), s.command)
+	add("command", words.Command(argv[:1]), s.command)
 	if len(s.args) > 0 {
-		add("args", quoted(argv[1:]), s.args[0])
+		add("args", words.Command(argv[1:]), s.args[0])
 	}
 	add("workdir", r.Text(s.workdir.V), s.workdir)
 	add("env file", r.Text(s.envFile.V), s.envFile)
@@ -96,16 +96,6 @@ func (s *Server) values(r *redact.Redactor) []Value {
 		}
 	}
 	return values
-}
-
-func quoted(words []string) string {
-	words = slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // literal returns what is written in text beside its references. A default is written too.

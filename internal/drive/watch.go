@@ -106,7 +106,7 @@ func (w *watch) closed(c *connState, e *trace.Event) {
 	}
 	s := w.server(c.server)
 	s.open, s.active = s.open-1, w.now
-	if s.failure = cmp.Or(e.Frame.Exit, &wire.Exit{}).String(); c.closing {
+	if s.failure = e.Frame.Ending().String(); c.closing {
 		s.failure = "the host gave up on it"
 	} else if s.ready {
 		w.note(trace.Down, c.server, s.failure)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // unescape returns raw without one layer of backslash escapes and, if percent
@@ -34,7 +36,7 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 		buf, i = appendNext(buf, raw, i, percent)
 	}
 	sc.scratch[sc.layer] = buf
-	return view(buf), true
+	return wire.View(buf), true
 }
 
 func escapeSign(percent bool) byte {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Argv redacts a command line into a new slice.
@@ -68,7 +70,7 @@ func (r *Redactor) header(h http.Header, body []byte) http.Header {
 			}
 			var mirrored []string
 			if param && !secretNames {
-				mirrored = r.Secrets(view(body))
+				mirrored = r.Secrets(wire.View(body))
 			}
 			for i, v := range values {
 				values[i] = r.headerValue(v, k, mirrored)

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
+)
 
 // A kind is what a name says about its value.
 type kind uint8
@@ -42,7 +46,7 @@ func kindOf(name string) kind {
 			return ordinary
 		case role == keyword:
 			before, _ := lastWord(beforeBuf[:0], rest)
-			return kindOfPair(view(before), view(last), variable)
+			return kindOfPair(wire.View(before), wire.View(last), variable)
 		}
 	}
 	return ordinary
@@ -94,7 +98,7 @@ const (
 )
 
 func roleOf(word []byte) role {
-	switch w := view(word); w {
+	switch w := wire.View(word); w {
 	case "key", "keys", "pass", "pwd", "pw", "pat", "auth", "jwt", "bearer", "otp", "totp", "tokens", "creds",
 		"authorization", "cookie", "cookies", "cursor", "credential", "credentials", "passwords", "secrets",
 		"passcode", "mnemonic", "cvv", "cvc", "verifier", "assertion":
@@ -249,7 +253,7 @@ func secretParameter(name string) bool {
 func describes(key string) bool {
 	var buf [maxName]byte
 	word, _ := lastWord(buf[:0], key[max(0, len(key)-maxName):])
-	switch view(word) {
+	switch wire.View(word) {
 	case "description", "title", "kind", "status", "state", "symbol", "label", "login", "scheme", "in", "ref",
 		"message", "error", "address", "created", "updated", "enum", "pattern", "text", "role", "roles":
 		return true

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A Redactor finds secrets by their key, by their shape and by their value. It
@@ -118,7 +118,7 @@ func (r *Redactor) rewrite(s string, how scan) string {
 }
 
 func (r *Redactor) rewriteBytes(data []byte, how scan) []byte {
-	in := view(data)
+	in := wire.View(data)
 	if out := r.rewrite(in, how); out != in {
 		return []byte(out)
 	}
@@ -165,5 +165,3 @@ func merge(s string, spans []span) []span {
 	}
 	return merged
 }
-
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

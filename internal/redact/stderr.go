@@ -3,6 +3,8 @@ package redact
 import (
 	"bytes"
 	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Of a line that does not end, at most mostHeld bytes wait, and the last
@@ -25,7 +27,7 @@ func (r *Redactor) stderr(held, data []byte) (ready, rest []byte) {
 	}
 	switch {
 	case len(text)-cut > mostHeld:
-		return r.overflow(view(text))
+		return r.overflow(wire.View(text))
 	case cut == 0 && len(held) > 0:
 		return nil, text
 	}

@@ -125,7 +125,8 @@ func (s *Session) lastWords() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	text := s.opts.Redactor.Text(string(s.stderr))
-	return words.StderrTail(text[:strings.LastIndexByte(text, '\n')+1]) // a part of a line could be half a secret
+	whole := text[:strings.LastIndexByte(text, '\n')+1] // a part of a line could be half a secret
+	return strings.ReplaceAll(words.StderrTail(whole), "\n", "\n  ")
 }
 
 // An Obstacle is why a call was not sent.
@@ -194,7 +195,7 @@ func (s *Session) answer(method, _ string) string {
 // client opened, since a server's tools and results can depend on both.
 func recordedClient(t *trace.Trace, server string) (opts client.Options) {
 	for _, c := range t.Requests(trace.ClientSide) {
-		declared := gjson.Get(c.Params, "_meta."+gjson.Escape(mcp.MetaKeyClientCapabilities))
+		declared := gjson.Get(c.Params, wire.CapabilitiesPath)
 		if c.Method == "initialize" {
 			declared = gjson.Get(c.Params, "capabilities")
 		}

@@ -87,7 +87,7 @@ func noLeftovers(j *judge) {
 			continue
 		}
 		ended++
-		switch exit, server := cmp.Or(e.Frame.Exit, &wire.Exit{}), cmp.Or(conns[e.Conn].Server, "the server"); {
+		switch exit, server := e.Frame.Ending(), cmp.Or(conns[e.Conn].Server, "the server"); {
 		case exit.Leftover:
 			v.fail("%s left child processes behind", server).hint("a wrapper script should exec its server, or end it")
 			return

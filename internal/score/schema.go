@@ -1,12 +1,12 @@
 package score
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/mcpbench/mcpbench/internal/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 )
@@ -18,14 +18,8 @@ type Schema struct {
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
-func (s *Schema) UnmarshalNode(n *doc.Node) error {
-	const name = "mcpbench:schema"
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref reads no file and no URL
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(n.JSON()))
-	if err = errors.Join(err, compiler.AddResource(name, document)); err == nil {
-		s.compiled, err = compiler.Compile(name)
-	}
+func (s *Schema) UnmarshalNode(n *doc.Node) (err error) {
+	s.compiled, err = audit.CompileSchema("mcpbench:schema", string(n.JSON()), false)
 	if s.pos = n.Pos; err != nil {
 		return n.Pos.Errorf("invalid JSON Schema: %v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Outcome is how a call ended for its caller.
@@ -75,6 +76,9 @@ func (c *Call) Patience() time.Duration { return max(c.Latency().Round(time.Mill
 
 // Arguments returns the JSON of the call's arguments, or "".
 func (c *Call) Arguments() string { return gjson.Get(c.Params, "arguments").Raw }
+
+// Modern reports whether the request names its revision, as the stateless ones do.
+func (c *Call) Modern() bool { return gjson.Get(c.Params, wire.VersionPath).Exists() }
 
 // Continues reports whether the request repeats one that asked for more input,
 // and so is no new call.

@@ -78,7 +78,7 @@ func (p *Pairer) Add(e *Event) {
 	case f.Kind == wire.Done:
 		p.exchangeDone(c, e)
 	case f.Kind == wire.End && e.From == Server:
-		p.abandon(c, e.At, "the server ended during the call: "+cmp.Or(f.Exit, &wire.Exit{}).String(), f.Fault)
+		p.abandon(c, e.At, "the server ended during the call: "+f.Ending().String(), f.Fault)
 		delete(p.conns, e.Conn)
 	}
 }
@@ -145,7 +145,7 @@ func serverInfo(method string, result gjson.Result, unknown bool) gjson.Result {
 	case method == "initialize":
 		return result.Get("serverInfo")
 	case unknown:
-		return result.Get(`_meta.io\.modelcontextprotocol/serverInfo`)
+		return result.Get(wire.ServerInfoPath)
 	}
 	return gjson.Result{}
 }
@@ -178,13 +178,12 @@ func (p *Pairer) exchangeDone(c *pairing, e *Event) {
 		return
 	}
 	for _, call := range slices.Clone(x.calls) {
-		modern := gjson.Get(call.Params, `_meta.io\.modelcontextprotocol/protocolVersion`).Exists()
 		switch {
 		case e.From == Server && x.status >= http.StatusBadRequest:
 			call.Fault = e.Frame.Fault
 			outcome, reason := HTTPFailure(x.status)
 			p.end(c, call, e.At, outcome, reason)
-		case !modern:
+		case !call.Modern():
 			// A legacy reply may still come on another stream.
 		case e.From == Client:
 			call.Oddities = append(call.Oddities, Cancelled)

@@ -125,21 +125,21 @@ func (b *httpBridge) release(a *asked) {
 }
 
 func (b *httpBridge) fromServer(f *wire.Frame, m *wire.Message) string {
-	text, subscription := m.Raw, m.Params.Get(subscriptionPath)
+	text, subscription := m.Raw, m.Params.Get(wire.SubscriptionPath)
 	var a *asked
 	switch {
 	case m.Type == wire.Response:
 		if a = b.byID[m.ID]; a != nil {
 			b.release(a)
-			if text = withID(m, a.id); a.id != a.seenID && m.Result.Get(subscriptionPath).Exists() {
-				text, _ = sjson.SetRaw(text, "result."+subscriptionPath, a.id)
+			if text = withID(m, a.id); a.id != a.seenID && m.Result.Get(wire.SubscriptionPath).Exists() {
+				text, _ = sjson.SetRaw(text, "result."+wire.SubscriptionPath, a.id)
 			}
 		} else if a = b.byID[wire.RetypedID(m.ID)]; a != nil {
 			b.release(a)
 		}
 	case subscription.Type != gjson.Null:
 		if a = b.byID[subscription.Raw]; a != nil {
-			text = setParam(text, subscriptionPath, a.seenID, a.id)
+			text = setParam(text, wire.SubscriptionPath, a.seenID, a.id)
 		}
 	default:
 		if a = b.byToken[m.Params.Get(tokenPath).Raw]; a != nil {

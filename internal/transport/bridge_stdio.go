@@ -118,7 +118,7 @@ func (b *stdioBridge) translate(f wire.Frame) (out []wire.Frame) {
 		}
 	case wire.End:
 		for _, x := range b.open {
-			out = append(out, x.errors("the connection ended: "+cmp.Or(f.Exit, &wire.Exit{}).String())...)
+			out = append(out, x.errors("the connection ended: "+f.Ending().String())...)
 		}
 		return append(out, f)
 	case wire.Stderr:

@@ -18,14 +18,10 @@ const (
 	initialize = "initialize"
 	cancelled  = "notifications/cancelled"
 	listen     = "subscriptions/listen"
-
-	versionPath      = `_meta.io\.modelcontextprotocol/protocolVersion`
-	capabilitiesPath = `_meta.io\.modelcontextprotocol/clientCapabilities`
-	subscriptionPath = `_meta.io\.modelcontextprotocol/subscriptionId`
 )
 
 // modernVersion returns the revision that a message names, as modern requests do.
-func modernVersion(m *wire.Message) string { return m.Params.Get(versionPath).Str }
+func modernVersion(m *wire.Message) string { return m.Params.Get(wire.VersionPath).Str }
 
 // requestIDs returns the ids that await an answer.
 func requestIDs(msgs []wire.Message) []string {
@@ -55,7 +51,7 @@ func copyHeader(to, from http.Header) {
 // With an error it returns what came before.
 func readBody(r io.Reader, length int64) ([]byte, error) {
 	if length > wire.MaxMessage {
-		return nil, ErrTooLarge
+		return nil, errTooLarge
 	}
 	if length >= 0 {
 		body := make([]byte, length)
@@ -64,7 +60,7 @@ func readBody(r io.Reader, length int64) ([]byte, error) {
 	}
 	body, err := io.ReadAll(io.LimitReader(r, wire.MaxMessage+1))
 	if len(body) > wire.MaxMessage {
-		return nil, ErrTooLarge
+		return nil, errTooLarge
 	}
 	return body, err
 }
@@ -114,7 +110,7 @@ func (r *mirror) set(h http.Header, m *wire.Message) {
 // check returns the error with which to refuse a modern request, or nil.
 func (r *mirror) check(h http.Header, m *wire.Message) []byte {
 	version := modernVersion(m)
-	if version == "" || !m.Params.Get(capabilitiesPath).IsObject() {
+	if version == "" || !m.Params.Get(wire.CapabilitiesPath).IsObject() {
 		return wire.NewError(m.ID, mcp.INVALID_PARAMS,
 			"params._meta needs "+mcp.MetaKeyProtocolVersion+" and "+mcp.MetaKeyClientCapabilities, "")
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
-// ErrTooLarge reports a message that would have to be held whole and cannot be.
-var ErrTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", wire.MaxMessage>>20)
+// errTooLarge reports a message that would have to be held whole and cannot be.
+var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", wire.MaxMessage>>20)
 
 // readChunks gives emit each read, to keep, until r fails. Reads share large
 // blocks, so a small message costs neither an allocation nor a copy.

@@ -85,7 +85,7 @@ func (l *Listener) handle(w http.ResponseWriter, r *http.Request) {
 	}
 	body, err := readBody(r.Body, r.ContentLength)
 	switch path := r.URL.Path; {
-	case errors.Is(err, ErrTooLarge):
+	case errors.Is(err, errTooLarge):
 		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 	case err != nil:
 		refuse(w, http.StatusBadRequest, "the body broke off")

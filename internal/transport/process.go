@@ -42,7 +42,7 @@ func (p Process) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 		return nil, err
 	}
 	if !p.Partial {
-		toClient = wholeLines(toClient, func() { c.abort(ErrTooLarge) })
+		toClient = wholeLines(toClient, func() { c.abort(errTooLarge) })
 	}
 	go c.run(ctx, toClient)
 	return c.send, nil

@@ -94,7 +94,7 @@ func TestLargeMessagesPassBothWays(t *testing.T) {
 
 func TestEndlessLineEndsTheServerWithANamedError(t *testing.T) {
 	server := dialEnd(t, Process{Argv: []string{"cat", "/dev/zero"}}.Dial)
-	assert.Equal(t, ErrTooLarge.Error(), server.await(wire.End).Exit.Reason)
+	assert.Equal(t, errTooLarge.Error(), server.await(wire.End).Exit.Reason)
 }
 
 func TestPartialOutputIsNotHeldUp(t *testing.T) {

@@ -240,7 +240,7 @@ func (c *remoteConn) unreachable(p *post, err error) {
 
 func (c *remoteConn) done(p *post, err error) {
 	f := wire.Frame{Kind: wire.Done, Exchange: p.Exchange}
-	if errors.Is(err, ErrTooLarge) {
+	if errors.Is(err, errTooLarge) {
 		c.complain(err)
 	}
 	if err != nil && p.ctx.Err() == nil {

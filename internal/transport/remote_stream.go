@@ -61,7 +61,7 @@ func (c *remoteConn) resume(p *post, events *eventReader, err error) error {
 	const mostFailures = 3
 	resumable := events.lastID != "" && modernVersion(&p.message) == ""
 	for failures := 0; resumable && failures < mostFailures && c.unanswered(p); {
-		if errors.Is(err, ErrTooLarge) || errors.Is(err, errNoStream) || events.pause(p.ctx) != nil {
+		if errors.Is(err, errTooLarge) || errors.Is(err, errNoStream) || events.pause(p.ctx) != nil {
 			break
 		}
 		if err = c.get(p.ctx, events); err != nil {

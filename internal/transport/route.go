@@ -43,7 +43,7 @@ func (s *session) route(f wire.Frame) {
 	x := s.numbered(f.Exchange)
 	switch {
 	case f.Kind == wire.End:
-		s.serverEnded(cmp.Or(f.Exit, &wire.Exit{}))
+		s.serverEnded(f.Ending())
 	case f.Kind == wire.Done && x != nil:
 		x.finish(f.Exit != nil)
 	case f.Kind == wire.Aside && x != nil:

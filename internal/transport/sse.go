@@ -63,7 +63,7 @@ func (e *eventReader) read(r io.Reader) error {
 		limited.N = int64(wire.MaxMessage - e.size)
 	})
 	if limited.N <= 0 {
-		return ErrTooLarge
+		return errTooLarge
 	}
 	if e.heldCR() {
 		e.endLine()

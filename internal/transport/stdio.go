@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -25,7 +24,7 @@ func ServeStdio(ctx context.Context, in io.Reader, out, errOut io.Writer, dial w
 		}), err
 	})
 	if overflowed.Load() {
-		err = ErrTooLarge
+		err = errTooLarge
 	}
 	return exit, err
 }
@@ -91,6 +90,6 @@ func (c *stdioClient) receive(f wire.Frame) {
 			offer(c.left, struct{}{})
 		}
 	case wire.End:
-		offer(c.ended, *cmp.Or(f.Exit, &wire.Exit{}))
+		offer(c.ended, *f.Ending())
 	}
 }

@@ -18,7 +18,7 @@ func NewRequest(id, method, params string) []byte {
 	if id != "" {
 		id = `"id":` + id + ","
 	}
-	return concat(`{"jsonrpc":"2.0",`, id, `"method":`, Quote(method), member("params", params), "}")
+	return concat(`{"jsonrpc":"2.0",`, id, `"method":`, Quote(method), Member("params", params), "}")
 }
 
 // NewResult builds the response that gives the JSON value result.
@@ -29,17 +29,19 @@ func NewResult(id, result string) []byte {
 // NewError builds an error response. The data is JSON, and may be empty.
 func NewError(id string, code int, message, data string) []byte {
 	return concat(`{"jsonrpc":"2.0","id":`, id, `,"error":{"code":`, strconv.Itoa(code),
-		`,"message":`, Quote(message), member("data", data), "}}")
+		`,"message":`, Quote(message), Member("data", data), "}}")
 }
 
 // Quote returns s as a JSON string, escaped only where JSON requires it.
 func Quote(s string) string {
 	// The only error is for invalid UTF-8, which is replaced as wanted.
 	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s)
-	return view(quoted)
+	return View(quoted)
 }
 
-func member(key, value string) string {
+// Member returns a further member of an object, with its comma, or nothing if
+// the JSON value is empty. The key needs no escapes.
+func Member(key, value string) string {
 	if value == "" {
 		return ""
 	}

@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -65,6 +66,9 @@ type Frame struct {
 	Fault string
 }
 
+// Ending returns how an End frame ended its connection. It is never nil.
+func (f *Frame) Ending() *Exit { return cmp.Or(f.Exit, &Exit{}) }
+
 // HTTP holds the facts of a request (Method) or of a response (Status).
 type HTTP struct {
 	Method string      `json:"method,omitempty"`
@@ -84,6 +88,12 @@ type Exit struct {
 	Forced bool `json:"forced,omitempty"`
 	// Leftover marks a server whose child processes outlived it and were killed.
 	Leftover bool `json:"leftover,omitempty"`
+}
+
+// KilledBy returns the exit of a process that the named signal ended, by default SIGKILL.
+func KilledBy(signal string) *Exit {
+	numbers := map[string]int{"SIGHUP": 1, "SIGINT": 2, "SIGTERM": 15}
+	return &Exit{Code: 128 + cmp.Or(numbers[signal], 9), Signal: cmp.Or(signal, "SIGKILL")}
 }
 
 func (e Exit) String() string {

@@ -45,7 +45,7 @@ const BOM = "\ufeff"
 // Parse reads the messages in a frame's data: one, or several from a batch.
 // Data that holds no message gives one of type Invalid.
 func Parse(data []byte) (msgs []Message, batch bool) {
-	raw := view(bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM))))
+	raw := View(bytes.TrimSpace(bytes.TrimPrefix(data, []byte(BOM))))
 	if !strings.HasPrefix(raw, "[") {
 		return []Message{parseOne(raw)}, false
 	}
@@ -56,12 +56,13 @@ func Parse(data []byte) (msgs []Message, batch bool) {
 }
 
 // Valid reports whether data is one JSON value, nested at most 10,000 deep.
-func Valid(data []byte) bool { return scan(view(data), nil) }
+func Valid(data []byte) bool { return scan(View(data), nil) }
 
 // JSON returns a view of data, which must not change afterwards.
-func JSON(data []byte) gjson.Result { return gjson.Parse(view(data)) }
+func JSON(data []byte) gjson.Result { return gjson.Parse(View(data)) }
 
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+// View returns data as a string, without a copy. The data must not change afterwards.
+func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func parseOne(raw string) Message {
 	m := Message{Raw: raw}
