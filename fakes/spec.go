@@ -1,6 +1,9 @@
 // Package fakes provides MCP servers that are declared in a file, and faults
-// that break any server on purpose. Both sit on the raw-frame seam and run on
-// real or simulated time.
+// that break any server on purpose. docs/fakes.md and docs/faults.md describe
+// the files.
+//
+// In a test, [Load] a file, then use [Spec.Client] or [Spec.Handler]. The other
+// names serve the mcpbench command, and may change.
 package fakes
 
 import (

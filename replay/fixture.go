@@ -1,6 +1,10 @@
 // Package replay turns recorded MCP sessions into fixtures, and serves a
 // fixture as the server that it recorded. docs/replay.md describes the file
 // format and the rules of matching.
+//
+// In a test, [Load] a fixture, then use [Fixture.Client] or [Fixture.Handler].
+// What takes or returns a type from internal/ serves the mcpbench command, and
+// may change.
 package replay
 
 import (
