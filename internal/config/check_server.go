@@ -54,7 +54,6 @@ func (k *checker) server(s *Server, standIn func(*Server) ([]trace.Tool, error))
 // findMissing looks for the files that a launch needs. It names them as they
 // are written, since a variable in them may hold a secret.
 func (s *Server) findMissing(x *expander, l Launch) {
-	filled := func(value string) bool { return !strings.Contains(value, "${") }
 	if u, err := url.Parse(l.URL); err == nil && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
 		for _, h := range s.headers {
 			if h.supplied || redact.SecretName(h.name) {
@@ -62,6 +61,25 @@ func (s *Server) findMissing(x *expander, l Launch) {
 			}
 		}
 	}
+	if s.findMissingOfSandbox(x, l); len(l.Argv) == 0 || l.Container != nil {
+		return
+	}
+	if info, err := os.Stat(l.Dir); (err != nil || !info.IsDir()) && filled(l.Dir) {
+		x.stop(s.workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.workdir.V, s.Name).Hintf("a relative path starts at %s", s.dir))
+	}
+	_, err := exec.LookPath(l.Argv[0])
+	switch {
+	case err == nil:
+	case errors.Is(err, os.ErrPermission):
+		x.stop(s.command.Pos.Errorf("the command %q of %q is not executable", s.command.V, s.Name))
+	case strings.Contains(s.command.V, " ") && len(s.args) == 0:
+		x.stop(s.command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
+	default:
+		x.stop(s.command.Pos.Errorf("the command %q of %q was not found", s.command.V, s.Name).Hintf("install it, or give its path"))
+	}
+}
+
+func (s *Server) findMissingOfSandbox(x *expander, l Launch) {
 	if l.Confine != nil {
 		if err := l.Confine.Enforceable(); err != nil {
 			x.stop(l.Confine.Pos.Errorf("%v", err))
@@ -82,25 +100,10 @@ func (s *Server) findMissing(x *expander, l Launch) {
 				x.stop(mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))
 			}
 		}
-		return
-	}
-	if len(l.Argv) == 0 {
-		return
-	}
-	if info, err := os.Stat(l.Dir); (err != nil || !info.IsDir()) && filled(l.Dir) {
-		x.stop(s.workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.workdir.V, s.Name).Hintf("a relative path starts at %s", s.dir))
-	}
-	_, err := exec.LookPath(l.Argv[0])
-	switch {
-	case err == nil:
-	case errors.Is(err, os.ErrPermission):
-		x.stop(s.command.Pos.Errorf("the command %q of %q is not executable", s.command.V, s.Name))
-	case strings.Contains(s.command.V, " ") && len(s.args) == 0:
-		x.stop(s.command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
-	default:
-		x.stop(s.command.Pos.Errorf("the command %q of %q was not found", s.command.V, s.Name).Hintf("install it, or give its path"))
 	}
 }
+
+func filled(value string) bool { return !strings.Contains(value, "${") }
 
 // inProject reports whether a position is in a file that is meant to be committed.
 func (c *Config) inProject(pos diag.Pos) bool {
