@@ -157,3 +157,8 @@ func text(s string) string { return `{"content":[{"type":"text","text":` + wire.
 func failure(s string) string {
 	return `{"isError":true,"content":[{"type":"text","text":` + wire.Quote(s) + `}]}`
 }
+
+// check creates the database if need be, and reports why it cannot be written.
+func (s *Store) check() error {
+	return s.transact(func(tx *tx) { tx.exec(`UPDATE pruned SET call = call`) })
+}

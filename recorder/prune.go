@@ -65,7 +65,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 		}
 		all, total = append(all, session), total+weigh(session)
 	}
-	size, err := s.Size()
+	size, err := s.size()
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 	return chosen, nil
 }
 
-// Size returns the bytes that the database's contents take.
-func (s *Store) Size() (size int64, err error) {
+// size returns the bytes that the database's contents take.
+func (s *Store) size() (size int64, err error) {
 	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&size) },
 		`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)
 	return size, err

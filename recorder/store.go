@@ -57,11 +57,6 @@ func Open(path string) (*Store, error) {
 // Path returns the absolute path of the database.
 func (s *Store) Path() string { return s.path }
 
-// Check creates the database if need be, and reports why it cannot be written.
-func (s *Store) Check() error {
-	return s.transact(func(tx *tx) { tx.exec(`UPDATE pruned SET call = call`) })
-}
-
 // Close releases the database. Close each Recording first.
 func (s *Store) Close() error {
 	s.writing.Lock()

@@ -39,17 +39,17 @@ func TestANewStoreIsPrivateAndIgnoredByGit(t *testing.T) {
 func TestAnEmptyFileIsMadePrivateAndAFolderIsRefused(t *testing.T) {
 	s := newStore(t)
 	require.NoError(t, os.WriteFile(s.Path(), nil, 0o644))
-	require.NoError(t, s.Check())
+	require.NoError(t, s.check())
 	info, err := os.Stat(s.Path())
 	require.NoError(t, err)
 	assert.True(t, info.Mode().Perm() == 0o600 || runtime.GOOS == "windows")
-	require.ErrorContains(t, openAt(t, t.TempDir()).Check(), "not a regular file")
+	require.ErrorContains(t, openAt(t, t.TempDir()).check(), "not a regular file")
 }
 
 func TestWhatIsNotOursToWriteIsRefusedUntouched(t *testing.T) {
 	for message, prepare := range map[string]func(s *Store){
 		"newer mcpbench": func(s *Store) {
-			require.NoError(t, s.Check())
+			require.NoError(t, s.check())
 			require.NoError(t, s.Close())
 			execute(t, s, `PRAGMA user_version = 999`)
 		},
@@ -105,9 +105,9 @@ func TestAMigrationRunsOnceAndWholeOrNotAtAll(t *testing.T) {
 	t.Cleanup(func() { migrations = current })
 	s := sample(t)
 	migrations = append(slices.Clip(current), `CREATE TABLE later (x); SELECT no_such_function()`)
-	require.ErrorContains(t, s.Check(), "no_such_function")
+	require.ErrorContains(t, s.check(), "no_such_function")
 	migrations[len(current)] = `CREATE TABLE later (x)`
-	require.NoError(t, s.Check())
+	require.NoError(t, s.check())
 	require.NoError(t, s.Close())
 	assert.Len(t, collect(t, s.Sessions(0)), 2)
 	assert.Equal(t, fmt.Sprint(len(migrations)), queryText(t, s, `PRAGMA user_version`))

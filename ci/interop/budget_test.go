@@ -4,10 +4,7 @@ package interop
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,32 +54,9 @@ func TestBudgetCountsAURLAsItDoesTheCommand(t *testing.T) {
 	assert.JSONEq(t, want, gjson.Get(w.mcpbench(0, "budget", "--json", url), "profiles").Raw)
 }
 
-// The page's YAML blocks that start with a file name are written, and its
-// console blocks are run. Output that a block shows must be the real one.
 func TestBudgetPageIsTrue(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "budget.md"))
-	require.NoError(t, err)
 	w := newWorkspace(t)
-	ran := 0
-	for _, block := range regexp.MustCompile("(?ms)^```(yaml|console)\n(.*?)^```").FindAllStringSubmatch(string(page), -1) {
-		if first, _, _ := strings.Cut(block[2], "\n"); block[1] == "yaml" {
-			w.write(strings.TrimPrefix(first, "# "), block[2])
-			continue
-		}
-		for _, example := range strings.Split("\n"+block[2], "\n$ ")[1:] {
-			command, shown, _ := strings.Cut(example, "\n")
-			status := 0
-			if strings.Contains(shown, "FAIL") {
-				status = 1
-			}
-			out := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", command))
-			for part := range strings.SplitSeq(shown, "...\n") {
-				assert.Contains(t, out, strings.TrimSpace(part), command)
-			}
-			ran++
-		}
-	}
-	assert.Greater(t, ran, 10)
+	assert.Greater(t, w.follow("docs/budget.md"), 10)
 
 	run := gjson.Parse(w.mcpbench(0, "run", "--profile", "suggested", "--json"))
 	assert.Equal(t, "suggested", run.Get("scenarios.0.profile").Str)

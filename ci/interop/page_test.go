@@ -31,16 +31,14 @@ func blocks(t *testing.T, page string) (all []block) {
 }
 
 // follow does as a page says: it writes its files, and runs the commands of its
-// console blocks. Each must exit 0, or as its comment says, and print the lines
-// shown, in which … stands for any text.
-func (w workspace) follow(page string) {
+// console blocks. It returns how many it ran.
+func (w workspace) follow(page string) (ran int) {
 	w.t.Helper()
 	// npx finds the pinned packages, and needs no registry.
 	w.write(".bin/npx", fmt.Sprintf("#!/bin/sh\ncase $2 in\n"+
 		"*/inspector@*) shift 2; exec node %s \"$@\";;\n"+
 		"*) package=${2%%@*}; shift 2; exec node %s/$package/dist/index.js \"$@\";;\nesac\n", rig.Module(".bin/mcp-inspector"), rig.Module("")))
 	require.NoError(w.t, os.Chmod(w.path(".bin/npx"), 0o700))
-	ran := 0
 	for _, b := range blocks(w.t, page) {
 		if b.file != "" {
 			w.write(b.file, b.text)
@@ -54,16 +52,19 @@ func (w workspace) follow(page string) {
 		}
 	}
 	require.Positive(w.t, ran)
+	return ran
 }
 
+// shows runs a command, which must exit 0 or as its comment says, and print the
+// lines shown. In those, … stands for any text and, alone, for any lines.
 func (w workspace) shows(command, shown string) {
 	w.t.Helper()
 	_, comment, _ := strings.Cut(command, "# exits ")
 	status, _ := strconv.Atoi(comment)
-	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; exec 2>&1; "+command))
-	for line := range strings.Lines(shown) {
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(line), " ")), "…", ".*")
-		require.Regexp(w.t, strings.ReplaceAll(pattern, " ", " *"), output, command)
+	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; "+command))
+	for part := range strings.SplitSeq("\n"+shown, "\n…\n") {
+		pattern := regexp.MustCompile(" ?… ?").ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(part)), ".*")
+		require.Regexp(w.t, pattern, output, command)
 	}
 }
 

@@ -25,7 +25,7 @@ func newYard(t *testing.T) yard {
 	y := yard{newWorkspace(t)}
 	state, err := os.MkdirTemp("", "podman") //nolint:usetesting // podman refuses a long path for its state
 	require.NoError(t, err)
-	// A container that is let onto the network gets this machine's, so that
+	// A container that is let onto the network gets the host's, so that
 	// it can reach a listener on loopback.
 	y.write("containers.conf", fmt.Sprintf(`
 [containers]

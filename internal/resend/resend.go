@@ -129,16 +129,16 @@ func (s *Session) lastWords() string {
 	return strings.ReplaceAll(words.StderrTail(whole), "\n", "\n  ")
 }
 
-// An Obstacle is why a call was not sent.
-type Obstacle struct {
+// A refusal is why a call was not sent.
+type refusal struct {
 	Reason string
 	// Write marks a call that only lacked leave to write.
 	Write bool
 }
 
-// Send sends a recorded call, and returns the redacted answer under the
+// send sends a recorded call, and returns the redacted answer under the
 // recorded params.
-func (s *Session) Send(ctx context.Context, recorded *trace.Call) (*trace.Call, *Obstacle) {
+func (s *Session) send(ctx context.Context, recorded *trace.Call) (*trace.Call, *refusal) {
 	params := `{"uri":` + wire.Quote(recorded.Target) + "}"
 	if recorded.Method != "resources/read" {
 		params = `{"name":` + wire.Quote(recorded.Target) + "}"
@@ -148,14 +148,14 @@ func (s *Session) Send(ctx context.Context, recorded *trace.Call) (*trace.Call, 
 	}
 	params, missing := s.opts.Redactor.Refill(params, s.opts.Env)
 	if len(missing) > 0 {
-		return nil, &Obstacle{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
+		return nil, &refusal{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
 	}
 	if recorded.Method == trace.CallTool && !s.readOnly(recorded.Target) && !s.opts.MayWrite(recorded.Name(), recorded.Arguments()) {
-		return nil, &Obstacle{Reason: "the tool is not read-only; pass --allow-writes to send it", Write: true}
+		return nil, &refusal{Reason: "the tool is not read-only; pass --allow-writes to send it", Write: true}
 	}
 	if s.ended.Load() { // one call's crash says nothing of the next call
 		if err := s.connect(ctx); err != nil {
-			return nil, &Obstacle{Reason: s.opts.Redactor.Text("the server ended, and did not start again: " + err.Error())}
+			return nil, &refusal{Reason: s.opts.Redactor.Text("the server ended, and did not start again: " + err.Error())}
 		}
 	}
 	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.timeout(recorded), Answer: s.answer})

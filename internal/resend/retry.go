@@ -68,10 +68,10 @@ func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.
 	}
 	var answer *trace.Call
 	for i, c := range append(slices.Clone(earlier), call) {
-		var obstacle *Obstacle
-		answer, obstacle = s.Send(ctx, c)
+		var obstacle *refusal
+		answer, obstacle = s.send(ctx, c)
 		if i < len(earlier) && obstacle == nil && answer.Outcome != trace.OK && c.Outcome == trace.OK {
-			obstacle = &Obstacle{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
+			obstacle = &refusal{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
 		}
 		if r.Resent = i; obstacle != nil {
 			r.Skipped = append(r.Skipped, compare.Gap{Subject: subject(c), Reason: obstacle.Reason, Write: obstacle.Write})

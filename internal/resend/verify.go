@@ -21,7 +21,7 @@ func (s *Session) Verify(ctx context.Context, server string, recorded *compare.S
 	var skipped *trace.Call
 	for _, was := range recorded.Calls {
 		gap := compare.Gap{Subject: compare.Subject(server, was)}
-		is, obstacle := s.Send(ctx, was)
+		is, obstacle := s.send(ctx, was)
 		switch {
 		case obstacle != nil:
 			if gap.Reason, gap.Write = obstacle.Reason, obstacle.Write; gap.Write {
