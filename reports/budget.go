@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/budget"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 const budgetBarWidth = 12
@@ -38,7 +39,7 @@ func topOf[T any](v budgetView, all []T) (shown []T, rest func()) {
 	if v.top == 0 || len(all) <= v.top {
 		return all, func() {}
 	}
-	return all[:v.top], func() { v.line(dim.ofFormat("and %s more (--top 0 shows all)", commas(len(all)-v.top))) }
+	return all[:v.top], func() { v.line(dim.ofFormat("and %s more (--top 0 shows all)", words.Commas(len(all)-v.top))) }
 }
 
 func tokenBar(value, most int) styled {
@@ -50,7 +51,7 @@ func orDash(n int) any {
 	if n == 0 {
 		return dim.of("-")
 	}
-	return commas(n)
+	return words.Commas(n)
 }
 
 func (v budgetView) profiles() {
@@ -66,17 +67,17 @@ func (v budgetView) profiles() {
 	tb := v.table(headings...).right(1, 2, 4, 5, 6, 7).wrap(0)
 	for _, p := range v.Profiles {
 		row := []any{
-			bold.of(p.Name), commas(len(p.Tools)), bold.of(commas(p.Tokens)), tokenBar(p.Tokens, v.Heaviest().Tokens),
-			fmt.Sprintf("%.1f%%", 100*p.Share), nil, commas(p.ServeDefer), nil,
+			bold.of(p.Name), words.Commas(len(p.Tools)), bold.of(words.Commas(p.Tokens)), tokenBar(p.Tokens, v.Heaviest().Tokens),
+			fmt.Sprintf("%.1f%%", 100*p.Share), nil, words.Commas(p.ServeDefer), nil,
 		}
 		if p.Incomplete {
-			row[2], row[3] = bad.of(commas(p.Tokens)+"+"), bad.of("incomplete")
+			row[2], row[3] = bad.of(words.Commas(p.Tokens)+"+"), bad.of("incomplete")
 		}
 		if defers {
-			row[5] = commas(p.UpFront)
+			row[5] = words.Commas(p.UpFront)
 		}
 		if p.Claude != nil {
-			row[7] = dim.of(commas(p.Claude.Low) + "-" + commas(p.Claude.High))
+			row[7] = dim.of(words.Commas(p.Claude.Low) + "-" + words.Commas(p.Claude.High))
 		}
 		tb.row(row...)
 	}
@@ -90,7 +91,7 @@ func (v budgetView) profiles() {
 	}
 	v.line()
 	v.paragraph(dim.of("tokens    "), "measured in "+v.Encoding+rendering)
-	v.paragraph(dim.of("window    "), "their share of a context of "+commas(v.Window)+" tokens")
+	v.paragraph(dim.of("window    "), "their share of a context of "+words.Commas(v.Window)+" tokens")
 	if defers {
 		v.paragraph(dim.of("up front  "), "what a conversation starts with, as the host defers definitions")
 	}
@@ -162,14 +163,14 @@ func (v budgetView) servers(p *budget.Profile) {
 	v.heading("Servers" + v.of(p))
 	tb := v.table("SERVER", "TOOLS", "NAME", "DESC", "SCHEMA", "INSTR", "TOKENS", "").right(1, 2, 3, 4, 5, 6).wrap(0)
 	for _, s := range p.Servers {
-		tools, last := commas(s.Tools), tokenBar(s.Tokens, p.Servers[0].Tokens)
+		tools, last := words.Commas(s.Tools), tokenBar(s.Tokens, p.Servers[0].Tokens)
 		if s.Hidden > 0 {
-			tools += " of " + commas(s.Tools+s.Hidden)
+			tools += " of " + words.Commas(s.Tools+s.Hidden)
 		}
 		if s.Incomplete != "" {
 			last = bad.of("incomplete")
 		}
-		tb.row(s.Name, tools, orDash(s.Names), orDash(s.Descriptions), orDash(s.Schemas), orDash(s.Instructions), bold.of(commas(s.Tokens)), last)
+		tb.row(s.Name, tools, orDash(s.Names), orDash(s.Descriptions), orDash(s.Schemas), orDash(s.Instructions), bold.of(words.Commas(s.Tokens)), last)
 	}
 	tb.draw()
 }
@@ -182,7 +183,7 @@ func (v budgetView) tools(p *budget.Profile) {
 	tb := v.table("TOOL", "NAME", "DESC", "SCHEMA", "TOKENS", "").right(1, 2, 3, 4).wrap(0)
 	shown, rest := topOf(v, p.Tools)
 	for _, t := range shown {
-		tb.row(t.Name, commas(t.Names), commas(t.Descriptions), commas(t.Schemas), bold.of(commas(t.Tokens)), tokenBar(t.Tokens, p.Tools[0].Tokens))
+		tb.row(t.Name, words.Commas(t.Names), words.Commas(t.Descriptions), words.Commas(t.Schemas), bold.of(words.Commas(t.Tokens)), tokenBar(t.Tokens, p.Tools[0].Tokens))
 	}
 	tb.draw()
 	rest()

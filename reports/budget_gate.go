@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // BudgetVerdict draws only how a budget report fared at its gate.
@@ -39,7 +41,7 @@ func (v budgetView) findings() {
 	shown, rest := topOf(v, v.Findings)
 	for _, f := range shown {
 		label := warn.of("warning ")
-		if f.Severity == budget.Error {
+		if f.Severity == diag.Error {
 			label = bad.of("error   ")
 		}
 		v.paragraph(label, f.String())
@@ -52,7 +54,7 @@ func (v budgetView) gate() {
 		v.heading("Against the baseline")
 		tb := v.table("PROFILE", "BEFORE", "NOW", "CHANGE", "LIMIT").right(1, 2, 3, 4).wrap(0)
 		for _, c := range v.Gate.Comparisons {
-			tb.row(c.Profile, commas(c.Before), commas(c.After), signed(c.After-c.Before), commas(c.Limit))
+			tb.row(c.Profile, words.Commas(c.Before), words.Commas(c.After), signed(c.After-c.Before), words.Commas(c.Limit))
 		}
 		tb.draw()
 	}
@@ -76,7 +78,7 @@ func (v budgetView) gate() {
 	}
 	if v.Gate != nil && v.Passed {
 		v.line()
-		v.line(good.of("PASS "), plural(len(v.Profiles), "profile"), " within budget")
+		v.line(good.of("PASS "), words.Count(len(v.Profiles), "profile"), " within budget")
 	}
 }
 
@@ -86,11 +88,11 @@ func (v budgetView) changes(changes []budget.Change) {
 	for _, c := range shown {
 		switch {
 		case c.Before == 0:
-			tb.row(c.Name, bad.of("+"+commas(c.After)), dim.of("new"))
+			tb.row(c.Name, bad.of("+"+words.Commas(c.After)), dim.of("new"))
 		case c.After == 0:
-			tb.row(c.Name, bad.of(commas(-c.Before)), dim.of("missing"))
+			tb.row(c.Name, bad.of(words.Commas(-c.Before)), dim.of("missing"))
 		default:
-			tb.row(c.Name, bad.of(signed(c.After-c.Before).text), dim.ofFormat("%s to %s", commas(c.Before), commas(c.After)))
+			tb.row(c.Name, bad.of(signed(c.After-c.Before).text), dim.ofFormat("%s to %s", words.Commas(c.Before), words.Commas(c.After)))
 		}
 	}
 	tb.draw()
@@ -100,9 +102,9 @@ func (v budgetView) changes(changes []budget.Change) {
 func signed(n int) styled {
 	switch {
 	case n > 0:
-		return warn.of("+" + commas(n))
+		return warn.of("+" + words.Commas(n))
 	case n < 0:
-		return good.of(commas(n))
+		return good.of(words.Commas(n))
 	}
 	return dim.of("0")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 func (v budgetView) use() {
@@ -12,12 +13,12 @@ func (v budgetView) use() {
 		return
 	}
 	v.heading("Real use", dim.ofFormat("  %s in %s: %s tokens of results, %s of arguments",
-		plural(u.Calls, "call"), plural(u.Sessions, "session"), commas(u.Results), commas(u.Arguments)))
+		words.Count(u.Calls, "call"), words.Count(u.Sessions, "session"), words.Commas(u.Results), words.Commas(u.Arguments)))
 	if len(u.Tools) > 0 {
 		tb := v.table("TOOL", "CALLS", "LARGEST", "RESULTS", "").right(1, 2, 3).wrap(0)
 		shown, rest := topOf(v, u.Tools)
 		for _, t := range shown {
-			tb.row(t.Name, commas(t.Calls), orDash(t.Largest), bold.of(commas(t.Results)), tokenBar(t.Results, u.Tools[0].Results))
+			tb.row(t.Name, words.Commas(t.Calls), orDash(t.Largest), bold.of(words.Commas(t.Results)), tokenBar(t.Results, u.Tools[0].Results))
 		}
 		tb.draw()
 		rest()
@@ -35,7 +36,7 @@ func (v budgetView) use() {
 	v.results("Results over the cap of "+u.CapHost, u.OverCap)
 	if len(u.Unused) > 0 {
 		v.heading("Paid for and never called", dim.ofFormat("  %s%s, %s tokens; --suggest cuts them",
-			plural(len(u.Unused), "tool"), v.of(v.Heaviest()), commas(u.UnusedTokens)))
+			words.Count(len(u.Unused), "tool"), v.of(v.Heaviest()), words.Commas(u.UnusedTokens)))
 		v.toolCosts(v.table("TOOL", "TOKENS", ""), u.Unused)
 	}
 }
@@ -43,7 +44,7 @@ func (v budgetView) use() {
 func (v budgetView) toolCosts(tb *table, tools []budget.Tool) {
 	shown, rest := topOf(v, tools)
 	for _, t := range shown {
-		tb.row(t.Name, commas(t.Tokens), tokenBar(t.Tokens, tools[0].Tokens))
+		tb.row(t.Name, words.Commas(t.Tokens), tokenBar(t.Tokens, tools[0].Tokens))
 	}
 	tb.right(1).wrap(0).draw()
 	rest()
@@ -59,7 +60,7 @@ func (v budgetView) results(title string, results []budget.Result) {
 	for _, r := range shown {
 		images, verdict := orDash(0), styled{}
 		if r.Images > 0 {
-			images = "~" + commas(r.Images)
+			images = "~" + words.Commas(r.Images)
 		}
 		if r.Cut {
 			verdict = bad.of(v.Use.CapHost + " cuts")
@@ -70,7 +71,7 @@ func (v budgetView) results(title string, results []budget.Result) {
 		if r.Call > 0 {
 			call = fmt.Sprintf("c%d", r.Call)
 		}
-		tb.row(dim.of(call), r.Tool, orDash(r.Text), orDash(r.Structured), images, bold.of(commas(r.Tokens)), verdict)
+		tb.row(dim.of(call), r.Tool, orDash(r.Text), orDash(r.Structured), images, bold.of(words.Commas(r.Tokens)), verdict)
 	}
 	tb.draw()
 	rest()

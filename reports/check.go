@@ -8,6 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Check draws a resolved configuration, or the explanation of one tool, and the findings.
@@ -35,7 +36,7 @@ func Check(w io.Writer, r *config.Report) error {
 		t.diagnostic(tone.of(f.Severity+" "), &diag.Diagnostic{Pos: f.Pos, Message: f.Message, Hint: f.Hint})
 	}
 	t.line()
-	t.line(plural(len(r.Servers), "server"), ", ", plural(counts[diag.Error], "error"), ", ", plural(counts[diag.Warning], "warning"))
+	t.line(words.Count(len(r.Servers), "server"), ", ", words.Count(counts[diag.Error], "error"), ", ", words.Count(counts[diag.Warning], "warning"))
 	return t.flush()
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/compare"
 	"github.com/mcpbench/mcpbench/internal/resend"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 var tierHeadings = map[compare.Tier]styled{
@@ -48,7 +49,7 @@ func Drift(w io.Writer, r *compare.Report) error {
 		figures.row("version", r.Version.Before, r.Version.After, "")
 	}
 	tokens := func(name string, p compare.Pair[int]) {
-		figures.row(name, commas(p.Before), commas(p.After), dim.ofFormat("%+d", p.After-p.Before))
+		figures.row(name, words.Commas(p.Before), words.Commas(p.After), dim.ofFormat("%+d", p.After-p.Before))
 	}
 	tokens("definition tokens", r.DefinitionTokens)
 	if r.Calls > 0 {
@@ -61,7 +62,7 @@ func Drift(w io.Writer, r *compare.Report) error {
 	if !r.Passed {
 		verdict = bad.of("FAIL ")
 	}
-	t.line(verdict, plural(r.Tools, "tool"), " and ", plural(r.Calls, "call"), " compared: ", cmp.Or(strings.Join(counts, ", "), "no differences"))
+	t.line(verdict, words.Count(r.Tools, "tool"), " and ", words.Count(r.Calls, "call"), " compared: ", cmp.Or(strings.Join(counts, ", "), "no differences"))
 	return t.flush()
 }
 
@@ -75,7 +76,7 @@ func Retry(w io.Writer, r *resend.Retry) error {
 	t.line(verdict.of(string(r.Verdict)+": "), r.Call)
 	t.indented(func() {
 		if r.Resent > 0 {
-			t.line(dim.ofFormat("after sending %s again", plural(r.Resent, "earlier call")))
+			t.line(dim.ofFormat("after sending %s again", words.Count(r.Resent, "earlier call")))
 		}
 		t.attempt("then  ", &r.Before)
 		if r.After != nil {

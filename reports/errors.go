@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Error writes err after a label such as "mcpbench: ". Each of a list of
@@ -30,7 +31,7 @@ func Error(w io.Writer, label string, err error, redact func(string) string) err
 		}
 	}
 	if more := len(errs) - mostShown; more > 0 {
-		t.line(bad.of(label), "and ", plural(more, "more error"))
+		t.line(bad.of(label), "and ", words.Count(more, "more error"))
 	}
 	return t.flush()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/result"
 )
 
@@ -49,7 +50,7 @@ func Annotations(w io.Writer, run *result.Run, workspace string) error {
 
 func repositoryPath(workspace, file string) string {
 	if abs, err := filepath.Abs(file); err == nil && workspace != "" {
-		if rel, err := filepath.Rel(workspace, abs); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := project.Within(workspace, abs); ok {
 			file = rel
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 var (
@@ -145,7 +146,7 @@ func (p *page) boundPayloads() {
 	}
 	cut := func(payload *string) {
 		if len(*payload) > limit {
-			*payload = fmt.Sprintf("%s\n[cut from %s bytes; the JSON output has it all]", shorten(*payload, limit), commas(len(*payload)))
+			*payload = fmt.Sprintf("%s\n[cut from %s bytes; the JSON output has it all]", shorten(*payload, limit), words.Commas(len(*payload)))
 		}
 	}
 	for i := range p.Sections {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/budget"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // BudgetHTML writes a budget report as one page that needs no network.
@@ -21,12 +22,12 @@ func BudgetHTML(w io.Writer, r *budget.Report) error {
 		p.Verdict = "passed"
 	}
 	for _, profile := range r.Profiles {
-		value := commas(profile.Tokens)
+		value := words.Commas(profile.Tokens)
 		if profile.Incomplete {
 			value += "+ (incomplete)"
 		}
 		p.Tiles = append(p.Tiles, tile{Label: profile.Name, Value: value,
-			Note: fmt.Sprintf("%s, %.1f%% of %s tokens", plural(len(profile.Tools), "tool"), 100*profile.Share, commas(r.Window))})
+			Note: fmt.Sprintf("%s, %.1f%% of %s tokens", words.Count(len(profile.Tools), "tool"), 100*profile.Share, words.Commas(r.Window))})
 		p.Sections = append(p.Sections, profileSection(profile))
 	}
 	p.Tiles, _ = head(p.Tiles, mostTiles)
@@ -46,7 +47,7 @@ func BudgetHTML(w io.Writer, r *budget.Report) error {
 	}))
 	if use := r.Use; use != nil {
 		p.Tables = append(p.Tables,
-			listing("Use in "+plural(use.Sessions, "session"), []string{"Tool", "Calls>", "Arguments>", "Results>", "Largest>"}, use.Tools,
+			listing("Use in "+words.Count(use.Sessions, "session"), []string{"Tool", "Calls>", "Arguments>", "Results>", "Largest>"}, use.Tools,
 				func(t budget.ToolUse) []string { return figures(t.Name, t.Calls, t.Arguments, t.Results, t.Largest) }),
 			listing("Never called", []string{"Tool", "Tokens>"}, use.Unused, func(t budget.Tool) []string { return figures(t.Name, t.Tokens) }),
 			listing("Where the figures of use fall short", []string{""}, use.Notes, func(note string) []string { return []string{note} }))
@@ -57,10 +58,10 @@ func BudgetHTML(w io.Writer, r *budget.Report) error {
 func profileSection(p *budget.Profile) section {
 	s := section{
 		Scenario: result.Scenario{Name: p.Name},
-		Facts:    fmt.Sprintf("host %s · %s up front · %s behind serve --defer", p.Host, commas(p.UpFront), commas(p.ServeDefer)),
+		Facts:    fmt.Sprintf("host %s · %s up front · %s behind serve --defer", p.Host, words.Commas(p.UpFront), words.Commas(p.ServeDefer)),
 	}
 	if p.Claude != nil {
-		s.Facts += fmt.Sprintf(" · %s to %s for Claude, an estimate", commas(p.Claude.Low), commas(p.Claude.High))
+		s.Facts += fmt.Sprintf(" · %s to %s for Claude, an estimate", words.Commas(p.Claude.Low), words.Commas(p.Claude.High))
 	}
 	for _, t := range p.Tools {
 		s.Definitions = append(s.Definitions, result.Cost{Name: t.Name, Tokens: t.Tokens})
@@ -86,7 +87,7 @@ func profileSection(p *budget.Profile) section {
 func figures(name string, numbers ...int) []string {
 	row := []string{name}
 	for _, n := range numbers {
-		row = append(row, commas(n))
+		row = append(row, words.Commas(n))
 	}
 	return row
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -57,15 +58,15 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 		}
 	}
 	s.Tables = []pageTable{listing("Protocol findings", []string{"At>", "By", "Server", "Finding", "Times>"}, audit.Check(t), func(f *audit.Finding) []string {
-		return []string{result.ToMillis(f.At).String(), f.By.String(), f.Server, f.Message, commas(f.Count)}
+		return []string{result.ToMillis(f.At).String(), f.By.String(), f.Server, f.Message, words.Commas(f.Count)}
 	})}
 	p := page{Title: "Session " + recorder.SessionID(t.ID), Noun: "session", Sections: []section{s}, Tiles: []tile{
-		{Label: "requests", Value: commas(len(calls)), Note: commas(failed) + " failed"},
-		{Label: "duration", Value: result.ToMillis(t.Duration).String(), Note: plural(len(t.Conns()), "connection")},
+		{Label: "requests", Value: words.Commas(len(calls)), Note: words.Commas(failed) + " failed"},
+		{Label: "duration", Value: result.ToMillis(t.Duration).String(), Note: words.Count(len(t.Conns()), "connection")},
 		{Label: "slowest", Value: slowest.Latency.String(), Note: slowest.Tool},
 	}}
 	if !t.Summary && !withheld {
-		p.Tiles = append(p.Tiles, tile{Label: "result tokens", Value: commas(resultTokens), Note: "measured in " + tokens.O200k.Name()})
+		p.Tiles = append(p.Tiles, tile{Label: "result tokens", Value: words.Commas(resultTokens), Note: "measured in " + tokens.O200k.Name()})
 	}
 	return p.write(w)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // GitHub refuses a comment of more than 65,536 characters. Each of the three
@@ -36,7 +37,7 @@ func Markdown(w io.Writer, run *result.Run) error {
 	}
 	if run.Changes != nil {
 		changes, worse := worstFirst(run.Changes)
-		fmt.Fprintf(&b, "#### Against the baseline: %s worse, %s better\n\n", commas(worse), commas(len(changes)-worse))
+		fmt.Fprintf(&b, "#### Against the baseline: %s worse, %s better\n\n", words.Commas(worse), words.Commas(len(changes)-worse))
 		rows = nil
 		for _, c := range changes {
 			direction := "🟢 better"
@@ -98,7 +99,7 @@ func markdownTable(b *strings.Builder, header string, rows [][]string, most int)
 	for i, row := range rows {
 		line := "| " + strings.Join(row, " | ") + " |\n"
 		if i == most || b.Len()+len(line) > end {
-			fmt.Fprintf(b, "\n…and %s more.\n", commas(len(rows)-i))
+			fmt.Fprintf(b, "\n…and %s more.\n", words.Commas(len(rows)-i))
 			break
 		}
 		b.WriteString(line)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Progress shows how far a long job has come, and nothing for a short one.
@@ -99,13 +101,13 @@ func (p *Progress) draw() {
 	if p.paused > 0 {
 		return
 	}
-	parts := []any{commas(p.done)}
+	parts := []any{words.Commas(p.done)}
 	if p.total > 0 {
-		parts = append(parts, " of ", commas(p.total))
+		parts = append(parts, " of ", words.Commas(p.total))
 	}
 	parts = append(parts, " ", p.noun)
 	if p.failed > 0 {
-		parts = append(parts, ", ", bad.of(commas(p.failed)+" failed"))
+		parts = append(parts, ", ", bad.of(words.Commas(p.failed)+" failed"))
 	}
 	parts = append(parts, dim.ofFormat(" (%s)", time.Since(p.started).Round(time.Second)))
 	if p.inPlace {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // The scorecard says less of each scenario as a suite grows.
@@ -50,7 +51,7 @@ type scorecard struct {
 
 func (c scorecard) more(left int, noun string) {
 	if left > 0 {
-		c.line(dim.of("and " + plural(left, "more "+noun) + "; --verbose shows all"))
+		c.line(dim.of("and " + words.Count(left, "more "+noun) + "; --verbose shows all"))
 	}
 }
 
@@ -137,7 +138,7 @@ func (c scorecard) checks(s *result.Scenario) {
 		var name, score any = string(d), scoreLabel(s.Scores[d])
 		if d == result.Steps && c.most != math.MaxInt {
 			if t := tallies(s)[d]; t.total > 0 {
-				tb.row(name, nil, heldMark(t.held == t.total), "as expected", dim.of("all"), commas(t.held)+" of "+commas(t.total))
+				tb.row(name, nil, heldMark(t.held == t.total), "as expected", dim.of("all"), words.Commas(t.held)+" of "+words.Commas(t.total))
 			}
 			continue
 		}
@@ -184,7 +185,7 @@ func (c scorecard) changes(changes []result.Change) {
 		c.line()
 		return
 	}
-	c.line(bold.of("Against the baseline"), ": ", commas(worse), " worse, ", commas(len(changes)-worse), " better")
+	c.line(bold.of("Against the baseline"), ": ", words.Commas(worse), " worse, ", words.Commas(len(changes)-worse), " better")
 	c.indented(func() {
 		changes, left := head(changes, c.most)
 		for i, change := range changes {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // This file holds the figures and wording that the formats share.
@@ -14,7 +15,9 @@ import (
 // A tally counts the checks of one dimension.
 type tally struct{ held, total int }
 
-func (t tally) String() string { return commas(t.held) + " of " + plural(t.total, "check") + " held" }
+func (t tally) String() string {
+	return words.Commas(t.held) + " of " + words.Count(t.total, "check") + " held"
+}
 
 // score rounds down, so that only a clean sheet is 100.
 func (t tally) score() int { return t.held * 100 / t.total }
@@ -55,12 +58,12 @@ func verdicts(scenarios []*result.Scenario) (passed, failed, errored int) {
 // headline is such as "12 scenarios: 11 passed, 1 failed".
 func headline(run *result.Run) string {
 	passed, failed, errored := verdicts(run.Scenarios)
-	line := fmt.Sprintf("%s: %s passed", plural(len(run.Scenarios), "scenario"), commas(passed))
+	line := fmt.Sprintf("%s: %s passed", words.Count(len(run.Scenarios), "scenario"), words.Commas(passed))
 	if failed > 0 {
-		line += ", " + commas(failed) + " failed"
+		line += ", " + words.Commas(failed) + " failed"
 	}
 	if errored > 0 {
-		line += ", " + commas(errored) + " could not run"
+		line += ", " + words.Commas(errored) + " could not run"
 	}
 	if run.Shard != nil {
 		line += fmt.Sprintf(" (shard %d/%d)", run.Shard.Index, run.Shard.Count)
@@ -77,7 +80,7 @@ func clockNote(run *result.Run) string {
 	const meaning = "times test the setup, and cannot show that a server got slower."
 	switch simulated, live := count["simulated"], count["real"]; {
 	case simulated > 0 && live > 0:
-		return fmt.Sprintf("Real clock in %s, simulated in %s, where %s", plural(live, "scenario"), commas(simulated), meaning)
+		return fmt.Sprintf("Real clock in %s, simulated in %s, where %s", words.Count(live, "scenario"), words.Commas(simulated), meaning)
 	case simulated > 0:
 		return "Simulated clock: " + meaning
 	case live > 0:
@@ -100,7 +103,7 @@ func facts(s *result.Scenario) string {
 	}
 	add("host ", s.Host, "")
 	if s.Error == "" {
-		add(plural(len(s.Steps), "call")+" in ", s.Duration.String(), "")
+		add(words.Count(len(s.Steps), "call")+" in ", s.Duration.String(), "")
 	}
 	add("", s.Clock, " clock")
 	if s.Session != 0 {

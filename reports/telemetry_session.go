@@ -197,7 +197,7 @@ func (s *spanSession) request(call *trace.Call) {
 		if call.Method == "initialize" {
 			c.protocol = gjson.Get(call.Result, "protocolVersion").Str
 		} else if c.protocol == "" && call.Outcome == trace.OK {
-			c.protocol = gjson.Get(call.Params, `_meta.io\.modelcontextprotocol/protocolVersion`).Str
+			c.protocol = gjson.Get(call.Params, wire.VersionPath).Str
 		}
 	}
 	if s.Origin == trace.Recorded || !trace.IsCall(call.Method) {

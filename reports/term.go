@@ -189,20 +189,3 @@ func bar(value, most float64, width int) string {
 	eighths := max(1, int(min(value/most, 1)*float64(width*8)+0.5))
 	return strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
-
-// commas writes 12345 as 12,345.
-func commas(n int) string {
-	s := strconv.Itoa(n)
-	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
-
-// plural counts a noun that takes an s: 1 call, 1,200 calls.
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return commas(n) + " " + noun + "s"
-}

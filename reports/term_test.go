@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 func drawn(t require.TestingT, width int, draw func(*term)) string {
@@ -39,7 +40,7 @@ func TestColourFollowsTheEnvironment(t *testing.T) {
 func TestTableFitsTheTerminalAndIsWholeOnAPipe(t *testing.T) {
 	draw := func(tm *term) {
 		tb := tm.table("TOOL", "TOKENS", "WHY").right(1).wrap(2)
-		tb.row("mcp.docs.search_everything", commas(12345), "it has a long description")
+		tb.row("mcp.docs.search_everything", words.Commas(12345), "it has a long description")
 		tb.row("漢字", 7)
 		tb.draw()
 	}
@@ -72,7 +73,7 @@ func TestWrappingLosesNothingAndMakesNoCommand(t *testing.T) {
 }
 
 func TestFigures(t *testing.T) {
-	assert.Equal(t, []string{"0", "999", "1,000", "-100", "-1,234,567"}, []string{commas(0), commas(999), commas(1000), commas(-100), commas(-1234567)})
+	assert.Equal(t, []string{"0", "999", "1,000", "-100", "-1,234,567"}, []string{words.Commas(0), words.Commas(999), words.Commas(1000), words.Commas(-100), words.Commas(-1234567)})
 	assert.Equal(t, []string{"", "▏", "██▌", "█████"}, []string{bar(0, 10, 5), bar(1, 1e6, 5), bar(5, 10, 5), bar(20, 10, 5)})
 }
 

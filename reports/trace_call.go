@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/audit"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -30,7 +30,7 @@ func Call(w io.Writer, in *recorder.Inspection, whole bool) error {
 		t.fact("session", sessionSummary(in.In))
 		t.fact("server", strings.TrimSpace(in.Server+" "+in.ServerVersion))
 		if c := in.Connection; c != nil {
-			t.fact("command", commandLine(c.Command))
+			t.fact("command", words.Command(c.Command))
 			t.fact("folder", c.Dir)
 			t.fact("url", c.URL)
 			t.fact("status", exitText(c, in.In))
@@ -125,15 +125,6 @@ func sessionSummary(s *recorder.Session) string {
 	return text
 }
 
-func commandLine(argv []string) string {
-	return strings.Join(mapSlice(argv, func(arg string) string {
-		if arg == "" || strings.ContainsAny(arg, " \t\n\"'") {
-			return strconv.Quote(arg)
-		}
-		return arg
-	}), " ")
-}
-
 func exitText(c *recorder.Connection, s *recorder.Session) string {
 	switch {
 	case c.Exit != nil:
@@ -169,7 +160,7 @@ func (t *term) protocolFindings(findings []*audit.Finding) {
 		for _, f := range findings {
 			text := f.Message + " (at " + result.ToMillis(f.At).String()
 			if f.Count > 1 {
-				text += ", " + plural(f.Count, "time") + " in all"
+				text += ", " + words.Count(f.Count, "time") + " in all"
 			}
 			if f.Fault != "" {
 				text += ", by the injected fault " + f.Fault

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -35,7 +36,7 @@ func (t *term) sessionTable(sessions []*recorder.Session) {
 			status = append(status, dim.of(", summary"))
 		}
 		tb.row(accent.of(recorder.SessionID(s.ID)), s.Started.Format(time.DateTime), string(s.Origin), shorten(s.Name, longestCell),
-			result.ToMillis(s.Duration), commas(s.Calls), failedCount(s.Failed), humanize.Bytes(uint64(s.Bytes)), status)
+			result.ToMillis(s.Duration), words.Commas(s.Calls), failedCount(s.Failed), humanize.Bytes(uint64(s.Bytes)), status)
 	}
 	tb.draw()
 }
@@ -57,7 +58,7 @@ func failedCount(n int) styled {
 	if n == 0 {
 		return dim.of("0")
 	}
-	return bad.of(commas(n))
+	return bad.of(words.Commas(n))
 }
 
 func callOutcome(o trace.Outcome) styled {
@@ -111,7 +112,7 @@ func drawRows[T any](t *term, rows iter.Seq2[T, error], limit int, noun string, 
 	}
 	if limit > 0 && n > limit {
 		draw(page[n-limit:])
-		t.line(dim.ofFormat("These are the newest %s. See more with --limit N, --all or --json.", plural(limit, noun)))
+		t.line(dim.ofFormat("These are the newest %s. See more with --limit N, --all or --json.", words.Count(limit, noun)))
 	} else if n > 0 {
 		draw(page)
 	}
@@ -136,13 +137,13 @@ func Pruned(w io.Writer, sessions []*recorder.Session, dryRun, asJSON bool) erro
 	const mostListed = 20
 	t.sessionTable(sessions[max(0, len(sessions)-mostListed):])
 	if older := len(sessions) - mostListed; older > 0 {
-		t.line(dim.ofFormat("and %s; --json lists them all", plural(older, "older session")))
+		t.line(dim.ofFormat("and %s; --json lists them all", words.Count(older, "older session")))
 	}
 	verb := "Deleted "
 	if dryRun {
 		verb = "Would delete "
 	}
-	t.line(verb, plural(len(sessions), "session"), " with ", plural(calls, "call"), " (", humanize.Bytes(uint64(bytes)), ").")
+	t.line(verb, words.Count(len(sessions), "session"), " with ", words.Count(calls, "call"), " (", humanize.Bytes(uint64(bytes)), ").")
 	return t.flush()
 }
 
@@ -154,10 +155,10 @@ func Scrubbed(w io.Writer, scrubbed int, changed []*recorder.Session, asJSON boo
 	}
 	t := newTerm(w)
 	if len(ids) == 0 {
-		t.line("Scrubbed ", plural(scrubbed, "session"), "; the rules found nothing new.")
+		t.line("Scrubbed ", words.Count(scrubbed, "session"), "; the rules found nothing new.")
 		return t.flush()
 	}
-	t.paragraph(nil, "Scrubbed "+plural(scrubbed, "session")+"; "+commas(len(ids))+" changed: "+strings.Join(ids, " "))
+	t.paragraph(nil, "Scrubbed "+words.Count(scrubbed, "session")+"; "+words.Commas(len(ids))+" changed: "+strings.Join(ids, " "))
 	t.line(dim.of("Fixtures exported earlier are as they were: export them again."))
 	return t.flush()
 }

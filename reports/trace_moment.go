@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -57,7 +58,7 @@ func (r momentRows) draw(m *recorder.Moment) {
 	case m.Note != nil:
 		text := strings.Join(strings.Fields(string(m.Note.Kind)+" "+m.Note.Tool+" "+m.Note.Text), " ")
 		if c := m.Note.Catalog; c != nil {
-			text += " " + plural(len(c.Tools), "tool")
+			text += " " + words.Count(len(c.Tools), "tool")
 		}
 		r.row(m, "·", 0, dim.of(shorten(text, longestCell)))
 	case m.Call != nil:
@@ -80,7 +81,7 @@ func (r momentRows) frame(m *recorder.Moment) {
 			r.row(m, "!", 0, dim.of("stderr "), shorten(strings.TrimSuffix(line, "\r"), longestCell))
 		}
 		if left > 0 {
-			r.row(m, "!", 0, dim.ofFormat("stderr … %s", plural(left, "more line")))
+			r.row(m, "!", 0, dim.ofFormat("stderr … %s", words.Count(left, "more line")))
 		}
 	case wire.Head:
 		if h := cmp.Or(f.HTTP, &wire.HTTP{}); h.Status >= http.StatusBadRequest {
@@ -95,7 +96,7 @@ func (r momentRows) frame(m *recorder.Moment) {
 		case f.Exit != nil && f.Exit.Code != 0:
 			r.row(m, arrow, 0, bad.of("the server ended: "+f.Exit.String()))
 		default:
-			r.row(m, arrow, 0, dim.of("the server ended: "+cmp.Or(f.Exit, &wire.Exit{}).String()))
+			r.row(m, arrow, 0, dim.of("the server ended: "+f.Ending().String()))
 		}
 	}
 	for _, c := range ended {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/audit"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -37,7 +38,7 @@ func (v Timeline) Draw(ctx context.Context, w io.Writer) error {
 	v.header(t, conns)
 	t.line()
 	if from > 0 {
-		t.line(dim.ofFormat("… %s; see them with --limit N, --all or --json", plural(from, "earlier event")))
+		t.line(dim.ofFormat("… %s; see them with --limit N, --all or --json", words.Count(from, "earlier event")))
 	}
 	rows := newMomentRows(t, v.Session, conns)
 	wasLive := v.Session.Live
@@ -61,7 +62,7 @@ func (v Timeline) Draw(ctx context.Context, w io.Writer) error {
 	if from > 0 {
 		t.line()
 		t.line(dim.ofFormat("The protocol was checked in the session's opening and last %s; --all checks them all.",
-			plural(v.Session.Events-from, "event")))
+			words.Count(v.Session.Events-from, "event")))
 	}
 	return t.flush()
 }
@@ -75,7 +76,7 @@ func (v *Timeline) header(t *term, conns []*recorder.Connection) {
 			duration += " of simulated time"
 		}
 		t.fact("started", s.Started.Format(time.DateTime)+", for "+duration)
-		t.fact("calls", commas(s.Calls)+", of which "+commas(s.Failed)+" failed")
+		t.fact("calls", words.Commas(s.Calls)+", of which "+words.Commas(s.Failed)+" failed")
 		if !s.Live {
 			t.fact("missing", s.Incomplete)
 		}
@@ -85,13 +86,13 @@ func (v *Timeline) header(t *term, conns []*recorder.Connection) {
 		shown, left := head(conns, 10)
 		for _, c := range shown {
 			text := strings.TrimSpace(c.Name + " " + c.Version)
-			if target := commandLine(c.Command) + c.URL; target != "" {
+			if target := words.Command(c.Command) + c.URL; target != "" {
 				text += ": " + target
 			}
 			t.fact("server", strings.TrimPrefix(text, ": ")+" ("+string(c.Backend)+", "+c.Transport+", "+exitText(c, s)+")")
 		}
 		if left > 0 {
-			t.fact("server", "and "+plural(left, "more connection"))
+			t.fact("server", "and "+words.Count(left, "more connection"))
 		}
 	})
 }

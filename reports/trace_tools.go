@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -47,16 +49,16 @@ func ToolSummary(w io.Writer, calls iter.Seq2[*recorder.Call, error], asJSON boo
 	var redacted, uncounted int
 	tb := t.table("TOOL", "CALLS", "FAILURES", "P50", "P95", "RESULT TOKENS").right(1, 2, 3, 4, 5)
 	for _, tool := range tools {
-		tb.row(shorten(tool.Tool, longestCell), commas(tool.Calls), failedCount(tool.Failures), tool.P50, tool.P95, commas(tool.Tokens))
+		tb.row(shorten(tool.Tool, longestCell), words.Commas(tool.Calls), failedCount(tool.Failures), tool.P50, tool.P95, words.Commas(tool.Tokens))
 		redacted, uncounted = redacted+tool.Redacted, uncounted+tool.Uncounted
 	}
 	tb.draw()
 	t.line(dim.ofFormat("Tokens are %s, over all of a tool's results.", tokens.O200k.Name()))
 	if redacted > 0 {
-		t.line(dim.ofFormat("Counted after redaction: %s.", plural(redacted, "result")))
+		t.line(dim.ofFormat("Counted after redaction: %s.", words.Count(redacted, "result")))
 	}
 	if uncounted > 0 {
-		t.line(dim.ofFormat("Not counted, as the text was not captured: %s.", plural(uncounted, "result")))
+		t.line(dim.ofFormat("Not counted, as the text was not captured: %s.", words.Count(uncounted, "result")))
 	}
 	return t.flush()
 }
@@ -80,7 +82,7 @@ func sumTools(calls iter.Seq2[*recorder.Call, error]) ([]*toolTotals, error) {
 	slices.SortFunc(tools, func(a, b *toolTotals) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool)) })
 	for _, tool := range tools {
 		slices.Sort(tool.latencies)
-		rank := func(percent int) result.Millis { return result.ToMillis(tool.latencies[(tool.Calls*percent+99)/100-1]) }
+		rank := func(percent int) result.Millis { return result.ToMillis(ordered.Percentile(tool.latencies, percent)) }
 		tool.P50, tool.P95 = rank(50), rank(95)
 	}
 	return tools, nil

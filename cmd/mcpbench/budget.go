@@ -111,7 +111,7 @@ func (f *budgetFlags) run(cmd *cobra.Command, args []string) error {
 func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err error) {
 	choose := func(flag, value string, choices []string) {
 		if !slices.Contains(choices, value) {
-			err = errors.Join(err, diag.Pos{}.Errorf("--%s does not take %q", flag, value).Suggest(value, choices))
+			err = errors.Join(err, diag.Errorf("--%s does not take %q", flag, value).Suggest(value, choices))
 		}
 	}
 	encoding := strings.TrimSuffix(f.encoding, "_base")

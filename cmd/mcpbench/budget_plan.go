@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -65,7 +66,7 @@ func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, erro
 	for _, name := range orBlank(s.hosts) {
 		h := host.Named(cmp.Or(name, host.Builtin.Name))
 		if h == nil {
-			errs = append(errs, diag.Pos{}.Errorf("there is no host %q", name).Suggest(name, host.Names()))
+			errs = append(errs, diag.Errorf("there is no host %q", name).Suggest(name, host.Names()))
 		}
 		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h, Policy: policy.New(policy.Layer{Rules: s.direct})}
 		plans = append(plans, plannedSetup{setup, listings})
@@ -104,7 +105,7 @@ func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error
 func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSetup, error) {
 	// A skipped server goes on, to fail with its own reason.
 	if len(s.run.Disable) == 0 && !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled || s.Skipped }) {
-		return nil, errors.New("the configuration has no servers that are enabled, so there is nothing to count\n  hint: see mcpbench check")
+		return nil, diag.Errorf("the configuration has no servers that are enabled, so there is nothing to count").Hintf("see mcpbench check")
 	}
 	s.redactor = s.redactor.With(backend.Known(cfg)...)
 	profiles := []string{key.Profile}
@@ -158,14 +159,5 @@ func orBlank(values []string) []string {
 	if len(values) == 0 {
 		return []string{""}
 	}
-	return unique(values)
-}
-
-func unique(values []string) (distinct []string) {
-	for _, v := range values {
-		if !slices.Contains(distinct, v) {
-			distinct = append(distinct, v)
-		}
-	}
-	return distinct
+	return ordered.Distinct(values)
 }

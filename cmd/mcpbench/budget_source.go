@@ -16,10 +16,12 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -44,13 +46,10 @@ func (s *budgetSource) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&s.hosts, "host", nil, "count as the host `NAME` does; repeat to compare: "+strings.Join(host.Names(), ", "))
 	flags.StringSliceVar(&s.profiles, "profile", nil, "count only the profile `NAME`; repeat to compare (default: all)")
 	flags.StringSliceVar(&s.agents, "agent", nil, "count for the agent `NAME`; repeat to compare")
-	flags.StringSliceVar(&s.run.Enable, "enable", nil, "count as if the `SERVER` were enabled")
-	flags.StringSliceVar(&s.run.Disable, "disable", nil, "count as if the `SERVER` were disabled")
-	flags.StringSliceVar(&s.run.Allow, "allow", nil, "count only the tools that match a `PATTERN`, such as mcp.docs.*")
-	flags.StringSliceVar(&s.run.Deny, "deny", nil, "leave out the tools that match the `PATTERN`")
+	layerFlags(cmd, &s.run)
 	flags.StringArrayVar(&s.urls, "url", nil, "count the server at `URL`")
-	flags.StringArrayVar(&s.headers, "header", nil, "send the `HEADER` to a URL, as in 'Authorization: Bearer ...'")
-	flags.StringVar(&s.name, "name", "", "give the server the `NAME` that it has in your configuration (default: the name it reports)")
+	headerFlag(cmd, &s.headers)
+	nameFlag(cmd, &s.name)
 	flags.StringSliceVar(&s.sessions, "session", nil, "add the real use in a stored `SESSION` or a fixture")
 }
 
@@ -90,28 +89,17 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 	for i, plan := range plans {
 		for _, l := range plan.listings {
 			if slices.ContainsFunc(plan.Catalogs, func(c *trace.Catalog) bool { return c.Server == l.Catalog.Server }) {
-				return nil, diag.Pos{}.Errorf("two of the servers are named %q", l.Catalog.Server).Hintf("count them one at a time, or name them in a mcpbench.yaml")
+				return nil, diag.Errorf("two of the servers are named %q", l.Catalog.Server).Hintf("count them one at a time, or name them in a mcpbench.yaml")
 			}
 			c := budget.Narrow(l.Catalog, plan.Policy)
 			if c.Incomplete != "" {
-				c.Incomplete = s.redactor.Text(c.Incomplete) + stderrTail(s.redactor.Text(l.Stderr()))
+				c.Incomplete = s.redactor.Text(c.Incomplete) + words.StderrTail(s.redactor.Text(l.Stderr()))
 			}
 			plan.Catalogs = append(plan.Catalogs, c)
 		}
 		setups[i] = plan.Setup
 	}
 	return setups, s.checkPatterns(setups[0].Catalogs)
-}
-
-// stderrTail returns the last few lines of redacted text, each after a line end.
-func stderrTail(text string) string {
-	const mostLines = 8
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
-	var tail strings.Builder
-	for _, line := range lines[max(0, len(lines)-mostLines):] {
-		fmt.Fprintf(&tail, "\nstderr: %.300s", line)
-	}
-	return tail.String()
 }
 
 // checkPatterns keeps a mistyped --allow from giving a count of zero.
@@ -154,7 +142,7 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 				return nil, fmt.Errorf("%w\n  hint: %s was read as a fake; a configuration goes after --config", err, arg)
 			}
 		case ext == "" && !isSessionRef(arg):
-			return nil, diag.Pos{}.Errorf("%q is not a URL, a fixture, a fake or a session", arg).Hintf("a command goes after --")
+			return nil, diag.Errorf("%q is not a URL, a fixture, a fake or a session", arg).Hintf("a command goes after --")
 		default:
 			recordings = append(recordings, arg)
 		}
@@ -185,7 +173,7 @@ func isSessionRef(ref string) bool {
 func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	var traces []*trace.Trace
 	var stored []string
-	for _, ref := range unique(refs) {
+	for _, ref := range ordered.Distinct(refs) {
 		if filepath.Ext(ref) == "" && filepath.Base(ref) == ref {
 			stored = append(stored, ref)
 			continue
@@ -200,8 +188,7 @@ func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trac
 		return traces, nil
 	}
 	sessions, err := loadSessions(cmd, stored)
-	slices.SortFunc(sessions, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
-	return append(traces, slices.CompactFunc(sessions, func(a, b *trace.Trace) bool { return a.ID == b.ID })...), err
+	return append(traces, sessions...), err
 }
 
 // findCallIDs gives the results that a report lists the ids that trace show takes.

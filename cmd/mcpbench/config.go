@@ -22,11 +22,17 @@ func (f *configFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.profile, "profile", "", "narrow the policy by the profile `NAME`")
 	flags.StringVar(&f.agent, "agent", "", "narrow the policy by the rules for the agent `NAME`")
-	flags.StringSliceVar(&f.run.Enable, "enable", nil, "enable the `SERVER` for this run")
-	flags.StringSliceVar(&f.run.Disable, "disable", nil, "disable the `SERVER` for this run")
-	flags.StringSliceVar(&f.run.Allow, "allow", nil, "offer only the tools that match a `PATTERN`, such as mcp.docs.*")
-	flags.StringSliceVar(&f.run.Deny, "deny", nil, "hide the tools that match the `PATTERN`")
+	layerFlags(cmd, &f.run)
 	flags.StringSliceVar(&f.run.Approve, "approve", nil, "approve calls of the tools that match the `PATTERN`")
+}
+
+// layerFlags adds the flags that choose servers and tools for one run.
+func layerFlags(cmd *cobra.Command, run *config.Flags) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&run.Enable, "enable", nil, "enable the `SERVER` for this run")
+	flags.StringSliceVar(&run.Disable, "disable", nil, "disable the `SERVER` for this run")
+	flags.StringSliceVar(&run.Allow, "allow", nil, "offer only the tools that match a `PATTERN`, such as mcp.docs.*")
+	flags.StringSliceVar(&run.Deny, "deny", nil, "hide the tools that match the `PATTERN`")
 }
 
 // addSource declares only the flags that choose the files.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -36,14 +37,8 @@ func (f Finding) String() string {
 // Lowers reports whether the finding is a loss that makes a count lower, and
 // so must fail any gate.
 func (f Finding) Lowers() bool {
-	return f.Kind == EmptySchema || f.Kind == Dropped || f.Kind == NoTools || f.Kind == Unmatched && f.Severity == Error
+	return f.Kind == EmptySchema || f.Kind == Dropped || f.Kind == NoTools || f.Kind == Unmatched && f.Severity == diag.Error
 }
-
-// The severities.
-const (
-	Error   = "error"
-	Warning = "warning"
-)
 
 // Kind classes a finding.
 type Kind string
@@ -70,19 +65,19 @@ const maxAPIName = 64
 // the exposed tools. With no APIs given it takes the host's own or, for a host
 // that calls any, Anthropic's and OpenAI's.
 func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []Finding {
-	severity := Error
+	severity := diag.Error
 	switch {
 	case len(apis) > 0:
 	case h.Model.API != "":
 		apis = []API{API(h.Model.API)}
 	default:
-		apis, severity = []API{Anthropic, OpenAI}, Warning
+		apis, severity = []API{Anthropic, OpenAI}, diag.Warning
 	}
 	var found []Finding
 	cutter := reference(h)
 	cut := func(m host.Model, subject, what, text string) {
 		if m.Cut(text) != text {
-			found = append(found, Finding{Warning, CutText, subject, cutter.Name, "", fmt.Sprintf(
+			found = append(found, Finding{diag.Warning, CutText, subject, cutter.Name, "", fmt.Sprintf(
 				"%s cuts %s of %d characters at %d", cutter.Name, what, utf8.RuneCountInString(text), m.MaxDescription)})
 		}
 	}
@@ -117,16 +112,16 @@ func checkName(h *host.Host, server, tool string) []Finding {
 	name, kept := h.Model.ToolName(server, tool)
 	switch length := utf8.RuneCountInString(name); {
 	case tool == "":
-		add(Error, "a tool has no name")
+		add(diag.Error, "a tool has no name")
 	case !kept:
-		add(Error, "%s drops this tool: with the prefix its name has %d characters, and the limit is %d", h.Name, length, host.MaxName)
+		add(diag.Error, "%s drops this tool: with the prefix its name has %d characters, and the limit is %d", h.Name, length, host.MaxName)
 		found[0].Kind = Dropped
 	case h.Model.Naming == host.Hashed:
 		if full := len("mcp____") + utf8.RuneCountInString(server+tool); full > length {
-			add(Warning, "%s shortens the name, from %d characters, to %s", h.Name, full, name)
+			add(diag.Warning, "%s shortens the name, from %d characters, to %s", h.Name, full, name)
 		}
 	case length > maxAPIName:
-		add(Warning, "the name %s is too long: it has %d characters, and model APIs take %d (128 in Anthropic's later documents)", name, length, maxAPIName)
+		add(diag.Warning, "the name %s is too long: it has %d characters, and model APIs take %d (128 in Anthropic's later documents)", name, length, maxAPIName)
 	}
 	own := name
 	if h.Model.Naming == host.Dotted {
@@ -134,7 +129,7 @@ func checkName(h *host.Host, server, tool string) []Finding {
 	}
 	if i := strings.IndexFunc(own, func(r rune) bool { return !nameRune(r) }); i >= 0 {
 		r, _ := utf8.DecodeRuneInString(own[i:])
-		add(Warning, "the name %s holds %q, and model APIs take only letters, digits, _ and -", name, r)
+		add(diag.Warning, "the name %s holds %q, and model APIs take only letters, digits, _ and -", name, r)
 	}
 	return found
 }
@@ -157,9 +152,9 @@ func collisions(h *host.Host, catalogs []*trace.Catalog) []Finding {
 			owners[key] = subject
 			continue
 		}
-		f := Finding{Error, Collision, subject, h.Name, "", fmt.Sprintf("collides with %s: both are named %s", owner, name)}
+		f := Finding{diag.Error, Collision, subject, h.Name, "", fmt.Sprintf("collides with %s: both are named %s", owner, name)}
 		if distinct, ok := h.Model.DistinctName(server, t.Name); ok {
-			f.Severity, f.Message = Warning, fmt.Sprintf("%s, so %s calls this one %s", f.Message, h.Name, distinct)
+			f.Severity, f.Message = diag.Warning, fmt.Sprintf("%s, so %s calls this one %s", f.Message, h.Name, distinct)
 		}
 		found = append(found, f)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // baselineFormat is the version of a baseline file.
@@ -177,7 +178,7 @@ func (b *Baseline) Compare(p *Profile, growth Growth) (*Comparison, []Failure) {
 	if c.After > c.Limit {
 		grown := slices.DeleteFunc(slices.Clone(c.Changes), func(c Change) bool { return c.After < c.Before })
 		failures = append(failures, b.failure(p.Name, fmt.Sprintf("grew by %s tokens, from %s to %s, and may grow by %s",
-			commas(c.After-c.Before), commas(c.Before), commas(c.After), commas(c.Limit-c.Before)), grown))
+			words.Commas(c.After-c.Before), words.Commas(c.Before), words.Commas(c.After), words.Commas(c.Limit-c.Before)), grown))
 	}
 	if len(missing) > 0 {
 		failures = append(failures, b.failure(p.Name, "tools of the baseline are missing, and no rule hides them", missing))

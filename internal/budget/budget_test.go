@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -94,7 +95,7 @@ func TestClaudesPreambleIsCountedOnceAndEveryNumberIsLabelled(t *testing.T) {
 	for _, label := range []string{`"encoding":"o200k_base"`, `"rendering":"compact JSON`, `"claude_estimate":{"low"`} {
 		assert.Contains(t, string(data), label)
 	}
-	assert.Nil(t, Measure(tokens.CL100k, setup("one", server("s", sixty[0]))).Claude)
+	assert.Nil(t, measure(tokens.CL100k, setup("one", server("s", sixty[0]))).Claude)
 }
 
 func TestComparisonNamesWhatVariesAndWhatDiffers(t *testing.T) {
@@ -113,14 +114,14 @@ func TestUpFrontCostFollowsTheHostsDeferral(t *testing.T) {
 	s := setup("full", server("docs", tool("search", 500)))
 	s.Catalogs[0].Instructions = "Search first."
 	instructions := tokens.O200k.Text("Search first.")
-	plain, claude := Measure(tokens.O200k, s), Measure(tokens.O200k, under("claude", s))
+	plain, claude := measure(tokens.O200k, s), measure(tokens.O200k, under("claude", s))
 	assert.Equal(t, plain.Tokens, plain.UpFront)
 	assert.Equal(t, instructions+tokens.O200k.Text("mcp__docs__search\n"), claude.UpFront)
-	assert.Equal(t, instructions+tokens.O200k.Text("docs\n"), Measure(tokens.O200k, under("codex", s)).UpFront)
+	assert.Equal(t, instructions+tokens.O200k.Text("docs\n"), measure(tokens.O200k, under("codex", s)).UpFront)
 	assert.InDelta(t, 170, plain.ServeDefer, 50)
 
 	s.AlwaysLoaded = []string{"docs"}
-	assert.Equal(t, claude.Tokens, Measure(tokens.O200k, under("claude", s)).UpFront)
+	assert.Equal(t, claude.Tokens, measure(tokens.O200k, under("claude", s)).UpFront)
 }
 
 func accept(hostName string, catalogs ...*trace.Catalog) []string {
@@ -138,7 +139,7 @@ func TestNamesCollideOnlyAfterTheHostsPrefix(t *testing.T) {
 
 	found := Accept(host.Named("codex"), []*trace.Catalog{server("s", tool("a-b", 1), tool("a_b", 1))})
 	require.Len(t, found, 1)
-	assert.Equal(t, Warning, found[0].Severity)
+	assert.Equal(t, diag.Warning, found[0].Severity)
 	assert.Regexp(t, `codex calls this one mcp__s__a_b_[0-9a-f]{12}$`, found[0].Message)
 }
 
@@ -187,8 +188,8 @@ func TestRefusedSchemasAreLocatedByPointer(t *testing.T) {
 func TestAHostIsJudgedByItsOwnAPI(t *testing.T) {
 	bare := server("s", defined("t", "", `{"type":"object"}`))
 	assert.Empty(t, accept("claude", bare))
-	assert.Equal(t, Error, Accept(host.Named("codex"), []*trace.Catalog{bare})[0].Severity)
-	assert.Equal(t, Warning, Accept(host.Builtin, []*trace.Catalog{bare})[0].Severity)
+	assert.Equal(t, diag.Error, Accept(host.Named("codex"), []*trace.Catalog{bare})[0].Severity)
+	assert.Equal(t, diag.Warning, Accept(host.Builtin, []*trace.Catalog{bare})[0].Severity)
 }
 
 func TestAVeryDeepSchemaIsReportedAndNotWalked(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Gate holds the limits that every profile must keep.
@@ -134,7 +134,7 @@ func (g *Gate) judge(p *Profile) []Failure {
 	var failures []Failure
 	if g.Max != nil && p.Tokens > *g.Max {
 		f := Failure{Profile: p.Name, Message: fmt.Sprintf("%s tokens is %s above the maximum of %s",
-			commas(p.Tokens), commas(p.Tokens-*g.Max), commas(*g.Max))}
+			words.Commas(p.Tokens), words.Commas(p.Tokens-*g.Max), words.Commas(*g.Max))}
 		for excess := p.Tokens - *g.Max; excess > 0 && len(f.Heaviest) < len(p.Tools); {
 			next := p.Tools[len(f.Heaviest)]
 			f.Heaviest, excess = append(f.Heaviest, next), excess-next.Tokens
@@ -150,5 +150,3 @@ func (g *Gate) judge(p *Profile) []Failure {
 	}
 	return failures
 }
-
-func commas(n int) string { return humanize.Comma(int64(n)) }

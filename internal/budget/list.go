@@ -110,30 +110,21 @@ func (l *Lister) Run(ctx context.Context, done func(complete bool)) error {
 
 // list uses our own host's manners, whatever host is being counted for: every
 // page is read, and one server's failure leaves the others alone.
-func (l *Listing) list(ctx context.Context) error {
+func (l *Listing) list(ctx context.Context) (err error) {
 	once := *host.Builtin
 	once.Restart = host.Never
-	c := clock.Real()
-	l.Trace = &trace.Trace{Session: trace.Session{Origin: trace.Run}}
-	h, err := harness.New(ctx, harness.Options{
-		Config: &config.Config{Host: &once, Servers: []*config.Server{&l.server}},
-		Policy: policy.New(), Clock: c, Log: trace.NewLog(c, l.Trace.Write),
+	l.Trace, err = harness.List(ctx, harness.Options{
+		Config: &config.Config{Host: &once, Servers: []*config.Server{&l.server}}, Policy: policy.New(),
 		Backend: func(*config.Server, clock.Clock) (backend.Backend, error) { return l.backend, nil },
-	})
-	if err != nil {
-		return err
-	}
-	if err = h.Start(); err == nil {
-		l.Catalog = h.Catalogs(ctx)[0]
-	}
-	if err == nil && l.Catalog.Incomplete == "" && l.backend.Conn.Backend == trace.Live {
-		// A second listing shows an order that changes, and tools that come late.
-		h.Relist()
-		if again := h.Catalogs(ctx)[0]; again.Incomplete == "" && size(again) > size(l.Catalog) {
-			l.Catalog = again
+	}, func(h *harness.Harness) {
+		if l.Catalog = h.Catalogs(ctx)[0]; l.Catalog.Incomplete == "" && l.backend.Conn.Backend == trace.Live {
+			// A second listing shows an order that changes, and tools that come late.
+			h.Relist()
+			if again := h.Catalogs(ctx)[0]; again.Incomplete == "" && size(again) > size(l.Catalog) {
+				l.Catalog = again
+			}
 		}
-	}
-	h.Close()
+	})
 	if err == nil && l.backend.Conn.Server == "" {
 		l.takeReportedName()
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wire"
 )
@@ -58,9 +59,9 @@ func size(c *trace.Catalog) int {
 	return n
 }
 
-// ListingFindings reports the servers whose tools changed order between two
+// listingFindings reports the servers whose tools changed order between two
 // listings, and changes of a tool list that a host would miss.
-func ListingFindings(traces []*trace.Trace) []Finding {
+func listingFindings(traces []*trace.Trace) []Finding {
 	var found []Finding
 	type release struct{ server, version string }
 	last := map[release]*trace.Catalog{}
@@ -68,7 +69,7 @@ func ListingFindings(traces []*trace.Trace) []Finding {
 		for _, c := range listings(t) {
 			key := release{c.Server, c.Version}
 			if before := last[key]; before != nil && reordered(before, c) {
-				found = append(found, Finding{Warning, UnstableOrder, "mcp." + c.Server, "", "",
+				found = append(found, Finding{diag.Warning, UnstableOrder, "mcp." + c.Server, "", "",
 					"the order of its tools changes between listings, which defeats prompt caching"})
 			}
 			last[key] = c
@@ -113,7 +114,7 @@ func missedChanges(t *trace.Trace) []Finding {
 	}
 	var found []Finding
 	add := func(server, message string) {
-		found = append(found, Finding{Warning, StaleList, "mcp." + server, "", "", message})
+		found = append(found, Finding{diag.Warning, StaleList, "mcp." + server, "", "", message})
 	}
 	stale := map[int]string{}
 	for _, call := range t.Requests(trace.ClientSide) {
@@ -124,7 +125,7 @@ func missedChanges(t *trace.Trace) []Finding {
 			stale[call.Conn] = call.Server
 		case call.Method == "tools/list":
 			delete(stale, call.Conn)
-		case call.Method == "initialize" || call.Method == "server/discover":
+		case wire.IsHandshake(call.Method):
 			if !t.Summary && !gjson.Get(call.Result, "capabilities.tools.listChanged").Bool() {
 				add(call.Server, "list_changed was sent but not advertised, so some hosts ignore it")
 			}
@@ -149,7 +150,7 @@ func unreadPages(s Setup, traces []*trace.Trace) []Finding {
 		for _, call := range t.Requests(trace.ClientSide) {
 			needed := slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == call.Server })
 			if needed && call.Method == "tools/list" && gjson.Get(call.Params, "cursor").Exists() {
-				found = append(found, Finding{Error, StaleList, "mcp." + call.Server, s.Host.Name, "",
+				found = append(found, Finding{diag.Error, StaleList, "mcp." + call.Server, s.Host.Name, "",
 					s.Host.Name + " reads only the first page of this tool list; every page is counted here"})
 			}
 		}

@@ -29,7 +29,7 @@ func unmatched(s Setup) []Finding {
 // tool: they then start for nothing, and would count as free.
 func judgePattern(s Setup, p policy.Pattern) (Finding, bool) {
 	var names []string
-	severity := Error
+	severity := diag.Error
 	for _, c := range s.Catalogs {
 		if !p.Reaches(c.Server) {
 			continue
@@ -44,11 +44,11 @@ func judgePattern(s Setup, p policy.Pattern) (Finding, bool) {
 			names = append(names, trace.ToolName(c.Server, t.Name))
 		}
 		if exposesAny(c) {
-			severity = Warning
+			severity = diag.Warning
 		}
 	}
 	reached := slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return p.Reaches(c.Server) })
-	if !reached || severity == Warning && slices.ContainsFunc(s.Withheld, p.Reaches) {
+	if !reached || severity == diag.Warning && slices.ContainsFunc(s.Withheld, p.Reaches) {
 		return Finding{}, false
 	}
 	message := "this allow pattern (" + p.Pos.String() + ") matches no tool"
@@ -66,7 +66,7 @@ func noTools(s Setup) []Finding {
 		if len(c.Tools) > 0 || c.Incomplete != "" {
 			return nil
 		}
-		found = append(found, Finding{Severity: Error, Kind: NoTools, Subject: "mcp." + c.Server, Message: "it lists no tool, so nothing was counted"})
+		found = append(found, Finding{Severity: diag.Error, Kind: NoTools, Subject: "mcp." + c.Server, Message: "it lists no tool, so nothing was counted"})
 	}
 	return found
 }

@@ -98,8 +98,8 @@ const (
 	claudeBasis = "o200k × 1.62-2.02 (Opus 5, 2026-09) + preamble 290-675"
 )
 
-// Measure counts a setup. It leaves Share to the caller.
-func Measure(c *tokens.Counter, s Setup) *Profile {
+// measure counts a setup. It leaves Share to the caller.
+func measure(c *tokens.Counter, s Setup) *Profile {
 	p := &Profile{Name: s.Profile, Key: s.Key, Host: s.Host.Name, Servers: []Server{}, Tools: []Tool{}, setup: s}
 	for _, catalog := range s.Catalogs {
 		cost := c.Catalog(s.Host.Model, catalog)

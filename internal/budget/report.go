@@ -78,14 +78,14 @@ func New(setups []Setup, opts Options) *Report {
 		Findings:  []Finding{}, Failures: []Failure{},
 	}
 	for _, s := range setups {
-		p := Measure(opts.Counter, s)
+		p := measure(opts.Counter, s)
 		p.Share = float64(p.Tokens) / float64(opts.Window)
 		r.Profiles = append(r.Profiles, p)
 		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
 		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s))...)
 	}
 	nameProfiles(r.Profiles)
-	r.Findings = tidy(append(r.Findings, ListingFindings(slices.Concat(opts.Listings, opts.Sessions))...))
+	r.Findings = tidy(append(r.Findings, listingFindings(slices.Concat(opts.Listings, opts.Sessions))...))
 	r.Differences = differences(r.Profiles)
 	if len(opts.Sessions) > 0 {
 		r.Use = measureUse(opts.Counter, r.Profiles, opts.Sessions)

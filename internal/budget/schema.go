@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 )
 
@@ -110,7 +111,7 @@ func checkSchema(subject string, root gjson.Result, apis []API, severity string)
 		if empty(root) {
 			kind, what = EmptySchema, "the input schema is empty, so the model cannot tell what to pass"
 		}
-		return []Finding{{Error, kind, subject, "", at, what}}
+		return []Finding{{diag.Error, kind, subject, "", at, what}}
 	}
 	var found []Finding
 	var walk func(value gjson.Result, pointer string, depth int)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Suggestion is the smallest profile that covers some sessions.
@@ -53,10 +54,10 @@ func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
 		choices, narrowed.Catalogs = append(choices, ch), append(narrowed.Catalogs, kept)
 		s.Allow = append(s.Allow, ch.patterns()...)
 	}
-	p := Measure(c, narrowed)
+	p := measure(c, narrowed)
 	s.Tokens, s.Saves = p.Tokens, base.Tokens-p.Tokens
-	s.Summary = fmt.Sprintf("Keeps %s of %s tools, for %s tokens in place of %s: it saves %s (%d%%).", commas(len(p.Tools)),
-		commas(len(base.Tools)), commas(p.Tokens), commas(base.Tokens), commas(s.Saves), 100*s.Saves/max(base.Tokens, 1))
+	s.Summary = fmt.Sprintf("Keeps %s of %s tools, for %s tokens in place of %s: it saves %s (%d%%).", words.Commas(len(p.Tools)),
+		words.Commas(len(base.Tools)), words.Commas(p.Tokens), words.Commas(base.Tokens), words.Commas(s.Saves), 100*s.Saves/max(base.Tokens, 1))
 	format := syntaxNamed(cmp.Or(syntax, base.Host))
 	s.Syntax, s.File, s.Text = format.name, format.file, format.write(choices)
 	if format.comments {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/tokens"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Use is what stored sessions spent, and what they had no use for.
@@ -235,6 +236,6 @@ func (u *useCount) finish() {
 		}
 	}
 	if u.uncounted > 0 {
-		u.note("the results of %s of the calls were not stored, and are not counted", commas(u.uncounted))
+		u.note("the results of %s of the calls were not stored, and are not counted", words.Commas(u.uncounted))
 	}
 }

@@ -161,7 +161,7 @@ func TestSuggestionKeepsWhatWasCalledInEachSyntax(t *testing.T) {
 		require.NoError(t, err, s.Text)
 		assert.JSONEq(t, want, string(node.JSON()))
 
-		p := Measure(tokens.O200k, agreed())
+		p := measure(tokens.O200k, agreed())
 		assert.Equal(t, p.Tools[0].Tokens+p.Tools[2].Tokens, s.Saves)
 		assert.Equal(t, p.Tokens-s.Saves, s.Tokens)
 	}

@@ -137,7 +137,7 @@ func (c *conn) answered(m *wire.Message) {
 func (r *request) resume(ticket, name, arguments string) {
 	c := r.c
 	q := c.take(ticket, true)
-	if q == nil || q.call.name != name || canon.JSON(q.call.arguments, canon.Ignore{}) != canon.JSON(arguments, canon.Ignore{}) {
+	if q == nil || q.call.name != name || !canon.Equal(q.call.arguments, arguments) {
 		if q != nil {
 			q.answer <- ""
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -82,12 +81,20 @@ func (c *conn) send(data []byte, exchange uint64) {
 	c.toClient(wire.Frame{Data: oneLine(data), Exchange: exchange})
 }
 
+// deliver sends an answer, which is nil for a request that was cancelled.
+func (c *conn) deliver(b *wire.Batch, exchange uint64, answer []byte) {
+	if answer = b.Add(answer); answer != nil {
+		c.send(answer, exchange)
+	}
+}
+
 func (c *conn) receiveData(data []byte, exchange uint64) {
 	msgs, isBatch := wire.Parse(data)
-	var b *batch
+	var b *wire.Batch
 	if isBatch {
-		b = &batch{waiting: 1}
-		defer b.add(c, exchange, nil)
+		b = new(wire.Batch)
+		b.Expect() // so that it is not sent before its last request is read
+		defer c.deliver(b, exchange, nil)
 	}
 	for i := range msgs {
 		switch m := &msgs[i]; {
@@ -186,25 +193,4 @@ func (c *conn) announce() {
 			r.notify(toolsChanged, r.subscription())
 		}
 	})
-}
-
-// A batch gathers the answers that travel in one array.
-type batch struct {
-	mu      sync.Mutex
-	waiting int
-	answers [][]byte
-}
-
-// add takes an answer, which is nil for a request that was cancelled.
-func (b *batch) add(c *conn, exchange uint64, answer []byte) {
-	b.mu.Lock()
-	if answer != nil {
-		b.answers = append(b.answers, answer)
-	}
-	b.waiting--
-	whole := b.waiting == 0 && len(b.answers) > 0
-	b.mu.Unlock()
-	if whole {
-		c.send(slices.Concat([]byte("["), bytes.Join(b.answers, []byte(",")), []byte("]")), exchange)
-	}
 }

@@ -22,7 +22,7 @@ type request struct {
 	c        *conn
 	exchange uint64
 	key      requestKey
-	batch    *batch
+	batch    *wire.Batch
 	meta     meta
 	// cancel ends the work on it. It is set while the request is open.
 	cancel   context.CancelCauseFunc
@@ -58,16 +58,12 @@ func readMeta(object gjson.Result) (m meta) {
 	return m
 }
 
-func (c *conn) newRequest(m *wire.Message, exchange uint64, b *batch) *request {
+func (c *conn) newRequest(m *wire.Message, exchange uint64, b *wire.Batch) *request {
 	r := &request{Message: m, c: c, exchange: exchange, key: requestKey{id: m.ID}, batch: b, meta: readMeta(m.Params.Get("_meta"))}
 	if r.modern() {
 		r.key.exchange = exchange
 	}
-	if b != nil {
-		b.mu.Lock()
-		b.waiting++
-		b.mu.Unlock()
-	}
+	b.Expect()
 	return r
 }
 
@@ -84,11 +80,7 @@ func (r *request) answer(data []byte) {
 		delete(c.open, r.key)
 	}
 	c.mu.Unlock()
-	if r.batch != nil {
-		r.batch.add(c, r.exchange, data)
-	} else if data != nil {
-		c.send(data, r.exchange)
-	}
+	c.deliver(r.batch, r.exchange, data)
 }
 
 func (r *request) succeed(result string) {
@@ -108,7 +100,7 @@ func (r *request) failTool(message string) {
 }
 
 func textResult(text string) string {
-	return `{"content":[{"type":"text","text":` + wire.Quote(text) + `}]}`
+	return `{"content":[` + wire.TextBlock(text) + "]}"
 }
 
 func (r *request) notify(method, params string) {

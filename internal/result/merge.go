@@ -160,6 +160,6 @@ func checkShards(paths []string, runs []*Run) error {
 	if len(missing) < want.Count-len(given) {
 		missing = append(missing, "...")
 	}
-	return diag.Pos{}.Errorf("missing shard %s", strings.Join(missing, ", ")).
+	return diag.Errorf("missing shard %s", strings.Join(missing, ", ")).
 		Hintf("name the result of every shard; a job that could not run leaves none")
 }
