@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/audit"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -77,7 +75,7 @@ func sessionStep(c *trace.Call, summary bool) result.Step {
 		Reason: c.Reason, Fault: c.Fault, Decision: c.Decision, Arguments: c.Params, Result: cmp.Or(c.Result, c.Error),
 	}
 	if c.Method == trace.CallTool && !summary {
-		step.Arguments = gjson.Get(c.Params, "arguments").Raw
+		step.Arguments = c.Arguments()
 	}
 	if trace.IsCall(c.Method) && c.Result != "" && !summary {
 		step.Tokens = tokens.O200k.Result(host.Model{}, c.Result).Total

@@ -19,9 +19,12 @@ func JSON(w io.Writer, v any) error {
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, defuseHashes(string(escapeJSON(b.Bytes())), `\u0023`))
+	_, err := io.WriteString(w, safeJSON(b.Bytes()))
 	return err
 }
+
+// safeJSON returns the same JSON, with nothing in it that a terminal or a CI log would obey.
+func safeJSON(data []byte) string { return defuseHashes(string(escapeJSON(data)), `\u0023`) }
 
 // escapeJSON escapes the invisible characters that JSON allows in a string,
 // and replaces bytes that are not UTF-8.

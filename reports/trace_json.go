@@ -108,7 +108,7 @@ func argumentsOf(c *recorder.Call) string {
 	if c.Summary {
 		return gjson.Get(c.Params, "{sha256,bytes}").Raw
 	}
-	return gjson.Get(c.Params, "arguments").Raw
+	return c.Arguments()
 }
 
 type connectionJSON struct {
@@ -177,7 +177,7 @@ func (s *jsonStream) encode(v any) string {
 	if err := s.enc.Encode(v); err != nil {
 		s.err = err
 	}
-	return defuseHashes(string(escapeJSON(bytes.TrimSpace(s.buf.Bytes()))), `\u0023`)
+	return safeJSON(bytes.TrimSpace(s.buf.Bytes()))
 }
 
 func (s *jsonStream) write(pieces ...string) {

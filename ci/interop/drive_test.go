@@ -149,6 +149,12 @@ func TestImitationsAgreeWithTheRealHosts(t *testing.T) {
 	}
 }
 
+func TestAServerThatADrivenHostSkipsIsNoSaving(t *testing.T) {
+	driven := newSetup(t, "skipped_server").run(t, "claude", "--drive", pinnedHost(t, "claude"))
+	assert.Contains(t, driven.verdicts(), "definitions: false")
+	assert.Contains(t, driven.result.Get(`checks.#(name=="definitions").actual`).Str, "tracker")
+}
+
 func TestAnApprovalIsGivenToClaudeAndCannotBeGivenToCodex(t *testing.T) {
 	s := newSetup(t, "common")
 	s.project.write("test.scenario.yaml", `

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/budget"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
 
@@ -62,7 +63,7 @@ listed: nothing missing counts as a saving.`,
 	flags.IntVar(&f.window, "window", 200_000, "show shares of a context window of `N` tokens")
 	flags.IntVar(&f.top, "top", 20, "show `N` rows of each list, or all if 0")
 	flags.BoolVar(&f.json, "json", false, "print the whole report as JSON")
-	flags.StringVar(&f.html, "html", "", "write the report as one web page to `FILE`")
+	flags.StringVar(&f.html, "html", "", "write a self-contained web page to `FILE` (- for stdout)")
 	return cmd
 }
 
@@ -168,4 +169,35 @@ func (f *budgetFlags) write(cmd *cobra.Command, r *budget.Report) error {
 		return reports.BudgetSuggestion(cmd.OutOrStdout(), cmd.ErrOrStderr(), r)
 	}
 	return reports.Budget(cmd.OutOrStdout(), r, f.top)
+}
+
+// findCallIDs gives the results that a report lists the ids that trace show takes.
+func findCallIDs(cmd *cobra.Command, use *budget.Use) error {
+	wanted := map[int64]map[int][]*budget.Result{} // by session and reply
+	for _, list := range [][]budget.Result{use.Largest, use.OverCap} {
+		for i, r := range list {
+			if r.Session > 0 && r.Call == 0 {
+				if wanted[r.Session] == nil {
+					wanted[r.Session] = map[int][]*budget.Result{}
+				}
+				wanted[r.Session][r.ReplyEvent] = append(wanted[r.Session][r.ReplyEvent], &list[i])
+			}
+		}
+	}
+	store, err := openStore(cmd)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	for session, results := range wanted {
+		for call, err := range store.Calls(recorder.Filter{Session: session, Brief: true}) {
+			if err != nil {
+				return err
+			}
+			for _, r := range results[call.ReplyEvent] {
+				r.Call = call.ID
+			}
+		}
+	}
+	return nil
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/transport"
 	"github.com/mcpbench/mcpbench/internal/words"
-	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
 
@@ -164,11 +163,6 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 	return recordings, nil
 }
 
-func isSessionRef(ref string) bool {
-	_, isID := parseID("s", ref)
-	return isID || strings.EqualFold(ref, "last") || strings.EqualFold(ref, "all")
-}
-
 // loadUse loads the stored sessions and the fixtures that refs name.
 func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	var traces []*trace.Trace
@@ -189,35 +183,4 @@ func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trac
 	}
 	sessions, err := loadSessions(cmd, stored)
 	return append(traces, sessions...), err
-}
-
-// findCallIDs gives the results that a report lists the ids that trace show takes.
-func findCallIDs(cmd *cobra.Command, use *budget.Use) error {
-	wanted := map[int64]map[int][]*budget.Result{} // by session and reply
-	for _, list := range [][]budget.Result{use.Largest, use.OverCap} {
-		for i, r := range list {
-			if r.Session > 0 && r.Call == 0 {
-				if wanted[r.Session] == nil {
-					wanted[r.Session] = map[int][]*budget.Result{}
-				}
-				wanted[r.Session][r.ReplyEvent] = append(wanted[r.Session][r.ReplyEvent], &list[i])
-			}
-		}
-	}
-	store, err := openStore(cmd)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	for session, results := range wanted {
-		for call, err := range store.Calls(recorder.Filter{Session: session, Brief: true}) {
-			if err != nil {
-				return err
-			}
-			for _, r := range results[call.ReplyEvent] {
-				r.Call = call.ID
-			}
-		}
-	}
-	return nil
 }

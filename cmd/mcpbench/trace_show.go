@@ -36,7 +36,7 @@ A call is an id such as c345, or last-failed.`,
 	f.add(cmd, "events", 200)
 	cmd.Flags().Lookup("all").Usage = "show all the events, or all of a call's result"
 	cmd.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on showing a live session until it ends; with --json, one event a line")
-	cmd.Flags().StringVar(&f.html, "html", "", "write the session as a self-contained web page to `FILE` (- for stdout)")
+	cmd.Flags().StringVar(&f.html, "html", "", "write a self-contained web page to `FILE` (- for stdout)")
 	for _, other := range []string{"json", "follow", "limit"} {
 		cmd.MarkFlagsMutuallyExclusive("html", other)
 	}

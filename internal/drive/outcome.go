@@ -21,7 +21,7 @@ func claim(seen *[]trace.Call, st *step) *trace.Call {
 		return c.Server == st.Server && c.Method == st.Method && c.Target == st.Target
 	}
 	exactly := func(c trace.Call) bool {
-		return fits(c) && sameJSON(gjson.Get(c.Params, "arguments").Raw, st.Arguments)
+		return fits(c) && sameJSON(c.Arguments(), st.Arguments)
 	}
 	i := slices.IndexFunc(*seen, exactly)
 	if i < 0 && st.alone { // a host may alter arguments
