@@ -15,7 +15,7 @@ const bridgeName = "drive-bridge"
 // driveFlag adds --drive to run, whose other flags it must follow.
 func driveFlag(cmd *cobra.Command, agent *string) {
 	cmd.Flags().StringVar(agent, "drive", "", "run a real `AGENT`: claude, codex, or a command with {mcp_config}, {url} and {prompt}")
-	for _, other := range []string{"session", "sweep", "cell", "update", "host"} {
+	for _, other := range []string{"trace", "sweep", "cell", "update", "host"} {
 		cmd.MarkFlagsMutuallyExclusive("drive", other)
 	}
 }

@@ -59,9 +59,9 @@ the result is the same on every run.`,
 	flags.BoolVar(&f.opts.Update, "update", false, "record the fixtures afresh from the configured servers, then run")
 	flags.BoolVar(&f.opts.Sweep, "sweep", false, "also try every fault on every server, on stand-ins")
 	flags.StringVar(&f.cell, "cell", "", "print the scenario that reproduces the sweep's cell `SERVER:FAULT`")
-	flags.StringSliceVar(&f.sessions, "session", nil, "score each scenario's expect against the stored `SESSION`, and run nothing")
+	flags.StringSliceVar(&f.sessions, "trace", nil, "score each scenario's expect against the stored `SESSION`, and run nothing")
 	for _, other := range []string{"live", "update", "sweep", "cell"} {
-		cmd.MarkFlagsMutuallyExclusive("session", other)
+		cmd.MarkFlagsMutuallyExclusive("trace", other)
 	}
 	cmd.MarkFlagsMutuallyExclusive("update", "shard") // shards could share a fixture
 	cmd.MarkFlagsMutuallyExclusive("update", "cell")

@@ -52,7 +52,9 @@ type Session struct {
 
 	mu      sync.Mutex
 	answers map[string][]string
-	stderr  []byte
+	// stderr is the end of what the server logged, and cut whether more came before.
+	stderr []byte
+	cut    bool
 }
 
 // Open starts the server and lists its tools. The recording gives the client's
@@ -112,10 +114,13 @@ func (s *Session) Close() { s.client.Close() }
 func (s *Session) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 	const kept = 64 << 10
 	return s.opts.Backend.Dial(ctx, func(f wire.Frame) {
-		if s.mu.Lock(); f.Kind == wire.Stderr && len(s.stderr) < kept {
-			s.stderr = append(s.stderr, f.Data...)
+		if f.Kind == wire.Stderr {
+			s.mu.Lock()
+			if s.stderr = append(s.stderr, f.Data...); len(s.stderr) > 2*kept {
+				s.stderr, s.cut = s.stderr[len(s.stderr)-kept:], true
+			}
+			s.mu.Unlock()
 		}
-		s.mu.Unlock()
 		toClient(f)
 	})
 }
@@ -125,7 +130,11 @@ func (s *Session) lastWords() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	text := s.opts.Redactor.Text(string(s.stderr))
-	whole := text[:strings.LastIndexByte(text, '\n')+1] // a part of a line could be half a secret
+	// A part of a line could be half a secret.
+	whole := text[:strings.LastIndexByte(text, '\n')+1]
+	if s.cut {
+		_, whole, _ = strings.Cut(whole, "\n")
+	}
 	return strings.ReplaceAll(words.StderrTail(whole), "\n", "\n  ")
 }
 
