@@ -127,6 +127,8 @@ func dataSource(file string) string {
 	query := url.Values{"mode": {"rw"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", patience.Milliseconds()),
 		"synchronous(normal)", "trusted_schema(off)", "journal_size_limit(67108864)",
+		// A longer checkpoint would outlast what the queue can take meanwhile.
+		fmt.Sprintf("wal_autocheckpoint(%d)", queueLimit/pageBytes),
 	}}
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -116,7 +114,7 @@ func (c *audited) stored(m *wire.Message) string {
 		return m.Raw
 	case m.Type == wire.Invalid:
 		return fmt.Sprintf(`"mcpbench: %d bytes that are no message were not captured"`, len(m.Raw))
-	case !m.Result.Exists(), m.Result.Get("isError").Type == gjson.True && !m.Ambiguous:
+	case !m.Result.Exists(), m.IsError && !m.Ambiguous:
 		return m.Raw
 	}
 	// With this code, a fixture made from the log misses here and passes nothing.

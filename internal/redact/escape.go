@@ -1,8 +1,6 @@
 package redact
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,19 +19,22 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 		return raw, false
 	}
 	// No escape is shorter than what it stands for, so buf never outgrows raw.
-	buf, second := slices.Grow(sc.scratch[sc.layer][:0], len(raw)), escapeSign(percent)
+	buf := slices.Grow(sc.scratch[sc.layer][:0], len(raw))
+	backslash, sign := -1, len(raw) // the next of each
+	if percent {
+		sign = -1
+	}
 	for i := 0; i < len(raw); {
-		if i+8 <= len(raw) {
-			w, n := load8(raw, i), len(buf)
-			run := bits.TrailingZeros64(matchBytes(w, '\\')|matchBytes(w, second)) / 8
-			binary.LittleEndian.PutUint64(buf[n:n+8], w)
-			if run == 8 {
-				buf, i = buf[:n+8], i+8
-				continue
-			}
-			buf, i = buf[:n+run], i+run
+		if backslash < i {
+			backslash = index(raw, i, '\\')
 		}
-		buf, i = appendNext(buf, raw, i, percent)
+		if sign < i {
+			sign = index(raw, i, '%')
+		}
+		next := min(backslash, sign)
+		if buf, i = append(buf, raw[i:next]...), next; i < len(raw) {
+			buf, i = appendNext(buf, raw, i, percent)
+		}
 	}
 	sc.scratch[sc.layer] = buf
 	return wire.View(buf), true

@@ -12,21 +12,22 @@ const gram = 4
 // shape or placeholder starts there.
 type filter [1 << 15]uint8
 
-// builtIn holds the grams with which a shape, a cue or a placeholder starts.
-var builtIn = sync.OnceValue(func() map[uint32]bool {
-	grams := map[uint32]bool{}
+// builtIn holds, by its first gram, all that a shape, a cue or a placeholder starts with.
+var builtIn = sync.OnceValue(func() map[uint32][]string {
+	grams := map[uint32][]string{}
+	add := func(start, prefix string) { grams[gramAt(start, 0)] = append(grams[gramAt(start, 0)], prefix) }
 	prefixes := []string{marker, jwtPrefix, pemPrefix, bearerPrefix, "bearer "}
 	for _, sh := range shapes {
 		prefixes = append(prefixes, sh.prefixes...)
 	}
 	for _, prefix := range prefixes {
 		if len(prefix) >= gram {
-			grams[gramAt(prefix, 0)] = true
+			add(prefix, prefix)
 			continue
 		}
 		for b := range byte(128) {
 			if is(b, urlSafe) {
-				grams[gramAt(prefix+string(rune(b)), 0)] = true
+				add(prefix+string(rune(b)), prefix)
 			}
 		}
 	}

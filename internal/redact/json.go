@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"math/bits"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/wire"
@@ -74,25 +73,16 @@ func (sc *scanner) value(s string, i int, p place) (end int, ok bool) {
 
 // stringEnd returns the place of the quote that closes a string, or len(s).
 func stringEnd(s string, start int, quote byte) int {
-	i := start
-	for i+8 <= len(s) {
-		w := load8(s, i)
-		hits := matchBytes(w, quote) | matchBytes(w, '\\')
-		if hits == 0 {
-			i += 8
-			continue
+	for i := min(start, len(s)); ; i++ {
+		i = index(s, i, quote)
+		run := i
+		for run > start && s[run-1] == '\\' {
+			run--
 		}
-		if i += bits.TrailingZeros64(hits) / 8; s[i] == quote {
+		if i == len(s) || (i-run)%2 == 0 {
 			return i
 		}
-		i += 2
 	}
-	for ; i < len(s) && s[i] != quote; i++ {
-		if s[i] == '\\' {
-			i++
-		}
-	}
-	return min(i, len(s))
 }
 
 func endsValue(s string, i int, p place) bool {

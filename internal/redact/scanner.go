@@ -108,10 +108,12 @@ func (sc *scanner) literal(s string, i int, m mode) int {
 		sc.add(s, i, i+len(v.text), false)
 	}
 	// Most stops are the filter's false alarms, which need no look at each shape.
-	if m == opaque || !builtIn()[gramAt(s, i)] {
-		return i
+	for _, prefix := range builtIn()[gramAt(s, i)] {
+		if m != opaque && strings.HasPrefix(s[i:], prefix) {
+			return sc.shape(s, i, m)
+		}
 	}
-	return sc.shape(s, i, m)
+	return i
 }
 
 func isWord(s string, start, end int) bool { return !at(s, start-1, alnum) && !at(s, end, alnum) }

@@ -254,7 +254,7 @@ func (c *Call) SetReply(m *wire.Message) {
 	case m.Error.Exists():
 		c.Outcome = Error
 		c.Reason = fmt.Sprintf("%s (code %s)", firstLine(m.Error.Get("message").Str), m.Error.Get("code").Raw)
-	case c.Method == CallTool && m.Result.Get("isError").Type == gjson.True:
+	case c.Method == CallTool && m.IsError:
 		c.Outcome = ToolError
 		c.Reason = cmp.Or(firstLine(m.Result.Get(`content.#(type=="text").text`).Str), "the result has isError set")
 	}

@@ -32,6 +32,8 @@ type Message struct {
 	Params gjson.Result
 	Result gjson.Result
 	Error  gjson.Result
+	// IsError is the result's isError, which would take a second pass to find.
+	IsError bool
 	// Ambiguous marks a message, or its params, with a key given twice or in
 	// two letter cases. Parsers disagree on what such a message says.
 	Ambiguous bool
@@ -56,7 +58,7 @@ func Parse(data []byte) (msgs []Message, batch bool) {
 }
 
 // Valid reports whether data is one JSON value, nested at most 10,000 deep.
-func Valid(data []byte) bool { return scan(View(data), nil) }
+func Valid(data []byte) bool { return scan(View(data)) }
 
 // JSON returns a view of data, which must not change afterwards.
 func JSON(data []byte) gjson.Result { return gjson.Parse(View(data)) }
@@ -66,8 +68,13 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 
 func parseOne(raw string) Message {
 	m := Message{Raw: raw}
-	valid, ambiguous := members(raw, func(key, value string, at int) {
-		switch key {
+	flagged := false
+	flag := func(key, value string, _ int) {
+		flagged = flagged || value == "true" && gjson.Parse(key).Str == "isError"
+	}
+	valid, ambiguous := members(raw, flag, func(key, value string, at int) {
+		isError := flagged
+		switch flagged = false; key {
 		case "id":
 			m.ID, m.idAt = value, at
 		case "method":
@@ -75,7 +82,7 @@ func parseOne(raw string) Message {
 		case "params":
 			m.Params = gjson.Parse(value)
 		case "result":
-			m.Result = gjson.Parse(value)
+			m.Result, m.IsError = gjson.Parse(value), isError
 		case "error":
 			m.Error = gjson.Parse(value)
 		}
@@ -83,7 +90,8 @@ func parseOne(raw string) Message {
 	if !valid {
 		return Message{Raw: raw}
 	}
-	_, inParams := members(m.Params.Raw, func(string, string, int) {})
+	ignore := func(string, string, int) {}
+	_, inParams := members(m.Params.Raw, ignore, ignore)
 	m.Ambiguous = ambiguous || inParams
 	if m.Error.Type == gjson.Null && m.Result.Exists() {
 		m.Error = gjson.Result{}
@@ -101,7 +109,7 @@ func parseOne(raw string) Message {
 
 // members visits an object's members, with their keys unquoted. It reports
 // whether the text is a valid object, and whether two keys are alike.
-func members(object string, visit visitor) (valid, ambiguous bool) {
+func members(object string, inner, visit visitor) (valid, ambiguous bool) {
 	if !strings.HasPrefix(object, "{") {
 		return false, false
 	}
@@ -117,7 +125,7 @@ func members(object string, visit visitor) (valid, ambiguous bool) {
 		ambiguous = ambiguous || seen[folded]
 		seen[folded] = true
 		visit(key, value, at)
-	})
+	}, inner)
 	return valid, ambiguous
 }
 

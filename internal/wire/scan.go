@@ -18,9 +18,10 @@ const maxDepth = 10000
 // item, with an empty key. The value starts at offset at.
 type visitor func(key, value string, at int)
 
-// scan reports whether s is one JSON value, and shows visit its children.
-func scan(s string, visit visitor) bool {
-	return skipSpace(s, skipValue(s, skipSpace(s, 0), 0, visit)) == len(s)
+// scan reports whether s is one JSON value. The first visitor is shown its
+// children, and the next, before each child, that one's own.
+func scan(s string, visitors ...visitor) bool {
+	return skipSpace(s, skipValue(s, skipSpace(s, 0), 0, visitors)) == len(s)
 }
 
 // peek returns 0, which no rule takes, outside s.
@@ -38,14 +39,14 @@ func skipSpace(s string, i int) int {
 	return i
 }
 
-func skipValue(s string, i, depth int, visit visitor) int {
+func skipValue(s string, i, depth int, visitors []visitor) int {
 	switch peek(s, i) {
 	case '"':
 		return skipString(s, i)
 	case '{':
-		return skipChildren(s, i, '}', depth+1, visit)
+		return skipChildren(s, i, '}', depth+1, visitors)
 	case '[':
-		return skipChildren(s, i, ']', depth+1, visit)
+		return skipChildren(s, i, ']', depth+1, visitors)
 	case 't', 'f', 'n':
 		for _, word := range [...]string{"true", "false", "null"} {
 			if strings.HasPrefix(s[i:], word) {
@@ -56,7 +57,7 @@ func skipValue(s string, i, depth int, visit visitor) int {
 	return skipNumber(s, i)
 }
 
-func skipChildren(s string, i int, closer byte, depth int, visit visitor) int {
+func skipChildren(s string, i int, closer byte, depth int, visitors []visitor) int {
 	if depth > maxDepth {
 		return bad
 	}
@@ -73,9 +74,9 @@ func skipChildren(s string, i int, closer byte, depth int, visit visitor) int {
 			}
 			key, i = s[i:end], skipSpace(s, colon+1)
 		}
-		end := skipValue(s, i, depth, nil)
-		if end != bad && visit != nil {
-			visit(key, s[i:end], i)
+		end := skipValue(s, i, depth, visitors)
+		if end != bad && depth <= len(visitors) {
+			visitors[depth-1](key, s[i:end], i)
 		}
 		switch i = skipSpace(s, end); peek(s, i) {
 		case ',':

@@ -53,6 +53,19 @@ func TestKeysThatParsersReadDifferentlyAreAmbiguous(t *testing.T) {
 	}
 }
 
+func TestOnlyTheResultsOwnIsErrorCounts(t *testing.T) {
+	for members, want := range map[string]bool{
+		`"result":{"content":[],"isError":true}`:          true,
+		`"result":{"is\u0045rror" : true }`:               true,
+		`"result":{"isError":"true"}`:                     false,
+		`"result":{"content":{"isError":true}}`:           false,
+		`"other":{"isError":true},"result":{}`:            false,
+		`"result":{},"isError":true,"x":{"isError":true}`: false,
+	} {
+		assert.Equal(t, want, parseOne(t, `{"id":1,`+members+"}").IsError, members)
+	}
+}
+
 func TestWithIDChangesOnlyTheID(t *testing.T) {
 	m := parseOne(t, ` {"result":{"id":1,"n":1.0}, "id" : 1}`)
 	assert.Equal(t, `{"result":{"id":1,"n":1.0}, "id" : "x"}`, string(m.WithID(`"x"`))) //nolint:testifylint // the bytes matter
