@@ -29,6 +29,7 @@ var benchmarks = []struct {
 	{"replay-calls", replayCalls},
 	{"replay-large", replayLarge},
 	{"replay-http", replayHTTP},
+	{"proxies-http", proxiesHTTP},
 }
 
 func main() {

@@ -9,37 +9,55 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/mcpbench/mcpbench/ci/rig"
 )
 
+const cannedAnswer = "25 days"
+
 // replayHTTP counts calls a second, one at a time on one kept-alive connection.
 func replayHTTP(b *bench) []row {
-	const calls, answer = 3000, "25 days"
 	b.write("fixture.jsonl", `{"format":"mcpbench-fixture","version":1}
 {"request":{"method":"tools/call","params":`+echoParams(0)+`}}
-{"reply":{"result":{"content":[{"type":"text","text":"`+answer+`"}]}}}
+{"reply":{"result":{"content":[{"type":"text","text":"`+cannedAnswer+`"}]}}}
 `)
-	b.write("aimock.json", `{"mcp":{"tools":[{"name":"echo","inputSchema":{"type":"object"},"result":"`+answer+`"}]}}`)
-	rate := func(argv ...string) func() float64 {
-		c := b.dialHTTP(argv...)
-		params := echoParams(0)
-		return func() float64 {
-			return calls / timed(func() {
-				for id := range calls {
-					body := c.post(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":%s}`, id, params))
-					if !bytes.Contains(body, []byte(answer)) {
-						expect(false, "a call got %s", body)
-					}
-				}
-			})
-		}
-	}
+	b.write("aimock.json", `{"mcp":{"tools":[{"name":"echo","inputSchema":{"type":"object"},"result":"`+cannedAnswer+`"}]}}`)
 	m := b.medians(
-		rate(mcpbench("replay", "fixture.jsonl", "--repeat", "--listen", ":0")...),
-		rate(rig.Node(), rig.Module(".bin/aimock"), "-c", "aimock.json", "--host", "127.0.0.1", "-p", "0"))
+		b.dialHTTP(mcpbench("replay", "fixture.jsonl", "--repeat", "--listen", ":0")...).rate(echoParams(0)),
+		b.dialHTTP(rig.Node(), rig.Module(".bin/aimock"), "-c", "aimock.json", "--host", "127.0.0.1", "-p", "0").rate(echoParams(0)))
 	return []row{{work: "replay over HTTP, calls", unit: perSecond, ours: m[0], against: "aimock", theirs: m[1], atLeast: 2}}
+}
+
+// proxiesHTTP counts calls a second through record and serve, with HTTP on both sides.
+func proxiesHTTP(b *bench) []row {
+	b.write("fake.yaml", "tools: [{name: echo, annotations: {readOnlyHint: true}, replies: [{text: "+cannedAnswer+"}]}]")
+	fake := b.dialHTTP(mcpbench("fake", "fake.yaml", "--listen", ":0")...)
+	url := "http://" + fake.conn.RemoteAddr().String() + "/mcp"
+	b.write("remote.yaml", `servers: {s: {url: "`+url+`"}}`)
+	m := b.medians(
+		fake.rate(echoParams(0)),
+		b.dialHTTP(mcpbench("record", "--url", url, "--listen", ":0")...).rate(echoParams(0)),
+		b.dialHTTP(mcpbench("serve", "--config", "remote.yaml", "--listen", ":0")...).rate(strings.Replace(echoParams(0), "echo", "s__echo", 1)))
+	return []row{
+		{work: "record over HTTP, calls", unit: perSecond, ours: m[1], against: "the fake itself", theirs: m[0]},
+		{work: "serve over HTTP, calls", unit: perSecond, ours: m[2], against: "the fake itself", theirs: m[0]},
+	}
+}
+
+func (p *httpPeer) rate(params string) func() float64 {
+	const calls = 3000
+	return func() float64 {
+		return calls / timed(func() {
+			for id := range calls {
+				body := p.post(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":%s}`, id, params))
+				if !bytes.Contains(body, []byte(cannedAnswer)) {
+					expect(false, "a call got %s", body)
+				}
+			}
+		})
+	}
 }
 
 // An httpPeer is a session with an HTTP server. Go's own client would cost more

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -78,7 +80,10 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 		return err
 	}
 	warnIfIncomplete(path, fixture)
-	opts.ManyClients = listen != ""
+	if opts.ManyClients = listen != ""; opts.ManyClients && os.Getenv("GOMAXPROCS") == "" {
+		// An answer costs less than waking a second thread, as net/http would for each.
+		runtime.GOMAXPROCS(1)
+	}
 	opts.Missed = func(m replay.Miss) { printError(m.Pos.Errorf("%s", m.Message).Hintf("%s", m.Hint)) }
 	c := clock.Real()
 	server := fixture.Server(c, opts)

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -27,7 +28,12 @@ type realLatch struct {
 	open chan struct{}
 }
 
-func (l *realLatch) Open() { l.once.Do(func() { close(l.open) }) }
+// Open gives way to the waiter. Its caller is most often about to block its
+// thread in a read, and another thread would take longer to wake up.
+func (l *realLatch) Open() {
+	l.once.Do(func() { close(l.open) })
+	runtime.Gosched()
+}
 
 func (l *realLatch) Wait(ctx context.Context, timeout time.Duration) error {
 	select {

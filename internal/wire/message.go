@@ -107,7 +107,8 @@ func parseOne(raw string) Message {
 	return m
 }
 
-// members visits an object's members, with their keys unquoted. It reports
+// members visits an object's members, with their keys unquoted, and shows inner
+// the children of each first. It reports
 // whether the text is a valid object, and whether two keys are alike.
 func members(object string, inner, visit visitor) (valid, ambiguous bool) {
 	if !strings.HasPrefix(object, "{") {
