@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,6 +86,9 @@ func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
 		recorder.Options{Redactor: redactor, Capture: f.capture})
 	defer finish()
 
+	// A reader that waits on a pipe keeps its processor for a while, and the
+	// store's two stages must not go without.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	c := clock.Real()
 	log := trace.NewLog(c, write)
 	faults := f.faults.wrapper(f.name, c, log.Note)

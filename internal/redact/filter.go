@@ -37,7 +37,7 @@ var builtIn = sync.OnceValue(func() map[uint32][]string {
 var baseFilter = sync.OnceValue(func() *filter {
 	f := new(filter)
 	for g := range builtIn() {
-		f[hashGram(g)] = 1
+		f.addGram(g)
 	}
 	return f
 })
@@ -49,14 +49,21 @@ func gramAt(s string, i int) uint32 {
 
 func hashGram(g uint32) uint32 { return g * 0x9E3779B1 >> 17 }
 
-func (f *filter) add(s string) { f[hashGram(gramAt(s, 0))] = 1 }
+// bitOf takes three more bits of the hash, which tell most false alarms from hits.
+func bitOf(g uint32) uint8 { return 1 << (g * 0x9E3779B1 >> 14 & 7) }
 
-func (f *filter) has(s string, i int) bool { return i+gram <= len(s) && f[hashGram(gramAt(s, i))] != 0 }
+func (f *filter) addGram(g uint32) { f[hashGram(g)] |= bitOf(g) }
+
+func (f *filter) add(s string) { f.addGram(gramAt(s, 0)) }
+
+func (f *filter) has(s string, i int) bool {
+	return i+gram <= len(s) && f[hashGram(gramAt(s, i))]&bitOf(gramAt(s, i)) != 0
+}
 
 // marks is 1 for the bytes at which a rule for text may apply.
 var marks = [256]uint8{':': 1, '=': 1, '{': 1, '[': 1, '-': 1, '\\': 1, '%': 1, '>': 1}
 
-// stop is 1 if the filter has the gram, or the gram starts with a mark.
+// stop is not 0 if the filter may have the gram, or the gram starts with a mark.
 func (f *filter) stop(g uint32) uint8 { return f[hashGram(g)] | marks[byte(g)] }
 
 // next returns the first place from i on at which to stop, or len(s). All text
@@ -65,9 +72,14 @@ func (f *filter) next(s string, i int) int {
 	for ; i+8 <= len(s); i += 4 {
 		w := load8(s, i)
 		a, b, c, d := f.stop(uint32(w)), f.stop(uint32(w>>8)), f.stop(uint32(w>>16)), f.stop(uint32(w>>24))
-		if a|b|c|d != 0 {
-			return i + bits.TrailingZeros8(a|b<<1|c<<2|d<<3)
+		if a|b|c|d == 0 {
+			continue
 		}
+		at := i + bits.TrailingZeros32(uint32(a)|uint32(b)<<8|uint32(c)<<16|uint32(d)<<24)/8
+		if marks[s[at]] != 0 || f.has(s, at) {
+			return at
+		}
+		i = at + 1 - 4
 	}
 	for ; i+gram <= len(s); i++ {
 		if f.stop(gramAt(s, i)) != 0 {
