@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -80,9 +79,11 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 		return err
 	}
 	warnIfIncomplete(path, fixture)
-	if opts.ManyClients = listen != ""; opts.ManyClients && os.Getenv("GOMAXPROCS") == "" {
-		// An answer costs less than waking a second thread, as net/http would for each.
+	if opts.ManyClients = listen != ""; opts.ManyClients {
+		// An answer costs less than waking a second thread, as net/http would for
+		// each. And with so small a heap, its garbage would be collected too often.
 		runtime.GOMAXPROCS(1)
+		defer runtime.KeepAlive(make([]byte, 16<<20))
 	}
 	opts.Missed = func(m replay.Miss) { printError(m.Pos.Errorf("%s", m.Message).Hintf("%s", m.Hint)) }
 	c := clock.Real()
