@@ -70,7 +70,8 @@ var Builtin = &Host{
 	Name:         "mcpbench",
 	StartTimeout: 30 * time.Second, CallTimeout: 60 * time.Second, RestartBackoff: time.Second,
 	StartAttempts: 1,
-	Inherits:      basicEnv,
+	// Where TLS is inspected, npx hangs without the paths of the certificates.
+	Inherits: append([]string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE"}, basicEnv...),
 }
 
 // basicEnv is what a program needs to run at all, on Unix and then on Windows.
