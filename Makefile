@@ -13,6 +13,9 @@ NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
 .PHONY: test fuzz lint interop bench install build cross dist chromium podman
 
+# Property tests try the same cases on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
+
 # The race detector needs a C compiler, which Go looks for.
 test:
 	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) ./...

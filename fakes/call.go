@@ -10,8 +10,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A call is a request that a fake is answering.
@@ -102,14 +102,14 @@ func (k *call) discover() {
 
 func (k *call) listen() {
 	granted := "{}"
-	wanted := k.conn.spec.changes && listensForTools(k.Message)
+	wanted := k.conn.spec.changes && k.Message.ListensForTools()
 	if wanted {
 		granted = `{"toolsListChanged":true}`
 	}
-	meta := object(mcp.MetaKeySubscriptionID, k.ID)
-	k.notify(wire.NewRequest("", "notifications/subscriptions/acknowledged", object("notifications", granted, "_meta", meta)))
+	meta := wire.Object(mcp.MetaKeySubscriptionID, k.ID)
+	k.notify(wire.NewRequest("", "notifications/subscriptions/acknowledged", wire.Object("notifications", granted, "_meta", meta)))
 	if !wanted {
-		k.answer(wire.NewResult(k.ID, modernResult(k.Method, "{}", wire.Merge(meta, k.conn.spec.serverInfo))))
+		k.answer(wire.NewResult(k.ID, wire.ModernResult(k.Method, "{}", wire.Merge(meta, k.conn.spec.serverInfo))))
 		return
 	}
 	k.conn.mu.Lock()
@@ -172,11 +172,11 @@ func (k *call) ask(replyIndex int) {
 	c.mu.Unlock()
 	switch {
 	case !able:
-		k.succeed(toolFailure("the client did not declare the capability " + q.capability))
+		k.succeed(wire.ToolFailure("the client did not declare the capability " + q.capability))
 	case k.modern:
-		k.answer(wire.NewResult(k.ID, object(
+		k.answer(wire.NewResult(k.ID, wire.Object(
 			"resultType", `"input_required"`,
-			"inputRequests", object("answer", object("method", wire.Quote(q.method), "params", params)),
+			"inputRequests", wire.Object("answer", wire.Object("method", wire.Quote(q.method), "params", params)),
 			"requestState", wire.Quote(strconv.Itoa(replyIndex)), "_meta", c.spec.serverInfo,
 		)))
 	default:
@@ -207,7 +207,7 @@ func (k *call) work() {
 		stages += k.reply.progress
 	}
 	progress := func(stage int) {
-		params := object("progressToken", token, "progress", strconv.Itoa(stage), "total", strconv.Itoa(stages-1))
+		params := wire.Object("progressToken", token, "progress", strconv.Itoa(stage), "total", strconv.Itoa(stages-1))
 		k.notify(wire.NewRequest("", "notifications/progress", params))
 	}
 	if k.reply.after == 0 {
@@ -261,7 +261,7 @@ func (k *call) release() bool {
 func (k *call) finish() {
 	k.conn.relist(k.reply.listed)
 	if failure := k.reply.failure; failure != "" {
-		k.answer([]byte(object("jsonrpc", `"2.0"`, "id", k.ID, "error", k.values.fill(failure, false))))
+		k.answer([]byte(wire.Object("jsonrpc", `"2.0"`, "id", k.ID, "error", k.values.fill(failure, false))))
 		return
 	}
 	k.succeed(k.reply.render(k.values))
@@ -269,14 +269,14 @@ func (k *call) finish() {
 
 func (k *call) succeed(result string) {
 	if k.modern {
-		result = modernResult(k.Method, result, k.conn.spec.serverInfo)
+		result = wire.ModernResult(k.Method, result, k.conn.spec.serverInfo)
 	}
 	k.answer(wire.NewResult(k.ID, result))
 }
 
 func (k *call) fail(code int, message string) { k.answer(wire.NewError(k.ID, code, message, "")) }
 
-func (k *call) notify(data []byte) { k.conn.out.send(wire.Frame{Data: data, Exchange: k.exchange}) }
+func (k *call) notify(data []byte) { k.conn.out.Send(wire.Frame{Data: data, Exchange: k.exchange}) }
 
 // answer ends the call, without a word if data is nil.
 func (k *call) answer(data []byte) {

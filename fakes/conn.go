@@ -11,13 +11,13 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A conn is one session with a fake.
 type conn struct {
 	*Server
-	out outbox
+	out *wire.Outbox
 
 	// open holds, by id, the calls whose answer is due after a wait.
 	open map[string][]*call
@@ -71,7 +71,7 @@ func (c *conn) receiveData(f *wire.Frame) {
 // deliver sends an answer, which is nil for a call that was cancelled.
 func (c *conn) deliver(b *wire.Batch, exchange uint64, answer []byte) {
 	if answer = b.Add(answer); answer != nil {
-		c.out.send(wire.Frame{Data: answer, Exchange: exchange})
+		c.out.Send(wire.Frame{Data: answer, Exchange: exchange})
 	}
 }
 
@@ -84,7 +84,7 @@ func (c *conn) pinned(k *call) []byte {
 			return wire.NewError(k.ID, mcp.METHOD_NOT_FOUND, "Method not found", "")
 		}
 	case !k.modern:
-		data := object("supported", `["`+mcp.LATEST_PROTOCOL_VERSION+`"]`, "requested", cmp.Or(k.Params.Get("protocolVersion").Raw, `""`))
+		data := wire.Object("supported", `["`+mcp.LATEST_PROTOCOL_VERSION+`"]`, "requested", cmp.Or(k.Params.Get("protocolVersion").Raw, `""`))
 		return wire.NewError(k.ID, mcp.UNSUPPORTED_PROTOCOL_VERSION, "Unsupported protocol version", data)
 	}
 	return nil
@@ -126,10 +126,10 @@ func (c *conn) announce() {
 	legacy, listening := c.capabilities != nil, slices.Clone(c.listening)
 	c.mu.Unlock()
 	if legacy {
-		c.out.send(wire.Frame{Data: toolsChanged("")})
+		c.out.Send(wire.Frame{Data: wire.ToolsChanged("")})
 	}
 	for _, k := range listening {
-		k.notify(toolsChanged(k.ID))
+		k.notify(wire.ToolsChanged(k.ID))
 	}
 }
 
@@ -140,7 +140,7 @@ func (c *conn) answered(m *wire.Message) {
 	c.mu.Unlock()
 	for _, k := range asked {
 		if m.Error.Exists() {
-			k.succeed(toolFailure("the client did not answer: " + m.Error.Get("message").Str))
+			k.succeed(wire.ToolFailure("the client did not answer: " + m.Error.Get("message").Str))
 			continue
 		}
 		k.values.answer = m.Result
@@ -199,7 +199,7 @@ func (c *conn) end(exit *wire.Exit) {
 	clear(c.open)
 	c.conns = slices.DeleteFunc(c.conns, func(other *conn) bool { return other == c })
 	c.mu.Unlock()
-	c.out.send(wire.Frame{Kind: wire.End, Exit: exit})
+	c.out.Send(wire.Frame{Kind: wire.End, Exit: exit})
 }
 
 // extract removes from a list, and returns, the items that match.

@@ -16,7 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 type replyDecl struct {
@@ -108,7 +108,7 @@ func (d *replyDecl) compile() *reply {
 		if e.Code.Set() {
 			code = e.Code.V
 		}
-		r.failure = object("code", strconv.Itoa(code), "message", wire.Quote(e.Message), "data", nodeJSON(e.Data))
+		r.failure = wire.Object("code", strconv.Itoa(code), "message", wire.Quote(e.Message), "data", nodeJSON(e.Data))
 		return r
 	}
 	var blocks []string
@@ -123,7 +123,7 @@ func (d *replyDecl) compile() *reply {
 	for _, block := range d.Content {
 		blocks = append(blocks, nodeJSON(block))
 	}
-	r.result = object("content", "["+strings.Join(blocks, ",")+"]")
+	r.result = wire.Object("content", "["+strings.Join(blocks, ",")+"]")
 	if d.ToolError.Set() {
 		r.result = wire.Merge(r.result, `{"isError":true}`)
 	}
@@ -134,10 +134,10 @@ func (d *replyDecl) question() *question {
 	switch {
 	case d.Elicit != nil:
 		schema := cmp.Or(nodeJSON(d.Elicit.Schema), `{"type":"object","properties":{}}`)
-		return &question{"elicitation", "elicitation/create", object("message", wire.Quote(d.Elicit.Message), "requestedSchema", schema)}
+		return &question{"elicitation", "elicitation/create", wire.Object("message", wire.Quote(d.Elicit.Message), "requestedSchema", schema)}
 	case d.Sample.Set():
-		messages := "[" + object("role", `"user"`, "content", wire.TextBlock(d.Sample.V)) + "]"
-		return &question{"sampling", "sampling/createMessage", object("messages", messages, "maxTokens", "1000")}
+		messages := "[" + wire.Object("role", `"user"`, "content", wire.TextBlock(d.Sample.V)) + "]"
+		return &question{"sampling", "sampling/createMessage", wire.Object("messages", messages, "maxTokens", "1000")}
 	}
 	return nil
 }
@@ -153,7 +153,7 @@ func (r *reply) render(v values) string {
 		return result
 	}
 	structured := v.fill(r.structured, true)
-	return wire.Merge(cmp.Or(result, object("content", "["+wire.TextBlock(structured)+"]")), object("structuredContent", structured))
+	return wire.Merge(cmp.Or(result, wire.Object("content", "["+wire.TextBlock(structured)+"]")), wire.Object("structuredContent", structured))
 }
 
 // values are what placeholders stand for.

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A Server is a running fake. Its connections share its state: which replies
@@ -33,7 +33,7 @@ func (s *Spec) Server(c clock.Clock) *Server {
 
 // Dial opens a connection, as a wire.Dialer does. It never fails.
 func (s *Server) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := &conn{Server: s, out: outbox{clock: s.clock, next: toClient}, open: map[string][]*call{}}
+	c := &conn{Server: s, out: wire.NewOutbox(s.clock, toClient), open: map[string][]*call{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.conns = append(s.conns, c)
@@ -80,7 +80,7 @@ func (s *Server) page(of *collection, key string, cursor gjson.Result) (result s
 		}
 		definitions = append(definitions, it.definition)
 	}
-	return object(key, "["+strings.Join(definitions, ",")+"]", "nextCursor", optional(next)), true
+	return wire.Object(key, "["+strings.Join(definitions, ",")+"]", "nextCursor", wire.Optional(next)), true
 }
 
 // choose uses the first reply that fits the arguments and is not used up, and

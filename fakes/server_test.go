@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 func specFile(t testing.TB, text string) string {
@@ -32,55 +33,8 @@ func mustLoad(t testing.TB, text string) *Spec {
 	return spec
 }
 
-// A peer is a client that sends raw lines on simulated time.
-type peer struct {
-	sim  *clock.Sim
-	sink wire.Sink
-	got  []wire.Frame
-	at   []time.Duration
-}
-
-// converse runs talk against a server, lets time run on, and returns the peer.
-func converse(t *testing.T, dial func(clock.Clock) wire.Dialer, talk func(*peer)) *peer {
-	t.Helper()
-	p := &peer{sim: &clock.Sim{}}
-	require.NoError(t, p.sim.Run(func() {
-		var err error
-		p.sink, err = dial(p.sim)(t.Context(), func(f wire.Frame) { p.got, p.at = append(p.got, f), append(p.at, p.sim.Now()) })
-		if assert.NoError(t, err) {
-			talk(p)
-			p.wait(t, time.Hour)
-		}
-	}))
-	return p
-}
-
 func serving(spec *Spec) func(clock.Clock) wire.Dialer {
 	return func(c clock.Clock) wire.Dialer { return spec.Server(c).Dial }
-}
-
-func (p *peer) wait(t *testing.T, d time.Duration) {
-	assert.NoError(t, clock.Sleep(t.Context(), p.sim, d))
-}
-
-func (p *peer) send(id, method, params string) {
-	p.sink(wire.Frame{Data: wire.NewRequest(id, method, params)})
-}
-
-func (p *peer) call(id, tool, args string) {
-	p.send(id, trace.CallTool, object("name", wire.Quote(tool), "arguments", args))
-}
-
-// each returns a path's JSON in every message received, and "END" for the end.
-func (p *peer) each(path string) (values []string) {
-	for _, f := range p.got {
-		if f.Kind == wire.End {
-			values = append(values, "END")
-		} else {
-			values = append(values, wire.JSON(f.Data).Get(path).Raw)
-		}
-	}
-	return values
 }
 
 // inBothEras runs a test with a real client session, once for each era.
@@ -121,18 +75,18 @@ tools:
     replies: [{structured: {z: 9223372036854775807, a: 1.50}}]
   - {name: a, annotations: {readOnlyHint: true}, replies: [{content: [{type: hologram, z: 1, a: 2}]}]}
 `)
-	p := converse(t, serving(spec), func(p *peer) {
-		p.send("9007199254740993", "tools/list", "")
-		p.call(`"7"`, "z", "")
-		p.call("0", "a", "")
+	p := mcptest.Simulate(t, serving(spec), func(p *mcptest.Peer) {
+		p.Request("9007199254740993", "tools/list", "")
+		p.Call(`"7"`, "z", "")
+		p.Call("0", "a", "")
 	})
-	assert.Equal(t, []string{"9007199254740993", `"7"`, "0"}, p.each("id"))
+	assert.Equal(t, []string{"9007199254740993", `"7"`, "0"}, p.Each("id"))
 	assert.Equal(t, []string{
 		`{"tools":[{"name":"z","description":"a < b","inputSchema":{"type":"object","properties":{"z":{"maximum":9007199254740993},"a":{"default":1.0}}},"outputSchema":{"type":"object"}},` +
 			`{"name":"a","inputSchema":{"type":"object","properties":{}},"annotations":{"readOnlyHint":true}}]}`,
 		`{"content":[{"type":"text","text":"{\"z\":9223372036854775807,\"a\":1.50}"}],"structuredContent":{"z":9223372036854775807,"a":1.50}}`,
 		`{"content":[{"type":"hologram","z":1,"a":2}]}`,
-	}, p.each("result"))
+	}, p.Each("result"))
 }
 
 func TestTheFirstReplyThatFitsAnswers(t *testing.T) {
@@ -145,14 +99,14 @@ tools:
       - {when: {n: 1, deep: {a.b: [x, null]}}, text: nested}
       - {when: {gone: null}, text: nothing}
 `)
-	p := converse(t, serving(spec), func(p *peer) {
-		p.call("1", "t", `{"n":9007199254740993}`)
-		p.call("2", "t", `{"n":9007199254740992,"more":true}`)
-		p.call("3", "t", `{"deep":{"z":0,"a.b":["\u0078",null]},"n":1.0}`)
-		p.call("4", "t", `{"n":"1"}`)
+	p := mcptest.Simulate(t, serving(spec), func(p *mcptest.Peer) {
+		p.Call("1", "t", `{"n":9007199254740993}`)
+		p.Call("2", "t", `{"n":9007199254740992,"more":true}`)
+		p.Call("3", "t", `{"deep":{"z":0,"a.b":["\u0078",null]},"n":1.0}`)
+		p.Call("4", "t", `{"n":"1"}`)
 	})
-	assert.Equal(t, []string{`"odd"`, `"even"`, `"nested"`, ""}, p.each("result.content.0.text"))
-	assert.Equal(t, fmt.Sprint(wire.CodeMiss), p.each("error.code")[3])
+	assert.Equal(t, []string{`"odd"`, `"even"`, `"nested"`, ""}, p.Each("result.content.0.text"))
+	assert.Equal(t, fmt.Sprint(wire.CodeMiss), p.Each("error.code")[3])
 }
 
 func TestASequenceGoesOnAcrossConnections(t *testing.T) {
@@ -176,9 +130,9 @@ tools:
       - text: 'say "{{args.q}}" {{ args.n }} {{args.absent}}{{other}} {{args}}'
         structured: {n: "{{args.n}}", all: "{{args}}", quoted: 'x:"{{args.n}}', absent: "{{args.absent}}"}
 `)
-	p := converse(t, serving(spec), func(p *peer) { p.call("1", "t", `{"q": "a\"{{args.n}}", "n": 9007199254740993}`) })
+	p := mcptest.Simulate(t, serving(spec), func(p *mcptest.Peer) { p.Call("1", "t", `{"q": "a\"{{args.n}}", "n": 9007199254740993}`) })
 	const args = `{"q":"a\"{{args.n}}","n":9007199254740993}`
-	result := wire.JSON(p.got[0].Data).Get("result")
+	result := wire.JSON(p.All()[0].Data).Get("result")
 	assert.Equal(t, `say "a"{{args.n}}" 9007199254740993 {{other}} `+args, result.Get("content.0.text").Str)
 	assert.Equal(t, `{"n":9007199254740993,"all":`+args+`,"quoted":"x:\"9007199254740993","absent":null}`, result.Get("structuredContent").Raw) //nolint:testifylint // the digits matter
 }
@@ -186,58 +140,58 @@ tools:
 const slowAndFast = `tools: [{name: slow, replies: [{after: 300ms, progress: 2}]}, {name: fast, replies: [{after: 10ms}]}]`
 
 func TestASlowReplyDoesNotBlockAFastOne(t *testing.T) {
-	p := converse(t, serving(mustLoad(t, slowAndFast)), func(p *peer) {
-		p.call("1", "slow", "")
-		p.call("2", "fast", "")
-		p.sink(wire.Frame{Kind: wire.End})
+	p := mcptest.Simulate(t, serving(mustLoad(t, slowAndFast)), func(p *mcptest.Peer) {
+		p.Call("1", "slow", "")
+		p.Call("2", "fast", "")
+		p.Send(wire.Frame{Kind: wire.End})
 	})
-	assert.Equal(t, []string{"2", "1", "END"}, p.each("id"))
-	assert.Equal(t, []time.Duration{10 * time.Millisecond, 300 * time.Millisecond, 300 * time.Millisecond}, p.at)
+	assert.Equal(t, []string{"2", "1", "END"}, p.Each("id"))
+	assert.Equal(t, []time.Duration{10 * time.Millisecond, 300 * time.Millisecond, 300 * time.Millisecond}, p.Times())
 }
 
 func TestASignalEndsTheServerAtOnce(t *testing.T) {
-	p := converse(t, serving(mustLoad(t, slowAndFast)), func(p *peer) {
-		p.call("1", "slow", "")
-		p.sink(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: "SIGINT"}})
-		p.call("2", "fast", "")
+	p := mcptest.Simulate(t, serving(mustLoad(t, slowAndFast)), func(p *mcptest.Peer) {
+		p.Call("1", "slow", "")
+		p.Send(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: "SIGINT"}})
+		p.Call("2", "fast", "")
 	})
-	assert.Equal(t, []wire.Frame{{Kind: wire.End, Exit: &wire.Exit{Code: 130, Signal: "SIGINT"}}}, p.got)
+	assert.Equal(t, []mcptest.Received{{Frame: wire.Frame{Kind: wire.End, Exit: &wire.Exit{Code: 130, Signal: "SIGINT"}}}}, p.All())
 }
 
 func TestProgressUsesTheCallersTokenAndStopsWhenCancelled(t *testing.T) {
-	p := converse(t, serving(mustLoad(t, slowAndFast)), func(p *peer) {
-		p.send("1", trace.CallTool, `{"name":"slow","_meta":{"progressToken":"p9"}}`)
-		p.wait(t, time.Second)
-		p.send("0", trace.CallTool, `{"name":"slow","_meta":{"progressToken":5}}`)
-		p.wait(t, 150*time.Millisecond)
-		p.send("", "notifications/cancelled", `{"requestId":0}`)
-		p.sink(wire.Frame{Kind: wire.End})
+	p := mcptest.Simulate(t, serving(mustLoad(t, slowAndFast)), func(p *mcptest.Peer) {
+		p.Request("1", trace.CallTool, `{"name":"slow","_meta":{"progressToken":"p9"}}`)
+		p.Sleep(time.Second)
+		p.Request("0", trace.CallTool, `{"name":"slow","_meta":{"progressToken":5}}`)
+		p.Sleep(150 * time.Millisecond)
+		p.Request("", "notifications/cancelled", `{"requestId":0}`)
+		p.Send(wire.Frame{Kind: wire.End})
 	})
-	assert.Equal(t, []string{`"p9"`, `"p9"`, "", "5", "END"}, p.each("params.progressToken"))
-	assert.Equal(t, 1150*time.Millisecond, p.at[4])
+	assert.Equal(t, []string{`"p9"`, `"p9"`, "", "5", "END"}, p.Each("params.progressToken"))
+	assert.Equal(t, 1150*time.Millisecond, p.All()[4].At)
 }
 
 func TestABatchIsAnsweredAsOne(t *testing.T) {
-	p := converse(t, serving(mustLoad(t, slowAndFast)), func(p *peer) {
-		p.sink(wire.Frame{Exchange: 4, Data: fmt.Appendf(nil, "[%s,%s,%s]",
+	p := mcptest.Simulate(t, serving(mustLoad(t, slowAndFast)), func(p *mcptest.Peer) {
+		p.Send(wire.Frame{Exchange: 4, Data: fmt.Appendf(nil, "[%s,%s,%s]",
 			wire.NewRequest("1", trace.CallTool, `{"name":"slow"}`), wire.NewRequest("", "notifications/initialized", ""), wire.NewRequest("2", "ping", ""))})
 	})
-	assert.Equal(t, []string{"[2,1]"}, p.each("#.id"))
-	assert.EqualValues(t, 4, p.got[0].Exchange)
+	assert.Equal(t, []string{"[2,1]"}, p.Each("#.id"))
+	assert.EqualValues(t, 4, p.All()[0].Exchange)
 }
 
 func TestBadRequestsGetErrorsAndTheSessionLives(t *testing.T) {
-	p := converse(t, serving(mustLoad(t, slowAndFast)), func(p *peer) {
-		p.sink(wire.Frame{Data: []byte("not json")})
-		p.sink(wire.Frame{Data: []byte("\r")})
-		p.send("1", "no/such", "")
-		p.call("2", "absent", "")
-		p.send("3", "tools/list", `{"cursor":"x"}`)
-		p.send("4", "tools/list", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01","io.modelcontextprotocol/clientCapabilities":{}}}`)
-		p.send("5", "resources/list", "")
-		p.sink(wire.Frame{Data: []byte(wire.BOM + string(wire.NewRequest("6", "ping", "")) + "\r")})
+	p := mcptest.Simulate(t, serving(mustLoad(t, slowAndFast)), func(p *mcptest.Peer) {
+		p.Send(wire.Frame{Data: []byte("not json")})
+		p.Send(wire.Frame{Data: []byte("\r")})
+		p.Request("1", "no/such", "")
+		p.Call("2", "absent", "")
+		p.Request("3", "tools/list", `{"cursor":"x"}`)
+		p.Request("4", "tools/list", `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01","io.modelcontextprotocol/clientCapabilities":{}}}`)
+		p.Request("5", "resources/list", "")
+		p.Send(wire.Frame{Data: []byte(wire.BOM + string(wire.NewRequest("6", "ping", "")) + "\r")})
 	})
-	assert.Equal(t, []string{"-32700", "-32601", "-32602", "-32602", "-32022", "-32601", ""}, p.each("error.code"))
+	assert.Equal(t, []string{"-32700", "-32601", "-32602", "-32602", "-32022", "-32601", ""}, p.Each("error.code"))
 }
 
 func TestResourcesPromptsFailuresAndPages(t *testing.T) {
@@ -292,8 +246,8 @@ tools:
 		assert.Equal(t, "short", text)
 	})
 
-	p := converse(t, serving(spec), func(p *peer) { p.call("1", "summarise", "") })
-	assert.Equal(t, []string{"true"}, p.each("result.isError"), "a client without the capability is not asked")
+	p := mcptest.Simulate(t, serving(spec), func(p *mcptest.Peer) { p.Call("1", "summarise", "") })
+	assert.Equal(t, []string{"true"}, p.Each("result.isError"), "a client without the capability is not asked")
 }
 
 func TestAReplyChangesTheToolList(t *testing.T) {

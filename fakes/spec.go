@@ -21,8 +21,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // File is the form of a fake's file.
@@ -165,7 +165,7 @@ func StandIn(c *trace.Catalog) *Spec {
 
 func (s *Spec) identify(name, version, instructions string) {
 	name, version = cmp.Or(name, "fake"), cmp.Or(version, "1.0.0")
-	s.serverInfo = object(mcp.MetaKeyServerInfo, object("name", wire.Quote(name), "version", wire.Quote(version)))
+	s.serverInfo = wire.Object(mcp.MetaKeyServerInfo, wire.Object("name", wire.Quote(name), "version", wire.Quote(version)))
 	s.core = sync.OnceValue(func() *mcpserver.MCPServer {
 		opts := []mcpserver.ServerOption{mcpserver.WithInstructions(instructions), mcpserver.WithToolCapabilities(s.changes)}
 		if len(s.resources.items) > 0 {
@@ -179,8 +179,8 @@ func (s *Spec) identify(name, version, instructions string) {
 }
 
 func (s *Spec) addTool(d *toolDecl, tools []string) error {
-	it := &item{unlisted: d.Unlisted, replies: justOK, definition: object(
-		"name", wire.Quote(d.Name.V), "title", optional(d.Title), "description", optional(d.Description),
+	it := &item{unlisted: d.Unlisted, replies: justOK, definition: wire.Object(
+		"name", wire.Quote(d.Name.V), "title", wire.Optional(d.Title), "description", wire.Optional(d.Description),
 		"inputSchema", cmp.Or(nodeJSON(d.InputSchema), `{"type":"object","properties":{}}`),
 		"outputSchema", nodeJSON(d.OutputSchema), "annotations", nodeJSON(d.Annotations), "_meta", nodeJSON(d.Meta),
 	)}
@@ -201,14 +201,14 @@ func (s *Spec) addTool(d *toolDecl, tools []string) error {
 }
 
 func (s *Spec) addResource(d *resourceDecl) error {
-	uri, mime := wire.Quote(d.URI.V), optional(d.MimeType)
+	uri, mime := wire.Quote(d.URI.V), wire.Optional(d.MimeType)
 	key, value := "text", d.Text.V
 	if d.Blob.Set() {
 		key, value = "blob", d.Blob.V
 	}
-	contents := object("contents", "["+object("uri", uri, "mimeType", mime, key, wire.Quote(value))+"]")
+	contents := wire.Object("contents", "["+wire.Object("uri", uri, "mimeType", mime, key, wire.Quote(value))+"]")
 	err := s.resources.add(d.URI, &item{
-		definition: object("uri", uri, "name", cmp.Or(optional(d.Name), uri), "description", optional(d.Description), "mimeType", mime),
+		definition: wire.Object("uri", uri, "name", cmp.Or(wire.Optional(d.Name), uri), "description", wire.Optional(d.Description), "mimeType", mime),
 		replies:    []*reply{{after: d.After, result: contents}},
 	})
 	if d.Text.Set() && d.Blob.Set() {
@@ -221,7 +221,7 @@ func (s *Spec) addPrompt(d *promptDecl) error {
 	if d.Text.Set() == (d.Messages != nil) {
 		return d.Name.Pos.Errorf("the prompt %q needs either text or messages", d.Name.V)
 	}
-	messages := "[" + object("role", `"user"`, "content", wire.TextBlock(d.Text.V)) + "]"
+	messages := "[" + wire.Object("role", `"user"`, "content", wire.TextBlock(d.Text.V)) + "]"
 	if d.Messages != nil {
 		messages = nodeJSON(&doc.Node{Kind: doc.List, Items: d.Messages})
 	}
@@ -230,8 +230,8 @@ func (s *Spec) addPrompt(d *promptDecl) error {
 		arguments, _ = json.Marshal(d.Arguments) // strings and booleans always encode
 	}
 	it := &item{
-		definition: object("name", wire.Quote(d.Name.V), "description", optional(d.Description), "arguments", string(arguments)),
-		replies:    []*reply{{after: d.After, template: true, result: object("description", optional(d.Description), "messages", messages)}},
+		definition: wire.Object("name", wire.Quote(d.Name.V), "description", wire.Optional(d.Description), "arguments", string(arguments)),
+		replies:    []*reply{{after: d.After, template: true, result: wire.Object("description", wire.Optional(d.Description), "messages", messages)}},
 	}
 	for _, a := range d.Arguments {
 		if a.Required {

@@ -3,9 +3,9 @@ package recorder
 import (
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/audit"
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Findings returns the breaches of protocol in a session's opening and in its

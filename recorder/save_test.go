@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // everything returns a trace with each kind of event and each field.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Scrub redacts stored sessions again, and leaves their old bytes nowhere in

@@ -9,8 +9,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A Session is a stored session and its totals.

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"iter"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A Moment is an event with what it means.

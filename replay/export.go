@@ -13,8 +13,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // FromTraces makes a fixture of what one server said in the traces, which are
@@ -162,7 +162,7 @@ func alwaysAlike(all []*transcript) map[string]bool {
 		}
 		var texts strings.Builder
 		for _, s := range d.steps {
-			texts.WriteString(string(s.kind) + s.text)
+			texts.WriteString(string(s.kind) + s.before + s.text + s.after)
 		}
 		if earlier, ok := first[d.key()]; !ok {
 			first[d.key()], alike[d.key()] = texts.String(), true

@@ -18,8 +18,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/ordered"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Save writes the fixture to path, atomically. Over another fixture it keeps

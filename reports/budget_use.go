@@ -3,7 +3,7 @@ package reports
 import (
 	"fmt"
 
-	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 

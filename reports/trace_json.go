@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/audit"
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
-	"github.com/mcpbench/mcpbench/internal/runner"
 )
 
 // A Result is what a run found. Its Passed field is the verdict, each of its
@@ -16,29 +15,11 @@ import (
 // mcpbench run --json. Package reports draws it.
 type Result = result.Run
 
-// Options replace what the scenarios say, as the flags of the same names do.
-// The zero value runs them as they are written.
-type Options struct {
-	Config, Host, Profile, Agent string
-	// Filter is a regular expression for the names and files to run.
-	Filter string
-	// Live uses the configured servers in place of the stand-ins. Without
-	// AllowWrites, it sends them only calls to read-only tools.
-	Live, AllowWrites bool
-	// Sweep also tries every fault on every server.
-	Sweep bool
-	// Baseline is an earlier result, for the latency regression check.
-	Baseline *Result
-}
-
 // Run runs the files named, and every *.scenario.yaml under the folders named.
 // A failed check is no error: it shows in the result. No trace is stored.
 func Run(ctx context.Context, opts Options, paths ...string) (*Result, error) {
-	suite, err := runner.Load(paths, runner.Options{
-		Config: opts.Config, Host: opts.Host, Profile: opts.Profile, Agent: opts.Agent,
-		Filter: opts.Filter, Live: opts.Live, Sweep: opts.Sweep, Baseline: opts.Baseline, Detail: true,
-		MayWrite: func(string, string) bool { return opts.AllowWrites },
-	})
+	opts.Detail = true
+	suite, err := Load(paths, opts)
 	if err != nil {
 		return nil, redact.Error(err)
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/ci/rig"
-	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 )
@@ -107,7 +107,7 @@ func (s setup) run(t *testing.T, name string, args ...string) account {
 		clear(latest) // no model was ever asked
 	}
 	for _, c := range latest {
-		a.tokens += tokens.O200k.Catalog(host.Named(name).Model, c).Total
+		a.tokens += tokens.O200k.Catalog(hosts.Named(name).Model, c).Total
 		for _, tool := range c.Tools {
 			if !tool.Hidden {
 				a.exposed = append(a.exposed, trace.ToolName(c.Server, tool.Name))
@@ -137,7 +137,7 @@ func TestImitationsAgreeWithTheRealHosts(t *testing.T) {
 				imitated, driven := s.run(t, name, "--host", name), s.run(t, name, "--drive", pinnedHost(t, name))
 				t.Logf("definition tokens: %d imitated, %d driven", imitated.tokens, driven.tokens)
 
-				assert.Equal(t, name+" "+host.Named(name).Checked+" (driven)", driven.result.Get("host").Str)
+				assert.Equal(t, name+" "+hosts.Named(name).Checked+" (driven)", driven.result.Get("host").Str)
 				assert.Contains(t, s.comment, name+": "+driven.outcomes+"\n", driven.result.Get("steps.#.reason").Raw)
 				assert.Equal(t, driven.outcomes, imitated.outcomes, "outcomes")
 				assert.ElementsMatch(t, driven.exposed, imitated.exposed, "tools exposed")

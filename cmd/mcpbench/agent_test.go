@@ -14,11 +14,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // testAgent is a small agent for run --drive: agent MCP_CONFIG URL. It names a
@@ -29,14 +30,14 @@ func testAgent() {
 	tools := map[string]func(arguments string) string{}
 	var offered []any
 	for name, entry := range gjson.GetBytes(orDie(os.ReadFile(os.Args[1])), "mcpServers").Map() {
-		dial := transport.Process{Argv: append([]string{entry.Get("command").Str}, jsonStrings(entry.Get("args"))...), Env: os.Environ()}.Dial
+		dial := stdio.Process{Argv: append([]string{entry.Get("command").Str}, jsonStrings(entry.Get("args"))...), Env: os.Environ()}.Dial
 		remote := entry.Get("url").Exists()
 		if remote {
 			header := http.Header{}
 			for key, value := range entry.Get("headers").Map() {
 				header.Set(key, value.Str)
 			}
-			dial = transport.Remote{URL: entry.Get("url").Str, Header: header, SSE: entry.Get("type").Str == "sse"}.Dial
+			dial = httpx.Remote{URL: entry.Get("url").Str, Header: header, SSE: entry.Get("type").Str == "sse"}.Dial
 		}
 		s, err := client.Connect(ctx, dial, time.Minute, client.Options{Clock: clock.Real(), HTTP: remote, Legacy: "2025-11-25"})
 		if err != nil {

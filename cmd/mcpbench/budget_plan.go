@@ -8,14 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -64,9 +65,9 @@ func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, erro
 	s.direct = policy.Rules{Allow: patterns("--allow", s.run.Allow), Deny: patterns("--deny", s.run.Deny).V}
 	var plans []plannedSetup
 	for _, name := range orBlank(s.hosts) {
-		h := host.Named(cmp.Or(name, host.Builtin.Name))
+		h := hosts.Named(cmp.Or(name, host.Builtin.Name))
 		if h == nil {
-			errs = append(errs, diag.Errorf("there is no host %q", name).Suggest(name, host.Names()))
+			errs = append(errs, diag.Errorf("there is no host %q", name).Suggest(name, hosts.Names()))
 		}
 		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h, Policy: policy.New(policy.Layer{Rules: s.direct})}
 		plans = append(plans, plannedSetup{setup, listings})
@@ -107,7 +108,7 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 	if len(s.run.Disable) == 0 && !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled || s.Skipped }) {
 		return nil, diag.Errorf("the configuration has no servers that are enabled, so there is nothing to count").Hintf("see mcpbench check")
 	}
-	s.redactor = s.redactor.With(backend.Known(cfg)...)
+	s.redactor = s.redactor.With(target.Known(cfg)...)
 	profiles := []string{key.Profile}
 	if key.Profile == "" {
 		profiles = cfg.Profiles()

@@ -11,16 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/budget"
+	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/transport"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -42,7 +42,7 @@ type budgetSource struct {
 func (s *budgetSource) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&s.files, "config", nil, "configuration `FILE` in place of the project's own; repeat to compare")
-	flags.StringSliceVar(&s.hosts, "host", nil, "count as the host `NAME` does; repeat to compare: "+strings.Join(host.Names(), ", "))
+	flags.StringSliceVar(&s.hosts, "host", nil, "count as the host `NAME` does; repeat to compare: "+strings.Join(hosts.Names(), ", "))
 	flags.StringSliceVar(&s.profiles, "profile", nil, "count only the profile `NAME`; repeat to compare (default: all)")
 	flags.StringSliceVar(&s.agents, "agent", nil, "count for the agent `NAME`; repeat to compare")
 	layerFlags(cmd, &s.run)
@@ -123,9 +123,9 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 	} else if dash >= 0 {
 		argv := args[dash:]
 		args = args[:dash]
-		s.lister.AddBackend(backend.Backend{
+		s.lister.AddBackend(target.Backend{
 			Conn: trace.Conn{Server: s.name, Backend: trace.Live, Transport: "stdio"},
-			Dial: transport.Process{Argv: argv, Env: os.Environ()}.Dial,
+			Dial: stdio.Process{Argv: argv, Env: os.Environ()}.Dial,
 		}, config.Server{Name: cmp.Or(s.name, filepath.Base(argv[0]))})
 		s.redactor.Argv(argv)
 	}
@@ -156,7 +156,7 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 		}
 		s.redactor.URL(url)
 		s.redactor.Header(remote.Header)
-		s.lister.AddBackend(backend.Backend{
+		s.lister.AddBackend(target.Backend{
 			Conn: trace.Conn{Server: s.name, Backend: trace.Live, Transport: "http"}, Dial: remote.Dial,
 		}, config.Server{Name: cmp.Or(s.name, "server")})
 	}

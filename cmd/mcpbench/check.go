@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
@@ -52,7 +52,7 @@ It exits with 1 if a finding is an error.`,
 // standInTools asks a replay or a fake, in this process, for its tools.
 func standInTools(s *config.Server) ([]trace.Tool, error) {
 	now := clock.Real()
-	standIn, err := new(backend.Loader).OpenWith(s, now, replay.Options{})
+	standIn, err := new(target.Loader).OpenWith(s, now, replay.Options{})
 	if err != nil {
 		return nil, err
 	}

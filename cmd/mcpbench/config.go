@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 )
 
 // configFlags are the flags of every command that takes a configuration.
@@ -38,7 +38,7 @@ func layerFlags(cmd *cobra.Command, run *config.Flags) {
 // addSource declares only the flags that choose the files.
 func (f *configFlags) addSource(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.file, "config", "", "configuration `FILE` in any supported format, in place of the project's own")
-	cmd.Flags().StringVar(&f.host, "host", "", "use the files and rules of the host `NAME`: "+strings.Join(host.Names(), ", "))
+	cmd.Flags().StringVar(&f.host, "host", "", "use the files and rules of the host `NAME`: "+strings.Join(hosts.Names(), ", "))
 }
 
 func (f *configFlags) options() config.Options {
@@ -48,7 +48,7 @@ func (f *configFlags) options() config.Options {
 // load resolves the configuration and tells its warnings. At a terminal it
 // offers to pin the servers that are not trusted.
 func (f *configFlags) load(cmd *cobra.Command) (*config.Config, error) {
-	cfg, err := config.Load(f.options())
+	cfg, err := hosts.Load(f.options())
 	if err != nil {
 		return nil, err
 	}

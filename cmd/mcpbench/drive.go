@@ -6,8 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/drive"
-	"github.com/mcpbench/mcpbench/internal/runner"
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 const bridgeName = "drive-bridge"
@@ -21,7 +20,7 @@ func driveFlag(cmd *cobra.Command, agent *string) {
 }
 
 // applyDrive gives a run its driver. A known host also chooses the files that are read.
-func applyDrive(cmd *cobra.Command, agent string, opts *runner.Options) error {
+func applyDrive(cmd *cobra.Command, agent string, opts *scenarios.Options) error {
 	if !cmd.Flags().Changed("drive") {
 		return nil
 	}
@@ -29,7 +28,7 @@ func applyDrive(cmd *cobra.Command, agent string, opts *runner.Options) error {
 	if err != nil {
 		return fmt.Errorf("cannot find mcpbench's own program: %w", err)
 	}
-	if opts.Drive, err = drive.New(agent, []string{self, bridgeName}); err == nil && opts.Drive.Host != nil {
+	if opts.Drive, err = scenarios.NewDriver(agent, []string{self, bridgeName}); err == nil && opts.Drive.Host != nil {
 		opts.Host = opts.Drive.Host.Name
 	}
 	return err
@@ -44,7 +43,7 @@ func bridgeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := serverContext(cmd.Context())
 			defer stop()
-			return exitAs(drive.Bridge(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
+			return exitAs(scenarios.Bridge(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
 		},
 	}
 }

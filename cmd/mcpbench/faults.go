@@ -6,18 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/fault"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // faultFlags are --fault and --seed, for a command that serves one server.
 type faultFlags struct {
 	texts []string
 	seed  int64
-	rules []fakes.Fault
+	rules []fault.Rule
 }
 
 func (f *faultFlags) add(cmd *cobra.Command) {
@@ -46,7 +46,7 @@ func (f *faultFlags) parse(listen string) error {
 
 // parseFault reads a rule as a scenario writes it. The braces may be left out,
 // and so may all but the fault's name.
-func parseFault(text string) (rule fakes.Fault, err error) {
+func parseFault(text string) (rule fault.Rule, err error) {
 	switch text = strings.TrimSpace(text); {
 	case strings.HasPrefix(text, "{"):
 	case strings.Contains(text, ":"):
@@ -64,7 +64,7 @@ func parseFault(text string) (rule fakes.Fault, err error) {
 // wrapper returns what puts the faults in front of the server, or nil if there
 // are none, as trace.Log's Tap takes it. The note function may be nil.
 func (f *faultFlags) wrapper(server string, c clock.Clock, note func(trace.Note)) func(wire.Dialer) wire.Dialer {
-	return fakes.NewInjector(f.rules, f.seed, c, note).Wrap(server)
+	return fault.NewInjector(f.rules, f.seed, c, note).Wrap(server)
 }
 
 // wrap puts the faults in front of a server whose session is not recorded.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -52,13 +52,13 @@ func writeStarter(cmd *cobra.Command, cfg *config.Config, named config.Options) 
 	if err != nil {
 		return nil, err
 	}
-	redactor, err := newRedactor(cmd, backend.Known(cfg))
+	redactor, err := newRedactor(cmd, target.Known(cfg))
 	if err != nil {
 		return nil, err
 	}
 	var listed []*trace.Catalog
 	t, err := harness.List(cmd.Context(), harness.Options{
-		Config: cfg, Policy: rules, Backend: new(backend.Loader).Open,
+		Config: cfg, Policy: rules, Backend: new(target.Loader).Open,
 		Start: func(name string) bool { s := cfg.Server(name); return s.Trusted || !s.Live() },
 	}, func(h *harness.Harness) { listed = h.Catalogs(cmd.Context()) })
 	if err = errors.Join(err, cmd.Context().Err()); err != nil {

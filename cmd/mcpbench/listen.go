@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/stream"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // listenFlag adds --listen, whose value serveMCP takes.
@@ -22,22 +24,22 @@ func listenFlag(cmd *cobra.Command, listen *string) {
 // an address, over HTTP until a signal comes.
 func serveMCP(cmd *cobra.Command, listen string, dial wire.Dialer) (wire.Exit, error) {
 	if listen != "" {
-		return wire.Exit{}, serveHTTP(cmd, listen, &transport.Listener{Dial: dial})
+		return wire.Exit{}, serveHTTP(cmd, listen, &httpx.Listener{Dial: dial})
 	}
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
-	return transport.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
+	return stdio.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
 }
 
-func serveHTTP(cmd *cobra.Command, address string, listener *transport.Listener) error {
+func serveHTTP(cmd *cobra.Command, address string, listener *httpx.Listener) error {
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
-	socket, err := transport.Listen(address)
+	socket, err := httpx.Listen(address)
 	if err != nil {
 		return err
 	}
 	listener.Stderr = cmd.ErrOrStderr()
-	fmt.Fprintf(listener.Stderr, "mcpbench: listening at http://%s%s\n", socket.Addr(), transport.Path)
+	fmt.Fprintf(listener.Stderr, "mcpbench: listening at http://%s%s\n", socket.Addr(), httpx.Path)
 	return listener.Serve(ctx, socket)
 }
 
@@ -47,7 +49,7 @@ func serverContext(parent context.Context) (context.Context, func()) {
 	// A client that closes our output must not kill us before the store is closed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	names := map[os.Signal]transport.Signal{os.Interrupt: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
+	names := map[os.Signal]stream.Signal{os.Interrupt: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
 	received := make(chan os.Signal, 1)
 	for s := range names {
 		signal.Notify(received, s)

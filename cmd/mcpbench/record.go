@@ -11,9 +11,10 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -24,7 +25,7 @@ const maxRecordedProcesses = 64
 type recordFlags struct {
 	name, listen, url string
 	headers           []string
-	remote            transport.Remote
+	remote            httpx.Remote
 	capture           recorder.Capture
 	faults            faultFlags
 }
@@ -103,17 +104,17 @@ func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
 	var exit wire.Exit
 	switch {
 	case f.listen != "" && len(argv) > 0:
-		err = serveHTTP(cmd, f.listen, &transport.Listener{Dial: dial, MaxSessions: maxRecordedProcesses})
+		err = serveHTTP(cmd, f.listen, &httpx.Listener{Dial: dial, MaxSessions: maxRecordedProcesses})
 	case f.listen != "":
-		err = serveHTTP(cmd, f.listen, &transport.Listener{Dial: dial, Transparent: true})
+		err = serveHTTP(cmd, f.listen, &httpx.Listener{Dial: dial, Transparent: true})
 	case relayed:
 		ctx, stop := serverContext(cmd.Context())
 		defer stop()
-		exit, err = transport.RelayStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
+		exit, err = stdio.Relay(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
 	case len(argv) > 0:
 		exit, err = serveMCP(cmd, "", dial)
 	default:
-		exit, err = serveMCP(cmd, "", transport.ForStdio(dial))
+		exit, err = serveMCP(cmd, "", httpx.ForStdio(dial))
 	}
 	if exit.Reason != "" {
 		printError(errors.New(redactor.Text(exit.Reason)))
@@ -133,9 +134,9 @@ func (f *recordFlags) server(argv []string, relayed bool) (trace.Conn, wire.Dial
 	}
 	conn.Transport, conn.Command = "stdio", argv
 	conn.Dir, _ = os.Getwd() // the server can run in a folder that has no name
-	dial := transport.Process{Argv: argv, Env: os.Environ(), Partial: relayed}.Dial
+	dial := stdio.Process{Argv: argv, Env: os.Environ(), Partial: relayed}.Dial
 	if f.listen != "" {
-		return conn, transport.ForHTTP(dial)
+		return conn, httpx.ForHTTP(dial)
 	}
 	return conn, dial
 }

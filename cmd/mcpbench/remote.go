@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/mcpbench/mcpbench/internal/transport"
+	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 )
 
 // remoteOf returns the server that a URL and the values of --header describe.
-func remoteOf(url string, headers []string) (transport.Remote, error) {
-	remote := transport.Remote{URL: url, Header: http.Header{}}
+func remoteOf(url string, headers []string) (httpx.Remote, error) {
+	remote := httpx.Remote{URL: url, Header: http.Header{}}
 	for i, header := range headers {
 		name, value, ok := strings.Cut(header, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)

@@ -10,10 +10,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
-	"github.com/mcpbench/mcpbench/internal/runner"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 type runFlags struct {
@@ -21,7 +21,7 @@ type runFlags struct {
 	output   reportFlags
 	writes   writeGuard
 	capture  recorder.Capture
-	opts     runner.Options
+	opts     scenarios.Options
 	sessions []string
 	cell     string
 	drive    string
@@ -82,7 +82,7 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	opts.Finished = func(r *result.Scenario) { progress.Add(r.Passed) }
 	ask := opts.MayWrite
 	opts.MayWrite = func(tool, arguments string) bool { defer progress.Pause()(); return ask(tool, arguments) }
-	suite, err := runner.Load(paths, opts)
+	suite, err := scenarios.Load(paths, opts)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	return f.output.write(cmd, run)
 }
 
-func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts runner.Options, err error) {
+func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts scenarios.Options, err error) {
 	opts = f.opts
 	if opts.Jobs < 0 {
 		return opts, errors.New("--jobs cannot be negative")

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/schema"
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 func schemaCommand() *cobra.Command {
-	kinds := slices.Sorted(maps.Keys(schema.Files))
+	kinds := scenarios.SchemaKinds()
 	return &cobra.Command{
 		Use:   "schema " + strings.Join(kinds, "|"),
 		Short: "Print the JSON Schema of a kind of YAML file, for editors",
@@ -22,7 +20,7 @@ func schemaCommand() *cobra.Command {
 		ValidArgs: kinds,
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := schema.JSON(args[0])
+			text, err := scenarios.Schema(args[0])
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
 			}

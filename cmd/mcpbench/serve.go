@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 )
@@ -66,7 +66,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if !slices.ContainsFunc(cfg.Servers, func(s *config.Server) bool { return s.Enabled }) {
 		return diag.Errorf("no server is enabled, so there is nothing to serve").Hintf("see mcpbench check")
 	}
-	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), backend.Known(cfg)))
+	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), target.Known(cfg)))
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
 	g, err := gateway.Start(ctx, gateway.Options{
-		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(backend.Loader).Open},
+		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open},
 		Defer:   f.deferred, Redactor: redactor, Warn: warn,
 	})
 	if err != nil {

@@ -11,14 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/resend"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/transport"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -86,20 +87,20 @@ func (f *targetFlags) options(cmd *cobra.Command, command []string, from source)
 	return opts, err
 }
 
-func (f *targetFlags) direct(conn trace.Conn, env []string) (backend.Backend, error) {
+func (f *targetFlags) direct(conn trace.Conn, env []string) (target.Backend, error) {
 	if conn.URL == "" {
 		conn.Transport = "stdio"
-		return backend.Backend{Conn: conn, Dial: transport.Process{Argv: conn.Command, Dir: conn.Dir, Env: env}.Dial}, nil
+		return target.Backend{Conn: conn, Dial: stdio.Process{Argv: conn.Command, Dir: conn.Dir, Env: env}.Dial}, nil
 	}
 	remote, err := remoteOf(conn.URL, f.headers)
 	conn.Transport, remote.SSE = "http", conn.Transport == "sse"
-	return backend.Backend{Conn: conn, Dial: remote.Dial}, err
+	return target.Backend{Conn: conn, Dial: remote.Dial}, err
 }
 
 func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.Options) error {
 	chosen := f.server+f.config.file+f.config.host != ""
 	wasLive := from.conn != nil && from.conn.Backend == trace.Live
-	cfg, err := config.Load(f.config.options())
+	cfg, err := hosts.Load(f.config.options())
 	switch {
 	case wasLive && !chosen:
 		return f.asRecorded(cmd, cfg, from, opts)
@@ -119,7 +120,7 @@ func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.O
 	if err := offerTrust(cmd, cfg); err != nil {
 		return err
 	}
-	opts.Env = append(opts.Env, backend.Known(cfg)...)
+	opts.Env = append(opts.Env, target.Known(cfg)...)
 	return f.open(cfg, server, opts)
 }
 
@@ -129,7 +130,7 @@ func (f *targetFlags) open(cfg *config.Config, server *config.Server, opts *rese
 		return server.Pos.Errorf("--header does not go with the configured server %s", server.Name).Hintf("give it the header here, or use --url")
 	}
 	opts.ReadOnly = readOnlyBy(cfg, server)
-	opts.Backend, err = new(backend.Loader).Open(server, clock.Real())
+	opts.Backend, err = new(target.Loader).Open(server, clock.Real())
 	return err
 }
 
@@ -148,7 +149,7 @@ func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from so
 		return diag.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
 	}
 	env := opts.Env
-	if server := backend.Behind(cfg, conn); server != nil && server.Trusted {
+	if server := target.Behind(cfg, conn); server != nil && server.Trusted {
 		launch, _ := server.Launch() // Behind has launched it
 		opts.Env = append(opts.Env, launch.Known...)
 		if from.origin != trace.Recorded || conn.URL != "" { // otherwise its command starts a recorder

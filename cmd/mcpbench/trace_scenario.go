@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/compare"
-	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
@@ -40,7 +40,7 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 			}
 		}
 	}
-	if export.Config, err = config.Load(export.Named); err != nil && export.Named.File+export.Named.Host != "" {
+	if export.Config, err = hosts.Load(export.Named); err != nil && export.Named.File+export.Named.Host != "" {
 		return err
 	}
 	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // maxDepth bounds the work on a value, as each level reads its content again.

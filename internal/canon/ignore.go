@@ -9,7 +9,7 @@ import (
 	"github.com/theory/jsonpath/spec"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // An Ignore is a set of paths to values that do not count. The zero value

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 func (k *checker) server(s *Server, standIn func(*Server) ([]trace.Tool, error)) {

@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 const ambiguous = "the message gives a key twice, or in two letter cases, so it has no one meaning"

@@ -15,28 +15,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/fakes"
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/target"
+	"github.com/mcpbench/mcpbench/internal/testhome"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
-func TestMain(m *testing.M) {
-	home, err := os.MkdirTemp("", "gateway")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(home)
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
-		os.Setenv(name, home)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testhome.Wrap(m).Run() }
 
 const docs = `
 instructions: Search first.
@@ -107,7 +99,7 @@ func (s setup) load(t *testing.T) *config.Config {
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
-	cfg, err := config.Load(config.Options{Dir: dir, File: filepath.Join(dir, "mcpbench.yaml")})
+	cfg, err := hosts.Load(config.Options{Dir: dir, File: filepath.Join(dir, "mcpbench.yaml")})
 	require.NoError(t, err)
 	return cfg
 }
@@ -118,7 +110,7 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 	require.NoError(t, err)
 	redactor, err := redact.New(redact.Rules{}, nil)
 	require.NoError(t, err)
-	var faults []fakes.Fault
+	var faults []fault.Rule
 	node, err := doc.ParseYAML("faults", s.faults)
 	require.NoError(t, err)
 	require.NoError(t, doc.Decode(node, &faults))
@@ -137,8 +129,8 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 	log := trace.NewLog(c, p.audit)
 	p.g, err = Start(t.Context(), Options{
 		Harness: harness.Options{
-			Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(backend.Loader).Open,
-			Faults: fakes.NewInjector(faults, 0, c, log.Note).Wrap,
+			Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open,
+			Faults: fault.NewInjector(faults, 0, c, log.Note).Wrap,
 		},
 		Defer: s.deferred, Redactor: redactor, Warn: func(err error) { p.warnings <- err },
 	})

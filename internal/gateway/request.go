@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/version"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // A request is a client's request, until it is answered or cancelled.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/target"
 )
 
 // start runs f concurrently. A goroutine stays for more work if few are idle,
@@ -42,11 +42,11 @@ func yielding(sink wire.Sink) wire.Sink {
 	}
 }
 
-type opener = func(*config.Server, clock.Clock) (backend.Backend, error)
+type opener = func(*config.Server, clock.Clock) (target.Backend, error)
 
 // yieldingBackends applies yielding to what the servers send.
 func yieldingBackends(open opener) opener {
-	return func(s *config.Server, c clock.Clock) (backend.Backend, error) {
+	return func(s *config.Server, c clock.Clock) (target.Backend, error) {
 		b, err := open(s, c)
 		dial := b.Dial
 		b.Dial = func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) { return dial(ctx, yielding(toClient)) }

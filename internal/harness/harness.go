@@ -13,12 +13,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Options are the parts of a harness. Those from Faults on may be left out.
@@ -28,7 +28,7 @@ type Options struct {
 	Clock  clock.Clock
 	Log    *trace.Log
 	// Backend says what stands behind an enabled server, such as Loader.Open.
-	Backend func(*config.Server, clock.Clock) (backend.Backend, error)
+	Backend func(*config.Server, clock.Clock) (target.Backend, error)
 
 	// Faults returns what wraps a server's connections, or nil.
 	Faults func(server string) func(wire.Dialer) wire.Dialer

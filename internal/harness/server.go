@@ -9,14 +9,14 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 type server struct {
 	h        *Harness
 	cfg      *config.Server
-	backend  backend.Backend
+	backend  target.Backend
 	unusable error
 
 	state

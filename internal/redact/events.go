@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 )
 
 // Filtering returns a copy of r whose Events remove more than secrets. Each

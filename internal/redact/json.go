@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // maxDepth is as deep as wire.Valid lets JSON nest. What is deeper is read as text.

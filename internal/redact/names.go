@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A kind is what a name says about its value.

@@ -15,18 +15,18 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
-	"github.com/mcpbench/mcpbench/internal/client"
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/wire"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Options say where and how to send.
 type Options struct {
-	Backend backend.Backend
+	Backend target.Backend
 	// Env holds the NAME=value pairs from which placeholders are refilled.
 	Env      []string
 	Redactor *redact.Redactor

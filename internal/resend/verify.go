@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
-	"github.com/mcpbench/mcpbench/internal/compare"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 

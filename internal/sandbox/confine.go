@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // confineArg, as this program's first argument, makes it confine itself to the
@@ -38,7 +38,7 @@ func init() {
 
 // Command returns a command line that runs p confined. It is what a trace
 // keeps, so that a retry is as confined as the first call was.
-func (c *Confine) Command(p transport.Process) []string {
+func (c *Confine) Command(p stdio.Process) []string {
 	self, _ := os.Executable()                       // without it, the command fails to start
 	arg, _ := json.Marshal(folders{c.Read, c.Write}) // strings always marshal
 	return slices.Concat([]string{self, confineArg, string(arg)}, p.Argv)
@@ -54,7 +54,7 @@ func (*Confine) Enforceable() error {
 
 // Dialer returns a dialer that starts p confined, with a temporary folder of
 // its own. Where confinement cannot be enforced, it fails and starts nothing.
-func (c *Confine) Dialer(p transport.Process) wire.Dialer {
+func (c *Confine) Dialer(p stdio.Process) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		if err := c.Enforceable(); err != nil {
 			return nil, err
@@ -69,13 +69,13 @@ func (c *Confine) Dialer(p transport.Process) wire.Dialer {
 			return nil, err
 		}
 		withTemp := Confine{Read: c.Read, Write: append(slices.Clip(c.Write), temp)}
-		confined := transport.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp)}
+		confined := stdio.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp)}
 		return dialThen(ctx, confined, toClient, func() { _ = os.RemoveAll(temp) })
 	}
 }
 
 // dialThen starts p, and runs tidy once it has gone, before the client hears of that.
-func dialThen(ctx context.Context, p transport.Process, toClient wire.Sink, tidy func()) (wire.Sink, error) {
+func dialThen(ctx context.Context, p stdio.Process, toClient wire.Sink, tidy func()) (wire.Sink, error) {
 	toServer, err := p.Dial(ctx, func(f wire.Frame) {
 		if f.Kind == wire.End {
 			tidy()

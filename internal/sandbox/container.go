@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 const (
@@ -45,7 +45,7 @@ func (c *Container) FindEngine() (string, error) {
 
 // Command returns the engine's command line that runs p.Argv, which may be
 // empty, in the image. The values of p.Env reach it through its environment.
-func (c *Container) Command(image string, p transport.Process) []string {
+func (c *Container) Command(image string, p stdio.Process) []string {
 	engine, memory := c.engine(), cmp.Or(c.Memory, "2g")
 	argv := []string{
 		engine, "run", "--rm", "--interactive", "--label=mcpbench", "--stop-timeout=0",
@@ -110,7 +110,7 @@ func steersEngine(name string) bool {
 
 // Dialer returns a dialer that runs Command. Each container is removed when its
 // connection ends, or when this program does, however that happens.
-func (c *Container) Dialer(image string, p transport.Process) wire.Dialer {
+func (c *Container) Dialer(image string, p stdio.Process) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		argv := c.Command(image, p)
 		engine, err := c.FindEngine()
@@ -138,7 +138,7 @@ func (c *Container) Dialer(image string, p transport.Process) wire.Dialer {
 		// Killing the engine's client leaves the container running.
 		removal := []string{engine, "rm", "--force", "--volumes", name}
 		release := onDeath(removal)
-		run := transport.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env}
+		run := stdio.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env}
 		return dialThen(ctx, run, toClient, func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 			defer cancel()

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
-	"github.com/mcpbench/mcpbench/internal/transport"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // output dials a server, waits for its end, and returns its stdout.
@@ -43,7 +43,7 @@ func TestAConfinedServerReachesOnlyItsFolders(t *testing.T) {
 	}
 	require.NoError(t, os.Symlink("../other", filepath.Join(dir, "write", "link")))
 	confine := Confine{Read: []string{filepath.Join(dir, "read")}, Write: []string{filepath.Join(dir, "write")}}
-	dial := confine.Dialer(transport.Process{Dir: dir, Env: []string{"PATH=/usr/bin:/bin"}, Argv: []string{"sh", "-c", `
+	dial := confine.Dialer(stdio.Process{Dir: dir, Env: []string{"PATH=/usr/bin:/bin"}, Argv: []string{"sh", "-c", `
 		for d in read write other write/link; do
 			cat $d/f >/dev/null && echo read $d
 			(: >$d/f) && echo emptied $d
@@ -66,14 +66,14 @@ func TestAConfinedServerReachesOnlyItsFolders(t *testing.T) {
 }
 
 func TestAContainerIsStrictUnlessDeclaredOtherwise(t *testing.T) {
-	strict := (&Container{Engine: docker}).Command("img", transport.Process{})
+	strict := (&Container{Engine: docker}).Command("img", stdio.Process{})
 	assert.Subset(t, strict, []string{"--network=none", "--read-only", "--cap-drop=ALL", "--cpus=1", "--memory=2g"})
 	assert.Equal(t, []string{"--", "img"}, strict[len(strict)-2:])
 
 	loose := (&Container{
 		Network: true, Writable: true, Capabilities: []string{"CHOWN"}, CPUs: 0.5, Memory: "1g", User: "7", Scratch: []string{"/tmp"},
 		Mounts: []Mount{{From: "/a,rw", To: "/a"}, {From: "/b", To: "/b", Write: true}},
-	}).Command("img", transport.Process{})
+	}).Command("img", stdio.Process{})
 	assert.NotContains(t, loose, "--network=none")
 	assert.NotContains(t, loose, "--read-only")
 	assert.Subset(t, loose, []string{
@@ -88,7 +88,7 @@ func TestSecretsStayOutOfArgvAndTheContainerIsRemoved(t *testing.T) {
 	t.Setenv("HOME", dir)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, docker),
 		[]byte("#!/bin/sh\necho \"$*\" >>\"$HOME/calls\"; echo \"$API_KEY $HOME\"\n"), 0o700))
-	dial := (&Container{}).Dialer("img", transport.Process{Env: []string{"API_KEY=CANARY-1", "HOME=/inside"}})
+	dial := (&Container{}).Dialer("img", stdio.Process{Env: []string{"API_KEY=CANARY-1", "HOME=/inside"}})
 	assert.Equal(t, "CANARY-1 "+dir+"\n", output(t, dial))
 
 	calls, err := os.ReadFile(filepath.Join(dir, "calls"))
@@ -101,7 +101,7 @@ func TestSecretsStayOutOfArgvAndTheContainerIsRemoved(t *testing.T) {
 
 func TestAnImageWithoutAnEngineDoesNotStart(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	_, err := (&Container{}).Dialer("img", transport.Process{})(t.Context(), nil)
+	_, err := (&Container{}).Dialer("img", stdio.Process{})(t.Context(), nil)
 	assert.EqualError(t, err, "an image needs docker or podman, which is not installed")
 }
 

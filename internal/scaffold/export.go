@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/backend"
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/project"
-	"github.com/mcpbench/mcpbench/internal/tokens"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
 )
@@ -120,7 +120,7 @@ func (e *Export) names() (names map[string]string, configured bool) {
 	}
 	names = map[string]string{}
 	for _, server := range e.servers() {
-		s := cmp.Or(backend.Behind(e.Config, e.Live[server]), e.Config.Server(server))
+		s := cmp.Or(target.Behind(e.Config, e.Live[server]), e.Config.Server(server))
 		if s == nil || !s.Enabled || slices.Contains(slices.Collect(maps.Values(names)), s.Name) {
 			return plainNames(e.servers()), false
 		}

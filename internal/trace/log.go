@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A Log stamps the events of one session and passes them on. It is safe for

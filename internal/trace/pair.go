@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/wire"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A Pairer turns the events of a session into calls: each request of the

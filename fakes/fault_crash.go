@@ -1,4 +1,0 @@
-package fakes
-
-// crash kills the server before the call runs.
-var crash = kind{name: "crash", inject: (*hit).kill}

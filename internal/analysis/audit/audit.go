@@ -1,0 +1,200 @@
+// Package audit finds the ways in which a session broke the protocol, and
+// names the side at fault.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// Kind names a way to break the protocol.
+type Kind string
+
+// The kinds of finding.
+const (
+	StrayOutput     Kind = "stray_output"
+	CutMessage      Kind = "cut_message"
+	ByteOrderMark   Kind = "byte_order_mark"
+	AmbiguousKeys   Kind = "ambiguous_keys"
+	ReusedID        Kind = "reused_id"
+	RetypedID       Kind = "retyped_id"
+	Unanswered      Kind = "unanswered"
+	UnfetchedPage   Kind = "unfetched_page"
+	EndlessPages    Kind = "endless_pages"
+	NotRelisted     Kind = "not_relisted"
+	NotAdvertised   Kind = "not_advertised"
+	ShuffledTools   Kind = "shuffled_tools"
+	OutputSchema    Kind = "output_schema"
+	UncheckedSchema Kind = "unchecked_schema"
+	LeftoverChild   Kind = "leftover_children"
+	IgnoredClose    Kind = "ignored_close"
+)
+
+// A Finding is a breach of the protocol, or several alike.
+type Finding struct {
+	Kind Kind
+	// By is the side at fault.
+	By     trace.Peer
+	Server string
+	// Subject is the tool or method concerned, if there is one.
+	Subject string
+	// Count is how often it happened. The fields below describe the first time.
+	Count int
+	Conn  int
+	At    time.Duration
+	// RequestID is set if the finding is about one request of the client, and
+	// At is then the time of that request.
+	RequestID string
+	Message   string
+	// Fault names the injected fault that caused it.
+	Fault string
+}
+
+// Check returns the findings of a trace, as its client saw it, in order of time.
+func Check(t *trace.Trace) []*Finding {
+	a := New(t.Session)
+	for i := range t.Events {
+		a.Add(&t.Events[i])
+	}
+	return a.Finish()
+}
+
+// An Auditor is Check for a session that is read piece by piece.
+type Auditor struct {
+	// Keep, if set, chooses the findings that count.
+	Keep func(*Finding) bool
+
+	session  trace.Session
+	pairer   *trace.Pairer
+	conns    map[int]*conn
+	orders   map[string][]string // the last whole tool list of each server
+	findings map[findingKey]*Finding
+	found    []*Finding
+}
+
+type findingKey struct {
+	kind            Kind
+	by              trace.Peer
+	server, subject string
+}
+
+type conn struct {
+	number int
+	info   *trace.Conn
+	name   string
+	// capabilities is the server's JSON, or empty until it is known.
+	capabilities string
+	// usedIDs is nil unless the revision forbids any reuse within a session.
+	usedIDs map[string]bool
+	asked   map[string]request // the server's own requests in flight
+	lists   map[string]*listing
+	outputs map[string]*outputSchema
+}
+
+type request struct {
+	method string
+	at     time.Duration
+}
+
+// New returns an auditor for the events of a session.
+func New(s trace.Session) *Auditor {
+	a := &Auditor{session: s, conns: map[int]*conn{}, orders: map[string][]string{}, findings: map[findingKey]*Finding{}}
+	a.Skip()
+	return a
+}
+
+// Skip says that events are left out here. Whatever was awaited may be among
+// them, so it is awaited no longer.
+func (a *Auditor) Skip() {
+	a.pairer = trace.NewPairer(trace.ClientSide, a.ended)
+	a.pairer.Started = a.started
+	for _, c := range a.conns {
+		a.pairer.Add(&trace.Event{Conn: c.number, Open: c.info})
+		clear(c.asked)
+		clear(c.lists)
+	}
+}
+
+// Add takes the next event. It ignores the opening of a connection that is open.
+func (a *Auditor) Add(e *trace.Event) {
+	c := a.conns[e.Conn]
+	if e.Open != nil && c == nil {
+		a.pairer.Add(e)
+		a.conns[e.Conn] = &conn{
+			number: e.Conn, info: e.Open, name: e.Open.Server,
+			asked: map[string]request{}, lists: map[string]*listing{}, outputs: map[string]*outputSchema{},
+		}
+	}
+	if c == nil || !e.IsFrame() || e.Side&trace.ClientSide == 0 {
+		return
+	}
+	a.pairer.Add(e)
+	switch {
+	case e.Frame.Kind == wire.Data:
+		a.data(c, e)
+	case e.Frame.Kind == wire.End && e.From == trace.Server:
+		a.exited(c, e)
+		a.closed(c, true)
+	}
+}
+
+// Finish returns the findings. Where the session is incomplete, nobody is
+// blamed for what had yet to happen.
+func (a *Auditor) Finish() []*Finding {
+	whole := a.session.Incomplete == ""
+	if whole {
+		a.pairer.Flush(a.session.Duration)
+	}
+	for _, number := range slices.Sorted(maps.Keys(a.conns)) {
+		a.closed(a.conns[number], whole)
+	}
+	slices.SortStableFunc(a.found, func(x, y *Finding) int { return cmp.Compare(x.At, y.At) })
+	return a.found
+}
+
+func (a *Auditor) closed(c *conn, whole bool) {
+	delete(a.conns, c.number)
+	for _, method := range slices.Sorted(maps.Keys(c.lists)) {
+		a.listClosed(c, method, whole)
+	}
+	if !whole {
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.asked)) {
+		r := c.asked[id]
+		a.report(c, Finding{Kind: Unanswered, By: trace.Client, Subject: r.method, At: r.at},
+			"the client never answered the server's %s request (id %s)", r.method, id)
+	}
+}
+
+func (a *Auditor) report(c *conn, f Finding, format string, args ...any) {
+	f.Conn, f.Server, f.Count = c.number, cmp.Or(c.name, a.session.Name), 1
+	if a.Keep != nil && !a.Keep(&f) {
+		return
+	}
+	key := findingKey{f.Kind, f.By, f.Server, f.Subject}
+	if first := a.findings[key]; first != nil {
+		first.Count++
+		return
+	}
+	// The text is copied, so that a finding keeps no frame in memory.
+	f.Message, f.Subject, f.RequestID = fmt.Sprintf(format, args...), strings.Clone(f.Subject), strings.Clone(f.RequestID)
+	a.findings[key] = &f
+	a.found = append(a.found, &f)
+}
+
+// about starts a finding about a call.
+func about(call *trace.Call, kind Kind, by trace.Peer) Finding {
+	f := Finding{Kind: kind, By: by, Subject: call.Method, At: call.Start, RequestID: call.RequestID, Fault: call.Fault}
+	if call.Method == trace.CallTool {
+		f.Subject = call.Target
+	}
+	return f
+}

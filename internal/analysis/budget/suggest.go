@@ -1,0 +1,136 @@
+package budget
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
+)
+
+// A Suggestion is the smallest profile that covers some sessions.
+type Suggestion struct {
+	// Allow is the profile in mcpbench's patterns.
+	Allow  []string `json:"allow"`
+	Tokens int      `json:"tokens"`
+	// Saves is how much less that is than Against, the heaviest profile.
+	Saves   int    `json:"saves"`
+	Against string `json:"against"`
+	Summary string `json:"summary"`
+	// Text is the profile as File, a file of the host Syntax, would say it.
+	Syntax string `json:"syntax"`
+	File   string `json:"file"`
+	Text   string `json:"text"`
+}
+
+// A choice is what a suggestion keeps of one server.
+type choice struct {
+	server string
+	// used marks a server that must run, even if no tool of it is kept.
+	used       bool
+	keep, drop []string
+}
+
+// Suggest fills in the report's Suggestion, in the syntax of the named host or,
+// if that is empty, of the heaviest profile's. A host whose files cannot choose
+// among tools gets that of mcpbench.yaml.
+func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
+	if r.Use == nil || len(r.Use.needed) == 0 {
+		return errors.New("the sessions hold no call to any of these servers, so there is nothing to suggest\n" +
+			"  hint: record with --name set to the server's name in your configuration")
+	}
+	base := r.Heaviest()
+	narrowed := base.setup
+	narrowed.Catalogs = nil
+	s := &Suggestion{Against: base.Name}
+	var choices []choice
+	for _, catalog := range r.catalogsLike(base) {
+		ch, kept := choose(catalog, r.Use.needed[catalog.Server])
+		choices, narrowed.Catalogs = append(choices, ch), append(narrowed.Catalogs, kept)
+		s.Allow = append(s.Allow, ch.patterns()...)
+	}
+	p := measure(c, narrowed)
+	s.Tokens, s.Saves = p.Tokens, base.Tokens-p.Tokens
+	s.Summary = fmt.Sprintf("Keeps %s of %s tools, for %s tokens in place of %s: it saves %s (%d%%).", words.Commas(len(p.Tools)),
+		words.Commas(len(base.Tools)), words.Commas(p.Tokens), words.Commas(base.Tokens), words.Commas(s.Saves), 100*s.Saves/max(base.Tokens, 1))
+	format := syntaxNamed(cmp.Or(syntax, base.Host))
+	s.Syntax, s.File, s.Text = format.name, format.file, format.write(choices)
+	if format.comments {
+		s.Text = fmt.Sprintf("# For %s. %s\n%s", s.File, s.Summary, s.Text)
+	}
+	r.Suggestion = s
+	return nil
+}
+
+// catalogsLike returns p's catalogs and one for each other server that the
+// sessions need, sorted by server.
+func (r *Report) catalogsLike(p *Profile) []*trace.Catalog {
+	byServer := map[string]*trace.Catalog{}
+	for server := range r.Use.needed {
+		byServer[server] = &trace.Catalog{Server: server}
+	}
+	for _, other := range append(slices.Clone(r.Profiles), p) {
+		for _, c := range other.setup.Catalogs {
+			if other == p || byServer[c.Server] != nil {
+				byServer[c.Server] = c
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byServer), func(a, b *trace.Catalog) int { return cmp.Compare(a.Server, b.Server) })
+}
+
+// choose returns what to keep of a server, and its catalog with the rest hidden.
+func choose(catalog *trace.Catalog, needed map[string]bool) (choice, *trace.Catalog) {
+	ch := choice{server: catalog.Server, used: needed != nil}
+	offered := slices.DeleteFunc(slices.Clone(catalog.Tools), func(t trace.Tool) bool { return t.Hidden })
+	if ch.used && len(needed) == 0 && len(offered) > 0 {
+		// Its resources or prompts were used, and a server starts only for a tool.
+		smallest := slices.MinFunc(offered, func(a, b trace.Tool) int { return len(a.Definition) - len(b.Definition) })
+		needed = map[string]bool{smallest.Name: true}
+	}
+	ch.keep = slices.Sorted(maps.Keys(needed))
+	kept := *catalog
+	kept.Tools = slices.Clone(catalog.Tools)
+	for i, t := range kept.Tools {
+		if kept.Tools[i].Hidden = !needed[t.Name]; !needed[t.Name] && !t.Hidden {
+			ch.drop = append(ch.drop, t.Name)
+		}
+	}
+	slices.Sort(ch.drop)
+	return ch, &kept
+}
+
+func (ch choice) patterns() []string {
+	server := "mcp." + literal(ch.server)
+	if ch.used && len(ch.keep) == 0 {
+		return []string{server}
+	}
+	patterns := make([]string, len(ch.keep))
+	for i, tool := range ch.keep {
+		patterns[i] = server + "." + literal(tool)
+	}
+	return patterns
+}
+
+// literal writes a name as a glob. A pattern may not hold some characters at
+// all, or a dot or space in some places, so ? stands for those.
+func literal(name string) string {
+	var b strings.Builder
+	for i, r := range name {
+		atEdge := i == 0 || i == len(name)-1
+		switch {
+		case strings.ContainsRune(`*?[\`, r):
+			b.WriteString(`\` + string(r))
+		case strings.ContainsRune(",{|", r), r == ' ' && atEdge, r == '.' && (atEdge || name[i-1] == '.'):
+			b.WriteByte('?')
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

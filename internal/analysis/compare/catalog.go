@@ -1,0 +1,71 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// catalogs compares two tool lists, and counts the tools that both have.
+func catalogs(server string, before, after *trace.Catalog) (all []Change, common int) {
+	whole := changes{subject: "mcp." + server}
+	if before.Instructions != after.Instructions {
+		whole.add(Description, wire.Quote(before.Instructions), wire.Quote(after.Instructions), "the instructions changed")
+	}
+	index := map[string]int{}
+	for i, tool := range after.Tools {
+		index[tool.Name] = i
+	}
+	var order []int
+	for _, was := range before.Tools {
+		c := changes{subject: trace.ToolName(server, was.Name)}
+		if i, ok := index[was.Name]; ok {
+			c.tool(was, after.Tools[i])
+			order = append(order, i)
+		} else if after.Incomplete == "" {
+			c.add(Breaking, "", "", "the tool is gone")
+		}
+		delete(index, was.Name)
+		all = append(all, c.list...)
+	}
+	for _, i := range slices.Sorted(maps.Values(index)) {
+		if before.Incomplete == "" {
+			all = append(all, Change{Tier: Compatible, Subject: trace.ToolName(server, after.Tools[i].Name), What: "the tool is new"})
+		}
+	}
+	if !slices.IsSorted(order) {
+		whole.add(Compatible, "", "", "the tools come in another order, which defeats prompt caching")
+	}
+	return append(whole.list, all...), len(order)
+}
+
+func (c *changes) tool(before, after trace.Tool) {
+	was, is := wire.JSON(before.Definition).Map(), wire.JSON(after.Definition).Map()
+	for _, field := range ordered.Keys(was, is) {
+		a, b := was[field], is[field]
+		switch {
+		case canon.Equal(a.Raw, b.Raw):
+		case field == "description" || field == "title":
+			c.add(Description, a.Raw, b.Raw, "the %s changed", field)
+		case field == "inputSchema":
+			schemas{changes: c, narrowed: Breaking, widened: Compatible}.root("input", a, b)
+		case field == "outputSchema" && !a.Exists():
+			c.add(Compatible, "", "", "it now has an output schema")
+		case field == "outputSchema":
+			// A caller is broken by a result that may hold more than it was promised.
+			schemas{changes: c, narrowed: Compatible, widened: Breaking}.root("output", a, b)
+		case field == "annotations" && before.ReadOnly() && !after.ReadOnly():
+			c.add(Breaking, a.Raw, b.Raw, "it is no longer read-only")
+		case field == "annotations" && !before.Destructive() && after.Destructive():
+			c.add(Breaking, a.Raw, b.Raw, "it is now destructive")
+		case field == "execution" && b.Get("taskSupport").Str == "required":
+			c.add(Breaking, a.Raw, b.Raw, "it now runs only as a task")
+		default:
+			c.add(Compatible, a.Raw, b.Raw, "%s changed", field)
+		}
+	}
+}

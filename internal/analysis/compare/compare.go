@@ -1,0 +1,196 @@
+// Package compare says how a server differs between two sessions, and whether
+// that would break a caller. It serves verify, trace diff and retry alike.
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// Tier says how much a change matters.
+type Tier string
+
+// The tiers, from the gravest.
+const (
+	// Breaking is a change that a caller who worked before may not survive.
+	Breaking Tier = "breaking"
+	// Answer is another answer to the same call.
+	Answer Tier = "result"
+	// Compatible is a change that only adds or allows more.
+	Compatible Tier = "compatible"
+	// Description is a change in the words that the model reads.
+	Description Tier = "description"
+)
+
+// Tiers lists the tiers in order.
+var Tiers = []Tier{Breaking, Answer, Compatible, Description}
+
+// A Change is one difference.
+type Change struct {
+	Tier Tier `json:"tier"`
+	// Subject is the tool, call or server.
+	Subject string `json:"subject"`
+	What    string `json:"what"`
+	// Before and After are the JSON on each side, where that helps.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// A Gap is something that could not be compared.
+type Gap struct {
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+	// Write marks a gap that a skipped write explains.
+	Write bool `json:"write,omitempty"`
+}
+
+// A Pair is a figure on each side.
+type Pair[T any] struct {
+	Before T `json:"before"`
+	After  T `json:"after"`
+}
+
+// A Report is the comparison of two sessions.
+type Report struct {
+	Passed  bool         `json:"passed"`
+	Version Pair[string] `json:"version"`
+	// Tools and Calls count what both sides have.
+	Tools   int      `json:"tools_compared"`
+	Calls   int      `json:"calls_compared"`
+	Changes []Change `json:"changes"`
+	Gaps    []Gap    `json:"not_compared"`
+
+	DefinitionTokens Pair[int] `json:"definition_tokens"`
+	// These are summed over the calls compared.
+	ResultTokens Pair[int]           `json:"result_tokens"`
+	Latency      Pair[result.Millis] `json:"latency_ms"`
+}
+
+// A Side is what one session shows of one server.
+type Side struct {
+	// Catalog is the first listing. It is nil if there was none.
+	Catalog *trace.Catalog
+	Calls   []*trace.Call
+	// Incomplete says why calls may be missing.
+	Incomplete string
+}
+
+// Sides returns what a trace shows of each server, by name.
+func Sides(t *trace.Trace) map[string]*Side {
+	sides := map[string]*Side{}
+	of := func(server string) *Side {
+		sides[server] = cmp.Or(sides[server], &Side{Incomplete: t.Incomplete})
+		return sides[server]
+	}
+	for _, c := range t.Catalogs() {
+		side := of(c.Server)
+		side.Catalog = cmp.Or(side.Catalog, c)
+	}
+	for _, c := range Calls(t) {
+		side := of(c.Server)
+		side.Calls = append(side.Calls, c)
+	}
+	return sides
+}
+
+// Add compares one server's two sides, under the name server.
+func (r *Report) Add(server string, before, after *Side, ignore canon.Ignore) {
+	for _, side := range []*Side{before, after} {
+		if side.Incomplete != "" {
+			r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "the session is incomplete: " + side.Incomplete})
+		}
+	}
+	r.addCatalogs(server, before.Catalog, after.Catalog)
+	r.addCalls(server, before.Calls, after.Calls, ignore)
+}
+
+func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
+	switch {
+	case before == nil && after == nil:
+		return
+	case before == nil || after == nil:
+		r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "only one side listed its tools"})
+		return
+	case before.Incomplete != "" || after.Incomplete != "":
+		r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "a tool list is incomplete: " + cmp.Or(before.Incomplete, after.Incomplete)})
+	}
+	r.Version = Pair[string]{before.Version, after.Version}
+	changes, common := catalogs(server, before, after)
+	r.Changes, r.Tools = append(r.Changes, changes...), r.Tools+common
+	r.DefinitionTokens.Before += definitionTokens(server, before)
+	r.DefinitionTokens.After += definitionTokens(server, after)
+}
+
+// definitionTokens counts every tool under one name, whatever a policy hid.
+func definitionTokens(server string, c *trace.Catalog) int {
+	all := trace.Catalog{Server: server, Instructions: c.Instructions}
+	for _, tool := range c.Tools {
+		all.Tools = append(all.Tools, trace.Tool{Name: tool.Name, Definition: tool.Definition})
+	}
+	return tokens.O200k.Catalog(host.Model{}, &all).Total
+}
+
+// addCalls pairs equal requests in their order, so the order of others is free.
+func (r *Report) addCalls(server string, before, after []*trace.Call, ignore canon.Ignore) {
+	waiting := map[string][]*trace.Call{}
+	for _, c := range after {
+		k := key(c, ignore)
+		waiting[k] = append(waiting[k], c)
+	}
+	var took Pair[time.Duration]
+	paired := map[*trace.Call]bool{}
+	for _, was := range before {
+		k := key(was, ignore)
+		if len(waiting[k]) == 0 {
+			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "only the first side made this call"})
+			continue
+		}
+		is := waiting[k][0]
+		waiting[k], paired[is] = waiting[k][1:], true
+		if was.Outcome == is.Outcome && (was.Withheld() || is.Withheld()) {
+			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "its result was not stored"})
+			continue
+		}
+		r.Calls++
+		r.Changes = append(r.Changes, Call(Subject(server, was), was, is, ignore)...)
+		r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total
+		r.ResultTokens.After += tokens.O200k.Result(host.Model{}, is.Result).Total
+		took.Before, took.After = took.Before+was.Latency(), took.After+is.Latency()
+	}
+	r.Latency.Before += result.ToMillis(took.Before)
+	r.Latency.After += result.ToMillis(took.After)
+	for _, c := range after {
+		if !paired[c] {
+			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, c), Reason: "only the second side made this call"})
+		}
+	}
+}
+
+// Finish sorts the changes and decides the verdict. It fails on a breaking
+// change or another answer, on any change if strict, on a gap that excuse does
+// not accept, and if nothing was compared.
+func (r *Report) Finish(strict bool, excuse func(Gap) bool) {
+	slices.SortStableFunc(r.Changes, func(a, b Change) int { return slices.Index(Tiers, a.Tier) - slices.Index(Tiers, b.Tier) })
+	r.Changes, r.Gaps = append([]Change{}, r.Changes...), append([]Gap{}, r.Gaps...)
+	r.Passed = r.Tools+r.Calls > 0 &&
+		!slices.ContainsFunc(r.Changes, func(c Change) bool { return strict || c.Tier == Breaking || c.Tier == Answer }) &&
+		!slices.ContainsFunc(r.Gaps, func(g Gap) bool { return !excuse(g) })
+}
+
+// changes collects the differences of one subject.
+type changes struct {
+	subject string
+	list    []Change
+}
+
+func (c *changes) add(tier Tier, before, after, format string, args ...any) {
+	c.list = append(c.list, Change{tier, c.subject, fmt.Sprintf(format, args...), before, after})
+}

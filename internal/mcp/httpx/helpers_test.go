@@ -1,0 +1,186 @@
+package httpx
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+// patient bounds a wait that should end at once, on a machine that may be busy.
+const patient = 20 * time.Second
+
+const (
+	hello      = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`
+	welcome    = `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25"}}`
+	ready      = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	progress   = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}`
+	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+)
+
+func request(id, method, params string) string { return string(wire.NewRequest(id, method, params)) }
+func result(id, value string) string           { return string(wire.NewResult(id, value)) }
+
+func next[T any](t *testing.T, ch <-chan T) T {
+	t.Helper()
+	select {
+	case value := <-ch:
+		return value
+	case <-time.After(patient):
+		require.FailNow(t, "nothing came")
+		panic("unreachable")
+	}
+}
+
+// standIn returns a server that knows nothing of HTTP. It answers initialize
+// and End, and leaves the rest to the test, which gets an end for each connection.
+func standIn(t *testing.T) (wire.Dialer, <-chan *mcptest.Peer) {
+	conns := make(chan *mcptest.Peer, 100)
+	return func(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
+		e := mcptest.NewPeer(t, clock.Real())
+		e.Send = toClient
+		conns <- e
+		return func(f wire.Frame) {
+			switch {
+			case string(f.Data) == hello:
+				e.Say(f.Exchange, welcome)
+			case f.Kind == wire.End:
+				toClient(wire.Frame{Kind: wire.End, Exit: &wire.Exit{}})
+				fallthrough
+			default:
+				e.Receive(f)
+			}
+		}, nil
+	}, conns
+}
+
+// serve runs a listener for the length of a test, and returns its root URL.
+func serve(t *testing.T, l *Listener) string {
+	t.Helper()
+	socket, err := Listen(":0")
+	require.NoError(t, err)
+	var serving sync.WaitGroup
+	serving.Go(func() { assert.NoError(t, l.Serve(t.Context(), socket)) })
+	t.Cleanup(serving.Wait)
+	return "http://" + socket.Addr().String()
+}
+
+func upstream(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func bodyOf(r *http.Request) string {
+	body, _ := io.ReadAll(r.Body)
+	return string(body)
+}
+
+// stream writes a piece of an event stream at once.
+func writeEvents(w http.ResponseWriter, text string) {
+	w.Header().Set("Content-Type", eventStream)
+	_, _ = io.WriteString(w, text)
+	_ = http.NewResponseController(w).Flush()
+}
+
+func reply(w http.ResponseWriter, text string) { reject(w, http.StatusOK, []byte(text)) }
+
+// A call is an HTTP request under way.
+type call struct {
+	t       *testing.T
+	cancel  func()
+	arrived chan struct{}
+	resp    *http.Response
+	err     error
+}
+
+// start makes a request, with headers as name and value in turn.
+func start(t *testing.T, method, url, body string, headers ...string) *call {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patient)
+	t.Cleanup(cancel)
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	require.NoError(t, err)
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	req.Host = req.Header.Get("Host")
+	c := &call{t: t, cancel: cancel, arrived: make(chan struct{})}
+	go func() {
+		defer close(c.arrived)
+		c.resp, c.err = http.DefaultClient.Do(req) //nolint:bodyclose // the context's end closes it
+	}()
+	return c
+}
+
+func startPost(t *testing.T, url, body string, headers ...string) *call {
+	t.Helper()
+	return start(t, http.MethodPost, url, body, headers...)
+}
+
+// startModern posts a modern request with the headers that it needs, then those given.
+func startModern(t *testing.T, url, id, method string, headers ...string) *call {
+	t.Helper()
+	headers = append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", method}, headers...)
+	return startPost(t, url, request(id, method, "{"+modernMeta+"}"), headers...)
+}
+
+func (c *call) status() int {
+	c.t.Helper()
+	<-c.arrived
+	require.NoError(c.t, c.err)
+	return c.resp.StatusCode
+}
+
+func (c *call) header(name string) string {
+	c.t.Helper()
+	c.status()
+	return c.resp.Header.Get(name)
+}
+
+func (c *call) body() string {
+	c.t.Helper()
+	c.status()
+	body, err := io.ReadAll(c.resp.Body)
+	require.NoError(c.t, err)
+	return string(body)
+}
+
+// event reads up to the next blank line of a stream that stays open.
+func (c *call) event() string {
+	c.t.Helper()
+	c.status()
+	var text []byte
+	for one := []byte{0}; !bytes.HasSuffix(text, []byte("\n\n")); text = append(text, one...) {
+		_, err := io.ReadFull(c.resp.Body, one)
+		require.NoError(c.t, err, "after %q", text)
+	}
+	return string(text)
+}
+
+func event(data string) string { return "data: " + data + "\n\n" }
+
+// openSession initializes, and returns the header that names the session.
+func openSession(t *testing.T, url string) []string {
+	t.Helper()
+	c := startPost(t, url, hello)
+	require.JSONEq(t, welcome, c.body())
+	return []string{"Mcp-Session-Id", c.header("Mcp-Session-Id")}
+}
+
+func dialEnd(t *testing.T, dial wire.Dialer) *mcptest.Peer {
+	return mcptest.Dial(t.Context(), t, clock.Real(), dial)
+}

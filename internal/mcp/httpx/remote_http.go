@@ -1,0 +1,121 @@
+package httpx
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+var httpClient = sync.OnceValue(func() *http.Client {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.DisableCompression = true // a compressor holds events back
+	t.MaxIdleConns, t.MaxIdleConnsPerHost = maxInFlight, maxInFlight
+	return &http.Client{Transport: t, CheckRedirect: checkRedirect}
+})
+
+// checkRedirect keeps a request at its origin: any header, and the body, may
+// hold a credential.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	const most = 10
+	switch to := next.URL.Scheme + "://" + next.URL.Host; {
+	case !sameOrigin(via[0].URL, next.URL):
+		return fmt.Errorf("it redirects to %s, where credentials do not follow; if you trust that server, use its URL", to)
+	case next.Method != via[0].Method:
+		return fmt.Errorf("it redirects to %s%s in a way that loses the message; use that URL", to, next.URL.EscapedPath())
+	case len(via) >= most:
+		return fmt.Errorf("it redirects more than %d times", most)
+	}
+	next.Header.Del("Referer") // Go adds it, and the URL may hold a secret
+	return nil
+}
+
+// sameOrigin also allows the step from a host's HTTP port to its HTTPS port.
+func sameOrigin(from, to *url.URL) bool {
+	port := func(u *url.URL) string {
+		return u.Scheme + ":" + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
+		(port(from) == port(to) || port(from) == "http:80" && port(to) == "https:443")
+}
+
+// request makes a request with the given headers, which it takes over.
+func (c *remoteConn) request(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	target := c.url
+	if method == http.MethodPost {
+		target = cmp.Or(c.postURL(), target)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	var resp *http.Response
+	if err == nil {
+		copyHeader(header, c.Header)
+		req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
+		resp, err = httpClient().Do(req)
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err // the URL may hold a secret
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", c.url.Host, err)
+	}
+	return resp, nil
+}
+
+func (c *remoteConn) postURL() *url.URL {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.endpoint
+}
+
+func (c *remoteConn) setEndpoint(endpoint string) error {
+	u, err := c.url.Parse(endpoint)
+	if err != nil || !sameOrigin(c.url, u) {
+		return fmt.Errorf("%s asks for messages at another origin, where credentials do not follow", c.url.Host)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endpoint = u
+	return nil
+}
+
+func headOf(resp *http.Response) wire.Frame {
+	return wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: resp.StatusCode, Header: resp.Header}}
+}
+
+// readResponse gives the reader's sink a response's events, or its body.
+func readResponse(resp *http.Response, events *eventReader) error {
+	if isEventStream(resp.Header) {
+		return events.read(resp.Body)
+	}
+	if resp.Body == http.NoBody {
+		return nil
+	}
+	body, err := readBody(resp.Body, resp.ContentLength)
+	if len(body) > 0 {
+		events.emit(wire.Frame{Data: body, Partial: err != nil})
+	}
+	return err
+}
+
+// loginError explains a 401, and is nil for any other status.
+func loginError(resp *http.Response) error {
+	if resp.StatusCode != http.StatusUnauthorized {
+		return nil
+	}
+	problem := "wants credentials"
+	switch challenge := strings.ToLower(strings.Join(resp.Header.Values("WWW-Authenticate"), ",")); {
+	case resp.Request.Header.Get("Authorization") != "":
+		problem = "refused the Authorization header"
+	case strings.Contains(challenge, "bearer"):
+		problem = "wants an OAuth login, which mcpbench does not do"
+	}
+	return fmt.Errorf("%s %s (HTTP 401): give it a valid token in an Authorization header "+
+		"(headers: in the configuration, or --header), or replay a fixture in its place", resp.Request.URL.Host, problem)
+}

@@ -1,0 +1,72 @@
+package stdio
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/stream"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+// A group is a server with all that it started: a job, which Windows ends when
+// this program does.
+type group struct {
+	job windows.Handle
+	pid uint32
+}
+
+func startGroup(cmd *exec.Cmd) (*group, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, windows.CloseHandle(job))
+	}
+	var joinErr error
+	err = cmd.Process.WithHandle(func(process uintptr) { joinErr = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	if err = errors.Join(err, joinErr); err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return nil, errors.Join(err, windows.CloseHandle(job))
+	}
+	return &group{job: job, pid: uint32(cmd.Process.Pid)}, nil
+}
+
+// signal sends Ctrl-Break, the nearest that Windows has to a polite signal.
+func (g *group) signal(name string) {
+	const killed = 137
+	if name == stream.SIGKILL || windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.pid) != nil {
+		_ = windows.TerminateJobObject(g.job, killed)
+	}
+}
+
+// finish ends what is left of the group after the server's exit, and reports
+// whether there was anything.
+func (g *group) finish() (leftover bool) {
+	var accounts struct {
+		_      [4]int64
+		_      [2]uint32
+		active uint32
+		_      uint32
+	}
+	err := windows.QueryInformationJobObject(g.job, windows.JobObjectBasicAccountingInformation,
+		uintptr(unsafe.Pointer(&accounts)), uint32(unsafe.Sizeof(accounts)), nil)
+	_ = windows.CloseHandle(g.job)
+	return err == nil && accounts.active > 0
+}
+
+func exitOf(state *os.ProcessState) wire.Exit { return wire.Exit{Code: state.ExitCode()} }

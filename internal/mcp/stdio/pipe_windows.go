@@ -1,0 +1,20 @@
+package stdio
+
+import (
+	"io"
+	"os"
+)
+
+// An outputPipe reads what a server writes. No process can leave the job, so
+// the pipe ends with it and there is no waiting to stop.
+type outputPipe struct{ *os.File }
+
+func newOutputPipe() (*outputPipe, *os.File, error) {
+	r, w, err := os.Pipe()
+	return &outputPipe{r}, w, err
+}
+
+func (*outputPipe) stopWaiting() {}
+
+// readerGone cannot tell here: only a write does.
+func readerGone(io.Writer) bool { return false }

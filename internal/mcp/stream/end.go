@@ -1,0 +1,35 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+const (
+	// CloseGrace is how long a server may stay once its input has closed, and
+	// SignalGrace how long after a signal.
+	CloseGrace  = 2 * time.Second
+	SignalGrace = 2 * time.Second
+	// AnswerGrace replaces CloseGrace while the server owes answers. It starts
+	// again with each line that the server writes.
+	AnswerGrace = 30 * time.Second
+
+	SIGTERM = "SIGTERM"
+	SIGKILL = "SIGKILL"
+)
+
+// A Signal is a cause for a context's end that names what a server is sent in
+// place of SIGTERM.
+type Signal string
+
+func (s Signal) Error() string { return "stopped by " + string(s) }
+
+// EndBy returns the client's End for a context that has ended.
+func EndBy(ctx context.Context) wire.Frame {
+	signal, _ := errors.AsType[Signal](context.Cause(ctx))
+	return wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: cmp.Or(string(signal), SIGTERM)}}
+}

@@ -1,0 +1,116 @@
+package wire
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// CodeMiss is the JSON-RPC error code with which a replay answers a request
+// that its fixture lacks. It lies outside the range that the protocol reserves.
+const CodeMiss = -31404
+
+// NewRequest builds a request, or a notification if id is empty. The id and
+// params are JSON, and params may be empty.
+func NewRequest(id, method, params string) []byte {
+	if id != "" {
+		id = `"id":` + id + ","
+	}
+	return concat(`{"jsonrpc":"2.0",`, id, `"method":`, Quote(method), Member("params", params), "}")
+}
+
+// NewResult builds the response that gives the JSON value result.
+func NewResult(id, result string) []byte {
+	return concat(`{"jsonrpc":"2.0","id":`, id, `,"result":`, result, "}")
+}
+
+// NewError builds an error response. The data is JSON, and may be empty.
+func NewError(id string, code int, message, data string) []byte {
+	return concat(`{"jsonrpc":"2.0","id":`, id, `,"error":{"code":`, strconv.Itoa(code),
+		`,"message":`, Quote(message), Member("data", data), "}}")
+}
+
+// Quote returns s as a JSON string, escaped only where JSON requires it.
+func Quote(s string) string {
+	// The only error is for invalid UTF-8, which is replaced as wanted.
+	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s)
+	return View(quoted)
+}
+
+// Member returns a further member of an object, with its comma, or nothing if
+// the JSON value is empty. The key needs no escapes.
+func Member(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return `,"` + key + `":` + value
+}
+
+// Object builds a JSON object from keys and JSON values in turn, leaving out
+// the empty values. The keys need no escapes.
+func Object(pairs ...string) string {
+	size := len("{}")
+	for _, s := range pairs {
+		size += len(s) + len(`"",`)
+	}
+	var b strings.Builder
+	b.Grow(size)
+	b.WriteByte('{')
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] == "" {
+			continue
+		}
+		if b.Len() > 1 {
+			b.WriteByte(',')
+		}
+		for _, s := range [...]string{`"`, pairs[i], `":`, pairs[i+1]} {
+			b.WriteString(s)
+		}
+	}
+	b.WriteByte('}')
+	return b.String()
+}
+
+// Optional returns text as JSON, or nothing if it is empty.
+func Optional(text string) string {
+	if text == "" {
+		return ""
+	}
+	return Quote(text)
+}
+
+// Array builds a JSON array from JSON values.
+func Array(items ...string) string { return "[" + strings.Join(items, ",") + "]" }
+
+func concat(parts ...string) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	out := make([]byte, 0, size)
+	for _, part := range parts {
+		out = append(out, part...)
+	}
+	return out
+}
+
+// Merge returns a JSON object with the members of a and then of b. Either may
+// be empty, and they share no key.
+func Merge(a, b string) string {
+	inner := func(object string) string {
+		if object = strings.TrimSpace(object); object == "" {
+			return ""
+		}
+		return strings.TrimSpace(object[1 : len(object)-1])
+	}
+	switch first, second := inner(a), inner(b); {
+	case second == "":
+		return cmp.Or(a, b)
+	case first == "":
+		return b
+	default:
+		return "{" + first + "," + second + "}"
+	}
+}

@@ -1,0 +1,56 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Modern reports whether a message is of the stateless era, whose requests
+// each name their revision. One that names a revision which is unknown, or of
+// the legacy era, is still modern in form, and a server refuses it as such.
+func (m *Message) Modern() bool { return ModernParams(m.Params.Raw) && m.Method != "initialize" }
+
+// ModernParams is Message.Modern, for a request of which only the params are kept.
+func ModernParams(params string) bool { return gjson.Get(params, VersionPath).Exists() }
+
+// Version returns the revision that a modern request names.
+func (m *Message) Version() string { return m.Params.Get(VersionPath).Str }
+
+// Continues reports whether a request repeats one that asked for more input,
+// and so is no new call.
+func Continues(params string) bool {
+	return gjson.Get(params, "inputResponses").Exists() || gjson.Get(params, "requestState").Exists()
+}
+
+// Cancels returns the id of the request that a message cancels, or nothing.
+func (m *Message) Cancels() string {
+	if m.Method != "notifications/cancelled" {
+		return ""
+	}
+	return m.Params.Get("requestId").Raw
+}
+
+// ListensForTools reports whether a request subscribes to changes of the tool list.
+func (m *Message) ListensForTools() bool {
+	return m.Method == "subscriptions/listen" && m.Params.Get("notifications.toolsListChanged").Bool()
+}
+
+// ModernResult adds the members that a modern result of the method must have.
+// The meta is JSON, and may be empty.
+func ModernResult(method, result, meta string) string {
+	if strings.HasSuffix(method, "/list") || method == "resources/read" {
+		result = Merge(result, `{"ttlMs":0,"cacheScope":"private"}`)
+	}
+	return Merge(result, Object("resultType", `"complete"`, "_meta", meta))
+}
+
+// ToolsChanged builds the notice that the tool list changed. A modern one
+// names the subscription that asked for it.
+func ToolsChanged(subscription string) []byte {
+	params := ""
+	if subscription != "" {
+		params = Object("_meta", Object("io.modelcontextprotocol/subscriptionId", subscription))
+	}
+	return NewRequest("", "notifications/tools/list_changed", params)
+}

@@ -1,0 +1,182 @@
+package drive
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/scenarios/internal/model"
+)
+
+// claim takes from the calls seen on the wire those of a step, and returns the
+// last. It returns nil if the host sent none.
+func claim(seen *[]trace.Call, st *step) *trace.Call {
+	fits := func(c trace.Call) bool {
+		return c.Server == st.Server && c.Method == st.Method && c.Target == st.Target
+	}
+	exactly := func(c trace.Call) bool {
+		return fits(c) && sameJSON(c.Arguments(), st.Arguments)
+	}
+	i := slices.IndexFunc(*seen, exactly)
+	if i < 0 && st.alone { // a host may alter arguments
+		i = slices.IndexFunc(*seen, fits)
+	}
+	if i < 0 {
+		return nil
+	}
+	c := (*seen)[i]
+	*seen = slices.Delete(*seen, i, i+1)
+	// The host may try again, or come back with what the server asked for.
+	if unfinished := c.Outcome != trace.OK || gjson.Get(c.Result, "resultType").Str == "input_required"; unfinished && st.alone {
+		if next := claim(seen, st); next != nil {
+			next.Start = c.Start
+			return next
+		}
+	}
+	return &c
+}
+
+// judge fills in a call from what the model was told and what crossed the
+// wire. It reports false for a step that the host cannot do unattended.
+func (s *Session) judge(st *step, c, sent *trace.Call) bool {
+	d := s.driver.dialect
+	out := d.clean(s.request.Outputs[st.call.ID])
+	told := strings.Join(out.Texts, "\n")
+	decision := &trace.Decision{Action: policy.Auto, Rule: "the rules of " + s.driver.Name()}
+	if c.Decision = decision; st.asked {
+		decision.Action, decision.Approved = policy.Ask, st.Approve
+	}
+	unasked := sent == nil && d.refusal != "" && strings.Contains(told, d.refusal)
+	if sent != nil || st.asked || unasked {
+		s.reveal(st)
+	}
+	switch v := s.watch.view(st.Server); {
+	case sent != nil:
+		c.Conn, c.RequestID, c.ServerVersion, c.Fault = sent.Conn, sent.RequestID, v.version, sent.Fault
+		if !st.alone { // the model hears of them all together, and only the wire tells them apart
+			c.Start, c.End = sent.Start, cmp.Or(sent.End, c.End)
+		}
+		asSeen(c, sent, out)
+	case st.asked && !st.Approve:
+		c.Outcome, c.Reason = trace.Refused, "approval was not given"
+	case unasked && st.Approve && !d.asks && !st.Probe:
+		s.Skip(st.Request, s.driver.Name()+" cannot be given an approval unattended")
+		return false
+	case unasked:
+		decision.Action = policy.Ask
+		s.noteApproval(st, false)
+		c.Outcome, c.Reason = trace.Refused, "the call needs approval, and nobody can be asked"
+	default:
+		if c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told)); c.Outcome == trace.Denied {
+			decision.Action = policy.Deny
+		} else if st.Probe { // what stopped it was no rule, so it proves nothing
+			s.Skip(st.Request, c.Reason)
+			return false
+		}
+	}
+	return true
+}
+
+// reveal counts as offered a tool that the host let the model use, listed or not.
+func (s *Session) reveal(st *step) {
+	offered := s.offers.catalogs[st.Server]
+	if offered == nil || st.Method != trace.CallTool {
+		return
+	}
+	c := *offered
+	c.Tools = slices.Clone(c.Tools)
+	for i := range c.Tools {
+		c.Tools[i].Hidden = c.Tools[i].Hidden && c.Tools[i].Name != st.Target
+	}
+	s.offer(&c)
+}
+
+// unsent classes a call that the host answered by itself.
+func (s *Session) unsent(st *step, v *serverState, told string) (trace.Outcome, string) {
+	catalog := s.offers.catalogs[st.Server]
+	if catalog == nil && v.started == 0 && !s.opts.Config.Server(st.Server).Enabled {
+		return trace.Denied, "the host does not load the server"
+	}
+	if catalog == nil {
+		return trace.Unavailable, "the server is down: " + v.failure
+	}
+	i := slices.IndexFunc(catalog.Tools, func(t trace.Tool) bool { return t.Name == st.Target })
+	switch {
+	case i >= 0 && catalog.Tools[i].Hidden && catalog.Incomplete == "":
+		return trace.Denied, "the host does not offer the tool"
+	case i < 0 && st.Method == trace.CallTool:
+		return trace.Error, fmt.Sprintf("%s lists no tool named %q", st.Server, st.Target)
+	case !v.ready:
+		return trace.Unavailable, "the server is down: " + cmp.Or(v.failure, told)
+	}
+	return trace.Error, "the host did not send the call: " + told
+}
+
+// asSeen gives a call that was sent its outcome, and the result that the model got.
+func asSeen(c, sent *trace.Call, out model.Output) {
+	told := strings.Join(out.Texts, "\n")
+	c.Outcome, c.Reason, c.Error, c.ResultSize = sent.Outcome, sent.Reason, sent.Error, sent.ResultSize
+	switch {
+	case sent.Outcome == "", sent.Outcome == trace.OK && out.Failed:
+		c.Outcome, c.Reason = outcomeOf(told), "the host told the model: "+firstLine(told)
+	case sent.Method != trace.CallTool || sent.Result == "":
+		c.Result = sent.Result
+	default:
+		c.Result = resultAsSeen(gjson.Parse(sent.Result), out)
+	}
+}
+
+// outcomeOf classes a failure of which the wire shows nothing.
+func outcomeOf(told string) trace.Outcome {
+	switch told = strings.ToLower(told); {
+	case strings.Contains(told, "timed out"):
+		return trace.Timeout
+	case strings.Contains(told, "transport"), strings.Contains(told, "connection closed"):
+		return trace.Unavailable
+	}
+	return trace.Error
+}
+
+func resultAsSeen(sent gjson.Result, out model.Output) string {
+	var blocks []string
+	for _, text := range out.Texts {
+		blocks = append(blocks, wire.TextBlock(text))
+	}
+	images := sent.Get(`content.#(type=="image")#`).Array()
+	for _, image := range images[:min(len(images), out.Images)] {
+		blocks = append(blocks, image.Raw)
+	}
+	result := `{"content":[` + strings.Join(blocks, ",") + "]}"
+	structured := sent.Get("structuredContent").Raw
+	if structured != "" && slices.ContainsFunc(out.Texts, func(text string) bool { return gjson.Valid(text) && sameJSON(text, structured) }) {
+		result = wire.Merge(result, `{"structuredContent":`+structured+"}")
+	}
+	if sent.Get("isError").Bool() {
+		result = wire.Merge(result, `{"isError":true}`)
+	}
+	return result
+}
+
+// clean takes the host's own preamble off an output, and marks its failures.
+func (d *dialect) clean(out model.Output) model.Output {
+	if len(out.Texts) > 0 && d.preamble != "" && strings.HasPrefix(out.Texts[0], d.preamble) {
+		_, rest, _ := strings.Cut(out.Texts[0], d.preambleEnd)
+		if out.Texts = out.Texts[1:]; rest != "" {
+			out.Texts = append([]string{strings.TrimPrefix(rest, "\n")}, out.Texts...)
+		}
+	}
+	out.Failed = out.Failed || d.failure != "" && len(out.Texts) > 0 && strings.HasPrefix(out.Texts[0], d.failure)
+	return out
+}
+
+// firstLine also joins a cause that follows on a line of its own.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.Replace(strings.TrimSpace(text), "\n\nCaused by:\n   ", ":", 1), "\n")
+	return line
+}

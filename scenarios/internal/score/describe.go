@@ -1,0 +1,88 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// describe adds to a result what the reports show beside the checks.
+func (j *judge) describe(out *result.Scenario) {
+	clean := j.Redactor.Text
+	if j.Detail || j.cost != nil {
+		out.Definitions = j.costs().definitions
+	}
+	out.Steps = make([]result.Step, len(j.calls))
+	for i, c := range j.calls {
+		step := result.Step{
+			Tool: clean(c.Name()), Outcome: c.Outcome, Latency: result.ToMillis(c.Latency()), Start: result.ToMillis(c.Start),
+			Server: c.Server, Reason: clean(c.Reason), Fault: c.fault, Decision: c.Decision, Sampled: j.sampled(c),
+		}
+		if j.cost != nil {
+			step.Tokens = j.cost.results[i]
+		}
+		if j.Detail {
+			step.Arguments = string(j.Redactor.JSON([]byte(c.Arguments())))
+			step.Result = string(j.Redactor.JSON([]byte(cmp.Or(c.Result, c.Error))))
+		}
+		out.Steps[i] = step
+	}
+	for _, n := range j.notesOf(trace.Starting, trace.Ready, trace.StartFailed, trace.Down, trace.Aborted, trace.Injected) {
+		out.Marks = append(out.Marks, result.Mark{At: result.ToMillis(n.At), Kind: n.Kind, Server: n.Server, Text: clean(n.Text)})
+	}
+	out.Probes = j.probeResults()
+	for _, text := range j.remarks() {
+		out.Notes = append(out.Notes, clean(text))
+	}
+}
+
+// remarks are the things that a reader should know, whatever the checks say.
+func (j *judge) remarks() []string {
+	remarks := j.brokenStarts()
+	for _, server := range j.servers() {
+		if last := j.lastWords(server); last != "" {
+			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, last))
+		}
+	}
+	for _, c := range j.latest() {
+		if c.Incomplete != "" {
+			remarks = append(remarks, fmt.Sprintf("the tool list of %s is incomplete: %s", c.Server, c.Incomplete))
+		}
+	}
+	if j.cost != nil {
+		remarks = append(remarks, j.cost.remarks...)
+	}
+	return remarks
+}
+
+// lastWords quotes the end of what a server logged before it first died or
+// failed to start. It redacts before it cuts, as excerpt does.
+func (j *judge) lastWords(server string) string {
+	const most = 300
+	deaths := j.notesOf(trace.Down, trace.StartFailed)
+	i := slices.IndexFunc(deaths, func(n note) bool { return n.Server == server })
+	if injected, ok := j.first(trace.Injected, server); i < 0 || ok && injected.order < deaths[i].order {
+		return ""
+	}
+	var logged []byte
+	conns := j.trace.Conns()
+	for _, e := range j.trace.Events[:deaths[i].order] {
+		if e.IsFrame() && e.Frame.Kind == wire.Stderr && e.Side&trace.ClientSide != 0 && conns[e.Conn].Server == server {
+			logged = append(logged, e.Frame.Data...)
+		}
+	}
+	switch text := strings.TrimSpace(j.Redactor.Text(string(logged))); {
+	case text == "":
+		return ""
+	case len(text) > most:
+		return "…" + strconv.Quote(strings.ToValidUTF8(text[len(text)-most:], ""))
+	default:
+		return strconv.Quote(text)
+	}
+}

@@ -1,0 +1,144 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/fault"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
+	"github.com/mcpbench/mcpbench/scenarios/internal/score"
+)
+
+// Reproduce returns a scenario that shows one cell, "server:fault", of the
+// suite's only scenario. Its paths are those of the original.
+func (s *Suite) Reproduce(ctx context.Context, name string) (string, error) {
+	if len(s.cases) != 1 {
+		return "", diag.Errorf("--cell needs one scenario, and got %d", len(s.cases)).
+			Hintf("name one file, and choose from its matrix with --profile and --host")
+	}
+	c := s.cases[0]
+	if !c.simulated() {
+		return "", c.Pos.Errorf("a cell of this scenario would inject its fault into live servers").
+			Hintf("give the servers stand-ins, as trace export --scenario does")
+	}
+	faults := (&sweep{testCase: c}).faults()
+	names := make([]string, len(faults))
+	for i, fault := range faults {
+		names[i] = fault.Server + ":" + fault.Do
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return "", diag.Errorf("the sweep has no cell %q", name).Hintf("write SERVER:FAULT").Suggest(name, names)
+	}
+	_, swept, err := c.cleanRun(ctx)
+	if err != nil {
+		return "", err
+	}
+	one, err := swept.cell(ctx, faults[i])
+	if err != nil {
+		return "", err
+	}
+	return "# Paths are relative, so save this beside " + c.file() + ".\n" + c.reproduction(one).YAML(), nil
+}
+
+func (c *testCase) reproduction(one *cell) *doc.Node {
+	out := c.Node.With("name", doc.Str(fmt.Sprintf("%s, with %s on %s", c.Name, one.Fault, one.Server)))
+	for _, key := range []string{"matrix", "sweep", "repeat", "faults", "steps", "expect"} {
+		out = out.With(key, nil)
+	}
+	if c.profile.V != "" {
+		out = out.With("profile", doc.Str(c.profile.V))
+	}
+	if c.suite.opts.Host != "" || c.Matrix.Host != nil {
+		out = out.With("host", doc.Str(c.config.Host.Name))
+	}
+	if c.suite.opts.Config != "" {
+		out = out.With("config", doc.Str(c.relative(c.suite.opts.Config)))
+	}
+	seen := map[int]*trace.Call{}
+	for _, call := range one.trace.Calls() {
+		seen[call.Step] = call
+	}
+	steps := c.reproducedSteps(c.Steps, one.fault, seen)
+	if one.profile != "" {
+		steps.Items = append(steps.Items, (*doc.Node)(nil).With("profile", doc.Str(one.profile)))
+	}
+	for try, wait := range one.retries {
+		if wait > 0 {
+			steps.Items = append(steps.Items, (*doc.Node)(nil).With("wait", doc.Str(wait.String())))
+		}
+		step := c.stepOf(one.retried).Node.With("capture", nil).With("approve", nil)
+		if args := one.retried.Arguments(); step.Get("args") != nil {
+			step = step.With("args", parse(args))
+		}
+		steps.Items = append(steps.Items, expecting(step, seen[len(c.plan.Steps)+try+1]))
+	}
+	if slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Replay != "" }) {
+		out = out.With("replay", out.Get("replay").With("repeat", parse("true")))
+	}
+	out = out.With("faults", parse("["+one.fault.String()+"]")).With("steps", steps)
+	if limits := c.appliedLimits(one); limits != nil {
+		out = out.With("expect", (*doc.Node)(nil).With(string(result.Isolation), limits))
+	}
+	return out
+}
+
+// reproducedSteps expects of the faulted server what it did, and of the others
+// what the scenario expects, so that a lost call fails.
+func (c *testCase) reproducedSteps(steps []scenario.Step, fault fault.Rule, seen map[int]*trace.Call) *doc.Node {
+	list := &doc.Node{Kind: doc.List}
+	for i := range steps {
+		step, target := &steps[i], c.targets[&steps[i]]
+		switch call := seen[target.Step]; {
+		case step.Parallel != nil:
+			list.Items = append(list.Items, step.Node.With("parallel", c.reproducedSteps(step.Parallel, fault, seen)))
+		case step.IsCall() && call == nil: // it needed a value that the fault kept from it
+		case target.Server == fault.Server:
+			list.Items = append(list.Items, expecting(step.Node, call))
+		default:
+			list.Items = append(list.Items, step.Node)
+		}
+	}
+	return list
+}
+
+func expecting(step *doc.Node, call *trace.Call) *doc.Node {
+	if call.Outcome == trace.OK {
+		return step.With("expect", nil)
+	}
+	return step.With("expect", (*doc.Node)(nil).With("outcome", doc.Str(string(call.Outcome))))
+}
+
+func (c *testCase) appliedLimits(one *cell) (limits *doc.Node) {
+	unaffected := &doc.Node{Kind: doc.List}
+	for _, name := range one.applied {
+		if server, ok := strings.CutPrefix(name, score.SweptLimits[0]+" "); ok {
+			unaffected.Items = append(unaffected.Items, doc.Str(server))
+			limits = limits.With(score.SweptLimits[0], unaffected)
+		} else {
+			limits = limits.With(name, c.Expect.Written(result.Isolation, name))
+		}
+	}
+	return limits
+}
+
+// stepOf returns the step that made a call.
+func (c *testCase) stepOf(call *trace.Call) *scenario.Step {
+	return c.calls[(call.Step-1)%len(c.calls)]
+}
+
+// parse reads YAML or JSON that we made ourselves.
+func parse(text string) *doc.Node {
+	n, err := doc.ParseYAML("", text)
+	if err != nil {
+		panic(err)
+	}
+	return n
+}

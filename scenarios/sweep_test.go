@@ -1,0 +1,64 @@
+package scenarios_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/scenarios"
+)
+
+func cellOf(t *testing.T, s *result.Scenario, server, fault string) result.Cell {
+	t.Helper()
+	i := slices.IndexFunc(s.Sweep, func(c result.Cell) bool { return c.Server == server && c.Fault == fault })
+	require.GreaterOrEqual(t, i, 0)
+	return s.Sweep[i]
+}
+
+func TestEachHostGivesItsOwnMatrix(t *testing.T) {
+	run := runAll(t, scenarios.Options{Sweep: true}, "matrix: {host: [neocode, claude, codex]}", steps(search, list, search))
+	neocode, claude, codex := run.Scenarios[0], run.Scenarios[1], run.Scenarios[2]
+	assert.Equal(t, "test [claude]", claude.Name)
+
+	assert.False(t, neocode.Passed, "one bad server stops NeoCode from starting")
+	assert.Equal(t, 1, cellOf(t, neocode, "docs", "start_fail").Lost)
+	assert.True(t, claude.Passed, failures(claude))
+	assert.True(t, codex.Passed, failures(codex))
+
+	hang := func(s *result.Scenario) string { return cellOf(t, s, "docs", "hang").Surfaced.String() }
+	assert.Equal(t, []string{"15s", "30m0s", "5m0s"}, []string{hang(neocode), hang(claude), hang(codex)})
+
+	assert.NotNil(t, cellOf(t, claude, "docs", "crash").Recovered)
+	assert.Nil(t, cellOf(t, codex, "docs", "crash").Recovered, "Codex does not restart a dead server")
+	assert.Nil(t, cellOf(t, neocode, "docs", "crash").Recovered, "NeoCode keeps its tools hidden")
+}
+
+func TestEveryCellReproducesAsAScenarioWithTheSameVerdict(t *testing.T) {
+	lines := []string{
+		"servers: {docs: {required: true, call_timeout: 3s}, wiki: {replay: wiki.jsonl, transport: http}}",
+		steps(login, `{call: mcp.wiki.get, args: {page: a, at: monday}}`, `{parallel: [{call: mcp.docs.search, args: {query: "{{key}}"}}, `+list+"]}"),
+		expect("isolation", "unaffected: [tracker], fails_within: 5s, recovers_within: 2s"),
+	}
+	swept := runAll(t, scenarios.Options{Sweep: true}, lines...).Scenarios[0]
+	assert.False(t, swept.Passed)
+	verdicts := map[bool]int{}
+	for _, c := range swept.Sweep {
+		if c.Server == "tracker" {
+			continue
+		}
+		verdicts[c.Passed]++
+		t.Run(c.Server+":"+c.Fault, func(t *testing.T) {
+			suite, err := load(t, scenarios.Options{}, lines...)
+			require.NoError(t, err)
+			text, err := suite.Reproduce(t.Context(), c.Server+":"+c.Fault)
+			require.NoError(t, err)
+			s := run(t, strings.Replace(text, "config: mcpbench.yaml\n", "", 1))
+			assert.Equal(t, c.Passed, s.Passed, "%s\n%s\n%s", c.Reason, failures(s), text)
+		})
+	}
+	assert.Len(t, verdicts, 2)
+}
