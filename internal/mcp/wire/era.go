@@ -9,7 +9,7 @@ import (
 // Modern reports whether a message is of the stateless era, whose requests
 // each name their revision. One that names a revision which is unknown, or of
 // the legacy era, is still modern in form, and a server refuses it as such.
-func (m *Message) Modern() bool { return ModernParams(m.Params.Raw) && m.Method != "initialize" }
+func (m *Message) Modern() bool { return ModernParams(m.Params.Raw) }
 
 // ModernParams is Message.Modern, for a request of which only the params are kept.
 func ModernParams(params string) bool { return gjson.Get(params, VersionPath).Exists() }

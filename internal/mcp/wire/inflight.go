@@ -21,6 +21,9 @@ type Pending[T any] struct {
 	Exchange uint64
 	ID       string
 	Value    T
+	// Stateless marks a modern request. Whoever adds one sets it, if they go on
+	// to use Cancelled or HungUp.
+	Stateless bool
 
 	// order is zero once the request has been removed.
 	order uint64
@@ -104,6 +107,19 @@ func (t *InFlight[T]) Oldest(id string) *Pending[T] {
 		return list[0]
 	}
 	return nil
+}
+
+// Cancelled returns the requests that a cancellation, sent on an exchange,
+// names. Over HTTP a stateless client can name only the request of that very
+// exchange, since the same id elsewhere is another client's.
+func (t *InFlight[T]) Cancelled(exchange uint64, id string) []*Pending[T] {
+	return slices.DeleteFunc(t.WithID(id), func(p *Pending[T]) bool { return p.Stateless && exchange != 0 && p.Exchange != exchange })
+}
+
+// HungUp returns the requests that a client cancels by closing an exchange. A
+// legacy client cancels none, as it may come back for its answer on another.
+func (t *InFlight[T]) HungUp(exchange uint64) []*Pending[T] {
+	return slices.DeleteFunc(t.On(exchange), func(p *Pending[T]) bool { return !p.Stateless })
 }
 
 // WithID returns the requests with the id, oldest first.

@@ -25,3 +25,15 @@ func TestInFlightTellsSharedIDsApartByExchange(t *testing.T) {
 	assert.Equal(t, []*Pending[string]{second}, table.WithID("1"))
 	assert.Equal(t, 2, table.Len())
 }
+
+func TestAStatelessClientCancelsOnlyItsOwnRequest(t *testing.T) {
+	var table InFlight[string]
+	mine, theirs, legacy := table.Add(1, "1", ""), table.Add(2, "1", ""), table.Add(3, "7", "")
+	mine.Stateless, theirs.Stateless = true, true
+
+	assert.Equal(t, []*Pending[string]{mine}, table.Cancelled(1, "1"))
+	assert.Empty(t, table.Cancelled(4, "1"))
+	assert.Equal(t, []*Pending[string]{legacy}, table.Cancelled(4, "7"))
+	assert.Equal(t, []*Pending[string]{theirs}, table.HungUp(2))
+	assert.Empty(t, table.HungUp(3))
+}
