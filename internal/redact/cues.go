@@ -61,7 +61,7 @@ func (sc *scanner) option(s string, i int, sign byte, flags ...string) {
 		if sign != 0 {
 			start = min(index(s[:end], start, sign)+1, end)
 		}
-		if v := s[start:end]; !standsIn(v) && !commonWord(v) && !has(v, 0, '-') && !only(strings.Replace(v, ":", "", 1), digit) {
+		if v := s[start:end]; !isStandIn(v) && !commonWord(v) && !has(v, 0, '-') && !only(strings.Replace(v, ":", "", 1), digit) {
 			sc.add(s, start, end, true)
 		}
 	}
@@ -76,8 +76,8 @@ func (sc *scanner) nearby(s string, i int, k kind) {
 		case c == '\x1b': // a colour
 			i = min(until(s[:limit], i, letter)+1, limit)
 			continue
-		case bridge(s[:limit], i) > i:
-			i = bridge(s[:limit], i)
+		case skipLeadIn(s[:limit], i) > i:
+			i = skipLeadIn(s[:limit], i)
 			continue
 		case is(c, lineEnd) && !opensBlock(s[:i]) && !strings.HasPrefix(s[skip(s[:limit], i, space):], "value:"):
 			return
@@ -89,7 +89,7 @@ func (sc *scanner) nearby(s string, i int, k kind) {
 			continue
 		}
 		end := skip(s[:min(len(s), i+longest)], i, urlSafe|base64Sign)
-		if word := s[i:skip(s, i, letter)]; joins(word) && !at(s, i+len(word), urlSafe) {
+		if word := s[i:skip(s, i, letter)]; isLinkingWord(word) && !at(s, i+len(word), urlSafe) {
 			i += len(word)
 			continue
 		}
@@ -103,9 +103,9 @@ func (sc *scanner) nearby(s string, i int, k kind) {
 	}
 }
 
-// bridge skips the punctuation at i that may lead to a secret: a call's opening,
+// skipLeadIn skips the punctuation at i that may lead to a secret: a call's opening,
 // and what a browser tool writes about a field.
-func bridge(s string, i int) int {
+func skipLeadIn(s string, i int) int {
 	switch rest := s[i:]; {
 	case strings.HasPrefix(rest, "&quot;"):
 		return i + len("&quot;")
@@ -125,8 +125,8 @@ func opensBlock(line string) bool {
 	return strings.HasSuffix(line, "|") || strings.HasSuffix(line, ": >")
 }
 
-// joins reports whether a word may stand between a secret's name and the secret.
-func joins(word string) bool {
+// isLinkingWord reports whether a word may stand between a secret's name and the secret.
+func isLinkingWord(word string) bool {
 	switch word {
 	case "is", "was", "to", "provided", "value", "str", "string", "String":
 		return true

@@ -32,7 +32,8 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 			sign = index(raw, i, '%')
 		}
 		next := min(backslash, sign)
-		if buf, i = append(buf, raw[i:next]...), next; i < len(raw) {
+		buf, i = append(buf, raw[i:next]...), next
+		if i < len(raw) {
 			buf, i = appendNext(buf, raw, i, percent)
 		}
 	}

@@ -44,10 +44,12 @@ func (r *Redactor) Events(next func(trace.Event)) (write func(trace.Event), flus
 		case e.Frame.Kind == wire.Stderr:
 			ready, rest := r.stderr(held[id].Frame.Data, e.Frame.Data)
 			delete(held, id)
-			if e.Frame.Data = rest; len(rest) > 0 {
+			e.Frame.Data = rest
+			if len(rest) > 0 {
 				held[id] = e
 			}
-			if e.Frame.Data = ready; len(ready) > 0 {
+			e.Frame.Data = ready
+			if len(ready) > 0 {
 				next(e)
 			}
 			return
@@ -130,7 +132,8 @@ func (r *Redactor) frame(f wire.Frame) wire.Frame {
 	if f.HTTP != nil {
 		facts, learnt := *f.HTTP, r.learnt()
 		facts.Header = r.header(facts.Header, body)
-		if f.HTTP = &facts; r.learnt() != learnt {
+		f.HTTP = &facts
+		if r.learnt() != learnt {
 			f.Data = r.JSON(f.Data)
 		}
 	}
@@ -146,7 +149,7 @@ func (r *Redactor) frame(f wire.Frame) wire.Frame {
 func (r *Redactor) learnt() int {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.known.clock
+	return r.known.finds
 }
 
 func (r *Redactor) conn(c trace.Conn) *trace.Conn {
@@ -194,5 +197,5 @@ func (r *Redactor) note(n trace.Note) *trace.Note {
 
 // name redacts text that is not meant to hold a secret, so only a sure one.
 func (r *Redactor) name(s string) string {
-	return r.rewrite(s, func(sc *scanner, s string) { sc.text(s, 0, sealed) })
+	return r.rewrite(s, func(sc *scanner, s string) { sc.text(s, 0, sureOnly) })
 }

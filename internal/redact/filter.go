@@ -47,27 +47,31 @@ func gramAt(s string, i int) uint32 {
 	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
 }
 
-func hashGram(g uint32) uint32 { return g * 0x9E3779B1 >> 17 }
+// mix is Fibonacci hashing, whose highest bits are the best mixed.
+func mix(g uint32) uint32 { return g * 0x9E3779B1 }
+
+func slotOf(g uint32) uint32 { return mix(g) >> 17 }
 
 // bitOf takes three more bits of the hash, which tell most false alarms from hits.
-func bitOf(g uint32) uint8 { return 1 << (g * 0x9E3779B1 >> 14 & 7) }
+func bitOf(g uint32) uint8 { return 1 << (mix(g) >> 14 & 7) }
 
-func (f *filter) addGram(g uint32) { f[hashGram(g)] |= bitOf(g) }
+func (f *filter) addGram(g uint32) { f[slotOf(g)] |= bitOf(g) }
 
 func (f *filter) add(s string) { f.addGram(gramAt(s, 0)) }
 
 func (f *filter) has(s string, i int) bool {
-	return i+gram <= len(s) && f[hashGram(gramAt(s, i))]&bitOf(gramAt(s, i)) != 0
+	return i+gram <= len(s) && f[slotOf(gramAt(s, i))]&bitOf(gramAt(s, i)) != 0
 }
 
 // marks is 1 for the bytes at which a rule for text may apply.
 var marks = [256]uint8{':': 1, '=': 1, '{': 1, '[': 1, '-': 1, '\\': 1, '%': 1, '>': 1}
 
 // stop is not 0 if the filter may have the gram, or the gram starts with a mark.
-func (f *filter) stop(g uint32) uint8 { return f[hashGram(g)] | marks[byte(g)] }
+func (f *filter) stop(g uint32) uint8 { return f[slotOf(g)] | marks[byte(g)] }
 
 // next returns the first place from i on at which to stop, or len(s). All text
-// passes through this loop, which takes four places to a branch.
+// passes through this loop, so it takes four places to a branch: with a plain
+// loop, recording 1 MiB results takes a tenth longer and a fifth more CPU.
 func (f *filter) next(s string, i int) int {
 	for ; i+8 <= len(s); i += 4 {
 		w := load8(s, i)

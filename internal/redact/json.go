@@ -27,7 +27,7 @@ func (sc *scanner) document(s string) {
 	start := skip(s, len(s)-len(strings.TrimPrefix(s, wire.BOM)), space)
 	end, _ := sc.value(s, start, place{envelope: true})
 	if end < len(s) {
-		sc.text(s, end, open)
+		sc.text(s, end, allRules)
 	}
 }
 
@@ -54,7 +54,8 @@ func (sc *scanner) value(s string, i int, p place) (end int, ok bool) {
 		return sc.array(s, i, p)
 	case '"':
 		end = stringEnd(s, i+1, '"') + 1
-		if ok = end <= len(s) && endsValue(s, end, p); ok {
+		ok = end <= len(s) && endsValue(s, end, p)
+		if ok {
 			sc.str(s, i+1, end-1, p)
 		}
 	default:
@@ -100,17 +101,19 @@ func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
 		}
 		key, start := s[i+1:keyEnd], skip(s, colon+1, space)
 		inner := sc.member(key, p, has(s, start, '{'))
-		if end, ok = sc.value(s, start, inner); !ok && end == start {
+		end, ok = sc.value(s, start, inner)
+		if !ok && end == start {
 			return i, false // the rules for text need the key
 		}
-		sc.str(s, i+1, keyEnd, place{mode: max(p.mode, sealed)})
+		sc.str(s, i+1, keyEnd, place{mode: max(p.mode, sureOnly)})
 		if !ok {
 			return end, false
 		}
-		if p.mode == open {
+		if p.mode == allRules {
 			sc.siblings(&pair, key, s, start, end, inner)
 		}
-		if i = skip(s, end, space); !has(s, i, ',') {
+		i = skip(s, end, space)
+		if !has(s, i, ',') {
 			break
 		}
 	}
@@ -122,21 +125,24 @@ func (sc *scanner) array(s string, i int, p place) (end int, ok bool) {
 	p.envelope = p.envelope && p.depth == 1
 	item, before := p, ""
 	for i = skip(s, i+1, space); !has(s, i, ']'); i = skip(s, i+1, space) {
-		if end, ok = sc.value(s, i, item); !ok {
+		end, ok = sc.value(s, i, item)
+		if !ok {
 			return end, false
 		}
-		if s[i] == '"' && has(before, 0, '"') && p.mode == open && credentialLike(s[i+1:end-1]) &&
+		if s[i] == '"' && has(before, 0, '"') && p.mode == allRules && credentialLike(s[i+1:end-1]) &&
 			sc.rules.kind(before[1:len(before)-1]).secret() {
 			sc.add(s, i+1, end-1, true) // a header as a pair
 		}
 		before = s[i:end]
 		// A list may be a command line, in which a flag names the next item.
-		if item = p; s[i] == '"' && p.mode == open {
+		item = p
+		if s[i] == '"' && p.mode == allRules {
 			if k := sc.rules.flagKind(s[i+1 : end-1]); k.secret() && !has(s, skip(s, skip(s, end, space)+1, space)+1, '-') {
 				item.kind, item.inherited = k, false
 			}
 		}
-		if i = skip(s, end, space); !has(s, i, ',') {
+		i = skip(s, end, space)
+		if !has(s, i, ',') {
 			break
 		}
 	}
@@ -153,7 +159,7 @@ func closing(s string, i int, bracket byte) (end int, ok bool) {
 // member returns the place of the value under a key of the object at p.
 func (sc *scanner) member(key string, p place, isObject bool) place {
 	inner := place{mode: p.mode, depth: p.depth + 1}
-	if p.mode != open {
+	if p.mode != allRules {
 		return inner
 	}
 	if some(key, backslash) {
@@ -162,11 +168,11 @@ func (sc *scanner) member(key string, p place, isObject bool) place {
 	switch key {
 	case "jsonrpc", "id", "method":
 		if p.envelope && !isObject {
-			inner.mode = sealed
+			inner.mode = sureOnly
 			return inner
 		}
 	case "inputSchema", "outputSchema", "requestedSchema", "input_schema", "output_schema":
-		inner.mode = sealed
+		inner.mode = sureOnly
 		return inner
 	case "properties", "$defs", "definitions", "patternProperties":
 		inner.properties = true
@@ -175,7 +181,7 @@ func (sc *scanner) member(key string, p place, isObject bool) place {
 	case p.properties && isObject:
 	case k == cursor, key == "requestState":
 		if !isObject {
-			inner.mode = opaque
+			inner.mode = knownOnly
 		}
 	case k.secret():
 		inner.kind = k
@@ -214,7 +220,7 @@ func (sc *scanner) content(s string, p place) {
 func (sc *scanner) number(s string, start, end int, p place) {
 	const shortestToken = 6
 	n := s[start:end]
-	secret := p.mode == open && len(n) >= shortestToken && sc.known.holds(n)
+	secret := p.mode == allRules && len(n) >= shortestToken && sc.known.holds(n)
 	if !p.inherited {
 		secret = secret || p.kind == password && len(n) > 2 || p.kind == token && len(n) >= shortestToken
 	}

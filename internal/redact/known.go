@@ -22,14 +22,14 @@ type known struct {
 	filter *filter
 	owned  atomic.Bool
 	learnt int // how many values may be forgotten
-	clock  int
+	finds  int // how often one was learnt
 }
 
 type value struct {
 	text string
 	// variable names the environment variable that holds exactly this text.
 	variable string
-	// word marks text that counts only as a whole word, and not in sealed text.
+	// word marks text that counts only as a whole word, and only under allRules.
 	word bool
 	// seen says when a learnt value was last found. It is zero for one that is
 	// never forgotten.
@@ -40,11 +40,12 @@ func newKnown() *known { return &known{filter: baseFilter()} }
 
 func (k *known) clone() *known {
 	k.owned.Store(false)
-	return &known{values: slices.Clone(k.values), filter: k.filter, learnt: k.learnt, clock: k.clock}
+	return &known{values: slices.Clone(k.values), filter: k.filter, learnt: k.learnt, finds: k.finds}
 }
 
 func (k *known) mark(text string) {
-	if !k.owned.Swap(true) {
+	if !k.owned.Load() {
+		k.owned.Store(true)
 		k.filter = new(*k.filter)
 	}
 	k.filter.add(text)
@@ -103,8 +104,8 @@ func (k *known) learn(text string) {
 	if len(text) < shortestLearnt || len(text) > longestLearnt {
 		return
 	}
-	k.clock++
-	k.addForms(value{text: text, seen: k.clock})
+	k.finds++
+	k.addForms(value{text: text, seen: k.finds})
 	if k.learnt <= mostLearnt {
 		return
 	}
@@ -127,7 +128,8 @@ func (k *known) learn(text string) {
 // addForms adds a value, and the forms of it that the scanner does not decode.
 func (k *known) addForms(v value) {
 	const shortestLine = 12
-	if !k.add(v) {
+	added := k.add(v)
+	if !added {
 		return
 	}
 	k.add(value{text: strings.TrimSpace(v.text), seen: v.seen})
@@ -137,7 +139,8 @@ func (k *known) addForms(v value) {
 	}
 	if some(v.text, lineEnd) { // logs and failure reasons go by the line
 		for line := range strings.Lines(v.text) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine && line[0] != '-' && line[0] != '"' {
+			line = strings.TrimSpace(line)
+			if len(line) >= shortestLine && line[0] != '-' && line[0] != '"' {
 				k.add(value{text: line, seen: v.seen})
 			}
 		}

@@ -12,7 +12,7 @@ type kind uint8
 const (
 	ordinary kind = iota
 	// cursor names a value that a server hands out to get back, and that
-	// grants nothing.
+	// grantsAccess nothing.
 	cursor
 	// token names a secret that a machine made, so a plain word is likely not one.
 	token
@@ -113,15 +113,15 @@ func roleOf(word []byte) role {
 		"issuer", "audience", "algorithm", "format", "version", "directory", "location", "policy", "arn":
 		return attribute
 	default:
-		if glued(w).secret() {
+		if kindBySuffix(w).secret() {
 			return keyword
 		}
 		return other
 	}
 }
 
-// glued classes a word by its end, for names such as PGPASSWORD and apikey.
-func glued(word string) kind {
+// kindBySuffix classes a word by its end, for names such as PGPASSWORD and apikey.
+func kindBySuffix(word string) kind {
 	if len(word) < len("token") {
 		return ordinary
 	}
@@ -154,19 +154,19 @@ func kindOfPair(before, last string, variable bool) kind {
 	case "cookie", "cookies":
 		return cookie
 	case "key", "keys":
-		if grants(before) {
+		if grantsAccess(before) {
 			return password
 		}
-		return when(variable && before != "" && !looksUp(before), token)
+		return when(variable && before != "" && !isLookupWord(before), token)
 	case "tokens":
-		return when(grants(before), token)
+		return when(grantsAccess(before), token)
 	case "pwd":
 		return when(before != "" && before != "old" || !variable, password) // PWD is the shell's folder
 	case "pass", "pw":
 		if before == "" && !variable {
 			return token // as often a count of tests
 		}
-		return when(variable || grants(before) || logsIn(before), password)
+		return when(variable || grantsAccess(before) || isLoginWord(before), password)
 	case "pat":
 		return when(before != "", token)
 	case "verifier":
@@ -180,17 +180,17 @@ func kindOfPair(before, last string, variable bool) kind {
 	}
 	if stem, ok := strings.CutSuffix(last, "token"); ok {
 		switch {
-		case pages(before) && stem == "", pages(strings.TrimPrefix(stem, "next")), stem == "next":
+		case isPagingWord(before) && stem == "", isPagingWord(strings.TrimPrefix(stem, "next")), stem == "next":
 			return cursor
-		case lexical(before) && stem == "":
+		case isLexerWord(before) && stem == "":
 			return ordinary
 		}
 	}
-	return glued(last)
+	return kindBySuffix(last)
 }
 
-// grants reports whether a key of this sort gives access.
-func grants(word string) bool {
+// grantsAccess reports whether a key of this sort gives access.
+func grantsAccess(word string) bool {
 	switch word {
 	case "api", "access", "secret", "private", "signing", "encryption", "master", "license", "licence", "auth",
 		"client", "app", "application", "account", "subscription", "service", "ssh", "admin", "shared", "consumer",
@@ -200,7 +200,7 @@ func grants(word string) bool {
 	return false
 }
 
-func logsIn(word string) bool {
+func isLoginWord(word string) bool {
 	switch word {
 	case "db", "database", "user", "smtp", "mail", "proxy", "login", "root", "ftp", "redis", "mysql", "pg":
 		return true
@@ -208,8 +208,8 @@ func logsIn(word string) bool {
 	return false
 }
 
-// looksUp reports whether a key of this sort only finds something.
-func looksUp(word string) bool {
+// isLookupWord reports whether a key of this sort only finds something.
+func isLookupWord(word string) bool {
 	switch word {
 	case "public", "pub", "publishable", "primary", "foreign", "sort", "partition", "cache", "project", "issue",
 		"space", "idempotency", "object", "routing", "storage", "gpg", "hot", "unique", "index", "row", "map":
@@ -218,8 +218,8 @@ func looksUp(word string) bool {
 	return false
 }
 
-// pages reports whether a token of this sort marks a place.
-func pages(word string) bool {
+// isPagingWord reports whether a token of this sort marks a place.
+func isPagingWord(word string) bool {
 	switch word {
 	case "progress", "page", "paging", "pagination", "next", "prev", "previous", "continuation", "continue",
 		"cursor", "sync", "resume", "delta", "skip", "change", "scroll", "forward", "backward", "starting",
@@ -229,8 +229,8 @@ func pages(word string) bool {
 	return false
 }
 
-// lexical reports whether a token of this sort is a piece of text.
-func lexical(word string) bool {
+// isLexerWord reports whether a token of this sort is a piece of text.
+func isLexerWord(word string) bool {
 	switch word {
 	case "max", "min", "per", "first", "last", "start", "end", "stop", "eos", "bos", "pad", "unk", "sep", "cls",
 		"mask", "unexpected", "expected", "design", "input", "output":

@@ -46,13 +46,15 @@ func placeholderAt(s string, start int) found {
 	p, i := none, start+len(marker)
 	if has(s, i, '.') {
 		end := skip(s, i+1, identifier)
-		if p.variable, i = s[i+1:end], end; !has(s, i, '.') {
+		p.variable, i = s[i+1:end], end
+		if !has(s, i, '.') {
 			return none
 		}
 	} else if !has(s, i, '-') {
 		return none
 	}
-	if p.end = i + 1 + digestLen; p.end > len(s) || strings.Trim(s[i+1:p.end], "0123456789abcdef") != "" {
+	p.end = i + 1 + digestLen
+	if p.end > len(s) || strings.Trim(s[i+1:p.end], "0123456789abcdef") != "" {
 		return none
 	}
 	p.digest = s[i+1 : p.end]

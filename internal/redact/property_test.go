@@ -29,7 +29,7 @@ func drawJSON(t *rapid.T, depth int) string {
 	case 3:
 		return wire.Quote(drawJSON(t, depth-1))
 	case 4:
-		return "[" + drawJSON(t, depth-1) + ", " + drawJSON(t, depth-1) + "]"
+		return wire.Array(drawJSON(t, depth-1), " "+drawJSON(t, depth-1))
 	}
 	member := func() string {
 		return wire.Quote(rapid.SampledFrom(pieces).Draw(t, "key")) + ":" + drawJSON(t, depth-1)
@@ -64,7 +64,7 @@ func TestRedactionKeepsItsPromisesOnAnyInput(t *testing.T) {
 
 func FuzzJSON(f *testing.F) {
 	for _, piece := range pieces {
-		f.Add(`{"password":"x","text":` + wire.Quote("token="+piece) + "}")
+		f.Add(wire.Object("password", `"x"`, "text", wire.Quote("token="+piece)))
 		f.Add("password: " + piece)
 	}
 	base := newRedactor(f, "MY_TOKEN=CANARY-1")

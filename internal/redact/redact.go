@@ -147,7 +147,7 @@ func (r *Redactor) replace(s string, spans []span) string {
 	return out.String()
 }
 
-// merge sorts the spans of s and joins those that overlap.
+// merge sorts the spans of s and isLinkingWord those that overlap.
 func merge(s string, spans []span) []span {
 	slices.SortStableFunc(spans, func(a, b span) int {
 		if a.start != b.start {

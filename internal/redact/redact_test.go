@@ -18,17 +18,10 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/testhome"
 )
 
-func TestMain(m *testing.M) {
-	state, err := os.MkdirTemp("", "redact")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(state)
-	os.Setenv("XDG_STATE_HOME", state)
-	m.Run()
-}
+func TestMain(m *testing.M) { testhome.Wrap(m).Run() }
 
 func newRedactor(t testing.TB, env ...string) *Redactor {
 	r, err := New(Rules{}, env)
@@ -110,7 +103,7 @@ func TestJSONInsideTextIsRedactedAtAnyDepth(t *testing.T) {
 	for range 10 {
 		assert.Equal(t, want, masked(newRedactor(t).JSON([]byte(in))))
 		assert.Equal(t, "log: "+want, masked(newRedactor(t).Text("log: "+in)))
-		in, want = `{"text":`+wire.Quote("got "+in)+"}", `{"text":`+wire.Quote("got "+want)+"}"
+		in, want = wire.Object("text", wire.Quote("got "+in)), wire.Object("text", wire.Quote("got "+want))
 	}
 }
 
@@ -212,7 +205,7 @@ func TestTheValueOfAVariableIsFoundInEveryForm(t *testing.T) {
 		strings.ToLower(url.PathEscape(secret)), base64.StdEncoding.EncodeToString([]byte(secret)),
 	} {
 		assert.Equal(t, "x§y", masked(r.Text("x"+form+"y")), form)
-		assert.JSONEq(t, `{"a":"x§y"}`, masked(r.JSON([]byte(`{"a":`+wire.Quote("x"+form+"y")+"}"))), form)
+		assert.JSONEq(t, `{"a":"x§y"}`, masked(r.JSON([]byte(wire.Object("a", wire.Quote("x"+form+"y"))))), form)
 	}
 	assert.JSONEq(t, `{"a":"bad §"}`, masked(r.JSON([]byte(`{"a":"bad `+secret+`"}`))), "put into JSON unescaped")
 }
@@ -339,7 +332,7 @@ func TestRefillRestoresSecretsOrNamesWhatIsMissing(t *testing.T) {
 	env := []string{"MY_TOKEN=" + secret}
 	r := newRedactor(t, env...)
 	in := fmt.Sprintf(`{"a":%s,"n":9007199254740993,"deep":%s,"url":"/?q=%s","password":"hunter2"}`,
-		wire.Quote(secret), wire.Quote(`{"b":`+wire.Quote(secret)+"}"), url.QueryEscape(secret))
+		wire.Quote(secret), wire.Quote(wire.Object("b", wire.Quote(secret))), url.QueryEscape(secret))
 	redacted := r.JSON([]byte(in))
 
 	filled, missing := r.Refill(string(redacted), append(env, "ANY=hunter2"))

@@ -35,12 +35,12 @@ func (sc *scanner) release() {
 type mode uint8
 
 const (
-	// open text is read by every rule.
-	open mode = iota
-	// sealed text, such as a schema, loses only what is a secret beyond doubt.
-	sealed
-	// opaque text, such as a cursor, loses only values known to be secret.
-	opaque
+	// allRules is for text of which nothing is known.
+	allRules mode = iota
+	// sureOnly is for text such as a schema, which loses only what is a secret beyond doubt.
+	sureOnly
+	// knownOnly is for text such as a cursor, which loses only values known to be secret.
+	knownOnly
 )
 
 // add notes that s[start:end] is a secret, unless it is a placeholder.
@@ -59,19 +59,21 @@ func (sc *scanner) shift(first, offset int) {
 	}
 }
 
-func (sc *scanner) freeText(s string) { sc.text(s, 0, open) }
+func (sc *scanner) freeText(s string) { sc.text(s, 0, allRules) }
 
 // text scans s from i on. It hands JSON to the walker, and the rest to the
 // rules for text.
 func (sc *scanner) text(s string, i int, m mode) {
-	from, escaped := i, len(s) // the stretch's start, and its first escape
+	from, escaped := i, len(s) // the plain part's start, and its first escape
 	read := 0                  // the end of the last value that a key gave away
 	for {
-		if i = sc.known.filter.next(s, i); i == len(s) {
+		i = sc.known.filter.next(s, i)
+		if i == len(s) {
 			break
 		}
 		if sc.known.filter.has(s, i) {
-			if end := sc.literal(s, i, m); end > i {
+			end := sc.literal(s, i, m)
+			if end > i {
 				i = end
 				continue
 			}
@@ -82,8 +84,8 @@ func (sc *scanner) text(s string, i int, m mode) {
 				escaped = min(escaped, i)
 			}
 		case '{', '[':
-			if m == open && i >= read && startsJSON(s, i) {
-				sc.stretch(s, from, i, escaped, m)
+			if m == allRules && i >= read && startsJSON(s, i) {
+				sc.plainPart(s, from, i, escaped, m)
 				i, _ = sc.value(s, i, place{})
 				from, escaped = i, len(s)
 				continue
@@ -95,7 +97,7 @@ func (sc *scanner) text(s string, i int, m mode) {
 		}
 		i++
 	}
-	sc.stretch(s, from, len(s), escaped, m)
+	sc.plainPart(s, from, len(s), escaped, m)
 }
 
 // literal looks at i for a placeholder, a known value or a credential's shape,
@@ -104,12 +106,12 @@ func (sc *scanner) literal(s string, i int, m mode) int {
 	if p := placeholderAt(s, i); p.end > i {
 		return p.end
 	}
-	if v := sc.known.match(s, i); v != nil && (!v.word || m == open && isWord(s, i, i+len(v.text))) {
+	if v := sc.known.match(s, i); v != nil && (!v.word || m == allRules && isWord(s, i, i+len(v.text))) {
 		sc.add(s, i, i+len(v.text), false)
 	}
 	// Most stops are the filter's false alarms, which need no look at each shape.
 	for _, prefix := range builtIn()[gramAt(s, i)] {
-		if m != opaque && strings.HasPrefix(s[i:], prefix) {
+		if m != knownOnly && strings.HasPrefix(s[i:], prefix) {
 			return sc.shape(s, i, m)
 		}
 	}
@@ -122,10 +124,10 @@ func isWord(s string, start, end int) bool { return !at(s, start-1, alnum) && !a
 // end of what the rule read, or i.
 func (sc *scanner) punctuation(s string, i int, m mode) int {
 	switch {
-	case m == opaque:
+	case m == knownOnly:
 	case strings.HasPrefix(s[i:], "://"):
 		sc.userinfo(s, i+len("://"))
-	case m == sealed:
+	case m == sureOnly:
 	case s[i] == ':', s[i] == '=':
 		return sc.assignment(s, i)
 	case s[i] == '-':
@@ -136,17 +138,18 @@ func (sc *scanner) punctuation(s string, i int, m mode) int {
 	return i
 }
 
-// stretch finishes s[from:to], which holds no JSON: it applies the user's
+// plainPart finishes s[from:to], which holds no JSON: it applies the user's
 // patterns, and scans each line that has escapes again without them.
-func (sc *scanner) stretch(s string, from, to, escaped int, m mode) {
-	if m != opaque {
+func (sc *scanner) plainPart(s string, from, to, escaped int, m mode) {
+	if m != knownOnly {
 		sc.patterns(s, from, to)
 	}
 	s = s[:to]
 	for backslash, percent := -1, -1; escaped < to; {
 		start := from + strings.LastIndexByte(s[from:escaped], '\n') + 1
 		from = index(s, escaped, '\n')
-		if plain, ok := sc.unescape(s[start:from], true); ok && len(plain) < from-start {
+		plain, ok := sc.unescape(s[start:from], true)
+		if ok && len(plain) < from-start {
 			first := sc.descend()
 			sc.text(plain, 0, m)
 			sc.ascend(first, s[start:from], start, true)

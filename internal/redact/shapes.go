@@ -36,7 +36,7 @@ const (
 
 // shape looks for a credential at i, and returns the place from which to go on, or i.
 func (sc *scanner) shape(s string, i int, m mode) int {
-	if m == open {
+	if m == allRules {
 		sc.cue(s, i)
 	}
 	switch rest := s[i:]; {
@@ -47,7 +47,7 @@ func (sc *scanner) shape(s string, i int, m mode) int {
 	case strings.HasPrefix(rest, jwtPrefix):
 		return sc.jwt(s, i)
 	case strings.HasPrefix(rest, bearerPrefix), strings.HasPrefix(rest, "bearer "):
-		if m == open {
+		if m == allRules {
 			sc.bearer(s, i+len(bearerPrefix))
 		}
 		return i
@@ -126,7 +126,8 @@ func (sc *scanner) privateKey(s string, i int) int {
 		size = len(strings.TrimRight(within[:skip(within, 0, alnum|base64Sign|lineEnd)], "\r\n"))
 	}
 	for run, j := 0, 0; j < size; j++ {
-		if run++; !is(within[j], alnum|base64Sign) {
+		run++
+		if !is(within[j], alnum|base64Sign) {
 			run = 0
 		}
 		if run == shortestBody {

@@ -33,7 +33,8 @@ func (sc *scanner) assignment(s string, i int) int {
 	}
 	p := pair{key: s[keyStart:keyEnd], sign: s[i]}
 	p.query = p.sign == '=' && keyEnd == i && (has(s, keyStart-1, '?') || has(s, keyStart-1, '&'))
-	if p.kind = sc.rules.kind(strings.TrimLeft(p.key, "-")); p.query && secretParameter(p.key) {
+	p.kind = sc.rules.kind(strings.TrimLeft(p.key, "-"))
+	if p.query && secretParameter(p.key) {
 		p.kind = token
 	}
 	if p.query && p.key == "code" && credentialLike(s[i+1:skip(s[:min(len(s), i+maxValue)], i+1, urlSafe)]) {
@@ -94,7 +95,7 @@ func (sc *scanner) element(s string, i int) {
 		return
 	}
 	end := index(s[:min(len(s), i+maxValue)], i, '<')
-	if strings.HasPrefix(s[end:], "</"+s[start:i]) && !standsIn(s[i+1:end]) && !some(s[i+1:end], lineEnd) {
+	if strings.HasPrefix(s[end:], "</"+s[start:i]) && !isStandIn(s[i+1:end]) && !some(s[i+1:end], lineEnd) {
 		sc.add(s, i+1, end, !wordLike(s[i+1:end]))
 	}
 }
@@ -114,7 +115,7 @@ func (sc *scanner) valueOf(s string, i int, p pair) int {
 	start := afterScheme(s, i)
 	end := bareEnd(s, start, p)
 	switch v := s[start:end]; {
-	case placeholderAt(s, start).end == end, standsIn(v), commonWord(v):
+	case placeholderAt(s, start).end == end, isStandIn(v), commonWord(v):
 		return 0
 	case start > i && p.sign == ':' && (!wordLike(v) || endsLine(s, end)) && !isCode(v):
 		sc.credential(s, i, start, end)

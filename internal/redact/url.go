@@ -18,7 +18,7 @@ func (sc *scanner) userinfo(s string, i int) {
 			sc.add(s, i, i+len(user), true)
 		}
 	default:
-		if v := s[colon+1 : sign]; !standsIn(v) && !commonWord(v) {
+		if v := s[colon+1 : sign]; !isStandIn(v) && !commonWord(v) {
 			sc.add(s, colon+1, sign, true)
 		}
 	}

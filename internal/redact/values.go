@@ -12,7 +12,7 @@ func (sc *scanner) keyed(s string, p place) bool {
 	switch v := s[start:]; {
 	case p.kind == token && start == 0 && commonWord(v):
 		return false
-	case standsIn(v), isVersion(v), isLocation(v) && (p.inherited || p.kind != password && !strings.Contains(v, "://")):
+	case isStandIn(v), isVersion(v), isLocation(v) && (p.inherited || p.kind != password && !strings.Contains(v, "://")):
 		return false
 	case p.kind == cookie && strings.Contains(strings.TrimRight(v, "="), "=") && !p.inherited:
 		sc.cookies(s, start)
@@ -22,7 +22,7 @@ func (sc *scanner) keyed(s string, p place) bool {
 	default:
 		sc.add(s, 0, len(s), p.kind == password && !p.inherited || !wordLike(v) && !some(v, blank))
 		if has(s, 0, '{') {
-			sc.text(s, 0, open) // the secrets inside may be echoed alone
+			sc.text(s, 0, allRules) // the secrets inside may be echoed alone
 		}
 	}
 	return true
@@ -70,7 +70,7 @@ func (sc *scanner) cookies(s string, i int) int {
 			for end = start; end < len(s) && !is(s[end], space|quote) && s[end] != ';' && s[end] != '\\'; {
 				end++
 			}
-			if (first || !cookieAttribute(s[i:equals])) && !standsIn(s[start:end]) {
+			if (first || !cookieAttribute(s[i:equals])) && !isStandIn(s[start:end]) {
 				sc.add(s, start, end, !wordLike(s[start:end]))
 			}
 			if start > equals+1 && has(s, end, '"') {
@@ -92,10 +92,11 @@ func cookieAttribute(name string) bool {
 	return false
 }
 
-// standsIn reports whether v is no secret but a blank, a mask, or a reference
+// isStandIn reports whether v is no secret but a blank, a mask, or a reference
 // to one, such as ${TOKEN} or <your key>.
-func standsIn(v string) bool {
-	if v = strings.TrimSpace(v); strings.Trim(v, "*.•…") == "" {
+func isStandIn(v string) bool {
+	v = strings.TrimSpace(v)
+	if strings.Trim(v, "*.•…") == "" {
 		return true
 	}
 	first, last := v[0], v[len(v)-1]
