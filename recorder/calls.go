@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Running is the outcome of a call in flight in a live session.
@@ -117,7 +118,7 @@ func (s *Store) Call(id int64) (*Call, error) {
 		return nil, err
 	}
 	if len(page) == 0 {
-		return nil, s.wrap(fmt.Errorf("call %s %w", CallID(id), ErrNotFound))
+		return nil, s.wrap(fmt.Errorf("call %s %w", words.CallID(id), ErrNotFound))
 	}
 	chunks := &chunkReader{store: s}
 	page[0].load(chunks)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Pruning chooses sessions to delete: those that meet any of its conditions.
@@ -102,7 +104,7 @@ func (s *Store) size() (size int64, err error) {
 }
 
 func errLive(session *Session) error {
-	return fmt.Errorf("session %s is still being recorded, so it was left as it is\n  hint: end it, then try again", SessionID(session.ID))
+	return fmt.Errorf("session %s is still being recorded, so it was left as it is\n  hint: end it, then try again", words.SessionID(session.ID))
 }
 
 func deleteSession(tx *tx, id int64) {

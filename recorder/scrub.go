@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // Scrub redacts stored sessions again, and leaves their old bytes nowhere in
@@ -20,7 +21,7 @@ func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Sessi
 		if session.Live {
 			errs = append(errs, errLive(session))
 		} else if did, err := s.scrub(session, r); err != nil {
-			errs = append(errs, fmt.Errorf("session %s was not scrubbed: %w", SessionID(session.ID), err))
+			errs = append(errs, fmt.Errorf("session %s was not scrubbed: %w", words.SessionID(session.ID), err))
 		} else if did {
 			changed = append(changed, session)
 		}
@@ -93,7 +94,7 @@ func (s *Store) carryOver(enc *encoder, id int64) error {
 	}, `SELECT id, result_size FROM call WHERE session = ? ORDER BY id`, id)
 	if err == nil && n != len(enc.newCalls) {
 		err = fmt.Errorf("these rules would hide the protocol itself"+
-			"\n  hint: use a narrower rule, or delete the session with mcpbench trace prune %s", SessionID(id))
+			"\n  hint: use a narrower rule, or delete the session with mcpbench trace prune %s", words.SessionID(id))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Session is a stored session and its totals.
@@ -35,12 +36,6 @@ type Connection struct {
 	// or URL into the database at this path. Run or contact no other unasked.
 	Own bool
 }
-
-// SessionID returns a session's id as people read and type it.
-func SessionID(id int64) string { return fmt.Sprintf("s%d", id) }
-
-// CallID returns a call's id as people read and type it.
-func CallID(id int64) string { return fmt.Sprintf("c%d", id) }
 
 // Sessions yields the newest limit sessions, oldest first, or all if limit is zero.
 func (s *Store) Sessions(limit int) iter.Seq2[*Session, error] {
@@ -82,7 +77,7 @@ func (s *Store) Session(id int64) (*Session, error) {
 		return nil, err
 	}
 	if len(page) == 0 {
-		return nil, s.wrap(fmt.Errorf("session %s %w", SessionID(id), ErrNotFound))
+		return nil, s.wrap(fmt.Errorf("session %s %w", words.SessionID(id), ErrNotFound))
 	}
 	return page[0], nil
 }

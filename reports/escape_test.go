@@ -16,6 +16,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/result"
 )
 
@@ -82,7 +83,7 @@ func TestJUnitStaysWellFormed(t *testing.T) {
 		}
 		require.NoError(t, xml.Unmarshal([]byte(out), &report))
 		require.Len(t, report.Cases, 2)
-		assert.Equal(t, logLine(said), report.Cases[0].Name)
+		assert.Equal(t, escape.Line(said), report.Cases[0].Name)
 	})
 }
 
@@ -117,11 +118,4 @@ func TestHTMLDataCannotLeaveItsElement(t *testing.T) {
 	forHostileText(t, HTML, func(t *rapid.T, _, out string) {
 		assert.Equal(t, want, strings.Count(out, "<"))
 	})
-}
-
-func TestEscapeKeepsOrdinaryWriting(t *testing.T) {
-	for _, text := range []string{"naïve 漢字", "👩\u200d💻", `C:\dir`, "a\ufffdb", "## title", "a::b"} {
-		assert.Equal(t, text, logLine(text))
-	}
-	assert.Equal(t, `\x1b[1m\r\n\xff\u202e`, escape("\x1b[1m\r\n\xff\u202e"))
 }

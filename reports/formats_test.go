@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/term"
 )
 
 func TestScorecardOfALargeSuiteShowsOnlyWhatFailed(t *testing.T) {
@@ -33,7 +34,12 @@ func TestSweepMatrixBreaksIntoBlocksThatFit(t *testing.T) {
 	for _, server := range []string{"a", "b", "c", "d", "e"} {
 		s.Sweep = append(s.Sweep, result.Cell{Server: server, Fault: "crash", Fired: true, Passed: true, Surfaced: new(result.Millis(20))})
 	}
-	out := drawn(t, 50, func(tm *term) { scorecard{tm, mostInList}.sweep(s) })
+	var b strings.Builder
+	screen := term.New(&b)
+	screen.Width = 50
+	scorecard{screen, mostInList}.sweep(s)
+	require.NoError(t, screen.Flush())
+	out := b.String()
 	assert.Equal(t, 5, strings.Count(out, "✓ 0 / 20ms / never"))
 	assert.Equal(t, 3, strings.Count(out, "FAULT"))
 	for line := range strings.Lines(out) {

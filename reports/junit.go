@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/result"
 )
 
@@ -54,7 +55,7 @@ func JUnit(w io.Writer, run *result.Run) error {
 		for ; n < len(rest) && rest[n].File == rest[0].File; n++ {
 			suite.Cases = append(suite.Cases, newJUnitCase(rest[n]))
 		}
-		suite.junitCounts = junitCount(logLine(rest[0].File), rest[:n])
+		suite.junitCounts = junitCount(escape.Line(rest[0].File), rest[:n])
 		report.Suites, rest = append(report.Suites, suite), rest[n:]
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
@@ -77,27 +78,27 @@ func junitCount(name string, scenarios []*result.Scenario) junitCounts {
 func junitTime(m result.Millis) string { return fmt.Sprintf("%.3f", float64(m)/1000) }
 
 func newJUnitCase(s *result.Scenario) junitCase {
-	c := junitCase{Name: logLine(s.Name), Class: logLine(s.File), File: logLine(s.File), Time: junitTime(s.Duration)}
-	output := []string{facts(s)}
+	c := junitCase{Name: escape.Line(s.Name), Class: escape.Line(s.File), File: escape.Line(s.File), Time: junitTime(s.Duration)}
+	output := []string{runDetails(s)}
 	for _, check := range s.Checks {
-		output = append(output, fmt.Sprintf("%s %s: %s: %s (expected: %s)", heldMark(check.Passed).text, check.Dimension, check.Name, check.Actual, check.Expected))
+		output = append(output, fmt.Sprintf("%s %s: %s: %s (expected: %s)", heldMark(check.Passed).Text, check.Dimension, check.Name, check.Actual, check.Expected))
 	}
-	c.Output = logText(strings.Join(append(output, s.Notes...), "\n"))
+	c.Output = escape.Lines(strings.Join(append(output, s.Notes...), "\n"))
 	switch {
 	case s.Error != "":
 		message, _, _ := strings.Cut(s.Error, "\n")
-		c.Error = &junitProblem{Message: logLine(message), Type: "error", Text: logText(s.Error)}
+		c.Error = &junitProblem{Message: escape.Line(message), Type: "error", Text: escape.Lines(s.Error)}
 	case !s.Passed:
 		c.Failure = &junitProblem{}
 		var texts []string
 		for _, check := range failedChecks(s) {
 			d := check.Diagnostic()
 			texts = append(texts, d.Error())
-			c.Failure.Type = cmp.Or(c.Failure.Type, logLine(string(check.Dimension)))
-			c.Failure.Message = cmp.Or(c.Failure.Message, logLine(fmt.Sprintf("%s: expected %s, got %s", d.Message, d.Expected, d.Actual)))
+			c.Failure.Type = cmp.Or(c.Failure.Type, escape.Line(string(check.Dimension)))
+			c.Failure.Message = cmp.Or(c.Failure.Message, escape.Line(fmt.Sprintf("%s: expected %s, got %s", d.Message, d.Expected, d.Actual)))
 		}
 		c.Failure.Type, c.Failure.Message = cmp.Or(c.Failure.Type, "failure"), cmp.Or(c.Failure.Message, "the scenario failed")
-		c.Failure.Text = logText(strings.Join(append(texts, failedCells(s)...), "\n\n"))
+		c.Failure.Text = escape.Lines(strings.Join(append(texts, failedCells(s)...), "\n\n"))
 	}
 	return c
 }

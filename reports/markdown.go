@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -31,7 +32,8 @@ func Markdown(w io.Writer, run *result.Run) error {
 	}
 	markdownTable(&b, "| Dimension | Score | |\n|---|--:|---|", rows, len(rows))
 
-	if rows = markdownFailures(run); len(rows) > 0 {
+	rows = markdownFailures(run)
+	if len(rows) > 0 {
 		b.WriteString("#### What failed\n\n")
 		markdownTable(&b, "| Scenario | Check | Measured | Limit | Hint |\n|---|---|---|---|---|", rows, mostInList)
 	}
@@ -44,14 +46,14 @@ func Markdown(w io.Writer, run *result.Run) error {
 			if c.Worse {
 				direction = "🔴 worse"
 			}
-			rows = append(rows, []string{direction, inert(c.Scenario), inert(changeName(c)), inert(c.Before), inert(c.After)})
+			rows = append(rows, []string{direction, markdownCell(c.Scenario), markdownCell(changeName(c)), markdownCell(c.Before), markdownCell(c.After)})
 		}
 		markdownTable(&b, "| | Scenario | What | Before | After |\n|---|---|---|---|---|", rows, mostInList)
 	}
 
 	rows = nil
 	for _, s := range run.Scenarios {
-		row := []string{markdownMark(s.Passed), inert(s.Name)}
+		row := []string{markdownMark(s.Passed), markdownCell(s.Name)}
 		for _, d := range result.Scored {
 			row = append(row, scoreText(s, d))
 		}
@@ -67,17 +69,17 @@ func Markdown(w io.Writer, run *result.Run) error {
 func markdownFailures(run *result.Run) [][]string {
 	var rows [][]string
 	for _, s := range failures(run) {
-		name, before := inert(s.Name), len(rows)
+		name, before := markdownCell(s.Name), len(rows)
 		if s.Error != "" {
-			rows = append(rows, []string{name + "<br>" + inert(s.File), "could not run", inert(s.Error), "", ""})
+			rows = append(rows, []string{name + "<br>" + markdownCell(s.File), "could not run", markdownCell(s.Error), "", ""})
 		}
 		for _, c := range failedChecks(s) {
 			rows = append(rows, []string{
-				name + "<br>" + inert(c.String()), inert(c.Diagnostic().Message), inert(c.Actual), inert(c.Expected), inert(c.Hint),
+				name + "<br>" + markdownCell(c.String()), markdownCell(c.Diagnostic().Message), markdownCell(c.Actual), markdownCell(c.Expected), markdownCell(c.Hint),
 			})
 		}
 		if len(rows) == before {
-			rows = append(rows, []string{name + "<br>" + inert(s.File), "failed", inert(strings.Join(failedCells(s), "; ")), "", ""})
+			rows = append(rows, []string{name + "<br>" + markdownCell(s.File), "failed", markdownCell(strings.Join(failedCells(s), "; ")), "", ""})
 		}
 	}
 	return rows
@@ -113,11 +115,11 @@ var markup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[^\pL\pN _.,;:'"()%/=+?≤≥…→-]|(^|[^\pL\pN])_|_([^\pL\pN]|$)|:[^ 0-9]|(?i:www\.|gh-\d)`)
 })
 
-// inert returns text for a table cell: as it is if it holds no markup, and
+// markdownCell returns text for a table cell: as it is if it holds no markup, and
 // otherwise as code, in which GitHub makes no links and no mentions.
-func inert(text string) string {
+func markdownCell(text string) string {
 	const longest = 300
-	text = logLine(shorten(text, longest))
+	text = escape.Line(words.Shorten(text, longest))
 	if !markup().MatchString(text) {
 		return text
 	}

@@ -3,9 +3,9 @@ package reports
 import (
 	"slices"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/term"
 )
 
 // sweep draws the matrix with a row for each fault, as faults outnumber
@@ -27,41 +27,40 @@ func (c scorecard) sweep(s *result.Scenario) {
 		}
 		text := cellText(cell)
 		cells[[2]string{cell.Server, cell.Fault}] = text
-		widths[cell.Server] = max(widths[cell.Server], ansi.StringWidth(c.render(text)), ansi.StringWidth(escape(cell.Server)))
-		faultWidth = max(faultWidth, ansi.StringWidth(cell.Fault))
+		widths[cell.Server] = max(widths[cell.Server], c.Measure(text), c.Measure(cell.Server))
+		faultWidth = max(faultWidth, c.Measure(cell.Fault))
 	}
 	for len(servers) > 0 {
-		n, used := 0, c.indent+faultWidth
+		n, columns := 1, []int{faultWidth, widths[servers[0]]}
 		for ; n < len(servers); n++ {
-			if used += len(columnGap) + widths[servers[n]]; n > 0 && c.width > 0 && used > c.width {
+			columns = append(columns, widths[servers[n]])
+			if !c.Fits(columns...) {
 				break
 			}
 		}
-		tb := c.table(append([]string{"FAULT"}, servers[:n]...)...)
+		tb := c.Table(append([]string{"FAULT"}, servers[:n]...)...)
 		for _, fault := range faults {
 			row := []any{fault}
 			for _, server := range servers[:n] {
 				row = append(row, cells[[2]string{server, fault}])
 			}
-			tb.row(row...)
+			tb.Row(row...)
 		}
-		c.line()
-		tb.draw()
+		c.Line()
+		tb.Draw()
 		servers = servers[n:]
 	}
-	legend := c.table().wrap(0)
-	legend.row(dim.of("Each cell: calls lost on other servers / time to surface / time to recover."))
-	legend.draw()
-	failed, left := head(failedCells(s), c.most)
+	c.WrappedLine(term.Dim.Of("Each cell: calls lost on other servers / time to surface / time to recover."))
+	failed, left := ordered.Head(failedCells(s), c.most)
 	for _, text := range failed {
-		c.paragraph([]any{heldMark(false), " "}, text)
+		c.Paragraph([]any{heldMark(false), " "}, text)
 	}
 	c.more(left, "failed cell")
 }
 
 func cellText(cell result.Cell) any {
 	if !cell.Fired && cell.Passed {
-		return dim.of("not fired")
+		return term.Dim.Of("not fired")
 	}
 	surfaced, recovered := "-", "-"
 	if cell.Surfaced != nil {
@@ -70,9 +69,9 @@ func cellText(cell result.Cell) any {
 	if cell.Recovered != nil {
 		recovered = cell.Recovered.String()
 	}
-	text := plain.ofFormat(" %d / %s / %s", cell.Lost, surfaced, recovered)
+	text := term.Plain.Sprintf(" %d / %s / %s", cell.Lost, surfaced, recovered)
 	if !cell.Passed {
-		text.tone = bad
+		text.Tone = term.Bad
 	}
 	return []any{heldMark(cell.Passed), text}
 }

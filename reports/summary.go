@@ -19,7 +19,7 @@ func (t tally) String() string {
 	return words.Commas(t.held) + " of " + words.Count(t.total, "check") + " held"
 }
 
-// score rounds down, so that only a clean sheet is 100.
+// score rounds down, so that it is 100 only if every check held.
 func (t tally) score() int { return t.held * 100 / t.total }
 
 // dimensions lists them in the order in which they are shown.
@@ -78,7 +78,8 @@ func clockNote(run *result.Run) string {
 		count[s.Clock]++
 	}
 	const meaning = "times test the setup, and cannot show that a server got slower."
-	switch simulated, live := count["simulated"], count["real"]; {
+	simulated, live := count["simulated"], count["real"]
+	switch {
 	case simulated > 0 && live > 0:
 		return fmt.Sprintf("Real clock in %s, simulated in %s, where %s", words.Count(live, "scenario"), words.Commas(simulated), meaning)
 	case simulated > 0:
@@ -89,8 +90,8 @@ func clockNote(run *result.Run) string {
 	return ""
 }
 
-// facts describes how a scenario ran.
-func facts(s *result.Scenario) string {
+// runDetails describes how a scenario ran.
+func runDetails(s *result.Scenario) string {
 	var parts []string
 	add := func(before, value, after string) {
 		if value != "" {
@@ -107,7 +108,7 @@ func facts(s *result.Scenario) string {
 	}
 	add("", s.Clock, " clock")
 	if s.Session != 0 {
-		add("session s", strconv.FormatInt(s.Session, 10), "")
+		add("session ", words.SessionID(s.Session), "")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -170,18 +171,4 @@ func changeName(c result.Change) string {
 		return c.Name
 	}
 	return string(c.Dimension) + ": " + c.Name
-}
-
-// head returns the first n items, and how many are left.
-func head[T any](items []T, n int) (first []T, left int) {
-	n = min(n, len(items))
-	return items[:n], len(items) - n
-}
-
-// shorten cuts text to about n bytes, and marks the cut.
-func shorten(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + "…"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -85,7 +86,7 @@ func (f *budgetFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if f.suggest {
 		if err := r.Suggest(opts.Counter, f.syntax); err != nil {
-			return errors.Join(reports.BudgetVerdict(cmd.ErrOrStderr(), r, f.top), err)
+			return errors.Join(view.BudgetVerdict(cmd.ErrOrStderr(), r, f.top), err)
 		}
 	}
 	// Files come first, so that a closed pipe cannot cost them.
@@ -157,7 +158,7 @@ func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err erro
 
 func (f *budgetFlags) write(cmd *cobra.Command, r *budget.Report) error {
 	if f.html != "" {
-		err := writeReport(cmd, f.html, func(w io.Writer) error { return reports.BudgetHTML(w, r) })
+		err := writeReport(cmd, f.html, func(w io.Writer) error { return view.BudgetHTML(w, r) })
 		if err != nil || f.html == toStdout {
 			return err
 		}
@@ -166,9 +167,9 @@ func (f *budgetFlags) write(cmd *cobra.Command, r *budget.Report) error {
 	case f.json:
 		return reports.JSON(cmd.OutOrStdout(), r)
 	case f.suggest:
-		return reports.BudgetSuggestion(cmd.OutOrStdout(), cmd.ErrOrStderr(), r)
+		return view.BudgetSuggestion(cmd.OutOrStdout(), cmd.ErrOrStderr(), r)
 	}
-	return reports.Budget(cmd.OutOrStdout(), r, f.top)
+	return view.Budget(cmd.OutOrStdout(), r, f.top)
 }
 
 // findCallIDs gives the results that a report lists the ids that trace show takes.

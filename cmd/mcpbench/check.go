@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 func checkCommand() *cobra.Command {
@@ -40,7 +40,7 @@ It exits with 1 if a finding is an error.`,
 			if err != nil {
 				return err
 			}
-			return conclude(cmd, report, !report.Failed(), asJSON, reports.Check)
+			return conclude(cmd, report, !report.Failed(), asJSON, view.Check)
 		},
 	}
 	flags.add(cmd)

@@ -3,8 +3,8 @@ package main
 import (
 	"os"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/redact"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 // printError is the one way in which an error reaches the terminal.
@@ -19,5 +19,5 @@ func tell(label string, err error) {
 	if rulesErr != nil { // which may be the very error to tell
 		redactor, _ = redact.New(redact.Rules{}, os.Environ()) // only a rule can be wrong
 	}
-	_ = reports.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to say it
+	_ = view.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to say it
 }

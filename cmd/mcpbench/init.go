@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 func initCommand() *cobra.Command {
@@ -39,7 +39,7 @@ and overwrites nothing. With no configuration it writes a small example.`,
 			if err != nil {
 				return err
 			}
-			return reports.Started(cmd.OutOrStdout(), files, scaffold.Wrappings(cfg), "mcpbench run")
+			return view.FilesWritten(cmd.OutOrStdout(), files, scaffold.Wrappings(cfg), "mcpbench run")
 		},
 	}
 	f.addSource(cmd)

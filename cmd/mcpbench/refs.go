@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -78,7 +79,7 @@ func findSession(store *recorder.Store, ref string) (*recorder.Session, error) {
 	}
 	s, err := store.Session(id)
 	if errors.Is(err, recorder.ErrNotFound) {
-		err = diag.Errorf("%s holds no session %s", store.Path(), recorder.SessionID(id)).Hintf("see mcpbench trace list")
+		err = diag.Errorf("%s holds no session %s", store.Path(), words.SessionID(id)).Hintf("see mcpbench trace list")
 	}
 	return s, err
 }
@@ -112,7 +113,7 @@ func findCall(store *recorder.Store, ref string) (*recorder.Call, error) {
 	}
 	c, err := store.Call(id)
 	if errors.Is(err, recorder.ErrNotFound) {
-		err = diag.Errorf("%s holds no call %s", store.Path(), recorder.CallID(id)).Hintf("see mcpbench trace calls")
+		err = diag.Errorf("%s holds no call %s", store.Path(), words.CallID(id)).Hintf("see mcpbench trace calls")
 	}
 	return c, err
 }

@@ -10,14 +10,15 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 type retryFlags struct {
@@ -91,12 +92,12 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	}
 	retry := live.Retry(cmd.Context(), earlier, call, ignore)
 	live.Close()
-	return conclude(cmd, retry, retry.Passed, f.json, reports.Retry)
+	return conclude(cmd, retry, retry.Passed, f.json, view.Retry)
 }
 
 // upTo returns the calls that were sent to a stored call's server, up to and including it.
 func upTo(session *trace.Trace, stored *recorder.Call) ([]*trace.Call, error) {
-	switch name := recorder.CallID(stored.ID); {
+	switch name := words.CallID(stored.ID); {
 	case stored.Summary:
 		return nil, diag.Errorf("%s was stored without its arguments", name).Hintf("record it with --capture full")
 	case stored.RequestID == "":

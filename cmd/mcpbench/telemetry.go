@@ -3,13 +3,13 @@ package main
 import (
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/reports"
+	"github.com/mcpbench/mcpbench/reports/otlp"
 )
 
 // startTelemetry starts the live export that the OTEL_* variables ask for, if
 // any. Its failures are warnings, and never change the exit status.
-func startTelemetry() (telemetry *reports.Telemetry, stop func()) {
-	telemetry, err := reports.StartTelemetry(true)
+func startTelemetry() (telemetry *otlp.Exporter, stop func()) {
+	telemetry, err := otlp.Start(true)
 	if err != nil {
 		warn(err)
 	}

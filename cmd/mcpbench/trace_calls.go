@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 type callsFlags struct {
@@ -61,11 +61,11 @@ func (f *callsFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	case err != nil:
 		return err
 	case f.byTool:
-		return reports.ToolSummary(out, calls, f.json)
+		return view.ToolSummary(out, calls, f.json)
 	case f.json:
-		return reports.CallsJSON(out, calls)
+		return view.CallsJSON(out, calls)
 	default:
-		return reports.Calls(out, calls, f.newest(cmd))
+		return view.Calls(out, calls, f.newest(cmd))
 	}
 }
 

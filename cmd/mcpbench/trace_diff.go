@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 type diffFlags struct{ driftFlags }
@@ -68,7 +68,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	report.Finish(f.strict, func(compare.Gap) bool { return false })
-	return conclude(cmd, report, report.Passed, f.json, reports.Drift)
+	return conclude(cmd, report, report.Passed, f.json, view.Drift)
 }
 
 // load reads a fixture, whose ignore paths then apply, or a stored session.

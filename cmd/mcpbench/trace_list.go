@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 func traceListCommand() *cobra.Command {
@@ -21,9 +21,9 @@ func traceListCommand() *cobra.Command {
 				return err
 			}
 			if list.json {
-				return reports.SessionsJSON(cmd.OutOrStdout(), sessions)
+				return view.SessionsJSON(cmd.OutOrStdout(), sessions)
 			}
-			return reports.Sessions(cmd.OutOrStdout(), sessions, list.newest(cmd), store.Path())
+			return view.Sessions(cmd.OutOrStdout(), sessions, list.newest(cmd), store.Path())
 		}),
 	}
 	list.add(cmd, "sessions", 20)

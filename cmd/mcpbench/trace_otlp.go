@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
+	"github.com/mcpbench/mcpbench/reports/otlp"
 )
 
 func traceOTLPCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func sendSessions(cmd *cobra.Command, store *recorder.Store, refs []string) erro
 	if err != nil {
 		return err
 	}
-	telemetry, err := reports.StartTelemetry(false)
+	telemetry, err := otlp.Start(false)
 	if err != nil {
 		return err
 	}

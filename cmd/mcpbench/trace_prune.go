@@ -7,9 +7,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 type pruneFlags struct {
@@ -63,5 +63,5 @@ func (f *pruneFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if err != nil && len(pruned) == 0 {
 		return err
 	}
-	return errors.Join(reports.Pruned(cmd.OutOrStdout(), pruned, f.dryRun, f.json), err)
+	return errors.Join(view.Pruned(cmd.OutOrStdout(), pruned, f.dryRun, f.json), err)
 }

@@ -9,11 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -62,7 +64,7 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 			"mcpbench run --update " + path + "  records the fix, so that it passes offline",
 		}
 	}
-	return reports.Started(cmd.OutOrStdout(), files, nil, next...)
+	return view.FilesWritten(cmd.OutOrStdout(), files, nil, next...)
 }
 
 // choose fills in the trace and the calls, and returns the sessions that they come from.
@@ -88,7 +90,7 @@ func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []s
 	if err != nil {
 		return nil, err
 	}
-	traces, err := f.redactedSessions(cmd, []string{recorder.SessionID(stored.Session)})
+	traces, err := f.redactedSessions(cmd, []string{words.SessionID(stored.Session)})
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 func traceScrubCommand() *cobra.Command {
@@ -35,7 +35,7 @@ Without a session, all are scrubbed.`,
 			if err != nil {
 				return fmt.Errorf("not everything was scrubbed:\n%w", err)
 			}
-			return reports.Scrubbed(cmd.OutOrStdout(), len(sessions), changed, asJSON)
+			return view.Scrubbed(cmd.OutOrStdout(), len(sessions), changed, asJSON)
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 type showFlags struct {
@@ -57,13 +57,13 @@ func (f *showFlags) run(cmd *cobra.Command, store *recorder.Store, args []string
 		if err = errors.Join(err, checkReportPath("html", f.html)); err != nil {
 			return err
 		}
-		return writeReport(cmd, f.html, func(w io.Writer) error { return reports.SessionHTML(w, t) })
+		return writeReport(cmd, f.html, func(w io.Writer) error { return view.SessionHTML(w, t) })
 	}
-	view := reports.Timeline{Store: store, Session: session, Last: f.newest(cmd), Follow: f.follow}
+	timeline := view.Timeline{Store: store, Session: session, Last: f.newest(cmd), Follow: f.follow}
 	if f.json {
-		return view.JSON(cmd.Context(), cmd.OutOrStdout())
+		return timeline.JSON(cmd.Context(), cmd.OutOrStdout())
 	}
-	return view.Draw(cmd.Context(), cmd.OutOrStdout())
+	return timeline.Draw(cmd.Context(), cmd.OutOrStdout())
 }
 
 func (f *showFlags) showCall(cmd *cobra.Command, store *recorder.Store, ref string) error {
@@ -82,7 +82,7 @@ func (f *showFlags) showCall(cmd *cobra.Command, store *recorder.Store, ref stri
 		return err
 	}
 	if f.json {
-		return reports.CallJSON(cmd.OutOrStdout(), inspection)
+		return view.CallJSON(cmd.OutOrStdout(), inspection)
 	}
-	return reports.Call(cmd.OutOrStdout(), inspection, f.all)
+	return view.Call(cmd.OutOrStdout(), inspection, f.all)
 }

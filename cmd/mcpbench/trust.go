@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/redact"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 func trustCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func showDefinitions(w io.Writer, servers []*config.Server) error {
 	if err != nil {
 		return err
 	}
-	return reports.Definitions(w, servers, r)
+	return view.Definitions(w, servers, r)
 }
 
 func pin(w io.Writer, servers []*config.Server) error {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/replay"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 // driftFlags are the flags of the commands that compare two sessions.
@@ -81,7 +81,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	report := live.Verify(cmd.Context(), name, side, ignore)
 	live.Close()
 	report.Finish(f.strict, func(g compare.Gap) bool { return g.Write && f.skipWrites })
-	return conclude(cmd, report, report.Passed, f.json, reports.Drift)
+	return conclude(cmd, report, report.Passed, f.json, view.Drift)
 }
 
 // onlySide returns the one server of a session, or nil if it has none or several.

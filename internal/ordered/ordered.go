@@ -25,6 +25,12 @@ func Keys[V any](a, b map[string]V) []string {
 	return slices.Compact(all)
 }
 
+// Head returns the first n items, or all if there are fewer, and how many are left.
+func Head[T any](items []T, n int) (first []T, left int) {
+	n = min(n, len(items))
+	return items[:n], len(items) - n
+}
+
 // Percentile picks from one or more sorted samples by nearest rank, so it is
 // always a value that was really measured.
 func Percentile[T any](sorted []T, percent int) T { return sorted[(percent*len(sorted)+99)/100-1] }

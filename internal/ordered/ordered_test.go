@@ -19,3 +19,10 @@ func TestAPercentileIsASample(t *testing.T) {
 		assert.Equal(t, want, Percentile([]int{10, 20, 30, 40}, percent), percent)
 	}
 }
+
+func TestHeadCountsWhatItLeavesOut(t *testing.T) {
+	first, left := Head([]int{1, 2, 3}, 2)
+	assert.Equal(t, []any{[]int{1, 2}, 1}, []any{first, left})
+	first, left = Head([]int{1}, 2)
+	assert.Equal(t, []any{[]int{1}, 0}, []any{first, left})
+}

@@ -1,4 +1,4 @@
-// Package words writes counts, lists and excerpts for people.
+// Package words writes counts, ids, command lines and excerpts for people.
 package words
 
 import (
@@ -19,6 +19,20 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return Commas(n) + " " + noun + "s"
+}
+
+// SessionID writes a stored session's id as people read and type it: s12.
+func SessionID(id int64) string { return "s" + strconv.FormatInt(id, 10) }
+
+// CallID writes a stored call's id as people read and type it: c345.
+func CallID(id int64) string { return "c" + strconv.FormatInt(id, 10) }
+
+// Shorten cuts text to about n bytes, and marks the cut.
+func Shorten(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n], "") + "…"
 }
 
 // Command writes a command line, with quotes where a word would be misread.

@@ -22,3 +22,14 @@ func TestStderrTailIsBounded(t *testing.T) {
 	assert.Equal(t, strings.Repeat("\nstderr: again", 9)+"\nstderr: "+strings.Repeat("x", 300),
 		StderrTail(strings.Repeat("again\r\n", 50)+strings.Repeat("x", 1000)))
 }
+
+func TestCommas(t *testing.T) {
+	for n, want := range map[int]string{0: "0", 999: "999", 1000: "1,000", -100: "-100", -1234567: "-1,234,567"} {
+		assert.Equal(t, want, Commas(n))
+	}
+}
+
+func TestShortenCutsBetweenCharacters(t *testing.T) {
+	assert.Equal(t, "漢字", Shorten("漢字", 6))
+	assert.Equal(t, "漢…", Shorten("漢字", 5))
+}

@@ -1,0 +1,35 @@
+package term
+
+import (
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+)
+
+// Diagnostic draws d after a label, which may be nil.
+func (s *Screen) Diagnostic(label any, d *diag.Diagnostic) {
+	if d.File != "" {
+		label = []any{label, Bold.Of(d.String()), ": "}
+	}
+	first, rest, _ := strings.Cut(d.Message, "\n")
+	s.Line(label, first)
+	s.Indented(func() {
+		if rest != "" {
+			s.Paragraph(nil, rest)
+		}
+		if source := strings.TrimSpace(d.Source); source != "" && len(source) <= longestSource {
+			s.Paragraph(Dim.Sprintf("%d | ", d.Line), source)
+		}
+		for _, field := range []struct {
+			label Styled
+			text  string
+		}{{Dim.Of("expected: "), d.Expected}, {Dim.Of("actual: "), d.Actual}, {Accent.Of("hint: "), d.Hint}} {
+			if field.text != "" {
+				s.Paragraph(field.label, field.text)
+			}
+		}
+	})
+}
+
+// A longer source line, such as all of a minified file, is left out.
+const longestSource = 400

@@ -1,0 +1,73 @@
+package otlp
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// Export exports a finished session.
+func (x *Exporter) Export(t *trace.Trace, r *redact.Redactor) {
+	if x == nil {
+		return
+	}
+	t = r.With().Trace(t)
+	s := x.newSessionSpans(t.Session)
+	for i := range t.Events {
+		s.add(&t.Events[i])
+	}
+	s.pairer.Flush(s.Duration)
+	s.end()
+}
+
+// Follow exports a session as it happens. Its events go to write, which never
+// blocks, and end comes after the last of them.
+func (x *Exporter) Follow(session trace.Session, r *redact.Redactor) (write func(trace.Event), end func()) {
+	if x == nil {
+		return func(trace.Event) {}, func() {}
+	}
+	const mostEvents, mostBytes = 1 << 15, 256 << 20
+	if session.Started.IsZero() {
+		session.Started = time.Now()
+	}
+	session.Name = r.Text(session.Name)
+	s := x.newSessionSpans(session)
+	queue := make(chan *trace.Event, mostEvents)
+	var queued atomic.Int64
+	var dropped atomic.Bool
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		add, flush := r.With().Events(func(e trace.Event) { s.add(&e) })
+		defer flush()
+		for e := <-queue; e != nil; e = <-queue {
+			add(*e)
+			queued.Add(-int64(len(e.Frame.Data)))
+		}
+	})
+	write = func(e trace.Event) {
+		if queued.Load() < mostBytes {
+			select {
+			case queue <- &e:
+				queued.Add(int64(len(e.Frame.Data)))
+				return
+			default:
+			}
+		}
+		dropped.Store(true)
+	}
+	return write, func() {
+		queue <- nil
+		worker.Wait()
+		if dropped.Load() {
+			// A call that seems unanswered may only have lost its reply here.
+			x.fail(errors.New("the export is incomplete, as events came faster than it could take them"))
+		} else {
+			s.pairer.Flush(s.Duration)
+		}
+		s.end()
+	}
+}
