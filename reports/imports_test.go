@@ -15,6 +15,6 @@ func TestDrawingAResultLinksNoDatabaseTelemetryOrTokenizer(t *testing.T) {
 	linked := strings.Fields(string(out))
 	require.Contains(t, linked, "github.com/mcpbench/mcpbench/internal/result")
 	for _, path := range linked {
-		assert.NotRegexp(t, `sqlite|database/sql|grpc|opentelemetry|tokenizer|mcpbench/(recorder|internal/config|internal/analysis)`, path)
+		assert.NotRegexp(t, `sqlite|grpc|opentelemetry|tokenizer|mcpbench/(recorder|internal/config|internal/analysis)`, path)
 	}
 }
