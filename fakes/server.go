@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -19,11 +19,10 @@ type Server struct {
 	spec  *Spec
 	clock clock.Clock
 
-	// mu also guards the server's connections and their calls.
-	mu     sync.Mutex
-	used   map[*reply]int
-	listed map[string]bool // the tools that a reply has listed or unlisted
-	conns  []*conn
+	mu       sync.Mutex
+	used     map[*reply]int
+	listed   map[string]bool // the tools that a reply has listed or unlisted
+	sessions []*server.Session
 }
 
 // Server returns the declared server in its first state.
@@ -32,12 +31,20 @@ func (s *Spec) Server(c clock.Clock) *Server {
 }
 
 // Dial opens a connection, as a wire.Dialer does. It never fails.
-func (s *Server) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := &conn{Server: s, out: wire.NewOutbox(s.clock, toClient), open: map[string][]*call{}}
+func (s *Server) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+	session := server.New(ctx, s.clock, toClient)
+	toServer := session.Open(server.Handler{
+		Serve: func(r *server.Request) { (&call{Request: r, server: s}).serve() },
+		Ended: func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.sessions = slices.DeleteFunc(s.sessions, func(other *server.Session) bool { return other == session })
+		},
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.conns = append(s.conns, c)
-	return wire.Join(c.receive), nil
+	s.sessions = append(s.sessions, session)
+	return toServer, nil
 }
 
 // offers reports whether an item exists now. The caller holds s.mu.
@@ -62,7 +69,8 @@ func (s *Server) page(of *collection, key string, cursor gjson.Result) (result s
 	from := 0
 	if cursor.Type != gjson.Null {
 		var err error
-		if from, err = strconv.Atoi(cursor.Str); err != nil || from < 0 || from > len(of.items) {
+		from, err = strconv.Atoi(cursor.Str)
+		if err != nil || from < 0 || from > len(of.items) {
 			return "", false
 		}
 	}
@@ -80,7 +88,7 @@ func (s *Server) page(of *collection, key string, cursor gjson.Result) (result s
 		}
 		definitions = append(definitions, it.definition)
 	}
-	return wire.Object(key, "["+strings.Join(definitions, ",")+"]", "nextCursor", wire.Optional(next)), true
+	return wire.Object(key, wire.Array(definitions...), "nextCursor", wire.Optional(next)), true
 }
 
 // choose uses the first reply that fits the arguments and is not used up, and
@@ -108,11 +116,11 @@ func (s *Server) relist(listed map[string]bool) {
 		changed = changed || s.offers(&s.spec.tools, s.spec.tools.byName[name]) != now
 		s.listed[name] = now
 	}
-	conns := slices.Clone(s.conns)
+	sessions := slices.Clone(s.sessions)
 	s.mu.Unlock()
 	if changed {
-		for _, c := range conns {
-			c.announce()
+		for _, session := range sessions {
+			session.ToolsChanged()
 		}
 	}
 }

@@ -12,15 +12,13 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -81,12 +79,10 @@ type Spec struct {
 	pageSize                  int
 	tools, resources, prompts collection
 	// changes says that some reply alters the tool list.
-	changes bool
-	// serverInfo is the _meta of a modern result.
-	serverInfo string
-	// core answers the handshake and whatever else holds no declared data.
-	core      func() *mcpserver.MCPServer
-	discovery atomic.Pointer[wire.Message]
+	changes  bool
+	identity server.Identity
+	// meta is what a modern result gains.
+	meta string
 }
 
 // An item is a tool, a resource or a prompt.
@@ -164,19 +160,30 @@ func StandIn(c *trace.Catalog) *Spec {
 }
 
 func (s *Spec) identify(name, version, instructions string) {
-	name, version = cmp.Or(name, "fake"), cmp.Or(version, "1.0.0")
-	s.serverInfo = wire.Object(mcp.MetaKeyServerInfo, wire.Object("name", wire.Quote(name), "version", wire.Quote(version)))
-	s.core = sync.OnceValue(func() *mcpserver.MCPServer {
-		opts := []mcpserver.ServerOption{mcpserver.WithInstructions(instructions), mcpserver.WithToolCapabilities(s.changes)}
-		if len(s.resources.items) > 0 {
-			opts = append(opts, mcpserver.WithResourceCapabilities(false, false))
+	offers := func(c *collection) string {
+		if len(c.items) == 0 {
+			return ""
 		}
-		if len(s.prompts.items) > 0 {
-			opts = append(opts, mcpserver.WithPromptCapabilities(false))
-		}
-		return mcpserver.NewMCPServer(name, version, opts...)
-	})
+		return "{}"
+	}
+	tools := "{}"
+	if s.changes {
+		tools = `{"listChanged":true}`
+	}
+	s.identity = server.Identity{
+		Info:         wire.Object("name", wire.Quote(cmp.Or(name, "fake")), "version", wire.Quote(cmp.Or(version, "1.0.0"))),
+		Capabilities: wire.Object("prompts", offers(&s.prompts), "resources", offers(&s.resources), "tools", tools),
+		Instructions: wire.Optional(instructions),
+	}
+	s.meta = wire.Object("_meta", s.identity.Meta())
 }
+
+// speaksModern and speaksLegacy say which eras the fake is pinned to, if any.
+func (s *Spec) speaksModern() bool {
+	return s.protocol == "" || s.protocol == "modern" || mcp.IsModernProtocol(s.protocol)
+}
+
+func (s *Spec) speaksLegacy() bool { return s.protocol == "" || !s.speaksModern() }
 
 func (s *Spec) addTool(d *toolDecl, tools []string) error {
 	it := &item{unlisted: d.Unlisted, replies: justOK, definition: wire.Object(
@@ -250,4 +257,11 @@ func mappings(nodes ...*doc.Node) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func nodeJSON(n *doc.Node) string {
+	if n == nil {
+		return ""
+	}
+	return string(n.JSON())
 }

@@ -51,7 +51,8 @@ func (t *transcript) place(s step, exchange uint64, causal bool) *item {
 		owner = t.cause
 	}
 	it := t.attach(cmp.Or(owner, t.last), s)
-	if it.causal = causal; t.newest() != nil {
+	it.causal = causal
+	if t.newest() != nil {
 		t.floating = append(t.floating, it)
 	}
 	return it
@@ -87,7 +88,8 @@ func (t *transcript) fromServer(f *wire.Frame, ended []*trace.Call) {
 			}
 		}
 		paired := m.Type == wire.Response && len(ended) > 0 && ended[0].Result == m.Result.Raw && ended[0].Error == m.Error.Raw
-		if s.text = oneLine(m.Raw); s.text != m.Raw {
+		s.text = oneLine(m.Raw)
+		if s.text != m.Raw {
 			m = parse(s.text)
 		}
 		switch {
@@ -140,7 +142,7 @@ func (t *transcript) sent(m *wire.Message, s step, exchange uint64) {
 	switch newest := t.newest(); {
 	case m.Method == methodProgress && t.byToken[token] != nil:
 		owner := t.byToken[token]
-		if d := t.byExchange[exchange]; d != nil && d.request.meta.Get("progressToken").Raw == token {
+		if d := t.byExchange[exchange]; d != nil && d.request.Meta.Get("progressToken").Raw == token {
 			owner = d
 		}
 		s.text = set(s.text, pathProgress, anyID)

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -18,59 +19,64 @@ type profile struct {
 	modern bool
 	// handshake is the best recorded initialize, if there is one.
 	handshake *entry
-	// These are JSON. Only instructions may be empty.
-	capabilities, serverInfo, instructions string
+	server.Identity
+	// versions are the modern revisions that the server said it speaks.
+	versions []string
 }
 
 func newProfile(f *Fixture) *profile {
 	p := &profile{}
-	var offered []string
+	offered := "{}"
 	for _, e := range f.entries {
 		if e.when != "" {
 			continue
 		}
 		p.modern = p.modern || e.provesModern()
-		if feature, _, _ := strings.Cut(e.method, "/"); wire.IsList(feature+"/list") && !slices.Contains(offered, `"`+feature+`":{}`) {
-			offered = append(offered, `"`+feature+`":{}`)
+		if feature, _, _ := strings.Cut(e.method, "/"); wire.IsList(feature+"/list") && !gjson.Get(offered, feature).Exists() {
+			offered = wire.Merge(offered, wire.Object(feature, "{}"))
 		}
-		if e.modern && p.serverInfo == "" {
-			p.serverInfo = e.result().Get(wire.ServerInfoPath).Raw
+		if e.modern && p.Info == "" {
+			p.Info = e.result().Get(wire.ServerInfoPath).Raw
+		}
+		if e.method == methodDiscover {
+			for _, version := range e.result().Get("supportedVersions").Array() {
+				if mcp.IsModernProtocol(version.Str) && !slices.Contains(p.versions, version.Str) {
+					p.versions = append(p.versions, version.Str)
+				}
+			}
 		}
 		if e.method == methodInitialize && (p.handshake == nil || !p.handshake.result().Exists()) {
 			p.handshake = e
 		}
-		if (e.method == methodInitialize || e.method == methodDiscover) && p.capabilities == "" {
+		if (e.method == methodInitialize || e.method == methodDiscover) && p.Capabilities == "" {
 			result := e.result()
-			p.capabilities, p.instructions = result.Get("capabilities").Raw, result.Get("instructions").Raw
-			p.serverInfo = cmp.Or(p.serverInfo, result.Get("serverInfo").Raw)
+			p.Capabilities, p.Instructions = result.Get("capabilities").Raw, result.Get("instructions").Raw
+			p.Info = cmp.Or(p.Info, result.Get("serverInfo").Raw)
 		}
 	}
-	p.capabilities = cmp.Or(p.capabilities, "{"+strings.Join(offered, ",")+"}")
-	p.serverInfo = cmp.Or(p.serverInfo, `{"name":`+wire.Quote(cmp.Or(f.Name(), "replay"))+`,"version":"0"}`)
+	p.Capabilities = cmp.Or(p.Capabilities, offered)
+	p.Info = cmp.Or(p.Info, wire.Object("name", wire.Quote(cmp.Or(f.Name(), "replay")), "version", `"0"`))
 	return p
 }
 
-// improvise returns the answer to housekeeping that was not recorded, or nil if
+// defaultReply returns the answer to housekeeping that was not recorded, or nil if
 // the answer would have to be made up.
-func (c *conn) improvise(r *request) *entry {
+func (c *conn) defaultReply(r *request) *entry {
 	p := c.server.index.profile()
-	switch capability, _, _ := strings.Cut(r.method, "/"); {
-	case r.method == methodInitialize:
+	switch capability, _, _ := strings.Cut(r.Method, "/"); {
+	case r.Method == methodInitialize:
 		return p.initialize(gjson.Get(r.params, "protocolVersion").Str)
-	case r.method == methodDiscover && p.modern:
-		return resultEntry(p.introduce(`"supportedVersions":[` + wire.Quote(mcp.LATEST_PROTOCOL_VERSION) +
-			`],"_meta":{"io.modelcontextprotocol/serverInfo":` + p.serverInfo + "}"))
-	case r.method == methodDiscover, wire.IsList(r.method) && !gjson.Get(p.capabilities, capability).Exists():
-		return errorEntry(mcp.METHOD_NOT_FOUND, "Method not found")
-	case r.method == methodListen:
-		ack := wire.NewRequest("", methodAck, `{"notifications":`+cmp.Or(gjson.Get(r.params, "notifications").Raw, "{}")+"}")
+	case r.Method == methodDiscover && p.modern:
+		return resultEntry(p.Discover(mcp.LATEST_PROTOCOL_VERSION))
+	case r.Method == methodDiscover, wire.IsList(r.Method) && !gjson.Get(p.Capabilities, capability).Exists():
+		return errorEntry(server.UnknownMethod.Code, server.UnknownMethod.Message)
+	case r.Method == methodListen:
+		ack := server.Acknowledgement(anyID, cmp.Or(gjson.Get(r.params, "notifications").Raw, "{}"))
 		return &entry{steps: []step{{kind: stepSend, text: oneLine(string(ack))}}}
-	case r.method == methodSetLevel:
-		c.server.mu.Lock()
-		defer c.server.mu.Unlock()
-		c.level = gjson.Get(r.params, "level").Str
+	case r.Method == methodSetLevel:
+		c.level.Store(new(gjson.Get(r.params, "level").Str))
 		return resultEntry("{}")
-	case r.method == methodPing, p.modern && (r.method == "resources/subscribe" || r.method == "resources/unsubscribe"):
+	case r.Method == methodPing, p.modern && (r.Method == "resources/subscribe" || r.Method == "resources/unsubscribe"):
 		return resultEntry("{}")
 	}
 	return nil
@@ -78,14 +84,10 @@ func (c *conn) improvise(r *request) *entry {
 
 // initialize answers a client that asks for a revision which no recorded one did.
 func (p *profile) initialize(asked string) *entry {
-	known := slices.Contains(mcp.ValidProtocolVersions, asked) && !mcp.IsModernProtocol(asked)
 	if p.handshake == nil || p.modern && !p.handshake.result().Exists() {
-		if !known {
-			asked = mcp.LATEST_LEGACY_PROTOCOL_VERSION
-		}
-		return resultEntry(p.introduce(`"protocolVersion":` + wire.Quote(asked) + `,"serverInfo":` + p.serverInfo))
+		return resultEntry(p.Initialize(asked))
 	}
-	if !known || asked >= p.handshake.result().Get("protocolVersion").Str {
+	if !server.IsLegacy(asked) || asked >= p.handshake.result().Get("protocolVersion").Str {
 		return p.handshake
 	}
 	// An older client would hang up on a revision that it has never heard of.
@@ -94,13 +96,6 @@ func (p *profile) initialize(asked string) *entry {
 	reply := e.first(stepReply)
 	*reply = *reply.edited(set(reply.text, "result.protocolVersion", wire.Quote(asked)))
 	return &e
-}
-
-func (p *profile) introduce(members string) string {
-	if p.instructions != "" {
-		members += `,"instructions":` + p.instructions
-	}
-	return "{" + members + `,"capabilities":` + p.capabilities + "}"
 }
 
 func resultEntry(result string) *entry {
@@ -124,12 +119,7 @@ func modernized(method string, s *step) *step {
 	if !result.IsObject() || result.Get("resultType").Exists() {
 		return s
 	}
-	text := set(s.text, "result.resultType", `"complete"`)
-	cacheable := wire.IsList(method) || method == methodDiscover || method == string(mcp.MethodResourcesRead)
-	if cacheable && !result.Get("ttlMs").Exists() {
-		text = set(set(text, "result.ttlMs", "0"), "result.cacheScope", `"private"`)
-	}
-	return s.edited(text)
+	return s.edited(set(s.text, "result", wire.ModernResult(method, result.Raw)))
 }
 
 // askInTurn serves a multi round-trip result to a legacy client: it makes each
@@ -139,7 +129,7 @@ func (c *conn) askInTurn(r *request, result gjson.Result) {
 	var keys []string
 	result.Get("inputRequests").ForEach(func(key, input gjson.Result) bool {
 		id := strconv.Itoa(len(keys))
-		keys = append(keys, key.Raw)
+		keys = append(keys, key.Str)
 		p.entry.steps = append(p.entry.steps,
 			step{kind: stepSend, text: string(wire.NewRequest(id, input.Get("method").Str, input.Get("params").Raw))},
 			step{kind: stepAnswer, text: string(wire.NewResult(id, "{}"))})
@@ -154,10 +144,8 @@ func (c *conn) askInTurn(r *request, result gjson.Result) {
 				p.fail("the client did not give the input that the recorded server asked for")
 				return
 			}
-			keys[i] = key + ":" + gjson.Get(a.answer, "result").Raw
-		}
-		if len(keys) > 0 {
-			retry.params = set(retry.params, "inputResponses", "{"+strings.Join(keys, ",")+"}")
+			retry.params = set(retry.params, "inputResponses", wire.Merge(
+				gjson.Get(retry.params, "inputResponses").Raw, wire.Object(key, gjson.Get(a.answer, "result").Raw)))
 		}
 		if state := result.Get("requestState"); state.Exists() {
 			retry.params = set(retry.params, "requestState", state.Raw)
@@ -166,7 +154,8 @@ func (c *conn) askInTurn(r *request, result gjson.Result) {
 	}
 	// A fixture whose rounds never end must not spin.
 	const mostRounds = 10
-	if r.rounds++; r.rounds > mostRounds {
+	r.rounds++
+	if r.rounds > mostRounds {
 		p.fail("the recorded server keeps asking for input")
 		return
 	}

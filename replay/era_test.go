@@ -64,7 +64,11 @@ func TestEveryRevisionOpensEveryRecording(t *testing.T) {
 					assert.Equal(t, revision, session.Info.ProtocolVersion)
 					assert.Equal(t, "docs", session.Info.ServerInfo.Name)
 					assert.NotNil(t, session.Info.Capabilities.Tools)
-					for _, r := range [][2]string{{"tools/list", ""}, {"tools/call", `{"name":"get"}`}, {"ping", ""}} {
+					requests := [][2]string{{"tools/list", ""}, {"tools/call", `{"name":"get"}`}}
+					if revision != "2026-07-28" {
+						requests = append(requests, [2]string{"ping", ""})
+					}
+					for _, r := range requests {
 						done := session.Do(t.Context(), client.Request{Method: r[0], Params: r[1], Timeout: time.Second})
 						assert.Equal(t, trace.OK, done.Outcome, done.Reason)
 					}
@@ -163,4 +167,21 @@ func TestLogsFollowTheClientsLevel(t *testing.T) {
 	_, p := serve(t, f)
 	p.send(req(1, methodSetLevel, `{"level":"warning"}`))
 	assert.Equal(t, lines(failure, text(1, "ok")), p.send(call(1, "work", "{}")))
+}
+
+func TestWhatTheRecordedServerTookIsNotRefused(t *testing.T) {
+	ping := req(1, methodPing, "{"+modernMeta+"}")
+	_, p := serve(t, newScript().pair(discover, res(0, discovered)).fixture(t))
+	assert.EqualValues(t, -32601, p.ask(ping).Get("error.code").Int())
+	_, p = serve(t, newScript().pair(discover, res(0, discovered)).pair(ping, res(1, `{"resultType":"complete"}`)).fixture(t))
+	assert.True(t, p.ask(ping).Get("result").Exists())
+
+	next := func(text string) string { return strings.ReplaceAll(text, "2026-07-28", "2027-03-30") }
+	get := next(call(1, "get", "{}", modernMeta))
+	_, p = serve(t, newScript().pair(next(discover), res(0, next(discovered))).pair(get, text(1, "ok")).fixture(t))
+	assert.Equal(t, "ok", p.says(get), "a revision that the recorded server spoke")
+
+	tagged := strings.ReplaceAll(call(1, "get", "{}", modernMeta), "2026-07-28", "2025-11-25")
+	_, p = serve(t, newScript().handshake().pair(tagged, text(1, "ok")).fixture(t))
+	assert.Equal(t, "ok", p.says(tagged), "a legacy server takes no notice of _meta")
 }

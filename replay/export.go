@@ -115,9 +115,10 @@ func tidy(all []*transcript) {
 	}
 	for d := range drafts(all) {
 		if d.refused() && !accepted[d.key()+d.request.envelope(true)] {
-			// These two are about the body, whichever transport carries it.
+			// These are about the body, whichever transport carries it.
 			code := d.errorCode()
-			inBody := code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.UNSUPPORTED_PROTOCOL_VERSION && d.request.meta.Exists()
+			inBody := code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY ||
+				(code == mcp.UNSUPPORTED_PROTOCOL_VERSION || d.lackedMeta()) && d.request.Meta.Exists()
 			d.when = d.request.envelope(!inBody)
 		}
 	}
@@ -183,8 +184,17 @@ func (d *draft) key() string {
 
 // refused reports whether the server may have objected to the request's envelope.
 func (d *draft) refused() bool {
-	return isEnvelopeError(d.code) || d.status == http.StatusBadRequest ||
+	return isEnvelopeError(d.code) || d.lackedMeta() || d.status == http.StatusBadRequest ||
 		d.status == http.StatusNotFound && d.code == mcp.METHOD_NOT_FOUND
+}
+
+// lackedMeta reports whether the request failed, and lacked what a modern one must have.
+func (d *draft) lackedMeta() bool {
+	if d.code == 0 || !d.modern {
+		return false
+	}
+	problem := d.request.Problem()
+	return problem != nil && problem.Code == mcp.INVALID_PARAMS
 }
 
 func isEnvelopeError(code int64) bool {

@@ -106,7 +106,7 @@ const anyID = "0"
 // replyStep returns the step that replays a response.
 func replyStep(m *wire.Message) step {
 	if m.ID == "" {
-		m = parse(wire.Merge(`{"id":`+anyID+"}", m.Raw))
+		m = parse(wire.Merge(wire.Object("id", anyID), m.Raw))
 	}
 	before, after := m.AroundID()
 	s := step{kind: stepReply, text: m.Raw, idFrom: len(before), idTo: len(before) + len(anyID)}
@@ -209,7 +209,8 @@ func (f *Fixture) Keeping(old *Fixture) *Fixture {
 	}
 	g := &Fixture{header: f.header, path: f.path, openings: slices.Clone(f.openings), entries: slices.Clone(f.entries)}
 	for _, e := range old.entries {
-		if fresh[key(e)]--; fresh[key(e)] >= 0 || e.repeatable() {
+		fresh[key(e)]--
+		if fresh[key(e)] >= 0 || e.repeatable() {
 			continue
 		}
 		if len(g.openings) == len(f.openings) {

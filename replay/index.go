@@ -140,11 +140,12 @@ func (ix *index) addRedacted(method, name string, q *queue) {
 
 // find returns a request's key, and the queue of that key if there is one.
 func (ix *index) find(r *request) (key string, q *queue) {
-	if q = ix.verbatim[r.params]; q != nil && q.entries[0].method == r.method {
+	q = ix.verbatim[r.params]
+	if q != nil && q.entries[0].method == r.Method {
 		return q.key, q
 	}
-	params, name := matchable(r.method, r.params)
-	key = keyOf(r.method, name, params, ix.ignore)
+	params, name := matchable(r.Method, r.params)
+	key = keyOf(r.Method, name, params, ix.ignore)
 	return key, ix.exact[key]
 }
 

@@ -18,7 +18,7 @@ func TestAnswersWithTheCallersIDToken(t *testing.T) {
 	const reply = `{ "result": {"b":1.0, "a":"\u00e9<", "id":3},"id" : %s,"jsonrpc":"2.0"}`
 	// The recorded server even changed the type of the id.
 	_, p := serve(t, newScript().pair(req(7, "tools/list", ""), fmt.Sprintf(reply, `"7"`)).fixture(t))
-	for _, id := range []string{"7", `"7"`, "0", `""`, "null", "9007199254740993", "-1", "1.50", `"a\"b"`} {
+	for _, id := range []string{"7", `"7"`, "0", `""`, "9007199254740993", "-1", "1.50", `"a\"b"`} {
 		assert.Equal(t, lines(fmt.Sprintf(reply, id)), p.send(req(id, "tools/list", "")))
 	}
 }

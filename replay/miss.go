@@ -31,13 +31,13 @@ const hintRecord = "record the session again with this call in it"
 
 // explain says why a request has no entry. The queue spent is nil if none fits.
 func (s *Server) explain(r *request, spent *queue, reached int) Miss {
-	params, name := matchable(r.method, r.params)
+	params, name := matchable(r.Method, r.params)
 	// The explanation ends up in logs, so it quotes no secret of the client's.
 	if redactor, err := redact.New(redact.Rules{}, nil); err == nil {
 		params = string(redactor.JSON([]byte(params)))
 	}
-	what := "replay miss: " + describe(r.method, wire.Message{Params: gjson.Parse(params)}.Target())
-	m := Miss{Method: r.method, UsedUp: spent != nil, Hint: hintRecord}
+	what := "replay miss: " + describe(r.Method, wire.Message{Params: gjson.Parse(params)}.Target())
+	m := Miss{Method: r.Method, UsedUp: spent != nil, Hint: hintRecord}
 	if spent != nil {
 		last := spent.entries[len(spent.entries)-1]
 		m.Pos = s.fixture.pos(last)
@@ -46,9 +46,9 @@ func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 		return m
 	}
 	m.Message = what + " was never seen"
-	nearest, differences := s.nearest(r.method, name, params, reached)
+	nearest, differences := s.nearest(r.Method, name, params, reached)
 	if nearest == nil {
-		if near := diag.Nearest(name, s.fixture.names(r.method)); near != "" {
+		if near := diag.Nearest(name, s.fixture.names(r.Method)); near != "" {
 			m.Message += fmt.Sprintf("; the nearest recording is of %q", near)
 		} else if name != "" {
 			m.Message += "; the fixture has no call of that name"

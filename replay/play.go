@@ -33,8 +33,16 @@ type play struct {
 	then func()
 }
 
+// An ask is a request made of the client.
+type ask struct {
+	// id is the one that the client was sent.
+	id, method string
+	// answer is the client's whole response, once it has come.
+	answer string
+}
+
 func (c *conn) start(r *request, e *entry, again bool) {
-	p := &play{conn: c, request: r, entry: e, again: again && e.repeatable(), replied: r.id == ""}
+	p := &play{conn: c, request: r, entry: e, again: again && e.repeatable(), replied: r.ID == ""}
 	if c.server.opts.Timing > 0 {
 		p.start = c.server.clock.Now()
 	}
@@ -43,19 +51,22 @@ func (c *conn) start(r *request, e *entry, again bool) {
 
 // run performs the steps until one has to wait.
 func (p *play) run() {
-	for p.next < len(p.entry.steps) && p.conn.exit.Load() == nil {
+	for p.next < len(p.entry.steps) {
 		s := &p.entry.steps[p.next]
 		if s.kind == stepAnswer && p.waitForAnswer(s) || s.kind != stepAnswer && s.kind != stepHang && p.waitForTime(s) {
 			return
 		}
 		p.next++
 		p.perform(s)
+		if s.kind == stepExit {
+			return
+		}
 	}
 	switch {
 	case p.then != nil:
 		p.then()
 	case p.status != 0 && p.overHTTP():
-		p.conn.send(wire.Frame{Kind: wire.Done, Exchange: p.request.exchange})
+		p.endResponse()
 	case p.status != 0 && !p.replied:
 		_, reason := trace.HTTPFailure(p.status)
 		p.fail("the recorded server answered " + reason)
@@ -68,30 +79,14 @@ func (p *play) scaled(s *step) time.Duration {
 }
 
 func (p *play) waitForTime(s *step) bool {
-	c, server := p.conn, p.conn.server
-	if server.opts.Timing <= 0 {
+	if p.conn.server.opts.Timing <= 0 {
 		return false
 	}
-	delay := p.start + p.scaled(s) - server.clock.Now()
-	if delay <= 0 {
-		return false
+	delay := p.start + p.scaled(s) - p.conn.server.clock.Now()
+	if delay > 0 {
+		p.request.After(delay, p.run)
 	}
-	server.mu.Lock()
-	defer server.mu.Unlock()
-	if !p.replied {
-		c.due++
-	}
-	c.waiting[p] = server.clock.AfterFunc(delay, func() {
-		server.mu.Lock()
-		wanted := c.release(p)
-		c.busy++
-		server.mu.Unlock()
-		if wanted {
-			p.run()
-		}
-		c.leave()
-	})
-	return true
+	return delay > 0
 }
 
 func (p *play) waitForAnswer(s *step) bool {
@@ -101,19 +96,19 @@ func (p *play) waitForAnswer(s *step) bool {
 	if a == nil || a.answer != "" {
 		return false
 	}
-	p.awaits, p.conn.waiting[p] = a, nil
+	p.awaits = a
 	return true
 }
 
 // overHTTP reports whether the request has an HTTP response all to itself.
-func (p *play) overHTTP() bool { return p.request.exchange != 0 && p.request.batch == nil }
+func (p *play) overHTTP() bool { return p.request.Exchange != 0 && !p.request.Batched() }
 
 // stream returns the exchange on which to send: the request's until its reply.
 func (p *play) stream() uint64 {
 	if p.replied {
 		return 0
 	}
-	return p.request.exchange
+	return p.request.Exchange
 }
 
 func (p *play) perform(s *step) {
@@ -126,11 +121,10 @@ func (p *play) perform(s *step) {
 	case stepAnswer:
 		p.check(s)
 	case stepExit:
-		c.exit.CompareAndSwap(nil, s.frame().Exit)
+		c.Exit(s.frame().Exit)
 	case stepHangUp:
 		if p.overHTTP() {
-			p.replied = true
-			c.send(wire.Frame{Kind: wire.Done, Exchange: p.request.exchange})
+			p.endResponse()
 		} else {
 			p.fail("the recorded server's stream ended before the reply")
 		}
@@ -143,15 +137,22 @@ func (p *play) perform(s *step) {
 			p.status = f.HTTP.Status
 		}
 		if p.status == 0 || p.overHTTP() {
-			c.send(f)
+			c.Send(f)
 		}
 	}
+}
+
+// endResponse ends the request's HTTP response, with or without a reply.
+func (p *play) endResponse() {
+	p.replied = true
+	p.request.Reply(nil)
+	p.conn.Send(wire.Frame{Kind: wire.Done, Exchange: p.request.Exchange})
 }
 
 // fail answers with an error where the recorded failure has no form on this transport.
 func (p *play) fail(message string) {
 	p.replied = true
-	p.conn.reply(p.request, wire.NewError(p.request.id, mcp.INTERNAL_ERROR, message, ""))
+	p.request.Fail(mcp.INTERNAL_ERROR, message)
 }
 
 func (p *play) reply(s *step) {
@@ -160,13 +161,13 @@ func (p *play) reply(s *step) {
 	}
 	p.replied = true
 	switch r := p.request; {
-	case r.modern && !p.entry.modern:
-		s = modernized(r.method, s)
-	case !r.modern && p.entry.modern && s.get("result.resultType").Str == "input_required":
+	case r.Stateless && !p.entry.modern:
+		s = modernized(r.Method, s)
+	case !r.Stateless && p.entry.modern && s.get("result.resultType").Str == "input_required":
 		p.conn.askInTurn(r, s.get("result"))
 		return
 	}
-	p.conn.reply(p.request, s.withID(p.request.id))
+	p.request.Reply(s.withID(p.request.ID))
 }
 
 // check ends the call in a miss if the client did not answer as it did in the recording.
@@ -193,75 +194,63 @@ func (p *play) send(s *step) {
 	r, m, text := p.request, parse(s.text), s.text
 	tagged := s.get(pathSubscription).Exists()
 	switch {
-	case m.Type == wire.Request && r.modern && !p.entry.modern:
+	case m.Type == wire.Request && r.Stateless && !p.entry.modern:
 		return // a modern client takes no requests
 	case m.Type == wire.Request:
-		a := p.conn.newAsk(p, m)
-		if p.asks == nil {
-			p.asks = map[string]*ask{}
-		}
-		p.asks[m.ID], text = a, string(m.WithID(a.id))
+		p.ask(s, m)
+		return
 	case m.Method == methodCancelled && p.asks[m.Params.Get("requestId").Raw] != nil:
 		text = set(text, "params.requestId", p.asks[m.Params.Get("requestId").Raw].id)
 	case m.Method == methodProgress:
-		token := r.meta.Get("progressToken")
-		if token.Type == gjson.Null {
+		if r.ProgressToken() == "" {
 			return
 		}
-		text = set(text, pathProgress, token.Raw)
+		text = set(text, pathProgress, r.ProgressToken())
 	case m.Method == methodLog && !p.wantsLog(m.Params.Get("level").Str), p.again && isChange(m.Method):
 		return
 	case m.Method == methodAck:
-		text = set(text, pathSubscription, r.id)
-	case r.modern && (tagged || isChange(m.Method) && !p.entry.modern):
-		p.conn.announce(m)
+		text = set(text, pathSubscription, r.ID)
+	case r.Stateless && (tagged || isChange(m.Method) && !p.entry.modern):
+		p.conn.Publish(m)
 		return
 	case tagged:
 		text = remove(text, pathSubscription)
 	}
-	p.conn.send(wire.Frame{Data: []byte(s.before + text + s.after), Exchange: p.stream()})
+	p.conn.Send(wire.Frame{Data: []byte(s.before + text + s.after), Exchange: p.stream()})
+}
+
+// ask makes a recorded request of the client, under its recorded id if that is unused.
+func (p *play) ask(s *step, m *wire.Message) {
+	a := &ask{method: m.Method}
+	if p.asks == nil {
+		p.asks = map[string]*ask{}
+	}
+	p.asks[m.ID] = a
+	build := func(id string) []byte { return []byte(s.before + string(m.WithID(id)) + s.after) }
+	a.id = p.request.Ask(m.ID, build, func(response *wire.Message) {
+		if response == nil {
+			return
+		}
+		p.conn.server.mu.Lock()
+		a.answer = response.Raw
+		waiting := p.awaits == a
+		p.conn.server.mu.Unlock()
+		if waiting {
+			p.run()
+		}
+	}).ID
 }
 
 func (p *play) wantsLog(level string) bool {
-	least := p.request.meta.Get(metaLogLevel).Str
-	if !p.request.modern {
-		p.conn.server.mu.Lock()
-		least = p.conn.level
-		p.conn.server.mu.Unlock()
+	least := p.request.Meta.Get(metaLogLevel).Str
+	if level := p.conn.level.Load(); level != nil && !p.request.Stateless {
+		least = *level
 	}
 	if least == "" {
-		return !p.request.modern
+		return !p.request.Stateless
 	}
 	levels := []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 	return slices.Index(levels, level) >= slices.Index(levels, least)
-}
-
-// announce tells a change to each subscription that asked for it.
-func (c *conn) announce(m *wire.Message) {
-	c.server.mu.Lock()
-	listens := slices.Clone(c.listens)
-	c.server.mu.Unlock()
-	for _, listen := range listens {
-		if subscribes(gjson.Get(listen.params, "notifications"), m) {
-			c.send(wire.Frame{Data: []byte(set(m.Raw, pathSubscription, listen.id)), Exchange: listen.exchange})
-		}
-	}
-}
-
-func subscribes(filter gjson.Result, m *wire.Message) bool {
-	switch m.Method {
-	case "notifications/tools/list_changed":
-		return filter.Get("toolsListChanged").Bool()
-	case "notifications/prompts/list_changed":
-		return filter.Get("promptsListChanged").Bool()
-	case "notifications/resources/list_changed":
-		return filter.Get("resourcesListChanged").Bool()
-	case "notifications/resources/updated":
-		return slices.ContainsFunc(filter.Get("resourceSubscriptions").Array(), func(uri gjson.Result) bool {
-			return uri.Str == m.Params.Get("uri").Str
-		})
-	}
-	return true
 }
 
 // set returns JSON with a value in place. JSON of the wrong shape stays as it is.

@@ -65,8 +65,8 @@ func TestEndWaitsForTheAnswersStillDue(t *testing.T) {
 
 func TestEndWaitsOnRealTimeToo(t *testing.T) {
 	p := connect(t, slowAndFast().fixture(t).Server(clock.Real(), Options{Timing: 0.1}))
-	p.toServer(wire.Frame{Data: []byte(call(1, "slow", "{}"))})
-	p.toServer(wire.Frame{Kind: wire.End})
+	p.Send(wire.Frame{Data: []byte(call(1, "slow", "{}"))})
+	p.Send(wire.Frame{Kind: wire.End})
 	var heard []string
 	require.Eventually(t, func() bool { heard = append(heard, p.take()...); return len(heard) >= 2 }, time.Minute, time.Millisecond)
 	assert.Equal(t, lines(text(1, "slow"), "end 0"), heard)
@@ -289,5 +289,17 @@ func TestARefusalIsKeptForTheEnvelopeThatEarnedIt(t *testing.T) {
 	assert.Equal(t, lines("#1 "+text(1, "ok")), p.post(1, good, get))
 	for range 2 {
 		assert.Equal(t, lines("#2 http 400", "#2 "+mismatch, "#2 done"), p.post(2, bad, get))
+	}
+}
+
+func TestARecordedRefusalOfBadInputReplaysAsRecorded(t *testing.T) {
+	good := call(1, "get", "{}", modernMeta)
+	for bad, refusal := range map[string]string{
+		strings.Replace(good, "clientCapabilities", "other", 1): string(wire.NewError("1", -32000, "who are you?", "")),
+		strings.Replace(good, `"2.0"`, `"1.0"`, 1):              string(wire.NewError("1", -32600, "too old", "")),
+	} {
+		_, p := serve(t, newScript().pair(bad, refusal).pair(good, text(1, "ok")).fixture(t))
+		assert.Equal(t, lines(refusal), p.send(bad))
+		assert.Equal(t, "ok", p.says(good))
 	}
 }

@@ -45,7 +45,7 @@ func (s *Server) take(p *progress, r *request) match {
 		s.used[refusal.number] = true
 		return match{entry: refusal}
 	}
-	if r.method == methodDiscover && s.opts.ManyClients {
+	if r.Method == methodDiscover && s.opts.ManyClients {
 		p.arrivals, p.reached = p.arrivals+1, 0
 		clear(p.spent)
 	}
@@ -59,8 +59,9 @@ func (s *Server) take(p *progress, r *request) match {
 		return match{entry: s.advance(p, best)}
 	case best.queue != nil && (s.opts.Repeat || best.entries[0].repeatable()):
 		return match{entry: best.entries[best.next-1], again: true}
-	case best.queue == nil && !isHousekeeping(r.method):
-		if refusal = s.index.anyRefusal(key); refusal != nil {
+	case best.queue == nil && !isHousekeeping(r.Method):
+		refusal = s.index.anyRefusal(key)
+		if refusal != nil {
 			s.used[refusal.number] = true
 		}
 	}
@@ -79,9 +80,9 @@ func (at place) number() int { return at.entries[at.next].number }
 // earliestRedacted returns the first entry that is due among the redacted ones
 // that fit a request. Failing that it returns best, or else a spent queue that fits.
 func (s *Server) earliestRedacted(p *progress, r *request, best place) place {
-	params, name := matchable(r.method, r.params)
+	params, name := matchable(r.Method, r.params)
 	fits := func(q *queue) bool { return len(s.index.diff(q.params, params)) == 0 }
-	groups := s.index.redacted(r.method, name, params)
+	groups := s.index.redacted(r.Method, name, params)
 	for _, g := range groups {
 		for i := p.spent[g]; i < len(g.queues) && (!best.due || g.queues[i].entries[0].number < best.number()); i++ {
 			switch at := s.peek(p, g.queues[i]); {

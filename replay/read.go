@@ -76,7 +76,8 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var pieces [][]byte
 	for size := 0; ; {
 		piece, err := r.ReadSlice('\n')
-		if size += len(piece); size > maxLine {
+		size += len(piece)
+		if size > maxLine {
 			return nil, bufio.ErrTooLong
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

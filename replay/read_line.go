@@ -184,7 +184,7 @@ func messageStep(kind stepKind, text string) (s step, problem string) {
 	// A message written by hand may leave out what is always the same.
 	if m.ID == "" && (m.Method != "" || m.Result.Exists() || m.Error.Exists()) && strings.HasPrefix(text, "{") {
 		if kind != stepSend {
-			m = parse(wire.Merge(`{"id":`+anyID+"}", m.Raw))
+			m = parse(wire.Merge(wire.Object("id", anyID), m.Raw))
 		}
 		if !gjson.Get(text, "jsonrpc").Exists() {
 			m = parse(wire.Merge(`{"jsonrpc":"2.0"}`, m.Raw))

@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -55,40 +55,26 @@ func isChange(method string) bool {
 
 // A request is a client's request or notification, live or recorded.
 type request struct {
-	id, method string
+	*server.Request
 	// params is JSON without the volatile members of _meta, or empty.
-	params   string
-	meta     gjson.Result
-	exchange uint64
-	header   http.Header
-	modern   bool
-	// batch, if set, collects the reply at slot.
-	batch *batch
-	slot  int
+	params string
 	// rounds counts the multi round-trip results played out for a legacy client.
 	rounds int
 }
 
-func newRequest(m *wire.Message, f *wire.Frame) *request {
-	r := &request{id: m.ID, method: m.Method, params: m.Params.Raw, exchange: f.Exchange}
-	if f.HTTP != nil {
-		r.header = f.HTTP.Header
-	}
-	if m.Params.IsObject() {
-		r.meta = m.Params.Get("_meta")
-	}
-	if r.meta.Exists() {
-		r.params = rebuild(m.Params, func(key string, value gjson.Result) string {
+func newRequest(received *server.Request) *request {
+	r := &request{Request: received, params: received.Params.Raw}
+	if r.Meta.Exists() {
+		r.params = rebuild(r.Params, func(key string, value gjson.Result) string {
 			if key != "_meta" {
 				return value.Raw
 			}
 			if task := value.Get(metaRelatedTask); task.Exists() {
-				return `{"io.modelcontextprotocol/related-task":` + task.Raw + "}"
+				return wire.Object("io.modelcontextprotocol/related-task", task.Raw)
 			}
 			return ""
 		})
 	}
-	r.modern = r.meta.Get(metaVersion).Exists() || mcp.IsModernProtocol(r.header.Get(mcp.HeaderProtocolVersion))
 	return r
 }
 
@@ -118,7 +104,7 @@ func matchable(method, params string) (text, name string) {
 	object := gjson.Parse(params)
 	switch {
 	case method == methodInitialize:
-		return `{"protocolVersion":` + cmp.Or(object.Get("protocolVersion").Raw, "null") + "}", ""
+		return wire.Object("protocolVersion", cmp.Or(object.Get("protocolVersion").Raw, "null")), ""
 	case object.Type == gjson.Null:
 		return "{}", ""
 	case !object.IsObject():
@@ -162,7 +148,7 @@ func matchableMember(key string, value gjson.Result) string {
 	case key == "inputResponses" && value.IsObject():
 		// What a model or a person says varies. Whether they agreed must not.
 		return rebuild(value, func(_ string, response gjson.Result) string {
-			return `{"action":` + cmp.Or(response.Get("action").Raw, "null") + "}"
+			return wire.Object("action", cmp.Or(response.Get("action").Raw, "null"))
 		})
 	}
 	return value.Raw
@@ -183,21 +169,16 @@ func paramsIgnore(ig canon.Ignore) canon.Ignore {
 
 // envelope returns what a server checks before it looks at a request's params.
 func (r *request) envelope(withHeaders bool) string {
-	var members []string
-	if v := r.meta.Get(metaVersion); v.Exists() {
-		members = append(members, `"protocolVersion":`+v.Raw)
-	}
-	if v := r.meta.Get(metaCapabilities); v.Exists() {
-		members = append(members, `"clientCapabilities":`+v.Raw)
-	}
-	if withHeaders && r.header != nil {
-		var headers []string
-		for _, name := range slices.Sorted(maps.Keys(r.header)) {
+	headers := ""
+	if withHeaders && r.Header != nil {
+		headers = "{}"
+		for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 			if lower := strings.ToLower(name); strings.HasPrefix(lower, "mcp-") && lower != "mcp-session-id" {
-				headers = append(headers, wire.Quote(lower)+":"+wire.Quote(strings.Join(r.header[name], ", ")))
+				headers = wire.Merge(headers, wire.Object(lower, wire.Quote(strings.Join(r.Header[name], ", "))))
 			}
 		}
-		members = append(members, `"headers":{`+strings.Join(headers, ",")+"}")
 	}
-	return canon.JSON("{"+strings.Join(members, ",")+"}", canon.Ignore{})
+	return canon.JSON(wire.Object(
+		"protocolVersion", r.Meta.Get(metaVersion).Raw, "clientCapabilities", r.Meta.Get(metaCapabilities).Raw, "headers", headers,
+	), canon.Ignore{})
 }

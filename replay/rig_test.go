@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/testhome"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { testhome.Wrap(m).Run() }
 
 const (
-	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	modernMeta = mcptest.ModernMeta
 	hello      = `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"docs","version":"1.2"}}`
 	discovered = `{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":true}},` +
 		`"instructions":"Search first.","ttlMs":0,"cacheScope":"public",` +
@@ -132,38 +132,30 @@ func mustRead(t require.TestingT, text string) *Fixture {
 }
 
 // A peer is a client that sees what the server sends as lines of text.
-type peer struct {
-	toServer wire.Sink
-	mu       sync.Mutex
-	heard    []string
-}
+type peer struct{ *mcptest.Peer }
 
 func connect(t require.TestingT, s *Server) *peer {
-	p := &peer{}
-	var err error
-	p.toServer, err = s.Dial(context.Background(), func(f wire.Frame) {
-		line := string(f.Data)
-		switch {
-		case f.Kind == wire.End:
-			line = "end " + strconv.Itoa(f.Exit.Code)
-		case f.Kind == wire.Head:
-			line = "http " + strconv.Itoa(f.HTTP.Status)
-		case f.Kind == wire.Done:
-			line = "done"
-		case f.Kind == wire.Stderr:
-			line = "stderr " + line
-		case f.Partial:
-			line = "partial " + line
-		}
-		if f.Exchange != 0 {
-			line = fmt.Sprintf("#%d %s", f.Exchange, line)
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.heard = append(p.heard, line)
-	})
-	require.NoError(t, err)
-	return p
+	return &peer{mcptest.Dial(context.Background(), t, s.clock, s.Dial)}
+}
+
+func frameText(f wire.Frame) string {
+	line := string(f.Data)
+	switch {
+	case f.Kind == wire.End:
+		line = "end " + strconv.Itoa(f.Exit.Code)
+	case f.Kind == wire.Head:
+		line = "http " + strconv.Itoa(f.HTTP.Status)
+	case f.Kind == wire.Done:
+		line = "done"
+	case f.Kind == wire.Stderr:
+		line = "stderr " + line
+	case f.Partial:
+		line = "partial " + line
+	}
+	if f.Exchange != 0 {
+		line = fmt.Sprintf("#%d %s", f.Exchange, line)
+	}
+	return line
 }
 
 func serve(t require.TestingT, f *Fixture) (*Server, *peer) {
@@ -172,15 +164,14 @@ func serve(t require.TestingT, f *Fixture) (*Server, *peer) {
 }
 
 // take returns what has come since it was last called.
-func (p *peer) take() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	heard := p.heard
-	p.heard = nil
+func (p *peer) take() (heard []string) {
+	for _, f := range p.Unread() {
+		heard = append(heard, frameText(f.Frame))
+	}
 	return heard
 }
 
-func (p *peer) frame(f wire.Frame) []string { p.toServer(f); return p.take() }
+func (p *peer) frame(f wire.Frame) []string { p.Send(f); return p.take() }
 
 func (p *peer) send(line string) []string { return p.frame(wire.Frame{Data: []byte(line)}) }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -35,7 +36,7 @@ type Server struct {
 	clock   clock.Clock
 	opts    Options
 
-	// mu guards the rest, and the state of every connection.
+	// mu guards the rest, and what the plays have asked their clients.
 	mu     sync.Mutex
 	dials  int
 	shared *progress
@@ -58,11 +59,11 @@ func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
 
 // Dial opens a connection; it is a wire.Dialer. It fails only if an ignore path
 // in the options is not valid.
-func (s *Server) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
+func (s *Server) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	c := &conn{server: s, toClient: toClient, progress: s.shared, busy: 1, waiting: map[*play]func(){}}
+	c := &conn{Session: server.New(ctx, s.clock, toClient), server: s, progress: s.shared}
 	if s.opts.ManyClients {
 		c.progress = newProgress()
 	}
@@ -70,9 +71,8 @@ func (s *Server) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) 
 	opening := s.fixture.openings[min(s.dials, len(s.fixture.openings)-1)]
 	s.dials++
 	s.mu.Unlock()
-	c.start(&request{}, opening, false)
-	c.leave()
-	return wire.Join(c.receive), nil
+	start := func(r *server.Request) { c.start(newRequest(r), opening, false) }
+	return c.Open(server.Handler{Start: start, Serve: c.receive, Ended: c.ended}), nil
 }
 
 // Misses returns the requests that the fixture could not answer, in order.

@@ -61,7 +61,7 @@ func (e *entry) appendTo(t *trace.Trace, conn int) {
 		case s.kind == stepAnswer:
 			write(s.at, trace.Client, wire.Frame{Data: []byte(s.text)})
 		case s.cancelled:
-			write(s.at, trace.Client, wire.Frame{Data: wire.NewRequest("", methodCancelled, `{"requestId":`+id+"}")})
+			write(s.at, trace.Client, wire.Frame{Data: wire.NewRequest("", methodCancelled, wire.Object("requestId", id))})
 		case s.kind != stepHang && s.kind != stepHangUp:
 			write(s.at, trace.Server, s.frame())
 		}

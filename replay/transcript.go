@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -137,15 +138,15 @@ func (t *transcript) fromClient(f *wire.Frame) {
 			case m.Type == wire.Response:
 				t.answered(m)
 			case m.Type != wire.Invalid && m.Method != methodCancelled:
-				t.begin(newRequest(m, f))
+				t.begin(newRequest(server.Read(m, f)))
 			}
 		}
 	}
 }
 
 func (t *transcript) begin(r *request) {
-	e := &entry{method: r.method, params: oneLine(r.params), notify: r.id == "", modern: r.modern}
-	if r.method == methodInitialize {
+	e := &entry{method: r.Method, params: oneLine(r.params), notify: r.ID == "", modern: r.Stateless}
+	if r.Method == methodInitialize {
 		e.params = remove(e.params, "clientInfo")
 	}
 	d := &draft{entry: e, request: r, seq: t.seq, start: t.now, open: !e.notify}
@@ -155,14 +156,14 @@ func (t *transcript) begin(r *request) {
 		return
 	}
 	t.byEvent[t.seq] = append(t.byEvent[t.seq], d)
-	if r.exchange != 0 {
-		t.byExchange[r.exchange] = d
+	if r.Exchange != 0 {
+		t.byExchange[r.Exchange] = d
 	}
-	if token := r.meta.Get("progressToken"); token.Exists() {
+	if token := r.Meta.Get("progressToken"); token.Exists() {
 		t.byToken[token.Raw] = d
 	}
-	if r.method == methodListen {
-		t.byListen[r.id], t.last, t.cause = d, d, d
+	if r.Method == methodListen {
+		t.byListen[r.ID], t.last, t.cause = d, d, d
 		return
 	}
 	if other := t.newest(); other != nil {
@@ -193,7 +194,7 @@ func (t *transcript) newest() *draft {
 func (t *transcript) close(call *trace.Call) *draft {
 	t.server = cmp.Or(t.server, call.Server)
 	sent := t.byEvent[call.RequestEvent]
-	i := slices.IndexFunc(sent, func(d *draft) bool { return d.open && d.request.id == call.RequestID })
+	i := slices.IndexFunc(sent, func(d *draft) bool { return d.open && d.request.ID == call.RequestID })
 	if i < 0 {
 		return nil
 	}

@@ -34,7 +34,8 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 		return false, diag.Pos{File: path}.Errorf("this is not a file").Hintf("name a file, such as docs.jsonl")
 	case info.Size() > 0:
 		// A fixture that is broken past its header is there to be replaced.
-		if old, err = load(path); old.Format == "" {
+		old, err = load(path)
+		if old.Format == "" {
 			if d, ok := errors.AsType[*diag.Diagnostic](err); ok {
 				d.Hint = "it was left as it is; remove it first, or choose another file"
 			}
@@ -51,7 +52,8 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+	err = os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
 		err = maybe.WriteFile(path, f.encode(h), 0o666)
 	}
 	if err != nil {

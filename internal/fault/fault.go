@@ -128,7 +128,8 @@ func RulesFor(transport string) []Rule {
 	for _, k := range kinds {
 		if k.fits(transport) {
 			rule := k.ready
-			if rule.Do = k.name; k.on == onCall || k.on == onToolCall {
+			rule.Do = k.name
+			if k.on == onCall || k.on == onToolCall {
 				rule.Call = 1
 			}
 			rules = append(rules, rule)

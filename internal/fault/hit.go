@@ -22,7 +22,6 @@ type interception struct {
 	// The rest are guarded by the link's lock.
 	head    *wire.Frame
 	replied bool
-	stop    func()
 }
 
 // pass hands the interception to the next fault or, after the last, to the server.
@@ -100,18 +99,19 @@ func (h *hit) sendInvalid(data []byte) {
 // succeed answers with a result of the request's era.
 func (h *hit) succeed(result string) {
 	if h.request.Modern() {
-		result = wire.ModernResult(h.request.Method, result, "")
+		result = wire.ModernResult(h.request.Method, result)
 	}
 	h.answer(wire.NewResult(h.request.ID, result))
 }
 
 // onReply passes the request on, and gives its reply to filter and not to the client.
 func (h *hit) onReply(filter func(reply wire.Frame)) {
-	if h.filters = append(h.filters, filter); len(h.filters) == 1 {
+	h.filters = append(h.filters, filter)
+	if len(h.filters) == 1 {
 		l, p, deliver := h.link, h.interception, h.arrive
 		p.arrive = func() {
 			l.lock.Lock()
-			l.watched[p.request.ID] = append(l.watched[p.request.ID], p)
+			l.watched.Add(p.frame.Exchange, p.request.ID, p).Stateless = p.request.Modern()
 			if h.overHTTP() {
 				l.streams[p.frame.Exchange] = p
 			}
@@ -124,16 +124,15 @@ func (h *hit) onReply(filter func(reply wire.Frame)) {
 
 // after runs f after d, unless the client gives the request up first.
 func (h *hit) after(d time.Duration, f func()) {
-	l, p := h.link, h.interception
-	// The wait has an interception of its own, since f may start another.
-	wait := &interception{frame: p.frame, request: p.request}
+	l := h.link
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	l.waiting[wait] = struct{}{}
-	wait.stop = l.clock.AfterFunc(d, func() {
+	wait := l.timers.Add(h.frame.Exchange, h.request.ID, nil)
+	wait.Stateless = h.request.Modern()
+	wait.Value = l.clock.AfterFunc(d, func() {
 		f()
 		l.lock.Lock()
-		delete(l.waiting, wait)
+		l.timers.Remove(wait)
 		l.lock.Unlock()
 		l.settle()
 	})

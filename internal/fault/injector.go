@@ -49,7 +49,7 @@ func (in *Injector) Wrap(server string) func(wire.Dialer) wire.Dialer {
 	}
 	return func(dial wire.Dialer) wire.Dialer {
 		return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
-			l := &link{Injector: in, server: server, rules: rules, watched: map[string][]*interception{}}
+			l := &link{Injector: in, server: server, rules: rules}
 			return l.open(ctx, dial, toClient)
 		}
 	}

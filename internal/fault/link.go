@@ -25,12 +25,12 @@ type link struct {
 	out      *wire.Outbox
 
 	lock sync.Mutex
-	// watched holds, by id, the requests whose replies a fault wants.
-	watched map[string][]*interception
+	// watched holds the requests whose replies a fault wants.
+	watched wire.InFlight[*interception]
 	// streams holds the HTTP exchanges of those requests, until their Done.
 	streams map[uint64]*interception
-	// waiting holds the requests for which a fault has set a timer.
-	waiting map[*interception]struct{}
+	// timers holds the requests for which a fault has set one, with what stops it.
+	timers wire.InFlight[func()]
 	// lasting holds the faults that see every further request.
 	lasting []*hit
 	// subscription is the latest request to be told of changes to the tools.
@@ -46,7 +46,7 @@ type link struct {
 
 func (l *link) open(ctx context.Context, dial wire.Dialer, toClient wire.Sink) (wire.Sink, error) {
 	l.out = wire.NewOutbox(l.clock, toClient)
-	l.streams, l.waiting = map[uint64]*interception{}, map[*interception]struct{}{}
+	l.streams = map[uint64]*interception{}
 	l.input = l.fromClient
 	l.through(&interception{}, onStart)
 	if l.refusal != nil {
@@ -67,18 +67,18 @@ func (l *link) fromClient(f wire.Frame) {
 		l.close(p)
 		return
 	case wire.Done:
-		l.forget(func(p *interception) bool { return p.frame.Exchange == f.Exchange && p.request.Modern() })
+		l.stopTimers(func() []*wire.Pending[func()] { return l.timers.HungUp(f.Exchange) })
 	case wire.Data:
 		msgs, isBatch := wire.Parse(f.Data)
-		switch m := &msgs[0]; {
-		case isBatch:
-		case m.Type == wire.Request:
-			p.request = m
+		if !isBatch && msgs[0].Type == wire.Request {
+			p.request = &msgs[0]
 			l.request(p)
 			return
-		case m.Method == "notifications/cancelled":
-			id := m.Params.Get("requestId").Raw
-			l.forget(func(p *interception) bool { return p.request.ID == id })
+		}
+		for i := range msgs {
+			if id := msgs[i].Cancels(); id != "" {
+				l.stopTimers(func() []*wire.Pending[func()] { return l.timers.Cancelled(f.Exchange, id) })
+			}
 		}
 	}
 	p.arrive()
@@ -98,7 +98,7 @@ func (l *link) request(p *interception) {
 	}
 	l.lock.Unlock()
 	switch {
-	case m.Params.Get("requestState").Exists() || m.Params.Get("inputResponses").Exists():
+	case wire.Continues(m.Params.Raw):
 		// A further round trip is no new call.
 	case m.Method == trace.CallTool:
 		on, p.tool = onToolCall, m.Target()
@@ -133,7 +133,7 @@ func (l *link) close(p *interception) {
 	p.arrive = func() {
 		if signal != nil {
 			l.out.Discard()
-			l.forget(func(*interception) bool { return true })
+			l.stopTimers(l.timers.All)
 		}
 		deliver()
 		l.settle()
@@ -146,14 +146,13 @@ func (l *link) close(p *interception) {
 	}
 }
 
-// forget drops the faults' work on requests that the client has given up.
-func (l *link) forget(match func(*interception) bool) {
+// stopTimers drops the faults' work on requests that the client has given up.
+// It calls pick under the lock.
+func (l *link) stopTimers(pick func() []*wire.Pending[func()]) {
 	l.lock.Lock()
-	for p := range l.waiting {
-		if match(p) {
-			p.stop()
-			delete(l.waiting, p)
-		}
+	for _, timer := range pick() {
+		timer.Value()
+		l.timers.Remove(timer)
 	}
 	l.lock.Unlock()
 	l.settle()
@@ -172,7 +171,7 @@ func (l *link) fromServer(f wire.Frame) {
 	}
 	l.lock.Lock()
 	dead := l.dead
-	p, frames := l.sort(f)
+	p, frames := l.route(f)
 	l.lock.Unlock()
 	switch {
 	case dead:
@@ -185,13 +184,13 @@ func (l *link) fromServer(f wire.Frame) {
 	}
 }
 
-// sort returns the interception that waits for a server's frame, or else the frames
+// route returns the interception that waits for a server's frame, or else the frames
 // that go to the client in its place. The HTTP framing of a watched reply is
 // left out, so a fault acts alike on every kind of server. The caller holds l.lock.
-func (l *link) sort(f wire.Frame) (*interception, []wire.Frame) {
+func (l *link) route(f wire.Frame) (*interception, []wire.Frame) {
 	stream := l.streams[f.Exchange]
 	switch {
-	case f.Kind == wire.Data && len(l.watched) > 0:
+	case f.Kind == wire.Data && l.watched.Len() > 0:
 		if p := l.claim(&f); p != nil {
 			return p, nil
 		}
@@ -218,18 +217,20 @@ func (l *link) sort(f wire.Frame) (*interception, []wire.Frame) {
 // claim takes the watched request that a frame answers. The caller holds l.lock.
 func (l *link) claim(f *wire.Frame) *interception {
 	msgs, isBatch := wire.Parse(f.Data)
-	id := msgs[0].ID
-	watched := l.watched[id]
-	i := slices.IndexFunc(watched, func(p *interception) bool {
-		return f.Exchange == p.frame.Exchange || f.Exchange == 0 || len(watched) == 1 && p.head != nil
-	})
-	if i < 0 || isBatch || msgs[0].Type != wire.Response {
+	if isBatch || msgs[0].Type != wire.Response {
 		return nil
 	}
-	p := watched[i]
-	if l.watched[id] = slices.Delete(watched, i, i+1); len(watched) == 1 {
-		delete(l.watched, id)
+	watched := l.watched.Answered(f.Exchange, msgs[0].ID)
+	if watched == nil || watched.ID != msgs[0].ID {
+		return nil
 	}
+	p := watched.Value
+	// On another exchange it is another client's reply, unless a legacy stream was resumed.
+	resumed := !watched.Stateless && p.head != nil
+	if f.Exchange != watched.Exchange && f.Exchange != 0 && !resumed {
+		return nil
+	}
+	l.watched.Remove(watched)
 	p.replied = true
 	if p.head == nil {
 		delete(l.streams, p.frame.Exchange) // a server that knows nothing of HTTP sends no Done
@@ -243,14 +244,14 @@ func (l *link) claim(f *wire.Frame) *interception {
 func (l *link) settle() {
 	l.lock.Lock()
 	end := l.end
-	if end == nil || l.closing && !l.dead && len(l.waiting) > 0 {
+	if end == nil || l.closing && !l.dead && l.timers.Len() > 0 {
 		l.lock.Unlock()
 		return
 	}
-	for p := range l.waiting {
-		p.stop()
+	for _, timer := range l.timers.All() {
+		timer.Value()
+		l.timers.Remove(timer)
 	}
-	clear(l.waiting)
 	l.lock.Unlock()
 	l.out.Send(*end)
 }

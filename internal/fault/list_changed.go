@@ -25,7 +25,7 @@ const injectedTool = "injected_tool"
 func offerInjectedTool(h *hit) {
 	switch m := h.request; {
 	case h.tool == injectedTool:
-		h.succeed(wire.Object("content", wire.Array(wire.TextBlock("ok"))))
+		h.succeed(wire.TextResult("ok"))
 	case m.Method == "tools/list" && !m.Params.Get("cursor").Exists():
 		h.onReply(func(reply wire.Frame) {
 			if !wire.JSON(reply.Data).Get("result.tools").IsArray() {

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -25,12 +26,11 @@ const (
 	answerWait = 10 * time.Minute
 )
 
-// A question waits for the client's answer. The client knows it only by a
-// random ticket, which works once, so an answer can be neither forged nor reused.
+// A question waits for a modern client to repeat its call with the answer. In
+// either era the client knows a question only by a random ticket, which works
+// once, so an answer can be neither forged nor reused.
 type question struct {
-	call *call
-	// modern marks a question that a repeat of the call answers, and not a response.
-	modern bool
+	call   *call
 	answer chan string
 }
 
@@ -40,21 +40,14 @@ func elicits(capabilities gjson.Result) bool {
 	return modes.IsObject() && (modes.Get("form").Exists() || !modes.Get("url").Exists())
 }
 
-func (r *request) canAsk() bool {
-	if r.modern() {
-		return elicits(r.meta.capabilities)
-	}
-	r.c.mu.Lock()
-	defer r.c.mu.Unlock()
-	return r.c.elicits && r.batch == nil
-}
+func (r *request) canAsk() bool { return elicits(r.Capabilities()) && (r.Stateless || !r.Batched()) }
 
 // approve shows the arguments whole and unredacted. They go back to the client
 // that sent them, and anything left out could be what does the harm.
 func (k *call) approve(ctx context.Context, tool string, d trace.Decision) bool {
 	message := fmt.Sprintf("Allow %s to run once?\n\nArguments: %s\n\nAsked because: %s",
 		visible(tool), visible(gjson.Get(k.arguments, "@ugly").Raw), visible(d.Rule))
-	answer := k.ask(ctx, `{"message":`+wire.Quote(message)+`,"requestedSchema":{"type":"object","properties":{}}}`)
+	answer := k.ask(ctx, wire.Object("message", wire.Quote(message), "requestedSchema", `{"type":"object","properties":{}}`))
 	return gjson.Get(answer, "action").Str == "accept" && ctx.Err() == nil
 }
 
@@ -77,66 +70,59 @@ func (k *call) ask(ctx context.Context, params string) string {
 	k.turn.Lock()
 	defer k.turn.Unlock()
 	r := k.request.Load()
-	if r == nil || r.answered.Load() || params == "" {
+	if r == nil || !r.Open() || params == "" {
 		return ""
 	}
-	c, ticket := r.c, rand.Text()
-	q := &question{call: k, modern: r.modern(), answer: make(chan string, 1)}
-	c.mu.Lock()
-	c.questions[ticket] = q
-	c.mu.Unlock()
-	if q.modern {
-		k.request.Store(nil)
-		r.succeed(fmt.Sprintf(`{"resultType":"input_required","inputRequests":{%q:{"method":%q,"params":%s}},"requestState":%q}`,
-			inputKey, elicit, params, ticket))
-	} else {
-		c.send(wire.NewRequest(wire.Quote(ticket), elicit, params), r.exchange)
-	}
-
+	answer := make(chan string, 1)
+	withdraw := k.put(r, params, answer)
 	expiry := time.NewTimer(answerWait)
 	defer expiry.Stop()
 	select {
-	case answer := <-q.answer:
-		return answer
+	case result := <-answer:
+		return result
 	case <-ctx.Done():
-	case <-c.left:
+	case <-r.c.inputClosed:
 	case <-expiry.C:
 	}
-	if c.take(ticket, q.modern) == nil {
-		return <-q.answer // it came just now
-	}
-	if !q.modern {
-		c.send(wire.NewRequest("", "notifications/cancelled", `{"requestId":`+wire.Quote(ticket)+"}"), r.exchange)
-	}
-	return ""
+	withdraw()
+	return <-answer // it may have come just now
 }
 
-// take uses up a ticket. Whoever gets the question must answer it.
-func (c *conn) take(ticket string, modern bool) *question {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	q := c.questions[ticket]
-	if q == nil || q.modern != modern {
-		return nil
+// put sends a question in the form of the request's era. One value goes to
+// answer, at the latest when withdraw is called.
+func (k *call) put(r *request, params string, answer chan string) (withdraw func()) {
+	ticket := rand.Text()
+	if !r.Stateless {
+		build := func(id string) []byte { return wire.NewRequest(id, elicit, params) }
+		return r.Ask(wire.Quote(ticket), build, func(response *wire.Message) {
+			if response == nil || response.Ambiguous || response.Error.Exists() {
+				answer <- ""
+			} else {
+				answer <- response.Result.Raw
+			}
+		}).Withdraw
 	}
-	delete(c.questions, ticket)
+	r.c.tickets.Store(ticket, &question{k, answer})
+	k.request.Store(nil)
+	r.Succeed(server.InputRequired(inputKey, elicit, params, ticket))
+	return func() {
+		if q := r.c.redeem(ticket); q != nil {
+			q.answer <- ""
+		}
+	}
+}
+
+// redeem uses up a ticket. Whoever gets the question must answer it.
+func (c *conn) redeem(ticket string) *question {
+	found, _ := c.tickets.LoadAndDelete(ticket)
+	q, _ := found.(*question)
 	return q
-}
-
-// answered takes a legacy client's response.
-func (c *conn) answered(m *wire.Message) {
-	if q := c.take(gjson.Parse(m.ID).Str, false); q != nil && (m.Ambiguous || m.Error.Exists()) {
-		q.answer <- ""
-	} else if q != nil {
-		q.answer <- m.Result.Raw
-	}
 }
 
 // resume takes a modern client's repeat of a call, which holds the answer. The
 // call that goes on is the one that was asked about, so the repeat must equal it.
 func (r *request) resume(ticket, name, arguments string) {
-	c := r.c
-	q := c.take(ticket, true)
+	q := r.c.redeem(ticket)
 	if q == nil || q.call.name != name || !canon.Equal(q.call.arguments, arguments) {
 		if q != nil {
 			q.answer <- ""
@@ -144,9 +130,7 @@ func (r *request) resume(ticket, name, arguments string) {
 		r.refuse(mcp.INVALID_PARAMS, name, "the requestState is unknown, used up, expired or for another call; call again without it")
 		return
 	}
-	c.mu.Lock()
-	r.cancel, c.open[r.key] = q.call.cancel, r
-	c.mu.Unlock()
+	r.Continue(q.call.first.Request)
 	q.call.request.Store(r)
 	q.answer <- r.Params.Get("inputResponses." + inputKey).Raw
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -32,8 +31,8 @@ type audit struct {
 
 type audited struct {
 	server string
-	// harmless holds the ids of the requests in flight whose results may be stored.
-	harmless map[string]bool
+	// harmless holds the requests in flight whose results may be stored.
+	harmless wire.InFlight[struct{}]
 	// guarded is set once a call has gone out whose result may not.
 	guarded bool
 }
@@ -41,7 +40,7 @@ type audited struct {
 func (a *audit) filter(e trace.Event) trace.Event {
 	switch c := a.conns[e.Conn]; {
 	case e.Open != nil:
-		a.conns[e.Conn] = &audited{server: e.Open.Server, harmless: map[string]bool{}}
+		a.conns[e.Conn] = &audited{server: e.Open.Server}
 	case e.Note != nil:
 		a.offered(e.Note.Catalog)
 	case e.Call != nil:
@@ -76,11 +75,11 @@ func (a *audit) sent(c *audited, data []byte) {
 	m := wire.JSON(data)
 	switch method := m.Get("method").Str; {
 	case method == "notifications/cancelled":
-		delete(c.harmless, m.Get("params.requestId").Raw)
+		c.harmless.Remove(c.harmless.Oldest(m.Get("params.requestId").Raw))
 	case method == trace.CallTool && (!a.keepResults || !a.keeps[c.server][m.Get("params.name").Str]):
 		c.guarded = true
 	case method != "" && m.Get("id").Exists():
-		c.harmless[m.Get("id").Raw] = true
+		c.harmless.Add(0, m.Get("id").Raw, struct{}{})
 	}
 }
 
@@ -89,9 +88,8 @@ func (c *audited) withhold(data []byte) []byte {
 	msgs, _ := wire.Parse(data)
 	parts, changed := make([]string, len(msgs)), false
 	for i := range msgs {
-		if parts[i] = c.stored(&msgs[i]); parts[i] != msgs[i].Raw {
-			changed = true
-		}
+		parts[i] = c.stored(&msgs[i])
+		changed = changed || parts[i] != msgs[i].Raw
 	}
 	if !changed {
 		return data
@@ -99,15 +97,15 @@ func (c *audited) withhold(data []byte) []byte {
 	if len(parts) == 1 {
 		return []byte(parts[0])
 	}
-	return []byte("[" + strings.Join(parts, ",") + "]")
+	return []byte(wire.Array(parts...))
 }
 
 // stored returns a message, or what stands for it in the log.
 func (c *audited) stored(m *wire.Message) string {
 	harmless := c != nil && !c.guarded
 	if c != nil && m.Type == wire.Response {
-		harmless = harmless || c.harmless[m.ID] && !m.Ambiguous
-		delete(c.harmless, m.ID)
+		expected := c.harmless.Remove(c.harmless.Oldest(m.ID))
+		harmless = harmless || expected && !m.Ambiguous
 	}
 	switch {
 	case harmless, m.Raw == "":

@@ -22,7 +22,7 @@ const ambiguous = "the message gives a key twice, or in two letter cases, so it 
 // each question ends one and the answer comes in the next.
 type call struct {
 	name, arguments string
-	cancel          context.CancelCauseFunc
+	first           *request
 	// request is the one that waits for the result, or nil while a question is out.
 	request atomic.Pointer[request]
 	// turn is held through each question.
@@ -47,12 +47,12 @@ func (r *request) callTool() {
 	case state.Exists():
 		r.resume(state.Str, name.Str, arguments.Raw)
 	case r.c.g.opts.Defer && name.Str == deferredSearch:
-		r.c.run(r, func(ctx context.Context) { r.search(ctx, arguments) })
+		r.run(func(ctx context.Context) { r.search(ctx, arguments) })
 	default:
-		r.c.run(r, func(ctx context.Context) {
-			k := &call{name: name.Str, arguments: arguments.Raw, cancel: r.cancel}
+		r.run(func(ctx context.Context) {
+			k := &call{name: name.Str, arguments: arguments.Raw, first: r}
 			k.request.Store(r)
-			k.run(ctx, r)
+			k.run(ctx)
 		})
 	}
 }
@@ -83,16 +83,16 @@ func (r *request) logRefusal(server, target, why string) {
 	})
 }
 
-func (k *call) run(ctx context.Context, first *request) {
-	g := first.c.g
+func (k *call) run(ctx context.Context) {
+	first, g := k.first, k.first.c.g
 	server, target, err := g.resolve(ctx, k.name)
 	if err != nil {
 		first.logRefusal(server, target, err.Error())
 		first.turnDown(err.Error())
 		return
 	}
-	req := harness.Request{Server: server, Target: target, Arguments: k.arguments, Meta: first.meta.others}
-	if first.meta.progressToken != "" {
+	req := harness.Request{Server: server, Target: target, Arguments: k.arguments, Meta: first.callersMeta()}
+	if first.ProgressToken() != "" {
 		req.Progress = k.progress
 	}
 	if first.canAsk() {
@@ -113,9 +113,9 @@ func (k *call) run(ctx context.Context, first *request) {
 }
 
 func (k *call) progress(m wire.Message) {
-	if r := k.request.Load(); r != nil && r.meta.progressToken != "" {
-		params, _ := sjson.SetRaw(m.Params.Raw, "progressToken", r.meta.progressToken) // the path is valid
-		r.notify(m.Method, params)
+	if r := k.request.Load(); r != nil && r.ProgressToken() != "" {
+		params, _ := sjson.SetRaw(m.Params.Raw, "progressToken", r.ProgressToken()) // the path is valid
+		r.Notify(m.Method, params)
 	}
 }
 
@@ -123,11 +123,11 @@ func (k *call) progress(m wire.Message) {
 func (r *request) finish(done *trace.Call) {
 	switch done.Outcome {
 	case trace.OK, trace.ToolError:
-		r.succeed(done.Result)
+		r.Succeed(done.Result)
 		return
 	case trace.Error, trace.Miss:
 		if done.Error != "" {
-			r.answer([]byte(`{"jsonrpc":"2.0","id":` + r.ID + `,"error":` + done.Error + "}"))
+			r.FailWith(done.Error)
 			return
 		}
 	}

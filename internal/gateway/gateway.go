@@ -9,13 +9,11 @@ package gateway
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbench/mcpbench/internal/harness"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -40,23 +38,23 @@ type Gateway struct {
 	stop    context.CancelFunc
 	// work counts the goroutines that may still log.
 	work sync.WaitGroup
-	jobs chan func()
-	idle atomic.Int32
 	// warned holds the names whose collision was told.
 	warned sync.Map
-
-	mu    sync.Mutex
-	conns map[*conn]struct{}
+	// conns holds each *conn whose client may still send.
+	conns sync.Map
+	// stopping is held to end life, and to add to work.
+	stopping sync.Mutex
 }
 
 // Start starts the servers, and waits only for the required ones. Close must
 // follow unless it fails.
 func Start(ctx context.Context, opts Options) (*Gateway, error) {
-	g := &Gateway{opts: opts, conns: map[*conn]struct{}{}, jobs: make(chan func())}
-	opts.Harness.Changed, opts.Harness.Backend = g.toolsChanged, yieldingBackends(opts.Harness.Backend)
+	g := &Gateway{opts: opts}
+	opts.Harness.Changed = g.toolsChanged
 	opts.Harness.Capabilities.Elicitation = &mcp.ElicitationCapability{}
 	var err error
-	if g.h, err = harness.New(ctx, opts.Harness); err != nil {
+	g.h, err = harness.New(ctx, opts.Harness)
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range opts.Harness.Config.Servers {
@@ -74,7 +72,9 @@ func Start(ctx context.Context, opts Options) (*Gateway, error) {
 
 // Close cancels the calls in flight, ends the servers and waits for both.
 func (g *Gateway) Close() {
+	g.stopping.Lock()
 	g.stop()
+	g.stopping.Unlock()
 	g.h.Close()
 	// A call is logged before it is answered, so one that is stuck behind a
 	// client that does not read loses nothing.
@@ -86,28 +86,22 @@ func (g *Gateway) Close() {
 	_ = logged.Wait(context.Background(), time.Second)
 }
 
-// Dial implements wire.Dialer.
-func (g *Gateway) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := newConn(g, toClient)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.conns[c] = struct{}{}
-	return yielding(c.receive), nil
-}
-
-func (g *Gateway) forget(c *conn) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.conns, c)
+// beginWork adds to the work that Close waits for, unless that has been called.
+func (g *Gateway) beginWork() bool {
+	g.stopping.Lock()
+	defer g.stopping.Unlock()
+	open := g.life.Err() == nil
+	if open {
+		g.work.Add(1)
+	}
+	return open
 }
 
 func (g *Gateway) toolsChanged() {
 	if g.opts.Defer {
 		return
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for c := range g.conns {
-		c.announce()
+	for c := range g.conns.Range {
+		c.(*conn).announce()
 	}
 }

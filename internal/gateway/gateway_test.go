@@ -44,9 +44,9 @@ func TestProgressAndCancellationPassThrough(t *testing.T) {
 		id := p.send("tools/call", `{"name":"docs__slow"}`)
 		assert.Equal(t, `"p9"`, p.next().Get("params.progressToken").Raw)
 		p.write(fmt.Sprintf(`{"method":"notifications/cancelled","params":{"requestId":%s,"reason":"changed my mind"}}`, id))
-		p.close()
+		rest := p.close()
 		assert.Contains(t, p.dump(), `"reason":"changed my mind"`, "the server is told")
-		for _, m := range p.rest() {
+		for _, m := range rest {
 			assert.False(t, m.Get("id").Exists(), "a cancelled call is not answered")
 		}
 	})
@@ -128,7 +128,7 @@ func TestAChangedListIsAnnouncedAndGovernedAgain(t *testing.T) {
 			require.Equal(t, "notifications/subscriptions/acknowledged", p.next().Get("method").Str)
 		}
 		p.send("tools/call", `{"name":"docs__grow"}`)
-		assert.Contains(t, []string{p.next().Get("method").Str, p.next().Get("method").Str}, toolsChanged)
+		assert.Contains(t, []string{p.next().Get("method").Str, p.next().Get("method").Str}, "notifications/tools/list_changed")
 		names := p.do("tools/list", "").Get("result.tools.#.name").Raw
 		assert.Contains(t, names, "docs__extra")
 		assert.NotContains(t, names, "docs__secret")
@@ -159,7 +159,7 @@ func TestAServerThatHangsAtStartHoldsUpNoCallToAnother(t *testing.T) {
 func TestCallsInFlightAreAnsweredBeforeAnOrderlyEnd(t *testing.T) {
 	p := setup{faults: "{tool: read, do: delay, for: 50ms}"}.start(t, false)
 	p.send("tools/call", `{"name":"docs__read"}`)
-	p.toServer(wire.Frame{Kind: wire.End})
+	p.Send(wire.Frame{Kind: wire.End})
 	assert.True(t, p.next().Get("result.content").Exists())
 }
 

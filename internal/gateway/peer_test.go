@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"go.uber.org/goleak"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -21,6 +21,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -28,7 +29,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-func TestMain(m *testing.M) { testhome.Wrap(m).Run() }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testhome.Wrap(m)) }
 
 const docs = `
 instructions: Search first.
@@ -63,12 +64,11 @@ type setup struct {
 
 // A peer is a client of a gateway.
 type peer struct {
+	*mcptest.Peer
 	t        *testing.T
 	g        *Gateway
 	audit    func(trace.Event)
 	warnings chan error
-	toServer wire.Sink
-	frames   chan wire.Frame
 
 	modern             bool
 	capabilities, meta string
@@ -117,7 +117,7 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 
 	p := &peer{
 		t: t, modern: modern, capabilities: cmp.Or(s.capabilities, `{"elicitation":{}}`),
-		frames: make(chan wire.Frame, 1000), warnings: make(chan error, 10),
+		warnings: make(chan error, 10),
 	}
 	p.log.Origin = trace.Served
 	write, _ := Audit(redactor, policy, s.keepResults).With().Events(p.log.Write)
@@ -136,8 +136,7 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 	})
 	require.NoError(t, err)
 	t.Cleanup(p.g.Close)
-	p.toServer, err = p.g.Dial(t.Context(), func(f wire.Frame) { p.frames <- f })
-	require.NoError(t, err)
+	p.Peer = mcptest.Dial(t.Context(), t, c, p.g.Dial)
 	if modern {
 		p.hello = p.do("server/discover", "").Get("result")
 	} else {
@@ -147,9 +146,7 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 	return p
 }
 
-func (p *peer) write(message string) {
-	p.toServer(wire.Frame{Data: []byte(message), Exchange: p.exchange})
-}
+func (p *peer) write(message string) { p.Say(p.exchange, message) }
 
 func (p *peer) send(method, params string) (id string) {
 	meta := p.meta
@@ -166,14 +163,9 @@ func (p *peer) send(method, params string) (id string) {
 }
 
 func (p *peer) next() gjson.Result {
-	select {
-	case f := <-p.frames:
-		require.True(p.t, wire.Valid(f.Data), "%+v", f)
-		return wire.JSON(f.Data)
-	case <-time.After(30 * time.Second):
-		require.FailNow(p.t, "no message came")
-		return gjson.Result{}
-	}
+	f := p.Next()
+	require.True(p.t, wire.Valid(f.Data), "%+v", f)
+	return wire.JSON(f.Data)
 }
 
 // do returns the answer to a request, or the question that comes first.
@@ -202,24 +194,15 @@ func (p *peer) converse(name, arguments, answer string) gjson.Result {
 		name, arguments, answer, m.Get("result.requestState").Raw))
 }
 
-// close ends the connection in order, and then the gateway.
-func (p *peer) close() {
-	p.toServer(wire.Frame{Kind: wire.End})
-	var unread []wire.Frame
-	for f := <-p.frames; f.Kind != wire.End; f = <-p.frames {
-		unread = append(unread, f)
-	}
-	for _, f := range unread {
-		p.frames <- f
+// close ends the connection in order, and then the gateway. It returns the
+// messages that were still unread.
+func (p *peer) close() (rest []gjson.Result) {
+	p.Send(wire.Frame{Kind: wire.End})
+	for f := p.Next(); f.Kind != wire.End; f = p.Next() {
+		rest = append(rest, wire.JSON(f.Data))
 	}
 	p.g.Close()
-}
-
-func (p *peer) rest() (messages []gjson.Result) {
-	for len(p.frames) > 0 {
-		messages = append(messages, p.next())
-	}
-	return messages
+	return rest
 }
 
 // reached returns the params of the calls of a tool that arrived at a server.
@@ -240,7 +223,8 @@ func (p *peer) dump() string {
 	defer p.mu.Unlock()
 	var all strings.Builder
 	for _, e := range p.log.Events {
-		if all.Write(e.Frame.Data); e.Call != nil {
+		all.Write(e.Frame.Data)
+		if e.Call != nil {
 			all.WriteString(e.Call.Params + e.Call.Result + e.Call.Error + e.Call.Reason)
 		}
 	}

@@ -39,14 +39,14 @@ func (r *request) search(ctx context.Context, arguments gjson.Result) {
 	tools := r.c.g.offered(ctx)
 	matches := rank(tools, query.Str)
 	if len(matches) == 0 {
-		r.succeed(textResult(noMatch(tools)))
+		r.Succeed(wire.TextResult(noMatch(tools)))
 		return
 	}
 	var found []string
 	for _, t := range matches[:min(limit, len(matches))] {
-		found = append(found, wire.Merge(`{"name":`+wire.Quote(t.offered)+"}", t.Get("{description,inputSchema}|@ugly").Raw))
+		found = append(found, wire.Merge(wire.Object("name", wire.Quote(t.offered)), t.Get("{description,inputSchema}|@ugly").Raw))
 	}
-	r.succeed(textResult("[" + strings.Join(found, ",") + "]"))
+	r.Succeed(wire.TextResult(wire.Array(found...)))
 }
 
 // noMatch gives the model somewhere to go on from.
@@ -72,7 +72,8 @@ func rank(tools []*tool, query string) []*tool {
 	scores := map[*tool]float64{}
 	for i, t := range tools {
 		names[i], descriptions[i] = words(t.offered), words(t.Get("title").Str+" "+t.Get("description").Str)
-		if query = strings.TrimSpace(query); query == t.offered || query == t.Name {
+		query = strings.TrimSpace(query)
+		if query == t.offered || query == t.Name {
 			scores[t] = exactName
 		}
 	}

@@ -96,7 +96,8 @@ func (g *Gateway) resolve(ctx context.Context, name string) (server, target stri
 	if len(owners) > 0 {
 		server, target = owners[0].server, owners[0].Name
 	}
-	switch owners = slices.DeleteFunc(owners, func(t *tool) bool { return t.Hidden }); len(owners) {
+	owners = slices.DeleteFunc(owners, func(t *tool) bool { return t.Hidden })
+	switch len(owners) {
 	case 0:
 		return server, target, nil
 	case 1:

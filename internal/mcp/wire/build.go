@@ -15,21 +15,17 @@ const CodeMiss = -31404
 // NewRequest builds a request, or a notification if id is empty. The id and
 // params are JSON, and params may be empty.
 func NewRequest(id, method, params string) []byte {
-	if id != "" {
-		id = `"id":` + id + ","
-	}
-	return concat(`{"jsonrpc":"2.0",`, id, `"method":`, Quote(method), Member("params", params), "}")
+	return objectBytes("jsonrpc", `"2.0"`, "id", id, "method", Quote(method), "params", params)
 }
 
 // NewResult builds the response that gives the JSON value result.
 func NewResult(id, result string) []byte {
-	return concat(`{"jsonrpc":"2.0","id":`, id, `,"result":`, result, "}")
+	return objectBytes("jsonrpc", `"2.0"`, "id", id, "result", result)
 }
 
 // NewError builds an error response. The data is JSON, and may be empty.
 func NewError(id string, code int, message, data string) []byte {
-	return concat(`{"jsonrpc":"2.0","id":`, id, `,"error":{"code":`, strconv.Itoa(code),
-		`,"message":`, Quote(message), Member("data", data), "}}")
+	return objectBytes("jsonrpc", `"2.0"`, "id", id, "error", Object("code", strconv.Itoa(code), "message", Quote(message), "data", data))
 }
 
 // Quote returns s as a JSON string, escaped only where JSON requires it.
@@ -49,28 +45,26 @@ func Member(key, value string) string {
 }
 
 // Object builds a JSON object from keys and JSON values in turn, leaving out
-// the empty values. The keys need no escapes.
-func Object(pairs ...string) string {
+// the empty values.
+func Object(pairs ...string) string { return View(objectBytes(pairs...)) }
+
+func objectBytes(pairs ...string) []byte {
 	size := len("{}")
 	for _, s := range pairs {
 		size += len(s) + len(`"",`)
 	}
-	var b strings.Builder
-	b.Grow(size)
-	b.WriteByte('{')
+	b := append(make([]byte, 0, size), '{')
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] == "" {
 			continue
 		}
-		if b.Len() > 1 {
-			b.WriteByte(',')
+		if len(b) > 1 {
+			b = append(b, ',')
 		}
-		for _, s := range [...]string{`"`, pairs[i], `":`, pairs[i+1]} {
-			b.WriteString(s)
-		}
+		b, _ = jsontext.AppendQuote(b, pairs[i]) // as in Quote
+		b = append(append(b, ':'), pairs[i+1]...)
 	}
-	b.WriteByte('}')
-	return b.String()
+	return append(b, '}')
 }
 
 // Optional returns text as JSON, or nothing if it is empty.
@@ -100,7 +94,8 @@ func concat(parts ...string) []byte {
 // be empty, and they share no key.
 func Merge(a, b string) string {
 	inner := func(object string) string {
-		if object = strings.TrimSpace(object); object == "" {
+		object = strings.TrimSpace(object)
+		if object == "" {
 			return ""
 		}
 		return strings.TrimSpace(object[1 : len(object)-1])

@@ -36,13 +36,18 @@ func (m *Message) ListensForTools() bool {
 	return m.Method == "subscriptions/listen" && m.Params.Get("notifications.toolsListChanged").Bool()
 }
 
-// ModernResult adds the members that a modern result of the method must have.
-// The meta is JSON, and may be empty.
-func ModernResult(method, result, meta string) string {
-	if strings.HasSuffix(method, "/list") || method == "resources/read" {
-		result = Merge(result, `{"ttlMs":0,"cacheScope":"private"}`)
+// ModernResult adds the members that a modern result of the method must have,
+// unless it has a resultType already or is no object.
+func ModernResult(method, result string) string {
+	if !strings.HasPrefix(result, "{") || gjson.Get(result, "resultType").Exists() {
+		return result
 	}
-	return Merge(result, Object("resultType", `"complete"`, "_meta", meta))
+	added := `{"resultType":"complete"}`
+	cacheable := IsList(method) || method == "server/discover" || method == "resources/read"
+	if cacheable && !gjson.Get(result, "ttlMs").Exists() {
+		added = `{"resultType":"complete","ttlMs":0,"cacheScope":"private"}`
+	}
+	return Merge(result, added)
 }
 
 // ToolsChanged builds the notice that the tool list changed. A modern one

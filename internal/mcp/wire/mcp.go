@@ -20,7 +20,10 @@ func IsList(method string) bool {
 }
 
 // TextBlock builds a content block that holds text.
-func TextBlock(text string) string { return `{"type":"text","text":` + Quote(text) + "}" }
+func TextBlock(text string) string { return Object("type", `"text"`, "text", Quote(text)) }
+
+// TextResult builds the result of a tool call that gives one text.
+func TextResult(text string) string { return Object("content", Array(TextBlock(text))) }
 
 // ToolFailure builds the result of a tool call that failed.
 func ToolFailure(text string) string {
