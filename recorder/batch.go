@@ -24,8 +24,7 @@ const nextIDs = `SELECT
 // A batch holds the rows of one commit. It shares nothing that its encoder will
 // change, so the next batch can be encoded while this one is written.
 type batch struct {
-	session  Session
-	inFlight int
+	session Session
 	// open marks a session that goes on.
 	open   bool
 	chunks []chunk
@@ -42,15 +41,15 @@ const callColumns = 14
 
 // take returns the rows that have gathered since it was last called.
 func (enc *encoder) take(open bool) *batch {
-	enc.packer.seal()
+	enc.packer.closeChunk()
 	s := &enc.session
-	s.Events = enc.packer.events
+	s.Events, s.inFlight = enc.packer.events, len(enc.inFlight)
 	for _, c := range enc.packer.full {
 		s.Bytes += int64(len(c.heads) + len(c.data))
 		s.Redacted = s.Redacted || redact.HasPlaceholder(wire.View(c.data)) || redact.HasPlaceholder(wire.View(c.heads))
 	}
 	b := &batch{
-		session: *s, inFlight: len(enc.inFlight), open: open, chunks: enc.packer.full,
+		session: *s, open: open, chunks: enc.packer.full,
 		calls: append(enc.endedCalls, enc.newCalls...), replaced: len(enc.endedCalls),
 	}
 	b.columns = make([]any, 0, len(b.calls)*callColumns)
@@ -69,7 +68,8 @@ func (enc *encoder) take(open bool) *batch {
 // that session's id. It gives ids to the calls that have none.
 func (b *batch) write(tx *tx, id int64) int64 {
 	var nextSession, nextCall int64
-	if tx.scan(nextIDs, &nextSession, &nextCall); tx.err != nil {
+	tx.scan(nextIDs, &nextSession, &nextCall)
+	if tx.err != nil {
 		return 0
 	}
 	id = cmp.Or(id, nextSession)
@@ -79,7 +79,7 @@ func (b *batch) write(tx *tx, id int64) int64 {
 	}
 	tx.exec(`INSERT OR REPLACE INTO session VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)`,
 		id, string(s.Origin), s.Name, s.Started.UnixNano(), int64(s.Duration), s.Simulated, b.open, s.Incomplete,
-		s.Redacted, s.Summary, s.Events, s.Calls, s.Failed+b.inFlight, b.inFlight, s.Bytes)
+		s.Redacted, s.Summary, s.Events, s.Calls, s.Failed+s.inFlight, s.inFlight, s.Bytes)
 	for _, c := range b.chunks {
 		if c.data == nil {
 			c.data = []byte{}
@@ -87,14 +87,14 @@ func (b *batch) write(tx *tx, id int64) int64 {
 		tx.exec(`INSERT INTO chunk VALUES (?,?,?,?)`, id, c.first, wire.View(c.heads), c.data)
 	}
 	for _, c := range b.conns {
-		info, exit, seal := string(marshal(c.Conn)), "", ""
+		info, exit, signature := string(marshal(c.Conn)), "", ""
 		if c.Exit != nil {
 			exit = string(marshal(c.Exit))
 		}
 		if !c.foreign {
-			seal = tx.store.seal(&c.Conn, info)
+			signature = tx.store.sign(&c.Conn, info)
 		}
-		tx.exec(`INSERT OR REPLACE INTO connection VALUES (?,?,?,?,?,?,?)`, id, c.Number, c.Name, c.Version, info, exit, seal)
+		tx.exec(`INSERT OR REPLACE INTO connection VALUES (?,?,?,?,?,?,?)`, id, c.Number, c.Name, c.Version, info, exit, signature)
 	}
 	var session any = id
 	for i, row := range b.calls {
@@ -131,13 +131,13 @@ func (row *callRow) appendColumns(args []any) []any {
 	for _, s := range row.spans {
 		places = appendInts(append(places, ','), int64(s[0]), int64(s[1]), int64(s[2]))
 	}
-	return append(args, nil, nil, row.Server, unless(row.ServerVersion, ""), unless(row.Method, trace.CallTool),
-		row.Target, unless(row.RequestID, ""), int64(row.Start), latency, unless(string(outcome), string(trace.OK)),
-		unless(reason, ""), int64(row.ResultSize), wire.View(append(places, ']')), details)
+	return append(args, nil, nil, row.Server, nullIf(row.ServerVersion, ""), nullIf(row.Method, trace.CallTool),
+		row.Target, nullIf(row.RequestID, ""), int64(row.Start), latency, nullIf(string(outcome), string(trace.OK)),
+		nullIf(reason, ""), int64(row.ResultSize), wire.View(append(places, ']')), details)
 }
 
-// unless returns NULL in place of a column's usual value, which is far cheaper to store.
-func unless(value, usual string) any {
+// nullIf returns NULL in place of a column's usual value, which is far cheaper to store.
+func nullIf(value, usual string) any {
 	if value == usual {
 		return nil
 	}

@@ -32,11 +32,7 @@ func BenchmarkRecordLargeResult(b *testing.B) { benchmarkRecord(b, 1<<20) }
 
 func benchmarkRecord(b *testing.B, size int) {
 	script := newScript(trace.Recorded).call("echo", `{"text":"a line of some length"}`, text(strings.Repeat("lorem ip. ", size/10)))
-	r := newStore(b).Begin(script.Session, Options{})
-	for _, e := range script.Events {
-		r.Write(e)
-	}
-	r.ID()
+	r := begin(b, newStore(b), script, Options{})
 	b.ResetTimer()
 	for range b.N {
 		r.Write(script.Events[3])

@@ -1,12 +1,12 @@
 package recorder
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,57 +37,28 @@ type Call struct {
 // Failed reports whether the call has ended, and not well.
 func (c *Call) Failed() bool { return c.Outcome != trace.OK && c.Outcome != Running }
 
-// A Filter chooses calls. Its zero value chooses all, oldest first.
-type Filter struct {
-	Failed  bool
-	Session int64
-	Server  string
-	// Tool, if set, chooses the tool calls for which it returns true.
-	Tool func(server, tool string) bool
-	// Since is the earliest start, and Slower the least latency.
-	Since  time.Time
-	Slower time.Duration
-	// Text must occur, in any letter case, in the name, reason, params, result or error.
-	Text string
-
-	// Last, unless it is zero, keeps only so many of the newest.
-	Last int
-	// Newest reverses the order.
-	Newest bool
-	// Brief leaves Params, Result and Error empty, which is faster.
-	Brief bool
-}
-
 // Calls yields the calls that f chooses. It holds few in memory at once.
 func (s *Store) Calls(f Filter) iter.Seq2[*Call, error] {
 	return func(yield func(*Call, error) bool) {
 		f := f
 		f.Text = strings.ToLower(f.Text)
-		where, args := f.sql()
-		chunks := &chunkReader{store: s}
 		after, err := s.start(f)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		for n := 0; ; {
-			page, err := s.calls(where, append(args, after)...)
-			if err != nil {
+		chunks, n := &chunkReader{store: s}, 0
+		for c, err := range s.eachCall(f.where(), after, f.Newest) {
+			chosen := err == nil && f.chooses(c, chunks)
+			if err := cmp.Or(err, chunks.err); err != nil {
 				yield(nil, err)
 				return
 			}
-			for _, c := range page {
-				after = c.ID
-				chosen := f.chooses(c, chunks)
-				if chunks.err != nil {
-					yield(nil, chunks.err)
-					return
-				}
-				if n += int(bit(chosen)); chosen && (!yield(c, nil) || n == f.Last) {
-					return
-				}
+			if !chosen {
+				continue
 			}
-			if len(page) < pageSize {
+			n++
+			if !yield(c, nil) || n == f.Last {
 				return
 			}
 		}
@@ -113,7 +84,7 @@ func (s *Store) start(f Filter) (after int64, err error) {
 
 // Call returns one call.
 func (s *Store) Call(id int64) (*Call, error) {
-	page, err := s.calls(`c.id = ?`, id)
+	page, err := s.callPage(where{}.and(`c.id = ?`, id), "ASC")
 	if err != nil {
 		return nil, err
 	}
@@ -125,65 +96,22 @@ func (s *Store) Call(id int64) (*Call, error) {
 	return page[0], chunks.err
 }
 
-// sql returns the condition and order of a page. The last parameter, the id
-// that the page follows, is left to the caller.
-func (f *Filter) sql() (string, []any) {
-	var where string
-	var args []any
-	add := func(wanted bool, condition string, values ...any) {
-		if wanted {
-			where, args = where+condition+" AND ", append(args, values...)
-		}
-	}
-	add(f.Failed, `failure IS NOT NULL`)
-	add(f.Session != 0, `session = ?`, f.Session)
-	add(f.Server != "", `server = ?`, f.Server)
-	add(f.Tool != nil, `method IS NULL`)
-	add(!f.Since.IsZero(), `started + start * (NOT simulated) >= ?`, f.Since.UnixNano())
-	add(f.Slower > 0, `(latency IS NULL OR latency >= ?)`, int64(f.Slower))
-	if f.Newest {
-		return where + `c.id < ? ORDER BY c.id DESC`, slices.Clip(args)
-	}
-	return where + `c.id > ? ORDER BY c.id`, slices.Clip(args)
-}
-
-// chooses applies what SQL cannot, and loads the payloads if they are needed.
-func (f *Filter) chooses(c *Call, chunks *chunkReader) bool {
-	if f.Failed && !c.Failed() || f.Slower > 0 && c.Latency() < f.Slower || f.Tool != nil && !f.Tool(c.Server, c.Target) {
-		return false
-	}
-	if !f.Brief || f.Text != "" {
-		c.load(chunks)
-	}
-	return f.Text == "" || f.occursIn(c.Name()) || f.occursIn(c.Reason) ||
-		f.occursInJSON(c.Params) || f.occursInJSON(c.Result) || f.occursInJSON(c.Error)
-}
-
-func (f *Filter) occursIn(text string) bool { return strings.Contains(strings.ToLower(text), f.Text) }
-
-// occursInJSON also looks at the strings as they read without their escapes.
-func (f *Filter) occursInJSON(raw string) bool {
-	if found := f.occursIn(raw); found || !strings.Contains(raw, `\`) {
-		return found
-	}
-	for {
-		_, rest, found := strings.Cut(raw, `"`)
-		if !found {
-			return false
-		}
-		text := gjson.Parse(raw[len(raw)-len(rest)-1:])
-		if f.occursIn(text.Str) {
-			return true
-		}
-		raw = rest[len(text.Raw)-1:]
-	}
-}
-
 func (c *Call) load(chunks *chunkReader) {
 	setPayloads(&c.Call, c.spans, func(at span) []byte { return chunks.payload(c.Session, at) })
 }
 
-func (s *Store) calls(where string, args ...any) ([]*Call, error) {
+// eachCall yields, without their payloads, the calls that meet w and follow an id.
+func (s *Store) eachCall(w where, after int64, newestFirst bool) iter.Seq2[*Call, error] {
+	follows, order := `c.id > ?`, "ASC"
+	if newestFirst {
+		follows, order = `c.id < ?`, "DESC"
+	}
+	return paged(after, func(c *Call) int64 { return c.ID }, func(after int64) ([]*Call, error) {
+		return s.callPage(w.and(follows, after), order)
+	})
+}
+
+func (s *Store) callPage(w where, order string) ([]*Call, error) {
 	var page []*Call
 	err := s.query(func(rows *sql.Rows) error {
 		c, err := scanCall(rows)
@@ -192,10 +120,11 @@ func (s *Store) calls(where string, args ...any) ([]*Call, error) {
 	}, fmt.Sprintf(`SELECT c.id, session, server, coalesce(version, ''), coalesce(method, 'tools/call'), target,
 		coalesce(request_id, ''), start, coalesce(latency, duration - start), coalesce(failure, 'ok'), coalesce(reason, ''),
 		result_size, places, details, started + start * (NOT simulated), redacted, summary, events
-		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s LIMIT %d`, where, pageSize), args...)
+		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, w, order, pageSize), w.args...)
 	for _, c := range page {
 		if err == nil && c.inFlight {
-			if c.inFlight, err = s.wasLive(c.Session); c.inFlight {
+			c.inFlight, err = s.wasLive(c.Session)
+			if c.inFlight {
 				c.Outcome, c.Reason, c.End = Running, "", c.Start+time.Since(c.Time)
 			}
 		}
@@ -231,7 +160,8 @@ func scanCall(rows *sql.Rows) (*Call, error) {
 		c.LastEvent, c.inFlight = int(events)-1, true
 	}
 	// A harness's call does not number its request, but its params lie in that frame's chunk.
-	if c.FirstEvent = c.RequestEvent; c.FirstEvent == 0 {
+	c.FirstEvent = c.RequestEvent
+	if c.FirstEvent == 0 {
 		c.FirstEvent = c.LastEvent
 		if c.spans[0][2] > 0 {
 			c.FirstEvent = c.spans[0][0]

@@ -3,25 +3,12 @@ package recorder
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
-	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
-
-// Options say how a session is stored. The zero value is safe.
-type Options struct {
-	// Redactor hides secrets. If it is nil, the default rules apply, with the
-	// secrets in this process's environment.
-	Redactor *redact.Redactor
-	Capture  Capture
-	// Failed, if set, is told at once when a Recording stops because the store
-	// failed. It is called at most once, from the writer's goroutine.
-	Failed func(error)
-}
 
 // An encoder turns the events of one session into rows. It is the only way
 // into the database, and redaction is its first step.
@@ -32,13 +19,14 @@ type encoder struct {
 	flush     func()
 	pairer    *trace.Pairer // nil unless the calls come from frames
 	packer    packer
-	// watch, if set, sees each event once it is redacted.
-	watch func(trace.Event)
+	// observe, if set, sees each event once it is redacted.
+	observe func(trace.Event)
 
 	// raw is the event being added, as it was before redaction.
-	raw      *trace.Event
-	changed  bool
-	rawSizes map[string][]int
+	raw *trace.Event
+	// frameRedacted marks a frame that redaction has changed.
+	frameRedacted bool
+	rawSizes      map[string][]int
 
 	inFlight map[*trace.Call]*callRow
 	conns    map[int]*connRow
@@ -65,13 +53,6 @@ type connRow struct {
 	changed bool
 }
 
-func (o Options) withRedactor() (_ Options, err error) {
-	if o.Redactor == nil {
-		o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
-	}
-	return o, err
-}
-
 // newEncoder needs options that have a redactor.
 func newEncoder(s trace.Session, opts Options) *encoder {
 	enc := &encoder{
@@ -94,7 +75,7 @@ func newEncoder(s trace.Session, opts Options) *encoder {
 }
 
 // encodeWhole encodes a finished session, whose events feed adds. If there are
-// secrets it does so twice: one may be echoed before its key gives it away.
+// secrets it does so twice: one may be echoed before its key shows it to be one.
 func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*encoder, error) {
 	opts, err := opts.withRedactor()
 	if err != nil {
@@ -106,7 +87,8 @@ func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*enc
 		if err := feed(enc); err != nil {
 			return nil, err
 		}
-		if enc.finish(); last || !opts.Redactor.Replaced() {
+		enc.finish()
+		if last || !opts.Redactor.Replaced() {
 			return enc, nil
 		}
 	}
@@ -129,8 +111,8 @@ func (enc *encoder) finish() {
 const framesRemembered = 16
 
 func (enc *encoder) addRedacted(e trace.Event) {
-	if enc.watch != nil {
-		enc.watch(e)
+	if enc.observe != nil {
+		enc.observe(e)
 	}
 	if enc.summarize {
 		e = summarize(e, enc.raw)
@@ -138,21 +120,25 @@ func (enc *encoder) addRedacted(e trace.Event) {
 	enc.session.Duration = max(enc.session.Duration, e.At)
 	if enc.pairer != nil {
 		enc.packer.add(&e, 1)
-		enc.changed = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw.Frame.Data, e.Frame.Data)
+		enc.frameRedacted = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw.Frame.Data, e.Frame.Data)
 		enc.pairer.Add(&e)
-	} else if spans := enc.packer.add(&e, framesRemembered); e.Call != nil {
-		enc.newCalls = append(enc.newCalls, &callRow{Call: e.Call, spans: [3]span(spans), last: enc.packer.events - 1})
-		enc.session.Calls++
-		enc.count(e.Call)
+	} else {
+		spans := enc.packer.add(&e, framesRemembered)
+		if e.Call != nil {
+			enc.newCalls = append(enc.newCalls, &callRow{Call: e.Call, spans: [3]span(spans), last: enc.packer.events - 1})
+			enc.session.Calls++
+			enc.countEnded(e.Call)
+		}
 	}
-	switch c := enc.conns[e.Conn]; {
+	c := enc.conns[e.Conn]
+	switch {
 	case e.Open != nil:
 		c = &connRow{Connection: Connection{Conn: *e.Open, Number: e.Conn, Name: e.Open.Server}}
 		enc.conns[e.Conn] = c
-		enc.touch(c)
+		enc.markChanged(c)
 	case c != nil && e.Frame.Kind == wire.End && e.From == trace.Server && e.Side&trace.ClientSide != 0:
 		c.Exit = e.Frame.Exit
-		enc.touch(c)
+		enc.markChanged(c)
 		if enc.pairer != nil {
 			delete(enc.conns, e.Conn)
 		}
@@ -171,19 +157,19 @@ func (enc *encoder) callStarted(c *trace.Call) {
 func (enc *encoder) callEnded(c *trace.Call) {
 	row := enc.inFlight[c]
 	if row == nil {
-		enc.identify(c)
+		enc.nameServer(c)
 		return
 	}
 	delete(enc.inFlight, c)
 	row.spans[1], row.spans[2] = enc.packer.place(c.Result), enc.packer.place(c.Error)
 	row.last = enc.packer.events - 1
-	if c.ReplyEvent >= 0 && enc.changed {
+	if c.ReplyEvent >= 0 && enc.frameRedacted {
 		c.ResultSize = enc.rawSize(c)
 	}
 	if row.taken {
 		enc.endedCalls = append(enc.endedCalls, row)
 	}
-	enc.count(c)
+	enc.countEnded(c)
 }
 
 // rawSize returns the size that a call's reply had before redaction.
@@ -210,15 +196,15 @@ func (enc *encoder) rawSize(c *trace.Call) int {
 	return sizes[0]
 }
 
-func (enc *encoder) count(c *trace.Call) {
+func (enc *encoder) countEnded(c *trace.Call) {
 	if c.Outcome != trace.OK {
 		enc.session.Failed++
 	}
-	enc.identify(c)
+	enc.nameServer(c)
 }
 
-// identify takes the server's name and version from a call to it.
-func (enc *encoder) identify(c *trace.Call) {
+// nameServer takes the server's name and version from a call to it.
+func (enc *encoder) nameServer(c *trace.Call) {
 	if enc.pairer != nil {
 		enc.session.Name = cmp.Or(enc.session.Name, c.Server)
 	}
@@ -226,12 +212,12 @@ func (enc *encoder) identify(c *trace.Call) {
 		name, version := cmp.Or(conn.Name, c.Server), cmp.Or(c.ServerVersion, conn.Version)
 		if name != conn.Name || version != conn.Version {
 			conn.Name, conn.Version = name, version
-			enc.touch(conn)
+			enc.markChanged(conn)
 		}
 	}
 }
 
-func (enc *encoder) touch(c *connRow) {
+func (enc *encoder) markChanged(c *connRow) {
 	if !c.changed {
 		c.changed = true
 		enc.changedConns = append(enc.changedConns, c)

@@ -9,21 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/testhome"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-func TestMain(m *testing.M) {
-	state, err := os.MkdirTemp("", "recorder")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(state)
-	os.Setenv("XDG_STATE_HOME", state)
-	m.Run()
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testhome.Wrap(m)) }
 
 func newStore(t testing.TB) *Store { return openAt(t, filepath.Join(t.TempDir(), "traces.db")) }
 
@@ -97,7 +92,8 @@ func newScript(origin trace.Origin) *script {
 
 func (s *script) add(e trace.Event) *script {
 	s.Duration += time.Millisecond
-	if e.At, e.Conn = s.Duration, 1; e.Note != nil {
+	e.At, e.Conn = s.Duration, 1
+	if e.Note != nil {
 		e.Note.At = e.At
 	}
 	s.Write(e)
@@ -149,14 +145,14 @@ func (s *script) call(tool, arguments, result string) *script {
 }
 
 func params(tool, arguments string) string {
-	return `{"name":"` + tool + `","arguments":` + arguments + `}`
+	return wire.Object("name", wire.Quote(tool), "arguments", arguments)
 }
 
-func text(s string) string { return `{"content":[{"type":"text","text":` + wire.Quote(s) + `}]}` }
-
-func failure(s string) string {
-	return `{"isError":true,"content":[{"type":"text","text":` + wire.Quote(s) + `}]}`
+func text(s string) string {
+	return wire.Object("content", wire.Array(wire.Object("type", `"text"`, "text", wire.Quote(s))))
 }
+
+func failure(s string) string { return wire.Merge(`{"isError":true}`, text(s)) }
 
 // check creates the database if need be, and reports why it cannot be written.
 func (s *Store) check() error {

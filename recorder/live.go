@@ -10,7 +10,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A writer holds a lock on a file of its own for as long as it lives. Unlike a
+// A writer holds a lock on a file of its own for as long as it runs. Unlike a
 // process id or a heartbeat, that is right the moment the writer dies.
 func (s *Store) liveFile(id int64) string { return fmt.Sprintf("%s-live-%d", s.file, id) }
 
@@ -19,8 +19,8 @@ func (s *Store) markLive(id int64) (*flock.Flock, error) {
 	return lock, lock.Lock()
 }
 
-// release ignores errors: a lock ends with its process, and the file is empty.
-func release(lock *flock.Flock) {
+// releaseLock ignores errors: a lock ends with its process, and the file is empty.
+func releaseLock(lock *flock.Flock) {
 	if lock != nil {
 		_ = lock.Close()
 		_ = os.Remove(lock.Path())
@@ -29,12 +29,12 @@ func release(lock *flock.Flock) {
 
 // wasLive reports whether a session whose row was read as open had a writer then.
 func (s *Store) wasLive(id int64) (bool, error) {
-	if _, dead := s.dead.Load(id); dead {
+	if _, gone := s.abandoned.Load(id); gone {
 		return false, nil
 	}
 	probe := flock.New(s.liveFile(id), flock.SetFlag(os.O_RDONLY))
 	if free, err := probe.TryRLock(); free {
-		release(probe)
+		releaseLock(probe)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	}
@@ -42,7 +42,7 @@ func (s *Store) wasLive(id int64) (bool, error) {
 	var open bool
 	err := s.query(func(rows *sql.Rows) error { return rows.Scan(&open) }, `SELECT open FROM session WHERE id = ?`, id)
 	if open {
-		s.dead.Store(id, true)
+		s.abandoned.Store(id, true)
 	}
 	return !open, err
 }

@@ -18,7 +18,7 @@ var migrations = []string{format1}
 const applicationID = 0x4d435042
 
 // pageBytes is SQLite's page size. Larger pages make large messages cheaper to
-// write, and small commits dearer.
+// write, and small commits slower.
 const pageBytes = 16 << 10
 
 // migrate brings the database to the current format. It writes nothing to one

@@ -54,8 +54,8 @@ func (s *Store) Prune(p Pruning) ([]*Session, error) {
 }
 
 func (s *Store) choose(p Pruning) ([]*Session, error) {
-	// A session weighs its events and its rows in the other tables.
-	weigh := func(session *Session) float64 { return float64(session.Bytes) + 100*float64(session.Calls) + 400 }
+	// A session takes the bytes of its events and of its rows in the other tables.
+	estimate := func(session *Session) float64 { return float64(session.Bytes) + 100*float64(session.Calls) + 400 }
 	var all []*Session
 	var total float64
 	for session, err := range s.Sessions(0) {
@@ -65,7 +65,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 		if session.Live && slices.Contains(p.Sessions, session.ID) {
 			return nil, errLive(session)
 		}
-		all, total = append(all, session), total+weigh(session)
+		all, total = append(all, session), total+estimate(session)
 	}
 	size, err := s.size()
 	if err != nil {
@@ -79,7 +79,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 	all = slices.DeleteFunc(all, func(session *Session) bool { return session.Live })
 	for _, session := range all {
 		if named(session) {
-			excess -= scale * weigh(session)
+			excess -= scale * estimate(session)
 		}
 	}
 	var chosen []*Session
@@ -87,7 +87,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 		switch {
 		case named(session):
 		case p.MaxBytes > 0 && excess > 0:
-			excess -= scale * weigh(session)
+			excess -= scale * estimate(session)
 		default:
 			continue
 		}
@@ -119,7 +119,8 @@ func (s *Store) compact() error {
 	err := s.exclusive(func(tx *tx) {
 		var blocked bool
 		tx.exec(`VACUUM`)
-		if tx.scan(`PRAGMA wal_checkpoint(truncate)`, &blocked, new(int), new(int)); blocked {
+		tx.scan(`PRAGMA wal_checkpoint(truncate)`, &blocked, new(int), new(int))
+		if blocked {
 			tx.err = errors.New("another program is reading it")
 		}
 	})

@@ -69,7 +69,7 @@ func TestALiveSessionIsNeitherPrunedNorScrubbed(t *testing.T) {
 	pruned, err := s.Prune(Pruning{MaxBytes: 1})
 	require.NoError(t, err)
 	assert.Len(t, pruned, 4)
-	_, err = s.Prune(Pruning{Sessions: []int64{r.ID()}})
+	_, err = s.Prune(Pruning{Sessions: []int64{r.id}})
 	require.ErrorContains(t, err, "still being recorded")
 	_, err = s.Scrub(collect(t, s.Sessions(0)), nil)
 	require.ErrorContains(t, err, "still being recorded")
@@ -115,7 +115,7 @@ func TestScrubbingLeavesNoOldBytesAndKeepsIDsAndSizes(t *testing.T) {
 }
 
 func TestScrubbingSaysSoWhenAReaderKeepsOldBytesAlive(t *testing.T) {
-	impatient(t)
+	shortenBusyTimeout(t)
 	s, _ := fourDays(t)
 	rows, err := direct(t, s).Query(`SELECT id FROM calls`)
 	require.NoError(t, err)

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// tick is how long events gather before they are committed. With the commit
+	// commitInterval is how long events gather before they are committed. With the commit
 	// itself, it bounds what a SIGKILL can lose.
-	tick = 20 * time.Millisecond
+	commitInterval = 20 * time.Millisecond
 	// queueLimit is the number of bytes at which Write waits for the writer.
 	queueLimit = 4 << 20
 	// lockedLimit replaces it once another process has held the database for
 	// lockedAfter, so that a prune or an open SQL prompt holds up no live session.
 	lockedLimit = 64 << 20
 	lockedAfter = 100 * time.Millisecond
-	// batchSize is the number of bytes at which the writer does not wait for the tick.
+	// batchSize is the number of bytes at which the writer does not wait for commitInterval.
 	batchSize = 1 << 20
 	// eventSize is about what an event takes in memory, without its payload.
 	eventSize = 256
@@ -27,16 +27,15 @@ const (
 // A Recording is a session that is being stored as it happens.
 type Recording struct {
 	mu      sync.Mutex
-	room    sync.Cond
+	notFull sync.Cond
 	queue   []trace.Event
 	bytes   int
 	locked  bool // the writer is kept waiting by another process
 	stopped bool // closed or failed: no more events are taken
 
-	wake, hurry  chan struct{}
-	opened, done chan struct{}
-	id           int64 // set before opened is closed
-	err          error // set before done is closed
+	notEmpty, commitNow chan struct{}
+	done                chan struct{}
+	err                 error // set before done is closed
 }
 
 // Begin starts to store a session, and returns at once: the database is opened
@@ -46,10 +45,10 @@ type Recording struct {
 // A zero Started is taken as now, and a recording with no Name gets its server's.
 func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 	r := &Recording{
-		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
-		opened: make(chan struct{}), done: make(chan struct{}),
+		notEmpty: make(chan struct{}, 1), commitNow: make(chan struct{}, 1),
+		done: make(chan struct{}),
 	}
-	r.room.L = &r.mu
+	r.notFull.L = &r.mu
 	if session.Started.IsZero() {
 		session.Started = time.Now()
 	}
@@ -78,27 +77,19 @@ func (r *Recording) Write(e trace.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.full() && !r.stopped {
-		r.room.Wait()
+		r.notFull.Wait()
 	}
 	if r.stopped {
 		return
 	}
 	if r.bytes == 0 {
-		signal(r.wake)
+		notify(r.notEmpty)
 	}
 	r.queue = append(r.queue, e)
-	if r.bytes += size; r.bytes >= batchSize {
-		signal(r.hurry)
+	r.bytes += size
+	if r.bytes >= batchSize {
+		notify(r.commitNow)
 	}
-}
-
-// ID waits for the session's row and returns its id, or zero if the store failed first.
-func (r *Recording) ID() int64 {
-	select {
-	case <-r.opened:
-	case <-r.done:
-	}
-	return r.id
 }
 
 // Close stores what is queued and marks the session complete. It may be called again.
@@ -112,9 +103,9 @@ func (r *Recording) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stopped = true
-	r.room.Broadcast()
-	signal(r.wake)
-	signal(r.hurry)
+	r.notFull.Broadcast()
+	notify(r.notEmpty)
+	notify(r.commitNow)
 }
 
 // take swaps the queue for an empty one.
@@ -122,12 +113,12 @@ func (r *Recording) take(empty []trace.Event) (events []trace.Event, last bool) 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	events, r.queue, r.bytes = r.queue, empty, 0
-	r.room.Broadcast()
+	r.notFull.Broadcast()
 	return events, r.stopped
 }
 
-// awaited reports whether Write or Close is held up by the writer.
-func (r *Recording) awaited() bool {
+// blocksCaller reports whether Write or Close is held up by the writer.
+func (r *Recording) blocksCaller() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.stopped || r.full()
@@ -141,10 +132,11 @@ func (r *Recording) setLocked(locked bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.locked = locked
-	r.room.Broadcast()
+	r.notFull.Broadcast()
 }
 
-func signal(c chan struct{}) {
+// notify never waits: one pending signal is enough.
+func notify(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -14,11 +14,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
+// A liveSession is a recording with the id of its session.
+type liveSession struct {
+	*Recording
+	id int64
+}
+
 // begin records a script's events so far, and waits until they are stored.
-func begin(t *testing.T, s *Store, script *script, opts Options) *Recording {
+func begin(t testing.TB, s *Store, script *script, opts Options) liveSession {
 	t.Helper()
 	script.Started = time.Now()
 	r := s.Begin(script.Session, opts)
@@ -26,11 +33,20 @@ func begin(t *testing.T, s *Store, script *script, opts Options) *Recording {
 	for _, e := range script.Events {
 		r.Write(e)
 	}
-	awaitEvents(t, s, r.ID(), len(script.Events))
-	return r
+	var id int64
+	require.Eventually(t, func() bool {
+		for session, err := range s.Sessions(1) {
+			if err == nil && session.Started.Equal(script.Started) {
+				id = session.ID
+			}
+		}
+		return id != 0
+	}, 30*time.Second, 5*time.Millisecond)
+	awaitEvents(t, s, id, len(script.Events))
+	return liveSession{r, id}
 }
 
-func awaitEvents(t *testing.T, s *Store, id int64, events int) {
+func awaitEvents(t testing.TB, s *Store, id int64, events int) {
 	t.Helper()
 	require.Eventually(t, func() bool {
 		session, err := s.Session(id)
@@ -54,17 +70,17 @@ func lock(t *testing.T, s *Store) (unlock func()) {
 	return unlock
 }
 
-func impatient(t *testing.T) {
-	before := patience
-	patience = 20 * time.Millisecond
-	t.Cleanup(func() { patience = before })
+func shortenBusyTimeout(t *testing.T) {
+	before := busyTimeout
+	busyTimeout = 20 * time.Millisecond
+	t.Cleanup(func() { busyTimeout = before })
 }
 
 func TestALiveSessionShowsItsCallsInFlightAndKeepsTheirIDs(t *testing.T) {
 	s, script := newStore(t), newScript(trace.Recorded).request("slow", `{"a":1}`)
 	script.Name = ""
 	r := begin(t, s, script, Options{})
-	session, err := s.Session(r.ID())
+	session, err := s.Session(r.id)
 	require.NoError(t, err)
 	assert.True(t, session.Live)
 	assert.NotEmpty(t, session.Incomplete)
@@ -78,11 +94,11 @@ func TestALiveSessionShowsItsCallsInFlightAndKeepsTheirIDs(t *testing.T) {
 	ended, err := s.Call(running.ID)
 	require.NoError(t, err)
 	assert.Equal(t, []any{trace.OK, running.Params, text("done")}, []any{ended.Outcome, ended.Params, ended.Result})
-	got, err := s.Load(r.ID())
+	got, err := s.Load(r.id)
 	require.NoError(t, err)
 	assert.Empty(t, got.Incomplete)
 	assert.Equal(t, script.Events, got.Events)
-	assert.NoFileExists(t, s.liveFile(r.ID()))
+	assert.NoFileExists(t, s.liveFile(r.id))
 }
 
 func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
@@ -100,9 +116,9 @@ func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
 	failed := collect(t, dead.Calls(Filter{Failed: true}))
 	require.Len(t, failed, 1)
 	assert.Equal(t, []any{trace.Unavailable, params("slow", `{"a":1}`)}, []any{failed[0].Outcome, failed[0].Params})
-	findings, err := dead.Findings(session, 0)
+	got, err := dead.Load(1)
 	require.NoError(t, err)
-	assert.Empty(t, findings, "the server is not blamed for our death")
+	assert.Empty(t, audit.Check(got), "the server is not blamed when the recorder is killed")
 }
 
 func TestALockHoldsNobodyUpUntilTheQueueIsFullAndLosesNothing(t *testing.T) {
@@ -126,23 +142,23 @@ func TestALockHoldsNobodyUpUntilTheQueueIsFullAndLosesNothing(t *testing.T) {
 	unlock()
 	writer.Wait()
 	require.NoError(t, r.Close())
-	awaitEvents(t, s, r.ID(), 3+frames)
+	awaitEvents(t, s, r.id, 3+frames)
 }
 
 func TestALongLockIsWaitedOutWhileItHoldsNobodyUp(t *testing.T) {
-	impatient(t)
+	shortenBusyTimeout(t)
 	s, script := newStore(t), newScript(trace.Recorded)
 	r := begin(t, s, script, Options{})
 	unlock := lock(t, s)
 	r.Write(script.reply("banner").Events[3])
-	time.Sleep(10 * patience)
+	time.Sleep(10 * busyTimeout)
 	unlock()
-	awaitEvents(t, s, r.ID(), 4)
+	awaitEvents(t, s, r.id, 4)
 	require.NoError(t, r.Close())
 }
 
 func TestALockThatNeverEndsStopsTheRecordingAndNotTheSession(t *testing.T) {
-	impatient(t)
+	shortenBusyTimeout(t)
 	s, script := newStore(t), newScript(trace.Recorded)
 	r := begin(t, s, script, Options{})
 	lock(t, s)
@@ -151,7 +167,7 @@ func TestALockThatNeverEndsStopsTheRecordingAndNotTheSession(t *testing.T) {
 		r.Write(big)
 	}
 	require.ErrorContains(t, r.Close(), "locked")
-	session, err := s.Session(r.ID())
+	session, err := s.Session(r.id)
 	require.NoError(t, err)
 	assert.Equal(t, []any{false, unfinishedSession}, []any{session.Live, session.Incomplete})
 }
@@ -167,7 +183,7 @@ func TestAFullDiskIsReportedAtOnceAndLeavesASoundIncompleteSession(t *testing.T)
 	}
 	require.ErrorContains(t, <-failed, "disk is full")
 	require.ErrorContains(t, r.Close(), s.Path())
-	got, err := s.Load(r.ID())
+	got, err := s.Load(r.id)
 	require.NoError(t, err)
 	assert.Contains(t, got.Incomplete, "disk is full")
 	assert.Equal(t, script.Events[:5], got.Events)
@@ -181,7 +197,6 @@ func TestAStoreThatCannotBeMadeTakesEventsAndReportsWhy(t *testing.T) {
 	for range 20 {
 		r.Write(big)
 	}
-	assert.Zero(t, r.ID())
 	require.ErrorContains(t, r.Close(), file)
 }
 
@@ -224,17 +239,17 @@ func TestATimelineGivesCallsTheirIDsFromAnyPointAndAsItGrows(t *testing.T) {
 		s, script := newStore(t), newScript(origin).call("first", `{}`, text("1"))
 		from := len(script.Events) + 1 // between the second call's request and its reply
 		r := begin(t, s, script.call("second", `{}`, text("2")), Options{})
-		session, err := s.Session(r.ID())
+		session, err := s.Session(r.id)
 		require.NoError(t, err)
 		timeline, err := s.Timeline(session, from)
 		require.NoError(t, err)
-		moments := collect(t, timeline.Until(session.Events))
+		events := collect(t, timeline.Until(session.Events))
 		for _, e := range script.call("third", `{}`, text("3")).Events[session.Events:] {
 			r.Write(e)
 		}
 		require.NoError(t, r.Close())
 		ids := map[string]int64{}
-		for _, m := range append(moments, collect(t, timeline.Until(len(script.Events)))...) {
+		for _, m := range append(events, collect(t, timeline.Until(len(script.Events)))...) {
 			for _, c := range append(m.Ended, m.Call) {
 				if c != nil && c.ID != 0 {
 					ids[c.Target] = c.ID

@@ -63,7 +63,7 @@ func TestAnyFramesComeBackAndTheIndexAgreesWithThem(t *testing.T) {
 		for range rapid.IntRange(0, 12).Draw(rt, "events") {
 			size := rapid.IntRange(0, 40).Draw(rt, "size")
 			body := strings.Repeat(".", cmp.Or(map[int]int{29: chunkSize / 2, 31: chunkSize}[size], size)) // few are large
-			request := string(wire.NewRequest(id.Draw(rt, "id"), trace.CallTool, params("echo", `{"s":"`+body+`"}`)))
+			request := string(wire.NewRequest(id.Draw(rt, "id"), trace.CallTool, params("echo", wire.Object("s", wire.Quote(body)))))
 			reply := string(wire.NewResult(id.Draw(rt, "id"), text(body)))
 			switch rapid.IntRange(0, 4).Draw(rt, "kind") {
 			case 0:
@@ -71,7 +71,7 @@ func TestAnyFramesComeBackAndTheIndexAgreesWithThem(t *testing.T) {
 			case 1:
 				want.reply(reply)
 			case 2:
-				want.send("[" + request + "," + request + "]").reply("[" + reply + "," + reply + "]")
+				want.send(wire.Array(request, request)).reply(wire.Array(reply, reply))
 			case 3:
 				want.reply(string(wire.NewError(id.Draw(rt, "id"), -1, "no", "")))
 			default:
@@ -111,9 +111,9 @@ func leaky(origin trace.Origin) *script {
 	s.Events[0].Open.Command = []string{"bridge", "--header", "Authorization: Bearer " + canary + "argv"}
 	s.stderr("using " + canary[:9]).stderr(canary[9:] + "argv\n")
 	s.stderr("early echo of " + canary + "late\n")
-	s.call("login", `{"password":"`+canary+`late"}`, failure(`{"access_token":"`+canary+`in-a-text-block"}`))
+	s.call("login", wire.Object("password", wire.Quote(canary+"late")), failure(wire.Object("access_token", wire.Quote(canary+"in-a-text-block"))))
 	s.frame(trace.Server, wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: 200, Header: http.Header{"Set-Cookie": {"id=" + canary}}}})
-	return s.request("read", `{}`).reply(string(wire.NewError("2", -1, "no", `{"api_key":"`+canary+`data"}`)))
+	return s.request("read", `{}`).reply(string(wire.NewError("2", -1, "no", wire.Object("api_key", wire.Quote(canary+"data")))))
 }
 
 func TestSecretsNeverReachTheDiskAndSizesAreTakenBefore(t *testing.T) {
@@ -131,9 +131,9 @@ func TestSecretsNeverReachTheDiskAndSizesAreTakenBefore(t *testing.T) {
 }
 
 func TestSizesInARedactedBatchAreEachReplysOwn(t *testing.T) {
-	s, short, long := newStore(t), `{"password":"`+canary+`"}`, text(strings.Repeat("long ", 20))
+	s, short, long := newStore(t), wire.Object("password", wire.Quote(canary)), text(strings.Repeat("long ", 20))
 	script := newScript(trace.Recorded).request("a", `{}`).request("b", `{}`)
-	save(t, s, script.reply(fmt.Sprintf("[%s,%s]", wire.NewResult("2", long), wire.NewResult(`"1"`, short))), Options{})
+	save(t, s, script.reply(wire.Array(string(wire.NewResult("2", long)), string(wire.NewResult(`"1"`, short)))), Options{})
 	calls := collect(t, s.Calls(Filter{}))
 	assert.Equal(t, []int{len(short), len(long)}, []int{calls[0].ResultSize, calls[1].ResultSize})
 }

@@ -20,7 +20,10 @@ func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Sessi
 	for _, session := range sessions {
 		if session.Live {
 			errs = append(errs, errLive(session))
-		} else if did, err := s.scrub(session, r); err != nil {
+			continue
+		}
+		did, err := s.scrub(session, r)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("session %s was not scrubbed: %w", words.SessionID(session.ID), err))
 		} else if did {
 			changed = append(changed, session)
@@ -30,9 +33,9 @@ func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Sessi
 }
 
 func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err error) {
-	var before, after fingerprint
+	var before, after checksum
 	enc, err := encodeWhole(session.Session, Options{Redactor: r}, func(enc *encoder) error {
-		before, after, enc.watch = fingerprint{}, fingerprint{}, after.add
+		before, after, enc.observe = checksum{}, checksum{}, after.add
 		for e, err := range s.Events(session.ID, 0, session.Events) {
 			if err != nil {
 				return err
@@ -46,7 +49,7 @@ func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err e
 		return false, err
 	}
 	changed = before != after || enc.session.Name != session.Name
-	if err := s.carryOver(enc, session.ID); err != nil {
+	if err := s.copyStoredFacts(enc, session.ID); err != nil {
 		return false, err
 	}
 	b := enc.take(false)
@@ -56,11 +59,11 @@ func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err e
 	})
 }
 
-// A fingerprint sums up events, to tell the user whether a scrub changed any.
+// A checksum sums up events, to tell the user whether a scrub changed any.
 // Stderr is summed apart, as a redactor may join or delay its pieces.
-type fingerprint struct{ stderr, rest uint32 }
+type checksum struct{ stderr, rest uint32 }
 
-func (f *fingerprint) add(e trace.Event) {
+func (f *checksum) add(e trace.Event) {
 	if e.Frame.Kind == wire.Stderr {
 		f.stderr = crc32.Update(f.stderr, crc32.IEEETable, e.Frame.Data)
 		return
@@ -70,9 +73,9 @@ func (f *fingerprint) add(e trace.Event) {
 	f.rest = crc32.Update(crc32.Update(f.rest, crc32.IEEETable, p.open.heads), crc32.IEEETable, p.open.data)
 }
 
-// carryOver copies what the events alone do not tell: ids, sizes before the
+// copyStoredFacts copies what the events alone do not tell: ids, sizes before the
 // first redaction, and whose commands these are.
-func (s *Store) carryOver(enc *encoder, id int64) error {
+func (s *Store) copyStoredFacts(enc *encoder, id int64) error {
 	conns, err := s.Connections(id)
 	if err != nil {
 		return err
@@ -86,7 +89,8 @@ func (s *Store) carryOver(enc *encoder, id int64) error {
 	}
 	n := 0
 	err = s.query(func(rows *sql.Rows) error {
-		if n++; n > len(enc.newCalls) {
+		n++
+		if n > len(enc.newCalls) {
 			return nil
 		}
 		row := enc.newCalls[n-1]

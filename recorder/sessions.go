@@ -1,15 +1,11 @@
 package recorder
 
 import (
-	"crypto/hmac"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"iter"
-	"math"
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -22,19 +18,8 @@ type Session struct {
 	Events, Calls, Failed int
 	// Bytes is the size of its events.
 	Bytes int64
-}
 
-// A Connection is one connection of a stored session.
-type Connection struct {
-	trace.Conn
-	Number int
-	// Name is the configured name of the server, or else the one it reported.
-	Name, Version string
-	// Exit is nil if the connection has not ended, or its end was not recorded.
-	Exit *wire.Exit
-	// Own reports that this user, on this machine, recorded this very command
-	// or URL into the database at this path. Run or contact no other unasked.
-	Own bool
+	inFlight int
 }
 
 // Sessions yields the newest limit sessions, oldest first, or all if limit is zero.
@@ -49,30 +34,13 @@ func (s *Store) Sessions(limit int) iter.Seq2[*Session, error] {
 				return
 			}
 		}
-		for {
-			page, err := s.sessions(after+1, math.MaxInt64)
-			if err != nil {
-				yield(nil, err)
-			}
-			for _, session := range page {
-				if after = session.ID; !yield(session, nil) {
-					return
-				}
-			}
-			if len(page) < pageSize {
-				return
-			}
-		}
+		s.eachSession(where{}, after)(yield)
 	}
 }
 
-// pageSize is how many rows are read at once. A slow reader then holds no
-// transaction open, which would make the WAL grow.
-const pageSize = 256
-
 // Session returns one session.
 func (s *Store) Session(id int64) (*Session, error) {
-	page, err := s.sessions(id, id)
+	page, err := s.sessionPage(where{}.and(`id = ?`, id))
 	if err != nil {
 		return nil, err
 	}
@@ -82,62 +50,34 @@ func (s *Store) Session(id int64) (*Session, error) {
 	return page[0], nil
 }
 
-func (s *Store) sessions(from, to int64) ([]*Session, error) {
+// eachSession yields the sessions that meet w and follow an id.
+func (s *Store) eachSession(w where, after int64) iter.Seq2[*Session, error] {
+	return paged(after, func(row *Session) int64 { return row.ID }, func(after int64) ([]*Session, error) {
+		return s.sessionPage(w.and(`id > ?`, after))
+	})
+}
+
+func (s *Store) sessionPage(w where) ([]*Session, error) {
 	var page []*Session
-	var inFlight []int
 	err := s.query(func(rows *sql.Rows) error {
 		var row Session
 		var started int64
-		var running int
 		err := rows.Scan(&row.ID, &row.Origin, &row.Name, &started, &row.Duration, &row.Simulated, &row.Live,
-			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &running, &row.Bytes)
+			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &row.inFlight, &row.Bytes)
 		row.Started = time.Unix(0, started)
-		page, inFlight = append(page, &row), append(inFlight, running)
+		page = append(page, &row)
 		return err
-	}, `SELECT * FROM session WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?`, from, to, pageSize)
-	for i, row := range page {
+	}, fmt.Sprintf(`SELECT * FROM session WHERE %s ORDER BY id LIMIT %d`, w, pageSize), w.args...)
+	for _, row := range page {
 		if row.Live && err == nil {
 			row.Live, err = s.wasLive(row.ID)
 		}
 		if row.Live {
-			row.Incomplete, row.Failed = "the session is still being recorded", row.Failed-inFlight[i]
+			row.Incomplete, row.Failed = "the session is still being recorded", row.Failed-row.inFlight
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	return page, nil
-}
-
-// Connections returns a session's connections, in order.
-func (s *Store) Connections(session int64) ([]*Connection, error) {
-	return s.connections(session, 0, math.MaxInt64)
-}
-
-// Connection returns the connection that a call was made on, or nil if it never reached one.
-func (s *Store) Connection(c *Call) (*Connection, error) {
-	conns, err := s.connections(c.Session, int64(c.Conn), int64(c.Conn))
-	if len(conns) == 0 {
-		return nil, err
-	}
-	return conns[0], err
-}
-
-func (s *Store) connections(session, from, to int64) ([]*Connection, error) {
-	var conns []*Connection
-	err := s.query(func(rows *sql.Rows) error {
-		var c Connection
-		var info, exit, seal []byte
-		if err := rows.Scan(&c.Number, &c.Name, &c.Version, &info, &exit, &seal); err != nil {
-			return err
-		}
-		if json.Unmarshal(info, &c.Conn) != nil || len(exit) > 0 && json.Unmarshal(exit, &c.Exit) != nil {
-			return errDamaged
-		}
-		c.Own = len(seal) > 0 && hmac.Equal(seal, []byte(s.seal(&c.Conn, string(info))))
-		conns = append(conns, &c)
-		return nil
-	}, `SELECT conn, server, version, info, exit, seal FROM connection
-		WHERE session = ? AND conn BETWEEN ? AND ? ORDER BY conn`, session, from, to)
-	return conns, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -176,31 +175,4 @@ func TestDamageIsAnErrorAndNeverAShortTrace(t *testing.T) {
 		_, err := s.Load(1)
 		require.ErrorIs(t, err, errDamaged, damage)
 	}
-}
-
-func TestInspectingACallDeepInALongSessionFindsWhatExplainsIt(t *testing.T) {
-	s, script := newStore(t), newScript(trace.Recorded)
-	script.send(`{"jsonrpc":"2.0","id":"l","method":"tools/list"}`).stderr("long ago\n")
-	script.reply(`{"jsonrpc":"2.0","id":"l","result":{"tools":[{"name":"typed","outputSchema":{"required":["n"]}}]}}`)
-	for range 600 {
-		script.call("a", `{}`, text("b"))
-	}
-	script.stderr("just before\n").call("typed", `{}`, `{"structuredContent":{}}`).stderr("just after\n")
-	id := int64(script.requests)
-	save(t, s, script.request("a", `{}`).exit(9), Options{})
-
-	c, err := s.Call(id)
-	require.NoError(t, err)
-	in, err := s.Inspect(c)
-	require.NoError(t, err)
-	assert.Equal(t, "just before\njust after\n", in.Stderr)
-	assert.Equal(t, []any{"1.2", 9}, []any{in.Connection.Version, in.Connection.Exit.Code})
-	require.Len(t, in.Findings, 1, "the next call's finding is not this one's")
-	assert.Equal(t, audit.OutputSchema, in.Findings[0].Kind)
-
-	from, err := s.Tail(in.In, 10, 1<<20)
-	require.NoError(t, err)
-	findings, err := s.Findings(in.In, from)
-	require.NoError(t, err)
-	assert.Equal(t, audit.Check(script.Trace), findings, "leaving out the middle invents nothing")
 }

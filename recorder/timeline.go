@@ -9,8 +9,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// A Moment is an event with what it means.
-type Moment struct {
+// A TimelineEvent is an event with its server, and the requests that it starts and ends.
+type TimelineEvent struct {
 	*trace.Event
 	// Number counts the events of the session before this one.
 	Number int
@@ -27,7 +27,7 @@ type Timeline struct {
 	next    int
 	pairer  *trace.Pairer
 	servers map[int]string
-	moment  *Moment
+	current *TimelineEvent
 	// Calls got their ids in the order in which they are met again here.
 	ids    []int64
 	lastID int64
@@ -39,13 +39,13 @@ func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
 	t := &Timeline{store: s, session: session, next: from, servers: map[int]string{}}
 	t.pairer = trace.NewPairer(trace.ClientSide, func(c *trace.Call) {
 		t.servers[c.Conn] = cmp.Or(t.servers[c.Conn], c.Server)
-		t.moment.Ended = append(t.moment.Ended, c)
+		t.current.Ended = append(t.current.Ended, c)
 	})
 	t.pairer.Started = func(c *trace.Call) {
 		if session.Origin == trace.Recorded && trace.IsCall(c.Method) {
 			c.ID = t.nextID()
 		}
-		t.moment.Started = append(t.moment.Started, c)
+		t.current.Started = append(t.current.Started, c)
 	}
 	conns, err := s.Connections(session.ID)
 	for _, c := range conns {
@@ -68,36 +68,34 @@ func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
 }
 
 // resume tells the pairer of recent calls that are in flight where the timeline
-// starts, so that their replies are known for what they are.
+// starts, so that their replies pair with them.
 func (t *Timeline) resume() error {
 	const recent = 5000
 	started := t.pairer.Started
 	defer func() { t.pairer.Started = started }()
-	for after := t.lastID - recent; ; {
-		page, err := t.store.calls(`session = ? AND c.id > ? AND c.id <= ? AND json_extract(places, '$[3]') NOT BETWEEN 0 AND ?
-			ORDER BY c.id`, t.session.ID, after, t.lastID, t.next-1)
-		for _, c := range page {
-			t.pairer.Started = func(resumed *trace.Call) { resumed.ID, resumed.Target = c.ID, c.Target }
-			request := wire.Frame{Data: wire.NewRequest(c.RequestID, c.Method, "")}
-			t.pairer.Add(&trace.Event{At: c.Start, Conn: c.Conn, Side: trace.ClientSide, Frame: request})
-			after = c.ID
-		}
-		if len(page) < pageSize {
+	inFlight := where{}.and(`session = ?`, t.session.ID).and(`c.id <= ?`, t.lastID).
+		and(`json_extract(places, '$[3]') NOT BETWEEN 0 AND ?`, t.next-1)
+	for c, err := range t.store.eachCall(inFlight, t.lastID-recent, false) {
+		if err != nil {
 			return err
 		}
+		t.pairer.Started = func(resumed *trace.Call) { resumed.ID, resumed.Target = c.ID, c.Target }
+		request := wire.Frame{Data: wire.NewRequest(c.RequestID, c.Method, "")}
+		t.pairer.Add(&trace.Event{At: c.Start, Conn: c.Conn, Side: trace.ClientSide, Frame: request})
 	}
+	return nil
 }
 
-// Until yields the moments that follow, up to but not including the event
+// Until yields the events that follow, up to but not including the event
 // numbered to, which must not pass Session.Events.
-func (t *Timeline) Until(to int) iter.Seq2[*Moment, error] {
-	return func(yield func(*Moment, error) bool) {
+func (t *Timeline) Until(to int) iter.Seq2[*TimelineEvent, error] {
+	return func(yield func(*TimelineEvent, error) bool) {
 		for e, err := range t.store.Events(t.session.ID, t.next, to) {
 			if err == nil {
 				t.add(e)
 				err = t.err
 			}
-			if !yield(t.moment, err) || err != nil {
+			if !yield(t.current, err) || err != nil {
 				return
 			}
 		}
@@ -105,20 +103,21 @@ func (t *Timeline) Until(to int) iter.Seq2[*Moment, error] {
 }
 
 func (t *Timeline) add(e *trace.Event) {
-	t.moment = &Moment{Event: e, Number: t.next}
+	t.current = &TimelineEvent{Event: e, Number: t.next}
 	t.next++
 	t.pairer.Add(e)
 	switch {
 	case e.Open != nil:
 		t.servers[e.Conn] = cmp.Or(t.servers[e.Conn], e.Open.Server)
 	case e.Note != nil:
-		t.moment.Server = e.Note.Server
+		t.current.Server = e.Note.Server
 	case e.Call != nil:
-		if t.moment.Server = e.Call.Server; t.session.Origin != trace.Recorded {
+		t.current.Server = e.Call.Server
+		if t.session.Origin != trace.Recorded {
 			e.Call.ID = t.nextID()
 		}
 	}
-	t.moment.Server = cmp.Or(t.moment.Server, t.servers[e.Conn])
+	t.current.Server = cmp.Or(t.current.Server, t.servers[e.Conn])
 }
 
 func (t *Timeline) nextID() int64 {

@@ -15,17 +15,19 @@ type tx struct {
 // transact runs work in one transaction, which holds the write lock throughout.
 func (s *Store) transact(work func(*tx)) error {
 	return s.exclusive(func(t *tx) {
-		if t.exec(`BEGIN IMMEDIATE`); t.err != nil {
+		t.exec(`BEGIN IMMEDIATE`)
+		if t.err != nil {
 			return
 		}
 		work(t)
-		if t.exec(`COMMIT`); t.err != nil {
+		t.exec(`COMMIT`)
+		if t.err != nil {
 			(&tx{store: s}).exec(`ROLLBACK`) // it fails if SQLite has rolled back already
 		}
 	})
 }
 
-// exclusive lends work the writing connection.
+// exclusive runs work on the writing connection, outside a transaction.
 func (s *Store) exclusive(work func(*tx)) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -39,7 +41,7 @@ func (s *Store) exclusive(work func(*tx)) error {
 		}
 		s.prepared = map[string]*sql.Stmt{}
 	}
-	t := &tx{store: s, err: s.stillThere()}
+	t := &tx{store: s, err: s.checkFileExists()}
 	work(t)
 	return s.wrap(t.err)
 }
@@ -47,7 +49,8 @@ func (s *Store) exclusive(work func(*tx)) error {
 func (t *tx) prepare(query string) *sql.Stmt {
 	stmt := t.store.prepared[query]
 	if t.err == nil && stmt == nil {
-		if stmt, t.err = t.store.writer.PrepareContext(context.Background(), query); t.err == nil {
+		stmt, t.err = t.store.writer.PrepareContext(context.Background(), query)
+		if t.err == nil {
 			t.store.prepared[query] = stmt
 		}
 	}

@@ -20,7 +20,7 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
 	go r.encode(newEncoder(session, opts), batches)
 	err = r.write(s, batches)
 	r.stop()
-	for range batches { // after a failure, the rest has nowhere to go
+	for range batches { // after a failure, the rest is dropped
 	}
 	return err
 }
@@ -30,10 +30,10 @@ func (r *Recording) encode(enc *encoder, batches chan<- *batch) {
 	batches <- enc.take(true)
 	var events []trace.Event
 	for last := false; !last; {
-		<-r.wake
+		<-r.notEmpty
 		select {
-		case <-r.hurry:
-		case <-time.After(tick):
+		case <-r.commitNow:
+		case <-time.After(commitInterval):
 		}
 		events, last = r.take(events[:0])
 		for i := range events {
@@ -53,46 +53,45 @@ func (r *Recording) encode(enc *encoder, batches chan<- *batch) {
 func (r *Recording) write(s *Store, batches <-chan *batch) error {
 	var id int64
 	var live *flock.Flock
-	defer func() { release(live) }()
+	defer func() { releaseLock(live) }()
 	first := <-batches
 	err := r.commit(s, func(tx *tx) {
-		if id = first.write(tx, 0); tx.err == nil {
+		id = first.write(tx, 0)
+		if tx.err == nil {
 			live, tx.err = s.markLive(id)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	r.id = id
-	close(r.opened)
 	for b := range batches {
 		if err := r.commit(s, func(tx *tx) { b.write(tx, id) }); err != nil {
 			r.stop()
-			s.explain(id, err)
+			s.noteFailure(id, err)
 			return err
 		}
 	}
 	return nil
 }
 
-// commit waits out another process's lock for as long as that holds nobody up.
+// commit retries while another process has the lock, until Write or Close has to wait for it.
 func (r *Recording) commit(s *Store, write func(*tx)) error {
 	waiting := time.AfterFunc(lockedAfter, func() { r.setLocked(true) })
 	defer r.setLocked(false)
 	defer waiting.Stop()
-	for awaited := false; ; awaited = r.awaited() {
+	for lastTry := false; ; lastTry = r.blocksCaller() {
 		err := s.transact(func(tx *tx) {
-			waiting.Stop() // a slow disk does push back
+			waiting.Stop() // only a lock lets the queue grow; a slow disk makes Write wait
 			write(tx)
 		})
-		if awaited || !isBusy(err) {
+		if lastTry || !isBusy(err) {
 			return err
 		}
 	}
 }
 
-// explain tries to say why a session is incomplete. Its row already says that it is.
-func (s *Store) explain(id int64, cause error) {
+// noteFailure tries to say why a session is incomplete. Its row already says that it is.
+func (s *Store) noteFailure(id int64, cause error) {
 	if !isBusy(cause) {
 		_ = s.transact(func(tx *tx) {
 			tx.exec(`UPDATE session SET incomplete = ? WHERE id = ?`, "the store failed: "+cause.Error(), id)

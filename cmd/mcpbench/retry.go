@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/inspect"
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
@@ -78,7 +79,7 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if call.Params, err = f.edit(call); err != nil {
 		return err
 	}
-	recorded, err := store.Connection(stored)
+	recorded, err := inspect.Connection(store, stored)
 	if err != nil {
 		return err
 	}

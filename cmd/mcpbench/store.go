@@ -42,11 +42,6 @@ func withStore(run func(*cobra.Command, *recorder.Store, []string) error) func(*
 	}
 }
 
-// captureFlag adds --capture to a command that stores sessions.
-func captureFlag(cmd *cobra.Command, capture *recorder.Capture) {
-	cmd.Flags().Var(capture, "capture", "full, or summary to keep digests and sizes in place of payloads")
-}
-
 // startRecording stores a live session. A store that fails never ends that
 // session: the failure is reported on stderr, and write then does nothing.
 func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {

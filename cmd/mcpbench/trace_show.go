@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/inspect"
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/recorder"
@@ -77,12 +78,12 @@ func (f *showFlags) showCall(cmd *cobra.Command, store *recorder.Store, ref stri
 	if err != nil {
 		return err
 	}
-	inspection, err := store.Inspect(call)
+	details, err := inspect.Call(store, call)
 	if err != nil {
 		return err
 	}
 	if f.json {
-		return view.CallJSON(cmd.OutOrStdout(), inspection)
+		return view.CallJSON(cmd.OutOrStdout(), details)
 	}
-	return view.Call(cmd.OutOrStdout(), inspection, f.all)
+	return view.Call(cmd.OutOrStdout(), details, f.all)
 }

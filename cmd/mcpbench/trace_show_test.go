@@ -25,7 +25,11 @@ func TestFollowShowsALiveSessionAsItGrowsAndEndsWithIt(t *testing.T) {
 	send := func(from trace.Peer, data []byte) {
 		recording.Write(trace.Event{Conn: 1, From: from, Side: trace.BothSides, Frame: wire.Frame{Data: data}})
 	}
-	require.NotZero(t, recording.ID())
+	for change, err := range store.Watch(t.Context(), recorder.Filter{}) {
+		require.NoError(t, err)
+		require.True(t, change.Session.Live)
+		break
+	}
 
 	follow := exec.CommandContext(t.Context(), "mcpbench", "trace", "show", "--follow", "--db", store.Path())
 	follow.Env = []string{"HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/inspect"
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/term"
@@ -21,20 +22,20 @@ import (
 
 // Call draws one call with what surrounds it. Unless whole is set, long
 // payloads are cut, and it says so.
-func Call(w io.Writer, in *recorder.Inspection, whole bool) error {
+func Call(w io.Writer, in *inspect.Details, whole bool) error {
 	t := newScreen(w)
 	id := words.CallID(in.ID)
 	t.Line(term.Accent.Of(id), "  ", term.Bold.Of(in.Name()), "  ", callOutcome(in.Outcome), " after ", result.ToMillis(in.Latency()))
 	t.Indented(func() {
 		t.field("reason", words.Shorten(in.Reason, longestPayload))
 		t.field("time", in.Time.Format(time.DateTime))
-		t.field("session", sessionSummary(in.In))
+		t.field("session", sessionSummary(in.InSession))
 		t.field("server", strings.TrimSpace(in.Server+" "+in.ServerVersion))
 		if c := in.Connection; c != nil {
 			t.field("command", words.Command(c.Command))
 			t.field("folder", c.Dir)
 			t.field("url", c.URL)
-			t.field("status", exitText(c, in.In))
+			t.field("status", exitText(c, in.InSession))
 		}
 		t.field("decision", decisionText(in.Decision))
 		t.field("fault", in.Fault)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/escape"
 )
@@ -40,6 +41,17 @@ func (s *jsonStream) write(pieces ...string) {
 			_, s.err = s.out.WriteString(piece)
 		}
 	}
+}
+
+// openObject writes a struct without its closing brace, so that more members can follow.
+func (s *jsonStream) openObject(v any) { s.write(strings.TrimSuffix(s.encode(v), "}")) }
+
+// key starts a further member of an open object, on a line of its own.
+func (s *jsonStream) key(name string) { s.write(",\n", s.encode(name), ":") }
+
+func (s *jsonStream) member(name string, v any) {
+	s.key(name)
+	s.write(s.encode(v))
 }
 
 func (s *jsonStream) flush() error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/inspect"
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -29,7 +30,7 @@ type Timeline struct {
 // Draw draws the timeline for people.
 func (v Timeline) Draw(ctx context.Context, w io.Writer) error {
 	t := newScreen(w)
-	from, err := v.from(v.Last, 8<<20)
+	from, err := v.from(v.Last)
 	if err != nil {
 		return err
 	}
@@ -42,13 +43,13 @@ func (v Timeline) Draw(ctx context.Context, w io.Writer) error {
 	if from > 0 {
 		t.Line(term.Dim.Sprintf("… %s; see them with --limit N, --all or --json", words.Count(from, "earlier event")))
 	}
-	rows := newMomentRows(t, v.Session, conns)
+	rows := newTimelineRows(t, v.Session, conns)
 	wasLive := v.Session.Live
-	for m, err := range v.moments(ctx, from, t.Flush) {
+	for e, err := range v.events(ctx, from, t.Flush) {
 		if err != nil {
 			return err
 		}
-		rows.draw(m)
+		rows.draw(e)
 	}
 	if ctx.Err() != nil {
 		return t.Flush()
@@ -108,11 +109,11 @@ func (v Timeline) JSON(ctx context.Context, w io.Writer) error {
 		from = max(0, v.Session.Events-v.Last)
 	}
 	if v.Follow {
-		for m, err := range v.moments(ctx, from, s.flush) {
+		for e, err := range v.events(ctx, from, s.flush) {
 			if err != nil {
 				return err
 			}
-			s.write(s.encode(toMomentJSON(m)), "\n")
+			s.write(s.encode(toEventJSON(e)), "\n")
 		}
 		return s.flush()
 	}
@@ -124,52 +125,71 @@ func (v Timeline) JSON(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s.write(strings.TrimSuffix(s.encode(toSessionJSON(v.Session)), "}"),
-		",\n\"connections\":", s.encode(mapSlice(conns, toConnectionJSON)),
-		",\n\"findings_from_event\":", s.encode(checkedFrom),
-		",\n\"findings\":", s.encode(mapSlice(findings, toFindingJSON)), ",\n\"timeline\":")
-	return streamArray(s, v.moments(ctx, from, s.flush), toMomentJSON, "}\n")
+	s.openObject(toSessionJSON(v.Session))
+	s.member("connections", mapSlice(conns, toConnectionJSON))
+	s.member("findings_from_event", checkedFrom)
+	s.member("findings", mapSlice(findings, toFindingJSON))
+	s.key("timeline")
+	return streamArray(s, v.events(ctx, from, s.flush), toEventJSON, "}\n")
 }
 
 // from returns the first event of the session's last few, unless all are wanted.
-func (v *Timeline) from(events int, bytes int64) (int, error) {
+func (v *Timeline) from(events int) (int, error) {
+	const mostBytes = 8 << 20
 	if v.Last == 0 {
 		return 0, nil
 	}
-	return v.Store.Tail(v.Session, events, bytes)
+	return v.Store.Tail(v.Session, events, mostBytes)
 }
 
 func (v *Timeline) findings() (findings []*audit.Finding, from int, err error) {
-	if from, err = v.from(max(v.Last, 2000), 8<<20); err == nil {
-		findings, err = v.Store.Findings(v.Session, from)
+	from, err = v.from(max(v.Last, 2000))
+	if err == nil {
+		findings, err = inspect.Findings(v.Store, v.Session, from)
 	}
 	return findings, from, err
 }
 
-// moments yields the session's moments. When it follows, it calls flush before
-// each wait, and keeps v.Session current.
-func (v *Timeline) moments(ctx context.Context, from int, flush func() error) iter.Seq2[*recorder.Moment, error] {
-	return func(yield func(*recorder.Moment, error) bool) {
+// events yields the session's events, and keeps v.Session current. It calls
+// flush whenever it has yielded all that is stored.
+func (v *Timeline) events(ctx context.Context, from int, flush func() error) iter.Seq2[*recorder.TimelineEvent, error] {
+	return func(yield func(*recorder.TimelineEvent, error) bool) {
 		timeline, err := v.Store.Timeline(v.Session, from)
-		for err == nil {
-			for m, err := range timeline.Until(v.Session.Events) {
-				if !yield(m, err) || err != nil {
-					return
-				}
-			}
-			if !v.Follow || !v.Session.Live {
-				return
-			}
-			if err = flush(); err != nil {
-				break
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(100 * time.Millisecond):
-			}
-			v.Session, err = v.Store.Session(v.Session.ID)
+		if err != nil {
+			yield(nil, err)
+			return
 		}
-		yield(nil, err)
+		for session, err := range v.states(ctx) {
+			if err == nil {
+				v.Session = session
+				for e, err := range timeline.Until(session.Events) {
+					if !yield(e, err) || err != nil {
+						return
+					}
+				}
+				err = flush()
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+// states yields the session as it is and, with Follow, again after each change until it ends.
+func (v *Timeline) states(ctx context.Context) iter.Seq2[*recorder.Session, error] {
+	return func(yield func(*recorder.Session, error) bool) {
+		if !yield(v.Session, nil) || !v.Follow || !v.Session.Live {
+			return
+		}
+		for change, err := range v.Store.Watch(ctx, recorder.Filter{Session: v.Session.ID, Brief: true}) {
+			if change.Call != nil { // the timeline has its events
+				continue
+			}
+			if !yield(change.Session, err) || err != nil || !change.Session.Live {
+				return
+			}
+		}
 	}
 }

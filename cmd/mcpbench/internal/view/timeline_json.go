@@ -8,7 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
-type momentJSON struct {
+type eventJSON struct {
 	Event    int           `json:"event"`
 	At       result.Millis `json:"at_ms"`
 	Kind     string        `json:"kind"`
@@ -44,24 +44,24 @@ var (
 	frameSides = map[trace.Side]string{trace.ClientSide: "client", trace.ServerSide: "server", trace.BothSides: "both"}
 )
 
-func toMomentJSON(m *recorder.Moment) momentJSON {
-	f := &m.Frame
-	out := momentJSON{
-		Event: m.Number, At: result.ToMillis(m.At), Conn: m.Conn, Server: m.Server, Exchange: f.Exchange,
-		Data: string(f.Data), Partial: f.Partial, HTTP: f.HTTP, Exit: f.Exit, Fault: f.Fault, Open: m.Open, Note: m.Note,
+func toEventJSON(e *recorder.TimelineEvent) eventJSON {
+	f := &e.Frame
+	out := eventJSON{
+		Event: e.Number, At: result.ToMillis(e.At), Conn: e.Conn, Server: e.Server, Exchange: f.Exchange,
+		Data: string(f.Data), Partial: f.Partial, HTTP: f.HTTP, Exit: f.Exit, Fault: f.Fault, Open: e.Open, Note: e.Note,
 	}
-	ended := m.Ended
+	ended := e.Ended
 	switch {
-	case m.Open != nil:
+	case e.Open != nil:
 		out.Kind = "open"
-	case m.Note != nil:
+	case e.Note != nil:
 		out.Kind = "note"
-	case m.Call != nil:
-		out.Kind, ended = "call", []*trace.Call{m.Call}
+	case e.Call != nil:
+		out.Kind, ended = "call", []*trace.Call{e.Call}
 	default:
-		out.Kind, out.From, out.Side = frameKinds[f.Kind], m.From.String(), frameSides[m.Side]
+		out.Kind, out.From, out.Side = frameKinds[f.Kind], e.From.String(), frameSides[e.Side]
 	}
-	for _, c := range m.Started {
+	for _, c := range e.Started {
 		if c.ID != 0 {
 			out.Starts = append(out.Starts, words.CallID(c.ID))
 		}

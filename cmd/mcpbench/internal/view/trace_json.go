@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/inspect"
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -27,7 +28,7 @@ func CallsJSON(w io.Writer, calls iter.Seq2[*recorder.Call, error]) error {
 }
 
 // CallJSON writes one call with what surrounds it.
-func CallJSON(w io.Writer, in *recorder.Inspection) error {
+func CallJSON(w io.Writer, in *inspect.Details) error {
 	out := struct {
 		callJSON
 		Params     any             `json:"params,omitempty"`

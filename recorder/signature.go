@@ -9,11 +9,11 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// seal returns proof that this user, on this machine, wrote a connection into
+// sign returns proof that this user, on this machine, wrote a connection into
 // the database at this path. The key never leaves the user's state folder, so
 // whoever else makes or edits a store cannot forge the proof. It is empty if
 // there is nothing to run or no key.
-func (s *Store) seal(c *trace.Conn, info string) string {
+func (s *Store) sign(c *trace.Conn, info string) string {
 	if len(c.Command) == 0 && c.URL == "" || s.key() == nil {
 		return ""
 	}

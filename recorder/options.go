@@ -1,0 +1,37 @@
+package recorder
+
+import (
+	"os"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+// Options say how a session is stored. The zero value is safe.
+type Options struct {
+	// Redactor hides secrets. If it is nil, the default rules apply, with the
+	// secrets in this process's environment.
+	Redactor *redact.Redactor
+	Capture  Capture
+	// Failed, if set, is told at once when a Recording stops because the store
+	// failed. It is called at most once, from the writer's goroutine.
+	Failed func(error)
+}
+
+func (o Options) withRedactor() (_ Options, err error) {
+	if o.Redactor == nil {
+		o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
+	}
+	return o, err
+}
+
+// Capture says how much of each message is kept.
+type Capture uint8
+
+// The levels of capture.
+const (
+	// Full keeps every byte but secrets.
+	Full Capture = iota
+	// Summary keeps ids, methods, names and outcomes, with a digest and a size
+	// in place of each payload. Such a session cannot be replayed.
+	Summary
+)
