@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -29,7 +28,7 @@ func testAgent() {
 	ctx := context.Background()
 	tools := map[string]func(arguments string) string{}
 	var offered []any
-	for name, entry := range gjson.GetBytes(orDie(os.ReadFile(os.Args[1])), "mcpServers").Map() {
+	for name, entry := range gjson.GetBytes(must(os.ReadFile(os.Args[1])), "mcpServers").Map() {
 		dial := stdio.Process{Argv: append([]string{entry.Get("command").Str}, jsonStrings(entry.Get("args"))...), Env: os.Environ()}.Dial
 		remote := entry.Get("url").Exists()
 		if remote {
@@ -44,13 +43,14 @@ func testAgent() {
 			continue
 		}
 		defer s.Close()
-		for _, t := range orDie(s.Tools(ctx, time.Minute, false)).Tools {
+		for _, t := range must(s.Tools(ctx, time.Minute, false)).Tools {
 			if strings.Contains(t.Name, "secret") {
 				continue
 			}
 			offered = append(offered, map[string]any{"function": map[string]any{"name": name + "_" + t.Name, "parameters": t.Get("inputSchema").Value()}})
 			tools[name+"_"+t.Name] = func(arguments string) string {
-				call := s.Do(ctx, client.Request{Method: trace.CallTool, Params: fmt.Sprintf(`{"name":%q,"arguments":%s}`, t.Name, arguments), Timeout: time.Minute})
+				params := wire.Object("name", wire.Quote(t.Name), "arguments", arguments)
+				call := s.Do(ctx, client.Request{Method: trace.CallTool, Params: params, Timeout: time.Minute})
 				return gjson.Get(call.Result, "content.0.text").Str + call.Reason
 			}
 		}
@@ -62,11 +62,12 @@ func testAgent() {
 		return
 	}
 	for messages := []any{}; ; {
-		body := orDie(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
+		body := must(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
 		response, err := http.Post(os.Args[2]+"/v1/chat/completions", "application/json", bytes.NewReader(body))
-		orDie(0, err)
-		calls := wire.JSON(orDie(io.ReadAll(response.Body))).Get("choices.0.message.tool_calls").Array()
-		if response.Body.Close(); len(calls) == 0 {
+		must(0, err)
+		calls := wire.JSON(must(io.ReadAll(response.Body))).Get("choices.0.message.tool_calls").Array()
+		response.Body.Close()
+		if len(calls) == 0 {
 			return
 		}
 		for _, call := range calls {
@@ -86,7 +87,7 @@ func jsonStrings(list gjson.Result) (texts []string) {
 	return texts
 }
 
-func orDie[T any](v T, err error) T {
+func must[T any](v T, err error) T {
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -89,12 +89,13 @@ func (f *budgetFlags) run(cmd *cobra.Command, args []string) error {
 			return errors.Join(view.BudgetVerdict(cmd.ErrOrStderr(), r, f.top), err)
 		}
 	}
-	// Files come first, so that a closed pipe cannot cost them.
+	// Files come first, so that they are written even if stdout is closed.
 	var unsaved error
 	if f.saveBaseline != "" {
 		unsaved = budget.SaveBaseline(f.saveBaseline, r, len(f.source.profiles) == 0)
 	}
-	switch err := f.write(cmd, r); {
+	err = f.write(cmd, r)
+	switch {
 	case errors.Is(unsaved, budget.ErrUnsound) && err == nil:
 		printError(unsaved)
 		return exitStatus(exitFailed)

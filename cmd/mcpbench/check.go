@@ -40,7 +40,7 @@ It exits with 1 if a finding is an error.`,
 			if err != nil {
 				return err
 			}
-			return conclude(cmd, report, !report.Failed(), asJSON, view.Check)
+			return printReport(cmd, report, !report.Failed(), asJSON, view.Check)
 		},
 	}
 	flags.add(cmd)

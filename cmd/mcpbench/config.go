@@ -45,7 +45,7 @@ func (f *configFlags) options() config.Options {
 	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run, Fronted: f.fronted}
 }
 
-// load resolves the configuration and tells its warnings. At a terminal it
+// load resolves the configuration and prints its warnings. At a terminal it
 // offers to pin the servers that are not trusted.
 func (f *configFlags) load(cmd *cobra.Command) (*config.Config, error) {
 	cfg, err := hosts.Load(f.options())

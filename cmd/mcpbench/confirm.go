@@ -11,14 +11,14 @@ import (
 	"golang.org/x/term"
 )
 
-// attended reports whether a person is there to answer.
-func attended() bool {
+// interactive reports whether a person is there to answer.
+func interactive() bool {
 	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
 }
 
 // confirm asks the person at the terminal. Without one, the answer is no.
 func confirm(cmd *cobra.Command, question string) bool {
-	if !attended() {
+	if !interactive() {
 		return false
 	}
 	// The question may quote a server, whose escapes must not redraw it.

@@ -8,16 +8,16 @@ import (
 )
 
 // printError is the one way in which an error reaches the terminal.
-func printError(err error) { tell("mcpbench: ", err) }
+func printError(err error) { printRedacted("mcpbench: ", err) }
 
-// warn tells of a problem that does not stop the command.
-func warn(err error) { tell("mcpbench: warning: ", err) }
+// warn prints a problem that does not stop the command.
+func warn(err error) { printRedacted("mcpbench: warning: ", err) }
 
-// tell redacts, since an error may quote a file, a command line or a server.
-func tell(label string, err error) {
+// printRedacted redacts, since an error may quote a file, a command line or a server.
+func printRedacted(label string, err error) {
 	redactor, rulesErr := newRedactor(nil, nil)
-	if rulesErr != nil { // which may be the very error to tell
+	if rulesErr != nil { // which may be the very error to print
 		redactor, _ = redact.New(redact.Rules{}, os.Environ()) // only a rule can be wrong
 	}
-	_ = view.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to say it
+	_ = view.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to report it
 }

@@ -22,8 +22,8 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// conclude prints a report, drawn or as JSON, and gives the exit status.
-func conclude[T any](cmd *cobra.Command, report T, passed, asJSON bool, draw func(io.Writer, T) error) error {
+// printReport prints a report, drawn or as JSON, and gives the exit status.
+func printReport[T any](cmd *cobra.Command, report T, passed, asJSON bool, draw func(io.Writer, T) error) error {
 	err := context.Cause(cmd.Context()) // after an interrupt the report would mislead
 	switch {
 	case err != nil:

@@ -34,7 +34,7 @@ and overwrites nothing. With no configuration it writes a small example.`,
 			if errors.Is(err, config.ErrNotFound) && f.host == "" {
 				files, err = scaffold.Example()
 			} else if err == nil {
-				files, err = writeStarter(cmd, cfg, f.options())
+				files, err = writeStarterSuite(cmd, cfg, f.options())
 			}
 			if err != nil {
 				return err
@@ -47,7 +47,7 @@ and overwrites nothing. With no configuration it writes a small example.`,
 	return cmd
 }
 
-func writeStarter(cmd *cobra.Command, cfg *config.Config, named config.Options) ([]scaffold.File, error) {
+func writeStarterSuite(cmd *cobra.Command, cfg *config.Config, named config.Options) ([]scaffold.File, error) {
 	rules, err := cfg.Policy(named.Profile, "")
 	if err != nil {
 		return nil, err
@@ -61,7 +61,8 @@ func writeStarter(cmd *cobra.Command, cfg *config.Config, named config.Options) 
 		Config: cfg, Policy: rules, Backend: new(target.Loader).Open,
 		Start: func(name string) bool { s := cfg.Server(name); return s.Trusted || !s.Live() },
 	}, func(h *harness.Harness) { listed = h.Catalogs(cmd.Context()) })
-	if err = errors.Join(err, cmd.Context().Err()); err != nil {
+	err = errors.Join(err, cmd.Context().Err())
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range cfg.Untrusted() {

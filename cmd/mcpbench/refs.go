@@ -31,7 +31,8 @@ func loadSessions(cmd *cobra.Command, refs []string) ([]*trace.Trace, error) {
 	sessions = slices.CompactFunc(sessions, func(a, b *recorder.Session) bool { return a.ID == b.ID })
 	traces := make([]*trace.Trace, len(sessions))
 	for i, s := range sessions {
-		if traces[i], err = store.Load(s.ID); err != nil {
+		traces[i], err = store.Load(s.ID)
+		if err != nil {
 			return nil, err
 		}
 	}

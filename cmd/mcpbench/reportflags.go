@@ -1,19 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -33,8 +29,6 @@ type reportFile struct {
 	path string
 }
 
-const toStdout = "-"
-
 func (f *reportFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the whole result as JSON, in place of the scorecard")
@@ -48,8 +42,8 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 	}
 }
 
-// check loads the baseline, and finds before the run what would spoil the
-// reports after it. No report may replace one of the inputs.
+// check loads the baseline, and finds before the run what would keep the
+// reports from being written after it. No report may replace one of the inputs.
 func (f *reportFlags) check(inputs ...string) (err error) {
 	f.files = slices.DeleteFunc(f.files, func(file *reportFile) bool { return file.path == "" })
 	taken := map[string]string{}
@@ -84,7 +78,7 @@ func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {
 	if f.baseline != nil {
 		run.Changes = result.Compare(f.baseline, run)
 	}
-	// Files come first, so that a closed pipe cannot cost them.
+	// Files come first, so that they are written even if stdout is closed.
 	var errs []error
 	show := func(w io.Writer, run *result.Run) error { return reports.Scorecard(w, run, f.verbose) }
 	for _, file := range f.files {
@@ -102,7 +96,8 @@ func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {
 	if f.annotations {
 		errs = append(errs, reports.Annotations(cmd.ErrOrStderr(), run, os.Getenv("GITHUB_WORKSPACE")))
 	}
-	switch err := errors.Join(errs...); {
+	err := errors.Join(errs...)
+	switch {
 	case err != nil:
 		return err
 	case slices.ContainsFunc(run.Scenarios, func(s *result.Scenario) bool { return s.Error != "" }):
@@ -111,46 +106,4 @@ func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {
 		return exitStatus(exitFailed)
 	}
 	return nil
-}
-
-// checkReportPath makes the folder for a report, and refuses a path that was
-// meant for something else, as when the flag's own value is left out.
-func checkReportPath(flag, path string) error {
-	if path == toStdout {
-		return nil
-	}
-	ext := strings.ToLower(filepath.Ext(path))
-	foreign := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".jsonc", ".toml", ".db"}, ext)
-	info, err := os.Stat(path)
-	if flag == "save" && ext == ".json" {
-		foreign = err == nil && info.Size() > 0 && !isSavedResult(path)
-	}
-	if foreign || err == nil && info.IsDir() || strings.HasPrefix(path, "-") {
-		return diag.Errorf("--%s will not write to %s", flag, path).Hintf("--%s takes the name of the report to write", flag)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
-	}
-	return nil
-}
-
-func isSavedResult(path string) bool {
-	_, err := result.Load(path)
-	return err == nil
-}
-
-// writeReport replaces the file at path with what draw writes.
-func writeReport(cmd *cobra.Command, path string, draw func(io.Writer) error) error {
-	if path == toStdout {
-		return draw(cmd.OutOrStdout())
-	}
-	var b bytes.Buffer
-	if err := draw(&b); err != nil {
-		return err
-	}
-	// A link, a pipe or a device is written through, never replaced.
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, b.Bytes(), 0o666)
-	}
-	return maybe.WriteFile(path, b.Bytes(), 0o666)
 }

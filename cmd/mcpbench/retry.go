@@ -68,7 +68,7 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if err != nil {
 		return err
 	}
-	calls, err := upTo(session, stored)
+	calls, err := callsUpTo(session, stored)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,8 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if !f.history {
 		earlier = nil
 	}
-	if call.Params, err = f.edit(call); err != nil {
+	call.Params, err = f.edit(call)
+	if err != nil {
 		return err
 	}
 	recorded, err := inspect.Connection(store, stored)
@@ -93,12 +94,13 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	}
 	retry := live.Retry(cmd.Context(), earlier, call, ignore)
 	live.Close()
-	return conclude(cmd, retry, retry.Passed, f.json, view.Retry)
+	return printReport(cmd, retry, retry.Passed, f.json, view.Retry)
 }
 
-// upTo returns the calls that were sent to a stored call's server, up to and including it.
-func upTo(session *trace.Trace, stored *recorder.Call) ([]*trace.Call, error) {
-	switch name := words.CallID(stored.ID); {
+// callsUpTo returns the calls that were sent to a stored call's server, up to and including it.
+func callsUpTo(session *trace.Trace, stored *recorder.Call) ([]*trace.Call, error) {
+	name := words.CallID(stored.ID)
+	switch {
 	case stored.Summary:
 		return nil, diag.Errorf("%s was stored without its arguments", name).Hintf("record it with --capture full")
 	case stored.RequestID == "":
@@ -130,7 +132,8 @@ func (f *retryFlags) edit(call *trace.Call) (string, error) {
 			value = wire.Quote(value)
 		}
 		var err error
-		if arguments, err = sjson.SetRaw(arguments, name, value); err != nil || !ok {
+		arguments, err = sjson.SetRaw(arguments, name, value)
+		if err != nil || !ok {
 			return "", fmt.Errorf("--arg number %d is not of the form NAME=VALUE", i+1) // its text may be a secret
 		}
 	}

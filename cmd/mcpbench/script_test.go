@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mcpbench/mcpbench/internal/testhome"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcpbench": main, "agent": testAgent})
+	testscript.Main(testhome.Wrap(m), map[string]func(){"mcpbench": main, "agent": testAgent})
 }
 
 func TestScripts(t *testing.T) {

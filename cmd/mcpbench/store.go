@@ -3,11 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/project"
-	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -42,18 +43,11 @@ func withStore(run func(*cobra.Command, *recorder.Store, []string) error) func(*
 	}
 }
 
-// startRecording stores a live session. A store that fails never ends that
-// session: the failure is reported on stderr, and write then does nothing.
-func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {
-	opts.Failed = func(err error) { printError(fmt.Errorf("%w\n  the session itself is not affected", err)) }
-	store, err := openStore(cmd)
-	if err != nil {
-		opts.Failed(err)
-		return withTelemetry(s, opts.Redactor, func(trace.Event) {}, func() {})
-	}
-	recording := store.Begin(s, opts)
-	return withTelemetry(s, opts.Redactor, recording.Write, func() {
-		_ = recording.Close() // Failed has reported it
-		_ = store.Close()
+// withStoreOnly is withStore for a command that starts no process. Ctrl-C ends it at
+// once, however long its query: the store is sound at every moment.
+func withStoreOnly(run func(*cobra.Command, *recorder.Store, []string) error) func(*cobra.Command, []string) error {
+	return withStore(func(cmd *cobra.Command, store *recorder.Store, args []string) error {
+		signal.Reset(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		return run(cmd, store, args)
 	})
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	tracesvc "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // exporting runs mcpbench in dir with a collector at endpoint, as a client that makes one call.
@@ -34,8 +36,7 @@ func exporting(t *testing.T, dir, endpoint string, args ...string) (stdout, stde
 		tool = "docs__search"
 	}
 	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"` + tool + `"}}
-`)
+` + string(wire.NewRequest("2", "tools/call", wire.Object("name", wire.Quote(tool)))) + "\n")
 	var out, errOut strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errOut
 	require.NoError(t, cmd.Run(), &errOut)

@@ -30,7 +30,7 @@ func traceCallsCommand() *cobra.Command {
   mcpbench trace calls --tool 'mcp.docs.*' --slower 500ms
   mcpbench trace calls last --summary`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: onStore(f.run),
+		RunE: withStoreOnly(f.run),
 	}
 	f.add(cmd, "calls", 30)
 	flags := cmd.Flags()
@@ -56,8 +56,9 @@ func (f *callsFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	case cmd.Flags().Changed("limit"):
 		filter.Last = f.newest(cmd)
 	}
-	calls, err := stored(cmd, store, store.Calls(filter))
-	switch out := cmd.OutOrStdout(); {
+	calls, err := storedRows(cmd, store, store.Calls(filter))
+	out := cmd.OutOrStdout()
+	switch {
 	case err != nil:
 		return err
 	case f.byTool:

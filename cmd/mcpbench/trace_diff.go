@@ -68,7 +68,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	report.Finish(f.strict, func(compare.Gap) bool { return false })
-	return conclude(cmd, report, report.Passed, f.json, view.Drift)
+	return printReport(cmd, report, report.Passed, f.json, view.Drift)
 }
 
 // load reads a fixture, whose ignore paths then apply, or a stored session.

@@ -15,8 +15,8 @@ func traceListCommand() *cobra.Command {
 		Short:   "List the stored sessions",
 		Example: "  mcpbench trace list\n  mcpbench trace list --json",
 		Args:    cobra.NoArgs,
-		RunE: onStore(func(cmd *cobra.Command, store *recorder.Store, _ []string) error {
-			sessions, err := stored(cmd, store, store.Sessions(list.fetched(cmd)))
+		RunE: withStoreOnly(func(cmd *cobra.Command, store *recorder.Store, _ []string) error {
+			sessions, err := storedRows(cmd, store, store.Sessions(list.fetched(cmd)))
 			if err != nil {
 				return err
 			}

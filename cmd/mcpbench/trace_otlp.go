@@ -44,7 +44,8 @@ func sendSessions(cmd *cobra.Command, store *recorder.Store, refs []string) erro
 	}
 	for _, s := range sessions {
 		t, err := store.Load(s.ID)
-		if err = errors.Join(err, cmd.Context().Err()); err != nil {
+		err = errors.Join(err, cmd.Context().Err())
+		if err != nil {
 			return errors.Join(err, telemetry.Close())
 		}
 		telemetry.Export(t, redactor)

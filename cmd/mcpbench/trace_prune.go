@@ -28,7 +28,7 @@ A session that is still being recorded is never deleted.`,
 		Example: `  mcpbench trace prune --older-than 30d --dry-run
   mcpbench trace prune --max-size 500MB
   mcpbench trace prune s12`,
-		RunE: onStore(f.run),
+		RunE: withStoreOnly(f.run),
 	}
 	cmd.Flags().Var(&f.olderThan, "older-than", "delete the sessions that ended before this: 12h, 30d, 2w or a date")
 	cmd.Flags().StringVar(&f.maxSize, "max-size", "", "delete the oldest sessions until the database fits in `SIZE`, such as 500MB")

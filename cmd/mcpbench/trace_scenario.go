@@ -36,13 +36,14 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 			return err
 		}
 		for _, c := range conns {
-			// A scenario is trusted by whoever runs it, so it gets no stranger's command.
+			// A scenario is trusted by whoever runs it, so it gets only this user's own commands.
 			if c.Own && c.Backend == trace.Live {
 				export.Live[c.Name] = c.Conn
 			}
 		}
 	}
-	if export.Config, err = hosts.Load(export.Named); err != nil && export.Named.File+export.Named.Host != "" {
+	export.Config, err = hosts.Load(export.Named)
+	if err != nil && export.Named.File+export.Named.Host != "" {
 		return err
 	}
 	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])
@@ -74,7 +75,8 @@ func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []s
 		if err != nil {
 			return nil, err
 		}
-		if e.Trace, err = trace.Merge(traces); err != nil {
+		e.Trace, err = trace.Merge(traces)
+		if err != nil {
 			return nil, err
 		}
 		e.Calls = slices.DeleteFunc(compare.Calls(e.Trace), func(c *trace.Call) bool { return f.server != "" && c.Server != f.server })
@@ -95,10 +97,12 @@ func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []s
 		return nil, err
 	}
 	e.Trace = traces[0]
-	if e.Calls, err = upTo(e.Trace, stored); err != nil {
+	e.Calls, err = callsUpTo(e.Trace, stored)
+	if err != nil {
 		return nil, err
 	}
-	if e.Context = len(e.Calls) - 1; !f.history {
+	e.Context = len(e.Calls) - 1
+	if !f.history {
 		e.Calls, e.Context = e.Calls[e.Context:], 0
 	}
 	return []int64{stored.Session}, nil

@@ -19,7 +19,7 @@ environment. The old bytes are left nowhere in the database or its WAL.
 Without a session, all are scrubbed.`,
 		Example: `  mcpbench trace scrub
   LEAKED_SECRET=hunter2hunter2 mcpbench trace scrub s12`,
-		RunE: onStore(func(cmd *cobra.Command, store *recorder.Store, refs []string) error {
+		RunE: withStoreOnly(func(cmd *cobra.Command, store *recorder.Store, refs []string) error {
 			if len(refs) == 0 {
 				refs = []string{"all"}
 			}

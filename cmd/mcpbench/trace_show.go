@@ -32,7 +32,7 @@ A call is an id such as c345, or last-failed.`,
   mcpbench trace show s12 --all
   mcpbench trace show --follow`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: onStore(f.run),
+		RunE: withStoreOnly(f.run),
 	}
 	f.add(cmd, "events", 200)
 	cmd.Flags().Lookup("all").Usage = "show all the events, or all of a call's result"
@@ -55,7 +55,8 @@ func (f *showFlags) run(cmd *cobra.Command, store *recorder.Store, args []string
 	}
 	if f.html != "" {
 		t, err := store.Load(session.ID)
-		if err = errors.Join(err, checkReportPath("html", f.html)); err != nil {
+		err = errors.Join(err, checkReportPath("html", f.html))
+		if err != nil {
 			return err
 		}
 		return writeReport(cmd, f.html, func(w io.Writer) error { return view.SessionHTML(w, t) })

@@ -86,7 +86,7 @@ func unpin(w io.Writer, servers []*config.Server) error {
 // servers that wait for it. Those left unpinned fail to start, and say why.
 func offerTrust(cmd *cobra.Command, cfg *config.Config) error {
 	servers := cfg.Untrusted()
-	if len(servers) == 0 || !attended() {
+	if len(servers) == 0 || !interactive() {
 		return nil
 	}
 	out := cmd.ErrOrStderr()
