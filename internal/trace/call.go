@@ -9,24 +9,27 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// Outcome is how a call ended for its caller.
-type Outcome string
-
-// The outcomes.
+// The methods that do work for the model.
 const (
-	OK          Outcome = "ok"
-	ToolError   Outcome = "tool_error"  // a result with isError
-	Error       Outcome = "error"       // a protocol error
-	Timeout     Outcome = "timeout"     // the caller gave up
-	Unavailable Outcome = "unavailable" // the server was down, or died during the call
-	Denied      Outcome = "denied"      // policy hides or forbids the tool
-	Refused     Outcome = "refused"     // approval was not given
-	Limited     Outcome = "limited"     // a rate or token limit
-	Miss        Outcome = "miss"        // not in the fixture
+	CallTool     = "tools/call"
+	ReadResource = "resources/read"
+	GetPrompt    = "prompts/get"
 )
 
-// CallTool is the method of a tool call.
-const CallTool = "tools/call"
+// IsCall reports whether a method does work for the model, as against the
+// protocol's own housekeeping.
+func IsCall(method string) bool {
+	return method == CallTool || method == ReadResource || method == GetPrompt
+}
+
+// Params builds the params of a call. The arguments are a JSON object, or
+// empty, and a read has none.
+func Params(method, target, arguments string) string {
+	if method == ReadResource {
+		return wire.Object("uri", wire.Quote(target))
+	}
+	return wire.Object("name", wire.Quote(target), "arguments", arguments)
+}
 
 // A Call is a client's request and its end. The store keeps its JSON form, so
 // the keys never change.
@@ -70,21 +73,24 @@ type Call struct {
 // Latency is how long the call held its caller.
 func (c *Call) Latency() time.Duration { return c.End - c.Start }
 
-// Patience is how long the caller of a call that timed out had waited, to the
+// CallerTimeout is how long the caller of a call that timed out had waited, to the
 // millisecond. It is at least a second, as sooner than that it had other reasons.
-func (c *Call) Patience() time.Duration { return max(c.Latency().Round(time.Millisecond), time.Second) }
+func (c *Call) CallerTimeout() time.Duration {
+	return max(c.Latency().Round(time.Millisecond), time.Second)
+}
+
+// Patience is CallerTimeout.
+func (c *Call) Patience() time.Duration { return c.CallerTimeout() } // FORWARDER
 
 // Arguments returns the JSON of the call's arguments, or "".
 func (c *Call) Arguments() string { return gjson.Get(c.Params, "arguments").Raw }
 
 // Modern reports whether the request names its revision, as the stateless ones do.
-func (c *Call) Modern() bool { return gjson.Get(c.Params, wire.VersionPath).Exists() }
+func (c *Call) Modern() bool { return c.Method != "initialize" && wire.ModernParams(c.Params) }
 
 // Continues reports whether the request repeats one that asked for more input,
 // and so is no new call.
-func (c *Call) Continues() bool {
-	return gjson.Get(c.Params, "inputResponses").Exists() || gjson.Get(c.Params, "requestState").Exists()
-}
+func (c *Call) Continues() bool { return wire.Continues(c.Params) }
 
 // WithheldResult is the message of the error that stands, among an audit log's
 // frames, for a result that was not kept.
@@ -117,6 +123,14 @@ type Decision struct {
 	Rule     string   `json:"rule,omitempty"`
 	Pos      diag.Pos `json:"pos,omitzero"`
 	Approved bool     `json:"approved,omitempty"`
+}
+
+// Source returns the deciding rule, and where it stands if that is known.
+func (d *Decision) Source() string {
+	if d.Pos.File == "" {
+		return d.Rule
+	}
+	return d.Rule + " (" + d.Pos.String() + ")"
 }
 
 // An Oddity is a way in which a request or its reply broke the protocol.

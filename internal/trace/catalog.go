@@ -56,23 +56,35 @@ func (c *Catalog) Tool(name string) Tool {
 // AddPage adds the tools of a tools/list result, each name once, and returns
 // the cursor of the next page, if there is one.
 func (c *Catalog) AddPage(result string) (cursor string, more bool) {
-	seen := make(map[string]bool, len(c.Tools))
+	listed := make(map[string]bool, len(c.Tools))
 	for _, t := range c.Tools {
-		seen[t.Name] = true
+		listed[t.Name] = true
 	}
-	page := gjson.Parse(result)
-	tools := page.Get("tools")
-	if !tools.IsArray() {
-		c.Incomplete = "the tools/list result has no tools array"
+	if !c.addTools(result, listed) {
 		return "", false
 	}
+	return nextCursor(result)
+}
+
+// addTools adds the tools that are not yet listed, and reports whether the
+// result is a list of tools.
+func (c *Catalog) addTools(result string, listed map[string]bool) bool {
+	tools := gjson.Get(result, "tools")
+	if !tools.IsArray() {
+		c.Incomplete = "the tools/list result has no tools array"
+		return false
+	}
 	for _, t := range tools.Array() {
-		if name := t.Get("name").Str; !seen[name] {
-			seen[name] = true
+		if name := t.Get("name").Str; !listed[name] {
+			listed[name] = true
 			c.Tools = append(c.Tools, Tool{Name: name, Definition: json.RawMessage(t.Raw)})
 		}
 	}
-	next := page.Get("nextCursor")
+	return true
+}
+
+func nextCursor(result string) (cursor string, more bool) {
+	next := gjson.Get(result, "nextCursor")
 	return next.Str, next.Type == gjson.String
 }
 
@@ -86,28 +98,10 @@ func (t *Trace) Catalogs() []*Catalog {
 		}
 		return all
 	}
-	const unfetched = "the client never asked for the next page"
-	instructions := map[int]string{}
-	open := map[int]*Catalog{}
-	for _, call := range t.Requests(ClientSide) {
-		if call.Outcome != OK {
-			continue
+	t.derive(Hooks{Paged: func(p *Page) {
+		if p.Catalog != nil && p.First {
+			all = append(all, p.Catalog)
 		}
-		switch call.Method {
-		case "initialize", "server/discover":
-			instructions[call.Conn] = gjson.Get(call.Result, "instructions").Str
-		case "tools/list":
-			c := open[call.Conn]
-			if c == nil || !gjson.Get(call.Params, "cursor").Exists() {
-				c = &Catalog{Server: call.Server, Version: call.ServerVersion, Instructions: instructions[call.Conn]}
-				open[call.Conn] = c
-				all = append(all, c)
-			}
-			c.Incomplete = ""
-			if _, more := c.AddPage(call.Result); more {
-				c.Incomplete = unfetched
-			}
-		}
-	}
+	}})
 	return all
 }

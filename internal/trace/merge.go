@@ -24,7 +24,8 @@ func Merge(traces []*Trace) (*Trace, error) {
 		merged.Incomplete = cmp.Or(merged.Incomplete, t.Incomplete)
 		merged.Redacted, merged.Summary = merged.Redacted || t.Redacted, merged.Summary || t.Summary
 		for _, e := range t.Events {
-			if e.At += offset; e.Conn != 0 {
+			e.At += offset
+			if e.Conn != 0 {
 				e.Conn += base
 				conns = max(conns, e.Conn)
 			}

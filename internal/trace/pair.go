@@ -2,11 +2,9 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,45 +17,42 @@ import (
 type Pairer struct {
 	// Started, if set, is given each call as its request is seen.
 	Started func(*Call)
+	// Parsed, if set, is given each message, valid or not, once it is paired.
+	Parsed func(*Event, *wire.Message)
 
 	side  Side
 	emit  func(*Call)
-	conns map[int]*pairing
+	conns map[int]*pairedConn
 	index int
-	// server names a connection that had no handshake, as when an HTTP client
-	// carries on a session after a crash.
-	server string
+	// names holds the last name at each address, for a connection that has no
+	// handshake, as when an HTTP client carries on a session after a crash.
+	names map[string]string
 }
 
-type pairing struct {
-	name, version string
-	pending       map[string][]*pending // by id token, oldest first
-	exchanges     map[uint64]*exchange
+type pairedConn struct {
+	address, name, version string
+	inFlight               wire.InFlight[openCall]
 }
 
-type pending struct {
+type openCall struct {
 	*Call
-	exchange uint64
+	// status is that of the call's HTTP exchange, once it is known.
+	status int
 }
 
-type exchange struct {
-	status int
-	calls  []*pending
-}
+type pendingCall = wire.Pending[openCall]
 
 // NewPairer returns a pairer that reads the frames seen at one side, and gives
 // emit each call as it ends.
 func NewPairer(side Side, emit func(*Call)) *Pairer {
-	return &Pairer{side: side, emit: emit, conns: map[int]*pairing{}, index: -1}
+	return &Pairer{side: side, emit: emit, conns: map[int]*pairedConn{}, index: -1, names: map[string]string{}}
 }
 
 // Add takes the session's next event.
 func (p *Pairer) Add(e *Event) {
 	p.index++
 	if e.Open != nil {
-		p.conns[e.Conn] = &pairing{
-			name: e.Open.Server, pending: map[string][]*pending{}, exchanges: map[uint64]*exchange{},
-		}
+		p.conns[e.Conn] = &pairedConn{address: e.Open.Address(), name: e.Open.Server}
 	}
 	c, f := p.conns[e.Conn], &e.Frame
 	if c == nil || !e.IsFrame() || e.Side&p.side == 0 {
@@ -67,16 +62,18 @@ func (p *Pairer) Add(e *Event) {
 	case f.Kind == wire.Data:
 		msgs, _ := wire.Parse(f.Data)
 		for i := range msgs {
-			if e.From == Client {
-				p.fromClient(c, e, &msgs[i])
-			} else if msgs[i].Type == wire.Response {
-				p.reply(c, e, &msgs[i])
-			}
+			p.message(c, e, &msgs[i])
 		}
-	case f.Kind == wire.Head && e.From == Server && f.HTTP != nil && c.exchanges[f.Exchange] != nil:
-		c.exchanges[f.Exchange].status = f.HTTP.Status
+	case f.Kind == wire.Head && e.From == Server && f.HTTP != nil:
+		for _, pending := range c.inFlight.On(f.Exchange) {
+			pending.Value.status = f.HTTP.Status
+		}
+	case f.Kind == wire.Done && e.From == Client:
+		for _, pending := range c.inFlight.HungUp(f.Exchange) {
+			p.cancel(c, pending, e.At, "the client closed the stream")
+		}
 	case f.Kind == wire.Done:
-		p.exchangeDone(c, e)
+		p.responseEnded(c, e)
 	case f.Kind == wire.End && e.From == Server:
 		p.abandon(c, e.At, "the server ended during the call: "+f.Ending().String(), f.Fault)
 		delete(p.conns, e.Conn)
@@ -90,54 +87,61 @@ func (p *Pairer) Flush(at time.Duration) {
 	}
 }
 
-func (p *Pairer) fromClient(c *pairing, e *Event, m *wire.Message) {
-	if m.Method == "notifications/cancelled" {
-		if calls := c.pending[m.Params.Get("requestId").Raw]; len(calls) > 0 {
-			calls[0].Oddities = append(calls[0].Oddities, Cancelled)
-			p.end(c, calls[0], e.At, Timeout, cmp.Or(m.Params.Get("reason").Str, "the client cancelled the call"))
+func (p *Pairer) message(c *pairedConn, e *Event, m *wire.Message) {
+	switch {
+	case e.From == Server && m.Type == wire.Response:
+		p.reply(c, e, m)
+	case e.From == Server:
+	case m.Type == wire.Request:
+		p.request(c, e, m)
+	case m.Cancels() != "":
+		if named := c.inFlight.Cancelled(e.Frame.Exchange, m.Cancels()); len(named) > 0 {
+			p.cancel(c, named[0], e.At, cmp.Or(m.Params.Get("reason").Str, "the client cancelled the call"))
 		}
 	}
-	if m.Type != wire.Request {
-		return
-	}
-	call := &pending{exchange: e.Frame.Exchange, Call: &Call{
-		Conn: e.Conn, Method: m.Method, Target: m.Target(), RequestID: m.ID, Params: m.Params.Raw,
-		Server: c.name, ServerVersion: c.version, Start: e.At, RequestEvent: p.index, ReplyEvent: -1,
-	}}
-	if m.Ambiguous {
-		call.Oddities = append(call.Oddities, AmbiguousKeys)
-	}
-	if twins := c.pending[m.ID]; len(twins) > 0 {
-		call.Oddities = append(call.Oddities, ReusedID)
-		if call.exchange == 0 {
-			call.Oddities = append(call.Oddities, AmbiguousPair)
-			if !slices.Contains(twins[0].Oddities, AmbiguousPair) {
-				twins[0].Oddities = append(twins[0].Oddities, AmbiguousPair)
-			}
-		}
-	}
-	c.pending[m.ID] = append(c.pending[m.ID], call)
-	if call.exchange != 0 {
-		x := cmp.Or(c.exchanges[call.exchange], &exchange{})
-		x.calls = append(x.calls, call)
-		c.exchanges[call.exchange] = x
-	}
-	if p.Started != nil {
-		p.Started(call.Call)
+	if p.Parsed != nil {
+		p.Parsed(e, m)
 	}
 }
 
-func (p *Pairer) reply(c *pairing, e *Event, m *wire.Message) {
-	call := c.match(m.ID, e.Frame.Exchange)
-	if call == nil {
+func (p *Pairer) request(c *pairedConn, e *Event, m *wire.Message) {
+	exchange := e.Frame.Exchange
+	call := &Call{
+		Conn: e.Conn, Method: m.Method, Target: m.Target(), RequestID: m.ID, Params: m.Params.Raw,
+		Server: c.name, ServerVersion: c.version, Start: e.At, RequestEvent: p.index, ReplyEvent: -1,
+	}
+	if m.Ambiguous {
+		call.flag(AmbiguousKeys)
+	}
+	if earlier := c.inFlight.Oldest(m.ID); earlier != nil {
+		call.flag(ReusedID)
+		if exchange == 0 {
+			call.flag(AmbiguousPair)
+			earlier.Value.flag(AmbiguousPair)
+		}
+	}
+	pending := c.inFlight.Add(exchange, m.ID, openCall{Call: call})
+	pending.Stateless = exchange != 0 && m.Modern() // on stdio the era changes no pairing
+	if p.Started != nil {
+		p.Started(call)
+	}
+}
+
+func (p *Pairer) reply(c *pairedConn, e *Event, m *wire.Message) {
+	pending := c.inFlight.Answered(e.Frame.Exchange, m.ID)
+	if pending == nil {
 		return
+	}
+	call := pending.Value.Call
+	if pending.ID != m.ID && pending.ID == wire.RetypedID(m.ID) {
+		call.flag(RetypedID)
 	}
 	if info := serverInfo(call.Method, m.Result, c.version == ""); info.Exists() {
 		c.name, c.version = cmp.Or(c.name, info.Get("name").Str), info.Get("version").Str
 	}
 	call.SetReply(m)
 	call.ReplyEvent, call.Fault = p.index, e.Frame.Fault
-	p.end(c, call, e.At, call.Outcome, call.Reason)
+	p.end(c, pending, e.At, call.Outcome, call.Reason)
 }
 
 func serverInfo(method string, result gjson.Result, unknown bool) gjson.Result {
@@ -150,121 +154,54 @@ func serverInfo(method string, result gjson.Result, unknown bool) gjson.Result {
 	return gjson.Result{}
 }
 
-// match finds the call that a reply answers: by exchange and id, then by id
-// alone, since a resumed stream is a new exchange, then by the id in the other
-// JSON type.
-func (c *pairing) match(id string, exchange uint64) *pending {
-	if x := c.exchanges[exchange]; x != nil {
-		for _, call := range x.calls {
-			if call.RequestID == id || id == "null" || id == "" {
-				return call
-			}
-		}
-	}
-	if calls := c.pending[id]; len(calls) > 0 {
-		return calls[0]
-	}
-	if calls := c.pending[wire.RetypedID(id)]; len(calls) > 0 {
-		calls[0].Oddities = append(calls[0].Oddities, RetypedID)
-		return calls[0]
-	}
-	return nil
+func (p *Pairer) cancel(c *pairedConn, pending *pendingCall, at time.Duration, reason string) {
+	pending.Value.flag(Cancelled)
+	p.end(c, pending, at, Timeout, reason)
 }
 
-// exchangeDone ends the calls of an exchange that can no longer be answered.
-func (p *Pairer) exchangeDone(c *pairing, e *Event) {
-	x := c.exchanges[e.Frame.Exchange]
-	if x == nil {
-		return
-	}
-	for _, call := range slices.Clone(x.calls) {
-		switch {
-		case e.From == Server && x.status >= http.StatusBadRequest:
+// responseEnded ends the calls of an exchange that cannot be answered any more.
+// A legacy reply may still come on another stream.
+func (p *Pairer) responseEnded(c *pairedConn, e *Event) {
+	for _, pending := range c.inFlight.On(e.Frame.Exchange) {
+		switch call := pending.Value; {
+		case call.status >= http.StatusBadRequest:
 			call.Fault = e.Frame.Fault
-			outcome, reason := HTTPFailure(x.status)
-			p.end(c, call, e.At, outcome, reason)
-		case !call.Modern():
-			// A legacy reply may still come on another stream.
-		case e.From == Client:
-			call.Oddities = append(call.Oddities, Cancelled)
-			p.end(c, call, e.At, Timeout, "the client closed the stream")
-		default:
-			call.Fault, call.Oddities = e.Frame.Fault, append(call.Oddities, Unanswered)
-			p.end(c, call, e.At, Unavailable, "the stream ended before the reply")
+			outcome, reason := HTTPFailure(call.status)
+			p.end(c, pending, e.At, outcome, reason)
+		case pending.Stateless:
+			call.Fault = e.Frame.Fault
+			call.flag(Unanswered)
+			p.end(c, pending, e.At, Unavailable, "the stream ended before the reply")
 		}
 	}
 }
 
-func (p *Pairer) abandon(c *pairing, at time.Duration, reason, fault string) {
-	calls := slices.Concat(slices.Collect(maps.Values(c.pending))...)
-	slices.SortFunc(calls, func(a, b *pending) int {
-		return cmp.Or(a.RequestEvent-b.RequestEvent, strings.Compare(a.RequestID, b.RequestID))
-	})
-	for _, call := range calls {
+func (p *Pairer) abandon(c *pairedConn, at time.Duration, reason, fault string) {
+	for _, pending := range c.inFlight.All() {
+		call := pending.Value
 		if call.Method == "subscriptions/listen" { // it stays open by design
-			p.end(c, call, at, OK, "")
+			p.end(c, pending, at, OK, "")
 			continue
 		}
-		call.Fault, call.Oddities = fault, append(call.Oddities, Unanswered)
-		p.end(c, call, at, Unavailable, reason)
+		call.Fault = fault
+		call.flag(Unanswered)
+		p.end(c, pending, at, Unavailable, reason)
 	}
 }
 
-func (p *Pairer) end(c *pairing, call *pending, at time.Duration, outcome Outcome, reason string) {
-	if c.pending[call.RequestID] = without(c.pending[call.RequestID], call); len(c.pending[call.RequestID]) == 0 {
-		delete(c.pending, call.RequestID)
-	}
-	if x := c.exchanges[call.exchange]; x != nil {
-		if x.calls = without(x.calls, call); len(x.calls) == 0 {
-			delete(c.exchanges, call.exchange)
-		}
-	}
-	p.server = cmp.Or(c.name, p.server)
-	call.Server, call.ServerVersion = p.server, c.version
+func (p *Pairer) end(c *pairedConn, pending *pendingCall, at time.Duration, outcome Outcome, reason string) {
+	c.inFlight.Remove(pending)
+	call := pending.Value.Call
+	call.Server, call.ServerVersion = cmp.Or(c.name, p.names[c.address]), c.version
+	p.names[c.address] = call.Server
 	call.End, call.Outcome, call.Reason = at, outcome, reason
-	p.emit(call.Call)
+	p.emit(call)
 }
 
-func without(calls []*pending, call *pending) []*pending {
-	if calls[0] == call { // the usual case, and constant time when every id is the same
-		return calls[1:]
+func (c *Call) flag(o Oddity) {
+	if !slices.Contains(c.Oddities, o) {
+		c.Oddities = append(c.Oddities, o)
 	}
-	return slices.DeleteFunc(calls, func(c *pending) bool { return c == call })
-}
-
-// HTTPFailure classes an HTTP error status that came without a JSON-RPC reply.
-func HTTPFailure(status int) (Outcome, string) {
-	reason := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
-	switch status {
-	case http.StatusTooManyRequests:
-		return Limited, reason
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return Unavailable, reason
-	}
-	return Error, reason
-}
-
-// SetReply fills in the call's result or error, and the outcome that it means.
-func (c *Call) SetReply(m *wire.Message) {
-	c.Result, c.Error, c.ResultSize = m.Result.Raw, m.Error.Raw, len(m.Result.Raw)+len(m.Error.Raw)
-	c.Outcome, c.Reason = OK, ""
-	switch {
-	case m.Error.Get("code").Int() == wire.CodeMiss:
-		c.Outcome, c.Reason = Miss, m.Error.Get("message").Str
-	case m.Error.Exists():
-		c.Outcome = Error
-		c.Reason = fmt.Sprintf("%s (code %s)", firstLine(m.Error.Get("message").Str), m.Error.Get("code").Raw)
-	case c.Method == CallTool && m.IsError:
-		c.Outcome = ToolError
-		c.Reason = cmp.Or(firstLine(m.Result.Get(`content.#(type=="text").text`).Str), "the result has isError set")
-	}
-}
-
-// firstLine cuts only at a line end: a cut elsewhere could halve a secret, and
-// redaction would miss the half.
-func firstLine(s string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
-	return line
 }
 
 // Requests pairs the frames seen at one side, and returns the calls of every
@@ -297,10 +234,4 @@ func (t *Trace) Calls() []*Call {
 	}
 	slices.SortStableFunc(calls, func(a, b *Call) int { return cmp.Compare(a.Start, b.Start) })
 	return calls
-}
-
-// IsCall reports whether a method does work for the model, as against the
-// protocol's own housekeeping.
-func IsCall(method string) bool {
-	return method == CallTool || method == "resources/read" || method == "prompts/get"
 }

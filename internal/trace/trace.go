@@ -3,6 +3,8 @@
 package trace
 
 import (
+	"cmp"
+	"strings"
 	"sync"
 	"time"
 
@@ -136,6 +138,9 @@ type Conn struct {
 	Dir       string   `json:"dir,omitempty"`
 	URL       string   `json:"url,omitempty"`
 }
+
+// Address returns the URL, or the command line.
+func (c *Conn) Address() string { return cmp.Or(c.URL, strings.Join(c.Command, " ")) }
 
 // Conns returns the session's connections by number.
 func (t *Trace) Conns() map[int]*Conn {

@@ -3,6 +3,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -72,7 +73,7 @@ type Auditor struct {
 	Keep func(*Finding) bool
 
 	session  trace.Session
-	pairer   *trace.Pairer
+	deriver  *trace.Deriver
 	conns    map[int]*conn
 	orders   map[string][]string // the last whole tool list of each server
 	findings map[findingKey]*Finding
@@ -89,16 +90,15 @@ type conn struct {
 	number int
 	info   *trace.Conn
 	name   string
-	// capabilities is the server's JSON, or empty until it is known.
-	capabilities string
 	// usedIDs is nil unless the revision forbids any reuse within a session.
 	usedIDs map[string]bool
-	asked   map[string]request // the server's own requests in flight
-	lists   map[string]*listing
+	asked   wire.InFlight[serverRequest]
+	lists   []*trace.List
 	outputs map[string]*outputSchema
 }
 
-type request struct {
+// A serverRequest is a question that the server put to the client.
+type serverRequest struct {
 	method string
 	at     time.Duration
 }
@@ -106,19 +106,19 @@ type request struct {
 // New returns an auditor for the events of a session.
 func New(s trace.Session) *Auditor {
 	a := &Auditor{session: s, conns: map[int]*conn{}, orders: map[string][]string{}, findings: map[findingKey]*Finding{}}
-	a.Skip()
+	a.deriver = trace.NewDeriver(trace.Hooks{
+		Started: a.started, Ended: a.ended, Parsed: a.parsed, Paged: a.checkPage,
+		Listed: func(l *trace.List) { a.conns[l.Conn].lists = append(a.conns[l.Conn].lists, l) },
+	})
 	return a
 }
 
 // Skip says that events are left out here. Whatever was awaited may be among
 // them, so it is awaited no longer.
 func (a *Auditor) Skip() {
-	a.pairer = trace.NewPairer(trace.ClientSide, a.ended)
-	a.pairer.Started = a.started
+	a.deriver.Skip()
 	for _, c := range a.conns {
-		a.pairer.Add(&trace.Event{Conn: c.number, Open: c.info})
-		clear(c.asked)
-		clear(c.lists)
+		c.asked, c.lists = wire.InFlight[serverRequest]{}, nil
 	}
 }
 
@@ -126,19 +126,16 @@ func (a *Auditor) Skip() {
 func (a *Auditor) Add(e *trace.Event) {
 	c := a.conns[e.Conn]
 	if e.Open != nil && c == nil {
-		a.pairer.Add(e)
-		a.conns[e.Conn] = &conn{
-			number: e.Conn, info: e.Open, name: e.Open.Server,
-			asked: map[string]request{}, lists: map[string]*listing{}, outputs: map[string]*outputSchema{},
-		}
+		a.deriver.Add(e)
+		a.conns[e.Conn] = &conn{number: e.Conn, info: e.Open, name: e.Open.Server, outputs: map[string]*outputSchema{}}
 	}
 	if c == nil || !e.IsFrame() || e.Side&trace.ClientSide == 0 {
 		return
 	}
-	a.pairer.Add(e)
+	a.deriver.Add(e)
 	switch {
-	case e.Frame.Kind == wire.Data:
-		a.data(c, e)
+	case e.Frame.Kind == wire.Data && bytes.HasPrefix(e.Frame.Data, []byte(wire.BOM)):
+		a.reportFrame(c, e, ByteOrderMark, "put a byte order mark (BOM) before a message; real peers drop the line or close the session")
 	case e.Frame.Kind == wire.End && e.From == trace.Server:
 		a.exited(c, e)
 		a.closed(c, true)
@@ -150,7 +147,7 @@ func (a *Auditor) Add(e *trace.Event) {
 func (a *Auditor) Finish() []*Finding {
 	whole := a.session.Incomplete == ""
 	if whole {
-		a.pairer.Flush(a.session.Duration)
+		a.deriver.Flush(a.session.Duration)
 	}
 	for _, number := range slices.Sorted(maps.Keys(a.conns)) {
 		a.closed(a.conns[number], whole)
@@ -161,16 +158,16 @@ func (a *Auditor) Finish() []*Finding {
 
 func (a *Auditor) closed(c *conn, whole bool) {
 	delete(a.conns, c.number)
-	for _, method := range slices.Sorted(maps.Keys(c.lists)) {
-		a.listClosed(c, method, whole)
+	for _, l := range c.lists {
+		a.checkList(c, l, whole)
 	}
 	if !whole {
 		return
 	}
-	for _, id := range slices.Sorted(maps.Keys(c.asked)) {
-		r := c.asked[id]
+	for _, pending := range c.asked.All() {
+		r := pending.Value
 		a.report(c, Finding{Kind: Unanswered, By: trace.Client, Subject: r.method, At: r.at},
-			"the client never answered the server's %s request (id %s)", r.method, id)
+			"the client never answered the server's %s request (id %s)", r.method, pending.ID)
 	}
 }
 

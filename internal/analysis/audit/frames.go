@@ -1,43 +1,35 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-func (a *Auditor) data(c *conn, e *trace.Event) {
-	found := func(kind Kind, format string, args ...any) {
-		a.report(c, Finding{Kind: kind, By: e.From, At: e.At, Fault: e.Frame.Fault}, "the "+e.From.String()+" "+format, args...)
-	}
-	if bytes.HasPrefix(e.Frame.Data, []byte(wire.BOM)) {
-		found(ByteOrderMark, "put a byte order mark (BOM) before a message; real peers drop the line or close the session")
-	}
-	msgs, _ := wire.Parse(e.Frame.Data)
-	for i := range msgs {
-		m := &msgs[i]
-		switch {
-		case m.Type != wire.Invalid:
-			if m.Ambiguous && (e.From == trace.Server || m.Type != wire.Request) { // requests come through the pairer
-				found(AmbiguousKeys, ambiguousKeys)
-			}
-			a.message(c, e, m)
-		case c.info.Transport == "http" || c.info.Transport == "sse":
-			// Error pages and empty events are normal there.
-		case e.Frame.Partial:
-			found(CutMessage, "stopped in the middle of a line: %s", excerpt(m.Raw))
-		case e.From == trace.Server:
-			found(StrayOutput, "wrote a stray line to stdout that is not a JSON-RPC message: %s", excerpt(m.Raw))
-		default:
-			found(StrayOutput, "sent a line that is not a JSON-RPC message: %s", excerpt(m.Raw))
+// reportFrame blames the sender of a frame for what it did.
+func (a *Auditor) reportFrame(c *conn, e *trace.Event, kind Kind, format string, args ...any) {
+	a.report(c, Finding{Kind: kind, By: e.From, At: e.At, Fault: e.Frame.Fault}, "the "+e.From.String()+" "+format, args...)
+}
+
+func (a *Auditor) parsed(e *trace.Event, m *wire.Message) {
+	switch c := a.conns[e.Conn]; {
+	case m.Type != wire.Invalid:
+		if m.Ambiguous && (e.From == trace.Server || m.Type != wire.Request) { // started sees the client's requests
+			a.reportFrame(c, e, AmbiguousKeys, ambiguousKeys)
 		}
+		a.followServerRequests(c, e, m)
+	case c.info.Transport == "http" || c.info.Transport == "sse":
+		// Error pages and empty events are normal there.
+	case e.Frame.Partial:
+		a.reportFrame(c, e, CutMessage, "stopped in the middle of a line: %s", excerpt(m.Raw))
+	case e.From == trace.Server:
+		a.reportFrame(c, e, StrayOutput, "wrote a stray line to stdout that is not a JSON-RPC message: %s", excerpt(m.Raw))
+	default:
+		a.reportFrame(c, e, StrayOutput, "sent a line that is not a JSON-RPC message: %s", excerpt(m.Raw))
 	}
 }
 
@@ -52,25 +44,20 @@ func excerpt(text string) string {
 	return strconv.Itoa(len(text)) + " bytes"
 }
 
-func (a *Auditor) message(c *conn, e *trace.Event, m *wire.Message) {
-	switch list, changed := strings.CutSuffix(strings.TrimPrefix(m.Method, "notifications/"), "_changed"); {
+// followServerRequests keeps them by id alone, as the client answers each on a new exchange.
+func (a *Auditor) followServerRequests(c *conn, e *trace.Event, m *wire.Message) {
+	switch {
+	case e.From == trace.Client && m.Type == wire.Response:
+		c.asked.Remove(c.asked.Answered(0, m.ID))
 	case e.From == trace.Client:
-		if m.Type == wire.Response {
-			if _, exact := c.asked[m.ID]; !exact {
-				delete(c.asked, wire.RetypedID(m.ID))
-			}
-			delete(c.asked, m.ID)
-		}
 	case m.Type == wire.Request:
-		if _, inFlight := c.asked[m.ID]; inFlight {
-			a.report(c, Finding{Kind: ReusedID, By: trace.Server, At: e.At, Fault: e.Frame.Fault},
-				"the server reused the id %s while a request with it was in flight", m.ID)
+		if earlier := c.asked.Oldest(m.ID); earlier != nil {
+			a.reportFrame(c, e, ReusedID, "reused the id %s while a request with it was in flight", m.ID)
+			c.asked.Remove(earlier) // the client is not to blame for answering only one
 		}
-		c.asked[m.ID] = request{m.Method, e.At}
-	case m.Method == "notifications/cancelled":
-		delete(c.asked, m.Params.Get("requestId").Raw)
-	case changed && wire.IsList(list):
-		c.listing(list).changed(e)
+		c.asked.Add(0, m.ID, serverRequest{m.Method, e.At})
+	default:
+		c.asked.Remove(c.asked.Oldest(m.Cancels()))
 	}
 }
 
@@ -97,9 +84,6 @@ func (a *Auditor) started(call *trace.Call) {
 	if c.usedIDs != nil {
 		c.usedIDs[strings.Clone(call.RequestID)] = true
 	}
-	if wire.IsList(call.Method) {
-		c.listing(call.Method).requested(call)
-	}
 }
 
 func (a *Auditor) ended(call *trace.Call) {
@@ -114,16 +98,8 @@ func (a *Auditor) ended(call *trace.Call) {
 		a.report(c, about(call, Unanswered, trace.Server), "the server never answered %s (id %s): %s",
 			strings.TrimSpace(call.Method+" "+call.Target), call.RequestID, call.Reason)
 	}
-	if call.Outcome != trace.OK || a.session.Summary {
-		return
-	}
-	switch {
-	case wire.IsHandshake(call.Method):
-		c.capabilities = cmp.Or(gjson.Get(call.Result, "capabilities").Raw, "{}")
-	case call.Method == trace.CallTool:
+	if call.Method == trace.CallTool && call.Outcome == trace.OK && !a.session.Summary {
 		a.checkOutput(c, call)
-	case wire.IsList(call.Method):
-		a.listed(c, call)
 	}
 }
 

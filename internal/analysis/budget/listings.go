@@ -6,10 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -97,47 +94,28 @@ func reordered(a, b *trace.Catalog) bool {
 	return false
 }
 
-func missedChanges(t *trace.Trace) []Finding {
-	announced := map[int]int{} // by connection, the event of the last notice
-	for i := range t.Events {
-		e := &t.Events[i]
-		if !e.IsFrame() || e.From != trace.Server || e.Frame.Kind != wire.Data || !bytes.Contains(e.Frame.Data, []byte("list_changed")) {
-			continue
-		}
-		msgs, _ := wire.Parse(e.Frame.Data)
-		if slices.ContainsFunc(msgs, func(m wire.Message) bool { return m.Method == "notifications/tools/list_changed" }) {
-			announced[e.Conn] = i
-		}
-	}
-	if len(announced) == 0 {
+func missedChanges(t *trace.Trace) (found []Finding) {
+	// Few sessions have a notice, and looking for one costs far less than deriving the lists.
+	if !slices.ContainsFunc(t.Events, func(e trace.Event) bool { return bytes.Contains(e.Frame.Data, []byte("list_changed")) }) {
 		return nil
 	}
-	var found []Finding
-	add := func(server, message string) {
-		found = append(found, Finding{diag.Warning, StaleList, "mcp." + server, "", "", message})
-	}
-	stale := map[int]string{}
-	for _, call := range t.Requests(trace.ClientSide) {
-		notice, ok := announced[call.Conn]
-		switch {
-		case !ok || call.Outcome != trace.OK:
-		case call.Method == "tools/list" && call.ReplyEvent < notice:
-			stale[call.Conn] = call.Server
-		case call.Method == "tools/list":
-			delete(stale, call.Conn)
-		case wire.IsHandshake(call.Method):
-			if !t.Summary && !gjson.Get(call.Result, "capabilities.tools.listChanged").Bool() {
-				add(call.Server, "list_changed was sent but not advertised, so some hosts ignore it")
-			}
+	for _, l := range toolLists(t) {
+		add := func(message string) {
+			found = append(found, Finding{diag.Warning, StaleList, "mcp." + l.Server(), "", "", message})
 		}
-	}
-	// Our own harness lists again when it next needs to; only a host's failure to is news.
-	if t.Origin == trace.Recorded {
-		for _, server := range stale {
-			add(server, "its tools changed and were never re-listed, so the host kept the old list")
+		if l.Unadvertised() && !t.Summary {
+			add("list_changed was sent but not advertised, so some hosts ignore it")
+		}
+		// Our own harness lists again when it next needs to, so only a host can miss a change.
+		if l.Missed != nil && t.Origin == trace.Recorded {
+			add("its tools changed and were never re-listed, so the host kept the old list")
 		}
 	}
 	return found
+}
+
+func toolLists(t *trace.Trace) []*trace.List {
+	return slices.DeleteFunc(t.Lists(), func(l *trace.List) bool { return l.Method != trace.ListTools })
 }
 
 // unreadPages reports the servers that list more pages than the setup's host reads.
@@ -147,10 +125,9 @@ func unreadPages(s Setup, traces []*trace.Trace) []Finding {
 	}
 	var found []Finding
 	for _, t := range traces {
-		for _, call := range t.Requests(trace.ClientSide) {
-			needed := slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == call.Server })
-			if needed && call.Method == "tools/list" && gjson.Get(call.Params, "cursor").Exists() {
-				found = append(found, Finding{diag.Error, StaleList, "mcp." + call.Server, s.Host.Name, "",
+		for _, l := range toolLists(t) {
+			if l.Paged && slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == l.Server() }) {
+				found = append(found, Finding{diag.Error, StaleList, "mcp." + l.Server(), s.Host.Name, "",
 					s.Host.Name + " reads only the first page of this tool list; every page is counted here"})
 			}
 		}
