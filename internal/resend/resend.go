@@ -22,6 +22,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
+	"github.com/mcpbench/mcpbench/internal/writeguard"
 )
 
 // Options say where and how to send.
@@ -35,11 +36,11 @@ type Options struct {
 	// ReadOnly, if set, judges a tool in place of its server's word.
 	ReadOnly func(trace.Tool) bool
 	// MayWrite is asked before a call to a tool that is not read-only.
-	MayWrite func(tool, arguments string) bool
+	MayWrite writeguard.Consent
 }
 
-// A Session is a live server, opened as the recorded client opened its own.
-type Session struct {
+// A Sender is connected to a live server, as the recorded client was to its own.
+type Sender struct {
 	// Catalog is the live server's tools, redacted.
 	Catalog *trace.Catalog
 
@@ -59,8 +60,8 @@ type Session struct {
 
 // Open starts the server and lists its tools. The recording gives the client's
 // capabilities, and its answers to what server asks.
-func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Session, error) {
-	s := &Session{opts: opts, settings: recordedClient(recording, server), answers: map[string][]string{}}
+func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Sender, error) {
+	s := &Sender{opts: opts, settings: recordedClient(recording, server), answers: map[string][]string{}}
 	for _, a := range recording.Answers() {
 		s.answers[a.Method] = append(s.answers[a.Method], a.Result)
 		client.Declare(&s.settings.Capabilities, a.Method) // a fixture of the modern era keeps no capabilities
@@ -78,16 +79,16 @@ func Open(ctx context.Context, recording *trace.Trace, server string, opts Optio
 		err = s.connect(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.lastWords())
+		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.stderrTail())
 	}
-	s.Catalog, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, patience), false) // a failure shows as an incomplete catalog
+	s.Catalog, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, defaultTimeout), false) // a failure shows as an incomplete catalog
 	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.Catalog}}}}).Events[0].Note.Catalog
 	return s, nil
 }
 
-func (s *Session) connect(ctx context.Context) error {
+func (s *Sender) connect(ctx context.Context) error {
 	s.ended.Store(false)
-	session, err := client.Connect(ctx, s.dial, cmp.Or(s.opts.Timeout, patience), s.settings)
+	session, err := client.Connect(ctx, s.dial, cmp.Or(s.opts.Timeout, defaultTimeout), s.settings)
 	if err != nil {
 		s.ended.Store(true)
 		return err
@@ -96,27 +97,28 @@ func (s *Session) connect(ctx context.Context) error {
 	return nil
 }
 
-// patience is how long a start or a call may take, if nothing says otherwise.
-const patience = time.Minute
+// defaultTimeout is how long a start or a call may take, if nothing says otherwise.
+const defaultTimeout = time.Minute
 
 // timeout gives a call that timed out no longer than it had, or a server that
 // is as slow as ever would count as fixed.
-func (s *Session) timeout(recorded *trace.Call) time.Duration {
+func (s *Sender) timeout(recorded *trace.Call) time.Duration {
 	if recorded.Outcome == trace.Timeout {
-		return cmp.Or(s.opts.Timeout, recorded.Patience())
+		return cmp.Or(s.opts.Timeout, recorded.CallerTimeout())
 	}
-	return cmp.Or(s.opts.Timeout, max(patience, 3*recorded.Latency()))
+	return cmp.Or(s.opts.Timeout, max(defaultTimeout, 3*recorded.Latency()))
 }
 
 // Close ends the server.
-func (s *Session) Close() { s.client.Close() }
+func (s *Sender) Close() { s.client.Close() }
 
-func (s *Session) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+func (s *Sender) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 	const kept = 64 << 10
 	return s.opts.Backend.Dial(ctx, func(f wire.Frame) {
 		if f.Kind == wire.Stderr {
 			s.mu.Lock()
-			if s.stderr = append(s.stderr, f.Data...); len(s.stderr) > 2*kept {
+			s.stderr = append(s.stderr, f.Data...)
+			if len(s.stderr) > 2*kept {
 				s.stderr, s.cut = s.stderr[len(s.stderr)-kept:], true
 			}
 			s.mu.Unlock()
@@ -125,8 +127,8 @@ func (s *Session) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, erro
 	})
 }
 
-// lastWords returns the last whole lines that a failed server logged.
-func (s *Session) lastWords() string {
+// stderrTail returns the last whole lines that a failed server logged.
+func (s *Sender) stderrTail() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	text := s.opts.Redactor.Text(string(s.stderr))
@@ -141,26 +143,19 @@ func (s *Session) lastWords() string {
 // A refusal is why a call was not sent.
 type refusal struct {
 	Reason string
-	// Write marks a call that only lacked leave to write.
+	// Write marks a call that only lacked consent to write.
 	Write bool
 }
 
 // send sends a recorded call, and returns the redacted answer under the
 // recorded params.
-func (s *Session) send(ctx context.Context, recorded *trace.Call) (*trace.Call, *refusal) {
-	params := `{"uri":` + wire.Quote(recorded.Target) + "}"
-	if recorded.Method != "resources/read" {
-		params = `{"name":` + wire.Quote(recorded.Target) + "}"
-	}
-	if arguments := recorded.Arguments(); arguments != "" {
-		params = wire.Merge(params, `{"arguments":`+arguments+"}")
-	}
-	params, missing := s.opts.Redactor.Refill(params, s.opts.Env)
+func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*trace.Call, *refusal) {
+	params, missing := s.opts.Redactor.Refill(trace.Params(recorded.Method, recorded.Target, recorded.Arguments()), s.opts.Env)
 	if len(missing) > 0 {
 		return nil, &refusal{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
 	}
-	if recorded.Method == trace.CallTool && !s.readOnly(recorded.Target) && !s.opts.MayWrite(recorded.Name(), recorded.Arguments()) {
-		return nil, &refusal{Reason: "the tool is not read-only; pass --allow-writes to send it", Write: true}
+	if err := s.checkWrite(recorded); err != nil {
+		return nil, &refusal{Reason: err.Error(), Write: true}
 	}
 	if s.ended.Load() { // one call's crash says nothing of the next call
 		if err := s.connect(ctx); err != nil {
@@ -173,21 +168,23 @@ func (s *Session) send(ctx context.Context, recorded *trace.Call) (*trace.Call, 
 	return &call, nil
 }
 
-// readOnly goes by the live server's word. A tool that it no longer lists
-// keeps the recorded one, so that its absence can be seen to fail.
-func (s *Session) readOnly(name string) bool {
-	tool := s.Catalog.Tool(name)
+// checkWrite goes by the live server's word. A tool that it has dropped keeps
+// the recorded one, so that its absence can be seen to fail.
+func (s *Sender) checkWrite(call *trace.Call) error {
+	if call.Method != trace.CallTool {
+		return nil
+	}
+	tool := s.Catalog.Tool(call.Target)
 	if tool.Definition == nil && s.recorded != nil && s.Catalog.Incomplete == "" {
-		tool = s.recorded.Tool(name)
+		tool = s.recorded.Tool(call.Target)
 	}
-	if s.opts.ReadOnly != nil {
-		return s.opts.ReadOnly(tool)
-	}
-	return tool.ReadOnly()
+	return writeguard.Check(writeguard.Call{
+		Server: call.Server, Tool: tool, Arguments: call.Arguments(), ReadOnly: s.opts.ReadOnly, Redact: s.opts.Redactor.Text,
+	}, s.opts.MayWrite)
 }
 
 // answer gives the recorded answers in order, and then the last one again.
-func (s *Session) answer(method, _ string) string {
+func (s *Sender) answer(method, _ string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	queue := s.answers[method]

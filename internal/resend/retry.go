@@ -55,7 +55,7 @@ func attempt(c *trace.Call, version string) Attempt {
 
 // Retry sends the earlier calls and then call. If an earlier one cannot be
 // sent, neither is call: without its state it could look fixed, and not be.
-func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, ignore canon.Ignore) *Retry {
+func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, ignore canon.Ignore) *Retry {
 	// An edit may have put a secret in the arguments.
 	subject := func(c *trace.Call) string {
 		shown := *c
@@ -73,7 +73,8 @@ func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.
 		if i < len(earlier) && obstacle == nil && answer.Outcome != trace.OK && c.Outcome == trace.OK {
 			obstacle = &refusal{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
 		}
-		if r.Resent = i; obstacle != nil {
+		r.Resent = i
+		if obstacle != nil {
 			r.Skipped = append(r.Skipped, compare.Gap{Subject: subject(c), Reason: obstacle.Reason, Write: obstacle.Write})
 			return r
 		}
@@ -87,7 +88,7 @@ func (s *Session) Retry(ctx context.Context, earlier []*trace.Call, call *trace.
 		r.Verdict = Works
 	case !failed:
 		r.Verdict = Broke
-	case slices.ContainsFunc(r.Changes, grave):
+	case slices.ContainsFunc(r.Changes, changesAnswer):
 		r.Verdict = Different
 	default:
 		r.Verdict = Same

@@ -11,7 +11,7 @@ import (
 
 // Verify sends every recorded call, and compares the live server with the
 // recording. The report has yet to be finished.
-func (s *Session) Verify(ctx context.Context, server string, recorded *compare.Side, ignore canon.Ignore) *compare.Report {
+func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Side, ignore canon.Ignore) *compare.Report {
 	report := &compare.Report{}
 	before := compare.Side{Catalog: recorded.Catalog, Incomplete: recorded.Incomplete}
 	var after compare.Side
@@ -24,10 +24,11 @@ func (s *Session) Verify(ctx context.Context, server string, recorded *compare.S
 		is, obstacle := s.send(ctx, was)
 		switch {
 		case obstacle != nil:
-			if gap.Reason, gap.Write = obstacle.Reason, obstacle.Write; gap.Write {
+			gap.Reason, gap.Write = obstacle.Reason, obstacle.Write
+			if gap.Write {
 				skipped = was
 			}
-		case skipped != nil && is.Result+is.Error != "" && slices.ContainsFunc(compare.Call("", was, is, ignore), grave):
+		case skipped != nil && is.Result+is.Error != "" && slices.ContainsFunc(compare.Call("", was, is, ignore), changesAnswer):
 			// A skipped write may explain another answer, but not a crash or a hang.
 			gap.Reason, gap.Write = "its answer differs, but it may depend on the skipped "+skipped.Target, true
 		default:
@@ -40,4 +41,6 @@ func (s *Session) Verify(ctx context.Context, server string, recorded *compare.S
 	return report
 }
 
-func grave(c compare.Change) bool { return c.Tier == compare.Breaking || c.Tier == compare.Answer }
+func changesAnswer(c compare.Change) bool {
+	return c.Tier == compare.Breaking || c.Tier == compare.Answer
+}
