@@ -34,24 +34,18 @@ type Request struct {
 	Answer   func(method, params string) string
 }
 
-func (r *Request) params() string {
-	if r.Method == "resources/read" {
-		return `{"uri":` + wire.Quote(r.Target) + "}"
-	}
-	return `{"name":` + wire.Quote(r.Target) + `,"arguments":` + cmp.Or(r.Arguments, "{}") + "}"
-}
-
 // Call makes a governed call, logs it and returns it. A call that may have
 // run is never sent again. If ctx ends first, the call is cancelled.
 func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	r.Method = cmp.Or(r.Method, trace.CallTool)
 	asked := h.Clock.Now()
-	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: r.params(), Step: r.Step}
+	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: trace.Params(r.Method, r.Target, cmp.Or(r.Arguments, "{}")), Step: r.Step}
 	s := h.byName[r.Server]
 	call.Outcome, call.Reason = h.admit(ctx, s, &r, &call)
 	waited := h.Clock.Now() - asked
 	if call.Outcome == "" && r.Withhold != nil && r.Method == trace.CallTool {
-		if call.Reason = r.Withhold(s.view().catalog.Tool(r.Target)); call.Reason != "" {
+		call.Reason = r.Withhold(s.view().catalog.Tool(r.Target))
+		if call.Reason != "" {
 			return call
 		}
 	}
@@ -61,13 +55,13 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 		call.Outcome, call.Reason = h.approve(&r, call.Decision)
 	}
 	if call.Outcome == "" {
-		call.Outcome, call.Reason = h.spend(&r, true)
+		call.Outcome, call.Reason = h.checkLimits(&r, true)
 	}
 	if call.Outcome == "" {
 		h.send(ctx, s, &r, &call)
 	}
 	if r.Meta != "" { // it may tie the call to the caller's own trace
-		call.Params = wire.Merge(call.Params, `{"_meta":`+r.Meta+"}")
+		call.Params = wire.Merge(call.Params, wire.Object("_meta", r.Meta))
 	}
 	h.Log.Call(call)
 	return call
@@ -77,7 +71,7 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 // the call may go on.
 func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.Call) (trace.Outcome, string) {
 	if s == nil {
-		if cfg := h.Config.Server(r.Server); cfg != nil && cfg.Skipped { // no rule is to thank for that
+		if cfg := h.Config.Server(r.Server); cfg != nil && cfg.Skipped { // it is absent by accident, and not by a rule
 			reason, _ := cfg.Off()
 			return trace.Unavailable, "the server is down: " + reason
 		}
@@ -95,7 +89,7 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 	h.mu.Unlock()
 	switch {
 	case d.Action == policy.Deny:
-		return trace.Denied, describe(d)
+		return trace.Denied, d.Source()
 	case stopped != "":
 		return trace.Unavailable, stopped
 	case v.withdrawn:
@@ -106,7 +100,7 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 		// A lenient server might take the name for one that the policy denies.
 		return s.unknownTool(v.catalog, r.Target)
 	}
-	return h.spend(r, false)
+	return h.checkLimits(r, false)
 }
 
 func (s *server) isStale() bool {
@@ -137,13 +131,6 @@ func (s *server) decide(r *Request) (d trace.Decision, listed bool) {
 	return d, false
 }
 
-func describe(d trace.Decision) string {
-	if d.Pos.File == "" {
-		return d.Rule
-	}
-	return fmt.Sprintf("%s (%s)", d.Rule, d.Pos)
-}
-
 func (s *server) unknownTool(catalog *trace.Catalog, name string) (trace.Outcome, string) {
 	var names []string
 	for _, tool := range catalog.Tools {
@@ -170,7 +157,8 @@ func (h *Harness) approve(r *Request, d *trace.Decision) (trace.Outcome, string)
 	}
 	note := trace.Note{Kind: trace.Asked, Server: r.Server, Tool: r.Target, Text: d.Rule}
 	h.Log.Note(note)
-	if d.Approved = r.Approve(*d); !d.Approved {
+	d.Approved = r.Approve(*d)
+	if !d.Approved {
 		note.Kind = trace.Declined
 		h.Log.Note(note)
 		return trace.Refused, "approval was not given"
@@ -210,5 +198,5 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 		s.offer(s.catalog)
 	}
 	h.mu.Unlock()
-	h.charge(r, call)
+	h.countTokens(r, call)
 }

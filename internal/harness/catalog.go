@@ -2,8 +2,15 @@ package harness
 
 import (
 	"context"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -44,19 +51,51 @@ func (h *Harness) Relist() {
 	}
 }
 
-// List starts the servers on the real clock, gives read the harness unless the
-// start failed, and ends them. It returns the trace of all that.
-func List(ctx context.Context, opts Options, read func(*Harness)) (*trace.Trace, error) {
-	t := &trace.Trace{Session: trace.Session{Origin: trace.Run}}
-	opts.Clock = clock.Real()
-	opts.Log = trace.NewLog(opts.Clock, t.Write)
-	h, err := New(ctx, opts)
+func (s *server) list(session *client.Session, timeout time.Duration) (*trace.Catalog, error) {
+	s.h.mu.Lock()
+	s.stale = false
+	s.h.mu.Unlock()
+	return session.Tools(s.h.startCtx, timeout, s.h.Config.Host.FirstPageOnly)
+}
+
+func (s *server) refresh() {
+	v := s.view()
+	if v.session == nil {
+		return
+	}
+	catalog, err := s.list(v.session, s.cfg.StartTimeout)
 	if err != nil {
-		return t, err
+		catalog.Tools = v.catalog.Tools
 	}
-	defer h.Close()
-	if err = h.Start(); err == nil {
-		read(h)
+	s.h.mu.Lock()
+	defer s.h.mu.Unlock()
+	s.offer(catalog)
+}
+
+// offer applies the policy to a listing. Calls use the same decisions, so what
+// is hidden cannot be called. The caller holds the lock.
+func (s *server) offer(listed *trace.Catalog) {
+	catalog := *listed
+	catalog.Server, catalog.Tools = s.cfg.Name, slices.Clone(listed.Tools)
+	decisions := make(map[string]trace.Decision, len(catalog.Tools))
+	for i := range catalog.Tools {
+		tool := &catalog.Tools[i]
+		d := s.h.Policy.Decide(s.cfg.Name, *tool)
+		if _, kept := s.h.Config.Host.Model.ToolName(s.cfg.Name, tool.Name); !kept && d.Action != policy.Deny {
+			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
+		}
+		tool.Hidden, decisions[tool.Name] = d.Action == policy.Deny || s.withdrawn, d
 	}
-	return t, err
+	s.catalog, s.decisions = &catalog, decisions
+	s.h.Log.Note(trace.Note{Kind: trace.Offered, Server: s.cfg.Name, Catalog: &catalog})
+}
+
+func (s *server) notified(m wire.Message) {
+	if m.Method != string(mcp.MethodNotificationToolsListChanged) || s.h.Config.Host.IgnoresListChanged {
+		return
+	}
+	s.h.mu.Lock()
+	s.stale = true
+	s.h.mu.Unlock()
+	s.h.changed()
 }

@@ -48,10 +48,10 @@ type Harness struct {
 	Options
 	servers []*server
 	byName  map[string]*server
-	// life bounds the servers, and starts bounds their handshakes.
-	life, starts context.Context
-	stopStarts   context.CancelFunc
-	closed       clock.Latch
+	// serverCtx bounds the servers, and startCtx their handshakes.
+	serverCtx, startCtx context.Context
+	stopStarts          context.CancelFunc
+	closed              clock.Latch
 
 	// mu guards what follows, Policy, and the state of every server.
 	mu sync.Mutex
@@ -63,23 +63,23 @@ type Harness struct {
 
 // New prepares a harness and starts nothing. Live servers end when ctx does.
 func New(ctx context.Context, opts Options) (*Harness, error) {
-	h := &Harness{Options: opts, byName: map[string]*server{}, life: ctx, closed: opts.Clock.NewLatch()}
+	h := &Harness{Options: opts, byName: map[string]*server{}, serverCtx: ctx, closed: opts.Clock.NewLatch()}
 	var errs []error
 	for _, cfg := range opts.Config.Servers {
 		if !cfg.Enabled {
 			continue
 		}
 		s := &server{h: h, cfg: cfg, stopRetry: func() {}}
-		s.backend, s.unusable = opts.Backend(cfg, opts.Clock)
+		s.backend, s.backendErr = opts.Backend(cfg, opts.Clock)
 		if h.wants(s) {
-			errs = append(errs, s.unusable)
+			errs = append(errs, s.backendErr)
 		}
 		h.servers, h.byName[cfg.Name] = append(h.servers, s), s
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	h.starts, h.stopStarts = context.WithCancel(ctx)
+	h.startCtx, h.stopStarts = context.WithCancel(ctx)
 	h.usage.sent = map[rateKey][]time.Duration{}
 	return h, nil
 }
@@ -115,17 +115,17 @@ func (h *Harness) startWanted() error {
 			required = append(required, s)
 		}
 		if h.Config.Host.SerialStart {
-			if err := h.require(required); err != nil {
+			if err := h.awaitRequired(required); err != nil {
 				return err
 			}
 			required = nil
 		}
 	}
-	return h.require(required)
+	return h.awaitRequired(required)
 }
 
-// require waits until the servers are all up, or one has failed.
-func (h *Harness) require(servers []*server) error {
+// awaitRequired waits until the servers are all up, or one has failed.
+func (h *Harness) awaitRequired(servers []*server) error {
 	if len(servers) == 0 {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (h *Harness) require(servers []*server) error {
 	decided := h.Clock.NewLatch()
 	for _, s := range servers {
 		h.Clock.Go(func() {
-			s.settle(h.life)
+			s.awaitWork(h.serverCtx)
 			if s.view().catalog == nil {
 				failed.CompareAndSwap(nil, s)
 				decided.Open()
@@ -143,7 +143,7 @@ func (h *Harness) require(servers []*server) error {
 			}
 		})
 	}
-	if err := decided.Wait(h.life, clock.Forever); err != nil {
+	if err := decided.Wait(h.serverCtx, clock.Forever); err != nil {
 		return err
 	}
 	s := failed.Load()

@@ -25,9 +25,9 @@ type rateKey struct {
 
 func keyOf(r policy.Rate) rateKey { return rateKey{r.Pattern.String(), r.Calls, r.Per} }
 
-// spend returns no outcome if the limits leave room for a call, and with take
-// uses that room. Looking first saves asking a person about a doomed call.
-func (h *Harness) spend(r *Request, take bool) (trace.Outcome, string) {
+// checkLimits returns no outcome if the limits leave room for a call, and with take
+// uses that room. Looking first saves asking a person about a call that cannot go.
+func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	limits, now := h.Policy.Limits, h.Clock.Now()
@@ -56,8 +56,8 @@ func (h *Harness) spend(r *Request, take bool) (trace.Outcome, string) {
 	return "", ""
 }
 
-// charge counts a finished call, and withholds a result that breaks a budget.
-func (h *Harness) charge(r *Request, call *trace.Call) {
+// countTokens counts a finished call, and withholds a result that breaks a budget.
+func (h *Harness) countTokens(r *Request, call *trace.Call) {
 	h.mu.Lock()
 	limits := h.Policy.Limits
 	h.mu.Unlock()
