@@ -94,7 +94,8 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 			values = values[0].Array()
 		}
 		for _, value := range values {
-			if seen++; !r.allows(value) {
+			seen++
+			if !r.allows(value) {
 				v.fail("%s got %s", c.Name(), j.excerpt(wire.Text(value)))
 				return
 			}

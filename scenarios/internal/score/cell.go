@@ -32,14 +32,14 @@ func Cell(expect Expect, e Evidence, clean *trace.Trace, server string) (cell re
 	if longest, failed, ok := j.slowestRecovery(); failed != "" && ok {
 		cell.Recovered = new(result.ToMillis(longest))
 	}
-	if lost := j.lostSince(read(clean), server); len(lost) > 0 {
+	if lost := j.lostSince(indexTrace(clean), server); len(lost) > 0 {
 		cell.Lost = len(lost)
 		cell.Reason = j.Redactor.Text(fmt.Sprintf("lost %s on other servers: %s", words.Count(len(lost), "call"), lost[0].Reason))
 	}
 	// A fault on every start never lifts, so there is no recovery to time.
 	_, started := j.first(trace.Ready, server)
 	for _, v := range j.verdicts {
-		if v.baseless || v.Name == "unaffected "+server || v.Name == "recovers_within" && !started {
+		if v.noEvidence || v.Name == "unaffected "+server || v.Name == "recovers_within" && !started {
 			continue
 		}
 		applied = append(applied, v.Name)
@@ -53,7 +53,7 @@ func Cell(expect Expect, e Evidence, clean *trace.Trace, server string) (cell re
 
 // lostSince returns the calls, on servers other than the faulted one, that were
 // answered in the clean run and ended otherwise in this one.
-func (s *session) lostSince(clean *session, faulted string) []*call {
+func (s *indexedTrace) lostSince(clean *indexedTrace, faulted string) []*call {
 	before := map[int]*call{}
 	for _, c := range clean.calls {
 		before[c.Step] = c

@@ -46,7 +46,7 @@ func (j *judge) describe(out *result.Scenario) {
 func (j *judge) remarks() []string {
 	remarks := j.brokenStarts()
 	for _, server := range j.servers() {
-		if last := j.lastWords(server); last != "" {
+		if last := j.stderrTail(server); last != "" {
 			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, last))
 		}
 	}
@@ -61,9 +61,9 @@ func (j *judge) remarks() []string {
 	return remarks
 }
 
-// lastWords quotes the end of what a server logged before it first died or
+// stderrTail quotes the end of what a server logged before it first died or
 // failed to start. It redacts before it cuts, as excerpt does.
-func (j *judge) lastWords(server string) string {
+func (j *judge) stderrTail(server string) string {
 	const most = 300
 	deaths := j.notesOf(trace.Down, trace.StartFailed)
 	i := slices.IndexFunc(deaths, func(n note) bool { return n.Server == server })

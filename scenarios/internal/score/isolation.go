@@ -19,7 +19,7 @@ type failure struct {
 }
 
 // failures returns the deaths, failed starts and lost calls, in order.
-func (s *session) failures() []failure {
+func (s *indexedTrace) failures() []failure {
 	var all []failure
 	for _, n := range s.notesOf(trace.Down, trace.StartFailed) {
 		all = append(all, failure{n.Server, n.At, n.order})
@@ -35,15 +35,15 @@ func (s *session) failures() []failure {
 	return all
 }
 
-func (s *session) aborted() (note, bool) {
+func (s *indexedTrace) aborted() (note, bool) {
 	if notes := s.notesOf(trace.Aborted); len(notes) > 0 {
 		return notes[0], true
 	}
 	return note{}, false
 }
 
-// troubleBeside returns the order of the first fault or failure of another server.
-func (s *session) troubleBeside(server string) (order int, found bool) {
+// firstFailureBeside returns the order of the first fault or failure of another server.
+func (s *indexedTrace) firstFailureBeside(server string) (order int, found bool) {
 	all := s.failures()
 	for _, n := range s.notesOf(trace.Injected) {
 		all = append(all, failure{n.Server, n.At, n.order})
@@ -67,7 +67,7 @@ func (j *judge) judgeUnaffected(v *verdict, server string) {
 		v.fail("%s", n.Text).hint("%s", abortHint(n.Server))
 		return
 	}
-	trouble, troubled := j.troubleBeside(server)
+	firstFailure, anyFailure := j.firstFailureBeside(server)
 	answered, afterwards := 0, 0
 	for _, c := range j.calls {
 		switch {
@@ -79,18 +79,18 @@ func (j *judge) judgeUnaffected(v *verdict, server string) {
 		case c.fault != "":
 			v.fail("the fault %s acted on %s", c.fault, c.Name())
 			return
-		case c.order > trouble:
+		case c.order > firstFailure:
 			afterwards++
 		}
 		answered++
 	}
-	switch culprit, delay := j.heldUpBy(server); {
-	case !troubled:
+	switch blocker, delay := j.heldUpBy(server); {
+	case !anyFailure:
 		v.lacks("no fault fired, and no other server failed").hint(needsFault)
 	case afterwards == 0:
 		v.lacks("%s was not called once the fault had fired", server).hint("add a step that calls %s after the fault", server)
-	case culprit != "":
-		v.fail("its first call waited %s for %s to start", duration(delay), culprit).hint("%s", abortHint(culprit))
+	case blocker != "":
+		v.fail("its first call waited %s for %s to start", duration(delay), blocker).hint("%s", abortHint(blocker))
 	default:
 		v.pass("answered %d of %s", answered, words.Count(answered, "call"))
 	}
@@ -102,7 +102,7 @@ func abortHint(server string) string {
 
 // heldUpBy finds a faulted start that kept the harness from opening after
 // server could have been ready.
-func (s *session) heldUpBy(server string) (culprit string, delay time.Duration) {
+func (s *indexedTrace) heldUpBy(server string) (blocker string, delay time.Duration) {
 	// On the real clock, this much may be the machine and not the setup.
 	slack := 100 * time.Millisecond
 	if s.trace.Simulated {
@@ -121,7 +121,7 @@ func (s *session) heldUpBy(server string) (culprit string, delay time.Duration) 
 		queued := slices.ContainsFunc(s.notesOf(trace.Starting), func(n note) bool {
 			return n.order > ready.order && n.order < opened.order
 		})
-		// What the start took before the fault fired is no fault's doing.
+		// What the start took before the fault fired is not due to the fault.
 		if delay := ready.At - max(own, fault.At); (queued || opened.At-ready.At <= slack) && delay > slack {
 			return fault.Server, delay
 		}
@@ -130,7 +130,7 @@ func (s *session) heldUpBy(server string) (culprit string, delay time.Duration) 
 }
 
 // longestHold returns the longest that a fault kept a caller waiting, and what waited.
-func (s *session) longestHold() (longest time.Duration, what string) {
+func (s *indexedTrace) longestHold() (longest time.Duration, what string) {
 	if n, ok := s.aborted(); ok {
 		return n.At, "the start of " + n.Server
 	}
@@ -149,13 +149,13 @@ func failsWithin(j *judge, most time.Duration) {
 		v.lacks("no call was faulted").hint(needsFault)
 		return
 	}
-	v.decide(longest <= most, "%s (%s)", against(longest, most), what).
+	v.decide(longest <= most, "%s (%s)", durationBeside(longest, most), what).
 		hint("only a timeout ends the wait: lower the server's call_timeout, or its start_timeout if it was starting")
 }
 
 // slowestRecovery returns the longest time from a failure to that server's next
 // good answer. It is not ok if some server never gave one; server then names it.
-func (s *session) slowestRecovery() (longest time.Duration, server string, ok bool) {
+func (s *indexedTrace) slowestRecovery() (longest time.Duration, server string, ok bool) {
 	good := map[string][]*call{}
 	for _, c := range slices.SortedFunc(slices.Values(s.calls), func(a, b *call) int { return a.order - b.order }) {
 		if c.Outcome == trace.OK {
@@ -185,7 +185,7 @@ func recoversWithin(j *judge, most time.Duration) {
 		v.fail("%s gave no good answer after it failed", server).
 			hint("wait out its restart_backoff and call it again; some hosts never restart a server")
 	default:
-		v.decide(longest <= most, "%s (%s)", against(longest, most), server).
+		v.decide(longest <= most, "%s (%s)", durationBeside(longest, most), server).
 			hint("lower the server's restart_backoff, or call it again sooner")
 	}
 }

@@ -48,7 +48,7 @@ func (m *ByPattern[T]) UnmarshalNode(n *doc.Node) error {
 
 // sampled reports whether a call counts towards latency. One that timed out
 // does. One that was never sent, or that a dying server or a fixture turned
-// away at once, would only flatter the figures.
+// away at once, would make the figures look better than they are.
 func (j *judge) sampled(c *call) bool {
 	warmup := c.Step > 0 && c.Step <= j.plan.Warmup*len(j.plan.Steps)
 	return c.RequestID != "" && c.Outcome != trace.Miss && !warmup && (c.Outcome != trace.Unavailable || c.Latency() > 0)
@@ -68,7 +68,7 @@ func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Dur
 	}
 	slices.SortStableFunc(samples, func(a, b *call) int { return cmp.Compare(a.Latency(), b.Latency()) })
 	got, slowest := ordered.Percentile(samples, rank).Latency(), samples[len(samples)-1]
-	v.decide(got <= most, "%s over %s", against(got, most), words.Count(len(samples), "call")).
+	v.decide(got <= most, "%s over %s", durationBeside(got, most), words.Count(len(samples), "call")).
 		hint("the slowest was %s, %s after %s", slowest.Name(), slowest.Outcome, duration(slowest.Latency()))
 }
 
@@ -122,25 +122,17 @@ func (j *judge) judgeStartup(v *verdict, most time.Duration, servers []string) {
 		}
 		if took > slowest {
 			slowest = took
-			v.decide(took <= most, "%s (%s)", against(took, most), server)
+			v.decide(took <= most, "%s (%s)", durationBeside(took, most), server)
 		}
 	}
 }
 
 // startupOf returns the time from a server's first start until it was ready.
-func (s *session) startupOf(server string) (time.Duration, bool) {
-	if starting, ok := s.first(trace.Starting, server); ok {
-		ready, ok := s.first(trace.Ready, server)
-		if !ok {
-			return 0, false
-		}
-		return ready.At - starting.At, true
+func (s *indexedTrace) startupOf(server string) (time.Duration, bool) {
+	starting, started := s.first(trace.Starting, server)
+	ready, wasReady := s.first(trace.Ready, server)
+	if !started || !wasReady {
+		return 0, false
 	}
-	for _, c := range s.requests() {
-		if c.Server == server && c.Outcome == trace.OK {
-			opened := slices.IndexFunc(s.trace.Events, func(e trace.Event) bool { return e.Conn == c.Conn })
-			return c.End - s.trace.Events[opened].At, true
-		}
-	}
-	return 0, false
+	return ready.At - starting.At, true
 }

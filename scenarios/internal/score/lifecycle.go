@@ -22,12 +22,11 @@ func maxRestarts(j *judge, most int) {
 	}
 }
 
-// starts counts a server's starts: by the harness's notes or, without those,
-// by the connections that got as far as a tool list or a call.
-func (s *session) starts(server string) int {
-	notes := slices.DeleteFunc(s.notesOf(trace.Starting), func(n note) bool { return n.Server != server })
-	if len(notes) > 0 {
-		return len(notes)
+// starts counts a server's starts. A recording does not show which attempts its
+// host took for one start, so there each connection that got past a probe counts.
+func (s *indexedTrace) starts(server string) int {
+	if !s.recorded() {
+		return len(slices.DeleteFunc(s.notesOf(trace.Starting), func(n note) bool { return n.Server != server }))
 	}
 	conns := map[int]bool{}
 	for _, c := range s.requests() {

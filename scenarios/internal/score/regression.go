@@ -30,7 +30,8 @@ type Percent float64
 func (p *Percent) UnmarshalNode(n *doc.Node) error {
 	digits, marked := strings.CutSuffix(n.Text, "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if *p = Percent(value); err != nil || !marked || !(value >= 0) {
+	*p = Percent(value)
+	if err != nil || !marked || !(value >= 0) {
 		return n.Pos.Errorf("expected a percentage, found %q", n.Text).Hintf("write it as 20%%")
 	}
 	return nil

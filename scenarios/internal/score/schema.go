@@ -20,7 +20,8 @@ type Schema struct {
 // UnmarshalNode implements doc.Unmarshaler.
 func (s *Schema) UnmarshalNode(n *doc.Node) (err error) {
 	s.compiled, err = audit.CompileSchema("mcpbench:schema", string(n.JSON()), false)
-	if s.pos = n.Pos; err != nil {
+	s.pos = n.Pos
+	if err != nil {
 		return n.Pos.Errorf("invalid JSON Schema: %v", err)
 	}
 	return nil

@@ -49,9 +49,9 @@ type Evidence struct {
 // A judge holds one scoring under way.
 type judge struct {
 	Evidence
-	*session
+	*indexedTrace
 	plan         Plan
-	probes       []*session
+	probes       []*indexedTrace
 	cost         *cost
 	learnSecrets func()
 	// known indexes the tools of the session and its probes.
@@ -64,8 +64,8 @@ type judge struct {
 // A verdict is a check being decided.
 type verdict struct {
 	result.Check
-	// baseless marks a check that failed for want of evidence.
-	baseless bool
+	// noEvidence marks a check that failed for want of evidence.
+	noEvidence bool
 }
 
 // check starts a failed verdict on the current limit, or on the part of it
@@ -83,13 +83,13 @@ func (v *verdict) pass(format string, args ...any) { v.decide(true, format, args
 func (v *verdict) fail(format string, args ...any) *verdict { return v.decide(false, format, args...) }
 
 func (v *verdict) decide(passed bool, format string, args ...any) *verdict {
-	v.Passed, v.Actual, v.baseless = passed, fmt.Sprintf(format, args...), false
+	v.Passed, v.Actual, v.noEvidence = passed, fmt.Sprintf(format, args...), false
 	return v
 }
 
 // lacks fails the check for want of evidence.
 func (v *verdict) lacks(format string, args ...any) *verdict {
-	v.fail("no evidence: "+format, args...).baseless = true
+	v.fail("no evidence: "+format, args...).noEvidence = true
 	return v
 }
 
@@ -100,21 +100,22 @@ func (v *verdict) hint(format string, args ...any) {
 }
 
 func judgeAll(plan Plan, e Evidence) *judge {
-	j := &judge{Evidence: e, plan: plan, session: read(e.Trace)}
+	j := &judge{Evidence: e, plan: plan, indexedTrace: indexTrace(e.Trace)}
 	// An excerpt may echo a secret that only another part of the trace gives away.
 	j.learnSecrets = sync.OnceFunc(func() { e.Redactor.Trace(e.Trace) })
 	if e.Detail || len(j.notesOf(trace.StartFailed, trace.Down)) > 0 || slices.ContainsFunc(j.calls, func(c *call) bool { return c.Reason != "" }) {
 		j.learnSecrets()
 	}
 	for _, probe := range e.Probes {
-		j.probes = append(j.probes, read(probe))
+		j.probes = append(j.probes, indexTrace(probe))
 	}
 	j.limit = limit{Check: &Check{Dimension: result.Steps, Key: "step"}}
 	j.judgeSteps()
 	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
 	j.judgeFaults()
-	for _, j.limit = range plan.Expect.limits {
-		j.limit.run(j, j.limit.value)
+	for _, l := range plan.Expect.limits {
+		j.limit = l
+		l.run(j, l.value)
 	}
 	for _, v := range j.verdicts {
 		if v.Passed && e.Trace.Incomplete != "" {
@@ -127,7 +128,7 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	return j
 }
 
-// Score judges a plan. The caller adds the scenario's name and whereabouts.
+// Score judges a plan. The caller adds the scenario's name, file, profile and host.
 func Score(plan Plan, e Evidence) *result.Scenario {
 	j := judgeAll(plan, e)
 	out := &result.Scenario{
@@ -170,7 +171,8 @@ func Scores(checks []result.Check) result.Scores {
 				}
 			}
 		}
-		if scores[d] = nil; all > 0 {
+		scores[d] = nil
+		if all > 0 {
 			scores[d] = new(100 * held / all)
 		}
 	}
@@ -191,16 +193,16 @@ func (j *judge) excerpt(text string) string {
 
 func duration(d time.Duration) string { return result.ToMillis(d).String() }
 
-// against gives a time beside its limit, with the digits that it takes to see it over.
-func against(d, most time.Duration) string {
+// durationBeside gives a time beside its limit, with the digits that it takes to see it over.
+func durationBeside(d, most time.Duration) string {
 	if d > most && duration(d) == duration(most) {
 		return d.String()
 	}
 	return duration(d)
 }
 
-// some lists the first few names.
-func some(names []string) string {
+// firstFew lists the first few names.
+func firstFew(names []string) string {
 	const most = 4
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

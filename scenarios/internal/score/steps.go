@@ -46,7 +46,8 @@ func (j *judge) judgeSteps() {
 				held++
 			}
 		}
-		if *v = first; rounds > 1 {
+		*v = first
+		if rounds > 1 {
 			v.Actual += fmt.Sprintf(" (held in %d of %d rounds)", held, rounds)
 		}
 	}
@@ -89,7 +90,7 @@ func outcomeHint(want trace.Outcome, c *call) string {
 	case want == trace.Denied && c.Decision != nil && c.Decision.Action != "deny":
 		return fmt.Sprintf("no rule denies this tool: add %s to policy.deny", c.Name())
 	case want == trace.Refused && c.Decision != nil && c.Decision.Action == "auto":
-		return fmt.Sprintf("nobody was asked: %s", ruleOf(c.Decision))
+		return fmt.Sprintf("nobody was asked: %s", c.Decision.Source())
 	case want == trace.Refused && c.Decision != nil && c.Decision.Approved:
 		return "the scripted person said yes: add approve: false to the step"
 	case c.Outcome == trace.Miss:
@@ -98,13 +99,6 @@ func outcomeHint(want trace.Outcome, c *call) string {
 		return ""
 	}
 	return fmt.Sprintf("if that is intended, write expect: {outcome: %s}", c.Outcome)
-}
-
-func ruleOf(d *trace.Decision) string {
-	if d.Pos.File == "" {
-		return d.Rule
-	}
-	return fmt.Sprintf("%s (%s)", d.Rule, d.Pos)
 }
 
 // judgeFaults fails a scenario whose fault never fired, as it then tested nothing.

@@ -83,7 +83,7 @@ func (w *Want) mismatch(c *trace.Call, excerpt func(string) string) (diag.Pos, s
 		return w.Code.Pos, fmt.Sprintf("code %s: %s", cmp.Or(code.Raw, "none"), c.Reason)
 	}
 	if w.Within.Set() && c.Latency() > w.Within.V {
-		return w.Within.Pos, "took " + against(c.Latency(), w.Within.V)
+		return w.Within.Pos, "took " + durationBeside(c.Latency(), w.Within.V)
 	}
 	if pos, problem := w.textMismatch(c, excerpt); problem != "" {
 		return pos, problem
@@ -169,7 +169,8 @@ func (r *Regexp) UnmarshalNode(n *doc.Node) (err error) {
 		return err
 	}
 	r.pos = n.Pos
-	if r.Regexp, err = regexp.Compile(expr); err != nil {
+	r.Regexp, err = regexp.Compile(expr)
+	if err != nil {
 		return n.Pos.Errorf("%v", err).Hintf("the syntax is RE2's, which has no look-ahead or back-references")
 	}
 	return nil

@@ -1,19 +1,16 @@
 package score
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// A session is a trace, arranged for the checks. Many things share an instant
+// An indexedTrace is a trace, arranged for the checks. Many things share an instant
 // of simulated time, so before and after go by the order of events.
-type session struct {
+type indexedTrace struct {
 	trace *trace.Trace
 	// calls are as their caller saw them, in the order of the scenario's steps.
 	calls []*call
@@ -42,8 +39,9 @@ type note struct {
 	order int
 }
 
-func read(t *trace.Trace) *session {
-	s := &session{trace: t, catalogs: t.Catalogs()}
+func indexTrace(t *trace.Trace) *indexedTrace {
+	t = t.WithLifeCycle()
+	s := &indexedTrace{trace: t, catalogs: t.Catalogs()}
 	s.requests = sync.OnceValue(func() []*trace.Call { return t.Requests(trace.ClientSide) })
 	s.arrivals = sync.OnceValue(func() []*trace.Call {
 		return slices.DeleteFunc(t.Requests(trace.ServerSide), func(c *trace.Call) bool { return c.Method != trace.CallTool })
@@ -72,7 +70,7 @@ func read(t *trace.Trace) *session {
 // attributeFaults gives each firing to the call that it acted on or, for one on
 // a start, to the first call that it could have held. A delay or a hang alters
 // no frame, so only the note tells of it.
-func (s *session) attributeFaults() {
+func (s *indexedTrace) attributeFaults() {
 	firings := s.notesOf(trace.Injected)
 	if firings == nil {
 		return
@@ -103,7 +101,7 @@ func (s *session) attributeFaults() {
 	}
 }
 
-func (s *session) notesOf(kinds ...trace.NoteKind) []note {
+func (s *indexedTrace) notesOf(kinds ...trace.NoteKind) []note {
 	var found []note
 	for _, n := range s.notes {
 		if slices.Contains(kinds, n.Kind) {
@@ -114,7 +112,7 @@ func (s *session) notesOf(kinds ...trace.NoteKind) []note {
 }
 
 // first returns a server's first note of a kind, if it has one.
-func (s *session) first(kind trace.NoteKind, server string) (note, bool) {
+func (s *indexedTrace) first(kind trace.NoteKind, server string) (note, bool) {
 	for _, n := range s.notes {
 		if n.Kind == kind && n.Server == server {
 			return n, true
@@ -123,45 +121,25 @@ func (s *session) first(kind trace.NoteKind, server string) (note, bool) {
 	return note{}, false
 }
 
-func (s *session) findServers() []string {
-	var names []string
-	add := func(name string) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
+func (s *indexedTrace) findServers() (names []string) {
 	for _, n := range s.notesOf(trace.Starting, trace.Offered) {
-		add(n.Server)
-	}
-	if s.trace.Origin == trace.Run {
-		return names
-	}
-	conns, named := s.trace.Conns(), map[string]bool{}
-	launch := func(c *trace.Conn) string { return cmp.Or(c.URL, strings.Join(c.Command, " ")) }
-	for _, c := range s.requests() {
-		if add(c.Server); c.Server != "" {
-			named[launch(conns[c.Conn])] = true
-		}
-	}
-	// A recorded server that died before it said its name is still one of them.
-	for _, n := range slices.Sorted(maps.Keys(conns)) {
-		if c := conns[n]; s.recorded() && (c.Server != "" || !named[launch(c)]) {
-			add(cmp.Or(c.Server, launch(c)))
+		if !slices.Contains(names, n.Server) {
+			names = append(names, n.Server)
 		}
 	}
 	return names
 }
 
 // startFailure says why a server was never ready.
-func (s *session) startFailure(server string) string {
+func (s *indexedTrace) startFailure(server string) string {
 	if n, ok := s.first(trace.StartFailed, server); ok {
 		return server + " did not start: " + n.Text
 	}
 	return server + " was never ready"
 }
 
-// brokenStarts tells of each server that failed to start without any fault's help.
-func (s *session) brokenStarts() (failures []string) {
+// brokenStarts tells of each server that failed to start with no fault injected.
+func (s *indexedTrace) brokenStarts() (failures []string) {
 	for _, server := range s.servers() {
 		_, failed := s.first(trace.StartFailed, server)
 		if _, injected := s.first(trace.Injected, server); failed && !injected {
@@ -172,7 +150,7 @@ func (s *session) brokenStarts() (failures []string) {
 }
 
 // allRan fails the verdict if a server's conduct could not be seen.
-func (s *session) allRan(v *verdict) bool {
+func (s *indexedTrace) allRan(v *verdict) bool {
 	failures := s.brokenStarts()
 	if failures != nil {
 		v.lacks("%s", failures[0])
@@ -182,7 +160,7 @@ func (s *session) allRan(v *verdict) bool {
 
 // recorded reports whether the session was seen only from the servers' side,
 // which shows nothing of what the host offered or asked.
-func (s *session) recorded() bool { return s.trace.Origin == trace.Recorded }
+func (s *indexedTrace) recorded() bool { return s.trace.Origin == trace.Recorded }
 
 // held is how long the call kept its caller. The wait for a start counts unless
 // that start went well, for then it would have been as long without any fault.
