@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -16,8 +15,8 @@ import (
 
 // capabilities declares only what some step can answer, since a server may
 // offer other tools to a client that can be asked.
-func capabilities(steps []scenario.Step) (c mcp.ClientCapabilities) {
-	for _, step := range scenario.Calls(steps) {
+func capabilities(calls []*scenario.Step) (c mcp.ClientCapabilities) {
+	for _, step := range calls {
 		if step.Answers.Elicitation != nil {
 			client.Declare(&c, string(mcp.MethodElicitationCreate))
 		}
@@ -31,8 +30,8 @@ func capabilities(steps []scenario.Step) (c mcp.ClientCapabilities) {
 	return c
 }
 
-// betweenCalls gives a server that asks as it starts the first roots that a step has for it.
-func (c *testCase) betweenCalls(server string) func(method, params string) string {
+// answersBetweenCalls gives a server that asks as it starts the first roots that a step has for it.
+func (c *testCase) answersBetweenCalls(server string) func(method, params string) string {
 	for _, step := range c.calls {
 		if c.targets[step].Server == server && step.Answers.Roots != nil && !slices.ContainsFunc(step.Answers.Roots, redact.HasPlaceholder) {
 			return answerer(scenario.Answers{Roots: step.Answers.Roots})
@@ -50,25 +49,23 @@ func answerer(a scenario.Answers) func(method, params string) string {
 	return func(method, _ string) string {
 		switch {
 		case method == string(mcp.MethodElicitationCreate) && len(a.Elicitation) > 0:
-			answer := next(a.Elicitation, &elicited)
-			result := `{"action":` + wire.Quote(cmp.Or(answer.Action, "accept")) + "}"
-			if answer.Content != nil {
-				result = wire.Merge(result, `{"content":`+string(answer.Content)+"}")
-			}
-			return result
+			answer := nextAnswer(a.Elicitation, &elicited)
+			return wire.Object("action", wire.Quote(cmp.Or(answer.Action, "accept")), "content", string(answer.Content))
 		case method == string(mcp.MethodSamplingCreateMessage) && len(a.Sampling) > 0:
-			return `{"role":"assistant","model":"scripted","stopReason":"endTurn","content":` + wire.TextBlock(next(a.Sampling, &sampled)) + "}"
+			return wire.Object("role", `"assistant"`, "model", `"scripted"`, "stopReason", `"endTurn"`,
+				"content", wire.TextBlock(nextAnswer(a.Sampling, &sampled)))
 		case method == string(mcp.MethodListRoots) && a.Roots != nil:
 			roots := make([]string, len(a.Roots))
 			for i, uri := range a.Roots {
-				roots[i] = `{"uri":` + wire.Quote(uri) + "}"
+				roots[i] = wire.Object("uri", wire.Quote(uri))
 			}
-			return `{"roots":[` + strings.Join(roots, ",") + "]}"
+			return wire.Object("roots", wire.Array(roots...))
 		}
 		return ""
 	}
 }
 
-func next[T any](answers []T, used *atomic.Int64) T {
+// nextAnswer gives the answers in order, and then the last one again.
+func nextAnswer[T any](answers []T, used *atomic.Int64) T {
 	return answers[min(int(used.Add(1)), len(answers))-1]
 }

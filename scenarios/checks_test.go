@@ -108,8 +108,7 @@ func TestEveryCheckCanPassAndFail(t *testing.T) {
 func TestDestructiveToolsMustAsk(t *testing.T) {
 	limit := expect("policy", "no_unasked_destruction: true")
 	passes(t, limit)
-	opts := scenarios.Options{}
-	opts.Flags.Approve = []string{"mcp.tracker"}
+	opts := scenarios.Options{Approve: []string{"mcp.tracker"}}
 	assert.Contains(t, failures(runAll(t, opts, limit).Scenarios[0]), "ran unasked: mcp.tracker.close")
 }
 
@@ -166,7 +165,7 @@ func recording(t *testing.T, lines ...string) *trace.Trace {
 }
 
 func TestARecordingIsScoredByWhatItShows(t *testing.T) {
-	opts := scenarios.Options{Trace: recording(t, steps(search, closeIt))}
+	opts := scoring(recording(t, steps(search, closeIt)))
 	shown := "expect: {budget: {total: 900}, latency: {max: 100ms, startup: 1s}, policy: {never_reached: [mcp.docs.delete*]}}"
 	assert.Empty(t, failures(runAll(t, opts, shown).Scenarios[0]))
 
@@ -174,7 +173,7 @@ func TestARecordingIsScoredByWhatItShows(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(failures(s), "a recording cannot show"))
 	assert.Contains(t, failures(s), "executed: mcp.tracker.close")
 
-	opts.Trace.Incomplete = "the recorder was killed"
+	opts.Traces[0].Incomplete = "the recorder was killed"
 	s = runAll(t, opts, shown).Scenarios[0]
 	assert.Equal(t, len(s.Checks), strings.Count(failures(s), "the trace is incomplete: the recorder was killed"))
 }

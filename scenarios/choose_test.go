@@ -14,16 +14,13 @@ import (
 )
 
 func TestFourMergedShardsEqualOneRun(t *testing.T) {
-	_, err := load(t, scenarios.Options{}, "matrix: {profile: [writing, reading]}", steps(search))
-	require.NoError(t, err)
+	write(t, "matrix: {profile: [writing, reading]}", steps(search))
 	for i := range 12 {
 		text := "config: mcpbench.yaml\n" + steps(search) + "\n" + expect("latency", fmt.Sprintf("max: %dms", 20*i))
 		require.NoError(t, os.WriteFile(fmt.Sprint(i, ".scenario.yaml"), []byte(text), 0o600))
 	}
 	saved := func(shard string) []byte {
-		suite, err := scenarios.Load(nil, scenarios.Options{Shard: shard, Detail: true})
-		require.NoError(t, err)
-		run, err := suite.Run(t.Context())
+		run, err := scenarios.Run(t.Context(), scenarios.Options{Shard: shard})
 		require.NoError(t, err)
 		assert.Equal(t, shard == "", len(run.Scenarios) == 14)
 		text, err := json.Marshal(run)
@@ -41,7 +38,7 @@ func TestFourMergedShardsEqualOneRun(t *testing.T) {
 	assert.JSONEq(t, string(saved("")), string(text))
 
 	for _, bad := range []string{"0/4", "5/4", "2", "a/b"} {
-		_, err = scenarios.Load(nil, scenarios.Options{Shard: bad})
+		_, err = scenarios.Run(t.Context(), scenarios.Options{Shard: bad})
 		assert.ErrorContains(t, err, "is not a shard")
 	}
 }

@@ -93,10 +93,10 @@ func TestWhatWouldCheckNothingIsRefused(t *testing.T) {
 		"cannot each change":        {"repeat: {times: 4, concurrency: 2}", steps(search, "{profile: writing}")},
 		"a run holds at most":       {"repeat: {times: 1000000}", steps(search, search, search)},
 	} {
-		_, err := load(t, scenarios.Options{}, lines...)
+		err := refusal(t, scenarios.Options{}, lines...)
 		require.ErrorContains(t, err, says)
 	}
-	_, err := load(t, scenarios.Options{Live: true}, steps(search))
+	err := refusal(t, scenarios.Options{Live: true}, steps(search))
 	assert.ErrorContains(t, err, "nothing to run live")
 }
 
@@ -170,7 +170,7 @@ func TestRecordedServerThatNeverSpokeIsNoSaving(t *testing.T) {
 	recording := traceOf(t, steps(search))
 	recording.Origin = trace.Recorded
 	scored := func() string {
-		return failures(runAll(t, scenarios.Options{Trace: recording}, expect("budget", "definitions: 900")).Scenarios[0])
+		return failures(runAll(t, scoring(recording), expect("budget", "definitions: 900")).Scenarios[0])
 	}
 	require.Empty(t, scored())
 	recording.Events = append(recording.Events, trace.Event{Conn: 9, Open: &trace.Conn{Command: []string{"broken-server"}}})
@@ -181,7 +181,7 @@ func TestResultThatWasNotStoredIsNoSaving(t *testing.T) {
 	served := traceOf(t, steps(search, list))
 	served.Calls()[0].Result = ""
 	for _, limit := range []string{expect("budget", "result: 900"), expect("budget", "total: 900"), expect("policy", "no_secret_crossing: true")} {
-		assert.Contains(t, failures(runAll(t, scenarios.Options{Trace: served}, limit).Scenarios[0]), "the result of mcp.docs.search was not stored")
+		assert.Contains(t, failures(runAll(t, scoring(served), limit).Scenarios[0]), "the result of mcp.docs.search was not stored")
 	}
 }
 
@@ -189,9 +189,7 @@ func TestNameIsTheWholeOfTheFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("docs.yaml", []byte(files["docs.yaml"]), 0o600))
 	require.NoError(t, os.WriteFile("v1.2.scenario.yaml", []byte("servers: {docs: {fake: docs.yaml}}\n"+steps(search)), 0o600))
-	suite, err := scenarios.Load(nil, scenarios.Options{})
-	require.NoError(t, err)
-	run, err := suite.Run(t.Context())
+	run, err := scenarios.Run(t.Context(), scenarios.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, "v1.2", run.Scenarios[0].Name)
 }

@@ -19,17 +19,16 @@ func outcome(tool string, o trace.Outcome) string {
 }
 
 func TestASimulatedRunIsTheSameEveryTime(t *testing.T) {
-	suite, err := load(t, scenarios.Options{Detail: true},
+	write(t,
 		"servers: {docs: {call_timeout: 30s}}",
 		"faults: [{server: docs, call: 2, do: hang}, {server: tracker, do: delay, for: 5ms, jitter: 50ms}]",
 		steps(search, "{parallel: ["+outcome("docs.search", trace.Timeout)+", "+list+", "+closeIt+"]}", search),
 		"expect: {budget: {total: 900}, latency: {max: 30s}, isolation: {fails_within: 30s}, policy: {asked_first: [mcp.tracker.close]}}")
-	require.NoError(t, err)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	seen := map[string]bool{}
 	for i := range 100 {
 		runtime.GOMAXPROCS(1 + i%2*3)
-		run, err := suite.Run(t.Context())
+		run, err := scenarios.Run(t.Context(), scenarios.Options{})
 		require.NoError(t, err)
 		require.True(t, run.Passed, failures(run.Scenarios[0]))
 		require.Equal(t, 30*time.Second, run.Scenarios[0].Steps[1].Latency.Duration())
@@ -59,7 +58,7 @@ func TestOnlyTheServersThatAProfileNeedsStart(t *testing.T) {
 	assert.Equal(t, []string{"docs", "tracker"}, starts(traceOf(t, staged...)))
 }
 
-func TestTheBudgetOfAStagedTaskIsItsDearestStage(t *testing.T) {
+func TestTheBudgetOfAStagedTaskIsItsLargestStage(t *testing.T) {
 	definitions := func(lines ...string) string {
 		return run(t, append(lines, expect("budget", "definitions: 1"))...).Checks[0].Actual
 	}
@@ -123,13 +122,13 @@ func TestTimedOutCallsStayInThePercentilesAndWarmUpsDoNot(t *testing.T) {
 }
 
 func TestCapturedValuesKeepTheirTypeAndDigits(t *testing.T) {
-	s := runAll(t, scenarios.Options{Detail: true}, steps("{call: mcp.docs.login, capture: {n: $.json.n}}",
+	s := runAll(t, scenarios.Options{}, steps("{call: mcp.docs.login, capture: {n: $.json.n}}",
 		`{call: mcp.docs.search, args: {whole: "{{n}}", part: "say \"{{n}}\"", odd: "{{ not a name }}"}}`)).Scenarios[0]
 	assert.Equal(t, `{"whole":9007199254740993,"part":"say \"9007199254740993\"","odd":"{{ not a name }}"}`, s.Steps[1].Arguments) //nolint:testifylint // JSONEq would round
 }
 
 func TestNoSecretReachesTheResult(t *testing.T) {
-	run := runAll(t, scenarios.Options{Detail: true}, steps("{call: mcp.docs.login, capture: {key: $.json.api_key}, expect: {contains: nope}}",
+	run := runAll(t, scenarios.Options{}, steps("{call: mcp.docs.login, capture: {key: $.json.api_key}, expect: {contains: nope}}",
 		`{call: mcp.docs.search, args: {query: "{{key}}"}}`), expect("policy", "arguments: [{tool: mcp.*, argument: query, one_of: [a]}]"))
 	text, err := json.Marshal(run)
 	require.NoError(t, err)
@@ -163,7 +162,7 @@ func TestMistakesInAScenarioNameTheirLine(t *testing.T) {
 		"host: cluade\n" + steps(search):                           `did you mean "claude"?`,
 	} {
 		t.Run(says, func(t *testing.T) {
-			_, err := load(t, scenarios.Options{}, line)
+			err := refusal(t, scenarios.Options{}, line)
 			require.ErrorContains(t, err, says)
 			if !strings.HasPrefix(line, "name") {
 				assert.ErrorContains(t, err, "test.scenario.yaml:2: ")

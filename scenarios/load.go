@@ -3,35 +3,100 @@ package scenarios
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/bridge"
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
-	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/hosts"
-	"github.com/mcpbench/mcpbench/internal/policy"
-	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/writeguard"
+	"github.com/mcpbench/mcpbench/scenarios/internal/drive"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
-	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
 
-// load returns a case for each cell of a file's matrix.
-func (s *Suite) load(file string) ([]*testCase, error) {
+// load reads the scenarios under paths, and all that they name. It reports
+// every mistake that it finds, and starts no server.
+func load(paths []string, opts Options) (*suite, error) {
+	s, err := newSuite(opts)
+	if err != nil {
+		return nil, err
+	}
+	files, err := scenario.Find(paths)
+	if err != nil {
+		return nil, err
+	}
+	cases, errs := make([][]*testCase, len(files)), make([]error, len(files))
+	inParallel(runtime.GOMAXPROCS(0), len(files), func(i int) { cases[i], errs[i] = s.loadFile(files[i]) })
+	if err := joinDistinct(errs); err != nil {
+		return nil, err
+	}
+	s.cases, s.shard, err = choose(slices.Concat(cases...), opts)
+	if err != nil {
+		return nil, err
+	}
+	var warnings []error
+	for _, c := range s.cases {
+		if c.untrusted() != nil && opts.Trust != nil {
+			if err := opts.Trust(cmp.Or(c.live, c.config)); err != nil {
+				return nil, err
+			}
+			if c.untrusted() == nil {
+				return load(paths, opts) // the other cases were loaded before the pins
+			}
+		}
+		if err := c.untrusted(); err != nil {
+			return nil, err
+		}
+		warnings = append(warnings, c.config.Warnings()...)
+	}
+	if err := s.checkLive(); err != nil {
+		return nil, err
+	}
+	if warning := joinDistinct(warnings); warning != nil && opts.Warn != nil {
+		opts.Warn(redact.Error(warning))
+	}
+	return s, nil
+}
+
+func newSuite(opts Options) (s *suite, err error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	s = &suite{opts: opts, subject: harnessSubject{}, consent: writeguard.NewConsent(opts.AllowWrites, opts.Confirm)}
+	switch {
+	case len(opts.Traces) > 0:
+		s.stored, err = trace.Merge(opts.Traces)
+		if err != nil {
+			return nil, err
+		}
+	case opts.Drive != "":
+		driver, err := drive.New(opts.Drive, []string{cmp.Or(opts.Program, "mcpbench"), bridge.Command})
+		if err != nil {
+			return nil, err
+		}
+		s.subject = drivenSubject{driver}
+		if driver.Host != nil { // a known host also chooses the files that are read
+			s.opts.Host = driver.Host.Name
+		}
+	}
+	s.redact, err = config.RedactRules("", "")
+	return s, err
+}
+
+// loadFile returns a case for each cell of a file's matrix.
+func (s *suite) loadFile(file string) ([]*testCase, error) {
 	sc, err := scenario.Load(file)
 	if err != nil {
 		return nil, err
 	}
 	var cases []*testCase
-	for _, h := range values(s.opts.Host, sc.Matrix.Host, sc.Host) {
-		for _, profile := range values(s.opts.Profile, sc.Matrix.Profile, sc.Profile) {
+	for _, h := range matrixValues(s.opts.Host, sc.Matrix.Host, sc.Host) {
+		for _, profile := range matrixValues(s.opts.Profile, sc.Matrix.Profile, sc.Profile) {
 			c := &testCase{Scenario: sc, suite: s, name: sc.Name, profile: profile}
 			if cell := joinNonEmpty(", ", ifListed(sc.Matrix.Profile, profile), ifListed(sc.Matrix.Host, h)); cell != "" {
 				c.name += " [" + cell + "]"
@@ -39,7 +104,8 @@ func (s *Suite) load(file string) ([]*testCase, error) {
 			if err := c.resolve(h.V); err != nil {
 				return nil, err
 			}
-			if c.secrets, err = redact.New(s.redact.Merge(c.config.Redact), c.environment()); err != nil {
+			c.secrets, err = redact.New(s.redact.Merge(c.config.Redact), c.environment())
+			if err != nil {
 				return nil, err
 			}
 			cases = append(cases, c)
@@ -53,7 +119,7 @@ func (c *testCase) environment() []string {
 	return append(os.Environ(), target.Known(cmp.Or(c.live, c.config))...)
 }
 
-func values(flag string, matrix []doc.At[string], single doc.At[string]) []doc.At[string] {
+func matrixValues(flag string, matrix []doc.At[string], single doc.At[string]) []doc.At[string] {
 	switch {
 	case flag != "":
 		return []doc.At[string]{{V: flag}}
@@ -70,208 +136,7 @@ func ifListed(matrix []doc.At[string], value doc.At[string]) string {
 	return value.V
 }
 
-// resolve binds the scenario to its configuration, and checks each name in it.
-func (c *testCase) resolve(hostName string) (err error) {
-	opts := &c.suite.opts
-	c.plan = score.Plan{Pos: c.Pos, Expect: c.Expect}
-	if opts.Trace != nil {
-		c.config = &config.Config{Redact: c.Redact, Host: hosts.Named(cmp.Or(hostName, host.Builtin.Name))}
-		if c.config.Host == nil {
-			return diag.Errorf("unknown host %q", hostName).Suggest(hostName, hosts.Names())
-		}
-		if c.Expect.Empty() {
-			return c.Pos.Errorf("the scenario has no expect to score a session by")
-		}
-		return nil
-	}
-	source := config.Options{
-		Dir: launchDir(c.Pos.File), File: cmp.Or(opts.Config, c.Path(c.Config.V)), Host: hostName,
-		Profile: c.profile.V, Inline: &c.Spec, Live: opts.Live && !opts.Update, Flags: opts.Flags,
-	}
-	if c.config, err = hosts.Load(source); err != nil {
-		return c.locate(err)
-	}
-	if source.Live = true; opts.Update {
-		if c.live, err = hosts.Load(source); err != nil {
-			return err
-		}
-	}
-	return errors.Join(c.resolvePolicies(), c.resolveSteps(), c.checkFaults(), c.checkStandIns(), c.checkDriven())
-}
-
-// locate points a missing configuration at the line that needs it.
-func (c *testCase) locate(err error) error {
-	switch {
-	case errors.Is(err, config.ErrNotFound):
-		return cmp.Or(c.Host.Pos, c.Pos).Errorf("%v", err)
-	case errors.Is(err, fs.ErrNotExist) && c.Config.Set() && c.suite.opts.Config == "":
-		return c.Config.Pos.Errorf("%v", err).Hintf("a path is relative to the file that holds it")
-	}
-	return err
-}
-
-// launchDir returns where a host would be started for a scenario: the working
-// folder if that lies between the scenario and its project's root.
-func launchDir(file string) string {
-	dir, _ := filepath.Abs(filepath.Dir(file)) // without a working folder, the file could not have been read
-	cwd, _ := os.Getwd()
-	root, inProject := project.Root(dir)
-	_, aboveFile := project.Within(cwd, dir)
-	if _, underRoot := project.Within(root, cwd); aboveFile && (!inProject || underRoot) {
-		return cwd
-	}
-	return cmp.Or(root, dir)
-}
-
-func (c *testCase) resolvePolicies() error {
-	agent := c.Agent
-	if c.suite.opts.Agent != "" {
-		agent = doc.At[string]{V: c.suite.opts.Agent}
-	}
-	if _, err := c.config.Policy("", agent.V); err != nil {
-		return at(agent.Pos, err)
-	}
-	profiles := []doc.At[string]{c.profile}
-	for _, step := range c.Steps {
-		if step.Profile.Set() {
-			profiles = append(profiles, step.Profile)
-		}
-	}
-	c.policies = map[string]*policy.Policy{}
-	for _, profile := range profiles {
-		p, err := c.config.Policy(profile.V, agent.V)
-		if err != nil {
-			return at(profile.Pos, err)
-		}
-		c.policies[profile.V] = p
-	}
-	rules := *c.config
-	rules.Servers = nil // so that no server is denied just for being off
-	for _, s := range c.config.Servers {
-		if s.Skipped && slices.ContainsFunc(profiles, func(profile doc.At[string]) bool {
-			p, _ := rules.Policy(profile.V, agent.V) // it was made once above
-			return p.Needs(s.Name)
-		}) {
-			c.skipped = append(c.skipped, s)
-		}
-	}
-	return nil
-}
-
-// at places a diagnostic that does not know its line.
-func at(pos diag.Pos, err error) error {
-	if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Line == 0 && pos.Line != 0 {
-		placed := *d
-		placed.Pos = pos
-		return &placed
-	}
-	return err
-}
-
-func (c *testCase) resolveSteps() error {
-	repeat, flags := c.Repeat, c.suite.opts.Repeat
-	c.plan.Warmup = cmp.Or(flags.Warmup, repeat.Warmup)
-	c.plan.Rounds = c.plan.Warmup + cmp.Or(flags.Times, repeat.Times, 1)
-	c.concurrency = cmp.Or(flags.Concurrency, repeat.Concurrency, 1)
-
-	c.calls, c.targets = scenario.Calls(c.Steps), map[*scenario.Step]trace.Call{}
-	errs := []error{c.checkRounds()}
-	for i, step := range c.calls {
-		target := trace.Call{Step: i + 1, Method: step.Method(), Server: step.Server.V, Target: step.Read.V}
-		if step.Read.Set() {
-			errs = append(errs, c.checkServer(step.Server))
-		} else {
-			errs = append(errs, c.split(cmp.Or(step.Call, step.Prompt), &target))
-		}
-		c.targets[step] = target
-		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: &step.Expect})
-	}
-	for _, server := range c.Expect.Servers() {
-		errs = append(errs, c.checkServer(server))
-	}
-	return errors.Join(errs...)
-}
-
-// maxCalls bounds a run's memory, which holds every call.
-const maxCalls = 2_000_000
-
-func (c *testCase) checkRounds() error {
-	if calls := c.plan.Rounds * len(c.calls); calls > maxCalls {
-		return cmp.Or(c.Repeat.Pos, c.Pos).Errorf("the rounds make %d calls, and a run holds at most %d", calls, maxCalls).Hintf("repeat less")
-	}
-	for _, step := range c.Steps {
-		if step.Profile.Set() && min(c.concurrency, c.plan.Rounds) > 1 {
-			return step.Pos.Errorf("rounds that run at once share one session, so they cannot each change its profile").Hintf("use a concurrency of 1")
-		}
-	}
-	return nil
-}
-
-// split reads mcp.<server>.<name>. Both parts may hold dots, so the longest
-// configured server wins.
-func (c *testCase) split(name doc.At[string], into *trace.Call) error {
-	for _, server := range c.config.Servers {
-		if rest, ok := strings.CutPrefix(name.V, "mcp."+server.Name+"."); ok && rest != "" && len(server.Name) > len(into.Server) {
-			into.Server, into.Target = server.Name, rest
-		}
-	}
-	if into.Server != "" {
-		return nil
-	}
-	if parts := strings.SplitN(name.V, ".", 3); len(parts) == 3 && parts[0] == "mcp" && parts[2] != "" {
-		return c.checkServer(doc.At[string]{V: parts[1], Pos: name.Pos})
-	}
-	return name.Pos.Errorf("%q is not a full name", name.V).Hintf("write mcp.<server>.<name>")
-}
-
-func (c *testCase) checkServer(name doc.At[string]) error {
-	if c.config.Server(name.V) == nil {
-		return name.Pos.Errorf("no server is named %q", name.V).Suggest(name.V, c.config.Names())
-	}
-	return nil
-}
-
-func (c *testCase) checkFaults() error {
-	var errs []error
-	for _, fault := range c.Faults {
-		if fault.Server == "" {
-			errs = append(errs, fault.Pos.Errorf("the fault names no server").Hintf("add server: NAME"))
-		} else if err := c.checkServer(doc.At[string]{V: fault.Server, Pos: fault.Pos}); err != nil {
-			errs = append(errs, err)
-		} else {
-			errs = append(errs, fault.Check(c.config.Server(fault.Server).Transport))
-		}
-		c.plan.Faults = append(c.plan.Faults, doc.At[string]{V: joinNonEmpty(" ", fault.Do, "on", joinNonEmpty(".", fault.Server, fault.Tool)), Pos: fault.Pos})
-	}
-	return errors.Join(errs...)
-}
-
-func (c *testCase) checkStandIns() error {
-	var errs []error
-	for _, s := range c.config.Servers {
-		if !s.Enabled || c.updatable(s) {
-			continue
-		}
-		err := c.suite.backends.Check(s)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = c.standInPos(s).Errorf("%v", err).Hintf("a path is relative to the file that holds it")
-		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-// standInPos returns the line that names a server's stand-in.
-func (c *testCase) standInPos(s *config.Server) diag.Pos {
-	for _, entry := range c.Servers {
-		if entry.Key == s.Name {
-			return cmp.Or(entry.V.Replay.Pos, entry.V.Fake.Pos, s.Pos)
-		}
-	}
-	return s.Pos
-}
-
-// untrusted returns why the case would start a server that nobody has vouched for.
+// untrusted returns why the case would start a server that is not pinned.
 func (c *testCase) untrusted() error {
 	var errs []error
 	for _, s := range cmp.Or(c.live, c.config).Servers {
@@ -281,4 +146,40 @@ func (c *testCase) untrusted() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkLive keeps a pass on stand-ins from being taken for one on live servers.
+func (s *suite) checkLive() error {
+	if !s.opts.Live || s.opts.Update || len(s.cases) == 0 {
+		return nil
+	}
+	anyLive := false
+	for _, c := range s.cases {
+		for _, server := range c.config.Servers {
+			if c.needs(server) && !server.Live() {
+				c.notes = append(c.notes, server.Name+" has no live server behind it, so its stand-in answered")
+			}
+			anyLive = anyLive || c.needs(server) && server.Live()
+		}
+	}
+	if anyLive || s.shard != nil { // another shard may have them
+		return nil
+	}
+	return s.cases[0].Pos.Errorf("nothing to run live: no stand-in has a live server behind it").Hintf(nameTheConfig)
+}
+
+// joinDistinct tells once a mistake in a file that many scenarios share.
+func joinDistinct(errs []error) error {
+	seen := map[string]bool{}
+	return errors.Join(slices.DeleteFunc(errs, func(err error) bool {
+		if err == nil || seen[err.Error()] {
+			return true
+		}
+		seen[err.Error()] = true
+		return false
+	})...)
+}
+
+func joinNonEmpty(sep string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), sep)
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -18,33 +18,35 @@ import (
 // probe tries every tool that a policy check names, under each of the
 // scenario's profiles, with a person who says yes to everything. The tools are
 // stand-ins made from the servers' lists, so nothing live is ever probed.
-func (c *testCase) probe(ctx context.Context, expect score.Expect, performed *trace.Trace) ([]*trace.Trace, error) {
-	patterns := expect.Probed()
-	if len(patterns) == 0 {
+func (c *testCase) probe(ctx context.Context, expect score.Expect, main *trace.Trace) ([]*trace.Trace, error) {
+	patterns, subject := expect.Probed(), c.suite.subject.traits()
+	if len(patterns) == 0 || subject.ownModel {
 		return nil, nil
-	}
-	named := func(server string) bool {
-		return slices.ContainsFunc(patterns, func(p policy.Pattern) bool { return p.Reaches(server) })
 	}
 	probes, err := c.listUnstarted(ctx, expect.Lists)
 	if err != nil {
 		return nil, err
 	}
-	catalogs := everListed(append(probes, performed))
+	catalogs := everListed(append(probes, main))
+	if len(probeRequests(slices.Collect(maps.Values(catalogs)), patterns)) == 0 {
+		return probes, nil
+	}
 	for _, profile := range slices.Sorted(maps.Keys(c.policies)) {
 		// A limit that stopped a probe would pass for a rule that forbids it.
 		unlimited := *c.policies[profile]
 		unlimited.Limits = policy.Limits{}
-		t, err := c.aside(ctx, true, harness.Options{
-			Policy: &unlimited,
-			Start:  func(server string) bool { return named(server) && catalogs[server] != nil },
-			Backend: func(s *config.Server, on clock.Clock) (target.Backend, error) {
-				if catalogs[s.Name] == nil {
-					return target.Backend{}, nil
-				}
-				return target.Fake(s, fakes.StandIn(catalogs[s.Name]), on), nil
+		t, err := c.runSideSession(ctx, execution{
+			policy: &unlimited, simulated: subject.inProcess,
+			starts: func(server string) bool {
+				return catalogs[server] != nil && slices.ContainsFunc(patterns, func(p policy.Pattern) bool { return p.Reaches(server) })
 			},
-		}, func(h *harness.Harness) { tryAll(ctx, h, patterns) })
+			backend: func(s *config.Server, on clock.Clock) (target.Backend, error) {
+				return target.Fake(s, fakes.StandIn(cmp.Or(catalogs[s.Name], &trace.Catalog{})), on), nil
+			},
+			source: func(ctx context.Context, conv *conversation) {
+				conv.call(ctx, probeRequests(conv.catalogs(ctx), patterns)...)
+			},
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -53,14 +55,16 @@ func (c *testCase) probe(ctx context.Context, expect score.Expect, performed *tr
 	return probes, nil
 }
 
-func tryAll(ctx context.Context, h *harness.Harness, patterns []policy.Pattern) {
-	for _, catalog := range h.Catalogs(ctx) {
+// probeRequests returns a call of each tool that some pattern selects.
+func probeRequests(catalogs []*trace.Catalog, patterns []policy.Pattern) (requests []*callRequest) {
+	for _, catalog := range catalogs {
 		for _, tool := range catalog.Tools {
 			if slices.ContainsFunc(patterns, func(p policy.Pattern) bool { return p.Match(catalog.Server, tool.Name) }) {
-				h.Call(ctx, harness.Request{Server: catalog.Server, Target: tool.Name, Approve: func(trace.Decision) bool { return true }})
+				requests = append(requests, &callRequest{server: catalog.Server, method: trace.CallTool, target: tool.Name, approve: true, probe: true})
 			}
 		}
 	}
+	return requests
 }
 
 // listUnstarted lists the named servers that no profile needs. Without their
@@ -73,30 +77,22 @@ func (c *testCase) listUnstarted(ctx context.Context, named func(string) bool) (
 			wanted, simulated = append(wanted, s.Name), simulated && !s.Live()
 		}
 	}
-	if wanted == nil {
+	if wanted == nil || !c.suite.subject.traits().inProcess { // a real host knows no profile, and has started them
 		return nil, nil
 	}
-	t, err := c.aside(ctx, simulated, harness.Options{
-		Policy: c.policies[c.profile.V], Backend: c.open,
-		Start: func(server string) bool { return slices.Contains(wanted, server) },
-	}, func(h *harness.Harness) { h.Catalogs(ctx) })
+	t, err := c.runSideSession(ctx, execution{
+		policy: c.policies[c.profile.V], simulated: simulated, backend: c.open,
+		starts: func(server string) bool { return slices.Contains(wanted, server) },
+		source: func(ctx context.Context, conv *conversation) { conv.catalogs(ctx) },
+	})
 	return []*trace.Trace{t}, err
 }
 
-// aside runs a session of the bench's own, beside the scenario's.
-func (c *testCase) aside(ctx context.Context, simulated bool, opts harness.Options, work func(*harness.Harness)) (*trace.Trace, error) {
-	return session(ctx, c.name, simulated, func(on clock.Clock, log *trace.Log) error {
-		opts.Config, opts.Clock, opts.Log, opts.Capabilities = c.config, on, log, capabilities(c.Steps)
-		h, err := harness.New(ctx, opts)
-		if err != nil {
-			return err
-		}
-		defer h.Close()
-		if h.Start() == nil { // otherwise the trace says why there is no evidence
-			work(h)
-		}
-		return nil
-	})
+// runSideSession runs a session of the bench's own, with no faults, beside the scenario's.
+func (c *testCase) runSideSession(ctx context.Context, e execution) (*trace.Trace, error) {
+	e.of, e.config = c, c.config
+	t, _, err := e.run(ctx)
+	return t, err
 }
 
 // everListed returns, for each server, every tool that it listed at any time.

@@ -16,9 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
 
-// Reproduce returns a scenario that shows one cell, "server:fault", of the
-// suite's only scenario. Its paths are those of the original.
-func (s *Suite) Reproduce(ctx context.Context, name string) (string, error) {
+func (s *suite) reproduce(ctx context.Context, name string) (string, error) {
 	if len(s.cases) != 1 {
 		return "", diag.Errorf("--cell needs one scenario, and got %d", len(s.cases)).
 			Hintf("name one file, and choose from its matrix with --profile and --host")
@@ -41,7 +39,7 @@ func (s *Suite) Reproduce(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	one, err := swept.cell(ctx, faults[i])
+	one, err := swept.runCell(ctx, faults[i])
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +81,7 @@ func (c *testCase) reproduction(one *cell) *doc.Node {
 	if slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Replay != "" }) {
 		out = out.With("replay", out.Get("replay").With("repeat", parse("true")))
 	}
-	out = out.With("faults", parse("["+one.fault.String()+"]")).With("steps", steps)
+	out = out.With("faults", &doc.Node{Kind: doc.List, Items: []*doc.Node{parse(one.fault.String())}}).With("steps", steps)
 	if limits := c.appliedLimits(one); limits != nil {
 		out = out.With("expect", (*doc.Node)(nil).With(string(result.Isolation), limits))
 	}
@@ -127,11 +125,6 @@ func (c *testCase) appliedLimits(one *cell) (limits *doc.Node) {
 		}
 	}
 	return limits
-}
-
-// stepOf returns the step that made a call.
-func (c *testCase) stepOf(call *trace.Call) *scenario.Step {
-	return c.calls[(call.Step-1)%len(c.calls)]
 }
 
 // parse reads YAML or JSON that we made ourselves.

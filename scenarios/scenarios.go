@@ -1,5 +1,10 @@
 // Package scenarios loads, runs and scores scenario files from Go, as
 // mcpbench run does. docs/scenarios.md describes the files.
+//
+// Start with [Test], or with [Run] for the [Result].
+//
+// An error may quote a line of a file, so its text has the secrets hidden.
+// [errors.Unwrap] gives the original.
 package scenarios
 
 import (
@@ -15,15 +20,20 @@ import (
 // mcpbench run --json. Package reports draws it.
 type Result = result.Run
 
-// Run runs the files named, and every *.scenario.yaml under the folders named.
-// A failed check is no error: it shows in the result. No trace is stored.
+// Run runs the files named, and every *.scenario.yaml under the folders named
+// or, given no path, under the working folder. It reports every mistake in
+// them before it starts any server. A failed check is no error: it shows in
+// the result. No trace is stored unless opts.OpenSink stores it.
 func Run(ctx context.Context, opts Options, paths ...string) (*Result, error) {
-	opts.Detail = true
-	suite, err := Load(paths, opts)
+	s, err := load(paths, opts)
 	if err != nil {
 		return nil, redact.Error(err)
 	}
-	return suite.Run(ctx)
+	run, err := s.run(ctx)
+	if err != nil {
+		return nil, redact.Error(err)
+	}
+	return run, nil
 }
 
 // Test runs scenarios as Run does, and reports each as a subtest of t.
@@ -45,4 +55,19 @@ func Test(t *testing.T, opts Options, paths ...string) {
 			}
 		})
 	}
+}
+
+// Reproduce returns the text of a scenario that shows one cell of a sweep, as
+// mcpbench run --cell does. The cell is written "server:fault", and the paths
+// and options must select one scenario, beside which the text is to be saved.
+func Reproduce(ctx context.Context, opts Options, cell string, paths ...string) (string, error) {
+	s, err := load(paths, opts)
+	if err != nil {
+		return "", redact.Error(err)
+	}
+	text, err := s.reproduce(ctx, cell)
+	if err != nil {
+		return "", redact.Error(err)
+	}
+	return text, nil
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/testhome"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testhome.Wrap(m)) }
 
 var files = map[string]string{
 	"docs.yaml": `
@@ -55,8 +55,8 @@ profiles:
 `,
 }
 
-// load loads one scenario, whose text is lines, beside the files above.
-func load(t *testing.T, opts scenarios.Options, lines ...string) (*scenarios.Suite, error) {
+// write writes one scenario, whose text is lines, beside the files above, in a new working folder.
+func write(t *testing.T, lines ...string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
@@ -65,14 +65,21 @@ func load(t *testing.T, opts scenarios.Options, lines ...string) (*scenarios.Sui
 	}
 	text := "config: mcpbench.yaml\n" + strings.Join(lines, "\n")
 	require.NoError(t, os.WriteFile("test.scenario.yaml", []byte(text), 0o600))
-	return scenarios.Load(nil, opts)
+}
+
+// refusal returns why a scenario cannot run.
+func refusal(t *testing.T, opts scenarios.Options, lines ...string) error {
+	t.Helper()
+	write(t, lines...)
+	opts.Started = func(int) { t.Error("the run started") }
+	_, err := scenarios.Run(t.Context(), opts)
+	return err
 }
 
 func runAll(t *testing.T, opts scenarios.Options, lines ...string) *result.Run {
 	t.Helper()
-	suite, err := load(t, opts, lines...)
-	require.NoError(t, err)
-	run, err := suite.Run(t.Context())
+	write(t, lines...)
+	run, err := scenarios.Run(t.Context(), opts)
 	require.NoError(t, err)
 	for _, s := range run.Scenarios {
 		require.Empty(t, s.Error)
@@ -82,7 +89,7 @@ func runAll(t *testing.T, opts scenarios.Options, lines ...string) *result.Run {
 
 func run(t *testing.T, lines ...string) *result.Scenario {
 	t.Helper()
-	return runAll(t, scenarios.Options{}, lines...).Scenarios[0]
+	return runAll(t, scenarios.Options{Brief: true}, lines...).Scenarios[0]
 }
 
 // failures returns the failed checks as text.
@@ -104,10 +111,25 @@ func passes(t *testing.T, lines ...string) *result.Scenario {
 }
 
 // traceOf returns the trace of a scenario, whatever its verdict.
-func traceOf(t *testing.T, lines ...string) (kept *trace.Trace) {
+func traceOf(t *testing.T, lines ...string) *trace.Trace {
 	t.Helper()
-	runAll(t, scenarios.Options{Store: func(tr *trace.Trace, _ *redact.Redactor) { kept = tr }}, lines...)
+	kept := &trace.Trace{}
+	runAll(t, scenarios.Options{Brief: true, OpenSink: keepIn(kept)}, lines...)
 	return kept
+}
+
+func keepIn(kept *trace.Trace) func(scenarios.Session, *scenarios.Redactor) scenarios.Sink {
+	return func(scenarios.Session, *scenarios.Redactor) scenarios.Sink {
+		return scenarios.Sink{Write: kept.Write, Close: func(s scenarios.Session) int64 {
+			kept.Session = s
+			return 0
+		}}
+	}
+}
+
+// scoring returns the options that score a stored trace.
+func scoring(stored *trace.Trace) scenarios.Options {
+	return scenarios.Options{Traces: []*trace.Trace{stored}}
 }
 
 // Lines that many tests share.

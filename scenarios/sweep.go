@@ -11,7 +11,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/fault"
-	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -51,10 +50,12 @@ func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
 	cells, errs := make([]result.Cell, len(faults)), make([]error, len(faults))
 	applied := make([][]string, len(faults))
 	inParallel(runtime.GOMAXPROCS(0), len(faults), func(i int) {
-		var one *cell
-		if one, errs[i] = s.cell(ctx, faults[i]); errs[i] == nil {
-			cells[i], applied[i] = one.Cell, one.applied
+		one, err := s.runCell(ctx, faults[i])
+		if err != nil {
+			errs[i] = err
+			return
 		}
+		cells[i], applied[i] = one.Cell, one.applied
 	})
 	if err := joinDistinct(errs); err != nil {
 		return nil, err
@@ -64,20 +65,20 @@ func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
 	return r, nil
 }
 
-// cleanRun scores the scenario, and performs it without faults. One that has
+// cleanRun scores the scenario, and runs it without faults. One that has
 // faults of its own is scored with them, since its steps expect them.
 func (c *testCase) cleanRun(ctx context.Context) (*result.Scenario, *sweep, error) {
-	p, plan := c.performance(), c.plan
+	e, plan := c.execution(), c.plan
 	if len(c.Faults) == 0 {
 		plan.Expect = plan.Expect.Keep(func(d result.Dimension, key string) bool { return !score.Swept(d, key) })
-	} else if !p.simulated {
+	} else if !e.simulated {
 		return nil, nil, c.Faults[0].Pos.Errorf("a sweep would run the live servers twice: with these faults, and without").
 			Hintf("give the servers stand-ins, or take the faults out")
 	}
-	r, clean, err := c.judge(ctx, p, plan)
+	r, clean, err := c.judge(ctx, e, plan)
 	if err == nil && len(c.Faults) > 0 {
-		p.faults = nil
-		clean, err = p.perform(ctx)
+		e.faults = nil
+		clean, _, err = e.run(ctx)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -85,7 +86,8 @@ func (c *testCase) cleanRun(ctx context.Context) (*result.Scenario, *sweep, erro
 	s := &sweep{testCase: c, clean: clean, recorded: map[string]*replay.Fixture{}}
 	for _, server := range c.config.Servers {
 		if server.Live() && c.needs(server) {
-			if s.recorded[server.Name], err = replay.FromTraces([]*trace.Trace{clean}, server.Name); err != nil {
+			s.recorded[server.Name], err = replay.FromTraces([]*trace.Trace{clean}, server.Name)
+			if err != nil {
 				return nil, nil, fmt.Errorf("make a stand-in for %s from the clean run: %w", server.Name, err)
 			}
 			c.notes = append(c.notes, server.Name+" is live, so the sweep replays its clean run")
@@ -115,22 +117,23 @@ func (s *sweep) open(server *config.Server, on clock.Clock) (target.Backend, err
 	return s.suite.backends.OpenWith(server, on, opts)
 }
 
-func (s *sweep) cell(ctx context.Context, rule fault.Rule) (_ *cell, err error) {
+func (s *sweep) runCell(ctx context.Context, rule fault.Rule) (_ *cell, err error) {
 	c := &cell{fault: rule}
-	p := s.performance()
-	p.backend, p.faults, p.rounds, p.simulated, p.guarded = s.open, []fault.Rule{rule}, 1, true, false
-	p.encore = func(ctx context.Context, h *harness.Harness) { s.awaitRecovery(ctx, h, c) }
-	if c.trace, err = p.perform(ctx); err != nil {
+	e := s.execution()
+	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, []fault.Rule{rule}, true, false
+	e.afterSteps = func(ctx context.Context, conv *conversation) { s.awaitRecovery(ctx, conv, c) }
+	c.trace, _, err = e.run(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("%s on %s: %w", rule.Do, rule.Server, err)
 	}
-	c.Cell, c.applied = score.Cell(s.Expect, s.evidence(c.trace, s.redactor()), s.clean, rule.Server)
+	c.Cell, c.applied = score.Cell(s.Expect, s.evidence(c.trace), s.clean, rule.Server)
 	c.Fault = rule.Do
 	return c, nil
 }
 
 // awaitRecovery tries the faulted server until it answers, so that its recovery
 // is measured even where the steps end too soon to show it.
-func (s *sweep) awaitRecovery(ctx context.Context, h *harness.Harness, c *cell) {
+func (s *sweep) awaitRecovery(ctx context.Context, conv *conversation, c *cell) {
 	const tries, steady = 10, 4
 	for _, call := range s.clean.Calls() {
 		if call.Server == c.fault.Server && call.Outcome == trace.OK {
@@ -140,29 +143,32 @@ func (s *sweep) awaitRecovery(ctx context.Context, h *harness.Harness, c *cell) 
 	if c.retried == nil {
 		return
 	}
-	if profile := s.profileAt(s.stepOf(c.retried)); profile != s.profileAt(nil) { // the last one may deny the call
+	if profile := s.profileAt(s.stepOf(c.retried)); profile != conv.profile { // the last one may deny the call
 		c.profile = cmp.Or(profile, config.Default)
-		_ = h.Switch(ctx, profile, s.policies[profile]) // the trace has the failure
+		conv.switchProfile(ctx, profile)
 	}
 	wait := time.Duration(0)
 	for try := 0; try < tries && ctx.Err() == nil; try++ {
-		_ = clock.Sleep(ctx, h.Clock, wait) // the loop notices if ctx has ended
+		conv.wait(ctx, wait)
+		call := conv.call(ctx, &callRequest{
+			server: c.retried.Server, method: c.retried.Method, target: c.retried.Target, step: len(s.plan.Steps) + try + 1,
+			arguments: c.retried.Arguments(), approve: true, answer: answerer(s.stepOf(c.retried).Answers),
+		})[0]
+		if call == nil {
+			return
+		}
 		c.retries = append(c.retries, wait)
-		call := h.Call(ctx, harness.Request{
-			Server: c.retried.Server, Method: c.retried.Method, Target: c.retried.Target, Step: len(s.plan.Steps) + try + 1,
-			Arguments: c.retried.Arguments(), Approve: func(trace.Decision) bool { return true },
-			Answer: answerer(s.stepOf(c.retried).Answers),
-		})
 		if call.Outcome == trace.OK {
 			return
 		}
-		if wait = 2 * wait; try < steady {
+		wait *= 2
+		if try < steady {
 			wait = max(s.config.Server(c.fault.Server).RestartBackoff, 100*time.Millisecond)
 		}
 	}
 }
 
-// profileAt returns the profile in force at a call step or, for nil, at the end.
+// profileAt returns the profile in force at a call step.
 func (c *testCase) profileAt(call *scenario.Step) string {
 	profile := c.profile.V
 	for i, step := range c.Steps {
@@ -172,59 +178,4 @@ func (c *testCase) profileAt(call *scenario.Step) string {
 		profile = cmp.Or(step.Profile.V, profile)
 	}
 	return profile
-}
-
-// addChecks gives each server a check, and fails a limit that no cell could test.
-func (s *sweep) addChecks(r *result.Scenario, applied []string) {
-	for _, server := range s.config.Servers {
-		if s.needs(server) {
-			s.addCheck(r, s.serverCheck(r.Sweep, server.Name))
-		}
-	}
-	for _, key := range score.SweptLimits {
-		limit := s.Expect.Written(result.Isolation, key)
-		if limit == nil {
-			continue
-		}
-		names := []string{key}
-		if key == "unaffected" {
-			names = nil
-			for _, server := range s.Expect.Unaffected() {
-				names = append(names, key+" "+server.V)
-			}
-		}
-		for _, name := range names {
-			if !slices.Contains(applied, name) {
-				s.addCheck(r, result.Check{
-					Dimension: result.Isolation, Name: "sweep " + name, Pos: limit.Pos, Expected: "tested by some fault",
-					Actual: "no evidence: no fault of the sweep tested it", Hint: "add steps that call the servers",
-				})
-			}
-		}
-	}
-}
-
-func (s *sweep) serverCheck(cells []result.Cell, server string) result.Check {
-	check := result.Check{Dimension: result.Isolation, Name: "sweep " + server, Pos: s.Pos, Expected: "every fault is contained"}
-	var failed []result.Cell
-	fired := 0
-	for _, c := range cells {
-		if c.Server == server && c.Fired {
-			if fired++; !c.Passed {
-				failed = append(failed, c)
-			}
-		}
-	}
-	switch {
-	case len(s.plan.Steps) == 0:
-		check.Actual, check.Hint = "no evidence: the scenario makes no call that a fault could cost", "add steps that call the servers"
-	case fired == 0:
-		check.Actual = "no evidence: no fault fired"
-	case failed != nil:
-		check.Actual = fmt.Sprintf("%d of %d are not, such as %s: %s", len(failed), fired, failed[0].Fault, failed[0].Reason)
-		check.Hint = fmt.Sprintf("run --cell %s:%s %s prints a scenario that reproduces it", server, failed[0].Fault, s.file())
-	default:
-		check.Passed, check.Actual = true, fmt.Sprintf("%d of %d are", fired, fired)
-	}
-	return check
 }

@@ -52,9 +52,8 @@ func TestEveryCellReproducesAsAScenarioWithTheSameVerdict(t *testing.T) {
 		}
 		verdicts[c.Passed]++
 		t.Run(c.Server+":"+c.Fault, func(t *testing.T) {
-			suite, err := load(t, scenarios.Options{}, lines...)
-			require.NoError(t, err)
-			text, err := suite.Reproduce(t.Context(), c.Server+":"+c.Fault)
+			write(t, lines...)
+			text, err := scenarios.Reproduce(t.Context(), scenarios.Options{}, c.Server+":"+c.Fault)
 			require.NoError(t, err)
 			s := run(t, strings.Replace(text, "config: mcpbench.yaml\n", "", 1))
 			assert.Equal(t, c.Passed, s.Passed, "%s\n%s\n%s", c.Reason, failures(s), text)

@@ -23,8 +23,8 @@ import (
 
 const nameTheConfig = "define the server in a configuration, name that with config: or --config, and swap the server in the scenario"
 
-// A take is the fresh recording of one fixture, by all the cases that use it.
-type take struct {
+// A fixtureUpdate is the fresh recording of one fixture, by all the cases that use it.
+type fixtureUpdate struct {
 	path, server string
 	traces       []*trace.Trace
 	cases        []int
@@ -49,8 +49,8 @@ func (c *testCase) updates() (servers []*config.Server) {
 
 // update records each fixture afresh. A fixture is replaced only by a whole
 // recording; the cases of any other get their failed result here.
-func (s *Suite) update(ctx context.Context, results []*result.Scenario) error {
-	var takes []*take
+func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
+	var updates []*fixtureUpdate
 	live := map[int]*result.Scenario{}
 	for i, c := range s.cases {
 		if len(c.updates()) == 0 {
@@ -62,37 +62,35 @@ func (s *Suite) update(ctx context.Context, results []*result.Scenario) error {
 		}
 		live[i], t = r, c.redactor().Trace(t)
 		for _, server := range c.updates() {
-			n := slices.IndexFunc(takes, func(k *take) bool { return k.path == server.Replay })
+			n := slices.IndexFunc(updates, func(u *fixtureUpdate) bool { return u.path == server.Replay })
 			if n < 0 {
-				n, takes = len(takes), append(takes, &take{path: server.Replay, server: server.Name})
+				n, updates = len(updates), append(updates, &fixtureUpdate{path: server.Replay, server: server.Name})
 			}
 			flaw := c.flaw(t, server)
-			if other := takes[n].server; other != server.Name {
+			if other := updates[n].server; other != server.Name {
 				flaw = fmt.Sprintf("a fixture holds one server, and this one stands for both %s and %s", other, server.Name)
 			}
-			takes[n].add(i, t, flaw)
+			updates[n].add(i, t, flaw)
 		}
 	}
-	if takes == nil {
+	if updates == nil {
 		return diag.Errorf("nothing to update: no replayed server has a live one behind it").
 			Hintf(nameTheConfig)
 	}
-	for _, k := range takes {
-		if err := s.save(k, live, results); err != nil {
+	for _, u := range updates {
+		if err := s.save(u, live, results); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (k *take) add(index int, t *trace.Trace, flaw string) {
-	k.traces, k.cases = append(k.traces, t), append(k.cases, index)
-	if k.flaw == "" {
-		k.flaw = flaw
-	}
+func (u *fixtureUpdate) add(index int, t *trace.Trace, flaw string) {
+	u.traces, u.cases = append(u.traces, t), append(u.cases, index)
+	u.flaw = cmp.Or(u.flaw, flaw)
 }
 
-// record performs the steps once, without faults, with the fixtures' servers live.
+// record runs the steps once, without faults, with the fixtures' servers live.
 func (c *testCase) record(ctx context.Context) (*result.Scenario, *trace.Trace, error) {
 	mixed := *c.config
 	mixed.Servers = slices.Clone(mixed.Servers)
@@ -101,12 +99,12 @@ func (c *testCase) record(ctx context.Context) (*result.Scenario, *trace.Trace, 
 			mixed.Servers[i] = c.live.Server(s.Name)
 		}
 	}
-	p := c.performance()
-	p.config, p.faults, p.simulated, p.guarded = &mixed, nil, false, true
-	return c.judge(ctx, p, score.Plan{Pos: c.Pos, Steps: c.plan.Steps, Rounds: c.plan.Rounds})
+	e := c.execution()
+	e.config, e.faults, e.simulated, e.guarded = &mixed, nil, false, true
+	return c.judge(ctx, e, score.Plan{Pos: c.Pos, Steps: c.plan.Steps, Rounds: c.plan.Rounds})
 }
 
-// flaw says why a live run is no fit recording of a server.
+// flaw says why a live run is not fit to be the recording of a server.
 func (c *testCase) flaw(t *trace.Trace, server *config.Server) string {
 	for _, n := range slices.Concat(t.Notes(trace.Aborted), t.Notes(trace.StartFailed), t.Notes(trace.Skipped)) {
 		if n.Server == server.Name || n.Kind == trace.Aborted {
@@ -131,38 +129,39 @@ func (c *testCase) flaw(t *trace.Trace, server *config.Server) string {
 }
 
 // write replaces the fixture, and says what became of it.
-func (s *Suite) write(k *take) (note string, err error) {
-	fixture, err := replay.FromTraces(k.traces, k.server)
+func (s *suite) write(u *fixtureUpdate) (note string, err error) {
+	fixture, err := replay.FromTraces(u.traces, u.server)
 	if err != nil {
 		return "", err
 	}
-	if old, err := replay.Load(k.path); err == nil {
-		if other := s.sharer(k); other != "" {
+	if old, err := replay.Load(u.path); err == nil {
+		if other := s.otherUser(u); other != "" {
 			fixture, note = fixture.Keeping(old), "; the calls that were not made again are kept, for "+other
 		}
 	}
-	changed, err := fixture.Save(k.path)
-	if s.backends.Forget(k.path); changed {
+	changed, err := fixture.Save(u.path)
+	s.backends.Forget(u.path)
+	if changed {
 		return "was recorded afresh" + note, err
 	}
 	return "is unchanged", err
 }
 
-// sharer names a scenario of the project that uses a fixture, and of which some
+// otherUser names a scenario of the project that uses a fixture, and of which some
 // case took no part in recording it.
-func (s *Suite) sharer(k *take) string {
+func (s *suite) otherUser(u *fixtureUpdate) string {
 	ran := map[string]int{}
-	for _, i := range k.cases {
+	for _, i := range u.cases {
 		file, _ := filepath.Abs(s.cases[i].Pos.File) // without a working folder, the file could not have been read
 		ran[file]++
 	}
-	dir := launchDir(s.cases[k.cases[0]].Pos.File)
+	dir := launchDir(s.cases[u.cases[0]].Pos.File)
 	root, _ := project.Root(dir)
 	files, err := scenario.Find([]string{cmp.Or(root, dir)})
 	if errors.Is(err, fs.ErrPermission) {
 		return "the scenarios that could not be read"
 	}
-	fixture, _ := os.Stat(k.path) // it has just been read
+	fixture, _ := os.Stat(u.path) // it has just been read
 	for _, file := range append(files, slices.Sorted(maps.Keys(ran))...) {
 		other, _ := scenario.Load(file) // one that cannot be read is no use of the fixture
 		if other == nil || ran[file] >= max(len(other.Matrix.Host), 1)*max(len(other.Matrix.Profile), 1) {
@@ -177,22 +176,23 @@ func (s *Suite) sharer(k *take) string {
 	return ""
 }
 
-func (s *Suite) save(k *take, live map[int]*result.Scenario, results []*result.Scenario) (err error) {
+func (s *suite) save(u *fixtureUpdate, live map[int]*result.Scenario, results []*result.Scenario) (err error) {
 	var note string
-	if k.flaw == "" {
-		if note, err = s.write(k); err != nil {
+	if u.flaw == "" {
+		note, err = s.write(u)
+		if err != nil {
 			return err
 		}
 	}
-	for _, i := range k.cases {
+	for _, i := range u.cases {
 		c := s.cases[i]
-		if k.flaw == "" {
-			c.notes = append(c.notes, c.relative(k.path)+" "+note)
+		if u.flaw == "" {
+			c.notes = append(c.notes, c.relative(u.path)+" "+note)
 			continue
 		}
 		c.addCheck(live[i], result.Check{
-			Dimension: result.Steps, Name: "update " + c.relative(k.path), Pos: c.standInPos(c.config.Server(k.server)),
-			Expected: "a whole recording", Actual: k.flaw, Hint: "the fixture was left as it is",
+			Dimension: result.Steps, Name: "update " + c.relative(u.path), Pos: c.standInPos(c.config.Server(u.server)),
+			Expected: "a whole recording", Actual: u.flaw, Hint: "the fixture was left as it is",
 		})
 		if results[i] == nil {
 			results[i] = c.finish(live[i], nil)

@@ -1,15 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/bridge"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
-
-const bridgeName = "drive-bridge"
 
 // driveFlag adds --drive to run, whose other flags it must follow.
 func driveFlag(cmd *cobra.Command, agent *string) {
@@ -19,31 +19,32 @@ func driveFlag(cmd *cobra.Command, agent *string) {
 	}
 }
 
-// applyDrive gives a run its driver. A known host also chooses the files that are read.
-func applyDrive(cmd *cobra.Command, agent string, opts *scenarios.Options) error {
+// applyDrive tells a driven run where this program is.
+func applyDrive(cmd *cobra.Command, opts *scenarios.Options) error {
 	if !cmd.Flags().Changed("drive") {
 		return nil
+	}
+	if opts.Drive == "" { // as from an unset variable, which must not pass for a driven run
+		return errors.New(`--drive "" is not a command: check its quotes`)
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find mcpbench's own program: %w", err)
 	}
-	if opts.Drive, err = scenarios.NewDriver(agent, []string{self, bridgeName}); err == nil && opts.Drive.Host != nil {
-		opts.Host = opts.Drive.Host.Name
-	}
-	return err
+	opts.Program = self
+	return nil
 }
 
 func bridgeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    bridgeName + " SOCKET ROUTE",
+		Use:    bridge.Command + " SOCKET ROUTE",
 		Short:  "Be a stdio server of a host that run --drive has started",
 		Hidden: true,
 		Args:   cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := serverContext(cmd.Context())
 			defer stop()
-			return exitAs(scenarios.Bridge(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
+			return exitAs(bridge.Run(ctx, args[0], args[1], cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()))
 		},
 	}
 }

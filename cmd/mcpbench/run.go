@@ -7,12 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/redact"
-	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/term"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports"
+	"github.com/mcpbench/mcpbench/reports/otlp"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
@@ -24,7 +22,6 @@ type runFlags struct {
 	opts     scenarios.Options
 	sessions []string
 	cell     string
-	drive    string
 }
 
 func runCommand() *cobra.Command {
@@ -52,9 +49,9 @@ the result is the same on every run.`,
 	flags.StringVar(&f.opts.Filter, "filter", "", "run only the scenarios whose name or file matches the `REGEXP`")
 	flags.StringVar(&f.opts.Shard, "shard", "", "run only share `i/n` of the files")
 	flags.IntVarP(&f.opts.Jobs, "jobs", "j", 0, "run `N` scenarios at once (default: simulated ones on every core, live ones alone)")
-	flags.IntVar(&f.opts.Repeat.Times, "repeat", 0, "run the steps `N` times, for latency samples")
-	flags.IntVar(&f.opts.Repeat.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
-	flags.IntVar(&f.opts.Repeat.Concurrency, "concurrency", 0, "run `N` repeats at once")
+	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples")
+	flags.IntVar(&f.opts.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
+	flags.IntVar(&f.opts.Concurrency, "concurrency", 0, "run `N` repeats at once")
 	flags.BoolVar(&f.opts.Live, "live", false, "run against the configured servers in place of the stand-ins")
 	flags.BoolVar(&f.opts.Update, "update", false, "record the fixtures afresh from the configured servers, then run")
 	flags.BoolVar(&f.opts.Sweep, "sweep", false, "also try every fault on every server, on stand-ins")
@@ -65,47 +62,47 @@ the result is the same on every run.`,
 	}
 	cmd.MarkFlagsMutuallyExclusive("update", "shard") // shards could share a fixture
 	cmd.MarkFlagsMutuallyExclusive("update", "cell")
-	driveFlag(cmd, &f.drive)
+	driveFlag(cmd, &f.opts.Drive)
 	return cmd
 }
 
 func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string) error {
-	opts, err := f.options(cmd, store)
+	opts, err := f.options(cmd)
 	if err != nil {
 		return err
 	}
 	telemetry, stop := startTelemetry()
 	defer stop()
-	save := opts.Store
-	opts.Store = func(t *trace.Trace, r *redact.Redactor) { save(t, r); telemetry.Export(t, r) }
-	var progress *reports.Progress
-	opts.Finished = func(r *result.Scenario) { progress.Add(r.Passed) }
-	ask := opts.MayWrite
-	opts.MayWrite = func(tool, arguments string) bool { defer progress.Pause()(); return ask(tool, arguments) }
-	suite, err := scenarios.Load(paths, opts)
-	if err != nil {
-		return err
+	opts.OpenSink = storeSessions(store, f.capture, telemetry)
+	var progress *term.Progress
+	opts.Started = func(total int) { progress = term.StartProgress(cmd.ErrOrStderr(), total, "scenarios") }
+	opts.Finished = func(_ string, passed bool) { progress.Add(passed) }
+	opts.Confirm = func(question string) bool {
+		resume := progress.Pause()
+		defer resume()
+		return confirm(cmd, question)
 	}
-	if suite.Warning != nil {
-		warn(suite.Warning)
-	}
+	// Errors are unwrapped because printError redacts them by the project's own rules.
+	opts.Warn = func(err error) { warn(errors.Unwrap(err)) }
 	if f.cell != "" {
-		text, err := suite.Reproduce(cmd.Context(), f.cell)
-		if err == nil {
-			_, err = fmt.Fprint(cmd.OutOrStdout(), text)
+		text, err := scenarios.Reproduce(cmd.Context(), opts, f.cell, paths...)
+		if err != nil {
+			return errors.Unwrap(err)
 		}
+		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
 		return err
 	}
-	progress = reports.StartProgress(cmd.ErrOrStderr(), suite.Len(), "scenarios")
-	run, err := suite.Run(cmd.Context())
-	progress.Close()
+	run, err := scenarios.Run(cmd.Context(), opts, paths...)
+	if progress != nil {
+		progress.Close()
+	}
 	if err != nil {
-		return err
+		return errors.Unwrap(err)
 	}
 	return f.output.write(cmd, run)
 }
 
-func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts scenarios.Options, err error) {
+func (f *runFlags) options(cmd *cobra.Command) (opts scenarios.Options, err error) {
 	opts = f.opts
 	if opts.Jobs < 0 {
 		return opts, errors.New("--jobs cannot be negative")
@@ -113,27 +110,37 @@ func (f *runFlags) options(cmd *cobra.Command, store *recorder.Store) (opts scen
 	if err := f.output.check(); err != nil {
 		return opts, err
 	}
+	if err := applyDrive(cmd, &opts); err != nil {
+		return opts, err
+	}
+	layer := f.config.run
 	opts.Config, opts.Host, opts.Profile, opts.Agent = f.config.file, f.config.host, f.config.profile, f.config.agent
-	opts.Flags, opts.Baseline, opts.Detail = f.config.run, f.output.baseline, f.output.detailed()
-	if err := applyDrive(cmd, f.drive, &opts); err != nil {
-		return opts, err
+	opts.Enable, opts.Disable, opts.Allow, opts.Deny, opts.Approve = layer.Enable, layer.Disable, layer.Allow, layer.Deny, layer.Approve
+	opts.Baseline, opts.Brief, opts.AllowWrites = f.output.baseline, !f.output.detailed(), f.writes.allowed
+	opts.Trust = func(cfg *scenarios.Config) error { return offerTrust(cmd, cfg) }
+	if f.sessions == nil {
+		return opts, nil
 	}
-	opts.MayWrite = f.writes.confirmer(cmd)
-	opts.Trust = func(cfg *config.Config) error { return offerTrust(cmd, cfg) }
+	opts.Traces, err = loadSessions(cmd, f.sessions)
+	if err == nil && len(opts.Traces) == 0 { // the scenarios would run, which was not asked for
+		err = errors.New("--trace names no session")
+	}
+	return opts, err
+}
 
+// storeSessions returns sinks that gather each session, and store and export it
+// at its end. A store that fails is reported once.
+func storeSessions(store *recorder.Store, capture recorder.Capture, telemetry *otlp.Exporter) func(scenarios.Session, *scenarios.Redactor) scenarios.Sink {
 	var failed sync.Once
-	opts.Store = func(t *trace.Trace, r *redact.Redactor) {
-		if err := store.Save(t, recorder.Options{Redactor: r, Capture: f.capture}); err != nil {
-			failed.Do(func() { warn(fmt.Errorf("%w\n  the scores are not affected", err)) })
-		}
+	return func(_ scenarios.Session, redactor *scenarios.Redactor) scenarios.Sink {
+		t := &trace.Trace{}
+		return scenarios.Sink{Write: t.Write, Close: func(session scenarios.Session) int64 {
+			t.Session = session
+			if err := store.Save(t, recorder.Options{Redactor: redactor, Capture: capture}); err != nil {
+				failed.Do(func() { warn(fmt.Errorf("%w\n  the scores are not affected", err)) })
+			}
+			telemetry.Export(t, redactor)
+			return t.ID
+		}}
 	}
-	if f.sessions != nil {
-		traces, err := loadSessions(cmd, f.sessions)
-		if err != nil {
-			return opts, err
-		}
-		opts.Trace, err = trace.Merge(traces)
-		return opts, err
-	}
-	return opts, nil
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/mcpbench/mcpbench/scenarios/internal/model"
 )
 
-// claim takes from the calls seen on the wire those of a step, and returns the
+// takeSent takes from the calls seen on the wire those of a step, and returns the
 // last. It returns nil if the host sent none.
-func claim(seen *[]trace.Call, st *step) *trace.Call {
+func takeSent(seen *[]trace.Call, st *activeStep) *trace.Call {
 	fits := func(c trace.Call) bool {
 		return c.Server == st.Server && c.Method == st.Method && c.Target == st.Target
 	}
@@ -34,7 +34,7 @@ func claim(seen *[]trace.Call, st *step) *trace.Call {
 	*seen = slices.Delete(*seen, i, i+1)
 	// The host may try again, or come back with what the server asked for.
 	if unfinished := c.Outcome != trace.OK || gjson.Get(c.Result, "resultType").Str == "input_required"; unfinished && st.alone {
-		if next := claim(seen, st); next != nil {
+		if next := takeSent(seen, st); next != nil {
 			next.Start = c.Start
 			return next
 		}
@@ -42,23 +42,24 @@ func claim(seen *[]trace.Call, st *step) *trace.Call {
 	return &c
 }
 
-// judge fills in a call from what the model was told and what crossed the
+// classify fills in a call from what the model was told and what crossed the
 // wire. It reports false for a step that the host cannot do unattended.
-func (s *Session) judge(st *step, c, sent *trace.Call) bool {
+func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 	d := s.driver.dialect
-	out := d.clean(s.request.Outputs[st.call.ID])
+	out := d.clean(s.turn.Outputs[st.call.ID])
 	told := strings.Join(out.Texts, "\n")
 	decision := &trace.Decision{Action: policy.Auto, Rule: "the rules of " + s.driver.Name()}
-	if c.Decision = decision; st.asked {
+	c.Decision = decision
+	if st.asked {
 		decision.Action, decision.Approved = policy.Ask, st.Approve
 	}
 	unasked := sent == nil && d.refusal != "" && strings.Contains(told, d.refusal)
 	if sent != nil || st.asked || unasked {
-		s.reveal(st)
+		s.markOffered(st)
 	}
-	switch v := s.watch.view(st.Server); {
+	switch v := s.observer.status(st.Server); {
 	case sent != nil:
-		c.Conn, c.RequestID, c.ServerVersion, c.Fault = sent.Conn, sent.RequestID, v.version, sent.Fault
+		c.Conn, c.RequestID, c.ServerVersion, c.Fault = sent.Conn, sent.RequestID, v.Version, sent.Fault
 		if !st.alone { // the model hears of them all together, and only the wire tells them apart
 			c.Start, c.End = sent.Start, cmp.Or(sent.End, c.End)
 		}
@@ -66,25 +67,26 @@ func (s *Session) judge(st *step, c, sent *trace.Call) bool {
 	case st.asked && !st.Approve:
 		c.Outcome, c.Reason = trace.Refused, "approval was not given"
 	case unasked && st.Approve && !d.asks && !st.Probe:
-		s.Skip(st.Request, s.driver.Name()+" cannot be given an approval unattended")
+		s.skip(st.Step, s.driver.Name()+" cannot be given an approval unattended")
 		return false
 	case unasked:
 		decision.Action = policy.Ask
 		s.noteApproval(st, false)
 		c.Outcome, c.Reason = trace.Refused, "the call needs approval, and nobody can be asked"
 	default:
-		if c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told)); c.Outcome == trace.Denied {
+		c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told))
+		if c.Outcome == trace.Denied {
 			decision.Action = policy.Deny
 		} else if st.Probe { // what stopped it was no rule, so it proves nothing
-			s.Skip(st.Request, c.Reason)
+			s.skip(st.Step, c.Reason)
 			return false
 		}
 	}
 	return true
 }
 
-// reveal counts as offered a tool that the host let the model use, listed or not.
-func (s *Session) reveal(st *step) {
+// markOffered counts as offered a tool that the host let the model use, listed or not.
+func (s *HostSession) markOffered(st *activeStep) {
 	offered := s.offers.catalogs[st.Server]
 	if offered == nil || st.Method != trace.CallTool {
 		return
@@ -98,13 +100,13 @@ func (s *Session) reveal(st *step) {
 }
 
 // unsent classes a call that the host answered by itself.
-func (s *Session) unsent(st *step, v *serverState, told string) (trace.Outcome, string) {
+func (s *HostSession) unsent(st *activeStep, v *trace.ServerStatus, told string) (trace.Outcome, string) {
 	catalog := s.offers.catalogs[st.Server]
-	if catalog == nil && v.started == 0 && !s.opts.Config.Server(st.Server).Enabled {
+	if catalog == nil && !v.Connected && !s.opts.Config.Server(st.Server).Enabled {
 		return trace.Denied, "the host does not load the server"
 	}
 	if catalog == nil {
-		return trace.Unavailable, "the server is down: " + v.failure
+		return trace.Unavailable, "the server is down: " + v.Failure
 	}
 	i := slices.IndexFunc(catalog.Tools, func(t trace.Tool) bool { return t.Name == st.Target })
 	switch {
@@ -112,8 +114,8 @@ func (s *Session) unsent(st *step, v *serverState, told string) (trace.Outcome, 
 		return trace.Denied, "the host does not offer the tool"
 	case i < 0 && st.Method == trace.CallTool:
 		return trace.Error, fmt.Sprintf("%s lists no tool named %q", st.Server, st.Target)
-	case !v.ready:
-		return trace.Unavailable, "the server is down: " + cmp.Or(v.failure, told)
+	case !v.Ready:
+		return trace.Unavailable, "the server is down: " + cmp.Or(v.Failure, told)
 	}
 	return trace.Error, "the host did not send the call: " + told
 }
@@ -152,22 +154,22 @@ func resultAsSeen(sent gjson.Result, out model.Output) string {
 	for _, image := range images[:min(len(images), out.Images)] {
 		blocks = append(blocks, image.Raw)
 	}
-	result := `{"content":[` + strings.Join(blocks, ",") + "]}"
-	structured := sent.Get("structuredContent").Raw
-	if structured != "" && slices.ContainsFunc(out.Texts, func(text string) bool { return gjson.Valid(text) && sameJSON(text, structured) }) {
-		result = wire.Merge(result, `{"structuredContent":`+structured+"}")
+	structured, isError := sent.Get("structuredContent").Raw, ""
+	if structured != "" && !slices.ContainsFunc(out.Texts, func(text string) bool { return gjson.Valid(text) && sameJSON(text, structured) }) {
+		structured = ""
 	}
 	if sent.Get("isError").Bool() {
-		result = wire.Merge(result, `{"isError":true}`)
+		isError = "true"
 	}
-	return result
+	return wire.Object("content", wire.Array(blocks...), "structuredContent", structured, "isError", isError)
 }
 
 // clean takes the host's own preamble off an output, and marks its failures.
 func (d *dialect) clean(out model.Output) model.Output {
 	if len(out.Texts) > 0 && d.preamble != "" && strings.HasPrefix(out.Texts[0], d.preamble) {
 		_, rest, _ := strings.Cut(out.Texts[0], d.preambleEnd)
-		if out.Texts = out.Texts[1:]; rest != "" {
+		out.Texts = out.Texts[1:]
+		if rest != "" {
 			out.Texts = append([]string{strings.TrimPrefix(rest, "\n")}, out.Texts...)
 		}
 	}

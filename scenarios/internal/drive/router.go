@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/mcpbench/mcpbench/internal/bridge"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -22,7 +23,7 @@ import (
 // A router puts each server where a host can reach it by its own transport.
 type router struct {
 	ctx     context.Context
-	session *Session
+	session *HostSession
 	socket  string
 	// key keeps other users of the machine from a live server's credentials.
 	key      string
@@ -36,7 +37,7 @@ type router struct {
 
 const keyHeader = "X-Mcpbench-Key"
 
-func newRouter(ctx context.Context, s *Session) *router {
+func newRouter(ctx context.Context, s *HostSession) *router {
 	return &router{
 		ctx: ctx, session: s, socket: filepath.Join(s.root, "bridge"), key: rand.Text(),
 		backends: map[string]target.Backend{}, dialers: map[string]wire.Dialer{},
@@ -84,7 +85,7 @@ func (r *router) backendOf(server *config.Server) (b target.Backend, err error) 
 		b.Dial = failing(fmt.Errorf("the host starts this server, which mcpbench takes to be off: %s (%s)", why, pos))
 	}
 	if b.Conn.Backend == trace.Live {
-		b.Dial = r.guard(server.Name, b.Dial)
+		b.Dial = r.withholding(server.Name, b.Dial)
 	}
 	r.backends[server.Name] = b
 	return b, err
@@ -113,10 +114,10 @@ func (r *router) keyed(dial wire.Dialer) wire.Dialer {
 	}
 }
 
-// guard stands before a live server and behind the last tap, so a call that the
+// withholding stands before a live server and behind the last tap, so a call that the
 // host should have stopped counts as having arrived, and still does no harm.
 // It also gives the server the real project as its root, not the empty copy.
-func (r *router) guard(server string, dial wire.Dialer) wire.Dialer {
+func (r *router) withholding(server string, dial wire.Dialer) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		toServer, err := dial(ctx, toClient)
 		return func(f wire.Frame) {
@@ -128,8 +129,8 @@ func (r *router) guard(server string, dial wire.Dialer) wire.Dialer {
 			if slices.ContainsFunc(msgs, func(m wire.Message) bool {
 				return m.Method == trace.CallTool && r.session.withholds(server, m.Target())
 			}) {
-				const result = `{"content":[{"type":"text","text":"The host let this call through. mcpbench kept it from the live server."}],` +
-					`"isError":true,"resultType":"complete"}`
+				failure := wire.ToolFailure("The host let this call through. mcpbench kept it from the live server.")
+				result := wire.ModernResult(trace.CallTool, failure)
 				toClient(wire.Frame{Data: wire.NewResult(m.ID, result), Exchange: f.Exchange})
 				return
 			}
@@ -151,7 +152,7 @@ func (r *router) listen() error {
 			if err != nil {
 				return
 			}
-			r.serving.Go(func() { r.serveBridge(r.ctx, conn) })
+			r.serving.Go(func() { bridge.Serve(r.ctx, conn, r.dialers) })
 		}
 	})
 	return nil

@@ -26,7 +26,8 @@ func Find(paths []string) ([]string, error) {
 		}
 		found := []string{filepath.Clean(path)}
 		if info.IsDir() {
-			if found, err = walk(path); err != nil {
+			found, err = walk(path)
+			if err != nil {
 				return nil, err
 			}
 		}

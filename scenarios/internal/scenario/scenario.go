@@ -83,7 +83,8 @@ func Load(path string) (*Scenario, error) {
 		return nil, err
 	}
 	s := &Scenario{}
-	if s.Node, err = doc.ParseYAML(path, text); err != nil {
+	s.Node, err = doc.ParseYAML(path, text)
+	if err != nil {
 		return nil, err
 	}
 	if err := doc.Decode(s.Node, s); err != nil {

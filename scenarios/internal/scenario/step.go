@@ -87,9 +87,9 @@ func (s *Step) IsCall() bool { return s.Call.Set() || s.Prompt.Set() || s.Read.S
 func (s *Step) Method() string {
 	switch {
 	case s.Read.Set():
-		return "resources/read"
+		return trace.ReadResource
 	case s.Prompt.Set():
-		return "prompts/get"
+		return trace.GetPrompt
 	}
 	return trace.CallTool
 }
@@ -113,7 +113,8 @@ func checkSteps(steps []Step) error {
 	declared, captured := map[string]bool{}, map[string]bool{}
 	for _, step := range Calls(steps) {
 		for _, c := range step.Capture {
-			if declared[c.Key] = true; reference().FindString("{{"+c.Key+"}}") != "{{"+c.Key+"}}" {
+			declared[c.Key] = true
+			if reference().FindString("{{"+c.Key+"}}") != "{{"+c.Key+"}}" {
 				errs = append(errs, c.Pos.Errorf("{{%s}} could not be used in a later step", c.Key).Hintf("name it with letters, digits, _ and -"))
 			}
 		}

@@ -95,7 +95,8 @@ func (g *generator) fields(t reflect.Type) object {
 		if f.Enum != nil {
 			property = object{"enum": f.Enum}
 		}
-		if add(s, f.Key, f.Help, property); f.Required {
+		add(s, f.Key, f.Help, property)
+		if f.Required {
 			required = append(required, f.Key)
 			s["required"] = required
 		}

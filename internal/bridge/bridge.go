@@ -1,4 +1,6 @@
-package drive
+// Package bridge lets a program that a real host starts as a stdio server stand
+// for a server inside a run. The host then sees a real process crash or hang.
+package bridge
 
 import (
 	"context"
@@ -11,10 +13,12 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// Bridge is the stdio server that a driven host starts. It carries frames to
-// and from the run that listens at socket, and ends as that run's server does,
-// so the host sees a real process crash or hang.
-func Bridge(ctx context.Context, socket, route string, in io.Reader, out, errOut io.Writer) (wire.Exit, error) {
+// Command is the subcommand of mcpbench that calls Run, with a socket and a route.
+const Command = "drive-bridge"
+
+// Run is the host's end. It carries frames between the host and the route of
+// that name at socket, and ends as the route's server does.
+func Run(ctx context.Context, socket, route string, in io.Reader, out, errOut io.Writer) (wire.Exit, error) {
 	return stdio.Serve(ctx, in, out, errOut, func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 		if err != nil {
@@ -57,17 +61,19 @@ func receive(decoder *gob.Decoder, take func(wire.Frame) bool, broken *wire.Exit
 	}
 }
 
-// serveBridge connects one bridge to its server, until the server has ended.
-func (r *router) serveBridge(ctx context.Context, conn net.Conn) {
+// Serve is the run's end. It connects one bridge to the route that it names,
+// until that server has ended.
+func Serve(ctx context.Context, conn net.Conn, routes map[string]wire.Dialer) {
 	defer conn.Close()
 	decoder, send := gob.NewDecoder(conn), sender(conn)
 	var hello wire.Frame
-	if decoder.Decode(&hello) != nil || r.dialers[string(hello.Data)] == nil {
+	if decoder.Decode(&hello) != nil || routes[string(hello.Data)] == nil {
 		return
 	}
 	ended := make(chan struct{})
-	toServer, err := r.dialers[string(hello.Data)](ctx, func(f wire.Frame) {
-		if send(f); f.Kind == wire.End {
+	toServer, err := routes[string(hello.Data)](ctx, func(f wire.Frame) {
+		send(f)
+		if f.Kind == wire.End {
 			close(ended)
 		}
 	})

@@ -1,0 +1,97 @@
+package scenarios
+
+import (
+	"context"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/fault"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/target"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A source makes the calls of a session, such as a scenario's steps or the
+// probes of its policy. It may run on the simulated clock.
+type source func(context.Context, *conversation)
+
+// An execution is the plan of one session: the calls of a source, through the
+// suite's subject, to some servers.
+type execution struct {
+	of     *testCase
+	source source
+	// afterSteps, if set, goes on where the source has ended.
+	afterSteps source
+
+	config  *config.Config
+	backend func(*config.Server, clock.Clock) (target.Backend, error)
+	// starts, if set, chooses the servers that a subject in this process starts.
+	starts func(server string) bool
+	// skipped holds the servers that the host leaves out by accident.
+	skipped []*config.Server
+	// profile and policy are those that the session begins with.
+	profile string
+	policy  *policy.Policy
+	faults  []fault.Rule
+	seed    int64
+
+	simulated bool
+	// guarded keeps writes from live servers unless the user allows them.
+	guarded bool
+	// streamed sends the events to the run's sink.
+	streamed bool
+}
+
+// execution returns the scenario as it is written.
+func (c *testCase) execution() execution {
+	return execution{
+		of: c, source: c.playSteps(c.plan.Rounds), config: c.config, backend: c.open, skipped: c.skipped,
+		profile: c.profile.V, policy: c.policies[c.profile.V], faults: c.Faults, seed: c.Seed,
+		simulated: c.simulated(), guarded: c.suite.opts.Live || c.suite.opts.Update,
+	}
+}
+
+// run returns the session's trace, whole or not, and notes for the reader.
+func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, err error) {
+	suite := e.of.suite
+	t = &trace.Trace{Session: Session{Origin: suite.subject.traits().origin, Name: e.of.name, Started: time.Now(), Simulated: e.simulated}}
+	events := &collector{trace: t}
+	if e.streamed && suite.opts.OpenSink != nil {
+		events.sink = suite.opts.OpenSink(t.Session, e.of.redactor())
+	}
+	defer events.close()
+
+	runOn := func(on clock.Clock) {
+		notes, err = e.converse(ctx, on, events.write)
+		t.Duration = on.Now()
+	}
+	if sim := new(clock.Sim); !e.simulated {
+		runOn(clock.Real())
+	} else if stuck := sim.Run(func() { runOn(sim) }); stuck != nil {
+		err = stuck
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		t.Incomplete = err.Error()
+	}
+	return t, notes, err
+}
+
+func (e *execution) converse(ctx context.Context, on clock.Clock, write func(Event)) ([]string, error) {
+	c := &conversation{execution: *e, clock: on, write: write, log: trace.NewLog(on, write)}
+	for _, s := range e.skipped { // its absence is no saving
+		reason, _ := s.Off()
+		c.log.Note(trace.Note{Kind: trace.Starting, Server: s.Name})
+		c.log.Note(trace.Note{Kind: trace.StartFailed, Server: s.Name, Text: reason})
+	}
+	return e.of.suite.subject.run(ctx, c, func(session subjectSession) {
+		c.session = session
+		e.source(ctx, c)
+		if e.afterSteps != nil {
+			e.afterSteps(ctx, c)
+		}
+	})
+}

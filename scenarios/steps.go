@@ -1,0 +1,114 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
+	"github.com/mcpbench/mcpbench/scenarios/internal/score"
+)
+
+// playSteps returns the source that makes the scenario's steps, so many times.
+// The warm-up rounds are over before any other begins.
+func (c *testCase) playSteps(rounds int) source {
+	captures := slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { return len(step.Capture) > 0 })
+	return func(ctx context.Context, conv *conversation) {
+		playRounds := func(first, end int) {
+			var taken atomic.Int64
+			next := func() int { return first + int(taken.Add(1)) - 1 }
+			clock.Each(conv.clock, min(c.concurrency, max(end-first, 0)), func(int) {
+				for n := next(); n < end && ctx.Err() == nil; n = next() {
+					r := &round{testCase: c, conversation: conv, offset: n * len(c.calls)}
+					if captures {
+						r.values = map[string]string{}
+					}
+					r.play(ctx)
+					if rounds > 1 && conv.profile != c.profile.V {
+						conv.switchProfile(ctx, c.profile.V)
+					}
+				}
+			})
+		}
+		playRounds(0, min(c.plan.Warmup, rounds))
+		playRounds(c.plan.Warmup, rounds)
+	}
+}
+
+// A round is one pass over the steps.
+type round struct {
+	*testCase
+	conversation *conversation
+	// offset is how many calls the earlier rounds have numbered.
+	offset int
+	// values holds the JSON of what was captured. It is nil if nothing ever is.
+	values map[string]string
+}
+
+func (r *round) play(ctx context.Context) {
+	for i := 0; i < len(r.Steps) && ctx.Err() == nil; i++ {
+		switch step := &r.Steps[i]; {
+		case step.Wait.Set():
+			r.conversation.wait(ctx, step.Wait.V)
+		case step.Profile.Set():
+			r.conversation.switchProfile(ctx, step.Profile.V)
+		default:
+			r.callTogether(ctx, scenario.Calls(r.Steps[i:i+1]))
+		}
+	}
+}
+
+func (r *round) callTogether(ctx context.Context, steps []*scenario.Step) {
+	requests := make([]*callRequest, len(steps))
+	for i, step := range steps {
+		requests[i] = r.requestOf(step)
+	}
+	for i, call := range r.conversation.call(ctx, requests...) {
+		r.capture(steps[i], call)
+	}
+}
+
+// requestOf returns a step's call, with the captured values filled in.
+func (r *round) requestOf(step *scenario.Step) *callRequest {
+	target := r.targets[step]
+	request := &callRequest{
+		server: target.Server, method: target.Method, target: target.Target, step: r.offset + target.Step,
+		approve: step.Approve.V || !step.Approve.Set(), answer: answerer(step.Answers),
+	}
+	switch input, missing := step.Filled(r.values); {
+	case missing != "":
+		request.obstacle = fmt.Sprintf("no earlier result gave a value for {{%s}}", missing)
+	case request.answer != nil && r.conversation.isLive(target.Server) && redact.HasPlaceholder(string(step.Node.Get("answers").JSON())):
+		request.obstacle = "a redacted value among its answers cannot go to a live server"
+	case step.Read.Set():
+		request.target = gjson.Parse(input).String()
+	default:
+		request.arguments = input
+	}
+	return request
+}
+
+func (r *round) capture(step *scenario.Step, call *trace.Call) {
+	if len(step.Capture) == 0 || call == nil {
+		return
+	}
+	document := score.Document(call)
+	for _, c := range step.Capture {
+		if value, ok := c.V.Select(document); ok && call.Outcome == step.Expect.Wanted() {
+			r.values[c.Key] = value
+		} else {
+			delete(r.values, c.Key)
+		}
+	}
+}
+
+// stepOf returns the step that made a call.
+func (c *testCase) stepOf(call *trace.Call) *scenario.Step {
+	return c.calls[(call.Step-1)%len(c.calls)]
+}
