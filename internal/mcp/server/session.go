@@ -129,11 +129,11 @@ func (s *Session) read(f *wire.Frame) {
 	}
 	for i := range msgs {
 		switch m := &msgs[i]; {
+		case m.Type == wire.Notification && m.Cancels() != "":
+			s.cancel(m.Params.Get("reason").Str, func() []*wire.Pending[*Request] { return s.requests.Cancelled(f.Exchange, m.Cancels()) })
 		case m.Raw == "" || s.inputClosed():
 		case m.Type == wire.Response:
 			s.answered(m)
-		case m.Type == wire.Notification && m.Cancels() != "":
-			s.cancel(m.Params.Get("reason").Str, func() []*wire.Pending[*Request] { return s.requests.Cancelled(f.Exchange, m.Cancels()) })
 		case m.Type != wire.Invalid:
 			s.handler.Serve(s.newRequest(m, f, replies))
 		case wire.Valid([]byte(m.Raw)):
