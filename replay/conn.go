@@ -19,8 +19,24 @@ type conn struct {
 	level atomic.Pointer[string]
 }
 
+// newRequest gives a request the progress of its client.
+func (c *conn) newRequest(received *server.Request) *request {
+	r, s := newRequest(received), c.server
+	r.progress = c.progress
+	if r.Stateless && s.opts.ManyClients {
+		client := r.Meta.Get(metaClientInfo).Raw
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.stateless[client] == nil {
+			s.stateless[client] = newProgress()
+		}
+		r.progress = s.stateless[client]
+	}
+	return r
+}
+
 func (c *conn) receive(received *server.Request) {
-	r := newRequest(received)
+	r := c.newRequest(received)
 	if problem := c.problem(r); problem != nil {
 		r.Refuse(problem)
 	} else {
@@ -40,7 +56,7 @@ func (c *conn) problem(r *request) *server.Problem {
 	problem := r.Problem(profile.versions...)
 	recorded := q != nil && q.entries[0].modern == r.Stateless
 	switch {
-	case problem == nil, ix.refusal(key, r) != nil, c.dueError(q) == problem.Code:
+	case problem == nil, ix.refusal(key, r) != nil, c.dueError(r, q) == problem.Code:
 		return nil
 	case r.Method == methodDiscover && !profile.modern:
 		return server.UnknownMethod // whatever is wrong with the probe, the client must fall back
@@ -53,10 +69,10 @@ func (c *conn) problem(r *request) *server.Problem {
 }
 
 // dueError returns the error code of a queue's next entry, or zero.
-func (c *conn) dueError(q *queue) int {
+func (c *conn) dueError(r *request, q *queue) int {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	if at := c.server.peek(c.progress, q); at.due {
+	if at := c.server.peek(r.progress, q); at.due {
 		return int(at.entries[at.next].errorCode())
 	}
 	return 0
@@ -64,7 +80,7 @@ func (c *conn) dueError(q *queue) int {
 
 func (c *conn) serve(r *request) {
 	s := c.server
-	m := s.take(c.progress, r)
+	m := s.take(r.progress, r)
 	if m.entry == nil && r.ID == "" {
 		return
 	}
@@ -73,9 +89,12 @@ func (c *conn) serve(r *request) {
 	}
 	if m.entry == nil {
 		s.mu.Lock()
-		reached := c.progress.reached
+		reached := r.progress.reached
 		s.mu.Unlock()
 		m.entry = s.miss(s.explain(r, m.spent, reached))
+	}
+	if m.guessed && s.opts.Guessed != nil {
+		s.opts.Guessed(s.fixture.recording(m.entry))
 	}
 	if r.Method == methodListen && m.entry.first(stepReply).kind == "" {
 		r.Subscribe(r.Params.Get("notifications").Raw, nil) // the entry has the acknowledgement
@@ -86,5 +105,5 @@ func (c *conn) serve(r *request) {
 func (c *conn) ended() {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	c.progress.ended = true
+	c.server.offerStop(c.progress)
 }

@@ -25,14 +25,25 @@ type index struct {
 	refusals map[string][]*entry
 	// moves marks, by number, the entries after which a list may differ.
 	moves []bool
-	// profile is worked out when a handshake first needs it.
+	// queues holds each entry's queue, by number.
+	queues []*queue
+
+	// The rest are worked out when they are first needed.
 	profile func() *profile
+	// digests holds those of every placeholder in the fixture.
+	digests func() map[string]bool
+	// marks says, by number, which entries show how far a client has got.
+	marks func() []bool
+	// neighbours finds the recordings that are like a request.
+	neighbours func() *neighbours
 }
 
 // A queue is the entries that one request gets, in order.
 type queue struct {
 	key, params string
 	entries     []*entry
+	// digests holds the digits of each placeholder in params.
+	digests []string
 	// gates holds, for each answer of a list, the number of the entry that must
 	// have been served before it is due. They never decrease.
 	gates []int
@@ -46,9 +57,21 @@ type shape struct {
 	groups map[string]*group
 }
 
-// A group is the queues that differ only in redacted texts, in the order of
-// their first entries.
-type group struct{ queues []*queue }
+// A group is the requests that differ only in texts that hold placeholders, in
+// the order of their first entries.
+type group struct {
+	templates []*template
+	byKey     map[string]*template
+}
+
+// A template is the queues that differ only in their placeholders, in the order
+// of their first entries.
+type template struct {
+	// params has the same placeholder in every place.
+	params    string
+	queues    []*queue
+	byDigests map[string]*queue
+}
 
 // index returns the index for the fixture's own ignore paths and more.
 func (f *Fixture) index(more []string) (*index, error) {
@@ -69,6 +92,10 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 		refusals: map[string][]*entry{}, moves: make([]bool, len(f.entries)+1),
 		profile: sync.OnceValue(func() *profile { return newProfile(f) }),
 	}
+	ix.queues = make([]*queue, len(f.entries)+1)
+	ix.digests = sync.OnceValue(f.digests)
+	ix.marks = sync.OnceValue(func() []bool { return ix.findMarks(f) })
+	ix.neighbours = sync.OnceValue(func() *neighbours { return newNeighbours(f) })
 	lastChange := 0
 	for _, e := range f.entries {
 		params, name := matchable(e.method, e.params)
@@ -88,7 +115,7 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 		if wire.IsList(e.method) {
 			q.gates = append(q.gates, ix.gate(q, e, lastChange))
 		}
-		q.entries = append(q.entries, e)
+		q.entries, ix.queues[e.number] = append(q.entries, e), q
 		if e.changesList() {
 			lastChange = e.number
 		}
@@ -133,9 +160,38 @@ func (ix *index) addRedacted(method, name string, q *queue) {
 	}
 	key := keyOf(method, name, q.params, found.ignore)
 	if found.groups[key] == nil {
-		found.groups[key] = &group{}
+		found.groups[key] = &group{byKey: map[string]*template{}}
 	}
-	found.groups[key].queues = append(found.groups[key].queues, q)
+	g, masked := found.groups[key], redact.Renumber(q.params, func(string) int { return 0 })
+	key = keyOf(method, name, masked, ix.ignore)
+	if g.byKey[key] == nil {
+		g.byKey[key] = &template{params: masked, byDigests: map[string]*queue{}}
+		g.templates = append(g.templates, g.byKey[key])
+	}
+	t := g.byKey[key]
+	placeholders, _ := ix.capture(t, q.params)
+	for _, p := range placeholders {
+		q.digests = append(q.digests, redact.DigestOf(p.Text))
+	}
+	t.queues, t.byDigests[strings.Join(q.digests, "")] = append(t.queues, q), q
+}
+
+// capture reports whether params fit a template, and returns what stands in the
+// place of each of its placeholders.
+func (ix *index) capture(t *template, params string) (values []redact.Value, fits bool) {
+	differences := canon.Diff(t.params, params, ix.ignore, func(recorded, live string) bool {
+		texts, ok := redact.Capture(recorded, live)
+		for _, text := range texts {
+			values = append(values, redact.Value{Text: text, Number: text == live && isNumberIn(params, live)})
+		}
+		return ok && len(texts) > 0
+	})
+	return values, len(differences) == 0
+}
+
+// isNumberIn reports whether text, a whole value of params, stands there as a number.
+func isNumberIn(params, text string) bool {
+	return gjson.Parse(text).Type == gjson.Number && wire.Valid([]byte(text)) && !strings.Contains(params, `"`+text+`"`)
 }
 
 // find returns a request's key, and the queue of that key if there is one.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
-	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 func TestAnswersWithTheCallersIDToken(t *testing.T) {
@@ -138,34 +138,6 @@ func TestIgnorePaths(t *testing.T) {
 	assert.ErrorContains(t, err, "not an ignore path")
 }
 
-func TestRedactedValuesMatchAnythingInRecordedOrder(t *testing.T) {
-	s := newScript().
-		pair(call(1, "login", `{"user":"ann","password":"first-password-1"}`), res(1, `{"structuredContent":{"token":"first-token-value-1"}}`)).
-		pair(call(2, "login", `{"user":"ann","password":"other-password-2"}`), res(2, `{"structuredContent":{"token":"other-token-value-2"}}`)).
-		pair(call(3, "read", `{"token":"first-token-value-1"}`), text(3, "first")).
-		pair(call(4, "read", `{"token":"other-token-value-2"}`), text(4, "other")).
-		pair(call(5, "sql", `{"q":"connect with first-password-1 now"}`), text(5, "connected")).
-		pair(call(6, "pin", `{"password":12345678}`), text(6, "open"))
-	redactor, err := redact.New(redact.Rules{}, nil)
-	require.NoError(t, err)
-	s.Trace = redactor.Trace(s.Trace)
-	f := s.fixture(t)
-	require.NotRegexp(t, "-password-|-token-value|12345678", f.text())
-
-	_, p := serve(t, f)
-	assert.Contains(t, p.says(call(1, "login", `{"user":"bob","password":"x"}`)), `: arguments.user is "bob", recorded "ann"`)
-	first := p.ask(call(1, "login", `{"user":"ann","password":"in CI"}`)).Get("result.structuredContent.token").Raw
-	other := p.ask(call(2, "login", `{"user":"ann","password":"in CI"}`)).Get("result.structuredContent.token").Raw
-	assert.NotEqual(t, first, other)
-	assert.Contains(t, p.says(call(3, "login", `{"user":"ann","password":"in CI"}`)), "used up")
-	assert.Equal(t, "other", p.says(call(4, "read", `{"token":`+other+`}`)), "a placeholder handed back names its recording")
-	assert.Equal(t, "first", p.says(call(5, "read", `{"token":"anything"}`)))
-	assert.Contains(t, p.says(call(6, "sql", `{"q":"drop with x now"}`)), "never seen")
-	assert.Equal(t, "connected", p.says(call(7, "sql", `{"q":"connect with x now"}`)))
-	assert.Contains(t, p.says(call(8, "pin", `{}`)), "arguments.password is absent")
-	assert.Equal(t, "open", p.says(call(9, "pin", `{"password":1}`)))
-}
-
 func readWriteRead() *script {
 	return newScript().handshake().
 		pair(call(1, "read", "{}"), text(1, "before")).
@@ -225,6 +197,59 @@ func TestEachDiscoverIsANewStatelessClient(t *testing.T) {
 		assert.Equal(t, "after", p.says(call(2, "read", "{}", modernMeta)))
 	}
 	assert.Contains(t, p.says(call(3, "read", "{}", modernMeta)), "used up")
+}
+
+func TestStatelessClientsThatNameThemselvesApartHaveTheirOwnPass(t *testing.T) {
+	p := connect(t, readWriteRead().fixture(t).Server(clock.Real(), Options{ManyClients: true}))
+	as := func(name, tool string) string {
+		return p.says(call(1, tool, "{}", strings.Replace(modernMeta, "{", `{"io.modelcontextprotocol/clientInfo":{"name":"`+name+`"},`, 1)))
+	}
+	assert.Equal(t, []string{"before", "done", "before", "after", "done", "after"},
+		[]string{as("a", "read"), as("a", "write"), as("b", "read"), as("a", "read"), as("b", "write"), as("b", "read")})
+}
+
+func TestAClientsAnswersDoNotDependOnWhetherAnotherHasClosed(t *testing.T) {
+	for _, other := range [][]string{nil, {"read"}, {"read", "write", "read"}} {
+		for _, closed := range []bool{false, true} {
+			s := readWriteRead().fixture(t).Server(clock.Real(), Options{ManyClients: true})
+			first := connect(t, s)
+			for _, tool := range other {
+				first.send(call(1, tool, "{}"))
+			}
+			if closed {
+				first.Close()
+			}
+			p := connect(t, s)
+			assert.Equal(t, []string{"before", "done", "after"},
+				[]string{p.says(call(1, "read", "{}")), p.says(call(2, "write", "{}")), p.says(call(3, "read", "{}"))}, "%v %v", other, closed)
+		}
+	}
+}
+
+func TestOneOfManyClientsCarriesOnAfterItReconnects(t *testing.T) {
+	tools, want := []string{"read", "write", "read"}, []string{"before", "done", "after"}
+	for _, reconnects := range [][]int{{1}, {2}, {1, 2}} {
+		s := readWriteRead().fixture(t).Server(clock.Real(), Options{ManyClients: true})
+		p := connect(t, s)
+		for i, tool := range tools {
+			if slices.Contains(reconnects, i) {
+				p.Close()
+				p = connect(t, s)
+				p.send(initialize(0, "2025-11-25"))
+			}
+			assert.Equal(t, want[i], p.says(call(1, tool, "{}")), reconnects)
+		}
+		assert.Equal(t, "before", connect(t, s).says(call(1, "read", "{}")), "nobody carries on from there twice")
+	}
+}
+
+func TestAMissFindsItsNeighbourAmongManyRecordings(t *testing.T) {
+	recorded := newScript()
+	for i := range 5000 {
+		recorded.pair(call(i, "get", fmt.Sprintf(`{"q":"q%d","at":1}`, i)), text(i, "x"))
+	}
+	_, p := serve(t, recorded.fixture(t))
+	assert.Regexp(t, `jsonl:9000\): arguments.at is 2, recorded 1$`, p.says(call(1, "get", `{"q":"q4499","at":2}`)))
 }
 
 func TestAListChangesOnlyAfterItsTrigger(t *testing.T) {

@@ -3,7 +3,6 @@ package replay
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -33,9 +32,7 @@ const hintRecord = "record the session again with this call in it"
 func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 	params, name := matchable(r.Method, r.params)
 	// The explanation ends up in logs, so it quotes no secret of the client's.
-	if redactor, err := redact.New(redact.Rules{}, nil); err == nil {
-		params = string(redactor.JSON([]byte(params)))
-	}
+	params = string(s.redactor().JSON([]byte(params)))
 	what := "replay miss: " + describe(r.Method, wire.Message{Params: gjson.Parse(params)}.Target())
 	m := Miss{Method: r.Method, UsedUp: spent != nil, Hint: hintRecord}
 	if spent != nil {
@@ -48,7 +45,7 @@ func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 	m.Message = what + " was never seen"
 	nearest, differences := s.nearest(r.Method, name, params, reached)
 	if nearest == nil {
-		if near := diag.Nearest(name, s.fixture.names(r.Method)); near != "" {
+		if near := diag.Nearest(name, s.index.neighbours().names[r.Method]); near != "" {
 			m.Message += fmt.Sprintf("; the nearest recording is of %q", near)
 		} else if name != "" {
 			m.Message += "; the fixture has no call of that name"
@@ -56,6 +53,11 @@ func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 		return m
 	}
 	m.Pos = s.fixture.pos(nearest)
+	if len(differences) == 0 && nearest.when == "" && redact.HasPlaceholder(nearest.params) {
+		m.Message += " with these secrets" + s.where(nearest) + ": one value stands where the recording had two, or two where it had one"
+		m.Hint = "give each recorded secret one value of its own, and the same one each time"
+		return m
+	}
 	if len(differences) == 0 {
 		m.Message += " with this protocol version, these capabilities and these headers" + s.where(nearest)
 		return m
@@ -90,40 +92,6 @@ func list(differences []canon.Difference) string {
 		parts = append(parts, fmt.Sprintf("and %d more", len(differences)-most))
 	}
 	return strings.Join(parts, "; ")
-}
-
-// nearest returns the recording of the same method and name that differs least.
-// It looks onwards from where the client has got to, and so prefers what is due.
-func (s *Server) nearest(method, name, params string, reached int) (best *entry, least []canon.Difference) {
-	const mostCompared = 2000
-	entries, compared := s.fixture.entries, 0
-	for i := 0; i < len(entries) && compared < mostCompared; i++ {
-		e := entries[(reached+i)%len(entries)]
-		if e.method != method || !strings.Contains(e.params, name) {
-			continue
-		}
-		recorded, recordedName := matchable(e.method, e.params)
-		if recordedName != name {
-			continue
-		}
-		compared++
-		if differences := s.index.diff(recorded, params); best == nil || len(differences) < len(least) {
-			best, least = e, differences
-		}
-	}
-	return best, least
-}
-
-// names returns the tools or prompts that were recorded for a method.
-func (f *Fixture) names(method string) []string {
-	var names []string
-	for _, e := range f.entries {
-		if e.method == method {
-			names = append(names, gjson.Get(e.params, "name").Str)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // verdict returns what of a client's answer must be as it was recorded: whether

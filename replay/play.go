@@ -113,6 +113,7 @@ func (p *play) stream() uint64 {
 
 func (p *play) perform(s *step) {
 	c := p.conn
+	s = p.restored(s)
 	switch s.kind {
 	case stepReply:
 		p.reply(s)
@@ -140,6 +141,20 @@ func (p *play) perform(s *step) {
 			c.Send(f)
 		}
 	}
+}
+
+// restored returns a step with the client's own values in place of placeholders.
+func (p *play) restored(s *step) *step {
+	text := p.conn.server.restore(p.request.progress, s.text)
+	switch {
+	case text == s.text:
+		return s
+	case s.kind == stepReply:
+		return s.edited(text)
+	}
+	restored := *s
+	restored.text = text
+	return &restored
 }
 
 // endResponse ends the request's HTTP response, with or without a reply.

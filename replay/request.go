@@ -27,10 +27,11 @@ const (
 	methodAck        = "notifications/subscriptions/acknowledged"
 )
 
-// Paths for gjson and sjson: the first four within _meta, the rest within a message.
+// Paths for gjson and sjson: the first five within _meta, the rest within a message.
 const (
 	metaVersion      = `io\.modelcontextprotocol/protocolVersion`
 	metaCapabilities = `io\.modelcontextprotocol/clientCapabilities`
+	metaClientInfo   = `io\.modelcontextprotocol/clientInfo`
 	metaLogLevel     = `io\.modelcontextprotocol/logLevel`
 	metaRelatedTask  = `io\.modelcontextprotocol/related-task`
 	pathSubscription = "params." + wire.SubscriptionPath
@@ -57,7 +58,8 @@ func isChange(method string) bool {
 type request struct {
 	*server.Request
 	// params is JSON without the volatile members of _meta, or empty.
-	params string
+	params   string
+	progress *progress
 	// rounds counts the multi round-trip results played out for a legacy client.
 	rounds int
 }

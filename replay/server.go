@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // Options say how a fixture is served. The zero value answers at once.
@@ -25,6 +26,9 @@ type Options struct {
 	ManyClients bool
 	// Missed, if set, is told of each miss before the client is.
 	Missed func(Miss)
+	// Guessed, if set, is told of each recording that was served only because it
+	// came first, among several that differ in nothing but redacted values.
+	Guessed func(Recording)
 }
 
 // A Server is the recorded server, and how far its clients have got. It is safe
@@ -35,15 +39,19 @@ type Server struct {
 	err     error
 	clock   clock.Clock
 	opts    Options
+	// redactor knows this user's key.
+	redactor func() *redact.Redactor
 
 	// mu guards the rest, and what the plays have asked their clients.
 	mu     sync.Mutex
 	dials  int
 	shared *progress
-	// claims holds where the latest of many clients stands in each queue.
-	claims map[*queue]claim
-	used   []bool
-	misses []Miss
+	// stateless holds the progress of many stateless clients, by their clientInfo.
+	stateless map[string]*progress
+	// resumptions holds, by queue, where one of many clients could carry on.
+	resumptions map[*queue][]resumption
+	used        []bool
+	misses      []Miss
 }
 
 // Server returns a server at the start of the fixture.
@@ -51,8 +59,13 @@ func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
 	opts.Repeat = opts.Repeat || f.Repeat
 	s := &Server{
 		fixture: f, clock: c, opts: opts,
-		shared: newProgress(), claims: map[*queue]claim{}, used: make([]bool, len(f.entries)+1),
+		shared: newProgress(), stateless: map[string]*progress{}, resumptions: map[*queue][]resumption{},
+		used: make([]bool, len(f.entries)+1),
 	}
+	s.redactor = sync.OnceValue(func() *redact.Redactor {
+		r, _ := redact.New(redact.Rules{}, nil) // only a rule can be wrong
+		return r
+	})
 	s.index, s.err = f.index(opts.Ignore)
 	return s
 }
@@ -71,7 +84,7 @@ func (s *Server) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 	opening := s.fixture.openings[min(s.dials, len(s.fixture.openings)-1)]
 	s.dials++
 	s.mu.Unlock()
-	start := func(r *server.Request) { c.start(newRequest(r), opening, false) }
+	start := func(r *server.Request) { c.start(c.newRequest(r), opening, false) }
 	return c.Open(server.Handler{Start: start, Serve: c.receive, Ended: c.ended}), nil
 }
 
@@ -92,6 +105,8 @@ type Recording struct {
 
 func (r Recording) String() string { return describe(r.Method, r.Target) }
 
+func (f *Fixture) recording(e *entry) Recording { return Recording{f.pos(e), e.method, e.target()} }
+
 // Unused returns the calls that no client has made yet. Handshakes, lists and
 // other housekeeping do not count.
 func (s *Server) Unused() []Recording {
@@ -100,7 +115,7 @@ func (s *Server) Unused() []Recording {
 	var unused []Recording
 	for _, e := range s.fixture.entries {
 		if !s.used[e.number] && !e.repeatable() {
-			unused = append(unused, Recording{s.fixture.pos(e), e.method, e.target()})
+			unused = append(unused, s.fixture.recording(e))
 		}
 	}
 	return unused

@@ -20,6 +20,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // Save writes the fixture to path, atomically. Over another fixture it keeps
@@ -78,14 +79,14 @@ func (f *Fixture) encode(h header) []byte {
 			session = e.session
 			b = appendSteps(b, f.openings[session].steps)
 		}
-		kind, message := "request", `{"method":`+wire.Quote(e.method)
+		kind, params := "request", e.params
 		if e.notify {
 			kind = "notify"
 		}
-		if e.params != "" && e.params != "{}" {
-			message += `,"params":` + e.params
+		if params == "{}" {
+			params = ""
 		}
-		b = appendFlag(appendValue(b, kind, message+"}", true), "modern", e.modern)
+		b = appendFlag(appendValue(b, kind, wire.Object("method", wire.Quote(e.method), "params", params), true), "modern", e.modern)
 		if e.when != "" {
 			b = append(append(b, `,"when":`...), strings.ToValidUTF8(e.when, "\ufffd")...)
 		}
@@ -140,7 +141,7 @@ func appendFlag(b []byte, name string, set bool) []byte {
 }
 
 // replaysLike reports whether a client could not tell f, under the header h,
-// from old, but by ids, timing and the order of concurrent calls or of tools.
+// from old, but by ids, timing, the digits of placeholders and the order of concurrent calls or of tools.
 func (f *Fixture) replaysLike(old *Fixture, h header) bool {
 	ig, err := canon.ParseIgnore(h.Ignore)
 	if err != nil || len(h.Ignore) != len(ordered.Distinct(old.Ignore)) || h.Repeat != old.Repeat ||
@@ -161,9 +162,18 @@ func (f *Fixture) replaysLike(old *Fixture, h header) bool {
 func (f *Fixture) answers(ig canon.Ignore) (gists map[string][]string, overlapped map[string]bool) {
 	gists, overlapped = map[string][]string{}, map[string]bool{}
 	inParams := paramsIgnore(ig)
+	// Another user's key gives the same secrets other digits.
+	numbers := map[string]int{}
+	number := func(digest string) int {
+		if numbers[digest] == 0 {
+			numbers[digest] = len(numbers) + 1
+		}
+		return numbers[digest]
+	}
 	for _, e := range slices.Concat(f.openings, f.entries) {
 		params, name := matchable(e.method, e.params)
-		key, gist := keyOf(e.method, name, params, inParams)+e.when, e.gist(ig)
+		key := redact.Renumber(keyOf(e.method, name, params, inParams)+e.when, number)
+		gist := redact.Renumber(e.gist(ig), number)
 		earlier := gists[key]
 		if len(earlier) > 0 && e.repeatable() && earlier[len(earlier)-1] == gist {
 			continue
@@ -185,7 +195,7 @@ func (e *entry) gist(ig canon.Ignore) string {
 		s := &e.steps[i]
 		b = append(append(append(append(b, 0), s.kind...), s.before...), s.after...)
 		switch s.kind {
-		case stepStderr: // a crash's last words hold times and addresses
+		case stepStderr: // it holds times and addresses
 		case stepAnswer:
 			b = append(b, verdict(gjson.Parse(s.text))...)
 		case stepSend:
@@ -212,5 +222,5 @@ func withSortedTools(method, reply string) string {
 	if len(texts) == 0 {
 		return reply
 	}
-	return set(reply, "result.tools", "["+strings.Join(texts, ",")+"]")
+	return set(reply, "result.tools", wire.Array(texts...))
 }
