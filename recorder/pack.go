@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"unsafe"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -26,6 +26,8 @@ type packer struct {
 type recentFrame struct {
 	data []byte
 	span span
+	// lastEnd is where the payload that was last found in data ends.
+	lastEnd int
 }
 
 // add packs an event, and returns the spans in its details.
@@ -102,18 +104,26 @@ func (p *packer) place(payload string) span {
 	if payload == "" {
 		return span{}
 	}
-	want := unsafe.Slice(unsafe.StringData(payload), len(payload))
-	for _, frame := range slices.Backward(p.recent) {
-		// A payload is usually a view of its frame, and then needs no search.
-		at := int(uintptr(unsafe.Pointer(&want[0])) - uintptr(unsafe.Pointer(unsafe.SliceData(frame.data))))
-		if at < 0 || at > len(frame.data)-len(want) {
-			at = bytes.Index(frame.data, want)
-		}
+	for i := range slices.Backward(p.recent) {
+		frame := &p.recent[i]
+		at := frame.find(payload)
 		if at >= 0 {
-			return span{frame.span[0], frame.span[1] + at, len(want)}
+			return span{frame.span[0], frame.span[1] + at, len(payload)}
 		}
 	}
-	return p.store(want)
+	return p.store([]byte(payload))
+}
+
+// find returns the offset of a payload, or -1. It looks first after the last one
+// found, or the messages of a long batch would take quadratic time.
+func (f *recentFrame) find(payload string) int {
+	for _, from := range slices.Compact([]int{f.lastEnd, 0}) {
+		if at := strings.Index(wire.View(f.data[from:]), payload); at >= 0 {
+			f.lastEnd = from + at + len(payload)
+			return from + at
+		}
+	}
+	return -1
 }
 
 // closeChunk ends the open chunk.

@@ -104,6 +104,11 @@ func TestAPayloadIsStoredOnce(t *testing.T) {
 	}
 }
 
+func TestPayloadsAreFoundInOrderAndThenFromTheStart(t *testing.T) {
+	f := &recentFrame{data: []byte("a b a")}
+	assert.Equal(t, []int{0, 4, 2, -1}, []int{f.find("a"), f.find("a"), f.find("b"), f.find("c")})
+}
+
 const canary = "CANARY-7f3a9c1e5b"
 
 func leaky(origin trace.Origin) *script {

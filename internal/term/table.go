@@ -14,6 +14,9 @@ const (
 
 // A Table aligns rows of parts in columns. If it is wider than the terminal,
 // its widest columns are cut, or wrapped if they were marked so.
+//
+// lipgloss/table cannot cut one column and wrap another, it breaks numbers to
+// fit, and it is many times slower on a long list.
 type Table struct {
 	screen  *Screen
 	rows    [][]string
