@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -17,6 +18,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestADelayAndATimeoutOnBothClocks(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "fake.yaml")
@@ -65,7 +68,8 @@ func connected(t *testing.T, dial wire.Dialer, test func(*client.Session, clock.
 	var connectErr error
 	require.NoError(t, sim.Run(func() {
 		var s *client.Session
-		if s, connectErr = client.Connect(t.Context(), dial, 30*time.Second, client.Options{Clock: sim}); connectErr == nil {
+		s, connectErr = client.Connect(t.Context(), dial, 30*time.Second, client.Options{Clock: sim})
+		if connectErr == nil {
 			test(s, sim)
 		}
 	}))
@@ -128,7 +132,8 @@ func TestAServerThatStopsReadingCannotHoldACallPastItsTimeout(t *testing.T) {
 				<-killed
 				return
 			}
-			if toServer(f); f.Kind == wire.End {
+			toServer(f)
+			if f.Kind == wire.End {
 				close(killed)
 			}
 		}, err

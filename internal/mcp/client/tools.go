@@ -55,7 +55,7 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 		case len(seen)+1 == maxPages:
 			c.Incomplete = fmt.Sprintf("the list passes the limit of %d pages", maxPages)
 		default:
-			seen[cursor], params = true, `{"cursor":`+wire.Quote(cursor)+"}"
+			seen[cursor], params = true, wire.Object("cursor", wire.Quote(cursor))
 			continue
 		}
 		return c, nil

@@ -14,7 +14,7 @@ const MaxMessage = 256 << 20
 // together. What stays Partial is a fragment: the stream ended inside it, or
 // it passed MaxMessage.
 func Join(next Sink) Sink {
-	j := &joiner{held: map[uint64]*fragment{}}
+	j := &joiner{held: map[uint64]*partialLine{}}
 	return func(f Frame) {
 		fragments, pass := j.add(&f)
 		for _, fragment := range fragments {
@@ -28,10 +28,11 @@ func Join(next Sink) Sink {
 
 type joiner struct {
 	mu   sync.Mutex
-	held map[uint64]*fragment
+	held map[uint64]*partialLine
 }
 
-type fragment struct {
+// A partialLine is the pieces of a line whose end is yet to come.
+type partialLine struct {
 	first  Frame
 	pieces [][]byte
 	size   int
@@ -52,7 +53,7 @@ func (j *joiner) add(f *Frame) (fragments []Frame, pass bool) {
 		fragments = append(fragments, j.take(f.Exchange, true))
 	case f.Kind == Data && (f.Partial || held != nil):
 		if held == nil {
-			held = &fragment{first: *f}
+			held = &partialLine{first: *f}
 			j.held[f.Exchange] = held
 		}
 		held.pieces = append(held.pieces, f.Data)

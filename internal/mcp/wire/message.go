@@ -51,7 +51,8 @@ func Parse(data []byte) (msgs []Message, batch bool) {
 	if !strings.HasPrefix(raw, "[") {
 		return []Message{parseOne(raw)}, false
 	}
-	if !scan(raw, func(_, item string, _ int) { msgs = append(msgs, parseOne(item)) }) || len(msgs) == 0 {
+	valid := scan(raw, func(_, item string, _ int) { msgs = append(msgs, parseOne(item)) })
+	if !valid || len(msgs) == 0 {
 		return []Message{{Raw: raw}}, false
 	}
 	return msgs, true
@@ -68,13 +69,15 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 
 func parseOne(raw string) Message {
 	m := Message{Raw: raw}
-	flagged := false
-	flag := func(key, value string, _ int) {
-		flagged = flagged || value == "true" && gjson.Parse(key).Str == "isError"
+	// sawIsError is about the member whose children are being visited.
+	sawIsError := false
+	findIsError := func(key, value string, _ int) {
+		sawIsError = sawIsError || value == "true" && gjson.Parse(key).Str == "isError"
 	}
-	valid, ambiguous := members(raw, flag, func(key, value string, at int) {
-		isError := flagged
-		switch flagged = false; key {
+	valid, ambiguous := members(raw, findIsError, func(key, value string, at int) {
+		isError := sawIsError
+		sawIsError = false
+		switch key {
 		case "id":
 			m.ID, m.idAt = value, at
 		case "method":
@@ -108,8 +111,8 @@ func parseOne(raw string) Message {
 }
 
 // members visits an object's members, with their keys unquoted, and shows inner
-// the children of each first. It reports
-// whether the text is a valid object, and whether two keys are alike.
+// the children of each first. It reports whether the text is a valid object, and
+// whether two keys are alike.
 func members(object string, inner, visit visitor) (valid, ambiguous bool) {
 	if !strings.HasPrefix(object, "{") {
 		return false, false

@@ -1,0 +1,159 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// receive takes the server's frames, as whole lines.
+func (s *Session) receive(f wire.Frame) {
+	switch f.Kind {
+	case wire.Data:
+		msgs, _ := wire.Parse(f.Data)
+		for i := range msgs {
+			s.dispatch(&msgs[i], &f)
+		}
+	case wire.Head:
+		s.mu.Lock()
+		if request := s.requests.FirstOn(f.Exchange); request != nil && f.HTTP != nil {
+			request.Value.status = f.HTTP.Status
+		}
+		s.mu.Unlock()
+	case wire.Done:
+		s.receiveDone(&f)
+	case wire.End:
+		s.end(*f.Ending(), f.Fault)
+	}
+}
+
+func (s *Session) dispatch(m *wire.Message, f *wire.Frame) {
+	switch {
+	case m.Type == wire.Response:
+		s.receiveReply(m, f)
+	case m.Type == wire.Request:
+		req := s.requestBehind(f.Exchange)
+		s.opts.Clock.Go(func() { s.answer(m, req) })
+	case m.Type == wire.Invalid && s.opts.ReadsMalformed && !f.Partial && f.Exchange == 0:
+		id := gjson.Get(m.Raw, "id").Raw
+		t := s.take(func() *wire.Pending[*roundTrip] { return s.requests.Oldest(id) })
+		if t != nil {
+			t.call.Outcome, t.call.Reason, t.call.Fault = trace.Error, "the reply is not a valid message", f.Fault
+			t.done.Open()
+		}
+	case m.Method == "notifications/progress":
+		s.receiveProgress(m)
+	case m.Type == wire.Notification && s.opts.Notified != nil:
+		s.opts.Notified(*m)
+	}
+}
+
+func (s *Session) receiveReply(m *wire.Message, f *wire.Frame) {
+	t := s.take(func() *wire.Pending[*roundTrip] { return s.requests.Answered(f.Exchange, m.ID) })
+	if t == nil {
+		return
+	}
+	t.call.SetReply(m)
+	if t.status >= http.StatusBadRequest && (m.ID == "null" || m.ID == "") {
+		detail := t.call.Reason
+		s.setHTTPFailure(t)
+		t.call.Reason += ": " + detail
+	}
+	t.call.Fault = f.Fault
+	s.release(t)
+}
+
+func (s *Session) receiveDone(f *wire.Frame) {
+	t := s.take(func() *wire.Pending[*roundTrip] {
+		request := s.requests.FirstOn(f.Exchange)
+		if request != nil && request.Value.status == http.StatusAccepted { // the reply comes on another stream
+			return nil
+		}
+		return request
+	})
+	if t == nil {
+		return
+	}
+	t.call.Outcome, t.call.Reason, t.call.Fault = trace.Unavailable, "the stream ended before the reply", f.Fault
+	if t.status >= http.StatusBadRequest {
+		s.setHTTPFailure(t)
+	}
+	s.release(t)
+}
+
+// release lets a request's caller go on. If the session is being ended, that
+// waits for its end, or the caller's next request would be lost on it.
+func (s *Session) release(t *roundTrip) {
+	s.mu.Lock()
+	ending := s.killReason != ""
+	s.mu.Unlock()
+	if !ending {
+		t.done.Open()
+		return
+	}
+	s.opts.Clock.Go(func() {
+		_ = s.ended.Wait(context.Background(), closeGrace) // the request has failed either way
+		t.done.Open()
+	})
+}
+
+// setHTTPFailure classes a request that the HTTP layer turned down. A legacy
+// session that the server does not know is over: only a new handshake helps.
+func (s *Session) setHTTPFailure(t *roundTrip) {
+	t.call.Outcome, t.call.Reason = trace.HTTPFailure(t.status)
+	s.mu.Lock()
+	established := s.ready && s.meta == ""
+	s.mu.Unlock()
+	if established && (t.status == http.StatusNotFound || t.status == http.StatusBadRequest) {
+		t.call.Outcome, t.call.Reason = trace.Unavailable, "the session expired ("+t.call.Reason+")"
+		s.expired.Store(t.status == http.StatusNotFound)
+		s.sendKill(t.call.Reason)
+	}
+}
+
+func (s *Session) receiveProgress(m *wire.Message) {
+	s.mu.Lock()
+	request := s.requests.Oldest(m.Params.Get("progressToken").Raw) // the token is the id
+	if request != nil {
+		request.Value.lastActive = s.opts.Clock.Now()
+	}
+	s.mu.Unlock()
+	if request != nil && request.Value.req.Progress != nil {
+		request.Value.req.Progress(*m)
+	}
+}
+
+// requestBehind returns the request on whose behalf the server most likely asks
+// something: stdio does not say, so it is the oldest that can answer.
+func (s *Session) requestBehind(exchange uint64) *Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if request := s.requests.FirstOn(exchange); request != nil {
+		return request.Value.req
+	}
+	for _, request := range s.requests.All() {
+		if request.Value.req.Answer != nil {
+			return request.Value.req
+		}
+	}
+	return &Request{Answer: s.opts.Answer}
+}
+
+// answer replies to a request of the server's.
+func (s *Session) answer(m *wire.Message, req *Request) {
+	const methodNotFound = -32601
+	reply := wire.NewError(m.ID, methodNotFound, "nobody can answer "+m.Method, "")
+	if result := req.answer(m.Method, m.Params.Raw); result != "" {
+		reply = wire.NewResult(m.ID, result)
+	}
+	s.mu.Lock()
+	send := s.send
+	s.mu.Unlock()
+	if send != nil { // a server may ask before its dialer has returned
+		send(wire.Frame{Data: reply})
+	}
+}
