@@ -8,8 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"unsafe"
 
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -22,20 +22,20 @@ const (
 )
 
 const (
-	readAccess = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	readAccess = landlock.AccessFSExecute | landlock.AccessFSReadFile | landlock.AccessFSReadDir
 	// allAccess is every right of oldestABI.
-	allAccess    = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
-	socketAccess = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	allAccess    = landlock.AccessFSTruncate<<1 - 1
+	socketAccess = landlock.AccessFSResolveUnix
 	// A device file would be a way round every other rule.
-	writeAccess = allAccess&^(unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK|unix.LANDLOCK_ACCESS_FS_MAKE_CHAR) | socketAccess
+	writeAccess = allAccess&^(landlock.AccessFSMakeBlock|landlock.AccessFSMakeChar) | socketAccess
 	// fileAccess is the rights that a rule on a single file may have.
-	fileAccess = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
-		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | socketAccess
+	fileAccess = landlock.AccessFSExecute | landlock.AccessFSReadFile |
+		landlock.AccessFSWriteFile | landlock.AccessFSTruncate | socketAccess
 )
 
-// system is what any program may read. Of /etc it is only what libraries need,
+// systemPaths are what any program may read. Of /etc they are only what libraries need,
 // as the rest may hold credentials.
-var system = []string{
+var systemPaths = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup",
 	"/dev/random", "/dev/urandom", "/dev/zero",
 	"/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/os-release", "/etc/mime.types", "/etc/passwd", "/etc/group",
@@ -44,16 +44,8 @@ var system = []string{
 	"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/openssl.cnf", "/etc/gitconfig",
 }
 
-func landlockABI() int {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 {
-		return 0
-	}
-	return int(abi)
-}
-
 func enforceable() error {
-	if landlockABI() < oldestABI {
+	if abi, err := landlock.LandlockGetABIVersion(); err != nil || abi < oldestABI {
 		return errors.New("confinement needs Linux 6.2 or later with Landlock enabled")
 	}
 	return nil
@@ -74,7 +66,7 @@ func execConfined(f folders, argv []string) error {
 	if err != nil {
 		return err
 	}
-	optional := system
+	optional := systemPaths
 	if bin := filepath.Dir(target); filepath.Base(bin) == "bin" {
 		// A Node.js or Python outside /usr brings its own libraries and TLS settings.
 		for _, own := range []string{"lib", "ssl/openssl.cnf", "ssl/cacert.pem"} {
@@ -83,7 +75,8 @@ func execConfined(f folders, argv []string) error {
 	}
 	var errs []error
 	for _, path := range optional {
-		if err := rules.allow(path, readAccess); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+		err := rules.allow(path, readAccess)
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			errs = append(errs, err)
 		}
 	}
@@ -100,8 +93,11 @@ func execConfined(f folders, argv []string) error {
 }
 
 // A ruleset denies all the access that it handles and does not allow.
+//
+// It is built on go-landlock's system calls and not on its Config, which leaves
+// signals unconfined on the kernels from 6.12 that lack a later correction.
 type ruleset struct {
-	fd      uintptr
+	fd      int
 	handled uint64
 }
 
@@ -109,18 +105,16 @@ func newRuleset() (ruleset, error) {
 	if err := enforceable(); err != nil {
 		return ruleset{}, err
 	}
-	abi, attr := landlockABI(), unix.LandlockRulesetAttr{Handled_access_fs: allAccess}
+	abi, _ := landlock.LandlockGetABIVersion() // enforceable has checked it
+	attr := landlock.RulesetAttr{HandledAccessFS: allAccess}
 	if abi >= scopesABI {
-		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+		attr.Scoped = landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket
 	}
 	if abi >= socketsABI {
-		attr.Handled_access_fs |= socketAccess
+		attr.HandledAccessFS |= socketAccess
 	}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return ruleset{}, os.NewSyscallError("landlock_create_ruleset", errno)
-	}
-	return ruleset{fd, attr.Handled_access_fs}, nil
+	fd, err := landlock.LandlockCreateRuleset(&attr, 0)
+	return ruleset{fd, attr.HandledAccessFS}, os.NewSyscallError("landlock_create_ruleset", err)
 }
 
 func (r ruleset) allow(path string, access uint64) error {
@@ -136,10 +130,9 @@ func (r ruleset) allow(path string, access uint64) error {
 	if !info.IsDir() {
 		access &= fileAccess
 	}
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(f.Fd())}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	if errno != 0 {
-		return &fs.PathError{Op: "landlock_add_rule", Path: path, Err: errno}
+	rule := landlock.PathBeneathAttr{AllowedAccess: access & r.handled, ParentFd: int(f.Fd())}
+	if err := landlock.LandlockAddPathBeneathRule(r.fd, &rule, 0); err != nil {
+		return &fs.PathError{Op: "landlock_add_rule", Path: path, Err: err}
 	}
 	return nil
 }
@@ -148,8 +141,5 @@ func (r ruleset) enforce() error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, r.fd, 0, 0); errno != 0 {
-		return os.NewSyscallError("landlock_restrict_self", errno)
-	}
-	return nil
+	return os.NewSyscallError("landlock_restrict_self", landlock.LandlockRestrictSelf(r.fd, 0))
 }
