@@ -69,21 +69,21 @@ func (c *Confine) Dialer(p stdio.Process) wire.Dialer {
 			return nil, err
 		}
 		withTemp := Confine{Read: c.Read, Write: append(slices.Clip(c.Write), temp)}
-		confined := stdio.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp)}
-		return dialThen(ctx, confined, toClient, func() { _ = os.RemoveAll(temp) })
+		confined := stdio.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp), Partial: p.Partial}
+		return dialWithCleanup(ctx, confined, toClient, func() { _ = os.RemoveAll(temp) })
 	}
 }
 
-// dialThen starts p, and runs tidy once it has gone, before the client hears of that.
-func dialThen(ctx context.Context, p stdio.Process, toClient wire.Sink, tidy func()) (wire.Sink, error) {
+// dialWithCleanup starts p, and runs cleanup once it has gone, before the client hears of that.
+func dialWithCleanup(ctx context.Context, p stdio.Process, toClient wire.Sink, cleanup func()) (wire.Sink, error) {
 	toServer, err := p.Dial(ctx, func(f wire.Frame) {
 		if f.Kind == wire.End {
-			tidy()
+			cleanup()
 		}
 		toClient(f)
 	})
 	if err != nil {
-		tidy()
+		cleanup()
 	}
 	return toServer, err
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/watchdog"
 )
 
 const (
@@ -25,6 +26,8 @@ const (
 
 	// removalTimeout bounds the wait for an engine that has hung.
 	removalTimeout = 8 * time.Second
+	// removeTwice is the watchdog's script. The engine's client may still be starting at its first try.
+	removeTwice = `"$@" "$target"; sleep 2; "$@" "$target"`
 )
 
 func (c *Container) engine() string {
@@ -76,7 +79,7 @@ func (c *Container) Command(image string, p stdio.Process) []string {
 		argv = append(argv, "--mount="+m.option())
 	}
 	for _, pair := range p.Env {
-		if name, _, _ := strings.Cut(pair, "="); !steersEngine(name) {
+		if name, _, _ := strings.Cut(pair, "="); !affectsEngine(name) {
 			pair = name
 		}
 		argv = append(argv, "--env="+pair)
@@ -95,9 +98,9 @@ func (m Mount) option() string {
 	return strings.TrimSuffix(record.String(), "\n")
 }
 
-// steersEngine reports whether the engine itself would act on a variable. Those
+// affectsEngine reports whether the engine itself would act on a variable. Those
 // are settings and not secrets, so their values go on the command line.
-func steersEngine(name string) bool {
+func affectsEngine(name string) bool {
 	switch name {
 	case "PATH", "HOME", "USER", "TMPDIR", "DOCKER_HOST", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_CERT_PATH",
 		"DOCKER_TLS_VERIFY", "DOCKER_API_VERSION", "CONTAINER_HOST", "CONTAINER_CONNECTION", "STORAGE_DRIVER",
@@ -106,6 +109,21 @@ func steersEngine(name string) bool {
 	}
 	family, _, _ := strings.Cut(name, "_")
 	return slices.Contains([]string{"LD", "DYLD", "XDG", "CONTAINERS", "PODMAN"}, family)
+}
+
+// engineEnv returns the engine's environment: ours, and the container's secrets.
+func engineEnv(declared []string) ([]string, error) {
+	env := os.Environ()
+	for _, pair := range declared {
+		name, _, _ := strings.Cut(pair, "=")
+		if strings.HasSuffix(name, "*") { // to podman, all of our own that start so
+			return nil, errors.New("the name of a container's variable cannot end in *")
+		}
+		if !affectsEngine(name) {
+			env = append(env, pair)
+		}
+	}
+	return env, nil
 }
 
 // Dialer returns a dialer that runs Command. Each container is removed when its
@@ -122,29 +140,27 @@ func (c *Container) Dialer(image string, p stdio.Process) wire.Dialer {
 				return nil, fmt.Errorf("mount: %w", err)
 			}
 		}
-		env := os.Environ()
-		for _, pair := range p.Env {
-			name, _, _ := strings.Cut(pair, "=")
-			if strings.HasSuffix(name, "*") { // to podman, all of our own that start so
-				return nil, errors.New("the name of a container's variable cannot end in *")
-			} else if !steersEngine(name) {
-				env = append(env, pair)
-			}
+		env, err := engineEnv(p.Env)
+		if err != nil {
+			return nil, err
 		}
-		if engine, err = filepath.Abs(engine); err != nil {
+		engine, err = filepath.Abs(engine)
+		if err != nil {
 			return nil, err
 		}
 		name := "mcpbench-" + strings.ToLower(rand.Text())
 		// Killing the engine's client leaves the container running.
-		removal := []string{engine, "rm", "--force", "--volumes", name}
-		release := onDeath(removal)
-		run := stdio.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env}
-		return dialThen(ctx, run, toClient, func() {
+		remove := []string{engine, "rm", "--force", "--volumes"}
+		guard := watchdog.Start(os.Environ(), removeTwice, remove...)
+		guard.Guard(name)
+		run := stdio.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env, Partial: p.Partial}
+		return dialWithCleanup(ctx, run, toClient, func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 			defer cancel()
 			// It fails where --rm came first. If it hangs, the watchdog tries again.
-			if _ = detached(exec.CommandContext(ctx, removal[0], removal[1:]...)).Run(); ctx.Err() == nil {
-				release()
+			_ = watchdog.Detach(exec.CommandContext(ctx, engine, append(remove[1:], name)...)).Run()
+			if ctx.Err() == nil {
+				guard.Release()
 			}
 		})
 	}

@@ -4,11 +4,9 @@ package stdio
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -16,37 +14,27 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/watchdog"
 )
 
 // A group is a server with all that it started.
 type group struct {
 	id       int
-	watchdog io.WriteCloser
+	watchdog watchdog.Watchdog
 }
 
-// The watchdog outlives a SIGKILL of this program, which it sees as the end of
-// its input. It reads the group's id, and then a line if it is not needed.
-const watchdogScript = `read group || exit; read released && exit
-kill -s TERM -- "-$group" || exit; sleep 1; kill -s KILL -- "-$group"`
+const killGroup = `kill -s TERM -- "-$target" || exit; sleep 1; kill -s KILL -- "-$target"`
 
+// startGroup starts the watchdog first, so that the server is guarded as soon as it has an id.
 func startGroup(cmd *exec.Cmd) (*group, error) {
-	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "mcpbench-watchdog")
-	watchdog.Dir, watchdog.Env = "/", []string{"PATH=/usr/bin:/bin"}
-	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	pipe, err := watchdog.StdinPipe()
-	if err != nil {
+	g := &group{watchdog: watchdog.Start([]string{"PATH=/usr/bin:/bin"}, killGroup)}
+	if err := watchdog.Detach(cmd).Start(); err != nil {
+		g.watchdog.Release()
 		return nil, err
 	}
-	// A system without a shell can still run servers.
-	if watchdog.Start() == nil {
-		go watchdog.Wait() //nolint:errcheck // it is only being reaped
-	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(err, pipe.Close())
-	}
-	fmt.Fprintln(pipe, cmd.Process.Pid)
-	return &group{id: cmd.Process.Pid, watchdog: pipe}, nil
+	g.id = cmd.Process.Pid
+	g.watchdog.Guard(strconv.Itoa(g.id))
+	return g, nil
 }
 
 func (g *group) signal(name string) {
@@ -56,14 +44,14 @@ func (g *group) signal(name string) {
 // finish ends what is left of the group after the server's exit, and reports
 // whether there was anything.
 func (g *group) finish() (leftover bool) {
-	if leftover = !g.emptiesWithin(100 * time.Millisecond); leftover {
+	leftover = !g.emptiesWithin(100 * time.Millisecond)
+	if leftover {
 		g.signal(stream.SIGTERM)
 		if !g.emptiesWithin(200 * time.Millisecond) {
 			g.signal(stream.SIGKILL)
 		}
 	}
-	fmt.Fprintln(g.watchdog)
-	_ = g.watchdog.Close()
+	g.watchdog.Release()
 	return leftover
 }
 

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/watchdog"
 )
 
 // A group is a server with all that it started: a job, which Windows ends when
@@ -30,15 +30,14 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
-		err = cmd.Start()
+		err = watchdog.Detach(cmd).Start()
 	}
 	if err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}
 	var joinErr error
 	err = cmd.Process.WithHandle(func(process uintptr) { joinErr = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
-	if err = errors.Join(err, joinErr); err != nil {
+	if err := errors.Join(err, joinErr); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		return nil, errors.Join(err, windows.CloseHandle(job))
