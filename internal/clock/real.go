@@ -2,7 +2,6 @@ package clock
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 )
@@ -28,12 +27,7 @@ type realLatch struct {
 	open chan struct{}
 }
 
-// Open gives way to the waiter. Its caller is most often about to block its
-// thread in a read, and another thread would take longer to wake up.
-func (l *realLatch) Open() {
-	l.once.Do(func() { close(l.open) })
-	runtime.Gosched()
-}
+func (l *realLatch) Open() { l.once.Do(func() { close(l.open) }) }
 
 func (l *realLatch) Wait(ctx context.Context, timeout time.Duration) error {
 	select {

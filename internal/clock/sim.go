@@ -47,12 +47,16 @@ func (s *Sim) Run(main func()) error {
 		}
 	}()
 	done := false
-	s.Go(func() { main(); done = true })
+	s.Go(func() {
+		main()
+		done = true
+	})
 	for !done {
 		if len(s.queue) == 0 {
 			return ErrDeadlock
 		}
-		if e := heap.Pop(&s.queue).(*event); e.fire != nil {
+		e := heap.Pop(&s.queue).(*event)
+		if e.fire != nil {
 			s.now = e.at
 			e.fire()
 		}
@@ -100,9 +104,10 @@ func (s *Sim) idleTask() *task {
 	t := &task{}
 	t.resume, t.stop = iter.Pull(func(yield func(struct{}) bool) {
 		t.yield = yield
-		for more := true; more; more = yield(struct{}{}) {
+		for resumed := true; resumed; {
 			t.work()
 			s.idle = append(s.idle, t)
+			resumed = yield(struct{}{})
 		}
 	})
 	s.tasks = append(s.tasks, t)
@@ -134,7 +139,10 @@ func (l *simLatch) Wait(ctx context.Context, timeout time.Duration) error {
 		return errEnded
 	}
 	t, woken := s.current, false
-	wake := func() { woken = true; s.switchTo(t) }
+	wake := func() {
+		woken = true
+		s.switchTo(t)
+	}
 	timer := &event{}
 	if timeout >= 0 {
 		timer = s.schedule(timeout, wake)
@@ -145,8 +153,9 @@ func (l *simLatch) Wait(ctx context.Context, timeout time.Duration) error {
 			s.schedule(0, wake)
 		}
 	})
+	resumed := t.yield(struct{}{})
 	switch {
-	case !t.yield(struct{}{}):
+	case !resumed:
 		return errEnded
 	case l.open:
 		return nil

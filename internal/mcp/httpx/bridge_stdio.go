@@ -1,11 +1,9 @@
 package httpx
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -21,11 +19,15 @@ const codeUnanswered = -31502
 // reaches the client on one line, and what is not a message does not.
 func ForStdio(dial wire.Dialer) wire.Dialer {
 	return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
-		b := &stdioBridge{toClient: toClient, open: map[uint64]*bridged{}}
-		toServer, err := dial(ctx, wire.Join(b.receive))
+		b := new(stdioBridge)
+		toServer, err := dial(ctx, wire.Join(func(f wire.Frame) {
+			for _, translated := range b.fromServer(f) {
+				toClient(translated)
+			}
+		}))
 		return func(f wire.Frame) {
 			if f.Kind == wire.Data {
-				f.Exchange = b.begin(f.Data)
+				f.Exchange = b.fromClient(f.Data)
 			}
 			toServer(f)
 		}, err
@@ -33,124 +35,87 @@ func ForStdio(dial wire.Dialer) wire.Dialer {
 }
 
 type stdioBridge struct {
-	toClient wire.Sink
-
-	mu   sync.Mutex
-	last uint64
-	open map[uint64]*bridged
+	mu           sync.Mutex
+	lastExchange uint64
+	requests     wire.InFlight[*httpOutcome]
 }
 
-type bridged struct {
-	waiting []string
-	status  int
-	detail  string
+// An httpOutcome is what is known of the response to the requests of one exchange.
+type httpOutcome struct {
+	status int
+	detail string
 }
 
-func (b *stdioBridge) begin(data []byte) uint64 {
-	msgs, _ := wire.Parse(data)
+// fromClient returns the exchange for a line.
+func (b *stdioBridge) fromClient(line []byte) uint64 {
+	msgs, _ := wire.Parse(line)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.last++
-	if ids := requestIDs(msgs); ids != nil {
-		b.open[b.last] = &bridged{waiting: ids}
-	} else if msgs[0].Method == cancelled {
-		b.settle(0, msgs[0].Params.Get("requestId").Raw)
-	}
-	return b.last
-}
-
-// settle notes that a request needs no answer from us. The caller holds b.mu.
-func (b *stdioBridge) settle(exchange uint64, id string) {
-	strike := func(n uint64) bool {
-		x := b.open[n]
-		if x == nil {
-			return false
-		}
-		before := len(x.waiting)
-		x.waiting = slices.DeleteFunc(x.waiting, func(w string) bool { return w == id || w == wire.RetypedID(id) })
-		if len(x.waiting) == 0 {
-			delete(b.open, n)
-		}
-		return len(x.waiting) < before
-	}
-	if strike(exchange) {
-		return
-	}
-	for n := range b.open {
-		if strike(n) {
-			return
+	b.lastExchange++
+	addRequests(&b.requests, b.lastExchange, msgs, new(httpOutcome))
+	for i := range msgs {
+		if id := msgs[i].Cancels(); id != "" {
+			b.requests.Remove(b.requests.Answered(0, id))
 		}
 	}
+	return b.lastExchange
 }
 
-func (b *stdioBridge) receive(f wire.Frame) {
-	for _, out := range b.translate(f) {
-		b.toClient(out)
-	}
-}
-
-func (b *stdioBridge) translate(f wire.Frame) (out []wire.Frame) {
+// fromServer returns what the client gets for a frame.
+func (b *stdioBridge) fromServer(f wire.Frame) []wire.Frame {
 	var msgs []wire.Message
 	if f.Kind == wire.Data {
 		msgs, _ = wire.Parse(f.Data)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	x := cmp.Or(b.open[f.Exchange], &bridged{})
+	outcome := new(httpOutcome)
+	if request := b.requests.FirstOn(f.Exchange); request != nil {
+		outcome = request.Value
+	}
 	switch f.Kind {
 	case wire.Head:
-		x.status = cmp.Or(f.HTTP, &wire.HTTP{}).Status
+		outcome.status = cmp.Or(f.HTTP, &wire.HTTP{}).Status
 	case wire.Data:
-		if m := &msgs[0]; m.Type == wire.Invalid || m.Type == wire.Response && !slices.Contains(x.waiting, m.ID) && x.status >= http.StatusBadRequest {
-			x.detail = m.Error.Get("message").Str
+		m := &msgs[0]
+		isRefusal := m.Type == wire.Response && outcome.status >= http.StatusBadRequest && b.requests.Find(f.Exchange, m.ID) == nil
+		if m.Type == wire.Invalid || isRefusal {
+			outcome.detail = m.Error.Get("message").Str
 			return nil
 		}
 		for i := range msgs {
-			if msgs[i].Type == wire.Response {
-				b.settle(f.Exchange, msgs[i].ID)
+			if id := msgs[i].ID; msgs[i].Type == wire.Response {
+				// A reply with no id answers none: a client on stdio could not tell which.
+				b.requests.Remove(cmp.Or(b.requests.Find(f.Exchange, id), b.requests.Answered(0, id)))
 			}
 		}
 		return []wire.Frame{{Data: oneLine(f.Data)}}
 	case wire.Done:
-		if x.status != http.StatusAccepted { // or the answer comes on another stream
-			delete(b.open, f.Exchange)
-			return x.errors(x.reason())
+		if outcome.status != http.StatusAccepted { // or the answer comes on another stream
+			return errorsFor(b.requests.RemoveOn(f.Exchange), outcome.String())
 		}
 	case wire.End:
-		for _, x := range b.open {
-			out = append(out, x.errors("the connection ended: "+f.Ending().String())...)
-		}
-		return append(out, f)
+		return append(errorsFor(b.requests.All(), "the connection ended: "+f.Ending().String()), f)
 	case wire.Stderr:
 		return []wire.Frame{f}
 	}
 	return nil
 }
 
-func (x *bridged) reason() string {
-	if x.status < http.StatusMultipleChoices {
+func (o *httpOutcome) String() string {
+	if o.status < http.StatusMultipleChoices {
 		return "the HTTP response ended without an answer"
 	}
-	reason := "HTTP " + strconv.Itoa(x.status) + " " + http.StatusText(x.status)
-	if x.detail != "" {
-		reason += ": " + x.detail
+	text := "HTTP " + strconv.Itoa(o.status) + " " + http.StatusText(o.status)
+	if o.detail != "" {
+		text += ": " + o.detail
 	}
-	return reason
+	return text
 }
 
-func (x *bridged) errors(reason string) (out []wire.Frame) {
-	for _, id := range x.waiting {
-		out = append(out, wire.Frame{Data: wire.NewError(id, codeUnanswered, reason, "")})
+func errorsFor(requests []*wire.Pending[*httpOutcome], reason string) (frames []wire.Frame) {
+	for _, request := range requests {
+		frames = append(frames, wire.Frame{Data: wire.NewError(request.ID, codeUnanswered, reason, "")})
 	}
-	return out
-}
-
-// oneLine drops the line ends from JSON, where they can only be spacing.
-func oneLine(data []byte) []byte {
-	for _, end := range []byte("\r\n") {
-		if bytes.IndexByte(data, end) >= 0 {
-			data = bytes.ReplaceAll(data, []byte{end}, nil)
-		}
-	}
-	return data
+	return frames
 }

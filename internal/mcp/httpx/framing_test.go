@@ -10,22 +10,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
-
-func inPieces(data []byte, size uint8) io.Reader {
-	var reads []io.Reader
-	for piece := range slices.Chunk(data, int(size)+1) {
-		reads = append(reads, bytes.NewReader(piece))
-	}
-	return io.MultiReader(reads...)
-}
 
 func relayEvents(t *testing.T, r io.Reader) (messages []string, relayed string) {
 	var out strings.Builder
 	var w eventWriter
 	events := eventReader{emit: func(f wire.Frame) {
-		if w.write(&out, f); f.Kind == wire.Data {
+		w.write(&out, f)
+		if f.Kind == wire.Data {
 			messages = append(messages, string(f.Data))
 		}
 	}}
@@ -39,7 +33,7 @@ func FuzzEventFraming(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		whole, _ := relayEvents(t, bytes.NewReader(data))
-		split, relayed := relayEvents(t, inPieces(data, size))
+		split, relayed := relayEvents(t, mcptest.InPieces(data, size))
 		again, _ := relayEvents(t, strings.NewReader(relayed))
 		require.Equal(t, whole, split)
 		require.Equal(t, whole, again)
@@ -55,7 +49,7 @@ func TestEventStreamsAreRelayedByteForByte(t *testing.T) {
 		"event: other\ndata: {}\n\ndata: 漢\n\ndata: {\"cut": {"漢"},
 		event(large): {large},
 	} {
-		messages, relayed := relayEvents(t, inPieces([]byte(text), uint8(min(len(text)/50, 255))))
+		messages, relayed := relayEvents(t, mcptest.InPieces([]byte(text), uint8(min(len(text)/50, 255))))
 		assert.True(t, slices.Equal(want, messages), "%.80q", text)
 		assert.True(t, text == relayed, "%.80q became %.80q", text, relayed) //nolint:testifylint // Equal would print megabytes
 	}
@@ -74,7 +68,7 @@ func TestALoneCarriageReturnEndsALineOfAnEvent(t *testing.T) {
 			assert.Equal(t, []string{"{\n}", "2"}, messages, "before the stream ends")
 			return 0, io.EOF
 		})
-		require.NoError(t, events.read(io.MultiReader(inPieces([]byte(stream), size), stillOpen)))
+		require.NoError(t, events.read(io.MultiReader(mcptest.InPieces([]byte(stream), size), stillOpen)))
 	}
 }
 

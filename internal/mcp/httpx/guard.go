@@ -1,9 +1,6 @@
 package httpx
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -12,26 +9,10 @@ import (
 	"strings"
 )
 
-// Listen opens a socket at host:port. Without a host it is loopback.
-func Listen(address string) (net.Listener, error) {
-	if !strings.Contains(address, ":") && strings.Trim(address, "0123456789") == "" {
-		address = ":" + address
-	}
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen at %q: give a port, or host:port", address)
-	}
-	socket, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		err = fmt.Errorf("cannot listen at %s: %w", address, op.Err)
-	}
-	return socket, err
-}
-
-// foreign says why a request may be the work of a web page, or returns "".
+// crossSiteProblem says why a request may be the work of a web page, or returns "".
 // A page can reach a local port by its address, which shows in Origin, or by
 // pointing a domain of its own there, which shows in Host.
-func foreign(r *http.Request) string {
+func crossSiteProblem(r *http.Request) string {
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	if !isLoopback(host) && !isUnspecified(host) && (local == nil || local.IP.IsLoopback() || isPublicName(host)) {

@@ -4,45 +4,25 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// patient bounds a wait that should end at once, on a machine that may be busy.
-const patient = 20 * time.Second
+const progress = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}`
 
-const (
-	hello      = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`
-	welcome    = `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25"}}`
-	ready      = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
-	progress   = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}`
-	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
-)
-
-func request(id, method, params string) string { return string(wire.NewRequest(id, method, params)) }
-func result(id, value string) string           { return string(wire.NewResult(id, value)) }
-
-func next[T any](t *testing.T, ch <-chan T) T {
-	t.Helper()
-	select {
-	case value := <-ch:
-		return value
-	case <-time.After(patient):
-		require.FailNow(t, "nothing came")
-		panic("unreachable")
-	}
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // standIn returns a server that knows nothing of HTTP. It answers initialize
 // and End, and leaves the rest to the test, which gets an end for each connection.
@@ -54,8 +34,8 @@ func standIn(t *testing.T) (wire.Dialer, <-chan *mcptest.Peer) {
 		conns <- e
 		return func(f wire.Frame) {
 			switch {
-			case string(f.Data) == hello:
-				e.Say(f.Exchange, welcome)
+			case string(f.Data) == mcptest.Initialize:
+				e.Say(f.Exchange, mcptest.InitializeResult)
 			case f.Kind == wire.End:
 				toClient(wire.Frame{Kind: wire.End, Exit: &wire.Exit{}})
 				fallthrough
@@ -67,7 +47,9 @@ func standIn(t *testing.T) (wire.Dialer, <-chan *mcptest.Peer) {
 }
 
 // serve runs a listener for the length of a test, and returns its root URL.
-func serve(t *testing.T, l *Listener) string {
+func serve(t *testing.T, l interface {
+	Serve(context.Context, net.Listener) error
+}) string {
 	t.Helper()
 	socket, err := Listen(":0")
 	require.NoError(t, err)
@@ -88,14 +70,14 @@ func bodyOf(r *http.Request) string {
 	return string(body)
 }
 
-// stream writes a piece of an event stream at once.
+// writeEvents writes a piece of an event stream at once.
 func writeEvents(w http.ResponseWriter, text string) {
 	w.Header().Set("Content-Type", eventStream)
 	_, _ = io.WriteString(w, text)
 	_ = http.NewResponseController(w).Flush()
 }
 
-func reply(w http.ResponseWriter, text string) { reject(w, http.StatusOK, []byte(text)) }
+func reply(w http.ResponseWriter, text string) { writeJSON(w, http.StatusOK, []byte(text)) }
 
 // A call is an HTTP request under way.
 type call struct {
@@ -109,7 +91,7 @@ type call struct {
 // start makes a request, with headers as name and value in turn.
 func start(t *testing.T, method, url, body string, headers ...string) *call {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patient)
+	ctx, cancel := context.WithTimeout(t.Context(), mcptest.Patience)
 	t.Cleanup(cancel)
 	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	require.NoError(t, err)
@@ -135,7 +117,7 @@ func startPost(t *testing.T, url, body string, headers ...string) *call {
 func startModern(t *testing.T, url, id, method string, headers ...string) *call {
 	t.Helper()
 	headers = append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", method}, headers...)
-	return startPost(t, url, request(id, method, "{"+modernMeta+"}"), headers...)
+	return startPost(t, url, mcptest.Request(id, method, "{"+mcptest.ModernMeta+"}"), headers...)
 }
 
 func (c *call) status() int {
@@ -176,11 +158,7 @@ func event(data string) string { return "data: " + data + "\n\n" }
 // openSession initializes, and returns the header that names the session.
 func openSession(t *testing.T, url string) []string {
 	t.Helper()
-	c := startPost(t, url, hello)
-	require.JSONEq(t, welcome, c.body())
+	c := startPost(t, url, mcptest.Initialize)
+	require.JSONEq(t, mcptest.InitializeResult, c.body())
 	return []string{"Mcp-Session-Id", c.header("Mcp-Session-Id")}
-}
-
-func dialEnd(t *testing.T, dial wire.Dialer) *mcptest.Peer {
-	return mcptest.Dial(t.Context(), t, clock.Real(), dial)
 }

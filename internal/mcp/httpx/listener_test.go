@@ -25,17 +25,17 @@ func listening(t *testing.T) (url string, conns <-chan *mcptest.Peer) {
 
 func TestLegacySessionFromInitializeToDelete(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	assert.Equal(t, http.StatusAccepted, startPost(t, url, ready, session...).status())
-	assert.JSONEq(t, ready, server.Line())
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	assert.Equal(t, http.StatusAccepted, startPost(t, url, mcptest.Initialized, session...).status())
+	assert.JSONEq(t, mcptest.Initialized, server.Line())
 
-	ping := request("9007199254740993", "ping", "")
+	ping := mcptest.Request("9007199254740993", "ping", "")
 	c := startPost(t, url, ping, append(session, "Authorization", "Bearer t")...)
 	asked := server.Await(wire.Data)
 	assert.Equal(t, ping, string(asked.Data))
 	assert.Equal(t, "Bearer t", asked.HTTP.Header.Get("Authorization"))
-	server.Say(asked.Exchange, result("9007199254740993", "{}"))
-	assert.Equal(t, result("9007199254740993", "{}"), c.body())
+	server.Say(asked.Exchange, mcptest.Result("9007199254740993", "{}"))
+	assert.Equal(t, mcptest.Result("9007199254740993", "{}"), c.body())
 	assert.Equal(t, "application/json", c.header("Content-Type"))
 
 	assert.Equal(t, http.StatusBadRequest, startPost(t, url, ping).status())
@@ -46,24 +46,24 @@ func TestLegacySessionFromInitializeToDelete(t *testing.T) {
 
 func TestServerAsksTheClientDuringACall(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	c := startPost(t, url, request("1", "tools/call", ""), session...)
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	c := startPost(t, url, mcptest.Request("1", "tools/call", ""), session...)
 	exchange := server.Await(wire.Data).Exchange
 
-	question := request("1", "roots/list", "") // the same id as the call
+	question := mcptest.Request("1", "roots/list", "") // the same id as the call
 	server.Say(0, question)
 	assert.Equal(t, event(question), c.event())
 	assert.Equal(t, "no", c.header("X-Accel-Buffering"))
-	assert.Equal(t, http.StatusAccepted, startPost(t, url, result("1", "{}"), session...).status())
-	assert.Equal(t, result("1", "{}"), server.Line())
-	server.Say(exchange, result("1", "7"))
-	assert.Equal(t, event(result("1", "7")), c.body())
+	assert.Equal(t, http.StatusAccepted, startPost(t, url, mcptest.Result("1", "{}"), session...).status())
+	assert.Equal(t, mcptest.Result("1", "{}"), server.Line())
+	server.Say(exchange, mcptest.Result("1", "7"))
+	assert.Equal(t, event(mcptest.Result("1", "7")), c.body())
 }
 
 func TestNoticesWaitForTheGetStream(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	changed := request("", "notifications/tools/list_changed", "")
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	changed := mcptest.Request("", "notifications/tools/list_changed", "")
 	server.Say(0, "a banner, which is no message")
 	server.Say(0, changed)
 	get := start(t, http.MethodGet, url, "", session...)
@@ -74,21 +74,21 @@ func TestNoticesWaitForTheGetStream(t *testing.T) {
 
 func TestOverlappingPostsWithOneIDGetTheirOwnAnswers(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	slow := startPost(t, url, request("1", "slow", ""), session...)
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	slow := startPost(t, url, mcptest.Request("1", "slow", ""), session...)
 	first := server.Await(wire.Data)
-	fast := startPost(t, url, request("1", "fast", ""), session...)
-	server.Say(server.Await(wire.Data).Exchange, result("1", `"fast"`))
-	assert.Equal(t, result("1", `"fast"`), fast.body())
-	server.Say(first.Exchange, result("1", `"slow"`))
-	assert.Equal(t, result("1", `"slow"`), slow.body())
+	fast := startPost(t, url, mcptest.Request("1", "fast", ""), session...)
+	server.Say(server.Await(wire.Data).Exchange, mcptest.Result("1", `"fast"`))
+	assert.Equal(t, mcptest.Result("1", `"fast"`), fast.body())
+	server.Say(first.Exchange, mcptest.Result("1", `"slow"`))
+	assert.Equal(t, mcptest.Result("1", `"slow"`), slow.body())
 }
 
 func TestBatchIsAnsweredWholeOrInParts(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	batch := "[" + request("7", "ping", "") + "," + ready + "," + request(`"7"`, "ping", "") + "]"
-	one, other := result(`"7"`, "1"), result("7", "2")
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	batch := "[" + mcptest.Request("7", "ping", "") + "," + mcptest.Initialized + "," + mcptest.Request(`"7"`, "ping", "") + "]"
+	one, other := mcptest.Result(`"7"`, "1"), mcptest.Result("7", "2")
 
 	c := startPost(t, url, batch, session...)
 	server.Say(server.Await(wire.Data).Exchange, "["+one+","+other+"]")
@@ -104,13 +104,13 @@ func TestBatchIsAnsweredWholeOrInParts(t *testing.T) {
 func TestModernRequestsAreValidatedForTheServer(t *testing.T) {
 	url, conns := listening(t)
 	list := startModern(t, url, "1", "tools/list")
-	server := next(t, conns)
-	server.Say(server.Await(wire.Data).Exchange, result("1",
+	server := mcptest.Take(t, conns)
+	server.Say(server.Await(wire.Data).Exchange, mcptest.Result("1",
 		`{"tools":[{"name":"sql","inputSchema":{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}}]}`))
 	require.Equal(t, http.StatusOK, list.status())
 
 	sql := func(headers ...string) *call {
-		return startPost(t, url, request("2", "tools/call", `{"name":"sql","arguments":{"region":"eu"},`+modernMeta+"}"),
+		return startPost(t, url, mcptest.Request("2", "tools/call", `{"name":"sql","arguments":{"region":"eu"},`+mcptest.ModernMeta+"}"),
 			append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call"}, headers...)...)
 	}
 	for name, refused := range map[string]struct {
@@ -121,7 +121,7 @@ func TestModernRequestsAreValidatedForTheServer(t *testing.T) {
 		"wrong version": {startModern(t, url, "2", "tools/list", "Mcp-Protocol-Version", "2025-11-25"), "-32020"},
 		"no name":       {sql("Mcp-Param-Region", "eu"), "-32020"},
 		"wrong param":   {sql("Mcp-Name", "sql", "Mcp-Param-Region", "us"), "-32020"},
-		"no _meta":      {startPost(t, url, request("2", "tools/list", ""), "Mcp-Protocol-Version", "2026-07-28"), "-32602"},
+		"no _meta":      {startPost(t, url, mcptest.Request("2", "tools/list", ""), "Mcp-Protocol-Version", "2026-07-28"), "-32602"},
 		"not JSON":      {startPost(t, url, "{"), "-32700"},
 		"no message":    {startPost(t, url, "{}"), "-32600"},
 	} {
@@ -139,7 +139,7 @@ func TestModernRequestsAreValidatedForTheServer(t *testing.T) {
 func TestClosingAModernStreamCancelsItsRequest(t *testing.T) {
 	url, conns := listening(t)
 	c := startModern(t, url, "0", "subscriptions/listen")
-	server := next(t, conns)
+	server := mcptest.Take(t, conns)
 	exchange := server.Await(wire.Data).Exchange
 	c.cancel()
 	assert.Equal(t, exchange, server.Await(wire.Done).Exchange)
@@ -148,15 +148,15 @@ func TestClosingAModernStreamCancelsItsRequest(t *testing.T) {
 
 func TestServerTakesOverAResponse(t *testing.T) {
 	url, conns := listening(t)
-	session, server := openSession(t, url), next(t, conns)
-	c := startPost(t, url, request("1", "ping", ""), session...)
+	session, server := openSession(t, url), mcptest.Take(t, conns)
+	c := startPost(t, url, mcptest.Request("1", "ping", ""), session...)
 	exchange := server.Await(wire.Data).Exchange
 	server.Send(wire.Frame{Kind: wire.Head, Exchange: exchange, HTTP: &wire.HTTP{Status: 429, Header: http.Header{"Retry-After": {"3"}}}})
 	server.Say(exchange, "slow down")
 	server.Send(wire.Frame{Kind: wire.Done, Exchange: exchange})
 	assert.Equal(t, []any{429, "3", "slow down"}, []any{c.status(), c.header("Retry-After"), c.body()})
 
-	c = startPost(t, url, request("2", "ping", ""), session...)
+	c = startPost(t, url, mcptest.Request("2", "ping", ""), session...)
 	exchange = server.Await(wire.Data).Exchange
 	server.Say(exchange, progress)
 	server.Send(wire.Frame{Kind: wire.Done, Exchange: exchange, Exit: &wire.Exit{}})
@@ -168,34 +168,34 @@ func TestServerTakesOverAResponse(t *testing.T) {
 func TestServerDeathFailsOpenCallsAndTheNextRequestRedials(t *testing.T) {
 	url, conns := listening(t)
 	c := startModern(t, url, "1", "tools/list")
-	server := next(t, conns)
+	server := mcptest.Take(t, conns)
 	server.Await(wire.Data)
 	server.Send(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Code: 137}})
 	assert.Equal(t, http.StatusBadGateway, c.status())
 	assert.Contains(t, c.body(), "exit status 137")
 	startModern(t, url, "2", "tools/list")
-	assert.Contains(t, next(t, conns).Line(), `"id":2`)
+	assert.Contains(t, mcptest.Take(t, conns).Line(), `"id":2`)
 }
 
 func TestServerThatCannotStartIsABadGateway(t *testing.T) {
 	t.Parallel()
 	url := serve(t, &Listener{Dial: func(context.Context, wire.Sink) (wire.Sink, error) { return nil, errors.New("no") }})
-	assert.Equal(t, http.StatusBadGateway, startPost(t, url+Path, hello).status())
+	assert.Equal(t, http.StatusBadGateway, startPost(t, url+Path, mcptest.Initialize).status())
 }
 
 func TestSessionsAreBounded(t *testing.T) {
 	t.Parallel()
 	dial, conns := standIn(t)
 	url := serve(t, &Listener{Dial: dial, MaxSessions: 2}) + Path
-	busy, _ := openSession(t, url), next(t, conns)
+	busy, _ := openSession(t, url), mcptest.Take(t, conns)
 	require.Equal(t, http.StatusOK, start(t, http.MethodGet, url, "", busy...).status())
-	idle, idleServer := openSession(t, url), next(t, conns)
+	idle, idleServer := openSession(t, url), mcptest.Take(t, conns)
 
 	third := openSession(t, url)
 	idleServer.Await(wire.End)
-	assert.Equal(t, http.StatusNotFound, startPost(t, url, ready, idle...).status())
+	assert.Equal(t, http.StatusNotFound, startPost(t, url, mcptest.Initialized, idle...).status())
 	require.Equal(t, http.StatusOK, start(t, http.MethodGet, url, "", third...).status())
-	assert.Equal(t, http.StatusServiceUnavailable, startPost(t, url, hello).status())
+	assert.Equal(t, http.StatusServiceUnavailable, startPost(t, url, mcptest.Initialize).status())
 }
 
 func TestOldSSESessionLastsAsLongAsItsStream(t *testing.T) {
@@ -203,11 +203,11 @@ func TestOldSSESessionLastsAsLongAsItsStream(t *testing.T) {
 	root := strings.TrimSuffix(url, Path)
 	get := start(t, http.MethodGet, root+"/sse", "")
 	endpoint := root + strings.TrimSpace(strings.TrimPrefix(get.event(), endpointEvent))
-	assert.Equal(t, http.StatusAccepted, startPost(t, endpoint, hello).status())
-	assert.Equal(t, event(welcome), get.event())
+	assert.Equal(t, http.StatusAccepted, startPost(t, endpoint, mcptest.Initialize).status())
+	assert.Equal(t, event(mcptest.InitializeResult), get.event())
 	get.cancel()
-	next(t, conns).Await(wire.End)
-	assert.Equal(t, http.StatusNotFound, startPost(t, endpoint, ready).status())
+	mcptest.Take(t, conns).Await(wire.End)
+	assert.Equal(t, http.StatusNotFound, startPost(t, endpoint, mcptest.Initialized).status())
 }
 
 func TestForeignHostsAndOriginsAreRefused(t *testing.T) {
@@ -222,14 +222,14 @@ func TestForeignHostsAndOriginsAreRefused(t *testing.T) {
 		{"Host", "[::1]:80"}:                        http.StatusOK,
 		{"Origin", "http://localhost:6274"}:         http.StatusOK,
 	} {
-		assert.Equal(t, want, startPost(t, url, hello, header[:]...).status(), header)
+		assert.Equal(t, want, startPost(t, url, mcptest.Initialize, header[:]...).status(), header)
 	}
 }
 
 func TestOtherInterfacesAcceptPrivateNamesOnly(t *testing.T) {
 	ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)})
 	for host, allowed := range map[string]bool{"192.0.2.1:80": true, "mcp:80": true, "host.docker.internal": true, "evil.example": false} {
-		assert.Equal(t, allowed, foreign((&http.Request{Host: host}).WithContext(ctx)) == "", host)
+		assert.Equal(t, allowed, crossSiteProblem((&http.Request{Host: host}).WithContext(ctx)) == "", host)
 	}
 }
 

@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// proxy returns the root URL of a transparent listener, and what passes it.
+// proxy returns the root URL of a proxy, and what passes it.
 func proxy(t *testing.T, handler http.HandlerFunc) (string, <-chan *trace.Call) {
 	t.Helper()
 	t.Parallel()
@@ -30,8 +31,8 @@ func proxy(t *testing.T, handler http.HandlerFunc) (string, <-chan *trace.Call) 
 		}
 	}()
 	log := trace.NewLog(clock.Real(), func(e trace.Event) { events <- e })
-	dial := log.Tap(trace.Conn{}, Remote{URL: upstream(t, handler) + "/up"}.Dial, nil)
-	return serve(t, &Listener{Dial: dial, Transparent: true}), calls
+	dial := log.Tap(trace.Conn{}, Remote{URL: upstream(t, handler) + "/up"}.Relay, nil)
+	return serve(t, &Proxy{Dial: dial}), calls
 }
 
 func TestProxyFlushesHeadersCommentsAndEventsAtOnce(t *testing.T) {
@@ -56,59 +57,62 @@ func TestProxyFlushesHeadersCommentsAndEventsAtOnce(t *testing.T) {
 		assert.Equal(t, text, c.event())
 	}
 	c.cancel()
-	next(t, closed)
+	mcptest.Take(t, closed)
 }
 
 func TestProxyPassesSessionsCredentialsAndExpiryThrough(t *testing.T) {
 	const expired = `{"jsonrpc":"2.0","id":null,"error":{"code":-32001,"message":"Session not found"}}`
 	seen := make(chan http.Header, 10)
 	root, calls := proxy(t, func(w http.ResponseWriter, r *http.Request) {
-		if seen <- r.Header; bodyOf(r) != hello {
-			reject(w, http.StatusNotFound, []byte(expired))
+		seen <- r.Header
+		if bodyOf(r) != mcptest.Initialize {
+			writeJSON(w, http.StatusNotFound, []byte(expired))
 			return
 		}
 		w.Header().Set("Mcp-Session-Id", "s1")
-		reply(w, welcome)
+		reply(w, mcptest.InitializeResult)
 	})
 	session := openSession(t, root+Path)
 	assert.Equal(t, "s1", session[1])
-	opening := next(t, calls)
-	next(t, seen)
+	opening := mcptest.Take(t, calls)
+	mcptest.Take(t, seen)
 
-	c := startPost(t, root+Path, request("2", "tools/call", ""), append(session, "Authorization", "Bearer t", "Mcp-Param-X", "1")...)
+	c := startPost(t, root+Path, mcptest.Request("2", "tools/call", ""), append(session, "Authorization", "Bearer t", "Mcp-Param-X", "1")...)
 	assert.Equal(t, []any{http.StatusNotFound, expired}, []any{c.status(), c.body()})
-	h := next(t, seen)
+	h := mcptest.Take(t, seen)
 	assert.Equal(t, []string{"s1", "Bearer t", "1"}, []string{h.Get("Mcp-Session-Id"), h.Get("Authorization"), h.Get("Mcp-Param-X")})
-	failed := next(t, calls)
+	failed := mcptest.Take(t, calls)
 	assert.Equal(t, []any{"2", trace.Error, opening.Conn}, []any{failed.RequestID, failed.Outcome, failed.Conn})
 }
 
 func TestProxyKeepsAStatelessClientOnOneConnection(t *testing.T) {
 	root, calls := proxy(t, func(w http.ResponseWriter, r *http.Request) {
-		reply(w, result(wire.JSON([]byte(bodyOf(r))).Get("id").Raw, "{}"))
+		reply(w, mcptest.Result(wire.JSON([]byte(bodyOf(r))).Get("id").Raw, "{}"))
 	})
-	startPost(t, root+Path, hello).body()
-	startPost(t, root+Path, request("1", "ping", "")).body()
-	first, second := next(t, calls), next(t, calls)
+	startPost(t, root+Path, mcptest.Initialize).body()
+	startPost(t, root+Path, mcptest.Request("1", "ping", "")).body()
+	first, second := mcptest.Take(t, calls), mcptest.Take(t, calls)
 	assert.Equal(t, first.Conn, second.Conn)
 }
 
 func TestProxyNamesASessionWhoseHandshakeItNeverSaw(t *testing.T) {
-	root, calls := proxy(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, result("0", `{"serverInfo":{"name":"docs"}}`)) })
-	startPost(t, root+Path, hello).body()
-	startPost(t, root+Path, request("0", "ping", ""), "Mcp-Session-Id", "older").body()
-	next(t, calls)
-	assert.Equal(t, "docs", next(t, calls).Server)
+	root, calls := proxy(t, func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, mcptest.Result("0", `{"serverInfo":{"name":"docs"}}`))
+	})
+	startPost(t, root+Path, mcptest.Initialize).body()
+	startPost(t, root+Path, mcptest.Request("0", "ping", ""), "Mcp-Session-Id", "older").body()
+	mcptest.Take(t, calls)
+	assert.Equal(t, "docs", mcptest.Take(t, calls).Server)
 }
 
 func TestProxyLeavesBadRequestsToTheServer(t *testing.T) {
-	root, _ := proxy(t, func(w http.ResponseWriter, r *http.Request) { reject(w, http.StatusTeapot, []byte(bodyOf(r))) })
-	for _, body := range []string{"{", request("1", "x", "{"+modernMeta+"}"), strings.Repeat("x", 5<<20)} {
+	root, _ := proxy(t, func(w http.ResponseWriter, r *http.Request) { writeJSON(w, http.StatusTeapot, []byte(bodyOf(r))) })
+	for _, body := range []string{"{", mcptest.Request("1", "x", "{"+mcptest.ModernMeta+"}"), strings.Repeat("x", 5<<20)} {
 		c := startPost(t, root+Path, body)
 		assert.Equal(t, http.StatusTeapot, c.status())
 		assert.Len(t, c.body(), len(body))
 	}
-	assert.Equal(t, http.StatusForbidden, startPost(t, root+Path, hello, "Host", "evil.example").status())
+	assert.Equal(t, http.StatusForbidden, startPost(t, root+Path, mcptest.Initialize, "Host", "evil.example").status())
 }
 
 func TestProxyPointsTheOldEndpointAtItself(t *testing.T) {
@@ -116,7 +120,7 @@ func TestProxyPointsTheOldEndpointAtItself(t *testing.T) {
 	get := start(t, http.MethodGet, root+"/sse", "")
 	endpoint := strings.TrimSpace(strings.TrimPrefix(get.event(), endpointEvent))
 	require.True(t, strings.HasPrefix(endpoint, "/message?"), endpoint)
-	assert.Equal(t, http.StatusAccepted, startPost(t, root+endpoint, hello).status())
-	assert.Equal(t, event(welcome), get.event())
-	assert.Equal(t, trace.OK, next(t, calls).Outcome)
+	assert.Equal(t, http.StatusAccepted, startPost(t, root+endpoint, mcptest.Initialize).status())
+	assert.Equal(t, event(mcptest.InitializeResult), get.event())
+	assert.Equal(t, trace.OK, mcptest.Take(t, calls).Outcome)
 }

@@ -9,17 +9,17 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-var httpClient = sync.OnceValue(func() *http.Client {
+// NewTransport returns a transport that suits a Remote.
+func NewTransport() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.DisableCompression = true // a compressor holds events back
-	t.MaxIdleConns, t.MaxIdleConnsPerHost = maxInFlight, maxInFlight
-	return &http.Client{Transport: t, CheckRedirect: checkRedirect}
-})
+	t.MaxIdleConns, t.MaxIdleConnsPerHost = maxPosts, maxPosts
+	return t
+}
 
 // checkRedirect keeps a request at its origin: any header, and the body, may
 // hold a credential.
@@ -46,18 +46,18 @@ func sameOrigin(from, to *url.URL) bool {
 		(port(from) == port(to) || port(from) == "http:80" && port(to) == "https:443")
 }
 
-// request makes a request with the given headers, which it takes over.
-func (c *remoteConn) request(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+// do makes a request with the given headers, which it takes over.
+func (c *remoteConn) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
 	target := c.url
 	if method == http.MethodPost {
-		target = cmp.Or(c.postURL(), target)
+		target = cmp.Or(c.endpoint.Load(), target)
 	}
 	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	var resp *http.Response
 	if err == nil {
-		copyHeader(header, c.Header)
+		copyHeader(header, c.remote.Header)
 		req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
-		resp, err = httpClient().Do(req)
+		resp, err = c.client.Do(req)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL may hold a secret
@@ -68,25 +68,13 @@ func (c *remoteConn) request(ctx context.Context, method string, header http.Hea
 	return resp, nil
 }
 
-func (c *remoteConn) postURL() *url.URL {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.endpoint
-}
-
 func (c *remoteConn) setEndpoint(endpoint string) error {
 	u, err := c.url.Parse(endpoint)
 	if err != nil || !sameOrigin(c.url, u) {
 		return fmt.Errorf("%s asks for messages at another origin, where credentials do not follow", c.url.Host)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.endpoint = u
+	c.endpoint.Store(u)
 	return nil
-}
-
-func headOf(resp *http.Response) wire.Frame {
-	return wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: resp.StatusCode, Header: resp.Header}}
 }
 
 // readResponse gives the reader's sink a response's events, or its body.

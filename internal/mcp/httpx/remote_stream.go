@@ -21,17 +21,17 @@ const (
 	// reconnectAfter is the wait before a stream is opened again, unless the
 	// server names another.
 	reconnectAfter = time.Second
-	// endpointWithin bounds the wait for an HTTP+SSE server's first event.
-	endpointWithin = 10 * time.Second
+	// endpointTimeout bounds the wait for an HTTP+SSE server's first event.
+	endpointTimeout = 10 * time.Second
 )
 
 // get reads one GET stream to its end, from where the reader left off.
-func (c *remoteConn) get(ctx context.Context, events *eventReader) error {
-	h := c.header(nil)
+func (c *clientConn) get(ctx context.Context, events *eventReader) error {
+	h := c.sessionHeader()
 	if events.lastID != "" {
 		h.Set(mcp.HeaderLastEventID, events.lastID)
 	}
-	resp, err := c.request(ctx, http.MethodGet, h, nil)
+	resp, err := c.do(ctx, http.MethodGet, h, nil)
 	if err != nil {
 		return err
 	}
@@ -42,30 +42,37 @@ func (c *remoteConn) get(ctx context.Context, events *eventReader) error {
 	return events.read(resp.Body)
 }
 
-func (e *eventReader) pause(ctx context.Context) error {
+func (e *eventReader) waitToReconnect(ctx context.Context) error {
 	const shortest = 10 * time.Millisecond
 	return clock.Sleep(ctx, clock.Real(), max(cmp.Or(e.retry, reconnectAfter), shortest))
 }
 
 // listen keeps a legacy session's GET stream open, if the server has one.
-func (c *remoteConn) listen() {
-	events := &eventReader{emit: func(f wire.Frame) { c.heard(f, nil, c.toClient) }}
-	for !errors.Is(c.get(c.ctx, events), errNoStream) {
-		if events.pause(c.ctx) != nil {
+func (c *clientConn) listen() {
+	events := &eventReader{emit: func(f wire.Frame) { c.receive(f, 0, c.toClient) }}
+	for {
+		if err := c.get(c.ctx, events); errors.Is(err, errNoStream) {
+			return
+		}
+		if err := events.waitToReconnect(c.ctx); err != nil {
 			return
 		}
 	}
 }
 
 // resume follows a legacy stream that ended, with err, before its answer.
-func (c *remoteConn) resume(p *post, events *eventReader, err error) error {
+func (c *clientConn) resume(p *post, events *eventReader, err error) error {
 	const mostFailures = 3
-	resumable := events.lastID != "" && modernVersion(&p.message) == ""
+	resumable := events.lastID != "" && !p.message.Modern()
 	for failures := 0; resumable && failures < mostFailures && c.unanswered(p); {
-		if errors.Is(err, stream.ErrTooLarge) || errors.Is(err, errNoStream) || events.pause(p.ctx) != nil {
+		if errors.Is(err, stream.ErrTooLarge) || errors.Is(err, errNoStream) {
 			break
 		}
-		if err = c.get(p.ctx, events); err != nil {
+		if err := events.waitToReconnect(p.ctx); err != nil {
+			break
+		}
+		err = c.get(p.ctx, events)
+		if err != nil {
 			failures++
 		}
 	}
@@ -74,26 +81,26 @@ func (c *remoteConn) resume(p *post, events *eventReader, err error) error {
 
 // openSSE opens the stream of an HTTP+SSE server, and waits to be told where
 // to post. The connection then lasts as long as the stream.
-func (c *remoteConn) openSSE() error {
+func (c *clientConn) openSSE() error {
 	ctx, cancel := context.WithCancel(c.ctx)
-	timeout := time.AfterFunc(endpointWithin, cancel)
+	timeout := time.AfterFunc(endpointTimeout, cancel)
 	defer timeout.Stop()
 	opened := make(chan error, 1)
 	c.work.Go(func() {
 		defer cancel()
 		err := c.get(ctx, &eventReader{emit: func(f wire.Frame) {
 			if endpoint, ok := endpointOf(f); ok {
-				stream.Offer(opened, c.setEndpoint(endpoint))
+				stream.TrySend(opened, c.setEndpoint(endpoint))
 			}
-			c.heard(f, nil, c.toClient)
+			c.receive(f, 0, c.toClient)
 		}})
 		switch {
-		case c.postURL() != nil:
-			c.stop(failure{cmp.Or(err, errors.New("the server closed its event stream"))})
+		case c.overSSE():
+			c.fail(cmp.Or(err, errors.New("the server closed its event stream")))
 		case err == nil || ctx.Err() != nil:
-			stream.Offer(opened, fmt.Errorf("%w: no endpoint event came", errNoStream))
+			stream.TrySend(opened, fmt.Errorf("%w: no endpoint event came", errNoStream))
 		default:
-			stream.Offer(opened, err)
+			stream.TrySend(opened, err)
 		}
 	})
 	return <-opened

@@ -24,7 +24,7 @@ func oldServer() http.HandlerFunc {
 		case r.Method != http.MethodGet:
 			w.WriteHeader(http.StatusMethodNotAllowed)
 		default:
-			for writeEvents(w, "event: endpoint\r\ndata: /inbox?s=1\r\n\r\n"); ; writeEvents(w, event(welcome)) {
+			for writeEvents(w, "event: endpoint\r\ndata: /inbox?s=1\r\n\r\n"); ; writeEvents(w, event(mcptest.InitializeResult)) {
 				select {
 				case <-posted:
 				case <-r.Context().Done():
@@ -37,13 +37,13 @@ func oldServer() http.HandlerFunc {
 
 func TestRemoteSuppliesTheLegacySession(t *testing.T) {
 	url, conns := listening(t)
-	client := dialEnd(t, Remote{URL: url, Header: http.Header{"x-key": {"k"}}}.Dial)
-	for i, line := range []string{hello, ready, request("1", "ping", "")} { // pipelined, as from a file
+	client := mcptest.DialReal(t, Remote{URL: url, Header: http.Header{"x-key": {"k"}}}.Dial)
+	for i, line := range []string{mcptest.Initialize, mcptest.Initialized, mcptest.Request("1", "ping", "")} { // pipelined, as from a file
 		client.Say(uint64(i+1), line)
 	}
-	assert.JSONEq(t, welcome, client.Line())
-	server := next(t, conns)
-	assert.JSONEq(t, ready, server.Line())
+	assert.JSONEq(t, mcptest.InitializeResult, client.Line())
+	server := mcptest.Take(t, conns)
+	assert.JSONEq(t, mcptest.Initialized, server.Line())
 
 	got := map[string]wire.Frame{}
 	for range 2 {
@@ -51,29 +51,29 @@ func TestRemoteSuppliesTheLegacySession(t *testing.T) {
 		got[f.HTTP.Method] = f
 		assert.Equal(t, []string{"2025-11-25", "k"}, []string{f.HTTP.Header.Get("Mcp-Protocol-Version"), f.HTTP.Header.Get("X-Key")})
 	}
-	changed := request("", "notifications/tools/list_changed", "")
+	changed := mcptest.Request("", "notifications/tools/list_changed", "")
 	client.Send(wire.Frame{Kind: wire.End}) // which waits for the answer
 	server.Say(got[http.MethodGet].Exchange, changed)
 	assert.Equal(t, changed, client.Line())
-	server.Say(got[http.MethodPost].Exchange, result("1", "{}"))
-	assert.Equal(t, wire.Frame{Data: []byte(result("1", "{}")), Exchange: 3}, client.Await(wire.Data))
+	server.Say(got[http.MethodPost].Exchange, mcptest.Result("1", "{}"))
+	assert.Equal(t, wire.Frame{Data: []byte(mcptest.Result("1", "{}")), Exchange: 3}, client.Await(wire.Data))
 	assert.Equal(t, &wire.Exit{}, client.Await(wire.End).Exit)
 	assert.Equal(t, http.MethodDelete, server.Await(wire.Head).HTTP.Method)
 }
 
 func TestRemoteMirrorsModernHeadersAndCancelsByClosing(t *testing.T) {
 	url, conns := listening(t)
-	client := dialEnd(t, Remote{URL: url}.Dial)
-	client.Say(1, request("1", "tools/list", "{"+modernMeta+"}"))
-	server := next(t, conns)
-	server.Say(server.Await(wire.Data).Exchange, result("1",
+	client := mcptest.DialReal(t, Remote{URL: url}.Dial)
+	client.Say(1, mcptest.Request("1", "tools/list", "{"+mcptest.ModernMeta+"}"))
+	server := mcptest.Take(t, conns)
+	server.Say(server.Await(wire.Data).Exchange, mcptest.Result("1",
 		`{"tools":[{"name":"é","inputSchema":{"type":"object","properties":{"n":{"type":"integer","x-mcp-header":"N"}}}}]}`))
 	client.Line()
 
-	client.Say(2, request("2", "tools/call", `{"name":"é","arguments":{"n":42},`+modernMeta+"}"))
+	client.Say(2, mcptest.Request("2", "tools/call", `{"name":"é","arguments":{"n":42},`+mcptest.ModernMeta+"}"))
 	asked := server.Await(wire.Data)
 	assert.Equal(t, []string{"=?base64?w6k=?=", "42"}, []string{asked.HTTP.Header.Get("Mcp-Name"), asked.HTTP.Header.Get("Mcp-Param-N")})
-	client.Say(0, request("", "notifications/cancelled", `{"requestId":2}`))
+	client.Say(0, mcptest.Request("", "notifications/cancelled", `{"requestId":2}`))
 	assert.Equal(t, wire.Frame{Kind: wire.Done, Exchange: asked.Exchange}, server.Next())
 	assert.Equal(t, wire.Exit{}, client.Close())
 }
@@ -81,24 +81,24 @@ func TestRemoteMirrorsModernHeadersAndCancelsByClosing(t *testing.T) {
 func TestRemoteSpeaksOldSSEWhenToldOrRefused(t *testing.T) {
 	t.Parallel()
 	for _, told := range []bool{true, false} {
-		client := dialEnd(t, Remote{URL: upstream(t, oldServer()), SSE: told}.Dial)
-		client.Say(1, hello)
-		assert.JSONEq(t, welcome, client.Line())
+		client := mcptest.DialReal(t, Remote{URL: upstream(t, oldServer()), SSE: told}.Dial)
+		client.Say(1, mcptest.Initialize)
+		assert.JSONEq(t, mcptest.InitializeResult, client.Line())
 		assert.Equal(t, wire.Exit{}, client.Close())
 	}
 }
 
 func TestRemoteResumesAStreamThatClosedEarly(t *testing.T) {
 	t.Parallel()
-	client := dialEnd(t, Remote{URL: upstream(t, func(w http.ResponseWriter, r *http.Request) {
+	client := mcptest.DialReal(t, Remote{URL: upstream(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Last-Event-ID") == "e1" {
-			writeEvents(w, event(welcome))
+			writeEvents(w, event(mcptest.InitializeResult))
 		} else {
 			writeEvents(w, "id: e1\nretry: 10\ndata:\n\n")
 		}
 	})}.Dial)
-	client.Say(5, hello)
-	assert.Equal(t, wire.Frame{Data: []byte(welcome), Exchange: 5}, client.Await(wire.Data))
+	client.Say(5, mcptest.Initialize)
+	assert.Equal(t, wire.Frame{Data: []byte(mcptest.InitializeResult), Exchange: 5}, client.Await(wire.Data))
 }
 
 func TestCredentialsNeverFollowToAnotherOrigin(t *testing.T) {
@@ -115,15 +115,15 @@ func TestCredentialsNeverFollowToAnotherOrigin(t *testing.T) {
 		case "/mcp":
 			http.Redirect(w, r, "/mcp/", http.StatusTemporaryRedirect)
 		default:
-			reply(w, result("0", wire.Quote(r.Header.Get("X-Key"))))
+			reply(w, mcptest.Result("0", wire.Quote(r.Header.Get("X-Key"))))
 		}
 	})
 	dial := func(path string) *mcptest.Peer {
-		client := dialEnd(t, Remote{URL: url + path, Header: http.Header{"X-Key": {"k"}}, SSE: path == "/sse"}.Dial)
-		client.Say(1, hello)
+		client := mcptest.DialReal(t, Remote{URL: url + path, Header: http.Header{"X-Key": {"k"}}, SSE: path == "/sse"}.Dial)
+		client.Say(1, mcptest.Initialize)
 		return client
 	}
-	assert.Equal(t, result("0", `"k"`), dial("/mcp").Line())
+	assert.Equal(t, mcptest.Result("0", `"k"`), dial("/mcp").Line())
 	for _, path := range []string{"/away", "/sse"} {
 		assert.Contains(t, dial(path).Await(wire.End).Exit.Reason, "credentials do not follow")
 	}
@@ -132,32 +132,68 @@ func TestCredentialsNeverFollowToAnotherOrigin(t *testing.T) {
 
 func TestOAuthDemandNamesTheWaysRoundIt(t *testing.T) {
 	t.Parallel()
-	client := dialEnd(t, Remote{URL: upstream(t, func(w http.ResponseWriter, _ *http.Request) {
+	client := mcptest.DialReal(t, Remote{URL: upstream(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="/.well-known/oauth-protected-resource"`)
 		w.WriteHeader(http.StatusUnauthorized)
 	})}.Dial)
-	client.Say(1, hello)
+	client.Say(1, mcptest.Initialize)
 	assert.Regexp(t, "OAuth login.*Authorization header.*fixture", client.Await(wire.End).Exit.Reason)
 }
 
 func TestUnreachableServerIsNamedWithoutItsURLsSecrets(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { reply(w, welcome) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { reply(w, mcptest.InitializeResult) }))
 	remote := Remote{URL: server.URL + "/mcp?key=CANARY"}
-	established := dialEnd(t, remote.Dial)
-	established.Say(1, hello)
+	established := mcptest.DialReal(t, remote.Dial)
+	established.Say(1, mcptest.Initialize)
 	established.Await(wire.Done)
 	server.Close()
 
-	established.Say(2, request("1", "ping", ""))
+	established.Say(2, mcptest.Request("1", "ping", ""))
 	assert.NotContains(t, string(established.Await(wire.Stderr).Data), "CANARY")
 	assert.Equal(t, http.StatusBadGateway, established.Await(wire.Head).HTTP.Status)
 
-	fresh := dialEnd(t, remote.Dial)
-	fresh.Say(1, hello)
+	fresh := mcptest.DialReal(t, remote.Dial)
+	fresh.Say(1, mcptest.Initialize)
 	reason := fresh.Await(wire.End).Exit.Reason
 	assert.Contains(t, reason, "no answer from "+server.Listener.Addr().String())
 	assert.NotContains(t, reason, "CANARY")
 
 	require.Error(t, Remote{URL: "localhost:8080"}.Check())
+}
+
+func TestCancellingOneRequestOfABatchKeepsTheOthers(t *testing.T) {
+	url, conns := listening(t)
+	client := mcptest.DialReal(t, Remote{URL: url}.Dial)
+	client.Say(1, mcptest.Initialize)
+	client.Line()
+	server := mcptest.Take(t, conns)
+	client.Say(2, "["+mcptest.Request("1", "ping", "")+","+mcptest.Request("2", "ping", "")+"]")
+	batch := server.Await(wire.Data)
+	client.Say(3, cancellation)
+	assert.Equal(t, cancellation, server.Line())
+	server.Say(batch.Exchange, mcptest.Result("2", "{}"))
+	assert.Equal(t, mcptest.Result("2", "{}"), client.Line())
+}
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestBothDialersMakeTheirRequestsThroughTheTransport(t *testing.T) {
+	t.Parallel()
+	remote := Remote{
+		URL: upstream(t, func(w http.ResponseWriter, r *http.Request) {
+			reply(w, mcptest.Result("0", wire.Quote(r.Header.Get("Authorization"))))
+		}),
+		Transport: roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			r = r.Clone(r.Context())
+			r.Header.Set("Authorization", "Bearer t")
+			return http.DefaultTransport.RoundTrip(r)
+		}),
+	}
+	client := mcptest.DialReal(t, remote.Dial)
+	client.Say(1, mcptest.Initialize)
+	assert.Equal(t, mcptest.Result("0", `"Bearer t"`), client.Line())
+	assert.Equal(t, mcptest.Result("0", `"Bearer t"`), startPost(t, serve(t, &Proxy{Dial: remote.Relay})+Path, mcptest.Initialize).body())
 }

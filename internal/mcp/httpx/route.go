@@ -2,134 +2,104 @@ package httpx
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // receive takes the server's frames, and finds the response that each belongs in.
-func (s *session) receive(f wire.Frame) {
-	x := s.numbered(f.Exchange)
+func (c *serverConn) receive(f wire.Frame) {
+	x := c.numbered(f.Exchange)
 	switch {
 	case f.Kind == wire.Stderr:
-		s.listener.stderr.Write(f.Data)
+		c.pool.stderr.Write(f.Data)
 	case x != nil && f.Kind == wire.Head && f.HTTP != nil:
-		if s.listener.Transparent && x.opens() && f.HTTP.Status < http.StatusMultipleChoices {
-			s.rename(cmp.Or(f.HTTP.Header.Get(mcp.HeaderSessionID), statelessKey))
-		}
-		x.takeOver(f.HTTP, s.listener.Transparent)
-	case x != nil && x.taken.Load() && f.Kind != wire.Done:
-		if !s.listener.Transparent {
-			s.learn(x, &f)
-		}
+		x.takeOver(x.onHead(f.HTTP))
+	case x != nil && x.takenOver.Load() && f.Kind != wire.Done:
+		x.onData(f.Data)
 		x.pass(f)
 	default:
-		s.join(f)
-	}
-}
-
-func (s *session) learn(x *exchange, f *wire.Frame) {
-	if s.shared && x.message().Method == string(mcp.MethodToolsList) {
-		s.mirror.learn(wire.JSON(f.Data).Get("result"))
+		c.joinAndRoute(f)
 	}
 }
 
 // route takes whole frames that no Head has claimed.
-func (s *session) route(f wire.Frame) {
-	x := s.numbered(f.Exchange)
+func (c *serverConn) route(f wire.Frame) {
+	own := c.numbered(f.Exchange)
 	switch {
 	case f.Kind == wire.End:
-		s.serverEnded(f.Ending())
-	case f.Kind == wire.Done && x != nil:
-		x.finish(f.Exit != nil)
-	case f.Kind == wire.Aside && x != nil:
-		x.deliver(f, nil, false)
+		c.serverEnded(f.Ending())
+	case f.Kind == wire.Done && own != nil:
+		own.finish(f.Exit != nil)
+	case f.Kind == wire.Aside && own != nil:
+		own.deliver(f, nil, false)
 	case f.Kind == wire.Data:
 		msgs, _ := wire.Parse(f.Data)
-		if x, last := s.choose(x, f, msgs); x != nil {
-			s.learn(x, &f)
+		x, last := c.choose(f, msgs)
+		if x != nil {
+			x.onData(f.Data)
 			x.deliver(f, &msgs[0], last)
 		}
 	}
 }
 
 // choose returns the exchange that is to carry a frame, and whether the frame
-// is its last. It is the frame's own if that is still open for it.
-func (s *session) choose(own *exchange, f wire.Frame, msgs []wire.Message) (x *exchange, last bool) {
-	const mostHeld = 256
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// is its last. It is the frame's own if that still awaits a reply.
+func (c *serverConn) choose(f wire.Frame, msgs []wire.Message) (x *exchange, last bool) {
+	const largestBacklog = 256
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	m := &msgs[0]
+	request := c.requests.FirstOn(f.Exchange)
+	// Among modern clients an id says nothing of whose reply it is.
+	if f.Exchange == 0 && m.Type == wire.Response && !c.shared {
+		request = c.requests.Answered(0, m.ID)
+	}
 	switch {
-	case own != nil && len(own.waiting) > 0:
-		x = own
-	case s.shared && f.Exchange != 0, m.Type == wire.Invalid:
+	case request != nil:
+		return request.Value, c.answerLocked(request.Exchange, msgs)
+	case m.Type == wire.Invalid, c.shared && f.Exchange != 0:
 		return nil, false
-	case m.Type == wire.Response:
-		if f.Exchange == 0 {
-			x = s.asker(m.ID)
-		}
-		if x == nil { // only the stream of HTTP+SSE carries answers
-			return s.find(func(x *exchange) bool { return x.endpoint != "" }), false
-		}
-	default:
-		if x = s.carrier(m); x == nil && !s.shared {
-			s.backlog = append(s.backlog[max(len(s.backlog)-mostHeld+1, 0):], f)
-		}
-		return x, false
+	case m.Type == wire.Response: // only the stream of HTTP+SSE carries these
+		return c.findLocked(func(x *exchange) bool { return x.endpoint != "" }), false
 	}
-	for i := range msgs {
-		if msgs[i].Type == wire.Response && len(x.waiting) > 0 {
-			// A reply under an id that was never sent still uses up a request.
-			at := max(slices.Index(x.waiting, msgs[i].ID), 0)
-			x.waiting = slices.Delete(x.waiting, at, at+1)
-		}
+	x = c.streamForLocked(m)
+	if x == nil && !c.shared {
+		c.backlog = append(c.backlog[max(len(c.backlog)-largestBacklog+1, 0):], f)
 	}
-	return x, len(x.waiting) == 0
+	return x, false
 }
 
-// carrier picks a stream for a message that is tied to no request. Like asker
-// and find, it needs s.mu held.
-func (s *session) carrier(m *wire.Message) *exchange {
-	if s.shared && len(s.open) != 1 { // it could be for any client
+// answerLocked takes the requests that msgs answer out of an exchange, and reports whether none is left.
+func (c *serverConn) answerLocked(number uint64, msgs []wire.Message) bool {
+	for i := range msgs {
+		if msgs[i].Type == wire.Response {
+			// A reply under an id that was never sent still uses up a request.
+			c.requests.Remove(cmp.Or(c.requests.Find(number, msgs[i].ID), c.requests.FirstOn(number)))
+		}
+	}
+	return c.requests.FirstOn(number) == nil
+}
+
+// streamForLocked picks a stream for a message that is tied to no request.
+func (c *serverConn) streamForLocked(m *wire.Message) *exchange {
+	if c.shared && len(c.open) != 1 { // it could be for any client
 		return nil
 	}
-	call := s.find(func(x *exchange) bool { return len(x.waiting) > 0 && x.takesStream && !x.taken.Load() })
-	stream := s.find(func(x *exchange) bool { return x.listening })
+	call := c.findLocked(func(x *exchange) bool {
+		return c.requests.FirstOn(x.number) != nil && x.takesStream && !x.takenOver.Load()
+	})
+	get := c.findLocked(func(x *exchange) bool { return x.listening })
 	if strings.HasSuffix(m.Method, "/list_changed") || m.Method == "notifications/resources/updated" {
-		return cmp.Or(stream, call)
+		return cmp.Or(get, call)
 	}
-	return cmp.Or(call, stream) // most likely it is about the call, and must not overtake the answer
+	return cmp.Or(call, get) // most likely it is about the call, and must not overtake the answer
 }
 
-func (s *session) asker(id string) *exchange {
-	return cmp.Or(
-		s.find(func(x *exchange) bool { return slices.Contains(x.waiting, id) }),
-		s.find(func(x *exchange) bool { return slices.Contains(x.waiting, wire.RetypedID(id)) }))
-}
-
-func (s *session) find(match func(*exchange) bool) *exchange {
-	if i := slices.IndexFunc(s.open, match); i >= 0 {
-		return s.open[i]
+func (c *serverConn) findLocked(match func(*exchange) bool) *exchange {
+	if i := slices.IndexFunc(c.open, match); i >= 0 {
+		return c.open[i]
 	}
 	return nil
-}
-
-func (s *session) serverEnded(exit *wire.Exit) {
-	s.mu.Lock()
-	again := s.exit != nil
-	s.exit = exit
-	s.mu.Unlock()
-	if again {
-		return
-	}
-	s.listener.forget(s)
-	for _, x := range s.exchanges() {
-		x.serverEnded(exit)
-	}
-	close(s.ended)
 }

@@ -7,12 +7,9 @@ import (
 
 // An outputPipe reads what a server writes. No process can leave the job, so
 // the pipe ends with it and there is no waiting to stop.
-type outputPipe struct{ *os.File }
+type outputPipe struct{ file *os.File }
 
-func newOutputPipe() (*outputPipe, *os.File, error) {
-	r, w, err := os.Pipe()
-	return &outputPipe{r}, w, err
-}
+func (p *outputPipe) Read(b []byte) (int, error) { return p.file.Read(b) }
 
 func (*outputPipe) stopWaiting() {}
 

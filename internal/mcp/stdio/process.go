@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -43,31 +41,13 @@ func (p Process) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 		return nil, err
 	}
 	if !p.Partial {
-		toClient = wholeLines(toClient, func() { c.abort(stream.ErrTooLarge) })
+		toClient = wholeLines(toClient, func() { stream.TrySend(c.failure, stream.ErrTooLarge) })
 	}
 	go c.run(ctx, toClient)
 	return c.send, nil
 }
 
-// A child is a running Process.
-type child struct {
-	cmd            *exec.Cmd
-	group          *group
-	stdin          *os.File
-	stdout, stderr *outputPipe
-	debt           debt
-
-	writing sync.Mutex
-	input   lineWriter
-
-	// closed, signals and failure tell the supervisor to end the server.
-	closed    chan struct{}
-	closeOnce sync.Once
-	signals   chan string
-	failure   chan error
-}
-
-func (p Process) start() (_ *child, err error) {
+func (p Process) start() (*child, error) {
 	if len(p.Argv) == 0 {
 		return nil, errors.New("the server has no command")
 	}
@@ -80,14 +60,15 @@ func (p Process) start() (_ *child, err error) {
 	// With pipes of our own, Wait returns when the server exits, whoever
 	// still holds them open.
 	theirIn, stdin, inErr := os.Pipe()
-	stdout, theirOut, outErr := newOutputPipe()
-	stderr, theirErr, errErr := newOutputPipe()
+	stdout, theirOut, outErr := os.Pipe()
+	stderr, theirErr, errErr := os.Pipe()
 	defer closeAll(theirIn, theirOut, theirErr)
 	c := &child{
-		cmd: cmd, stdin: stdin, stdout: stdout, stderr: stderr, input: lineWriter{w: stdin},
+		cmd: cmd, stdin: stdin, stdout: &outputPipe{file: stdout}, stderr: &outputPipe{file: stderr}, input: lineWriter{w: stdin},
 		closed: make(chan struct{}), signals: make(chan string, 4), failure: make(chan error, 1),
 	}
-	if err = cmp.Or(inErr, outErr, errErr); err == nil {
+	err := cmp.Or(inErr, outErr, errErr)
+	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
 		c.group, err = startGroup(cmd)
 	}
@@ -128,53 +109,8 @@ func startError(command string, err error) error {
 	return fmt.Errorf("%s: %w", command, err)
 }
 
-func closeAll(files ...io.Closer) {
+func closeAll(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close()
 	}
-}
-
-func (c *child) send(f wire.Frame) {
-	switch {
-	case f.Kind == wire.Data:
-		c.writing.Lock()
-		defer c.writing.Unlock()
-		c.debt.sent(f)
-		// A server that has closed its input is heard from when it exits.
-		_ = c.input.write(f)
-	case f.Kind == wire.End && f.Exit != nil && f.Exit.Signal != "":
-		stream.Offer(c.signals, f.Exit.Signal)
-	case f.Kind == wire.End:
-		c.closeOnce.Do(func() { close(c.closed) })
-	}
-}
-
-func (c *child) abort(err error) { stream.Offer(c.failure, err) }
-
-// offer sends on a channel unless it is full.
-// run passes on all that the server writes, and then its End.
-func (c *child) run(ctx context.Context, toClient wire.Sink) {
-	var readers sync.WaitGroup
-	readers.Go(func() {
-		readLines(c.stdout, func(f wire.Frame) {
-			c.debt.delivering.Store(true)
-			toClient(f)
-			c.debt.received(f)
-			c.debt.delivering.Store(false)
-		})
-		// A server that has closed its output can answer no more.
-		c.debt.void.Store(true)
-		c.send(wire.Frame{Kind: wire.End})
-	})
-	readers.Go(func() {
-		_ = stream.ReadChunks(c.stderr, func(chunk []byte) { toClient(wire.Frame{Kind: wire.Stderr, Data: chunk}) })
-	})
-	exit := c.supervise(ctx)
-	closeAll(c.stdin)
-	exit.Leftover = c.group.finish()
-	c.stdout.stopWaiting()
-	c.stderr.stopWaiting()
-	readers.Wait()
-	closeAll(c.stdout, c.stderr)
-	toClient(wire.Frame{Kind: wire.End, Exit: &exit})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -25,8 +26,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// stubborn starts a grandchild that ignores SIGTERM and holds stdout, and prints its pid.
-const stubborn = `sh -c 'trap "" TERM; echo $$; exec sleep 600' &`
+// startGrandchild starts a grandchild that ignores SIGTERM and holds stdout, and prints its pid.
+const startGrandchild = `sh -c 'trap "" TERM; echo $$; exec sleep 600' &`
 
 func shell(script string) Process {
 	return Process{Argv: []string{"sh", "-c", script}, Env: []string{"PATH=/usr/bin:/bin"}}
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 		_, _ = Serve(context.Background(), os.Stdin, os.Stdout, os.Stderr, shell(script).Dial)
 		return
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func requireGone(t *testing.T, pid string) {
@@ -50,13 +51,13 @@ func requireGone(t *testing.T, pid string) {
 			return bytes.Contains(stat, []byte(") Z ")) // dead, in a container that reaps nothing
 		}
 		return exec.Command("sh", "-c", "kill -0 "+pid).Run() != nil
-	}, patient, 20*time.Millisecond)
+	}, mcptest.Patience, 20*time.Millisecond)
 }
 
 func TestAnyBytesPassThroughUnchanged(t *testing.T) {
 	t.Parallel()
 	piece := rapid.OneOf(rapid.SliceOf(rapid.Byte()), rapid.Map(rapid.SampledFrom([]string{
-		"\n", "\r\n", wire.BOM, "\xe6", "\xbc\xa2", hello, welcome, strings.Repeat("x", 70000),
+		"\n", "\r\n", wire.BOM, "\xe6", "\xbc\xa2", mcptest.Initialize, mcptest.InitializeResult, strings.Repeat("x", 70000),
 	}), func(s string) []byte { return []byte(s) }))
 	rapid.Check(t, func(rt *rapid.T) {
 		pieces := rapid.SliceOfN(piece, 0, 12).Draw(rt, "pieces")
@@ -79,7 +80,7 @@ func TestAnyBytesPassThroughUnchanged(t *testing.T) {
 
 func TestLinesArriveWholeAndAsWritten(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(`printf 'ready v1\n{"status":200}\n\357\273\277{}\r\n\346'; sleep 0.02; printf '\274\242\377\n'`).Dial)
+	server := mcptest.DialReal(t, shell(`printf 'ready v1\n{"status":200}\n\357\273\277{}\r\n\346'; sleep 0.02; printf '\274\242\377\n'`).Dial)
 	for _, want := range []string{"ready v1", `{"status":200}`, wire.BOM + "{}\r", "漢\xff"} {
 		assert.Equal(t, want, server.Line())
 	}
@@ -87,7 +88,7 @@ func TestLinesArriveWholeAndAsWritten(t *testing.T) {
 
 func TestLargeMessagesPassBothWays(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, Process{Argv: []string{"cat"}}.Dial)
+	server := mcptest.DialReal(t, Process{Argv: []string{"cat"}}.Dial)
 	for _, size := range []int{70000, 5 << 20, 64 << 20} {
 		line := bytes.Repeat([]byte("x"), size)
 		server.Send(wire.Frame{Data: line})
@@ -96,13 +97,13 @@ func TestLargeMessagesPassBothWays(t *testing.T) {
 }
 
 func TestEndlessLineEndsTheServerWithANamedError(t *testing.T) {
-	server := dialEnd(t, Process{Argv: []string{"cat", "/dev/zero"}}.Dial)
+	server := mcptest.DialReal(t, Process{Argv: []string{"cat", "/dev/zero"}}.Dial)
 	assert.Equal(t, stream.ErrTooLarge.Error(), server.Await(wire.End).Exit.Reason)
 }
 
 func TestPartialOutputIsNotHeldUp(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, Process{Argv: []string{"cat"}, Partial: true}.Dial)
+	server := mcptest.DialReal(t, Process{Argv: []string{"cat"}, Partial: true}.Dial)
 	server.Send(wire.Frame{Data: []byte("no newline"), Partial: true})
 	assert.Equal(t, wire.Frame{Data: []byte("no newline"), Partial: true}, server.Await(wire.Data))
 }
@@ -112,7 +113,7 @@ func TestUnreadStderrDoesNotStallTheSession(t *testing.T) {
 	unread, errOut := io.Pipe()
 	defer unread.Close()
 	var out bytes.Buffer
-	_, err := Serve(t.Context(), strings.NewReader(hello+"\n"), &out, errOut, shell(`head -c 4000000 /dev/zero >&2; echo answer`).Dial)
+	_, err := Serve(t.Context(), strings.NewReader(mcptest.Initialize+"\n"), &out, errOut, shell(`head -c 4000000 /dev/zero >&2; echo answer`).Dial)
 	require.NoError(t, err)
 	assert.Equal(t, "answer\n", out.String())
 }
@@ -120,16 +121,16 @@ func TestUnreadStderrDoesNotStallTheSession(t *testing.T) {
 func TestStderrReachesAReaderWhole(t *testing.T) {
 	t.Parallel()
 	var errOut bytes.Buffer
-	_, err := Serve(t.Context(), strings.NewReader(hello+"\n"), io.Discard, &errOut, shell(`head -c 4000000 /dev/zero >&2`).Dial)
+	_, err := Serve(t.Context(), strings.NewReader(mcptest.Initialize+"\n"), io.Discard, &errOut, shell(`head -c 4000000 /dev/zero >&2`).Dial)
 	require.NoError(t, err)
 	assert.Equal(t, 4000000, errOut.Len())
 }
 
 func TestDeathKeepsTheFragmentAndIsNoticedDespiteAGrandchild(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(stubborn+`read call; printf '{"jsonrpc":"2.0","id":3,"res'; exit 137`).Dial)
+	server := mcptest.DialReal(t, shell(startGrandchild+`read call; printf '{"jsonrpc":"2.0","id":3,"res'; exit 137`).Dial)
 	grandchild := server.Line()
-	server.Say(0, request("3", "tools/call", ""))
+	server.Say(0, mcptest.Request("3", "tools/call", ""))
 	assert.Equal(t, wire.Frame{Data: []byte(`{"jsonrpc":"2.0","id":3,"res`), Partial: true}, server.Await(wire.Data))
 	assert.Equal(t, &wire.Exit{Code: 137, Leftover: true}, server.Await(wire.End).Exit)
 	requireGone(t, grandchild)
@@ -140,7 +141,7 @@ func TestDeathIsNoticedWhenAProcessOutsideTheGroupHoldsStdout(t *testing.T) {
 	if _, err := exec.LookPath("setsid"); err != nil {
 		t.Skip("needs setsid")
 	}
-	server := dialEnd(t, shell(`setsid sh -c 'echo $$; exec sleep 60' & read go; echo last`).Dial)
+	server := mcptest.DialReal(t, shell(`setsid sh -c 'echo $$; exec sleep 60' & read go; echo last`).Dial)
 	pid, err := strconv.Atoi(server.Line())
 	require.NoError(t, err)
 	escaped, _ := os.FindProcess(pid)
@@ -152,7 +153,7 @@ func TestDeathIsNoticedWhenAProcessOutsideTheGroupHoldsStdout(t *testing.T) {
 
 func TestCloseEscalatesUntilTheWholeGroupIsGone(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(`trap "" TERM; `+stubborn+` while :; do echo chatter >&2; sleep 0.2; done`).Dial)
+	server := mcptest.DialReal(t, shell(`trap "" TERM; `+startGrandchild+` while :; do echo chatter >&2; sleep 0.2; done`).Dial)
 	grandchild := server.Line()
 	exit := server.Close()
 	assert.Equal(t, "SIGKILL", exit.Signal)
@@ -160,25 +161,35 @@ func TestCloseEscalatesUntilTheWholeGroupIsGone(t *testing.T) {
 	requireGone(t, grandchild)
 }
 
-func TestCloseWaitsForAnswersThatAreOwed(t *testing.T) {
+func TestCloseWaitsForPendingReplies(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(`cat >/dev/null; sleep 3; echo '`+result("1", "{}")+`'`).Dial)
-	server.Say(0, request("1", "tools/call", ""))
+	server := mcptest.DialReal(t, shell(`cat >/dev/null; sleep 3; echo '`+mcptest.Result("1", "{}")+`'`).Dial)
+	server.Say(0, mcptest.Request("1", "tools/call", ""))
 	server.Send(wire.Frame{Kind: wire.End})
-	assert.Equal(t, result("1", "{}"), server.Line())
+	assert.Equal(t, mcptest.Result("1", "{}"), server.Line())
 	assert.Equal(t, &wire.Exit{}, server.Await(wire.End).Exit)
+}
+
+func TestCloseWaitsForTheReplyToARequestWithoutALineEnd(t *testing.T) {
+	t.Parallel()
+	var out bytes.Buffer
+	server := shell(`cat >/dev/null; sleep 3; echo answer`)
+	server.Partial = true
+	exit, err := Relay(t.Context(), strings.NewReader(mcptest.Initialize), &out, io.Discard, server.Dial)
+	require.NoError(t, err)
+	assert.Equal(t, []any{wire.Exit{}, "answer\n"}, []any{exit, out.String()})
 }
 
 func TestServerThatClosesItsOutputIsEnded(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(`read call; exec >&-; cat >/dev/null; exit 3`).Dial)
-	server.Say(0, request("1", "tools/call", ""))
+	server := mcptest.DialReal(t, shell(`read call; exec >&-; cat >/dev/null; exit 3`).Dial)
+	server.Say(0, mcptest.Request("1", "tools/call", ""))
 	assert.Equal(t, 3, server.Await(wire.End).Exit.Code)
 }
 
 func TestSignalReleasesASendToAServerThatDoesNotRead(t *testing.T) {
 	t.Parallel()
-	server := dialEnd(t, shell(`head -c 1 >/dev/null; echo full; exec sleep 600`).Dial)
+	server := mcptest.DialReal(t, shell(`head -c 1 >/dev/null; echo full; exec sleep 600`).Dial)
 	sent := make(chan bool)
 	go func() {
 		server.Say(0, strings.Repeat("x", 4<<20))
@@ -186,7 +197,7 @@ func TestSignalReleasesASendToAServerThatDoesNotRead(t *testing.T) {
 	}()
 	server.Line()
 	server.Send(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: "SIGKILL"}})
-	next(t, sent)
+	mcptest.Take(t, sent)
 	assert.Equal(t, &wire.Exit{Code: 137, Signal: "SIGKILL"}, server.Await(wire.End).Exit)
 }
 
@@ -204,7 +215,7 @@ func TestContextEndSendsItsSignal(t *testing.T) {
 func TestNothingSurvivesAKilledWrapper(t *testing.T) {
 	t.Parallel()
 	wrapper := exec.Command(os.Args[0])
-	wrapper.Env = []string{"TRANSPORT_TEST_WRAP=" + stubborn + " wait"}
+	wrapper.Env = []string{"TRANSPORT_TEST_WRAP=" + startGrandchild + " wait"}
 	_, err := wrapper.StdinPipe()
 	require.NoError(t, err)
 	out, err := wrapper.StdoutPipe()
@@ -221,8 +232,8 @@ func TestServerGetsOnlyItsOwnEnvironmentAndPath(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "own"), []byte("#!/bin/sh\necho \"[$OUTER]\"\n"), 0o700))
 	t.Setenv("OUTER", "leaked")
-	assert.Equal(t, "[]", dialEnd(t, Process{Argv: []string{"own"}, Env: []string{"PATH=" + dir}}.Dial).Line())
-	assert.Equal(t, "[]", dialEnd(t, Process{Argv: []string{"./own"}, Dir: dir}.Dial).Line())
+	assert.Equal(t, "[]", mcptest.DialReal(t, Process{Argv: []string{"own"}, Env: []string{"PATH=" + dir}}.Dial).Line())
+	assert.Equal(t, "[]", mcptest.DialReal(t, Process{Argv: []string{"./own"}, Dir: dir}.Dial).Line())
 }
 
 func TestStartFailuresNameTheirCause(t *testing.T) {

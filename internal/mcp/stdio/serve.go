@@ -35,7 +35,7 @@ func Serve(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.D
 // Relay is Serve for a server that takes Partial frames: it passes
 // on the client's bytes as they arrive.
 func Relay(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.Dialer) (wire.Exit, error) {
-	c := &stdioClient{
+	c := &servedClient{
 		out: lineWriter{w: out}, stderr: stream.NewStderrQueue(errOut), left: make(chan struct{}, 1), ended: make(chan wire.Exit, 1),
 	}
 	defer c.stderr.Close()
@@ -45,7 +45,7 @@ func Relay(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.D
 	}
 	go func() {
 		readLines(in, toServer)
-		stream.Offer(c.left, struct{}{})
+		stream.TrySend(c.left, struct{}{})
 	}()
 	// While the server does not read, neither do we, and the end of in goes unseen.
 	check := time.Tick(time.Second)
@@ -56,7 +56,7 @@ func Relay(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.D
 			return exit, nil
 		case <-check:
 			if readerGone(out) {
-				stream.Offer(c.left, struct{}{})
+				stream.TrySend(c.left, struct{}{})
 			}
 		case <-left:
 			left, check = nil, nil
@@ -72,15 +72,17 @@ func Relay(ctx context.Context, in io.Reader, out, errOut io.Writer, dial wire.D
 	}
 }
 
-type stdioClient struct {
+// A servedClient is the client at our own standard input and output.
+type servedClient struct {
 	writing sync.Mutex
 	out     lineWriter
 	stderr  *stream.StderrQueue
-	left    chan struct{}
-	ended   chan wire.Exit
+	// left gets a token when the client has gone.
+	left  chan struct{}
+	ended chan wire.Exit
 }
 
-func (c *stdioClient) receive(f wire.Frame) {
+func (c *servedClient) receive(f wire.Frame) {
 	if f.Kind == wire.Stderr {
 		c.stderr.Write(f.Data)
 		return
@@ -90,9 +92,9 @@ func (c *stdioClient) receive(f wire.Frame) {
 	switch f.Kind {
 	case wire.Data:
 		if c.out.write(f) != nil {
-			stream.Offer(c.left, struct{}{})
+			stream.TrySend(c.left, struct{}{})
 		}
 	case wire.End:
-		stream.Offer(c.ended, *f.Ending())
+		stream.TrySend(c.ended, *f.Ending())
 	}
 }

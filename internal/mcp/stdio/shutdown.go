@@ -2,11 +2,7 @@ package stdio
 
 import (
 	"context"
-	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -20,20 +16,20 @@ func (c *child) supervise(ctx context.Context) wire.Exit {
 		close(exited)
 	}()
 	var (
-		last, reason string
-		forced       bool
-		patience     patience
-		check, kill  <-chan time.Time
+		lastSignal, reason string
+		forced             bool
+		idle               idleTimer
+		check, kill        <-chan time.Time
 	)
 	signal := func(name string) {
-		if name != last { // many programs take a second interrupt as an order to skip their clean-up
+		if name != lastSignal { // many programs take a second interrupt as an order to skip their clean-up
 			c.group.signal(name)
 			closeAll(c.stdin)
 		}
-		if last == "" {
+		if lastSignal == "" {
 			check, kill = nil, time.After(stream.SignalGrace)
 		}
-		last = name
+		lastSignal = name
 	}
 	for closed, cancelled := c.closed, ctx.Done(); ; {
 		select {
@@ -44,11 +40,13 @@ func (c *child) supervise(ctx context.Context) wire.Exit {
 		case <-closed:
 			closed = nil
 			go c.closeInput()
-			if last == "" {
+			if lastSignal == "" {
 				check = time.Tick(checkEvery)
 			}
 		case <-check:
-			if forced = patience.spent(&c.debt); forced {
+			idle.advance(c)
+			forced = idle.elapsed >= c.grace()
+			if forced {
 				signal(stream.SIGTERM)
 			}
 		case <-kill:
@@ -72,80 +70,29 @@ func (c *child) closeInput() {
 	closeAll(c.stdin)
 }
 
+// grace returns how long the server may stay idle once its input has closed.
+func (c *child) grace() time.Duration {
+	if c.pending.any() && !c.outputClosed.Load() {
+		return stream.AnswerGrace
+	}
+	return stream.CloseGrace
+}
+
 const checkEvery = 100 * time.Millisecond
 
-// patience counts the time for which a server has stayed without working.
-type patience struct {
-	lines int64
-	idle  time.Duration
+// An idleTimer counts the time since a server last worked on a reply.
+type idleTimer struct {
+	activity int64
+	elapsed  time.Duration
 }
 
-func (p *patience) spent(d *debt) bool {
-	p.idle += checkEvery
-	if lines := d.useful.Load(); lines != p.lines {
-		p.lines, p.idle = lines, 0
-	} else if d.delivering.Load() {
-		p.idle -= checkEvery // the client is the slow one
+// advance is called once in each checkEvery.
+func (t *idleTimer) advance(c *child) {
+	activity := c.activity.Load()
+	switch {
+	case activity != t.activity:
+		t.activity, t.elapsed = activity, 0
+	case !c.delivering.Load(): // otherwise the client is the slow one
+		t.elapsed += checkEvery
 	}
-	if d.owed.Load() > 0 && !d.void.Load() {
-		return p.idle >= stream.AnswerGrace
-	}
-	return p.idle >= stream.CloseGrace
-}
-
-// A debt estimates how many answers a server owes. It runs on every message,
-// so it only glances at the start of each line.
-type debt struct {
-	owed atomic.Int64
-	// useful counts the frames written while an answer was owed.
-	useful atomic.Int64
-	// delivering marks a frame on its way to the client, and void the end of all output.
-	delivering, void atomic.Bool
-
-	// midRequest and midReply mark a line whose start has been seen.
-	midRequest, midReply, isAnswer bool
-}
-
-func (d *debt) sent(f wire.Frame) {
-	started := d.midRequest
-	if d.midRequest = f.Partial; started {
-		return
-	}
-	line := wire.JSON(f.Data)
-	if line.IsArray() {
-		line = line.Get("0")
-	}
-	switch method := line.Get("method").Str; {
-	case method == "notifications/cancelled" && d.owed.Load() > 0:
-		d.owed.Add(-1)
-	case method != "" && method != "subscriptions/listen" && !strings.HasPrefix(method, "notifications/"):
-		d.owed.Add(1)
-	}
-}
-
-func (d *debt) received(f wire.Frame) {
-	if !d.midReply {
-		d.isAnswer = startsAnswer(f.Data)
-	}
-	d.midReply = f.Partial
-	if d.owed.Load() > 0 {
-		d.useful.Add(1)
-		if d.isAnswer && !f.Partial {
-			d.owed.Add(-1)
-		}
-	}
-}
-
-func startsAnswer(line []byte) bool {
-	const glance = 128
-	start := wire.JSON(line[:min(len(line), glance)])
-	if start.IsArray() {
-		start = start.Get("0")
-	}
-	answer := false
-	start.ForEach(func(key, _ gjson.Result) bool {
-		answer = key.Str == "result" || key.Str == "error"
-		return !answer
-	})
-	return answer
 }

@@ -14,7 +14,7 @@ const (
 	// SignalGrace how long after a signal.
 	CloseGrace  = 2 * time.Second
 	SignalGrace = 2 * time.Second
-	// AnswerGrace replaces CloseGrace while the server owes answers. It starts
+	// AnswerGrace replaces CloseGrace while replies are pending. It starts
 	// again with each line that the server writes.
 	AnswerGrace = 30 * time.Second
 

@@ -32,8 +32,8 @@ func ReadChunks(r io.Reader, emit func([]byte)) error {
 	}
 }
 
-// Offer sends a value, unless the channel is full.
-func Offer[T any](ch chan<- T, value T) {
+// TrySend sends a value, unless the channel is full.
+func TrySend[T any](ch chan<- T, value T) {
 	select {
 	case ch <- value:
 	default:

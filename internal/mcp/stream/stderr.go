@@ -34,7 +34,7 @@ func NewStderrQueue(w io.Writer) *StderrQueue {
 func (q *StderrQueue) Write(data []byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !q.await(func() bool { return len(q.backlog) < stderrBacklog }) {
+	if !q.waitUntil(func() bool { return len(q.backlog) < stderrBacklog }) {
 		return
 	}
 	q.backlog = append(q.backlog, data...)
@@ -48,11 +48,11 @@ func (q *StderrQueue) Write(data []byte) {
 func (q *StderrQueue) Close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.await(func() bool { return !q.busy })
+	q.waitUntil(func() bool { return !q.busy })
 }
 
-// await waits for a condition while writes succeed. The caller holds q.mu.
-func (q *StderrQueue) await(met func() bool) bool {
+// waitUntil waits for a condition while writes succeed. The caller holds q.mu.
+func (q *StderrQueue) waitUntil(met func() bool) bool {
 	for !met() && !q.stalled {
 		q.mu.Unlock()
 		stalled := false
@@ -77,7 +77,7 @@ func (q *StderrQueue) drain() {
 		_, _ = q.w.Write(data) // there is nowhere left to report a failure
 		q.mu.Lock()
 		q.backlog, q.stalled = q.backlog[len(data):], false
-		Offer(q.wrote, struct{}{})
+		TrySend(q.wrote, struct{}{})
 	}
 	q.backlog, q.busy = nil, false
 }
