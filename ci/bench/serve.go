@@ -40,7 +40,8 @@ func serveMemory(b *bench) []row {
 	defer p.close()
 	early := 0.0
 	for i := range calls {
-		if p.call("tools/call", servedParams(i)); i == calls/10 {
+		p.call("tools/call", servedParams(i))
+		if i == calls/10 {
 			early = p.peakMemory()
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +14,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
-	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
-	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/reports"
@@ -55,7 +52,8 @@ func (s *budgetSource) add(cmd *cobra.Command) {
 // load lists the servers, returns the setups, and fills in the traces of opts.
 func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, opts *budget.Options) ([]budget.Setup, error) {
 	var err error
-	if s.redactor, err = newRedactor(cmd, nil); err != nil {
+	s.redactor, err = newRedactor(cmd, nil)
+	if err != nil {
 		return nil, err
 	}
 	named, err := s.addServers(cmd, args)
@@ -66,7 +64,8 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 	if needsUse && len(refs) == 0 {
 		refs = []string{"all"}
 	}
-	if opts.Sessions, err = s.loadUse(cmd, refs); err != nil {
+	opts.Sessions, err = s.loadUse(cmd, refs)
+	if err != nil {
 		return nil, err
 	}
 	plans, err := s.plan(cmd, len(named) > 0, opts.Sessions)
@@ -78,7 +77,8 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 	progress.Close()
 	if cmd.Context().Err() != nil {
 		return nil, errors.New("interrupted before every server was listed")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, l := range s.lister.Listings {
@@ -118,15 +118,18 @@ func (s *budgetSource) checkPatterns(catalogs []*trace.Catalog) error {
 // addServers gives the lister the command, URLs and fakes among the arguments,
 // and returns the rest: sessions and fixtures.
 func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings []string, err error) {
-	if dash := cmd.ArgsLenAtDash(); dash == len(args) {
+	dash := cmd.ArgsLenAtDash()
+	if dash == len(args) {
 		return nil, errors.New("no command follows --")
-	} else if dash >= 0 {
+	}
+	if dash >= 0 {
 		argv := args[dash:]
 		args = args[:dash]
-		s.lister.AddBackend(target.Backend{
-			Conn: trace.Conn{Server: s.name, Backend: trace.Live, Transport: "stdio"},
-			Dial: stdio.Process{Argv: argv, Env: os.Environ()}.Dial,
-		}, config.Server{Name: cmp.Or(s.name, filepath.Base(argv[0]))})
+		b, err := openCommand(s.name, argv)
+		if err != nil {
+			return nil, err
+		}
+		s.lister.AddBackend(b, config.Server{Name: cmp.Or(s.name, filepath.Base(argv[0]))})
 		s.redactor.Argv(argv)
 	}
 	for _, arg := range args {
@@ -146,21 +149,27 @@ func (s *budgetSource) addServers(cmd *cobra.Command, args []string) (recordings
 			recordings = append(recordings, arg)
 		}
 	}
+	return recordings, s.addURLs()
+}
+
+func (s *budgetSource) addURLs() error {
 	if len(s.headers) > 0 && len(s.urls) != 1 {
-		return nil, errors.New("--header needs exactly one URL") // a token goes to one server only
+		return errors.New("--header needs exactly one URL") // a token goes to one server only
+	}
+	header, err := parseHeaders(s.headers)
+	if err != nil {
+		return err
 	}
 	for _, url := range s.urls {
-		remote, err := remoteOf(url, s.headers)
+		b, err := openURL(s.name, url, header)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		s.redactor.URL(url)
-		s.redactor.Header(remote.Header)
-		s.lister.AddBackend(target.Backend{
-			Conn: trace.Conn{Server: s.name, Backend: trace.Live, Transport: "http"}, Dial: remote.Dial,
-		}, config.Server{Name: cmp.Or(s.name, "server")})
+		s.redactor.Header(header)
+		s.lister.AddBackend(b, config.Server{Name: cmp.Or(s.name, "server")})
 	}
-	return recordings, nil
+	return nil
 }
 
 // loadUse loads the stored sessions and the fixtures that refs name.

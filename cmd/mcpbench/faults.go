@@ -47,12 +47,13 @@ func (f *faultFlags) parse(listen string) error {
 // parseFault reads a rule as a scenario writes it. The braces may be left out,
 // and so may all but the fault's name.
 func parseFault(text string) (rule fault.Rule, err error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasPrefix(text, "{"):
 	case strings.Contains(text, ":"):
 		text = "{" + text + "}"
 	default:
-		text = "{do: " + wire.Quote(text) + "}"
+		text = wire.Object("do", wire.Quote(text))
 	}
 	node, err := doc.ParseYAML("--fault", text)
 	if err == nil {

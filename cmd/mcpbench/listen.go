@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -24,23 +25,23 @@ func listenFlag(cmd *cobra.Command, listen *string) {
 // an address, over HTTP until a signal comes.
 func serveMCP(cmd *cobra.Command, listen string, dial wire.Dialer) (wire.Exit, error) {
 	if listen != "" {
-		return wire.Exit{}, serveHTTP(cmd, listen, &httpx.Listener{Dial: dial})
+		return wire.Exit{}, serveHTTP(cmd, listen, (&httpx.Listener{Dial: dial, Stderr: cmd.ErrOrStderr()}).Serve)
 	}
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
 	return stdio.Serve(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
 }
 
-func serveHTTP(cmd *cobra.Command, address string, listener *httpx.Listener) error {
+// serveHTTP runs serve, which is a listener's or a proxy's, until a signal comes.
+func serveHTTP(cmd *cobra.Command, address string, serve func(context.Context, net.Listener) error) error {
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
 	socket, err := httpx.Listen(address)
 	if err != nil {
 		return err
 	}
-	listener.Stderr = cmd.ErrOrStderr()
-	fmt.Fprintf(listener.Stderr, "mcpbench: listening at http://%s%s\n", socket.Addr(), httpx.Path)
-	return listener.Serve(ctx, socket)
+	fmt.Fprintf(cmd.ErrOrStderr(), "mcpbench: listening at http://%s%s\n", socket.Addr(), httpx.Path)
+	return serve(ctx, socket)
 }
 
 // serverContext returns a context that ends with its parent, and says by which

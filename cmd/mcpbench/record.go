@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 )
@@ -25,7 +26,6 @@ const maxRecordedProcesses = 64
 type recordFlags struct {
 	name, listen, url string
 	headers           []string
-	remote            httpx.Remote
 	capture           recorder.Capture
 	faults            faultFlags
 }
@@ -44,10 +44,11 @@ are stored. The exit status is the server's.`,
   mcpbench record --url https://tracker.example/mcp --listen :8080
   mcpbench record --url https://tracker.example/mcp --header "Authorization: Bearer $TOKEN"`,
 		RunE: func(cmd *cobra.Command, argv []string) error {
-			if err := errors.Join(f.check(argv), f.faults.parse(f.listen)); err != nil {
+			server, header, err := f.open(argv)
+			if err := errors.Join(err, f.faults.parse(f.listen)); err != nil {
 				return err
 			}
-			return f.record(cmd, argv)
+			return f.record(cmd, server, header)
 		},
 	}
 	flags := cmd.Flags()
@@ -61,82 +62,75 @@ are stored. The exit status is the server's.`,
 	return cmd
 }
 
-func (f *recordFlags) check(argv []string) (err error) {
+// open returns the server to record, and the headers that it is sent.
+func (f *recordFlags) open(argv []string) (server target.Backend, header http.Header, err error) {
 	const hint = "use mcpbench record -- COMMAND, or mcpbench record --url URL"
 	switch hasURL := f.url != ""; {
 	case !hasURL && len(argv) == 0:
-		return diag.Errorf("no server to record").Hintf(hint)
+		return server, nil, diag.Errorf("no server to record").Hintf(hint)
 	case hasURL && len(argv) > 0:
-		return diag.Errorf("both a command and --url name a server").Hintf(hint)
+		return server, nil, diag.Errorf("both a command and --url name a server").Hintf(hint)
 	case !hasURL && len(f.headers) > 0:
-		return errors.New("--header needs --url")
+		return server, nil, errors.New("--header needs --url")
 	case !hasURL:
-		return nil
+		server, err = openCommand(f.name, argv)
+		server.Conn.Dir, _ = os.Getwd() // the server can run in a folder that has no name
+		return server, nil, err
 	}
-	f.remote, err = remoteOf(f.url, f.headers)
-	return err
+	header, err = parseHeaders(f.headers)
+	if err != nil {
+		return server, nil, err
+	}
+	server, err = openURL(f.name, f.url, header)
+	if path, _, _ := strings.Cut(f.url, "?"); strings.HasSuffix(path, "/sse") {
+		server.Conn.Transport = "sse"
+	}
+	return server, header, err
 }
 
-func (f *recordFlags) record(cmd *cobra.Command, argv []string) error {
+func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header http.Header) error {
 	redactor, err := newRedactor(cmd, nil)
 	if err != nil {
 		return err
 	}
-	redactor.Header(f.remote.Header) // which teaches it the secrets, should the server repeat them
+	redactor.Header(header) // which teaches it the secrets, should the server repeat them
 	write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name},
 		recorder.Options{Redactor: redactor, Capture: f.capture})
 	defer finish()
 
-	// A reader that waits on a pipe keeps its processor for a while, and the
-	// store's two stages must not go without.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	c := clock.Real()
 	log := trace.NewLog(c, write)
 	faults := f.faults.wrapper(f.name, c, log.Note)
-	// Bytes go on as they arrive, unless something here has to read messages.
-	relayed := len(argv) > 0 && f.listen == "" && faults == nil
-	conn, live := f.server(argv, relayed)
-	dial := func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
-		// A signal reaches the server as a frame, so the trace shows who ended it.
-		return log.Tap(conn, live, faults)(context.WithoutCancel(ctx), toClient)
-	}
-
-	var exit wire.Exit
-	switch {
-	case f.listen != "" && len(argv) > 0:
-		err = serveHTTP(cmd, f.listen, &httpx.Listener{Dial: dial, MaxSessions: maxRecordedProcesses})
-	case f.listen != "":
-		err = serveHTTP(cmd, f.listen, &httpx.Listener{Dial: dial, Transparent: true})
-	case relayed:
-		ctx, stop := serverContext(cmd.Context())
-		defer stop()
-		exit, err = stdio.Relay(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), dial)
-	case len(argv) > 0:
-		exit, err = serveMCP(cmd, "", dial)
-	default:
-		exit, err = serveMCP(cmd, "", httpx.ForStdio(dial))
-	}
+	exit, err := f.serve(cmd, server, func(dial wire.Dialer) wire.Dialer {
+		return func(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
+			// A signal reaches the server as a frame, so the trace shows who ended it.
+			return log.Tap(server.Conn, dial, faults)(context.WithoutCancel(ctx), toClient)
+		}
+	})
 	if exit.Reason != "" {
 		printError(errors.New(redactor.Text(exit.Reason)))
 	}
 	return exitAs(exit, err)
 }
 
-// server returns the live server, and its description for the trace.
-func (f *recordFlags) server(argv []string, relayed bool) (trace.Conn, wire.Dialer) {
-	conn := trace.Conn{Server: f.name, Backend: trace.Live}
-	if len(argv) == 0 {
-		conn.Transport, conn.URL = "http", f.remote.URL
-		if path, _, _ := strings.Cut(conn.URL, "?"); strings.HasSuffix(path, "/sse") {
-			conn.Transport = "sse"
-		}
-		return conn, f.remote.Dial
+// serve joins the host's transport to the server's, through tap.
+func (f *recordFlags) serve(cmd *cobra.Command, server target.Backend, tap func(wire.Dialer) wire.Dialer) (wire.Exit, error) {
+	switch {
+	case f.listen != "" && f.url != "":
+		proxy := &httpx.Proxy{Dial: tap(server.Relay), Stderr: cmd.ErrOrStderr()}
+		return wire.Exit{}, serveHTTP(cmd, f.listen, proxy.Serve)
+	case f.listen != "":
+		listener := &httpx.Listener{Dial: tap(httpx.ForHTTP(server.Dial)), Stderr: cmd.ErrOrStderr(), MaxSessions: maxRecordedProcesses}
+		return wire.Exit{}, serveHTTP(cmd, f.listen, listener.Serve)
 	}
-	conn.Transport, conn.Command = "stdio", argv
-	conn.Dir, _ = os.Getwd() // the server can run in a folder that has no name
-	dial := stdio.Process{Argv: argv, Env: os.Environ(), Partial: relayed}.Dial
-	if f.listen != "" {
-		return conn, httpx.ForHTTP(dial)
+	cmd.SetIn(stdio.Polled(cmd.InOrStdin()))
+	switch {
+	case f.url != "":
+		return serveMCP(cmd, "", httpx.ForStdio(tap(server.Dial)))
+	case len(f.faults.rules) > 0: // a fault reads whole messages
+		return serveMCP(cmd, "", tap(server.Dial))
 	}
-	return conn, dial
+	ctx, stop := serverContext(cmd.Context())
+	defer stop()
+	return stdio.Relay(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), tap(server.Relay))
 }

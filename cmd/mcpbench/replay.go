@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -34,7 +33,8 @@ error, is explained on stderr, and makes the exit status 1. Nothing goes live.`,
   mcpbench replay docs.jsonl --ignore arguments.at --fault '{tool: search, call: 2, do: crash}'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opts.Timing, err = parseTiming(timing); err != nil {
+			opts.Timing, err = parseTiming(timing)
+			if err != nil {
 				return err
 			}
 			if _, err := canon.ParseIgnore(opts.Ignore); err != nil {
@@ -79,12 +79,7 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 		return err
 	}
 	warnIfIncomplete(path, fixture)
-	if opts.ManyClients = listen != ""; opts.ManyClients {
-		// An answer costs less than waking a second thread, as net/http would for
-		// each. And with so small a heap, its garbage would be collected too often.
-		runtime.GOMAXPROCS(1)
-		defer runtime.KeepAlive(make([]byte, 16<<20))
-	}
+	opts.ManyClients = listen != ""
 	opts.Missed = func(m replay.Miss) { printError(m.Pos.Errorf("%s", m.Message).Hintf("%s", m.Hint)) }
 	c := clock.Real()
 	server := fixture.Server(c, opts)

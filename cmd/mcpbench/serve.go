@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -94,6 +95,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return errors.New(redactor.Text(err.Error()))
 	}
 	defer g.Close()
+	cmd.SetIn(stdio.Polled(cmd.InOrStdin()))
 	_, err = serveMCP(cmd, f.listen, g.Dial)
 	return err
 }

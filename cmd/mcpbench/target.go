@@ -15,7 +15,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
-	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -87,14 +86,16 @@ func (f *targetFlags) options(cmd *cobra.Command, command []string, from source)
 	return opts, err
 }
 
-func (f *targetFlags) direct(conn trace.Conn, env []string) (target.Backend, error) {
-	if conn.URL == "" {
-		conn.Transport = "stdio"
-		return target.Backend{Conn: conn, Dial: stdio.Process{Argv: conn.Command, Dir: conn.Dir, Env: env}.Dial}, nil
+// direct opens the command or URL of conn, with no configuration.
+func (f *targetFlags) direct(conn trace.Conn, env []string) (b target.Backend, err error) {
+	launch := config.Launch{Argv: conn.Command, Dir: conn.Dir, Env: env, URL: conn.URL}
+	if conn.URL != "" {
+		launch.Header, err = parseHeaders(f.headers)
 	}
-	remote, err := remoteOf(conn.URL, f.headers)
-	conn.Transport, remote.SSE = "http", conn.Transport == "sse"
-	return target.Backend{Conn: conn, Dial: remote.Dial}, err
+	if err != nil {
+		return b, err
+	}
+	return target.Open(target.Live{Name: conn.Server, Launch: launch, SSE: conn.Transport == "sse"})
 }
 
 func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.Options) error {
@@ -144,13 +145,14 @@ func readOnlyBy(cfg *config.Config, server *config.Server) func(trace.Tool) bool
 // that has the same command or URL, if there is one.
 func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from source, opts *resend.Options) (err error) {
 	conn := from.conn.Conn
-	if what := cmp.Or(conn.URL, strings.Join(conn.Command, " ")); !from.conn.Own &&
-		!confirm(cmd, "This store was not recorded by you, here. Use "+what+"?") {
+	what := cmp.Or(conn.URL, strings.Join(conn.Command, " "))
+	allowed := from.conn.Own || confirm(cmd, "This store was not recorded by you, here. Use "+what+"?")
+	if !allowed {
 		return diag.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
 	}
 	env := opts.Env
 	if server := target.Behind(cfg, conn); server != nil && server.Trusted {
-		launch, _ := server.Launch() // Behind has launched it
+		launch, _ := server.Launch() // Behind has checked it
 		opts.Env = append(opts.Env, launch.Known...)
 		if from.origin != trace.Recorded || conn.URL != "" { // otherwise its command starts a recorder
 			return f.open(cfg, server, opts)
@@ -160,9 +162,11 @@ func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from so
 		// The harness gave it a minimal environment, and so do we.
 		env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return !strings.HasPrefix(v, "PATH=") && !strings.HasPrefix(v, "HOME=") })
 	}
-	if conn, err = refill(cmd, conn, opts.Env); err == nil {
-		opts.Backend, err = f.direct(conn, env)
+	conn, err = refill(cmd, conn, opts.Env)
+	if err != nil {
+		return err
 	}
+	opts.Backend, err = f.direct(conn, env)
 	return err
 }
 

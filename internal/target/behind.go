@@ -25,7 +25,7 @@ func Behind(cfg *config.Config, conn trace.Conn) *config.Server {
 		if err != nil || !s.Live() {
 			continue
 		}
-		command, _, _ := local(launch)
+		command, _ := program(launch, false)
 		extra := len(command) - len(conn.Command)
 		if conn.URL != "" && redact.Matches(conn.URL, launch.URL) ||
 			len(conn.Command) > 0 && extra >= 0 && slices.EqualFunc(conn.Command, command[extra:], redact.Matches) {

@@ -1,19 +1,16 @@
-// Package target turns a configured server into something to dial: a live
-// program or endpoint, a replay or a fake.
+// Package target turns a server, however it was named, into something to dial:
+// a live program or endpoint, a replay or a fake.
 package target
 
 import (
-	"context"
+	"net/http"
 	"sync"
 
-	"github.com/mcpbench/mcpbench/fakes"
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/replay"
 )
 
 // A Backend is a server that can be dialled any number of times. A stand-in
@@ -22,126 +19,51 @@ type Backend struct {
 	// Conn describes its connections for the trace.
 	Conn trace.Conn
 	Dial wire.Dialer
+	// Relay dials a live server for a client of its own transport, whose bytes
+	// pass unchanged: stdio.Relay's or httpx.Proxy's. A stand-in has none.
+	Relay wire.Dialer
 }
 
-// A Loader reads each fixture and fake once. The zero value is ready, and it
-// is safe for concurrent use.
-type Loader struct {
-	fixtures cache[*replay.Fixture]
-	fakes    cache[*fakes.Spec]
+// Live is a program or a URL, from a configuration, a command line or a trace.
+type Live struct {
+	// Name is empty for a server that goes by the name that it reports.
+	Name string
+	config.Launch
+	// SSE marks a URL that is known to speak HTTP+SSE.
+	SSE bool
 }
 
-// Check reads the file of a stand-in, and starts nothing.
-func (l *Loader) Check(s *config.Server) (err error) {
-	switch {
-	case s.Replay != "":
-		_, err = l.fixtures.get(s.Replay, replay.Load)
-	case s.Fake != "":
-		_, err = l.fakes.get(s.Fake, fakes.Load)
+// Open returns the back end of a live server, and starts nothing. Every live
+// server is opened here. After an error, only the back end's Conn is of use.
+func Open(s Live) (Backend, error) {
+	b := Backend{Conn: trace.Conn{Server: s.Name, Backend: trace.Live}}
+	if s.URL == "" {
+		b.Conn.Transport, b.Conn.Dir = "stdio", s.Dir
+		b.Conn.Command, b.Dial = program(s.Launch, false)
+		_, b.Relay = program(s.Launch, true)
+		return b, nil
 	}
-	return err
-}
-
-// Incomplete says why the fixture of a replayed server may lack its end, if it may.
-func (l *Loader) Incomplete(s *config.Server) string {
-	if s.Replay == "" {
-		return ""
+	b.Conn.Transport, b.Conn.URL = "http", s.URL
+	if s.SSE {
+		b.Conn.Transport = "sse"
 	}
-	fixture, err := l.fixtures.get(s.Replay, replay.Load)
-	if err != nil {
-		return ""
-	}
-	return fixture.Incomplete()
+	remote := httpx.Remote{URL: s.URL, Header: s.Header, SSE: s.SSE, Transport: httpTransport()}
+	b.Dial, b.Relay = remote.Dial, remote.Relay
+	return b, remote.Check()
 }
 
-// Forget makes the loader read a fixture again.
-func (l *Loader) Forget(path string) { l.fixtures.loaders.Delete(path) }
+// httpTransport makes the requests to every remote server, which share its sockets.
+var httpTransport = sync.OnceValue(func() http.RoundTripper { return httpx.NewTransport() })
 
-// Open returns the server's back end, with a replay at its recorded timing.
-func (l *Loader) Open(s *config.Server, c clock.Clock) (Backend, error) {
-	return l.OpenWith(s, c, replay.Options{Timing: 1})
-}
-
-// OpenWith is Open with the options for a replay.
-func (l *Loader) OpenWith(s *config.Server, c clock.Clock, opts replay.Options) (Backend, error) {
-	switch {
-	case s.Replay != "":
-		fixture, err := l.fixtures.get(s.Replay, replay.Load)
-		if err != nil {
-			return Backend{}, err
-		}
-		return Replay(s, fixture, c, opts), nil
-	case s.Fake != "":
-		spec, err := l.fakes.get(s.Fake, fakes.Load)
-		if err != nil {
-			return Backend{}, err
-		}
-		return Fake(s, spec, c), nil
-	}
-	return live(s)
-}
-
-// Replay returns a back end that answers for the server from a fixture.
-func Replay(s *config.Server, f *replay.Fixture, c clock.Clock, opts replay.Options) Backend {
-	return Backend{describe(s, trace.Replay), f.Server(c, opts).Dial}
-}
-
-// Fake returns a back end that answers for the server as spec declares.
-func Fake(s *config.Server, spec *fakes.Spec, c clock.Clock) Backend {
-	return Backend{describe(s, trace.Fake), spec.Server(c).Dial}
-}
-
-func describe(s *config.Server, kind trace.Backend) trace.Conn {
-	return trace.Conn{Server: s.Name, Backend: kind, Transport: s.Transport}
-}
-
-func live(s *config.Server) (Backend, error) {
-	b := Backend{Conn: describe(s, trace.Live)}
-	launch, err := s.Launch()
-	switch {
-	case err != nil && !s.Trusted:
-		return b, err
-	case err != nil:
-		// To a host, a missing variable is one server that fails to start.
-		b.Dial = func(context.Context, wire.Sink) (wire.Sink, error) { return nil, err }
-	case launch.URL != "":
-		b.Conn.URL = launch.URL
-		b.Dial = httpx.Remote{URL: launch.URL, Header: launch.Header, SSE: s.Transport == "sse"}.Dial
-	default:
-		b.Conn.Command, b.Conn.Dir, b.Dial = local(launch)
-	}
-	return b, nil
-}
-
-// local returns the dialer of a program, and how the trace tells its launch.
-func local(l config.Launch) (command []string, dir string, dial wire.Dialer) {
-	process := stdio.Process{Argv: l.Argv, Dir: l.Dir, Env: l.Env}
+// program returns a local server's command, as the trace tells it, and its dialer.
+func program(l config.Launch, partial bool) (command []string, dial wire.Dialer) {
+	process := stdio.Process{Argv: l.Argv, Dir: l.Dir, Env: l.Env, Partial: partial}
 	switch {
 	case l.Image != "":
 		process.Env = l.Declared
-		return l.Container.Command(l.Image, process), l.Dir, l.Container.Dialer(l.Image, process)
+		return l.Container.Command(l.Image, process), l.Container.Dialer(l.Image, process)
 	case l.Confine != nil:
-		return l.Confine.Command(process), l.Dir, l.Confine.Dialer(process)
+		return l.Confine.Command(process), l.Confine.Dialer(process)
 	}
-	return l.Argv, l.Dir, process.Dial
-}
-
-// Known returns, as NAME=value, what the live servers are started with. A
-// redactor must have these before any of them starts.
-func Known(cfg *config.Config) []string {
-	var known []string
-	for _, s := range cfg.Servers {
-		if s.Enabled && s.Live() {
-			launch, _ := s.Launch() // one that cannot launch is given nothing
-			known = append(known, launch.Known...)
-		}
-	}
-	return known
-}
-
-type cache[T any] struct{ loaders sync.Map }
-
-func (c *cache[T]) get(path string, load func(string) (T, error)) (T, error) {
-	once, _ := c.loaders.LoadOrStore(path, sync.OnceValues(func() (T, error) { return load(path) }))
-	return once.(func() (T, error))()
+	return l.Argv, process.Dial
 }
