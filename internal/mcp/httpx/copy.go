@@ -12,7 +12,7 @@ import (
 // of its way. Bodies travel uncompressed, so that they can be recorded.
 func copyHeader(to, from http.Header) {
 	for name, values := range from {
-		switch name = http.CanonicalHeaderKey(name); name {
+		switch name := http.CanonicalHeaderKey(name); name {
 		case "Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection",
 			"Te", "Trailer", "Transfer-Encoding", "Upgrade", "Expect", "Content-Length", "Accept-Encoding":
 		default:

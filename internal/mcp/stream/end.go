@@ -10,14 +10,17 @@ import (
 )
 
 const (
-	// CloseGrace is how long a server may stay once its input has closed, and
-	// SignalGrace how long after a signal.
-	CloseGrace  = 2 * time.Second
+	// CloseGrace is how long a server may stay once its input has closed.
+	CloseGrace = 2 * time.Second
+	// SignalGrace is how long it may stay after a signal.
 	SignalGrace = 2 * time.Second
 	// AnswerGrace replaces CloseGrace while replies are pending. It starts
 	// again with each line that the server writes.
 	AnswerGrace = 30 * time.Second
+)
 
+// The signals that end a server which stays.
+const (
 	SIGTERM = "SIGTERM"
 	SIGKILL = "SIGKILL"
 )
