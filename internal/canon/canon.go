@@ -122,3 +122,9 @@ func number(text string) string {
 	}
 	return sign + digits + "e" + power.String()
 }
+
+// Equal reports whether two JSON texts mean the same. Either may be empty, for
+// an absent value, which equals only another.
+func Equal(a, b string) bool {
+	return a == b || a != "" && b != "" && JSON(a, Ignore{}) == JSON(b, Ignore{})
+}

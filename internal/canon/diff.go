@@ -20,11 +20,11 @@ type Difference struct {
 }
 
 func (d Difference) String() string {
-	return fmt.Sprintf("%s is %s, recorded %s", d.Path, brief(d.Got), brief(d.Want))
+	return fmt.Sprintf("%s is %s, recorded %s", d.Path, shownValue(d.Got), shownValue(d.Want))
 }
 
-// brief leaves a long value out and never cuts it: redaction would miss half a secret.
-func brief(value string) string {
+// shownValue leaves a long value out and never cuts it: redaction would miss half a secret.
+func shownValue(value string) string {
 	const longest = 200
 	switch {
 	case value == "":
@@ -47,12 +47,12 @@ func Diff(want, got string, ig Ignore, like func(want, got string) bool) []Diffe
 
 type differ struct {
 	like  func(want, got string) bool
-	trail []string
+	steps []string
 	found []Difference
 }
 
 func (d *differ) compare(want, got gjson.Result, ig Ignore) {
-	deep := len(d.trail) >= maxDepth
+	deep := len(d.steps) >= maxDepth
 	switch {
 	case want.Raw == got.Raw:
 	case !deep && want.IsObject() && got.IsObject():
@@ -100,14 +100,14 @@ func (d *differ) arrays(want, got []gjson.Result, ig Ignore) {
 }
 
 func (d *differ) descend(step string, want, got gjson.Result, ig Ignore) {
-	d.trail = append(d.trail, step)
+	d.steps = append(d.steps, step)
 	d.compare(want, got, ig)
-	d.trail = d.trail[:len(d.trail)-1]
+	d.steps = d.steps[:len(d.steps)-1]
 }
 
 // path is dotted where it can be, and JSONPath where a name needs quotes.
 func (d *differ) path() string {
-	path := strings.Join(d.trail, "")
+	path := strings.Join(d.steps, "")
 	if strings.HasPrefix(path, ".") && !strings.Contains(path, `["`) {
 		return path[1:]
 	}
@@ -134,7 +134,7 @@ func Find(text string, pick func(string) bool) (paths []string) {
 		if v.Type == gjson.String && pick(v.Str) {
 			paths = append(paths, d.path())
 		}
-		if v.Type != gjson.JSON || len(d.trail) >= maxDepth {
+		if v.Type != gjson.JSON || len(d.steps) >= maxDepth {
 			return
 		}
 		i := 0
@@ -143,9 +143,9 @@ func Find(text string, pick func(string) bool) (paths []string) {
 			if v.IsObject() {
 				step = member{name: key.Str, key: scalar(key)}.step()
 			}
-			d.trail, i = append(d.trail, step), i+1
+			d.steps, i = append(d.steps, step), i+1
 			visit(value)
-			d.trail = d.trail[:len(d.trail)-1]
+			d.steps = d.steps[:len(d.steps)-1]
 			return true
 		})
 	}

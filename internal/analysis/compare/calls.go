@@ -20,9 +20,9 @@ import (
 // round trips comes once, with its last answer.
 func Calls(t *trace.Trace) []*trace.Call {
 	var calls []*trace.Call
-	asking := map[string]*trace.Call{}
+	awaitingInput := map[string]*trace.Call{}
 	for _, c := range t.Calls() {
-		first := asking[c.Name()]
+		first := awaitingInput[c.Name()]
 		switch {
 		case c.RequestID == "":
 			continue
@@ -32,8 +32,9 @@ func Calls(t *trace.Trace) []*trace.Call {
 			first = new(*c)
 			calls = append(calls, first)
 		}
-		if delete(asking, c.Name()); gjson.Get(c.Result, "resultType").Str == "input_required" {
-			asking[c.Name()] = first
+		delete(awaitingInput, c.Name())
+		if gjson.Get(c.Result, "resultType").Str == "input_required" {
+			awaitingInput[c.Name()] = first
 		}
 	}
 	return calls
@@ -46,21 +47,21 @@ func Subject(server string, c *trace.Call) string {
 	return strings.TrimSuffix(named.Name()+" "+canon.JSON(cmp.Or(c.Arguments(), "{}"), canon.Ignore{}), " {}")
 }
 
-func key(c *trace.Call, ignore canon.Ignore) string {
+func requestKey(c *trace.Call, ignore canon.Ignore) string {
 	ignore = ignore.Or(ignore.At("arguments")).Or(ignore.At("params").At("arguments"))
 	return c.Method + " " + c.Target + " " + canon.JSON(cmp.Or(c.Arguments(), "{}"), ignore)
 }
 
-// envelope is what varies with the era or the moment, and no caller relies on.
-var envelope = sync.OnceValue(func() canon.Ignore {
+// volatileFields is what varies with the era or the moment, and no caller relies on.
+var volatileFields = sync.OnceValue(func() canon.Ignore {
 	ignore, _ := canon.ParseIgnore([]string{"$._meta", "$.resultType", "$.ttlMs", "$.cacheScope", "$.isError", "$..annotations.lastModified"})
 	return ignore
 })
 
 // Call compares two answers to one request.
 func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Change {
-	c := changes{subject: subject}
-	switch was, is := ending(before), ending(after); {
+	c := changeList{subject: subject}
+	switch was, is := outcomeText(before), outcomeText(after); {
 	case before.Outcome == trace.OK && after.Outcome != trace.OK:
 		c.add(Breaking, was, is, "now fails")
 	case before.Outcome != trace.OK && after.Outcome == trace.OK:
@@ -68,19 +69,21 @@ func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Chan
 	case before.Outcome != after.Outcome:
 		c.add(Answer, was, is, "fails in another way")
 	case before.Outcome == trace.Unavailable:
-		// Only the exit status tells one death from another.
+		// Only the exit status tells one crash from another.
 		if _, exit, _ := strings.Cut(before.Reason, ": "); !strings.HasSuffix(after.Reason, exit) {
 			c.add(Answer, was, is, "ends in another way")
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
-		c.answers(before, after, ignore.Or(ignore.At("result")).Or(ignore.At("error")).Or(envelope()))
+		c.answers(before, after, ignore.Or(ignore.At("result")).Or(ignore.At("error")).Or(volatileFields()))
 	}
 	return c.list
 }
 
-func ending(c *trace.Call) string { return strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ") }
+func outcomeText(c *trace.Call) string {
+	return strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")
+}
 
-func (c *changes) answers(before, after *trace.Call, ignore canon.Ignore) {
+func (c *changeList) answers(before, after *trace.Call, ignore canon.Ignore) {
 	for _, d := range canon.Diff(answer(before), answer(after), ignore, redact.Matches) {
 		// More content is more for the model to read, but a new field harms nobody.
 		if d.Want == "" && !strings.HasSuffix(d.Path, "]") {
@@ -91,7 +94,7 @@ func (c *changes) answers(before, after *trace.Call, ignore canon.Ignore) {
 	}
 }
 
-// answer returns a call's result or error with the JSON in its text unfolded,
+// answer returns a call's result or error with the JSON in its text parsed,
 // so that a difference, or an ignore path, can point inside.
 func answer(c *trace.Call) string {
 	text := cmp.Or(c.Result, c.Error, wire.Quote(c.Reason))

@@ -10,9 +10,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// catalogs compares two tool lists, and counts the tools that both have.
-func catalogs(server string, before, after *trace.Catalog) (all []Change, common int) {
-	whole := changes{subject: "mcp." + server}
+// compareCatalogs compares two tool lists, and counts the tools that both have.
+func compareCatalogs(server string, before, after *trace.Catalog) (all []Change, common int) {
+	whole := changeList{subject: "mcp." + server}
 	if before.Instructions != after.Instructions {
 		whole.add(Description, wire.Quote(before.Instructions), wire.Quote(after.Instructions), "the instructions changed")
 	}
@@ -22,7 +22,7 @@ func catalogs(server string, before, after *trace.Catalog) (all []Change, common
 	}
 	var order []int
 	for _, was := range before.Tools {
-		c := changes{subject: trace.ToolName(server, was.Name)}
+		c := changeList{subject: trace.ToolName(server, was.Name)}
 		if i, ok := index[was.Name]; ok {
 			c.tool(was, after.Tools[i])
 			order = append(order, i)
@@ -43,7 +43,7 @@ func catalogs(server string, before, after *trace.Catalog) (all []Change, common
 	return append(whole.list, all...), len(order)
 }
 
-func (c *changes) tool(before, after trace.Tool) {
+func (c *changeList) tool(before, after trace.Tool) {
 	was, is := wire.JSON(before.Definition).Map(), wire.JSON(after.Definition).Map()
 	for _, field := range ordered.Keys(was, is) {
 		a, b := was[field], is[field]
@@ -52,12 +52,12 @@ func (c *changes) tool(before, after trace.Tool) {
 		case field == "description" || field == "title":
 			c.add(Description, a.Raw, b.Raw, "the %s changed", field)
 		case field == "inputSchema":
-			schemas{changes: c, narrowed: Breaking, widened: Compatible}.root("input", a, b)
+			schemaDiff{changeList: c, narrowed: Breaking, widened: Compatible}.root("input", a, b)
 		case field == "outputSchema" && !a.Exists():
 			c.add(Compatible, "", "", "it now has an output schema")
 		case field == "outputSchema":
 			// A caller is broken by a result that may hold more than it was promised.
-			schemas{changes: c, narrowed: Compatible, widened: Breaking}.root("output", a, b)
+			schemaDiff{changeList: c, narrowed: Compatible, widened: Breaking}.root("output", a, b)
 		case field == "annotations" && before.ReadOnly() && !after.ReadOnly():
 			c.add(Breaking, a.Raw, b.Raw, "it is no longer read-only")
 		case field == "annotations" && !before.Destructive() && after.Destructive():

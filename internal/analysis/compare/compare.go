@@ -20,7 +20,7 @@ type Tier string
 
 // The tiers, from the gravest.
 const (
-	// Breaking is a change that a caller who worked before may not survive.
+	// Breaking is a change that a caller who worked before may fail on.
 	Breaking Tier = "breaking"
 	// Answer is another answer to the same call.
 	Answer Tier = "result"
@@ -123,7 +123,7 @@ func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
 		r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "a tool list is incomplete: " + cmp.Or(before.Incomplete, after.Incomplete)})
 	}
 	r.Version = Pair[string]{before.Version, after.Version}
-	changes, common := catalogs(server, before, after)
+	changes, common := compareCatalogs(server, before, after)
 	r.Changes, r.Tools = append(r.Changes, changes...), r.Tools+common
 	r.DefinitionTokens.Before += definitionTokens(server, before)
 	r.DefinitionTokens.After += definitionTokens(server, after)
@@ -142,13 +142,13 @@ func definitionTokens(server string, c *trace.Catalog) int {
 func (r *Report) addCalls(server string, before, after []*trace.Call, ignore canon.Ignore) {
 	waiting := map[string][]*trace.Call{}
 	for _, c := range after {
-		k := key(c, ignore)
+		k := requestKey(c, ignore)
 		waiting[k] = append(waiting[k], c)
 	}
 	var took Pair[time.Duration]
 	paired := map[*trace.Call]bool{}
 	for _, was := range before {
-		k := key(was, ignore)
+		k := requestKey(was, ignore)
 		if len(waiting[k]) == 0 {
 			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "only the first side made this call"})
 			continue
@@ -175,22 +175,22 @@ func (r *Report) addCalls(server string, before, after []*trace.Call, ignore can
 }
 
 // Finish sorts the changes and decides the verdict. It fails on a breaking
-// change or another answer, on any change if strict, on a gap that excuse does
-// not accept, and if nothing was compared.
-func (r *Report) Finish(strict bool, excuse func(Gap) bool) {
+// change or another answer, on any change if strict, on a gap that is not
+// acceptable, and if nothing was compared.
+func (r *Report) Finish(strict bool, acceptable func(Gap) bool) {
 	slices.SortStableFunc(r.Changes, func(a, b Change) int { return slices.Index(Tiers, a.Tier) - slices.Index(Tiers, b.Tier) })
 	r.Changes, r.Gaps = append([]Change{}, r.Changes...), append([]Gap{}, r.Gaps...)
 	r.Passed = r.Tools+r.Calls > 0 &&
 		!slices.ContainsFunc(r.Changes, func(c Change) bool { return strict || c.Tier == Breaking || c.Tier == Answer }) &&
-		!slices.ContainsFunc(r.Gaps, func(g Gap) bool { return !excuse(g) })
+		!slices.ContainsFunc(r.Gaps, func(g Gap) bool { return !acceptable(g) })
 }
 
-// changes collects the differences of one subject.
-type changes struct {
+// A changeList collects the differences of one subject.
+type changeList struct {
 	subject string
 	list    []Change
 }
 
-func (c *changes) add(tier Tier, before, after, format string, args ...any) {
+func (c *changeList) add(tier Tier, before, after, format string, args ...any) {
 	c.list = append(c.list, Change{tier, c.subject, fmt.Sprintf(format, args...), before, after})
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/ordered"
 )
 
-// schemas compares two JSON Schemas by the values that they admit. A change
+// A schemaDiff compares two JSON Schemas by the values that they admit. A change
 // that it cannot show to be harmless counts as breaking.
-type schemas struct {
-	*changes
+type schemaDiff struct {
+	*changeList
 	narrowed, widened Tier
 	depth             int
 }
@@ -23,7 +23,7 @@ type schemas struct {
 // maxDepth bounds the walk; whatever differs below it counts as breaking.
 const maxDepth = 64
 
-func (s schemas) root(name string, before, after gjson.Result) {
+func (s schemaDiff) root(name string, before, after gjson.Result) {
 	if len(before.Get("properties").Map()) > 0 && len(after.Get("properties").Map()) == 0 || before.Get("type").Exists() && !after.Get("type").Exists() {
 		s.add(Breaking, before.Raw, after.Raw, "the %s schema was emptied", name)
 		return
@@ -31,12 +31,13 @@ func (s schemas) root(name string, before, after gjson.Result) {
 	s.walk(name, before, after)
 }
 
-func (s schemas) walk(path string, before, after gjson.Result) {
+func (s schemaDiff) walk(path string, before, after gjson.Result) {
 	if canon.Equal(before.Raw, after.Raw) {
 		return
 	}
-	if s.depth++; !before.IsObject() || !after.IsObject() || s.depth > maxDepth {
-		s.judge(!admitsAll(after), !admitsAll(before), before, after, path+" changed")
+	s.depth++
+	if !before.IsObject() || !after.IsObject() || s.depth > maxDepth {
+		s.addByEffect(!admitsAll(after), !admitsAll(before), before, after, path+" changed")
 		return
 	}
 	was, is := before.Map(), after.Map()
@@ -51,7 +52,7 @@ func admitsAll(schema gjson.Result) bool {
 	return !schema.Exists() || schema.Type == gjson.True || schema.IsObject() && len(schema.Map()) == 0
 }
 
-func (s schemas) keyword(path, keyword string, a, b gjson.Result) {
+func (s schemaDiff) keyword(path, keyword string, a, b gjson.Result) {
 	what := path + ": " + keyword + " changed"
 	switch keyword {
 	case "description", "title", "examples", "$comment":
@@ -65,24 +66,24 @@ func (s schemas) keyword(path, keyword string, a, b gjson.Result) {
 	case "required":
 		s.required(path, a, b)
 	case "type", "enum", "anyOf", "oneOf":
-		s.judge(excludes(keyword, b, a), excludes(keyword, a, b), a, b, what)
+		s.addByEffect(excludes(keyword, b, a), excludes(keyword, a, b), a, b, what)
 	case "minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties":
-		s.judge(b.Exists() && (!a.Exists() || less(a, b)), a.Exists() && (!b.Exists() || less(b, a)), a, b, what)
+		s.addByEffect(b.Exists() && (!a.Exists() || less(a, b)), a.Exists() && (!b.Exists() || less(b, a)), a, b, what)
 	case "maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties":
-		s.judge(b.Exists() && (!a.Exists() || less(b, a)), a.Exists() && (!b.Exists() || less(a, b)), a, b, what)
+		s.addByEffect(b.Exists() && (!a.Exists() || less(b, a)), a.Exists() && (!b.Exists() || less(a, b)), a, b, what)
 	case "default":
 		// A caller that leaves the argument out now gets something else.
-		s.judge(a.Exists(), a.Exists(), a, b, what)
+		s.addByEffect(a.Exists(), a.Exists(), a, b, what)
 	case "$schema", "$id", "deprecated", "readOnly", "writeOnly":
 		s.add(Compatible, a.Raw, b.Raw, "%s", what)
 	default:
 		constrains := !strings.HasPrefix(keyword, "x-")
-		s.judge(constrains && b.Exists(), constrains && a.Exists(), a, b, what)
+		s.addByEffect(constrains && b.Exists(), constrains && a.Exists(), a, b, what)
 	}
 }
 
-// judge adds a change that may refuse old values, admit new ones, or both.
-func (s schemas) judge(narrows, widens bool, before, after gjson.Result, what string) {
+// addByEffect adds a change that may refuse old values, admit new ones, or both.
+func (s schemaDiff) addByEffect(narrows, widens bool, before, after gjson.Result, what string) {
 	tier := Compatible
 	if narrows && s.narrowed == Breaking || widens && s.widened == Breaking {
 		tier = Breaking
@@ -90,7 +91,7 @@ func (s schemas) judge(narrows, widens bool, before, after gjson.Result, what st
 	s.add(tier, before.Raw, after.Raw, "%s", what)
 }
 
-func (s schemas) properties(path string, before, after map[string]gjson.Result) {
+func (s schemaDiff) properties(path string, before, after map[string]gjson.Result) {
 	for _, name := range ordered.Keys(before, after) {
 		switch a, b := before[name], after[name]; {
 		case !b.Exists():
@@ -103,7 +104,7 @@ func (s schemas) properties(path string, before, after map[string]gjson.Result) 
 	}
 }
 
-func (s schemas) required(path string, before, after gjson.Result) {
+func (s schemaDiff) required(path string, before, after gjson.Result) {
 	for _, name := range missing(before, after) {
 		s.add(s.narrowed, "", "", "%s.%s is now required", path, name.Str)
 	}
