@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -29,17 +29,18 @@ func (chat) search(*Request, []string, []string) []Call { return nil }
 
 func chatMessage(calls []Call) (message, finishReason string) {
 	if len(calls) == 0 {
-		return `{"role":"assistant","content":` + farewell + "}", `"stop"`
+		return wire.Object("role", `"assistant"`, "content", finalText), `"stop"`
 	}
-	return `{"role":"assistant","content":null,"tool_calls":` + list(calls, func(i int, c Call) string {
-		return fmt.Sprintf(`{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`,
-			i, wire.Quote(c.ID), wire.Quote(c.Name), wire.Quote(c.Arguments))
-	}) + "}", `"tool_calls"`
+	toolCalls := arrayOf(calls, func(i int, c Call) string {
+		function := wire.Object("name", wire.Quote(c.Name), "arguments", wire.Quote(c.Arguments))
+		return wire.Object("index", strconv.Itoa(i), "id", wire.Quote(c.ID), "type", `"function"`, "function", function)
+	})
+	return wire.Object("role", `"assistant"`, "content", "null", "tool_calls", toolCalls), `"tool_calls"`
 }
 
 func completion(id, object, key, message, finishReason string) string {
-	return fmt.Sprintf(`{"id":"chatcmpl-%s","object":%q,"created":0,"model":%q,"choices":[{"index":0,%q:%s,"finish_reason":%s}]}`,
-		id, object, Name, key, message, finishReason)
+	choice := wire.Object("index", "0", key, message, "finish_reason", finishReason)
+	return wire.Object("id", wire.Quote("chatcmpl-"+id), "object", wire.Quote(object), "created", "0", "model", modelName, "choices", wire.Array(choice))
 }
 
 const chatUsage = `{"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`

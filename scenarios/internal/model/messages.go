@@ -1,8 +1,8 @@
 package model
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,7 +13,7 @@ import (
 // messages is Anthropic's Messages API.
 type messages struct{}
 
-// toolSearch is the tool with which Claude Code loads deferred definitions.
+// toolSearch is the tool with which an agent on this API loads deferred definitions.
 const toolSearch = "ToolSearch"
 
 func (messages) read(body gjson.Result, r *Request) {
@@ -46,43 +46,50 @@ func (messages) search(r *Request, names, _ []string) (calls []Call) {
 	const most = 25
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, r.Deferred)))), most) {
 		query := wire.Quote("select:" + strings.Join(some, ","))
-		calls = append(calls, Call{Name: toolSearch, Arguments: fmt.Sprintf(`{"query":%s,"max_results":%d}`, query, most)})
+		calls = append(calls, Call{Name: toolSearch, Arguments: wire.Object("query", query, "max_results", strconv.Itoa(most))})
 	}
 	return calls
 }
 
 func toolUse(c Call, input string) string {
-	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, wire.Quote(c.ID), wire.Quote(c.Name), input)
+	return typed("tool_use", "id", wire.Quote(c.ID), "name", wire.Quote(c.Name), "input", input)
 }
 
 func message(id, content, stopReason string) string {
-	return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","model":%q,"content":%s,"stop_reason":%s,`+
-		`"stop_sequence":null,"usage":{"input_tokens":1,"output_tokens":1}}`, id, Name, content, stopReason)
+	return wire.Object("id", wire.Quote("msg_"+id), "type", `"message"`, "role", `"assistant"`, "model", modelName, "content", content,
+		"stop_reason", stopReason, "stop_sequence", "null", "usage", `{"input_tokens":1,"output_tokens":1}`)
+}
+
+func stopReason(calls []Call) string {
+	if len(calls) == 0 {
+		return `"end_turn"`
+	}
+	return `"tool_use"`
 }
 
 func (messages) whole(id string, calls []Call) string {
+	content := arrayOf(calls, func(_ int, c Call) string { return toolUse(c, c.Arguments) })
 	if len(calls) == 0 {
-		return message(id, `[{"type":"text","text":`+farewell+"}]", `"end_turn"`)
+		content = wire.Array(typed("text", "text", finalText))
 	}
-	return message(id, list(calls, func(_ int, c Call) string { return toolUse(c, c.Arguments) }), `"tool_use"`)
+	return message(id, content, stopReason(calls))
 }
 
 func (messages) stream(id string, calls []Call, send func(event, data string)) {
-	event := func(name, format string, args ...any) { send(name, typed(name, fmt.Sprintf(format, args...))) }
-	block := func(index int, start, delta string) {
-		event("content_block_start", `"index":%d,"content_block":%s`, index, start)
-		event("content_block_delta", `"index":%d,"delta":%s`, index, delta)
-		event("content_block_stop", `"index":%d`, index)
+	event := func(name string, pairs ...string) { send(name, typed(name, pairs...)) }
+	block := func(i int, start, delta string) {
+		index := strconv.Itoa(i)
+		event("content_block_start", "index", index, "content_block", start)
+		event("content_block_delta", "index", index, "delta", delta)
+		event("content_block_stop", "index", index)
 	}
-	event("message_start", `"message":%s`, message(id, "[]", "null"))
-	stopReason := "tool_use"
+	event("message_start", "message", message(id, "[]", "null"))
 	for i, c := range calls {
-		block(i, toolUse(c, "{}"), `{"type":"input_json_delta","partial_json":`+wire.Quote(c.Arguments)+"}")
+		block(i, toolUse(c, "{}"), typed("input_json_delta", "partial_json", wire.Quote(c.Arguments)))
 	}
 	if len(calls) == 0 {
-		stopReason = "end_turn"
-		block(0, `{"type":"text","text":""}`, `{"type":"text_delta","text":`+farewell+"}")
+		block(0, typed("text", "text", `""`), typed("text_delta", "text", finalText))
 	}
-	event("message_delta", `"delta":{"stop_reason":%q,"stop_sequence":null},"usage":{"output_tokens":1}`, stopReason)
-	event("message_stop", "")
+	event("message_delta", "delta", wire.Object("stop_reason", stopReason(calls), "stop_sequence", "null"), "usage", `{"output_tokens":1}`)
+	event("message_stop")
 }

@@ -4,11 +4,7 @@
 package model
 
 import (
-	"fmt"
-	"io"
-	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -84,81 +80,11 @@ type api interface {
 	stream(id string, calls []Call, send func(event, data string))
 }
 
-// Name is the model that responses claim to come from.
-const Name = "mcpbench-script"
+// modelName is the model, as JSON, that responses claim to come from.
+const modelName = `"mcpbench-script"`
 
-// farewell is the text of the answer that has no calls.
-const farewell = `"The scenario is over."`
-
-// An Endpoint is an http.Handler for all three APIs, under any prefix.
-type Endpoint struct {
-	requests chan *Request
-	count    atomic.Int64
-}
-
-// NewEndpoint returns an endpoint whose requests wait until they are taken.
-func NewEndpoint() *Endpoint { return &Endpoint{requests: make(chan *Request)} }
-
-// Requests delivers each request for a model's answer.
-func (e *Endpoint) Requests() <-chan *Request { return e.requests }
-
-func apiAt(path string) api {
-	switch {
-	case strings.HasSuffix(path, "/messages"):
-		return messages{}
-	case strings.HasSuffix(path, "/responses"):
-		return responses{}
-	case strings.HasSuffix(path, "/chat/completions"):
-		return chat{}
-	}
-	return nil
-}
-
-func (e *Endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	r := &Request{api: apiAt(req.URL.Path), Outputs: map[string]Output{}, answer: make(chan []Call, 1)}
-	if r.api == nil || req.Method != http.MethodPost {
-		refuse(w, http.StatusNotFound, "the scripted model serves POST to /v1/responses, /v1/chat/completions and /v1/messages")
-		return
-	}
-	var err error
-	if r.Body, err = io.ReadAll(http.MaxBytesReader(w, req.Body, wire.MaxMessage)); err != nil || !wire.Valid(r.Body) {
-		refuse(w, http.StatusBadRequest, "the body is not uncompressed JSON")
-		return
-	}
-	body := wire.JSON(r.Body)
-	r.api.read(body, r)
-	select {
-	case e.requests <- r:
-	case <-req.Context().Done():
-		return
-	}
-	select {
-	case calls := <-r.answer:
-		respond(w, r.api, fmt.Sprint("mcpbench_", e.count.Add(1)), calls, body.Get("stream").Bool())
-	case <-req.Context().Done():
-	}
-}
-
-func respond(w http.ResponseWriter, a api, id string, calls []Call, stream bool) {
-	if !stream {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, a.whole(id, calls))
-		return
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	a.stream(id, calls, func(event, data string) {
-		if event != "" {
-			fmt.Fprintf(w, "event: %s\n", event)
-		}
-		fmt.Fprintf(w, "data: %s\n\n", data)
-	})
-}
-
-func refuse(w http.ResponseWriter, status int, why string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","message":%s}}`, wire.Quote(why))
-}
+// finalText is the text, as JSON, of the answer that has no calls.
+const finalText = `"The scenario is over."`
 
 // outputOf reads content that is a string or a list of parts, as all three APIs write it.
 func outputOf(content gjson.Result) (out Output) {
@@ -179,15 +105,16 @@ func (r *Request) addProse(content gjson.Result) {
 	r.Prose += strings.Join(outputOf(content).Texts, "\n") + "\n"
 }
 
-// typed returns an event's data: its type, then the other members.
-func typed(event, members string) string {
-	return wire.Merge(`{"type":`+wire.Quote(event)+"}", "{"+members+"}")
+// typed is wire.Object with a type for its first member.
+func typed(kind string, pairs ...string) string {
+	return wire.Object(append([]string{"type", wire.Quote(kind)}, pairs...)...)
 }
 
-func list[T any](items []T, each func(i int, item T) string) string {
+// arrayOf returns a JSON array with a value for each item.
+func arrayOf[T any](items []T, each func(i int, item T) string) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = each(i, item)
 	}
-	return "[" + strings.Join(texts, ",") + "]"
+	return wire.Array(texts...)
 }

@@ -38,7 +38,7 @@ func events(t *testing.T, stream string) gjson.Result {
 
 func TestEachAPICarriesToolsCallsAndOutputs(t *testing.T) {
 	const schema, arguments = `{"z":1.0,"a":{}}`, `{"n":9007199254740993}`
-	for path, c := range map[string]struct{ request, whole, streamed, farewell string }{
+	for path, c := range map[string]struct{ request, whole, streamed, final string }{
 		"/messages": {
 			`"system":"Be brief.","tools":[{"name":"find","description":"d","input_schema":` + schema + `}],"messages":[` +
 				`{"role":"user","content":[{"type":"tool_result","tool_use_id":"c0","content":[{"type":"text","text":"found"},{"type":"image"}]}]}]`,
@@ -66,9 +66,9 @@ func TestEachAPICarriesToolsCallsAndOutputs(t *testing.T) {
 		_, stream := exchange(t, path, `{"stream":true}`, call)
 		assert.Equal(t, arguments, events(t, stream).Get(c.streamed).Str, path)
 		_, whole = exchange(t, path, `{}`)
-		assert.Equal(t, farewell, gjson.Get(whole, c.farewell).Raw, path)
+		assert.Equal(t, finalText, gjson.Get(whole, c.final).Raw, path)
 		_, stream = exchange(t, path, `{"stream":true}`)
-		assert.Contains(t, events(t, stream).Raw, farewell, path)
+		assert.Contains(t, events(t, stream).Raw, finalText, path)
 	}
 }
 

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -51,63 +51,59 @@ func functions(tools gjson.Result, namespace string, r *Request) (found []Tool) 
 
 func (responses) search(_ *Request, names, keywords []string) []Call {
 	query := wire.Quote(strings.Join(names, " ") + " " + strings.Join(keywords, " "))
-	// The host's own deferred tools may match too, and must not crowd any out.
-	const room = 1000
-	return []Call{{search: true, Arguments: fmt.Sprintf(`{"query":%s,"limit":%d}`, query, len(names)+room)}}
+	// The host's own deferred tools may match too, and must not take the place of any.
+	const spare = 1000
+	return []Call{{search: true, Arguments: wire.Object("query", query, "limit", strconv.Itoa(len(names)+spare))}}
 }
 
 func callItem(c Call, arguments string) string {
-	head := fmt.Sprintf(`{"id":%s,"call_id":%s,"status":"completed"}`, wire.Quote("fc_"+c.ID), wire.Quote(c.ID))
+	head := wire.Object("id", wire.Quote("fc_"+c.ID), "call_id", wire.Quote(c.ID), "status", `"completed"`)
 	if c.search {
-		return wire.Merge(head, `{"type":"tool_search_call","execution":"client","arguments":`+c.Arguments+"}")
+		return wire.Merge(head, typed("tool_search_call", "execution", `"client"`, "arguments", c.Arguments))
 	}
-	if c.Namespace != "" {
-		head = wire.Merge(head, `{"namespace":`+wire.Quote(c.Namespace)+"}")
-	}
-	return wire.Merge(head, fmt.Sprintf(`{"type":"function_call","name":%s,"arguments":%s}`, wire.Quote(c.Name), wire.Quote(arguments)))
+	return wire.Merge(head, typed("function_call", "namespace", wire.Optional(c.Namespace), "name", wire.Quote(c.Name), "arguments", wire.Quote(arguments)))
 }
 
-func outputText(text string) string {
-	return `{"type":"output_text","annotations":[],"text":` + text + "}"
-}
+func outputText(text string) string { return typed("output_text", "annotations", "[]", "text", text) }
 
-func textItem(id, content string) string {
-	return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","status":"completed","content":[%s]}`, id, content)
+func textItem(id string, content ...string) string {
+	return wire.Object("id", wire.Quote("msg_"+id), "type", `"message"`, "role", `"assistant"`, "status", `"completed"`, "content", wire.Array(content...))
 }
 
 func response(id, status, output string) string {
-	return fmt.Sprintf(`{"id":"resp_%s","object":"response","created_at":0,"model":%q,"status":%q,"output":%s,`+
-		`"usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2,`+
-		`"input_tokens_details":{"cached_tokens":0},"output_tokens_details":{"reasoning_tokens":0}}}`, id, Name, status, output)
+	const usage = `{"input_tokens":1,"output_tokens":1,"total_tokens":2,"input_tokens_details":{"cached_tokens":0},"output_tokens_details":{"reasoning_tokens":0}}`
+	return wire.Object("id", wire.Quote("resp_"+id), "object", `"response"`, "created_at", "0", "model", modelName,
+		"status", wire.Quote(status), "output", output, "usage", usage)
 }
 
 func (responses) whole(id string, calls []Call) string {
 	if len(calls) == 0 {
-		return response(id, "completed", "["+textItem(id, outputText(farewell))+"]")
+		return response(id, "completed", wire.Array(textItem(id, outputText(finalText))))
 	}
-	return response(id, "completed", list(calls, func(_ int, c Call) string { return callItem(c, c.Arguments) }))
+	return response(id, "completed", arrayOf(calls, func(_ int, c Call) string { return callItem(c, c.Arguments) }))
 }
 
 func (a responses) stream(id string, calls []Call, send func(event, data string)) {
-	sequence := -1
-	event := func(name, format string, args ...any) {
+	sequence := 0
+	event := func(name string, pairs ...string) {
+		send("response."+name, wire.Merge(typed("response."+name, "sequence_number", strconv.Itoa(sequence)), wire.Object(pairs...)))
 		sequence++
-		send("response."+name, typed("response."+name, fmt.Sprintf(`"sequence_number":%d,`, sequence)+fmt.Sprintf(format, args...)))
 	}
-	event("created", `"response":%s`, response(id, "in_progress", "[]"))
+	event("created", "response", response(id, "in_progress", "[]"))
 	for i, c := range calls {
-		event("output_item.added", `"output_index":%d,"item":%s`, i, callItem(c, ""))
+		index := strconv.Itoa(i)
+		event("output_item.added", "output_index", index, "item", callItem(c, ""))
 		if !c.search {
-			event("function_call_arguments.delta", `"output_index":%d,"item_id":%s,"delta":%s`, i, wire.Quote("fc_"+c.ID), wire.Quote(c.Arguments))
+			event("function_call_arguments.delta", "output_index", index, "item_id", wire.Quote("fc_"+c.ID), "delta", wire.Quote(c.Arguments))
 		}
-		event("output_item.done", `"output_index":%d,"item":%s`, i, callItem(c, c.Arguments))
+		event("output_item.done", "output_index", index, "item", callItem(c, c.Arguments))
 	}
 	if len(calls) == 0 {
-		part := fmt.Sprintf(`"output_index":0,"content_index":0,"item_id":"msg_%s"`, id)
-		event("output_item.added", `"output_index":0,"item":%s`, textItem(id, ""))
-		event("content_part.added", `%s,"part":%s`, part, outputText(`""`))
-		event("output_text.delta", `%s,"delta":%s`, part, farewell)
-		event("output_item.done", `"output_index":0,"item":%s`, textItem(id, outputText(farewell)))
+		item := wire.Quote("msg_" + id)
+		event("output_item.added", "output_index", "0", "item", textItem(id))
+		event("content_part.added", "output_index", "0", "content_index", "0", "item_id", item, "part", outputText(`""`))
+		event("output_text.delta", "output_index", "0", "content_index", "0", "item_id", item, "delta", finalText)
+		event("output_item.done", "output_index", "0", "item", textItem(id, outputText(finalText)))
 	}
-	event("completed", `"response":%s`, a.whole(id, calls))
+	event("completed", "response", a.whole(id, calls))
 }
