@@ -11,7 +11,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/ordered"
@@ -53,16 +52,9 @@ func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, erro
 	if len(listings) == 0 {
 		return nil, errors.New("the sessions hold no server")
 	}
-	var errs []error
-	patterns := func(flag string, texts []string) (list doc.At[[]policy.Pattern]) {
-		for _, text := range texts {
-			list.Pos.File = flag
-			p, err := policy.PatternAt(list.Pos, text)
-			list.V, errs = append(list.V, p), append(errs, err)
-		}
-		return list
-	}
-	s.direct = policy.Rules{Allow: patterns("--allow", s.run.Allow), Deny: patterns("--deny", s.run.Deny).V}
+	rules, err := s.run.Rules()
+	s.direct = rules
+	errs := []error{err}
 	var plans []plannedSetup
 	for _, name := range orBlank(s.hosts) {
 		h := hosts.Named(cmp.Or(name, host.Builtin.Name))
@@ -80,7 +72,7 @@ func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error
 	files := orBlank(s.files)
 	for _, file := range files {
 		for _, hostName := range orBlank(s.hosts) {
-			// A profile is loaded by itself, as Codex keeps a file for each.
+			// A profile is loaded by itself, as a host may keep a file for each.
 			for _, profile := range orBlank(s.profiles) {
 				flags := configFlags{file: file, host: hostName, profile: profile, run: s.run}
 				cfg, err := flags.load(cmd)
@@ -120,7 +112,8 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 			if err != nil {
 				return nil, err
 			}
-			if key.Agent = agent; agent == config.Default {
+			key.Agent = agent
+			if agent == config.Default {
 				key.Agent = ""
 			}
 			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host, Policy: p}}

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -32,7 +33,7 @@ It exits with 1 if a finding is an error.`,
   mcpbench check --profile review --explain mcp.docs.delete_page`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Inspect(flags.options())
+			cfg, err := hosts.Inspect(flags.options())
 			if err != nil {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -28,7 +29,7 @@ and any change to its definition needs a new pin. Pins are kept in the user's
 state folder. Without --config or --host, the files of every host count.`,
 		Example: "  mcpbench trust\n  mcpbench trust docs\n  mcpbench trust --revoke",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			servers, err := config.Pinnable(flags.options(), names)
+			servers, err := hosts.Pinnable(flags.options(), names)
 			if err != nil {
 				return err
 			}

@@ -1,14 +1,17 @@
-package config
+package config_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
 )
 
 func TestCheckFindsWhatIsMissing(t *testing.T) {
-	m := newMachine(t, "srv", "", "mcpbench.yaml", `servers:
+	m := configtest.New(t, "srv", "", "mcpbench.yaml", `servers:
   fine: {command: ./srv}
   a: {command: no-such-program}
   b: {command: ./srv, workdir: absent}
@@ -18,7 +21,7 @@ func TestCheckFindsWhatIsMissing(t *testing.T) {
   f: {url: tracker.example}
   idle: {command: no-such-program, enabled: false}
 profiles: {small: {allow: [mcp.fine]}}`)
-	findings := m.findings(Options{File: "mcpbench.yaml"})
+	findings := m.Findings(config.Options{File: "mcpbench.yaml"})
 	for _, want := range []string{
 		`:3: the command "no-such-program" of "a" was not found`, `:4: the workdir "absent"`, ":5: the variable UNSET_HERE is not set",
 		":6: the command of \"d\" was not found [no shell splits it", `:7: the mount "absent"`, ":8: the url",
@@ -26,11 +29,11 @@ profiles: {small: {allow: [mcp.fine]}}`)
 		assert.Contains(t, findings, "error mcpbench.yaml"+want)
 	}
 	assert.Equal(t, 6, strings.Count(findings, "\n"), findings)
-	assert.NotContains(t, m.findings(Options{File: "mcpbench.yaml", Profile: "small"}), "error")
+	assert.NotContains(t, m.Findings(config.Options{File: "mcpbench.yaml", Profile: "small"}), "error")
 }
 
 func TestCheckTellsASecretFromAReference(t *testing.T) {
-	m := newMachine(t)
+	m := configtest.New(t)
 	t.Setenv("KEY", "a-value-from-outside")
 	token := "ghp_" + strings.Repeat("a1B2", 9)
 	for entry, secret := range map[string]bool{
@@ -48,35 +51,35 @@ func TestCheckTellsASecretFromAReference(t *testing.T) {
 		`command: x, args: [--header, "Authorization: Bearer ${KEY}", "--api-key=${KEY}"]`:    false,
 		`url: "https://a.example/?api_key=${KEY}", headers: {Authorization: "Bearer ${KEY}"}`: false,
 	} {
-		m.write("mcpbench.yaml", "servers: {a: {"+entry+"}}")
-		assert.Equal(t, secret, strings.Contains(m.findings(Options{}), "holds a secret"), entry)
+		m.Write("mcpbench.yaml", "servers: {a: {"+entry+"}}")
+		assert.Equal(t, secret, strings.Contains(m.Findings(config.Options{}), "holds a secret"), entry)
 	}
 }
 
 func TestSecretsAndPersonalPathsCountOnlyInProjectFiles(t *testing.T) {
 	const entry = "{command: x, args: [/Users/ann/src], env: {API_TOKEN: real-token-here}}"
-	m := newMachine(t, userFile, "servers: {a: "+entry+"}")
-	assert.NotRegexp(t, "error.*secret|personal", m.findings(Options{}))
-	m.write("mcpbench.yaml", "servers: {b: "+entry+"}")
-	assert.Regexp(t, `(?s)error mcpbench.yaml:1: API_TOKEN of "b" holds a secret.*"b" has a personal path`, m.findings(Options{}))
+	m := configtest.New(t, configtest.UserFile, "servers: {a: "+entry+"}")
+	assert.NotRegexp(t, "error.*secret|personal", m.Findings(config.Options{}))
+	m.Write("mcpbench.yaml", "servers: {b: "+entry+"}")
+	assert.Regexp(t, `(?s)error mcpbench.yaml:1: API_TOKEN of "b" holds a secret.*"b" has a personal path`, m.Findings(config.Options{}))
 }
 
 func TestCheckNamesTheSecretsThatAChildWouldInherit(t *testing.T) {
-	m := newMachine(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x", "env": {"K": "${ASKED_TOKEN}"}}}}`, "ours.yaml", "import: [.mcp.json]")
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x", "env": {"K": "${ASKED_TOKEN}"}}}}`, "ours.yaml", "import: [.mcp.json]")
 	t.Setenv("ASKED_TOKEN", "asked-for-123")
 	t.Setenv("STRAY_API_KEY", "stray-value-123")
-	findings := m.findings(Options{})
+	findings := m.Findings(config.Options{})
 	assert.Regexp(t, "would inherit secrets.*STRAY_API_KEY", findings)
 	assert.NotRegexp(t, "ASKED_TOKEN|stray-value", findings)
-	assert.NotContains(t, m.findings(Options{File: "ours.yaml"}), "inherit")
+	assert.NotContains(t, m.Findings(config.Options{File: "ours.yaml"}), "inherit")
 }
 
 func TestCheckFindsTheToolsThatASkillCannotHave(t *testing.T) {
-	m := newMachine(t,
+	m := configtest.New(t,
 		"mcpbench.yaml", "servers: {docs: {fake: d}, wiki: {fake: w}}\nprofiles: {review: {allow: [mcp.docs.search]}}",
 		".claude/skills/a/SKILL.md", "---\ndescription: Use when: asked\nallowed-tools: Bash(git add *), mcp__docs__search mcp__docs__rm\n---\nmcp__docs__prose",
 		".agents/skills/b/SKILL.md", "---\nallowed-tools:\n  - mcp__docs__*\n  - \"mcp__wiki\"\n  - mcp.gone.x\nname: mcp__docs__name\n---\n")
-	findings := m.findings(Options{Profile: "review"})
+	findings := m.Findings(config.Options{Profile: "review"})
 	assert.Contains(t, findings, `.claude/skills/a/SKILL.md:3: the skill names mcp__docs__rm, which the profile "review" does not offer [profile review`)
 	assert.Contains(t, findings, "b/SKILL.md:4: the skill names mcp__wiki,")
 	assert.Contains(t, findings, `there is no server "gone"`)
@@ -84,19 +87,19 @@ func TestCheckFindsTheToolsThatASkillCannotHave(t *testing.T) {
 }
 
 func TestCheckFindsServersThatAHostNamesAlike(t *testing.T) {
-	m := newMachine(t, "mcpbench.yaml", "servers: {a-b: {fake: x}, a_b: {fake: x}}")
-	assert.Empty(t, m.findings(Options{}))
-	assert.Contains(t, m.findings(Options{Host: "codex"}), "mcp.a-b.* and mcp.a_b.* get the same name in codex")
+	m := configtest.New(t, "mcpbench.yaml", "servers: {a-b: {fake: x}, a_b: {fake: x}}")
+	assert.Empty(t, m.Findings(config.Options{}))
+	assert.Contains(t, m.Findings(config.Options{Host: "codex"}), "mcp.a-b.* and mcp.a_b.* get the same name in codex")
 }
 
 func TestCheckDoesNotPassAnEmptyFileInSilence(t *testing.T) {
-	assert.Contains(t, newMachine(t, "mcpbench.yaml", "").findings(Options{}), "declares no server")
+	assert.Contains(t, configtest.New(t, "mcpbench.yaml", "").Findings(config.Options{}), "declares no server")
 }
 
 func TestCheckFindsASandboxThatCannotStart(t *testing.T) {
-	m := newMachine(t, "run", "", "mcpbench.yaml", "servers:\n  a: {command: ./run, confine: {read: [.], write: [./gone]}}\n  b: {image: x}")
-	t.Setenv("PATH", m.dir)
-	findings := m.findings(Options{})
+	m := configtest.New(t, "run", "", "mcpbench.yaml", "servers:\n  a: {command: ./run, confine: {read: [.], write: [./gone]}}\n  b: {image: x}")
+	t.Setenv("PATH", m.Dir)
+	findings := m.Findings(config.Options{})
 	assert.Contains(t, findings, `error mcpbench.yaml:2: the path "./gone" that "a" is confined to does not exist`)
 	assert.Contains(t, findings, "error mcpbench.yaml:3: an image needs docker or podman")
 }

@@ -1,9 +1,13 @@
 // Package config resolves a project's MCP servers and policy from mcpbench's
 // own files and from those of agent hosts.
+//
+// It knows no host. Its caller gives it Formats, each of which reads one
+// host's files through a Reader, and stages them through a Stager.
 package config
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -28,9 +32,9 @@ type Options struct {
 	File string
 	// Host names the host whose files and behaviour apply.
 	Host string
-	// Profile is the profile that will be chosen. Codex keeps a file for each.
+	// Profile is the profile that will be chosen. A host may keep a file for each.
 	Profile string
-	// Fronted says that a real host stands in front, with its own habit of
+	// Fronted says that a real host stands in front, and does its own
 	// asking. Unless Host is set, what no rule covers then goes by its class.
 	Fronted bool
 
@@ -43,13 +47,20 @@ type Options struct {
 
 	Flags
 
-	// distrust treats File as if it had only been discovered, so that it can be pinned.
-	distrust bool
+	// asDiscovered treats File as if it had only been discovered, so that it can be pinned.
+	asDiscovered bool
 }
 
 // Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.
 type Flags struct {
 	Enable, Disable, Allow, Deny, Approve []string
+}
+
+// Rules returns what Allow and Deny say.
+func (f Flags) Rules() (policy.Rules, error) {
+	allow, badAllow := policy.FlagPatterns("--allow", f.Allow)
+	deny, badDeny := policy.FlagPatterns("--deny", f.Deny)
+	return policy.Rules{Allow: allow, Deny: deny.V}, errors.Join(badAllow, badDeny)
 }
 
 // A Config is the servers and rules of every layer, resolved.
@@ -62,44 +73,24 @@ type Config struct {
 	// Redact holds the rules of every layer.
 	Redact redact.Rules
 	// Files are all the files that were read, in order.
-	Files []File
+	Files []*File
 
+	formats          Formats
 	layers           []policy.Layer
 	profiles, agents doc.Map[policy.Layer]
-	// strangers, if set, applies to a chosen agent that has no rules. Without
-	// it, to choose one is a mistake.
-	strangers  *policy.Layer
-	fallback   policy.Prompt
-	granted    []policy.Pattern
-	unattended bool
-	findings   []Finding
-	// launchDir is where the host would be started, and named the file that was asked for.
-	launchDir, named string
+	// unknownAgentRules, if set, apply to a chosen agent that has no rules.
+	// Without them, to choose one is a mistake.
+	unknownAgentRules *policy.Layer
+	defaultPrompt     policy.Prompt
+	granted           []policy.Pattern
+	unattended        bool
+
+	findings []diag.Finding
+	warnings []error
+	// launchDir is where the host would be started, and namedFile the file that was asked for.
+	launchDir, namedFile string
 	// patterns are the project's own, each of which must reach a server.
 	patterns []policy.Pattern
-}
-
-// A File is one that a configuration was read from.
-type File struct {
-	// Path is absolute.
-	Path string `json:"path"`
-	// Host is the host whose format it has; for our own it is "mcpbench".
-	Host  string `json:"host"`
-	Scope Scope  `json:"scope"`
-	// shown is the path as positions give it.
-	shown string
-}
-
-// Load resolves a configuration. It starts nothing.
-func Load(opts Options) (*Config, error) {
-	c, err := Inspect(opts)
-	if err == nil {
-		err = c.fatal()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
 }
 
 // Server returns the server with that name, or nil.
@@ -128,14 +119,7 @@ func (c *Config) Profiles() []string {
 	if len(c.profiles) == 0 {
 		return []string{Default}
 	}
-	return keys(c.profiles)
-}
-
-func keys[T any](m doc.Map[T]) (names []string) {
-	for _, e := range m {
-		names = append(names, e.Key)
-	}
-	return ordered.Distinct(names)
+	return ordered.Distinct(c.profiles.Keys())
 }
 
 // Policy returns the policy as narrowed by a profile and an agent. An empty
@@ -150,23 +134,23 @@ func (c *Config) Policy(profile, agent string) (*policy.Policy, error) {
 		}
 	}
 	profile, agent = cmp.Or(profile, Default), cmp.Or(agent, Default)
-	ofProfile, ofAgent := named(c.profiles, profile), named(c.agents, agent)
+	ofProfile, ofAgent := layersNamed(c.profiles, profile), layersNamed(c.agents, agent)
 	if ofProfile == nil && profile != Default {
 		return nil, diag.Errorf("there is no profile %q", profile).Suggest(profile, c.Profiles())
 	}
 	if ofAgent == nil && agent != Default {
-		if c.strangers == nil {
-			return nil, diag.Errorf("there is no agent %q", agent).Suggest(agent, append(keys(c.agents), Default))
+		if c.unknownAgentRules == nil {
+			return nil, diag.Errorf("there is no agent %q", agent).Suggest(agent, append(ordered.Distinct(c.agents.Keys()), Default))
 		}
-		ofAgent = []policy.Layer{*c.strangers}
+		ofAgent = []policy.Layer{*c.unknownAgentRules}
 	}
 	p := policy.New(slices.Concat(layers, c.layers, ofProfile, ofAgent)...)
-	p.Profile, p.Default, p.Granted, p.Unattended = profile, c.fallback, c.granted, c.unattended
+	p.Profile, p.Default, p.Granted, p.Unattended = profile, c.defaultPrompt, c.granted, c.unattended
 	return p, nil
 }
 
-// named returns every layer of that name: a project cannot replace the user's profile.
-func named(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
+// layersNamed returns every one: a project cannot replace the user's profile.
+func layersNamed(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
 	for _, e := range m {
 		if strings.EqualFold(e.Key, name) {
 			layers = append(layers, e.V)

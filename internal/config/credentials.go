@@ -7,22 +7,22 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
-// supply adds to a server the credentials that higher layers hold for it, the
+// addCredentials adds to a server those that higher layers hold for it, the
 // organisation's last so that they win. It reports whether some go to a place
 // that only a project chose, which the user must then have seen and pinned.
-func (l *loader) supply(s *Server) (needsPin bool) {
+func (l *loader) addCredentials(s *Server) (needsPin bool) {
 	for _, e := range slices.Backward(l.credentials) {
 		if e.Key != s.Name || !s.Live() {
 			continue
 		}
-		given, list := e.V.Env, &s.env
-		if s.url.Set() {
-			given, list = e.V.Headers, &s.headers
+		given, list := e.V.Env, &s.Env
+		if s.URL.Set() {
+			given, list = e.V.Headers, &s.Headers
 		}
-		x := &expander{lookup: os.LookupEnv}
+		x := &Expander{Lookup: os.LookupEnv}
 		switch bound := e.V.URL.Set(); {
-		case bound && x.expand(e.V.URL, ourDialect) != x.expand(s.url, s.expand):
-			s.refusal = s.Pos.Errorf("the credentials for %q are for another address than this", s.Name).
+		case bound && x.Expand(e.V.URL, resolveOwn) != x.Expand(s.URL, s.Resolve):
+			s.Refusal = s.Pos.Errorf("the credentials for %q are for another address than this", s.Name).
 				Hintf("use the url at %s, or give this server another name", e.V.URL.Pos)
 			continue
 		case len(given) == 0:
@@ -33,10 +33,10 @@ func (l *loader) supply(s *Server) (needsPin bool) {
 			l.alert(diag.Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
 				Hintf("declare it in a configuration file, and pin it with mcpbench trust"))
 			continue
-		case !bound && !s.Scope.shared():
+		case !bound && !s.Scope.isShared():
 			needsPin = true
 		}
-		for _, v := range variables(given) {
+		for _, v := range Variables(given) {
 			v.supplied = true
 			*list = append(*list, v)
 		}

@@ -6,25 +6,30 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
-// A dialect gives the value of what stands between ${ and }. If it is not ok,
-// the reference stays as it was written.
-type dialect func(x *expander, ref string) (value string, ok bool)
+// A Resolver gives the value of what stands between ${ and }, by one host's
+// rules. If it is not ok, the reference stays as it was written.
+type Resolver func(x *Expander, ref string) (value string, ok bool)
 
-// An expander fills in the values of one server.
-type expander struct {
-	lookup func(name string) (string, bool)
+// An Expander fills in the values of one server. It keeps all that went into
+// them, for redaction, and all that was missing.
+type Expander struct {
+	// Lookup is the environment. A Resolver reads it through Getenv.
+	Lookup func(name string) (string, bool)
+	// Pos is the place of the text that is being expanded.
+	Pos diag.Pos
+
 	// used holds NAME=value for each variable that was read.
 	used     []string
-	findings []Finding
-	pos      diag.Pos
+	findings []diag.Finding
 }
 
-// expand replaces references in one pass, so a value is never expanded again.
-func (x *expander) expand(t text, d dialect) string {
-	if d == nil {
+// Expand replaces references in one pass, so a value is never expanded again.
+// Without a resolver there are no references.
+func (x *Expander) Expand(t Text, resolve Resolver) string {
+	if resolve == nil {
 		return t.V
 	}
-	x.pos = t.Pos
+	x.Pos = t.Pos
 	var out strings.Builder
 	for rest := t.V; ; {
 		before, after, opened := strings.Cut(rest, "${")
@@ -32,7 +37,7 @@ func (x *expander) expand(t text, d dialect) string {
 		if !opened || !closed {
 			return out.String() + rest
 		}
-		value, ok := d(x, ref)
+		value, ok := resolve(x, ref)
 		if !ok {
 			value = "${" + ref + "}"
 		}
@@ -42,46 +47,48 @@ func (x *expander) expand(t text, d dialect) string {
 	}
 }
 
-func (x *expander) getenv(name string) (string, bool) {
-	value, ok := x.lookup(name)
+// Getenv reads a variable, and marks it as Used.
+func (x *Expander) Getenv(name string) (string, bool) {
+	value, ok := x.Lookup(name)
 	if value != "" {
-		x.used = append(x.used, name+"="+value)
+		x.Used(name, value)
 	}
 	return value, ok
 }
 
-// secret marks a value as one to redact, whatever it is called.
-func (x *expander) secret(value string) { x.used = append(x.used, "CREDENTIAL_SECRET="+value) }
+// Used marks a value as one to redact if its name or its look is a secret's.
+func (x *Expander) Used(name, value string) { x.used = append(x.used, name+"="+value) }
 
-// stop records a reason for which the server cannot start.
-func (x *expander) stop(d *diag.Diagnostic) {
-	x.findings = append(x.findings, Finding{Severity: diag.Error, Diagnostic: d})
-}
+// Secret marks a value as one to redact, whatever it is called.
+func (x *Expander) Secret(value string) { x.Used("CREDENTIAL_SECRET", value) }
 
-func (x *expander) warn(d *diag.Diagnostic) {
-	x.findings = append(x.findings, Finding{Severity: diag.Warning, Diagnostic: d})
-}
+// Stop records a reason for which the server cannot start.
+func (x *Expander) Stop(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Error)) }
 
-// ourDialect is the shell's ${NAME} and ${NAME:-default}. ${$} is a dollar sign.
-func ourDialect(x *expander, ref string) (string, bool) {
+// Warn records something that check tells, and with which the server still starts.
+func (x *Expander) Warn(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Warning)) }
+
+// resolveOwn is the shell's ${NAME} and ${NAME:-default}. ${$} is a dollar sign.
+func resolveOwn(x *Expander, ref string) (string, bool) {
 	name, fallback, hasFallback := strings.Cut(ref, ":-")
-	if other, foreign := strings.CutPrefix(ref, "env:"); foreign && isName(other) {
-		x.stop(x.pos.Errorf("${%s} is an editor's way to name a variable", ref).Hintf("write ${%s}", other))
+	if other, foreign := strings.CutPrefix(ref, "env:"); foreign && IsVariableName(other) {
+		x.Stop(x.Pos.Errorf("${%s} is an editor's way to name a variable", ref).Hintf("write ${%s}", other))
 	}
-	if !isName(name) {
+	if !IsVariableName(name) {
 		return "$", ref == "$"
 	}
-	value, set := x.getenv(name)
+	value, set := x.Getenv(name)
 	if value == "" && hasFallback {
 		return fallback, true
 	}
 	if !set {
-		x.stop(x.pos.Errorf("the variable %s is not set", name).Hintf("set it, or give a default with ${%s:-default}", name))
+		x.Stop(x.Pos.Errorf("the variable %s is not set", name).Hintf("set it, or give a default with ${%s:-default}", name))
 	}
 	return value, set
 }
 
-func isName(s string) bool {
+// IsVariableName reports whether a shell would take s as the name of a variable.
+func IsVariableName(s string) bool {
 	for i, c := range []byte(s) {
 		letter := c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 		if !letter && (i == 0 || c < '0' || c > '9') {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -16,7 +17,7 @@ import (
 type Explanation struct {
 	Tool    string `json:"tool"`
 	Offered bool   `json:"offered"`
-	// Action and Class are the policy's. They are empty if it never gets a say.
+	// Action and Class are the policy's. They are empty if it is not consulted.
 	Action string `json:"action,omitempty"`
 	Class  string `json:"class,omitempty"`
 	// Rule is the deciding rule, which stands at the position.
@@ -26,7 +27,7 @@ type Explanation struct {
 }
 
 func (k *checker) explain(name string, r *redact.Redactor) (*Explanation, error) {
-	s, tool := k.split(name)
+	s, tool := k.splitName(name)
 	if s == nil && !strings.Contains(name, ".") && !strings.Contains(name, "__") {
 		owners := k.owners(name)
 		if len(owners) != 1 {
@@ -40,9 +41,9 @@ func (k *checker) explain(name string, r *redact.Redactor) (*Explanation, error)
 	e := k.explanation(name)
 	e.Rule, e.Note, e.Source = r.Text(e.Rule), r.Text(e.Note), ""
 	if e.Offered && !s.Trusted {
-		e.Offered, e.Rule, e.Pos, e.Note = false, "the server is not trusted: "+s.distrust, s.untrusted().Pos, s.untrusted().Hint
-	} else if e.Offered && k.broken[s.Name] != nil {
-		d := k.broken[s.Name]
+		e.Offered, e.Rule, e.Pos, e.Note = false, "the server is not trusted: "+s.distrustReason, s.untrustedError().Pos, s.untrustedError().Hint
+	} else if e.Offered && k.cannotStart[s.Name] != nil {
+		d := k.cannotStart[s.Name]
 		e.Offered, e.Rule, e.Pos, e.Note = false, "the server cannot start: "+r.Text(d.Message), d.Pos, r.Text(d.Hint)
 		e.Source = ""
 	}
@@ -57,12 +58,12 @@ func (k *checker) owners(tool string) []*Server {
 	})
 }
 
-// split finds the server in a tool's name, in our spelling, a host's or serve's.
+// splitName finds the server in a tool's name, in our spelling, a host's or serve's.
 // Of two servers that fit, the longer name wins.
-func (k *checker) split(name string) (server *Server, tool string) {
+func (k *checker) splitName(name string) (server *Server, tool string) {
 	for _, s := range k.Servers {
 		own, _ := k.Host.Model.ToolName(s.Name, "")
-		for _, prefix := range []string{"mcp." + s.Name + ".", "mcp__" + s.Name + "__", own, s.Name + ".", s.Name + "__"} {
+		for _, prefix := range []string{"mcp." + s.Name + ".", host.PlainName(s.Name, ""), own, s.Name + ".", s.Name + "__"} {
 			rest, ok := strings.CutPrefix(name, prefix)
 			if whole := name == strings.TrimRight(prefix, "._"); whole {
 				rest, ok = "", true
@@ -77,7 +78,7 @@ func (k *checker) split(name string) (server *Server, tool string) {
 
 // explanation gives the policy's answer for a tool, or for a glob of one server's tools.
 func (k *checker) explanation(name string) *Explanation {
-	s, tool := k.split(name)
+	s, tool := k.splitName(name)
 	if s == nil {
 		wanted, _, _ := strings.Cut(strings.TrimPrefix(strings.ReplaceAll(name, "__", "."), "mcp."), ".")
 		return &Explanation{Tool: name, Rule: fmt.Sprintf("there is no server %q", wanted), Note: diag.Errorf("").Suggest(wanted, k.Names()).Hint}

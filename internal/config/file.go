@@ -13,49 +13,58 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/project"
-	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
-// A file is a parsed configuration file. Its tree is shared, and never changed.
-type file struct {
-	path  string
-	scope Scope
-	parsed
+// A File is a parsed configuration file.
+type File struct {
+	// Path is absolute, and Pos names the file as messages do.
+	Path string
+	Pos  diag.Pos
+	// Host is the host whose format it has; for our own it is "mcpbench".
+	Host  string
+	Scope Scope
+
+	Language Language
+	Content  string
+	// Root is shared between loads, and must not be changed.
+	Root *doc.Node
+	// NonStrict is the first comment or trailing comma in a JSON file.
+	NonStrict diag.Pos
 }
 
-type parsed struct {
-	content string
-	root    *doc.Node
-	// lax is the first comment or trailing comma in a JSON file.
-	lax diag.Pos
-}
+// A Language is what a file is written in.
+type Language int
 
-// trees keeps the last tree of each file, as a suite loads one configuration
-// for each of its scenarios.
-var trees sync.Map // treeKey to parsed
+// The languages.
+const (
+	YAML Language = iota
+	JSON
+	TOML
+)
 
-type treeKey struct {
-	name    string
-	private bool
-}
+// Is reports whether the file's path ends in name, which is written with slashes.
+func (f *File) Is(name string) bool { return strings.HasSuffix(filepath.ToSlash(f.Path), "/"+name) }
 
-// open reads one of a host's files. It returns nil if there is none, or if it
-// is bad, which fails the load.
-func (l *loader) open(path string, scope Scope, host string) *file {
+// open reads a file of the named host. It returns nil if there is none, or if
+// it is bad, which fails the load.
+func (l *loader) open(path string, scope Scope, host string) *File {
 	if path == "" {
 		return nil
 	}
 	f, err := l.parse(path, scope)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || l.fail(err) {
-		return nil
+	switch {
+	case err == nil:
+		l.record(f, host)
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
+		l.fail(err)
 	}
-	l.record(f, host)
 	return f
 }
 
-func (l *loader) record(f *file, host string) {
-	if !slices.ContainsFunc(l.Files, func(known File) bool { return known.Path == f.path }) {
-		l.Files = append(l.Files, File{Path: f.path, Host: host, Scope: f.scope, shown: l.shown(f.path)})
+func (l *loader) record(f *File, host string) {
+	f.Host = host
+	if !slices.ContainsFunc(l.Files, func(known *File) bool { return known.Path == f.Path }) {
+		l.Files = append(l.Files, f)
 	}
 }
 
@@ -67,81 +76,82 @@ func (l *loader) shown(path string) string {
 	return path
 }
 
-func (l *loader) parse(path string, scope Scope) (*file, error) {
+// inProject reports whether a position is in a file that is meant to be committed.
+func (c *Config) inProject(pos diag.Pos) bool {
+	return slices.ContainsFunc(c.Files, func(f *File) bool {
+		return f.Scope == Project && f.Pos.File == pos.File && !strings.HasSuffix(f.Path, ".local.json")
+	})
+}
+
+// parseCache keeps the last tree of each file, as a suite loads one
+// configuration for each of its scenarios.
+var parseCache sync.Map // parseKey to File
+
+type parseKey struct {
+	name   string
+	shared bool
+}
+
+func (l *loader) parse(path string, scope Scope) (*File, error) {
 	name := l.shown(path)
 	content, err := doc.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	// The user's and the organisation's files are where secrets belong, so no message quotes them.
-	key := treeKey{name, scope == User || scope == Organisation}
-	if known, ok := trees.Load(key); ok && known.(parsed).content == content {
-		return &file{path, scope, known.(parsed)}, nil
+	f := &File{Path: path, Pos: diag.Pos{File: name}, Scope: scope, Language: languageOf(path, content), Content: content}
+	key := parseKey{name, scope.isShared()}
+	if cached, ok := parseCache.Load(key); ok && cached.(File).Content == content {
+		f.Root, f.NonStrict = cached.(File).Root, cached.(File).NonStrict
+		return f, nil
 	}
-	p := parsed{content: content}
-	switch syntaxOf(path, content) {
-	case ".json":
-		p.root, p.lax, err = doc.ParseJSON(name, content)
-	case ".toml":
-		p.root, err = doc.ParseTOML(name, content)
-	default:
-		p.root, err = doc.ParseYAML(name, content)
+	if err := f.parseContent(); err != nil {
+		return nil, err
+	}
+	parseCache.Store(key, *f)
+	return f, nil
+}
+
+func (f *File) parseContent() (err error) {
+	switch f.Language {
+	case JSON:
+		f.Root, f.NonStrict, err = doc.ParseJSON(f.Pos.File, f.Content)
+	case TOML:
+		f.Root, err = doc.ParseTOML(f.Pos.File, f.Content)
+	case YAML:
+		f.Root, err = doc.ParseYAML(f.Pos.File, f.Content)
 	}
 	// Redaction cannot be trusted with a line whose syntax is broken.
-	if d := firstDiagnostic(err); d != nil && d.Source != "" {
+	if d := diag.First(err); d != nil && d.Source != "" {
 		d.Source, d.Message = "", fmt.Sprintf("%s (column %d)", d.Message, d.Column)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
+	// The user's and the organisation's files are where secrets belong, so no message quotes them.
 	quotable := func(string) bool { return false }
-	if !key.private {
-		quotable = withoutSecrets(p.root)
+	if !f.Scope.isShared() {
+		quotable = withoutSecrets(f.Root)
 	}
-	p.lax.Source = ""
-	dropSources(p.root, quotable)
-	trees.Store(key, p)
-	return &file{path, scope, p}, nil
+	f.NonStrict.Source = ""
+	dropSources(f.Root, quotable)
+	return nil
 }
 
-// withoutSecrets tells the lines that hold none of a file's secrets. A line
-// alone may not give one away, as when its flag stands on the line before.
-func withoutSecrets(root *doc.Node) func(line string) bool {
-	const mostSought, longestLine = 100, 400 // as this is asked for each value
-	r, _ := redact.New(redact.Rules{}, nil)  // only a user's rule can be malformed
-	secrets := r.Secrets(string(root.JSON()))
-	return func(line string) bool {
-		return len(secrets) <= mostSought && len(line) <= longestLine &&
-			!slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(line, s) })
-	}
-}
-
-func dropSources(n *doc.Node, quotable func(line string) bool) {
-	if !quotable(n.Pos.Source) {
-		n.Pos.Source = ""
-	}
-	for _, item := range n.Items {
-		dropSources(item, quotable)
-	}
-	for i, m := range n.Members {
-		if !quotable(m.Pos.Source) {
-			n.Members[i].Pos.Source = ""
-		}
-		dropSources(m.Value, quotable)
-	}
-}
-
-// syntaxOf goes by the file's extension or, if that says nothing, by its content.
-func syntaxOf(path, content string) string {
-	switch ext := strings.ToLower(filepath.Ext(path)); ext {
-	case ".json", ".toml", ".yaml", ".yml":
-		return ext
+// languageOf goes by the file's extension or, if that says nothing, by its content.
+func languageOf(path, content string) Language {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".json":
+		return JSON
+	case ".toml":
+		return TOML
+	case ".yaml", ".yml":
+		return YAML
 	}
 	switch start := strings.TrimSpace(content); {
 	case strings.HasPrefix(start, "{") || strings.HasPrefix(start, "/"):
-		return ".json"
-	case strings.HasPrefix(start, "[") || strings.Contains(content, "\n[mcp_servers"):
-		return ".toml"
+		return JSON
+	case strings.HasPrefix(start, "[") || strings.Contains(content, "\n["): // a table's header
+		return TOML
 	}
-	return ".yaml"
+	return YAML
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
@@ -22,14 +23,20 @@ func RedactRules(dir, file string) (redact.Rules, error) {
 	l := &loader{Config: &Config{}, cwd: cwd}
 	var paths []string
 	for _, name := range sharedNames {
-		paths = append(paths, in(organisationDir(), name), in(userDir(), name))
+		paths = append(paths, machine.Join(organisationDir(), name), machine.Join(userDir(), name))
 	}
 	if root, ok := project.Root(cmp.Or(join(cwd, dir), cwd)); ok && file == "" {
 		file = filepath.Join(root, project.ConfigName)
 	}
 	for _, path := range append(paths, join(cwd, file)) {
+		f := l.open(path, Project, "")
+		if f == nil || !f.Root.Has("redact") {
+			continue
+		}
 		var rules redact.Rules
-		if f := l.open(path, Project, ""); f != nil && f.root.Get("redact") != nil && !l.fail(doc.Decode(f.root.Get("redact"), &rules)) {
+		if err := doc.Decode(f.Root.Get("redact"), &rules); err != nil {
+			l.fail(err)
+		} else {
 			l.Redact = l.Redact.Merge(rules)
 		}
 	}

@@ -2,10 +2,7 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -16,9 +13,9 @@ import (
 
 // The values of Server.Transport.
 const (
-	stdio      = "stdio"
-	streamable = "http"
-	sse        = "sse"
+	Stdio = "stdio"
+	HTTP  = "http"
+	SSE   = "sse"
 )
 
 // A Scope says whose a file is.
@@ -56,60 +53,22 @@ type Server struct {
 	Confine   *sandbox.Confine
 	Container *sandbox.Container
 
-	reach
-	// native is the reach that a host's files gave, whatever has been swapped in.
-	native   *reach
-	host     *host.Host
-	settings []Value
+	// Reach is as written too, and may hold secrets. Definition is safe to show.
+	Reach
+	// inHostFile is the reach that a host's files gave, whatever has been swapped in.
+	inHostFile *Reach
+	host       *host.Host
+	settings   []Value
 	// shadows are the entries of the same name that this one replaced, the nearest first.
 	shadows []*Server
-	// off says why the server is not enabled. If barred, nothing can enable it.
-	off    text
-	barred bool
+	// off says why the server is not enabled. If forbidden, nothing can enable it.
+	off       Text
+	forbidden bool
 	// discovered marks a definition in a file that nobody named.
 	discovered bool
 	needsPin   bool
-	// distrust says why the server is not trusted.
-	distrust string
-}
-
-// A reach is how a live server is reached, with nothing expanded yet.
-type reach struct {
-	command, workdir, url, image, envFile text
-	args                                  []text
-	env, headers                          []variable
-	// ambient holds NAME=value for what the host gives every program. If bare,
-	// the program inherits only the basic variables, whatever the host.
-	ambient []string
-	bare    bool
-	// dir is the base of relative paths, and the default folder of the program.
-	dir    string
-	expand dialect
-	// ours marks an entry of a mcpbench.yaml.
-	ours bool
-	// refusal, if set, is why the server can never start.
-	refusal *diag.Diagnostic
-}
-
-// A variable is an environment variable or a header.
-type variable struct {
-	name  string
-	value text
-	// from, if set, names the variable of our own environment whose value
-	// follows value. If that is unset or blank, an optional variable is left
-	// out, and any other stops the server.
-	from     string
-	optional bool
-	// supplied marks a credential from a higher layer.
-	supplied bool
-}
-
-func variables(m doc.Map[text]) []variable {
-	vars := make([]variable, len(m))
-	for i, e := range m {
-		vars[i] = variable{name: e.Key, value: e.V}
-	}
-	return vars
+	// distrustReason says why the server is not trusted.
+	distrustReason string
 }
 
 func newServer(name string, pos diag.Pos, scope Scope) *Server {
@@ -122,73 +81,49 @@ func (s *Server) Live() bool { return s.Replay == "" && s.Fake == "" }
 // Off says why the server is not enabled, and where.
 func (s *Server) Off() (reason string, pos diag.Pos) { return s.off.V, s.off.Pos }
 
+// disable turns the server off by choice, so it is not Skipped.
 func (s *Server) disable(pos diag.Pos, reason string) {
-	if !s.barred {
-		s.Enabled, s.off = false, text{V: reason, Pos: pos}
+	s.Skipped = false
+	if !s.forbidden {
+		s.Enabled, s.off = false, Text{V: reason, Pos: pos}
 	}
-}
-
-func (s *Server) bar(pos diag.Pos, reason string) {
-	s.disable(pos, reason)
-	s.barred = true
 }
 
 func (s *Server) enable() {
-	if !s.barred {
-		s.Enabled, s.off = true, text{}
+	if !s.forbidden {
+		s.Enabled, s.off = true, Text{}
 	}
 }
 
-// note remembers where a setting came from, for check to show.
-func (s *Server) note(key, value string, pos diag.Pos) {
+// shadow records that s takes the place of another entry of its name.
+func (s *Server) shadow(replaced *Server) {
+	s.shadows = slices.Concat(s.shadows, []*Server{replaced}, replaced.shadows)
+}
+
+// recordSetting remembers where a setting came from, for check to show.
+func (s *Server) recordSetting(key, value string, pos diag.Pos) {
 	if pos != (diag.Pos{}) {
 		s.settings = slices.DeleteFunc(s.settings, func(v Value) bool { return v.Key == key })
 		s.settings = append(s.settings, Value{Key: key, Text: value, Pos: pos})
 	}
 }
 
-// A Value is one setting of a server, and where it came from. A default has no Pos.
-type Value struct {
-	Key  string `json:"key"`
-	Text string `json:"value"`
-	diag.Pos
-}
-
 func (s *Server) setRequired(required doc.At[bool]) {
 	if required.Set() {
 		s.Required = required.V
-		s.note("required", fmt.Sprint(required.V), required.Pos)
+		s.recordSetting("required", fmt.Sprint(required.V), required.Pos)
 	}
 }
 
-// setTime takes a time above zero.
-func (s *Server) setTime(field *time.Duration, key string, to doc.At[time.Duration]) {
-	if to.V > 0 {
-		*field = to.V
-		s.note(key, to.V.String(), to.Pos)
-	}
-}
-
-// times turns a host's count of units into a time.
-func times(count doc.At[float64], unit time.Duration) doc.At[time.Duration] {
-	const longest = float64(10_000 * time.Hour)
-	return doc.At[time.Duration]{V: time.Duration(min(max(count.V, 0)*float64(unit), longest)), Pos: count.Pos}
-}
-
-// resolve makes a path absolute. An empty path stays empty.
-func resolve(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
+// setTimes takes those that are above zero.
+func (s *Server) setTimes(start, call, backoff doc.At[time.Duration]) {
+	set := func(field *time.Duration, key string, to doc.At[time.Duration]) {
+		if to.V > 0 {
+			*field = to.V
+			s.recordSetting(key, to.V.String(), to.Pos)
 		}
 	}
-	return join(dir, path)
-}
-
-// join is resolve for hosts, to which ~ is a name like any other.
-func join(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
+	set(&s.StartTimeout, "start_timeout", start)
+	set(&s.CallTimeout, "call_timeout", call)
+	set(&s.RestartBackoff, "restart_backoff", backoff)
 }

@@ -10,12 +10,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
-type text = doc.At[string]
-
 // A Spec is a mcpbench.yaml as written. Its relative paths resolve against the
 // file that holds them.
 type Spec struct {
-	Import      []text                `key:"import" help:"Host files to take servers from, such as .mcp.json."`
+	Import      []Text                `key:"import" help:"Host files to take servers from, such as .mcp.json."`
 	Servers     doc.Map[ServerSpec]   `key:"servers" help:"The servers, by name."`
 	Credentials doc.Map[Credentials]  `key:"credentials" help:"Credentials for servers, by name. Only the user's and the organisation's files may hold them."`
 	Policy      policy.Rules          `key:"policy" help:"Which tools are offered, and what a call needs."`
@@ -26,21 +24,21 @@ type Spec struct {
 
 // A ServerSpec is an entry of servers.
 type ServerSpec struct {
-	Command text          `key:"command" help:"The program to start, which speaks MCP on stdio."`
-	Args    []text        `key:"args" help:"The program's arguments."`
-	Workdir text          `key:"workdir" help:"The program's folder. The default is this file's."`
-	Env     doc.Map[text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
+	Command Text          `key:"command" help:"The program to start, which speaks MCP on stdio."`
+	Args    []Text        `key:"args" help:"The program's arguments."`
+	Workdir Text          `key:"workdir" help:"The program's folder. The default is this file's."`
+	Env     doc.Map[Text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
 
 	Confine   *sandbox.Confine   `key:"confine" help:"The only folders that the program may use."`
-	Image     text               `key:"image" help:"A container image to run. The command and args, if any, apply inside it."`
+	Image     Text               `key:"image" help:"A container image to run. The command and args, if any, apply inside it."`
 	Container *sandbox.Container `key:"container" help:"What the image's container may do, beyond the strict defaults."`
 
-	URL       text          `key:"url" help:"The endpoint of a remote server."`
-	Headers   doc.Map[text] `key:"headers" help:"Headers for every request to the url."`
-	Transport text          `key:"transport" enum:"stdio,http,sse" help:"The default is http for a url, and otherwise stdio."`
+	URL       Text          `key:"url" help:"The endpoint of a remote server."`
+	Headers   doc.Map[Text] `key:"headers" help:"Headers for every request to the url."`
+	Transport Text          `key:"transport" enum:"stdio,http,sse" help:"The default is http for a url, and otherwise stdio."`
 
-	Replay text `key:"replay" help:"A fixture to replay in place of a live server."`
-	Fake   text `key:"fake" help:"A declared server to run in place of a live one."`
+	Replay Text `key:"replay" help:"A fixture to replay in place of a live server."`
+	Fake   Text `key:"fake" help:"A declared server to run in place of a live one."`
 
 	Enabled        doc.At[bool]          `key:"enabled" help:"The default is true."`
 	Required       doc.At[bool]          `key:"required" help:"If this server cannot start, nothing starts."`
@@ -52,14 +50,14 @@ type ServerSpec struct {
 // Credentials are what the user or the organisation adds to a server that
 // another file declares.
 type Credentials struct {
-	URL     text          `key:"url" help:"The only endpoint that may get the headers."`
-	Env     doc.Map[text] `key:"env" help:"Variables for a program."`
-	Headers doc.Map[text] `key:"headers" help:"Headers for a remote server."`
+	URL     Text          `key:"url" help:"The only endpoint that may get the headers."`
+	Env     doc.Map[Text] `key:"env" help:"Variables for a program."`
+	Headers doc.Map[Text] `key:"headers" help:"Headers for a remote server."`
 }
 
-// ways returns the keys that say how the server is reached.
-func (s *ServerSpec) ways() (keys []string) {
-	for i, way := range []text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
+// reachKeys returns the keys that say how the server is reached.
+func (s *ServerSpec) reachKeys() (keys []string) {
+	for i, way := range []Text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
 		if key := [...]string{"image", "command", "url", "replay", "fake"}[i]; way.Set() && (key != "command" || !s.Image.Set()) {
 			keys = append(keys, key)
 		}
@@ -70,7 +68,7 @@ func (s *ServerSpec) ways() (keys []string) {
 // check reports the mistakes that decoding cannot see. An entry that only
 // adjusts a server declared elsewhere need not say how it is reached.
 func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag.Diagnostic) {
-	ways := s.ways()
+	ways := s.reachKeys()
 	switch {
 	case name == "":
 		bad = append(bad, pos.Errorf("a server needs a name"))
@@ -92,9 +90,9 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 	needs(len(s.Env) > 0 && !program, "env", "a command")
 	needs(s.Workdir.Set() && (!s.Command.Set() || s.Image.Set()), "a workdir", "a command of this machine")
 	needs(len(s.Headers) > 0 && !s.URL.Set(), "headers", "a url")
-	needs(s.Transport.Set() && s.Transport.V != stdio && program, "transport "+s.Transport.V, "a url")
-	needs(s.Transport.V == stdio && s.URL.Set(), "transport stdio", "a command")
-	for _, way := range []text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
+	needs(s.Transport.Set() && s.Transport.V != Stdio && program, "transport "+s.Transport.V, "a url")
+	needs(s.Transport.V == Stdio && s.URL.Set(), "transport stdio", "a command")
+	for _, way := range []Text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
 		if way.Set() && way.V == "" {
 			bad = append(bad, way.Pos.Errorf("the server %q has an empty value here", name))
 		}
@@ -107,36 +105,33 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 	return bad
 }
 
-// reachOf makes the entry the way in which the server is reached.
-func (s *ServerSpec) reachOf(server *Server, dir string) {
-	server.Replay, server.Fake = resolve(dir, s.Replay.V), resolve(dir, s.Fake.V)
-	server.reach = reach{
-		command: s.Command, args: s.Args, workdir: s.Workdir, env: variables(s.Env),
-		image: s.Image, url: s.URL, headers: variables(s.Headers), dir: dir, expand: ourDialect, ours: true,
+// applyReach makes the entry the way in which the server is reached.
+func (s *ServerSpec) applyReach(server *Server, dir string) {
+	server.Replay, server.Fake = absolute(dir, s.Replay.V), absolute(dir, s.Fake.V)
+	server.Reach = Reach{
+		Command: s.Command, Args: s.Args, Workdir: s.Workdir, Env: Variables(s.Env),
+		Image: s.Image, URL: s.URL, Headers: Variables(s.Headers), BaseDir: dir, Resolve: resolveOwn, ownFormat: true,
 	}
 	server.Confine, server.Container = s.Confine, s.Container
-	server.note("replay", s.Replay.V, s.Replay.Pos)
-	server.note("fake", s.Fake.V, s.Fake.Pos)
+	server.recordSetting("replay", s.Replay.V, s.Replay.Pos)
+	server.recordSetting("fake", s.Fake.V, s.Fake.Pos)
 	switch {
 	case s.Transport.Set():
 		server.Transport = s.Transport.V
 	case s.URL.Set():
-		server.Transport = streamable
+		server.Transport = HTTP
 	case s.Command.Set() || s.Image.Set() || server.Transport == "":
-		server.Transport = stdio
+		server.Transport = Stdio
 	}
 }
 
-// settingsOf applies what the entry says beside how the server is reached.
-func (s *ServerSpec) settingsOf(server *Server) {
+// applySettings applies what the entry says beside how the server is reached.
+func (s *ServerSpec) applySettings(server *Server) {
 	if s.Enabled.Set() && s.Enabled.V {
 		server.enable()
 	} else if s.Enabled.Set() {
 		server.disable(s.Enabled.Pos, "enabled is false")
-		server.Skipped = false // it is now off by choice
 	}
 	server.setRequired(s.Required)
-	server.setTime(&server.StartTimeout, "start_timeout", s.StartTimeout)
-	server.setTime(&server.CallTimeout, "call_timeout", s.CallTimeout)
-	server.setTime(&server.RestartBackoff, "restart_backoff", s.RestartBackoff)
+	server.setTimes(s.StartTimeout, s.CallTimeout, s.RestartBackoff)
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +11,13 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/machine"
 )
 
-// judgeTrust decides whether the server may start.
-func (s *Server) judgeTrust(getsCredentials bool) {
-	if s.needsPin = s.Live() && (s.discovered || getsCredentials); !s.needsPin {
+// decideTrust decides whether the server may start.
+func (s *Server) decideTrust(getsCredentials bool) {
+	s.needsPin = s.Live() && (s.discovered || getsCredentials)
+	if !s.needsPin {
 		s.Trusted = true
 		return
 	}
@@ -26,25 +26,25 @@ func (s *Server) judgeTrust(getsCredentials bool) {
 	case err == nil && string(pinned) == s.digest():
 		s.Trusted = true
 	case err == nil:
-		s.distrust = "its definition has changed since it was pinned"
+		s.distrustReason = "its definition has changed since it was pinned"
 	case getsCredentials:
-		s.distrust = "it would get credentials from above the project, and is not pinned"
+		s.distrustReason = "it would get credentials from above the project, and is not pinned"
 	default:
-		s.distrust = "it comes from a file that was only discovered"
+		s.distrustReason = "it comes from a file that was only discovered"
 	}
 }
 
 // Distrust says why the server is not trusted. It is empty if it is.
-func (s *Server) Distrust() string { return s.distrust }
+func (s *Server) Distrust() string { return s.distrustReason }
 
-func (s *Server) untrusted() *diag.Diagnostic {
+func (s *Server) untrustedError() *diag.Diagnostic {
 	command := "mcpbench trust"
 	if !s.discovered {
 		command += " --config " + s.Pos.File
 	}
 	pos := s.Pos
 	pos.Source = ""
-	return pos.Errorf("the server %q is not trusted: %s", s.Name, s.distrust).Hintf("read its definition, then run: %s", command)
+	return pos.Errorf("the server %q is not trusted: %s", s.Name, s.distrustReason).Hintf("read its definition, then run: %s", command)
 }
 
 // pinPath returns the file, in the user's state, that holds the server's
@@ -52,9 +52,9 @@ func (s *Server) untrusted() *diag.Diagnostic {
 // of the user's servers has a pin for each project that alters it.
 func (s *Server) pinPath() string {
 	files := []string{s.Pos.File}
-	for _, v := range s.env {
-		if !v.supplied && !slices.Contains(files, v.value.Pos.File) {
-			files = append(files, v.value.Pos.File)
+	for _, v := range s.Env {
+		if !v.supplied && !slices.Contains(files, v.Value.Pos.File) {
+			files = append(files, v.Value.Pos.File)
 		}
 	}
 	h := sha256.New()
@@ -65,26 +65,26 @@ func (s *Server) pinPath() string {
 		}
 		fmt.Fprintf(h, "%q %q\n", file, s.Name)
 	}
-	return userPath(project.StateDir, "trust", fmt.Sprintf("%x", h.Sum(nil)))
+	return machine.State("trust", fmt.Sprintf("%x", h.Sum(nil)))
 }
 
 // digest covers all that decides what runs and what it is given. It takes
 // references as written, so that a new token does not ask again.
 func (s *Server) digest() string {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %q %q %q %q %q\n", s.Transport, s.command.V, s.workdir.V, s.url.V, s.envFile.V, s.image.V)
+	fmt.Fprintf(h, "%q %q %q %q %q %q\n", s.Transport, s.Command.V, s.Workdir.V, s.URL.V, s.EnvFile.V, s.Image.V)
 	for _, limit := range s.sandboxValues() {
 		fmt.Fprintf(h, "%s %q\n", limit.Key, limit.Text)
 	}
-	for _, arg := range s.args {
+	for _, arg := range s.Args {
 		fmt.Fprintf(h, "arg %q\n", arg.V)
 	}
-	for kind, list := range [][]variable{s.env, s.headers} {
+	for kind, list := range [][]Variable{s.Env, s.Headers} {
 		for _, v := range list {
 			if v.supplied {
-				v.value.V = ""
+				v.Value.V = ""
 			}
-			fmt.Fprintf(h, "%d %q %q %q %t\n", kind, v.name, v.value.V, v.from, v.supplied)
+			fmt.Fprintf(h, "%d %q %q %q %t\n", kind, v.Name, v.Value.V, v.From, v.supplied)
 		}
 	}
 	return fmt.Sprintf("%x\n", h.Sum(nil))
@@ -112,14 +112,14 @@ func (s *Server) Pin() error {
 	if err := maybe.WriteFile(path, []byte(s.digest()), 0o600); err != nil {
 		return err
 	}
-	s.Trusted, s.distrust = true, ""
+	s.Trusted, s.distrustReason = true, ""
 	return nil
 }
 
 // Unpin forgets the server's pin, and reports whether it had one.
 func (s *Server) Unpin() (bool, error) {
 	err := os.Remove(s.pinPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, os.ErrNotExist) {
 		return false, nil
 	}
 	return err == nil, err
@@ -127,20 +127,20 @@ func (s *Server) Unpin() (bool, error) {
 
 // Pinnable returns the servers that start only with a pin, or those of them
 // that are named. With neither a file nor a host, the files of every host count.
-func Pinnable(opts Options, names []string) ([]*Server, error) {
-	views := []Options{opts, opts}
-	views[1].distrust = true
+func (fs Formats) Pinnable(opts Options, names []string) ([]*Server, error) {
+	attempts := []Options{opts, opts}
+	attempts[1].asDiscovered = true
 	if opts.Host == "" && opts.File == "" {
-		views = views[:1]
-		for _, form := range formats {
-			views = append(views, Options{Dir: opts.Dir, Host: form.host})
+		attempts = attempts[:1]
+		for _, format := range fs {
+			attempts = append(attempts, Options{Dir: opts.Dir, Host: format.Name})
 		}
 	}
 	var servers []*Server
 	var known []string
 	var failure error
-	for i, view := range views {
-		cfg, err := Inspect(view)
+	for i, attempt := range attempts {
+		cfg, err := fs.Inspect(attempt)
 		if i == 0 {
 			failure = err // another host's broken file is no reason to leave the project's unpinned
 		}
@@ -150,7 +150,7 @@ func Pinnable(opts Options, names []string) ([]*Server, error) {
 		for _, s := range cfg.Servers {
 			known = append(known, s.Name)
 			same := func(other *Server) bool { return other.Name == s.Name && other.pinPath() == s.pinPath() }
-			if s.needsPin && !s.barred && (len(names) == 0 || slices.Contains(names, s.Name)) && !slices.ContainsFunc(servers, same) {
+			if s.needsPin && !s.forbidden && (len(names) == 0 || slices.Contains(names, s.Name)) && !slices.ContainsFunc(servers, same) {
 				servers = append(servers, s)
 			}
 		}

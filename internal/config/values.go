@@ -6,51 +6,59 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
+// A Value is one setting of a server, and where it came from. A default has no Pos.
+type Value struct {
+	Key  string `json:"key"`
+	Text string `json:"value"`
+	diag.Pos
+}
+
 // Definition lists, as written, all that decides what a live server runs and
 // is given. It is what a user must read before pinning it.
 func (s *Server) Definition(r *redact.Redactor) []Value {
-	return s.definition(r, func(v variable) string {
-		return strings.TrimPrefix(r.Argv([]string{v.name + "=" + v.value.V})[0], v.name+"=")
+	return s.definition(r, func(v Variable) string {
+		return strings.TrimPrefix(r.Argv([]string{v.Name + "=" + v.Value.V})[0], v.Name+"=")
 	})
 }
 
 // definition leaves it to show how a variable with a literal value appears.
-func (s *Server) definition(r *redact.Redactor, show func(variable) string) (values []Value) {
-	add := func(key, shown string, at text) {
+func (s *Server) definition(r *redact.Redactor, show func(Variable) string) (values []Value) {
+	add := func(key, shown string, at Text) {
 		if at.Set() {
 			values = append(values, Value{Key: key, Text: shown, Pos: at.Pos})
 		}
 	}
-	argv := []string{s.command.V}
-	for _, arg := range s.args {
+	argv := []string{s.Command.V}
+	for _, arg := range s.Args {
 		argv = append(argv, arg.V)
 	}
 	argv = r.Argv(argv)
-	add("image", r.Text(s.image.V), s.image)
-	add("command", words.Command(argv[:1]), s.command)
-	if len(s.args) > 0 {
-		add("args", words.Command(argv[1:]), s.args[0])
+	add("image", r.Text(s.Image.V), s.Image)
+	add("command", words.Command(argv[:1]), s.Command)
+	if len(s.Args) > 0 {
+		add("args", words.Command(argv[1:]), s.Args[0])
 	}
-	add("workdir", r.Text(s.workdir.V), s.workdir)
-	add("env file", r.Text(s.envFile.V), s.envFile)
-	add("url", r.URL(s.url.V), s.url)
-	for i, list := range [][]variable{s.env, s.headers} {
+	add("workdir", r.Text(s.Workdir.V), s.Workdir)
+	add("env file", r.Text(s.EnvFile.V), s.EnvFile)
+	add("url", r.URL(s.URL.V), s.URL)
+	for i, list := range [][]Variable{s.Env, s.Headers} {
 		for _, v := range list {
-			key := [...]string{"env ", "header "}[i] + v.name
+			key := [...]string{"env ", "header "}[i] + v.Name
 			switch {
 			case v.supplied:
-				add(key, "(a credential)", v.value)
-			case v.from != "":
-				add(key, v.value.V+"${"+v.from+"}", v.value)
-			case onlyReferences(v.value.V):
-				add(key, v.value.V, v.value)
+				add(key, "(a credential)", v.Value)
+			case v.From != "":
+				add(key, v.Value.V+"${"+v.From+"}", v.Value)
+			case onlyReferences(v.Value.V):
+				add(key, v.Value.V, v.Value)
 			default:
-				add(key, show(v), v.value)
+				add(key, show(v), v.Value)
 			}
 		}
 	}
@@ -73,7 +81,8 @@ func (s *Server) sandboxValues() (values []Value) {
 }
 
 // describe lists the keys of a struct that are set. It goes by the struct's
-// own fields, so that a pin covers any that is added later.
+// own fields, so that a pin covers any that is added later. Stored pins hold a
+// digest of this text, so its form must not change.
 func describe(settings any) string {
 	var parts []string
 	v := reflect.ValueOf(settings)
@@ -89,7 +98,7 @@ func describe(settings any) string {
 // values lists every setting. Any literal value of a variable could be a
 // secret, so none is shown.
 func (s *Server) values(r *redact.Redactor) []Value {
-	values := slices.Concat(s.definition(r, func(variable) string { return "(not shown)" }), s.settings)
+	values := slices.Concat(s.definition(r, func(Variable) string { return "(not shown)" }), s.settings)
 	for _, v := range []Value{{Key: "start_timeout", Text: s.StartTimeout.String()}, {Key: "call_timeout", Text: s.CallTimeout.String()}} {
 		if !slices.ContainsFunc(values, func(given Value) bool { return given.Key == v.Key }) {
 			values = append(values, v)
@@ -98,9 +107,9 @@ func (s *Server) values(r *redact.Redactor) []Value {
 	return values
 }
 
-// literal returns what is written in text beside its references. A default is written too.
-func literal(s string) string {
-	return (&expander{}).expand(text{V: s}, func(_ *expander, ref string) (string, bool) {
+// withoutReferences returns what is written in text, defaults included.
+func withoutReferences(s string) string {
+	return (&Expander{}).Expand(Text{V: s}, func(_ *Expander, ref string) (string, bool) {
 		_, fallback, _ := strings.Cut(ref, ":-")
 		return fallback, true
 	})
@@ -108,5 +117,5 @@ func literal(s string) string {
 
 // onlyReferences reports whether a value, such as "Bearer ${TOKEN}", holds nothing of its own.
 func onlyReferences(s string) bool {
-	return slices.Contains([]string{"", "bearer", "basic", "token"}, strings.ToLower(strings.TrimSpace(literal(s))))
+	return slices.Contains([]string{"", "bearer", "basic", "token"}, strings.ToLower(strings.TrimSpace(withoutReferences(s))))
 }

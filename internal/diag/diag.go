@@ -2,6 +2,7 @@
 package diag
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,13 +34,6 @@ func (p Pos) Errorf(format string, args ...any) *Diagnostic {
 // Errorf returns a diagnostic that is about no file.
 func Errorf(format string, args ...any) *Diagnostic { return Pos{}.Errorf(format, args...) }
 
-// The severities of a finding.
-const (
-	Error   = "error"
-	Warning = "warning"
-	Info    = "info"
-)
-
 // A Diagnostic says what is wrong, where, and what to do about it. Several
 // travel as one error through errors.Join.
 type Diagnostic struct {
@@ -48,6 +42,12 @@ type Diagnostic struct {
 	Expected string
 	Actual   string
 	Hint     string
+}
+
+// First returns the first diagnostic in err, or nil if it holds none.
+func First(err error) *Diagnostic {
+	d, _ := errors.AsType[*Diagnostic](err)
+	return d
 }
 
 // Hintf sets the hint and returns d.
@@ -93,7 +93,8 @@ const maxSource = 400
 func Nearest(word string, choices []string) string {
 	best, bound := "", min(max(2, len(word)/3), 4)+1
 	for _, choice := range choices {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); d < bound && d < len(choice) {
+		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice))
+		if d < bound && d < len(choice) {
 			best, bound = choice, d
 		}
 	}

@@ -16,45 +16,6 @@ import (
 // An Unmarshaler decodes itself from a node.
 type Unmarshaler interface{ UnmarshalNode(*Node) error }
 
-// At is a value with its position. The zero At is a value that was not given.
-type At[T any] struct {
-	V   T
-	Pos diag.Pos
-}
-
-// Set reports whether the value was given.
-func (a At[T]) Set() bool { return a.Pos != diag.Pos{} }
-
-// UnmarshalNode implements Unmarshaler.
-func (a *At[T]) UnmarshalNode(n *Node) error {
-	a.Pos = n.Pos
-	return Decode(n, &a.V)
-}
-
-// A Map is a mapping in the file's order.
-type Map[T any] []Entry[T]
-
-// An Entry is a key, which stands at Pos, and its value.
-type Entry[T any] struct {
-	Key string
-	Pos diag.Pos
-	V   T
-}
-
-// UnmarshalNode implements Unmarshaler.
-func (m *Map[T]) UnmarshalNode(n *Node) error {
-	if n.Kind != Object && n.Kind != Null {
-		return mismatch(n, Object.String())
-	}
-	*m = make(Map[T], len(n.Members))
-	var errs []error
-	for i, member := range n.Members {
-		(*m)[i] = Entry[T]{Key: member.Key, Pos: member.Pos}
-		errs = append(errs, Decode(member.Value, &(*m)[i].V))
-	}
-	return errors.Join(errs...)
-}
-
 // Decode stores n in the value that v points to, and reports every mistake as
 // a diagnostic. Beside Go's plain types it knows time.Duration,
 // json.RawMessage, *Node and any Unmarshaler. A lone value stands for a list
@@ -63,6 +24,45 @@ func (m *Map[T]) UnmarshalNode(n *Node) error {
 // A struct takes the keys that its Fields name, and no others. Its own
 // position goes in a field "Pos diag.Pos", if it has one.
 func Decode(n *Node, v any) error { return decode(n, reflect.ValueOf(v).Elem()) }
+
+// DecodeKnown is Decode for a struct that takes only some keys of a mapping,
+// which may be nil. It passes over the other keys, and those set to null.
+func DecodeKnown(n *Node, v any) error {
+	if n == nil {
+		return nil
+	}
+	keys := Keys(v)
+	known := *n
+	known.Members = slices.DeleteFunc(slices.Clone(n.Members), func(m Member) bool {
+		return m.Value.Kind == Null || !slices.Contains(keys, m.Key)
+	})
+	return Decode(&known, v)
+}
+
+// RequireText refuses what Decode accepts and a program with typed fields does
+// not: a number for text, or a lone value for a list. Each key in kinds must
+// have that kind of value, and a list or a mapping must hold only text.
+func RequireText(n *Node, kinds map[string]Kind) *diag.Diagnostic {
+	for _, m := range n.Members {
+		want, ok := kinds[m.Key]
+		if !ok {
+			continue
+		}
+		if m.Value.Kind != want {
+			return m.Value.Pos.Errorf("%s must be %s, not %s", m.Key, want, m.Value.Kind)
+		}
+		values := slices.Clone(m.Value.Items)
+		for _, inner := range m.Value.Members {
+			values = append(values, inner.Value)
+		}
+		for _, value := range values {
+			if value.Kind != String {
+				return value.Pos.Errorf("%s must hold text, not %s", m.Key, value.Kind).Hintf("put the value in quotes")
+			}
+		}
+	}
+	return nil
+}
 
 func decode(n *Node, v reflect.Value) error {
 	switch p := v.Addr().Interface().(type) {
@@ -153,7 +153,7 @@ func decodeStruct(n *Node, v reflect.Value) error {
 		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == m.Key })
 		if i < 0 {
 			unknown = true
-			errs = append(errs, m.Pos.Errorf("unknown key %q", m.Key).Suggest(m.Key, keys(fields)))
+			errs = append(errs, m.Pos.Errorf("unknown key %q", m.Key).Suggest(m.Key, fieldKeys(fields)))
 		} else if err := checkEnum(m, fields[i].Enum); err != nil {
 			errs = append(errs, err)
 		} else {

@@ -43,7 +43,10 @@ func Fields(t reflect.Type) []Field {
 	return fields
 }
 
-func keys(fields []Field) []string {
+// Keys returns the keys of the struct that v points to.
+func Keys(v any) []string { return fieldKeys(Fields(reflect.TypeOf(v).Elem())) }
+
+func fieldKeys(fields []Field) []string {
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Key

@@ -12,15 +12,15 @@ import (
 )
 
 // ParseJSON parses text, which came from file, as JSON with comments and
-// trailing commas. lax is the position of the first of those, for the callers
-// whose format forbids them. Of a key given twice, the last value counts.
-func ParseJSON(file, text string) (root *Node, lax diag.Pos, err error) {
-	r := jsonReader{offsets: newOffsets(file, text), lax: -1}
+// trailing commas. nonStrict is the position of the first of those, for the
+// callers whose format forbids them. Of a key given twice, the last value counts.
+func ParseJSON(file, text string) (root *Node, nonStrict diag.Pos, err error) {
+	r := jsonReader{offsets: newOffsets(file, text), nonStrict: -1}
 	if strings.TrimSpace(text) == "" {
-		return &Node{Pos: r.at(0)}, lax, nil
+		return &Node{Pos: r.at(0)}, nonStrict, nil
 	}
 	if err := r.checkSize(text, "//", maxValues); err != nil {
-		return nil, lax, err
+		return nil, nonStrict, err
 	}
 	// The parser wants a last line comment to be ended.
 	value, err := hujson.Parse([]byte(text + "\n"))
@@ -31,24 +31,24 @@ func ParseJSON(file, text string) (root *Node, lax diag.Pos, err error) {
 		if strings.HasPrefix(cause, "invalid literal") {
 			cause = "invalid literal" // the rest quotes it, and it may be a secret
 		}
-		return nil, lax, r.pos(min(line, len(r.lines)), column).Errorf("invalid JSON: %s", cause)
+		return nil, nonStrict, r.pos(min(line, len(r.lines)), column).Errorf("invalid JSON: %s", cause)
 	}
 	root = r.node(&value)
-	if r.lax >= 0 {
-		lax = r.at(r.lax)
+	if r.nonStrict >= 0 {
+		nonStrict = r.at(r.nonStrict)
 	}
-	return root, lax, nil
+	return root, nonStrict, nil
 }
 
 type jsonReader struct {
 	offsets
-	lax int
+	nonStrict int
 }
 
 // extra notes a comment in the space that ends at an offset.
 func (r *jsonReader) extra(space hujson.Extra, end int) {
-	if i := slices.Index(space, '/'); i >= 0 && r.lax < 0 {
-		r.lax = end - len(space) + i
+	if i := slices.Index(space, '/'); i >= 0 && r.nonStrict < 0 {
+		r.nonStrict = end - len(space) + i
 	}
 }
 
@@ -96,29 +96,8 @@ func (r *jsonReader) node(v *hujson.Value) *Node {
 // end notes what follows the last value of a list or object. The parser marks
 // a trailing comma by giving that value a space after it.
 func (r *jsonReader) end(last *hujson.Value, space hujson.Extra, end int) {
-	if last != nil && last.AfterExtra != nil && r.lax < 0 {
-		r.lax = last.EndOffset + len(last.AfterExtra)
+	if last != nil && last.AfterExtra != nil && r.nonStrict < 0 {
+		r.nonStrict = last.EndOffset + len(last.AfterExtra)
 	}
 	r.extra(space, end)
-}
-
-// offsets gives positions to parsers that count bytes.
-type offsets struct {
-	source
-	starts []int
-}
-
-func newOffsets(file, text string) offsets {
-	o := offsets{source: newSource(file, text)}
-	start := 0
-	for _, line := range o.lines {
-		o.starts = append(o.starts, start)
-		start += len(line) + 1
-	}
-	return o
-}
-
-func (o offsets) at(offset int) diag.Pos {
-	line, _ := slices.BinarySearch(o.starts, offset+1)
-	return o.pos(line, offset-o.starts[line-1]+1)
 }

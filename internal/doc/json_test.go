@@ -10,9 +10,9 @@ import (
 )
 
 func TestJSONKeepsOrderDigitsAndPositions(t *testing.T) {
-	root, lax, err := ParseJSON("f.json", "{\n  \"b\": 12345678901234567890.10,\n  \"a\": [true, null, \"x\\u00e9 // y\"]\n}")
+	root, nonStrict, err := ParseJSON("f.json", "{\n  \"b\": 12345678901234567890.10,\n  \"a\": [true, null, \"x\\u00e9 // y\"]\n}")
 	require.NoError(t, err)
-	assert.Zero(t, lax)
+	assert.Zero(t, nonStrict)
 	assert.Equal(t, `{"b":12345678901234567890.10,"a":[true,null,"xé // y"]}`, string(root.JSON())) //nolint:testifylint // the bytes matter
 	item := root.Get("a").Items[1].Pos
 	assert.Equal(t, [2]int{3, 15}, [2]int{item.Line, item.Column})
@@ -29,9 +29,9 @@ func TestJSONTellsWhereItIsNotStrict(t *testing.T) {
 		"{}\n// no line end":             2,
 		"{\"a\": [1 , 2 ] ,\n\"b\": 1 }": 0,
 	} {
-		_, lax, err := ParseJSON("f.json", text)
+		_, nonStrict, err := ParseJSON("f.json", text)
 		require.NoError(t, err, text)
-		assert.Equal(t, line, lax.Line, text)
+		assert.Equal(t, line, nonStrict.Line, text)
 	}
 }
 
@@ -55,9 +55,9 @@ func FuzzParseJSON(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		root, lax, err := ParseJSON("f.json", text)
+		root, nonStrict, err := ParseJSON("f.json", text)
 		if err == nil && strings.TrimSpace(text) != "" {
-			assert.Equal(t, json.Valid([]byte(text)), lax.Line == 0, "strictness")
+			assert.Equal(t, json.Valid([]byte(text)), nonStrict.Line == 0, "strictness")
 			assert.True(t, json.Valid(root.JSON()))
 		}
 	})

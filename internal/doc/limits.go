@@ -40,7 +40,8 @@ func (o offsets) checkSize(text, comment string, mostValues int) error {
 		case c == ']' || c == '}':
 			depth = max(depth-1, 0)
 		case c == '[' || c == '{':
-			if depth, values = depth+1, values+1; depth > maxDepth {
+			depth, values = depth+1, values+1
+			if depth > maxDepth {
 				return tooDeep(o.at(i))
 			}
 		case c == ',' || c == '=':

@@ -3,14 +3,8 @@
 package doc
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"path/filepath"
+	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -65,6 +59,25 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// GetFolder is Get in a mapping whose keys are folders, however dir is spelt there.
+func (n *Node) GetFolder(dir string) *Node {
+	target, _ := filepath.EvalSymlinks(dir) // a folder that is not there has no other name
+	for _, spelling := range []string{dir, target, filepath.ToSlash(dir), dir + "/"} {
+		if value := n.Get(spelling); value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+// Has reports whether a mapping has any of the keys. It may be called on nil.
+func (n *Node) Has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return n.Get(key) != nil })
+}
+
+// IsTrue reports whether the node is the boolean true. It may be called on nil.
+func (n *Node) IsTrue() bool { return n != nil && n.Kind == Bool && n.Text == "true" }
+
 // JSON returns the node as compact JSON, with keys in order and every digit kept.
 func (n *Node) JSON() []byte { return n.appendJSON(nil) }
 
@@ -95,54 +108,4 @@ func (n *Node) appendJSON(b []byte) []byte {
 	default:
 		return append(b, n.Text...)
 	}
-}
-
-// Text turns the bytes of a file, in UTF-8 or marked UTF-16, into UTF-8.
-func Text(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
-
-// ReadFile returns the text of a file, with "\n" for its line ends. Bytes that
-// are not UTF-8 stay, for the reader of each format to judge.
-func ReadFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", FileError(path, err)
-	}
-	defer f.Close()
-	var text strings.Builder
-	decoded := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
-	n, err := io.CopyBuffer(&text, io.LimitReader(decoded, maxFileSize+1), make([]byte, 4096))
-	if err != nil {
-		return "", FileError(path, err)
-	}
-	if n > maxFileSize {
-		return "", diag.Pos{File: path}.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
-	}
-	return strings.ReplaceAll(text.String(), "\r\n", "\n"), nil
-}
-
-// FileError tells a failure to read path without naming the path twice.
-// errors.Is still finds its cause.
-func FileError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return &fs.PathError{Op: "cannot read", Path: path, Err: err}
-}
-
-// A source gives positions in one file.
-type source struct {
-	file  string
-	lines []string
-}
-
-func newSource(file, text string) source { return source{file, strings.Split(text, "\n")} }
-
-func (s source) pos(line, column int) diag.Pos {
-	p := diag.Pos{File: s.file, Line: line, Column: column}
-	if line >= 1 && line <= len(s.lines) {
-		p.Source = s.lines[line-1]
-	}
-	return p
 }

@@ -1,33 +1,16 @@
 package doc
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
-
-// Str returns a node that holds text.
-func Str(text string) *Node { return &Node{Kind: String, Text: text} }
-
-// With returns a copy of a mapping in which key has the value or, if that is
-// nil, is left out. It may be called on nil.
-func (n *Node) With(key string, value *Node) *Node {
-	out := &Node{Kind: Object}
-	if n != nil {
-		out.Members = slices.Clone(n.Members)
-	}
-	switch i := slices.IndexFunc(out.Members, func(m Member) bool { return m.Key == key }); {
-	case i >= 0 && value == nil:
-		out.Members = slices.Delete(out.Members, i, i+1)
-	case i >= 0:
-		out.Members[i].Value = value
-	case value != nil:
-		out.Members = append(out.Members, Member{Key: key, Value: value})
-	}
-	return out
-}
 
 // YAML returns a mapping as a person would write it, with short values on one
 // line. It reads back as the same keys, order and digits.
@@ -83,15 +66,63 @@ func (n *Node) flow() string {
 	}
 }
 
-// bare matches the words, paths and durations that need no quotes.
-var bare = sync.OnceValue(func() *regexp.Regexp {
+// unquoted matches the words, paths and durations that need no quotes.
+var unquoted = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(([A-Za-z_/]|\.\.?/)([\w./* -]*[\w/*])?|[\d.]+(ms|s|m|h))$`)
 })
 
 func scalar(text string) string {
 	reserved := []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
-	if bare().MatchString(text) && !strings.Contains(text, " -") && !slices.Contains(reserved, strings.ToLower(text)) {
+	if unquoted().MatchString(text) && !strings.Contains(text, " -") && !slices.Contains(reserved, strings.ToLower(text)) {
 		return text
 	}
 	return strconv.Quote(text)
 }
+
+// TOML returns a mapping with each of its keys on one line.
+func (n *Node) TOML() string {
+	var b strings.Builder
+	for _, m := range n.Members {
+		b.WriteString(m.inlineTOML() + "\n")
+	}
+	return b.String()
+}
+
+func (m Member) inlineTOML() string { return Quote(m.Key) + " = " + m.Value.inlineTOML() }
+
+func (n *Node) inlineTOML() string {
+	var parts []string
+	switch n.Kind {
+	case List:
+		for _, item := range n.Items {
+			parts = append(parts, item.inlineTOML())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case Object:
+		for _, m := range n.Members {
+			parts = append(parts, m.inlineTOML())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case String:
+		return Quote(n.Text)
+	default:
+		return string(n.JSON())
+	}
+}
+
+// Quote returns text as a string that JSON, YAML and TOML all read, and that a
+// terminal only shows.
+func Quote(text string) string {
+	var b strings.Builder
+	for _, r := range wire.Quote(text) {
+		if unicode.IsPrint(r) || r > 0xFFFF {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+	}
+	return b.String()
+}
+
+// QuoteList returns a list that JSON, YAML and TOML all read.
+func QuoteList(texts []string) string { return StrList(texts).inlineTOML() }

@@ -3,6 +3,7 @@ package doc_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -39,4 +40,12 @@ func TestWrittenYAMLReadsBackAsTheSameJSON(t *testing.T) {
 		require.NoError(t, err, want.YAML())
 		require.Equal(t, string(want.JSON()), string(got.JSON()), want.YAML())
 	})
+}
+
+func TestTOMLReadsBackAsItWas(t *testing.T) {
+	tree := new(doc.Node).With("a.b", doc.Str("say \"hi\"\x7f\n")).With("table", new(doc.Node).
+		With("list", doc.StrList([]string{"漢", ""})).With("seconds", doc.Num(1.5)).With("on", doc.Boolean(true)).With("empty", new(doc.Node).Only()))
+	back, err := doc.ParseTOML("f.toml", tree.TOML())
+	require.NoError(t, err, tree.TOML())
+	assert.JSONEq(t, string(tree.JSON()), string(back.JSON()))
 }

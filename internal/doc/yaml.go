@@ -106,11 +106,11 @@ func (r *yamlReader) syntaxError(err error) error {
 	case strings.HasPrefix(strings.TrimLeft(pos.Source, " "), "\t"):
 		return d.Hintf("indent with spaces, not tabs")
 	}
-	return r.unseenSpace(d)
+	return r.noBreakSpaceHint(d)
 }
 
-// unseenSpace points out a no-break space, which the parser may stumble over a line late.
-func (r *yamlReader) unseenSpace(d *diag.Diagnostic) error {
+// noBreakSpaceHint points out a no-break space, which the parser may report a line late.
+func (r *yamlReader) noBreakSpaceHint(d *diag.Diagnostic) error {
 	for _, line := range []int{d.Line, d.Line - 1} {
 		if strings.Contains(r.pos(line, 0).Source, "\u00a0") {
 			return d.Hintf("line %d holds a no-break space (U+00A0); type a plain space in its place", line)
@@ -138,7 +138,7 @@ func (r *yamlReader) node(in *yaml.Node, depth int) (n *Node, err error) {
 		}
 	default:
 		if in.Style == 0 && strings.Trim(in.Value, "\u00a0") != in.Value {
-			return nil, r.unseenSpace(n.Pos.Errorf("a value starts or ends with an unseen character"))
+			return nil, r.noBreakSpaceHint(n.Pos.Errorf("a value starts or ends with an unseen character"))
 		}
 		n.setScalar(in)
 	}
@@ -176,7 +176,8 @@ func (r *yamlReader) alias(in *yaml.Node) (*Node, error) {
 	if !ok {
 		return nil, r.at(in).Errorf("*%s stands inside its own anchor", in.Value)
 	}
-	if r.size += a.size; r.size > maxExpanded {
+	r.size += a.size
+	if r.size > maxExpanded {
 		return nil, r.at(in).Errorf("aliases expand past the limit of %d MiB", maxExpanded>>20)
 	}
 	return a.node, nil
@@ -228,7 +229,7 @@ func (r *yamlReader) key(in, value *yaml.Node, inFlow bool, depth int) (string, 
 	case err != nil:
 		return "", err
 	case isAbsent(value) && inFlow && in.Style == 0 && !r.hasColon(in):
-		return "", r.unseenSpace(r.at(in).Errorf("a key has no value").
+		return "", r.noBreakSpaceHint(r.at(in).Errorf("a key has no value").
 			Hintf("put a space after each colon, and quotes round text that holds a comma"))
 	}
 	return cmp.Or(key.Written, key.Text, in.Value), nil

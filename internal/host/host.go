@@ -1,8 +1,13 @@
-// Package host is the table of how each agent host behaves once its
-// configuration is read. The harness imitates a host from this table alone.
+// Package host has the terms in which an agent host is described, apart from
+// its files: how it treats its servers, what it shows its model, and how the
+// real program is run. It knows no particular host; those are in package hosts.
 package host
 
-import "time"
+import (
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/project"
+)
 
 // Restart says what a host does about a server that has ended.
 type Restart uint8
@@ -19,11 +24,11 @@ const (
 	Never
 )
 
-// A Host is one row of the table.
+// A Host says how one agent host behaves. The harness imitates it from this alone.
 type Host struct {
-	// Name is what --host takes.
-	Name string
-	// Checked is the version of the host that the row was checked against.
+	// Name is what --host takes, and Title what people call the host.
+	Name, Title string
+	// Checked is the version of the host that this was checked against.
 	Checked string
 
 	// These apply to a server that does not set its own.
@@ -63,75 +68,35 @@ type Host struct {
 	SilentTimeout bool
 
 	Model Model
+	// Syntax is nil if the host's files cannot choose among tools.
+	Syntax *Syntax
+	// Program is nil if the real host cannot be driven.
+	Program *Program
 }
 
 // Builtin is mcpbench's own harness.
 var Builtin = &Host{
-	Name:         "mcpbench",
+	Name: "mcpbench", Title: "mcpbench",
 	StartTimeout: 30 * time.Second, CallTimeout: 60 * time.Second, RestartBackoff: time.Second,
 	StartAttempts: 1,
 	// Where TLS is inspected, npx hangs without the paths of the certificates.
-	Inherits: append([]string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE"}, basicEnv...),
+	Inherits: append([]string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE"}, BasicEnv...),
+	Syntax: &Syntax{File: project.ConfigName, Comments: true, Write: func(choices []Choice) string {
+		return AllowList(choices, "profiles", "suggested", "allow")
+	}},
 }
 
-// basicEnv is what a program needs to run at all, on Unix and then on Windows.
-var basicEnv = []string{
+// BasicEnv is what a program needs to run at all, on Unix and then on Windows.
+var BasicEnv = []string{
 	"HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER", "__CF_USER_TEXT_ENCODING",
 	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMFILES", "SYSTEMDRIVE",
 	"SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-// All lists every host.
-var All = []*Host{
-	Builtin,
-	{
-		Name: "neocode", Checked: "a5b9f73",
-		StartTimeout: 5 * time.Second, CallTimeout: 15 * time.Second, RestartBackoff: time.Second,
-		StartAttempts: 1, SerialStart: true, AllRequired: true, Restart: OnCallAfterBackoff, HideAfterError: true,
-		Legacy: "2024-11-05", FirstPageOnly: true, IgnoresListChanged: true, SilentTimeout: true,
-		Model: neocodeModel,
-	},
-	{
-		Name: "claude", Checked: "2.1.358",
-		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: 30 * time.Minute,
-		StartAttempts: 1, Restart: OnCall, RenewsSession: true, ReadsMalformed: true,
-		Model: claudeModel,
-	},
-	{
-		Name: "codex", Checked: "0.177.4",
-		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
-		StartAttempts: 2, Restart: Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
-		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, basicEnv...),
-		Model:    codexModel,
-	},
-	unmeasured("docker", "2bd20fe", basicEnv, dockerModel),
-	unmeasured("vscode", "documentation of 2026-05", nil, Model{}),
-	unmeasured("cursor", "documentation", nil, Model{}),
-	unmeasured("claude-desktop", "documentation", basicEnv, Model{}),
-}
-
-// unmeasured is a host whose limits are not published, and so gets ours.
-func unmeasured(name, checked string, inherits []string, model Model) *Host {
-	h := *Builtin
-	h.Name, h.Checked, h.Restart, h.Inherits, h.Model = name, checked, OnCall, inherits, model
+// WithAssumedLimits completes a host that does not publish its limits. It gets
+// ours, and restarts a server for the next call.
+func WithAssumedLimits(h Host) *Host {
+	h.StartTimeout, h.CallTimeout, h.RestartBackoff = Builtin.StartTimeout, Builtin.CallTimeout, Builtin.RestartBackoff
+	h.StartAttempts, h.Restart = Builtin.StartAttempts, OnCall
 	return &h
-}
-
-// Named returns the host with that name, or nil.
-func Named(name string) *Host {
-	for _, h := range All {
-		if h.Name == name {
-			return h
-		}
-	}
-	return nil
-}
-
-// Names lists the names of all hosts.
-func Names() []string {
-	names := make([]string, len(All))
-	for i, h := range All {
-		names[i] = h.Name
-	}
-	return names
 }

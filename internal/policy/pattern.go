@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"path"
 	"strings"
 
@@ -27,10 +28,8 @@ type Spelling struct {
 	Fold      func(string) string
 }
 
-// path.Match stops a * at a slash, which in a tool's name is a letter like any other.
-var ours = &Spelling{".", func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }}
-
-const wildcards = `*?[\`
+// path.Match stops a * at a slash, which in a tool's name is an ordinary character.
+var ownSpelling = &Spelling{".", func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }}
 
 // Pattern returns the pattern that a file gives as text, and that means glob.
 // A malformed glob matches only itself.
@@ -49,27 +48,40 @@ func ParsePattern(text string) (Pattern, error) { return PatternAt(diag.Pos{}, t
 // PatternAt is ParsePattern for text that stands at pos.
 func PatternAt(pos diag.Pos, text string) (Pattern, error) {
 	text = strings.TrimSpace(text)
-	never := func(hint string, args ...any) (Pattern, error) {
+	refuse := func(hint string, args ...any) (Pattern, error) {
 		return Pattern{}, pos.Errorf("the pattern %q can never match", text).Hintf(hint, args...)
 	}
 	const form = "a tool is mcp.<server>.<tool>"
 	switch _, err := path.Match(text, ""); {
 	case err != nil:
-		return never(`close the [ or write it as \[`)
+		return refuse(`close the [ or write it as \[`)
 	case strings.HasPrefix(text, "mcp__"):
-		return never("that is a host's spelling; here write %s", strings.Replace(text, "__", ".", 2))
+		return refuse("that is a host's spelling; here write %s", strings.Replace(text, "__", ".", 2))
 	case text == "" || text == "mcp" || text == "mcp." || strings.Contains(text, ".."):
-		return never("%s, and mcp.* is every tool", form)
+		return refuse("%s, and mcp.* is every tool", form)
 	case strings.HasSuffix(text, "."):
-		return never("write %s or %s*", strings.TrimSuffix(text, "."), text)
+		return refuse("write %s or %s*", strings.TrimSuffix(text, "."), text)
 	case strings.ContainsAny(text, ",{|"):
-		return never("give each pattern an item of its own in the list")
+		return refuse("give each pattern an item of its own in the list")
 	case strings.HasPrefix(strings.ToLower(text), "mcp.") && !strings.HasPrefix(text, "mcp."):
-		return never("case matters: write mcp.%s", text[len("mcp."):])
+		return refuse("case matters: write mcp.%s", text[len("mcp."):])
 	case !strings.HasPrefix(text, "mcp.") && !strings.HasPrefix(strings.TrimPrefix(text, "mcp"), "*"):
-		return never("%s: did you mean %q?", form, "mcp."+strings.Replace(text, "__", ".", 1))
+		return refuse("%s: did you mean %q?", form, "mcp."+strings.Replace(text, "__", ".", 1))
 	}
-	return ours.Pattern(pos, text, ours.Fold(text)), nil
+	return ownSpelling.Pattern(pos, text, ownSpelling.Fold(text)), nil
+}
+
+// FlagPatterns parses the values of a flag. With none, the list is not Set.
+func FlagPatterns(flag string, texts []string) (list doc.At[[]Pattern], err error) {
+	for _, text := range texts {
+		list.Pos = diag.Pos{File: flag}
+		if p, bad := PatternAt(list.Pos, text); bad != nil {
+			err = errors.Join(err, bad)
+		} else {
+			list.V = append(list.V, p)
+		}
+	}
+	return list, err
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
@@ -137,18 +149,5 @@ func (p Pattern) Server() string {
 func (p Pattern) serverName(server string) (name string, ok bool) {
 	folded := p.spelling.Fold(server)
 	name = "mcp" + p.spelling.Separator + folded
-	return name, p.spelling != ours || strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
-}
-
-// Stars returns the glob for text in which only * is a wildcard.
-func Stars(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`).Replace(text)
-}
-
-// MatchText reports whether a glob matches text that is not a tool's name.
-func MatchText(glob, text string) bool { return match(ours.Fold(glob), ours.Fold(text)) }
-
-func match(glob, name string) bool {
-	ok, _ := path.Match(glob, name)
-	return ok || glob == name
+	return name, p.spelling != ownSpelling || strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
 }

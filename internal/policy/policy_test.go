@@ -18,7 +18,7 @@ import (
 func layer(t require.TestingT, name, text string) Layer {
 	root, err := doc.ParseYAML(name+".yaml", text)
 	require.NoError(t, err)
-	l := Layer{Name: name, Narrows: name == "profile", Firm: name == "organisation"}
+	l := Layer{Name: name, Narrows: name == "profile", IgnoresGrants: name == "organisation"}
 	require.NoError(t, doc.Decode(root, &l.Rules))
 	return l
 }

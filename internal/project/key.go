@@ -35,7 +35,7 @@ func Key(name string) ([]byte, error) {
 }
 
 // createKey publishes the whole file by a link, which fails if there is one:
-// of processes that race, all get the winner's key.
+// processes that race all get the key of the first.
 func createKey(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

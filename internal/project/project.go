@@ -3,9 +3,11 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // ConfigName is the name of a project's configuration file.
@@ -14,18 +16,34 @@ const ConfigName = "mcpbench.yaml"
 // Root returns the nearest folder, from the absolute dir upwards, that has a
 // mcpbench.yaml or a .git.
 func Root(dir string) (root string, ok bool) {
-	for {
-		for _, marker := range []string{ConfigName, ".git"} {
-			if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
-				return dir, true
+	root = nearestWith(dir, ConfigName, ".git")
+	return root, root != ""
+}
+
+// GitRoot returns the top of the repository that holds the absolute dir, or else dir.
+func GitRoot(dir string) string { return cmp.Or(nearestWith(dir, ".git"), dir) }
+
+func nearestWith(dir string, markers ...string) string {
+	for _, folder := range slices.Backward(Folders("", dir)) {
+		for _, marker := range markers {
+			if _, err := os.Stat(filepath.Join(folder, marker)); err == nil {
+				return folder
 			}
 		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", false
-		}
-		dir = parent
 	}
+	return ""
+}
+
+// Folders returns the folders from top down to dir. If top is not above dir,
+// as when it is empty, they start at the root of the file system.
+func Folders(top, dir string) []string {
+	folders := []string{dir}
+	for dir != top && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
 }
 
 // StateDir returns the user's folder for what belongs to no project. It may

@@ -10,23 +10,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
 )
 
-// An Export is a stored session, or a part of one, on its way to a scenario.
+// An Export is a stored session, or a part of one, that is to become a scenario.
 type Export struct {
 	// Trace is redacted, and Calls are those of its calls that become steps.
 	Trace *trace.Trace
 	Calls []*trace.Call
-	// Context counts the first calls that only set the scene, and so are
+	// Context counts the first calls that only prepare for the others, and so are
 	// expected to end as they did. All others are expected to work.
 	Context int
 	// Live holds, by server, a connection that the user recorded themselves.
@@ -79,9 +79,9 @@ func (e *Export) Write(path string) ([]File, error) {
 		var only []string
 		var used []*config.Server
 		for _, server := range e.servers() {
-			only, used = append(only, literal("mcp."+names[server])), append(used, e.Config.Server(names[server]))
+			only, used = append(only, policy.Literal("mcp."+names[server])), append(used, e.Config.Server(names[server]))
 		}
-		file, hostName := reference(dir, e.Config, e.Named, used)
+		file, hostName := configKeys(dir, e.Config, e.Named, used)
 		scenario = scenario.With("config", node(file)).With("host", node(hostName)).With("policy", mapping("allow", only))
 		imitated = e.Config.Host
 	} else if own := e.ownConfig(dir, names); own != nil {
@@ -129,25 +129,10 @@ func (e *Export) names() (names map[string]string, configured bool) {
 	return names, true
 }
 
-// timeout returns a call timeout for a server whose recorded answers would not
-// come within the default one, or else zero.
-func (e *Export) timeout(server string) (needed time.Duration) {
-	for _, c := range e.Calls {
-		if c.Server == server && c.Outcome == trace.OK && c.Latency() >= host.Builtin.CallTimeout {
-			needed = max(needed, withLeeway(c.Latency()))
-		}
-	}
-	return needed
-}
-
-// withLeeway returns a time limit that also holds live, on a busy machine.
-func withLeeway(took time.Duration) time.Duration {
-	return (3 * took).Truncate(time.Second) + time.Second
-}
-
 func (e *Export) title(names map[string]string) string {
 	last := *e.Calls[len(e.Calls)-1]
-	if last.Server = names[last.Server]; e.Context == len(e.Calls)-1 {
+	last.Server = names[last.Server]
+	if e.Context == len(e.Calls)-1 {
 		return last.Name() + " works"
 	}
 	return fmt.Sprintf("%d calls recorded on %s work", len(e.Calls), e.Trace.Started.Format(time.DateOnly))
@@ -156,14 +141,14 @@ func (e *Export) title(names map[string]string) string {
 // trimmed returns the trace without the calls that are no steps. One of them
 // could be the same request, and its answer would be replayed first.
 func (e *Export) trimmed() *trace.Trace {
-	type request struct {
+	type requestKey struct {
 		conn int
 		id   string
 		at   time.Duration
 	}
-	kept := map[request]bool{}
+	kept := map[requestKey]bool{}
 	for _, c := range e.Calls {
-		kept[request{c.Conn, c.RequestID, 0}], kept[request{c.Conn, c.RequestID, c.Start}] = true, true
+		kept[requestKey{c.Conn, c.RequestID, 0}], kept[requestKey{c.Conn, c.RequestID, c.Start}] = true, true
 	}
 	// The round trips of one call stay or go together, under the first of them.
 	requests := slices.DeleteFunc(e.Trace.Requests(trace.ServerSide), func(c *trace.Call) bool { return !trace.IsCall(c.Method) })
@@ -173,7 +158,7 @@ func (e *Export) trimmed() *trace.Trace {
 			latest[c.Name()] = i
 		}
 		// A host may use an id twice; the harness, whose times differ from the tap's, never does.
-		key := request{c.Conn, c.RequestID, c.Start}
+		key := requestKey{c.Conn, c.RequestID, c.Start}
 		if e.Trace.Origin != trace.Recorded {
 			key.at = 0
 		}
@@ -195,46 +180,11 @@ func (e *Export) trimmed() *trace.Trace {
 	return t
 }
 
-// limits are what was measured, with headroom. A call that failed says nothing
-// of the size or the time of the answer that a fix will bring.
-func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
-	defined, listed := map[string]int{}, map[string]bool{}
-	for _, c := range e.Trace.Catalogs() {
-		if name, used := names[c.Server]; used {
-			whole := trace.Catalog{Server: name, Instructions: c.Instructions}
-			for _, tool := range c.Tools {
-				whole.Tools = append(whole.Tools, trace.Tool{Name: tool.Name, Definition: tool.Definition})
-			}
-			defined[name], listed[name] = max(defined[name], tokens.O200k.Catalog(model, &whole).Total), c.Incomplete == ""
-		}
-	}
-	definitions, largest, traffic, slowest, worked := 0, 0, 0, time.Duration(0), true
-	for _, c := range e.Calls {
-		cost := tokens.O200k.Result(model, c.Result).Total
-		largest, traffic, slowest = max(largest, cost), traffic+cost+tokens.O200k.JSON(cmp.Or(c.Arguments(), "{}")), max(slowest, c.Latency())
-		worked = worked && c.Outcome == trace.OK
-	}
-	complete := true
-	for _, name := range names {
-		definitions, complete = definitions+defined[name], complete && listed[name]
-	}
-	var budget, latency *doc.Node
-	if complete && definitions > 0 {
-		if budget = mapping("definitions", withHeadroom(definitions)); worked {
-			budget = budget.With("result", node(withHeadroom(largest))).With("total", node(withHeadroom(definitions+traffic)))
-		}
-	}
-	if worked {
-		latency = mapping("max", withLeeway(slowest))
-	}
-	return mapping("budget", budget, "latency", latency)
-}
-
 // ownConfig returns a configuration with the recorded commands, or nil if there are none.
 func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
 	// A secret becomes a variable, so that no server is started with its placeholder.
 	named, nameless := regexp.MustCompile(`REDACTED\.(\w+)\.[0-9a-f]{12}`), regexp.MustCompile(`REDACTED-([0-9a-f]{12})`)
-	reference := func(text string) string {
+	withVariables := func(text string) string {
 		text = named.ReplaceAllString(strings.ReplaceAll(text, "${", "${$}{"), "$${$1}")
 		return nameless.ReplaceAllString(text, "$${SECRET_$1}")
 	}
@@ -242,11 +192,11 @@ func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
 	for _, server := range e.servers() {
 		switch conn := e.Live[server]; {
 		case conn.URL != "":
-			servers = servers.With(names[server], mapping("url", reference(conn.URL), "transport", conn.Transport))
+			servers = servers.With(names[server], mapping("url", withVariables(conn.URL), "transport", conn.Transport))
 		case len(conn.Command) > 0:
 			argv := make([]string, len(conn.Command))
 			for i, arg := range conn.Command {
-				argv[i] = reference(arg)
+				argv[i] = withVariables(arg)
 			}
 			if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
 				argv[0] = "./" + project.Relative(dir, filepath.Join(conn.Dir, argv[0]))

@@ -4,7 +4,6 @@ package scaffold
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,10 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
@@ -46,55 +43,6 @@ func create(path, text string) (File, error) {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// mapping builds a mapping from keys and values in turn. A value is text, a
-// whole number, true, a duration, raw JSON, a list of text or a node; an empty
-// one is left out.
-func mapping(pairs ...any) *doc.Node {
-	var n *doc.Node
-	for pair := range slices.Chunk(pairs, 2) {
-		if value := node(pair[1]); value != nil {
-			n = n.With(pair[0].(string), value)
-		}
-	}
-	return n
-}
-
-func node(value any) *doc.Node {
-	switch v := value.(type) {
-	case *doc.Node:
-		return v
-	case []*doc.Node:
-		if len(v) > 0 {
-			return &doc.Node{Kind: doc.List, Items: v}
-		}
-	case []string:
-		var items []*doc.Node
-		for _, text := range v {
-			items = append(items, doc.Str(text))
-		}
-		return node(items)
-	case string:
-		if v != "" {
-			return doc.Str(v)
-		}
-	case time.Duration:
-		if v != 0 {
-			return doc.Str(v.String())
-		}
-	case int:
-		if v != 0 {
-			return &doc.Node{Kind: doc.Number, Text: strconv.Itoa(v)}
-		}
-	case bool:
-		return &doc.Node{Kind: doc.Bool, Text: strconv.FormatBool(v)}
-	case json.RawMessage:
-		if n, _, err := doc.ParseJSON("", string(v)); err == nil && len(n.Members) > 0 {
-			return n
-		}
-	}
-	return nil
 }
 
 // withHeadroom adds a fifth, and rounds up to a figure that a person would write.
@@ -130,14 +78,9 @@ func plainNames(servers []string) map[string]string {
 	return names
 }
 
-// literal returns the pattern that matches just this name.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
-}
-
-// reference returns the keys by which a scenario in dir names a configuration,
+// configKeys returns those by which a scenario in dir names a configuration,
 // of which it uses some servers.
-func reference(dir string, cfg *config.Config, named config.Options, used []*config.Server) (file, hostName string) {
+func configKeys(dir string, cfg *config.Config, named config.Options, used []*config.Server) (file, hostName string) {
 	if named.File != "" {
 		return project.Relative(dir, named.File), named.Host
 	}
@@ -146,7 +89,7 @@ func reference(dir string, cfg *config.Config, named config.Options, used []*con
 			return project.Relative(dir, f.Path), named.Host
 		}
 	}
-	// One file of the project's is the same for everyone, as a host's many are not.
+	// One file of the project's is the same for everyone; all of a host's files are not.
 	if !slices.ContainsFunc(used, func(s *config.Server) bool { return s.Scope != config.Project || s.Pos.File != used[0].Pos.File }) {
 		return project.Relative(dir, used[0].Pos.File), ""
 	}

@@ -70,7 +70,7 @@ func (s *Starter) Write() ([]File, error) {
 			return s.files, err
 		}
 		fakes = fakes.With(c.Server, mapping("fake", fake))
-		if tool, ok := s.mildest(c); ok {
+		if tool, ok := s.safestTool(c); ok {
 			calls = append(calls, mapping("call", trace.ToolName(c.Server, tool.Name)))
 		}
 	}
@@ -88,7 +88,7 @@ func (s *Starter) Write() ([]File, error) {
 		if one.rest == nil {
 			continue
 		}
-		file, hostName := reference(suiteDir, s.Config, s.Named, s.Config.Servers)
+		file, hostName := configKeys(suiteDir, s.Config, s.Named, s.Config.Servers)
 		scenario := mapping("name", one.name, "config", file, "host", hostName, "profile", s.Named.Profile, "servers", one.servers)
 		scenario.Members = append(scenario.Members, one.rest.Members...)
 		if err := s.write(one.file+".scenario.yaml", one.comment, scenario); err != nil {
@@ -108,7 +108,8 @@ func (s *Starter) write(name, comment string, n *doc.Node) error {
 
 func (s *Starter) saveFixture(name, server string) error {
 	file := File{Path: filepath.Join(suiteDir, name)}
-	if file.Kept = exists(file.Path); !file.Kept {
+	file.Kept = exists(file.Path)
+	if !file.Kept {
 		fixture, err := replay.FromTraces([]*trace.Trace{s.Trace}, server)
 		if err == nil {
 			_, err = fixture.Save(file.Path)
@@ -142,10 +143,10 @@ func (s *Starter) budget() *doc.Node {
 	return mapping("expect", mapping("budget", mapping("definitions", withHeadroom(total))))
 }
 
-// mildest returns the exposed tool that is safest to name in a step, in case
+// safestTool returns the exposed tool that is safest to name in a step, in case
 // the scenario is ever run live.
-func (s *Starter) mildest(c *trace.Catalog) (tool trace.Tool, ok bool) {
-	harm := func(t trace.Tool) int {
+func (s *Starter) safestTool(c *trace.Catalog) (tool trace.Tool, ok bool) {
+	risk := func(t trace.Tool) int {
 		if t.ReadOnly() {
 			return len(t.Get("inputSchema.required").Array())
 		}
@@ -157,11 +158,11 @@ func (s *Starter) mildest(c *trace.Catalog) (tool trace.Tool, ok bool) {
 	if len(callable) == 0 {
 		return tool, false
 	}
-	return slices.MinFunc(callable, func(a, b trace.Tool) int { return harm(a) - harm(b) }), true
+	return slices.MinFunc(callable, func(a, b trace.Tool) int { return risk(a) - risk(b) }), true
 }
 
 func (s *Starter) fake(c *trace.Catalog) *doc.Node {
-	tool, ok := s.mildest(c)
+	tool, ok := s.safestTool(c)
 	if !ok {
 		return mapping("name", c.Server)
 	}
@@ -190,7 +191,7 @@ func (s *Starter) policy() *doc.Node {
 	for _, c := range s.Catalogs {
 		for _, tool := range c.Tools {
 			tools++
-			switch name := literal(trace.ToolName(c.Server, tool.Name)); {
+			switch name := policy.Literal(trace.ToolName(c.Server, tool.Name)); {
 			case tool.Hidden:
 				hidden = append(hidden, name)
 			case s.Policy.Decide(c.Server, tool).Action == policy.Ask && !tool.ReadOnly():

@@ -15,17 +15,18 @@ import (
 
 func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 	var steps []*doc.Node
-	deaths, down, answers := map[string]int{}, map[string]bool{}, e.answers()
+	crashes, down, answers := map[string]int{}, map[string]bool{}, e.answers()
 	for i, c := range e.Calls {
-		if down[c.Server] { // the backoff doubles with each death in a row
+		if down[c.Server] { // the backoff doubles with each crash in a row
 			backoff := host.Builtin.RestartBackoff
 			if configured {
 				backoff = e.Config.Server(names[c.Server]).RestartBackoff
 			}
-			steps = append(steps, mapping("wait", (backoff<<min(deaths[c.Server]-1, 5)).String()))
+			steps = append(steps, mapping("wait", (backoff<<min(crashes[c.Server]-1, 5)).String()))
 		}
-		if down[c.Server] = c.Outcome == trace.Unavailable; down[c.Server] {
-			deaths[c.Server]++
+		down[c.Server] = c.Outcome == trace.Unavailable
+		if down[c.Server] {
+			crashes[c.Server]++
 		}
 		var step *doc.Node
 		switch name := trace.ToolName(names[c.Server], c.Target); c.Method {
@@ -36,7 +37,8 @@ func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 		default:
 			step = mapping("read", c.Target, "server", names[c.Server])
 		}
-		if step = step.With("answers", answers[c]); answers[c].Get("roots") != nil {
+		step = step.With("answers", answers[c])
+		if answers[c].Get("roots") != nil {
 			steps = append(steps, mapping("wait", "2s")) // a server takes up its roots some time after it is ready
 		}
 		switch {
@@ -75,11 +77,11 @@ func (e *Export) answers() map[*trace.Call]*doc.Node {
 		case mcp.MethodSamplingCreateMessage:
 			given = add("sampling", doc.Str(result.Get("content.text").Str))
 		case mcp.MethodListRoots:
-			roots := &doc.Node{Kind: doc.List}
+			var roots []string
 			for _, uri := range result.Get("roots.#.uri").Array() {
-				roots.Items = append(roots.Items, doc.Str(uri.Str))
+				roots = append(roots, uri.Str)
 			}
-			given = given.With("roots", roots)
+			given = given.With("roots", doc.StrList(roots))
 		}
 		answers[e.Calls[i]] = given
 	}

@@ -207,5 +207,5 @@ func TestTextThatTheHostCutsIsReportedOnceForAllProfiles(t *testing.T) {
 		"mcp.docs: claude cuts these instructions of 4097 characters at 4096",
 		"mcp.docs.search: claude cuts this description of 20000 characters at 16384",
 	}, texts(report(Options{}, setup("a", docs), setup("b", docs)).Findings))
-	assert.False(t, slices.ContainsFunc(Accept(hosts.Named("codex"), []*trace.Catalog{docs}), func(f Finding) bool { return f.Kind == CutText }))
+	assert.False(t, slices.ContainsFunc(Accept(hosts.Named("codex"), []*trace.Catalog{docs}), func(f diag.Finding) bool { return f.Kind == CutText }))
 }

@@ -108,7 +108,7 @@ func (l *Lister) Run(ctx context.Context, done func(complete bool)) error {
 	return errors.Join(errs...)
 }
 
-// list uses our own host's manners, whatever host is being counted for: every
+// list behaves as our own host, whatever host is being counted for: every
 // page is read, and one server's failure leaves the others alone.
 func (l *Listing) list(ctx context.Context) (err error) {
 	once := *host.Builtin
@@ -117,7 +117,8 @@ func (l *Listing) list(ctx context.Context) (err error) {
 		Config: &config.Config{Host: &once, Servers: []*config.Server{&l.server}}, Policy: policy.New(),
 		Backend: func(*config.Server, clock.Clock) (target.Backend, error) { return l.backend, nil },
 	}, func(h *harness.Harness) {
-		if l.Catalog = h.Catalogs(ctx)[0]; l.Catalog.Incomplete == "" && l.backend.Conn.Backend == trace.Live {
+		l.Catalog = h.Catalogs(ctx)[0]
+		if l.Catalog.Incomplete == "" && l.backend.Conn.Backend == trace.Live {
 			// A second listing shows an order that changes, and tools that come late.
 			h.Relist()
 			if again := h.Catalogs(ctx)[0]; again.Incomplete == "" && size(again) > size(l.Catalog) {

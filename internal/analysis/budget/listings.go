@@ -66,14 +66,14 @@ func listingFindings(traces []*trace.Trace) []Finding {
 		for _, c := range listings(t) {
 			key := release{c.Server, c.Version}
 			if before := last[key]; before != nil && reordered(before, c) {
-				found = append(found, Finding{diag.Warning, UnstableOrder, "mcp." + c.Server, "", "",
-					"the order of its tools changes between listings, which defeats prompt caching"})
+				found = append(found, Finding{Severity: diag.Warning, Kind: UnstableOrder, Subject: "mcp." + c.Server,
+					Message: "the order of its tools changes between listings, which defeats prompt caching"})
 			}
 			last[key] = c
 		}
 		found = append(found, missedChanges(t)...)
 	}
-	return tidy(found)
+	return sortedDistinct(found)
 }
 
 // reordered looks only at the tools that both listings have.
@@ -101,7 +101,7 @@ func missedChanges(t *trace.Trace) (found []Finding) {
 	}
 	for _, l := range toolLists(t) {
 		add := func(message string) {
-			found = append(found, Finding{diag.Warning, StaleList, "mcp." + l.Server(), "", "", message})
+			found = append(found, Finding{Severity: diag.Warning, Kind: StaleList, Subject: "mcp." + l.Server(), Message: message})
 		}
 		if l.Unadvertised() && !t.Summary {
 			add("list_changed was sent but not advertised, so some hosts ignore it")
@@ -127,8 +127,8 @@ func unreadPages(s Setup, traces []*trace.Trace) []Finding {
 	for _, t := range traces {
 		for _, l := range toolLists(t) {
 			if l.Paged && slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == l.Server() }) {
-				found = append(found, Finding{diag.Error, StaleList, "mcp." + l.Server(), s.Host.Name, "",
-					s.Host.Name + " reads only the first page of this tool list; every page is counted here"})
+				found = append(found, Finding{Severity: diag.Error, Kind: StaleList, Subject: "mcp." + l.Server(), Target: s.Host.Name,
+					Message: s.Host.Name + " reads only the first page of this tool list; every page is counted here"})
 			}
 		}
 	}

@@ -38,7 +38,7 @@ type Profile struct {
 	// ServeDefer what it starts with behind serve --defer.
 	UpFront    int `json:"up_front_tokens"`
 	ServeDefer int `json:"serve_defer_tokens"`
-	// Claude is nil unless the count is in o200k, from which it is derived.
+	// Claude is for those models, and is nil unless the count is in o200k.
 	Claude *Estimate `json:"claude_estimate,omitempty"`
 	// Servers and Tools are heaviest first.
 	Servers []Server `json:"servers"`
@@ -82,22 +82,6 @@ type Tool struct {
 	Parameters int `json:"parameters"`
 }
 
-// An Estimate is a range that stands in for a count that cannot be made.
-type Estimate struct {
-	Low   int    `json:"low"`
-	High  int    `json:"high"`
-	Basis string `json:"basis"`
-}
-
-// Claude's tokenizer is not public. The ratios were measured on 23 servers by
-// athakur3/mcp-context-cost; the preamble comes once in a request with tools.
-const (
-	claudeLowPercent, claudeHighPercent   = 162, 202
-	claudeLowPreamble, claudeHighPreamble = 290, 675
-
-	claudeBasis = "o200k × 1.62-2.02 (Opus 5, 2026-09) + preamble 290-675"
-)
-
 // measure counts a setup. It leaves Share to the caller.
 func measure(c *tokens.Counter, s Setup) *Profile {
 	p := &Profile{Name: s.Profile, Key: s.Key, Host: s.Host.Name, Servers: []Server{}, Tools: []Tool{}, setup: s}
@@ -134,10 +118,7 @@ func measure(c *tokens.Counter, s Setup) *Profile {
 
 	p.ServeDefer = c.Catalog(s.Host.Model, deferred(s.Catalogs)).Total
 	if c == tokens.O200k && p.Tokens > 0 {
-		p.Claude = &Estimate{
-			Low:  p.Tokens*claudeLowPercent/100 + claudeLowPreamble,
-			High: p.Tokens*claudeHighPercent/100 + claudeHighPreamble, Basis: claudeBasis,
-		}
+		p.Claude = claudeEstimate(p.Tokens)
 	}
 	return p
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -27,10 +28,10 @@ type Report struct {
 	Profiles []*Profile `json:"profiles"`
 	// Differences are the tools and instructions that do not cost the same in
 	// all profiles, the widest gap first.
-	Differences []Difference `json:"differences,omitempty"`
-	Findings    []Finding    `json:"findings"`
-	Use         *Use         `json:"use,omitempty"`
-	Suggestion  *Suggestion  `json:"suggestion,omitempty"`
+	Differences []Difference   `json:"differences,omitempty"`
+	Findings    []diag.Finding `json:"findings"`
+	Use         *Use           `json:"use,omitempty"`
+	Suggestion  *Suggestion    `json:"suggestion,omitempty"`
 	// Gate is nil if no limit was set.
 	Gate     *Gate     `json:"gate,omitempty"`
 	Failures []Failure `json:"failures"`
@@ -75,7 +76,7 @@ func New(setups []Setup, opts Options) *Report {
 	r := &Report{
 		Encoding: opts.Counter.Name(), Window: opts.Window, Gate: opts.Gate,
 		Rendering: `compact JSON of each tool's name, description and input_schema, plus server instructions`,
-		Findings:  []Finding{}, Failures: []Failure{},
+		Findings:  []diag.Finding{}, Failures: []Failure{},
 	}
 	for _, s := range setups {
 		p := measure(opts.Counter, s)
@@ -85,7 +86,7 @@ func New(setups []Setup, opts Options) *Report {
 		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s))...)
 	}
 	nameProfiles(r.Profiles)
-	r.Findings = tidy(append(r.Findings, listingFindings(slices.Concat(opts.Listings, opts.Sessions))...))
+	r.Findings = sortedDistinct(append(r.Findings, listingFindings(slices.Concat(opts.Listings, opts.Sessions))...))
 	r.Differences = differences(r.Profiles)
 	if len(opts.Sessions) > 0 {
 		r.Use = measureUse(opts.Counter, r.Profiles, opts.Sessions)

@@ -36,17 +36,17 @@ func (s schema) is(kind string) bool {
 	return slices.ContainsFunc(s.members["type"].Array(), func(t gjson.Result) bool { return t.Str == kind })
 }
 
-// A rule calls refuse for each fault in s, with a pointer relative to s.
-type rule func(s schema, refuse func(pointer, what string))
+// A schemaRule calls refuse for each fault in s, with a pointer relative to s.
+type schemaRule func(s schema, refuse func(pointer, what string))
 
-// rules are what each API refused as of 2026-09.
-var rules = map[API][]rule{
+// schemaRules are what each API refused as of 2026-09.
+var schemaRules = map[API][]schemaRule{
 	Anthropic:    {atRoot("oneOf", "anyOf", "allOf"), propertyNames},
-	OpenAI:       {atRoot("oneOf", "anyOf", "allOf", "enum", "not"), shapeless},
-	OpenAIStrict: {atRoot("anyOf", "enum"), shapeless, strict},
+	OpenAI:       {atRoot("oneOf", "anyOf", "allOf", "enum", "not"), missingMembers},
+	OpenAIStrict: {atRoot("anyOf", "enum"), missingMembers, strictMode},
 }
 
-func atRoot(keywords ...string) rule {
+func atRoot(keywords ...string) schemaRule {
 	return func(s schema, refuse func(pointer, what string)) {
 		for _, keyword := range keywords {
 			if s.root && s.has(keyword) {
@@ -61,14 +61,14 @@ func propertyNames(s schema, refuse func(pointer, what string)) {
 		return
 	}
 	for key := range s.members["properties"].ForEach {
-		odd := strings.ContainsFunc(key.Str, func(r rune) bool { return !nameRune(r) && r != '.' })
+		odd := strings.ContainsFunc(key.Str, func(r rune) bool { return !host.IsNameRune(r) && r != '.' })
 		if key.Type == gjson.String && (odd || key.Str == "" || len(key.Str) > maxAPIName) {
 			refuse("/properties/"+pointerToken(key.Str), "a parameter name that is not 1 to 64 letters, digits, _, . or -")
 		}
 	}
 }
 
-func shapeless(s schema, refuse func(pointer, what string)) {
+func missingMembers(s schema, refuse func(pointer, what string)) {
 	isMap := !s.root && (s.has("additionalProperties") || s.has("patternProperties"))
 	if s.is("object") && !s.has("properties") && !isMap {
 		refuse("", "an object without properties")
@@ -78,7 +78,7 @@ func shapeless(s schema, refuse func(pointer, what string)) {
 	}
 }
 
-func strict(s schema, refuse func(pointer, what string)) {
+func strictMode(s schema, refuse func(pointer, what string)) {
 	for _, keyword := range []string{"oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"} {
 		if s.has(keyword) {
 			refuse("/"+keyword, keyword)
@@ -104,16 +104,16 @@ func strict(s schema, refuse func(pointer, what string)) {
 // maxDepth is far deeper than any real schema, and bounds the work on a bad one.
 const maxDepth = 64
 
-func checkSchema(subject string, root gjson.Result, apis []API, severity string) []Finding {
+func checkSchema(subject string, root gjson.Result, apis []API, severity string) []diag.Finding {
 	const at = "/inputSchema"
 	if root.Get("type").Str != "object" {
 		kind, what := RefusedSchema, `the input schema's type is not "object", which MCP and the model APIs require`
-		if empty(root) {
+		if isEmptySchema(root) {
 			kind, what = EmptySchema, "the input schema is empty, so the model cannot tell what to pass"
 		}
-		return []Finding{{diag.Error, kind, subject, "", at, what}}
+		return []diag.Finding{{Severity: diag.Error, Kind: kind, Subject: subject, Pointer: at, Message: what, Fatal: kind == EmptySchema}}
 	}
-	var found []Finding
+	var found []diag.Finding
 	var walk func(value gjson.Result, pointer string, depth int)
 	walk = func(value gjson.Result, pointer string, depth int) {
 		if !value.IsObject() {
@@ -121,15 +121,17 @@ func checkSchema(subject string, root gjson.Result, apis []API, severity string)
 		}
 		if depth > maxDepth {
 			what := fmt.Sprintf("the schema nests more than %d deep, and is not checked below here", maxDepth)
-			found = append(found, Finding{severity, RefusedSchema, subject, "", pointer, what})
+			found = append(found, diag.Finding{Severity: severity, Kind: RefusedSchema, Subject: subject, Pointer: pointer, Message: what})
 			return
 		}
 		s := schema{value.Map(), depth == 0}
 		for _, api := range apis {
-			for _, rule := range rules[api] {
+			for _, rule := range schemaRules[api] {
 				rule(s, func(within, what string) {
-					found = append(found, Finding{severity, RefusedSchema, subject, string(api), pointer + within,
-						fmt.Sprintf("valid MCP, but %s refuses %s", api, what)})
+					found = append(found, diag.Finding{
+						Severity: severity, Kind: RefusedSchema, Subject: subject, Target: string(api), Pointer: pointer + within,
+						Message: fmt.Sprintf("valid MCP, but %s refuses %s", api, what),
+					})
 				})
 			}
 		}
@@ -139,8 +141,8 @@ func checkSchema(subject string, root gjson.Result, apis []API, severity string)
 	return found
 }
 
-// empty reports whether a schema says nothing about the value.
-func empty(root gjson.Result) bool {
+// isEmptySchema reports whether a schema says nothing about the value.
+func isEmptySchema(root gjson.Result) bool {
 	for key := range root.Map() {
 		if !slices.Contains([]string{"$schema", "$id", "title", "description", "additionalProperties"}, key) {
 			return false

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -28,13 +29,8 @@ type Suggestion struct {
 	Text   string `json:"text"`
 }
 
-// A choice is what a suggestion keeps of one server.
-type choice struct {
-	server string
-	// used marks a server that must run, even if no tool of it is kept.
-	used       bool
-	keep, drop []string
-}
+// Syntaxes is hosts.WithSyntax. FORWARDER
+func Syntaxes() []string { return hosts.WithSyntax() }
 
 // Suggest fills in the report's Suggestion, in the syntax of the named host or,
 // if that is empty, of the heaviest profile's. A host whose files cannot choose
@@ -48,19 +44,22 @@ func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
 	narrowed := base.setup
 	narrowed.Catalogs = nil
 	s := &Suggestion{Against: base.Name}
-	var choices []choice
+	var choices []host.Choice
 	for _, catalog := range r.catalogsLike(base) {
 		ch, kept := choose(catalog, r.Use.needed[catalog.Server])
 		choices, narrowed.Catalogs = append(choices, ch), append(narrowed.Catalogs, kept)
-		s.Allow = append(s.Allow, ch.patterns()...)
+		s.Allow = append(s.Allow, ch.Patterns()...)
 	}
 	p := measure(c, narrowed)
 	s.Tokens, s.Saves = p.Tokens, base.Tokens-p.Tokens
 	s.Summary = fmt.Sprintf("Keeps %s of %s tools, for %s tokens in place of %s: it saves %s (%d%%).", words.Commas(len(p.Tools)),
 		words.Commas(len(base.Tools)), words.Commas(p.Tokens), words.Commas(base.Tokens), words.Commas(s.Saves), 100*s.Saves/max(base.Tokens, 1))
-	format := syntaxNamed(cmp.Or(syntax, base.Host))
-	s.Syntax, s.File, s.Text = format.name, format.file, format.write(choices)
-	if format.comments {
+	h := cmp.Or(hosts.Named(syntax), base.setup.Host)
+	if h.Syntax == nil {
+		h = host.Builtin
+	}
+	s.Syntax, s.File, s.Text = h.Name, h.Syntax.File, h.Syntax.Write(choices)
+	if h.Syntax.Comments {
 		s.Text = fmt.Sprintf("# For %s. %s\n%s", s.File, s.Summary, s.Text)
 	}
 	r.Suggestion = s
@@ -85,52 +84,23 @@ func (r *Report) catalogsLike(p *Profile) []*trace.Catalog {
 }
 
 // choose returns what to keep of a server, and its catalog with the rest hidden.
-func choose(catalog *trace.Catalog, needed map[string]bool) (choice, *trace.Catalog) {
-	ch := choice{server: catalog.Server, used: needed != nil}
+func choose(catalog *trace.Catalog, needed map[string]bool) (host.Choice, *trace.Catalog) {
+	ch := host.Choice{Server: catalog.Server, Used: needed != nil}
 	offered := slices.DeleteFunc(slices.Clone(catalog.Tools), func(t trace.Tool) bool { return t.Hidden })
-	if ch.used && len(needed) == 0 && len(offered) > 0 {
+	if ch.Used && len(needed) == 0 && len(offered) > 0 {
 		// Its resources or prompts were used, and a server starts only for a tool.
 		smallest := slices.MinFunc(offered, func(a, b trace.Tool) int { return len(a.Definition) - len(b.Definition) })
 		needed = map[string]bool{smallest.Name: true}
 	}
-	ch.keep = slices.Sorted(maps.Keys(needed))
+	ch.Keep = slices.Sorted(maps.Keys(needed))
 	kept := *catalog
 	kept.Tools = slices.Clone(catalog.Tools)
 	for i, t := range kept.Tools {
-		if kept.Tools[i].Hidden = !needed[t.Name]; !needed[t.Name] && !t.Hidden {
-			ch.drop = append(ch.drop, t.Name)
+		kept.Tools[i].Hidden = !needed[t.Name]
+		if !needed[t.Name] && !t.Hidden {
+			ch.Drop = append(ch.Drop, t.Name)
 		}
 	}
-	slices.Sort(ch.drop)
+	slices.Sort(ch.Drop)
 	return ch, &kept
-}
-
-func (ch choice) patterns() []string {
-	server := "mcp." + literal(ch.server)
-	if ch.used && len(ch.keep) == 0 {
-		return []string{server}
-	}
-	patterns := make([]string, len(ch.keep))
-	for i, tool := range ch.keep {
-		patterns[i] = server + "." + literal(tool)
-	}
-	return patterns
-}
-
-// literal writes a name as a glob. A pattern may not hold some characters at
-// all, or a dot or space in some places, so ? stands for those.
-func literal(name string) string {
-	var b strings.Builder
-	for i, r := range name {
-		atEdge := i == 0 || i == len(name)-1
-		switch {
-		case strings.ContainsRune(`*?[\`, r):
-			b.WriteString(`\` + string(r))
-		case strings.ContainsRune(",{|", r), r == ' ' && atEdge, r == '.' && (atEdge || name[i-1] == '.'):
-			b.WriteByte('?')
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

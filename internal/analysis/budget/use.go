@@ -18,7 +18,7 @@ import (
 type Use struct {
 	Sessions int `json:"sessions"`
 	Calls    int `json:"calls"`
-	// Host is the host whose way with results was applied, and Arguments and
+	// Host is the host whose rules for results were applied, and Arguments and
 	// Results are the tokens of all calls under it.
 	Host      string `json:"host"`
 	Arguments int    `json:"argument_tokens"`
@@ -82,29 +82,29 @@ type useCount struct {
 func measureUse(c *tokens.Counter, profiles []*Profile, sessions []*trace.Trace) *Use {
 	p := heaviest(profiles)
 	u := useCount{
-		Use:     &Use{Sessions: len(sessions), Host: p.Host, CapHost: reference(p.setup.Host).Name, needed: map[string]map[string]bool{}},
+		Use:     &Use{Sessions: len(sessions), Host: p.Host, CapHost: hostForCuts(p.setup.Host).Name, needed: map[string]map[string]bool{}},
 		counter: c, profile: p, listed: map[string]map[string]bool{}, byName: map[string]*ToolUse{},
 	}
 	for _, p := range profiles {
 		for _, server := range p.setup.Withheld {
-			add(u.listed, server)
+			setAt(u.listed, server)
 		}
 		for _, catalog := range p.setup.Catalogs {
-			names := add(u.listed, catalog.Server)
+			names := setAt(u.listed, catalog.Server)
 			for _, t := range catalog.Tools {
 				names[t.Name] = true
 			}
 		}
 	}
 	for _, t := range sessions {
-		u.session(t)
+		u.addSession(t)
 	}
 	u.finish()
 	return u.Use
 }
 
-// add returns the set under key, which it makes if need be.
-func add(sets map[string]map[string]bool, key string) map[string]bool {
+// setAt returns the set under key, which it makes if need be.
+func setAt(sets map[string]map[string]bool, key string) map[string]bool {
 	if sets[key] == nil {
 		sets[key] = map[string]bool{}
 	}
@@ -117,7 +117,7 @@ func (u *useCount) note(format string, args ...any) {
 	}
 }
 
-func (u *useCount) session(t *trace.Trace) {
+func (u *useCount) addSession(t *trace.Trace) {
 	if t.Redacted {
 		u.note("some payloads were counted after redaction, so the model's count differed a little")
 	}
@@ -134,10 +134,10 @@ func (u *useCount) session(t *trace.Trace) {
 		switch {
 		case !known || call.Outcome == trace.Denied:
 		case call.Method != trace.CallTool:
-			add(u.needed, call.Server)
+			setAt(u.needed, call.Server)
 		case listed[call.Target] || call.Outcome == trace.OK || t.Origin == trace.Run:
 			// What is left out is a model's failed guess at a name.
-			add(u.needed, call.Server)[call.Target] = true
+			setAt(u.needed, call.Server)[call.Target] = true
 		}
 	}
 }
@@ -147,13 +147,15 @@ func (u *useCount) session(t *trace.Trace) {
 func (u *useCount) serverNames(calls []*trace.Call) map[string]string {
 	called := map[string]map[string]bool{}
 	for _, call := range calls {
-		if tools := add(called, call.Server); call.Method == trace.CallTool && call.Outcome == trace.OK {
+		tools := setAt(called, call.Server)
+		if call.Method == trace.CallTool && call.Outcome == trace.OK {
 			tools[call.Target] = true
 		}
 	}
 	names := map[string]string{}
 	for _, server := range slices.Sorted(maps.Keys(called)) {
-		if names[server] = server; u.listed[server] != nil {
+		names[server] = server
+		if u.listed[server] != nil {
 			continue
 		}
 		var fits []string
@@ -203,7 +205,7 @@ func (u *useCount) count(t *trace.Trace, call *trace.Call) {
 	default:
 		return
 	}
-	capped := reference(h).Model
+	capped := hostForCuts(h).Model
 	passed, cut := cost.Under(capped)
 	tool.Results, tool.Largest, tool.Base64 = tool.Results+cost.Total, max(tool.Largest, cost.Total), tool.Base64 || cost.Base64
 	u.results = append(u.results, Result{

@@ -15,9 +15,9 @@ type Counter struct {
 	name  string
 	codec func() *codec.Codec
 
-	mu    sync.Mutex
-	tools map[toolKey]Cost
-	held  int // bytes in the keys of tools
+	mu          sync.Mutex
+	tools       map[toolKey]Cost
+	cachedBytes int // in the keys of tools
 }
 
 // The counters. O200k gives the number that gates.

@@ -150,7 +150,8 @@ func hasBase64(s string) bool {
 			run, kinds = 0, 0
 			continue
 		}
-		if run++; run >= shortest && kinds == upper|lower|number {
+		run++
+		if run >= shortest && kinds == upper|lower|number {
 			return true
 		}
 	}

@@ -26,17 +26,17 @@ type toolKey struct {
 	collides bool
 }
 
-// maxHeld bounds the bytes of the definitions whose costs a Counter remembers.
-const maxHeld = 64 << 20
+// maxCached bounds the bytes of the definitions whose costs a Counter caches.
+const maxCached = 64 << 20
 
 // Tool returns the cost of {"name":...,"description":...,"input_schema":...}
 // as the host sends it, which is nothing if the host drops the tool. It counts
 // t.Sent if that is set, and ignores t.Hidden.
 func (c *Counter) Tool(m host.Model, server string, t trace.Tool) Cost {
-	return c.remembered(m, server, t, false)
+	return c.cachedTool(m, server, t, false)
 }
 
-func (c *Counter) remembered(m host.Model, server string, t trace.Tool, collides bool) Cost {
+func (c *Counter) cachedTool(m host.Model, server string, t trace.Tool, collides bool) Cost {
 	c.mu.Lock()
 	cost, known := c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent, collides}]
 	c.mu.Unlock()
@@ -46,11 +46,11 @@ func (c *Counter) remembered(m host.Model, server string, t trace.Tool, collides
 	cost = c.tool(m, server, t, collides)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.tools == nil || c.held > maxHeld {
-		c.tools, c.held = map[toolKey]Cost{}, 0
+	if c.tools == nil || c.cachedBytes > maxCached {
+		c.tools, c.cachedBytes = map[toolKey]Cost{}, 0
 	}
 	c.tools[toolKey{m, server, t.Name, string(t.Definition), t.Sent, collides}] = cost
-	c.held += len(t.Definition) + len(t.Sent)
+	c.cachedBytes += len(t.Definition) + len(t.Sent)
 	return cost
 }
 
@@ -102,7 +102,7 @@ func (c *Counter) Catalog(m host.Model, catalog *trace.Catalog) CatalogCost {
 	colliding := collisions(m, catalog)
 	for i, t := range catalog.Tools {
 		if !t.Hidden {
-			cost.Tools[i] = c.remembered(m, catalog.Server, t, colliding[t.Name])
+			cost.Tools[i] = c.cachedTool(m, catalog.Server, t, colliding[t.Name])
 			cost.Total += cost.Tools[i].Total
 			cost.UpFront += cost.Tools[i].UpFront
 		}
@@ -119,9 +119,9 @@ func (c *Counter) Catalog(m host.Model, catalog *trace.Catalog) CatalogCost {
 	return cost
 }
 
-// collisions returns the exposed tools that the host must tell apart by a digest.
+// collisions returns the exposed tools that the host must give distinct names.
 func collisions(m host.Model, catalog *trace.Catalog) map[string]bool {
-	if m.Naming != host.Hashed {
+	if m.Rewrites().DistinctName == nil {
 		return nil
 	}
 	colliding, owners := map[string]bool{}, map[string]string{}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/google/shlex"
 
@@ -23,24 +24,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/hosts"
 )
 
-// A dialect is what must be known to run one host unattended. How the host
-// treats its servers is in package host, and its files in package config.
-type dialect struct {
-	// install is the npm package.
-	install string
-	// launch returns the arguments and the variables.
-	launch func(l launch) (args, env []string)
-	// readResource is the host's own tool that takes a server and a URI.
-	readResource string
-	// asks says that the host puts its approvals to the script.
-	asks bool
-	// refusal is in what the model is told of a call that needed an approval
-	// which nobody could give, and failure starts what it is told of an error.
-	refusal, failure string
-	// preamble starts what the host puts before each result, up to preambleEnd.
-	preamble, preambleEnd string
-}
-
 // A launch is what a host is started with.
 type launch struct {
 	stage *config.Stage
@@ -49,8 +32,6 @@ type launch struct {
 	prompt string
 }
 
-var dialects = map[string]*dialect{"claude": &claude, "codex": &codex}
-
 // A Driver starts one host, any number of times.
 type Driver struct {
 	// Host is nil for a command template.
@@ -58,7 +39,9 @@ type Driver struct {
 	// OwnModel marks a template that takes no scripted model.
 	OwnModel bool
 
-	dialect *dialect
+	// program is Host's, and is empty for a command template.
+	program host.Program
+	dialect *dialect // FORWARDER
 	argv    []string
 	// bridge is the command that a host is given as a stdio server.
 	bridge  []string
@@ -72,40 +55,58 @@ const (
 	promptHolder  = "{prompt}"
 )
 
-// New returns the driver for "claude" or "codex", for a path to either, or for
-// a command template. Bridge is a command that calls Bridge with its further
-// arguments.
+// New returns the driver for a host that can be driven, given by its name or
+// its path, or for a command template. Bridge is a command that calls Bridge
+// with its further arguments.
 func New(command string, bridge []string) (*Driver, error) {
-	argv := []string{command}
-	if _, err := os.Stat(command); err != nil { // a path may hold spaces and backslashes
-		if argv, err = shlex.Split(command); err != nil || len(argv) == 0 {
-			return nil, fmt.Errorf("--drive %q is not a command: check its quotes", command)
-		}
+	argv, err := splitCommand(command)
+	if err != nil {
+		return nil, err
 	}
-	name := strings.TrimSuffix(filepath.Base(argv[0]), filepath.Ext(argv[0]))
-	d := &Driver{argv: argv, bridge: bridge, dialect: &dialect{}}
-	switch {
-	case len(argv) == 1 && dialects[name] != nil:
-		d.Host, d.dialect = hosts.Named(name), dialects[name]
+	d := &Driver{argv: argv, bridge: bridge}
+	switch h := hosts.Named(strings.TrimSuffix(filepath.Base(argv[0]), filepath.Ext(argv[0]))); {
+	case len(argv) == 1 && h != nil && h.Program != nil:
+		d.Host, d.program = h, *h.Program
 	case !strings.Contains(command, serversHolder):
 		return nil, diag.Pos{File: "--drive"}.Errorf("%q is neither a host that can be driven nor a command template", command).
-			Hintf("give claude, codex, or a command that takes %s and, for the scripted model, %s", serversHolder, urlHolder)
+			Hintf("give %s, or a command that takes %s and, for the scripted model, %s", strings.Join(hosts.Drivable(), ", "), serversHolder, urlHolder)
 	default:
 		d.OwnModel = !strings.Contains(command, urlHolder)
 	}
-	path, err := exec.LookPath(argv[0])
-	if err == nil {
-		d.argv[0], err = filepath.Abs(path)
+	if err := d.findProgram(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		missing := diag.Pos{File: "--drive"}.Errorf("cannot run %s: %v", argv[0], cmp.Or(errors.Unwrap(err), err))
-		if d.Host != nil {
-			missing.Hint = fmt.Sprintf("install it (npm install -g %s), give its path, or imitate it with --host %s", d.dialect.install, name)
-		}
-		return nil, missing
-	}
+	d.dialect = dialectOf(&d.program) // FORWARDER
 	d.version = sync.OnceValue(d.askVersion)
 	return d, nil
+}
+
+func splitCommand(command string) ([]string, error) {
+	if _, err := os.Stat(command); err == nil {
+		return []string{command}, nil // a path may hold spaces and backslashes
+	}
+	argv, err := shlex.Split(command)
+	if err != nil || len(argv) == 0 {
+		return nil, fmt.Errorf("--drive %q is not a command: check its quotes", command)
+	}
+	return argv, nil
+}
+
+// findProgram makes the program's path absolute, as it is started in another folder.
+func (d *Driver) findProgram() error {
+	path, err := exec.LookPath(d.argv[0])
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err == nil {
+		d.argv[0] = path
+		return nil
+	}
+	missing := diag.Pos{File: "--drive"}.Errorf("cannot run %s: %v", d.argv[0], cmp.Or(errors.Unwrap(err), err))
+	if d.Host != nil {
+		missing.Hint = fmt.Sprintf("install it (%s), give its path, or imitate it with --host %s", d.program.Install, d.Host.Name)
+	}
+	return missing
 }
 
 // Name names the host and its version, for a report.
@@ -117,16 +118,16 @@ func (d *Driver) Name() string {
 }
 
 func (d *Driver) askVersion() string {
-	const unknown = "of unknown version"
+	const unknown, timeout = "of unknown version", time.Minute
 	home, err := os.MkdirTemp("", "mcpbench")
 	if err != nil {
 		return unknown
 	}
 	defer os.RemoveAll(home)
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, d.argv[0], "--version")
-	cmd.Dir, cmd.Env = home, bareEnv(home)
+	cmd.Dir, cmd.Env = home, minimalEnv(home)
 	out, _ := cmd.Output() // without output, the version is unknown
 	words := strings.Fields(string(out))
 	if i := slices.IndexFunc(words, func(w string) bool { return '0' <= w[0] && w[0] <= '9' }); i >= 0 {
@@ -135,8 +136,8 @@ func (d *Driver) askVersion() string {
 	return unknown
 }
 
-// bareEnv is what a program needs to run at all, with every folder of the user's moved.
-func bareEnv(home string) []string {
+// minimalEnv is what a program needs to run at all, with every folder of the user's moved.
+func minimalEnv(home string) []string {
 	var env []string
 	for _, name := range host.Builtin.Inherits {
 		if value, ok := os.LookupEnv(name); ok {
@@ -149,27 +150,29 @@ func bareEnv(home string) []string {
 	return env
 }
 
-// madeUpKey satisfies a client that will not start without a key.
-const madeUpKey = "mcpbench-needs-no-key"
+// placeholderKey satisfies a client that will not start without a key.
+const placeholderKey = "mcpbench-needs-no-key"
 
 func (d *Driver) command(ctx context.Context, l launch) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, d.argv[0])
 	if d.Host != nil {
-		args, env := d.dialect.launch(l)
+		args, env := d.program.Start(host.Invocation{
+			ModelURL: l.url, APIKey: placeholderKey, ApprovalURL: l.url + approvalPath, Prompt: l.prompt, Args: l.stage.Args,
+		})
 		// Whatever the host would still send elsewhere goes to us, and is refused.
 		proxy := l.url[:strings.LastIndexByte(l.url, '/')]
-		closed := []string{"HTTPS_PROXY=" + proxy, "HTTP_PROXY=" + proxy, "NO_PROXY=127.0.0.1", "DO_NOT_TRACK=1"}
+		offline := []string{"HTTPS_PROXY=" + proxy, "HTTP_PROXY=" + proxy, "NO_PROXY=127.0.0.1", "DO_NOT_TRACK=1"}
 		cmd.Args, cmd.Dir = append(cmd.Args, args...), l.stage.Dir
-		cmd.Env = slices.Concat(bareEnv(l.stage.Home), l.stage.Env, closed, env)
+		cmd.Env = slices.Concat(minimalEnv(l.stage.Home), l.stage.Env, offline, env)
 		return cmd
 	}
-	fill := strings.NewReplacer(urlHolder, l.url, serversHolder, l.stage.Servers, promptHolder, l.prompt)
+	fill := strings.NewReplacer(urlHolder, l.url, serversHolder, l.stage.ServersFile, promptHolder, l.prompt)
 	for _, word := range d.argv[1:] {
 		cmd.Args = append(cmd.Args, fill.Replace(word))
 	}
 	if !d.OwnModel {
-		cmd.Env = append(bareEnv(l.stage.Home), "OPENAI_BASE_URL="+l.url+"/v1", "ANTHROPIC_BASE_URL="+l.url,
-			"OPENAI_API_KEY="+madeUpKey, "ANTHROPIC_API_KEY="+madeUpKey)
+		cmd.Env = append(minimalEnv(l.stage.Home), "OPENAI_BASE_URL="+l.url+"/v1", "ANTHROPIC_BASE_URL="+l.url,
+			"OPENAI_API_KEY="+placeholderKey, "ANTHROPIC_API_KEY="+placeholderKey)
 	}
 	return cmd
 }

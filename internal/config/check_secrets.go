@@ -1,0 +1,93 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+func (k *checker) checkCommittedSecrets(s *Server) {
+	report := func(at Text, what string) {
+		d := at.Pos.Errorf("%s of %q holds a secret, written in the file", what, s.Name)
+		if k.inProject(at.Pos) {
+			k.note(diag.Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
+		} else {
+			k.note(diag.Info, d.Hintf("a variable is a safer place for it"))
+		}
+	}
+	for _, v := range slices.Concat(s.Env, s.Headers) {
+		own := withoutReferences(v.Value.V)
+		if v.supplied || onlyReferences(v.Value.V) {
+			continue
+		}
+		// A switch or a path under a secret's name is not the secret.
+		name := v.Name
+		if strings.ContainsAny(own[:1], "/.~") {
+			name = "path"
+		}
+		byName := redact.SecretName(name) && own == v.Value.V && len(own) > len("disabled")
+		if byName || k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(own)).JSON())) != nil {
+			report(v.Value, v.Name)
+			k.known = append(k.known, "FOUND_SECRET="+own)
+		}
+	}
+	words := append([]Text{s.Command}, s.Args...)
+	argv := make([]string, len(words))
+	for i, word := range words {
+		argv[i] = withoutReferences(word.V)
+	}
+	for i, redacted := range k.redactor.With().Argv(argv) {
+		if redacted != argv[i] && !strings.HasSuffix(argv[i], "Bearer ") {
+			report(words[i], "the command line")
+		}
+	}
+	if own := withoutReferences(s.URL.V); k.redactor.With().URL(own) != own {
+		report(s.URL, "the url")
+	}
+}
+
+var personalPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s=:,;"']|/mnt/[a-z]|file://)(?:/home/|/Users/|/root/|(?i:[a-z]:[\\/]+users[\\/]))`)
+})
+
+func (k *checker) checkPersonalPaths(s *Server) {
+	values := append([]Text{s.Command, s.Workdir, s.EnvFile}, s.Args...)
+	for _, v := range s.Env {
+		values = append(values, v.Value)
+	}
+	for _, v := range values {
+		if personalPath().MatchString(v.V) && k.inProject(v.Pos) {
+			k.note(diag.Warning, v.Pos.Errorf("the server %q has a personal path in a project file", s.Name).
+				Hintf("it will not work for others; use a relative path or a variable"))
+		}
+	}
+}
+
+// checkInheritedSecrets names the secrets that programs get without asking for them.
+func (k *checker) checkInheritedSecrets() {
+	for _, s := range k.Servers {
+		if !s.Command.Set() || s.Image.Set() || !k.policy.Needs(s.Name) {
+			continue
+		}
+		var names []string
+		for _, pair := range lastOfEach(append(s.inherited(), s.HostEnv...)) {
+			name, value, _ := strings.Cut(pair, "=")
+			asked := slices.ContainsFunc(s.Env, func(v Variable) bool {
+				return v.Name == name || v.From == name || strings.Contains(v.Value.V, name+"}")
+			})
+			if value != "" && !asked && (redact.SecretName(name) || k.redactor.With().Secrets(value) != nil) {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		if names != nil {
+			k.note(diag.Warning, s.Pos.Errorf("the server %q would inherit secrets that it does not ask for: %s", s.Name, strings.Join(names, ", ")).
+				Hintf("a server in mcpbench.yaml, or imported there, inherits none"))
+		}
+	}
+}

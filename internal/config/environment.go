@@ -1,0 +1,63 @@
+package config
+
+import (
+	"os"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+)
+
+// inherited returns what the program gets from our own environment.
+func (s *Server) inherited() []string {
+	names := s.host.Inherits
+	if s.MinimalEnv {
+		names = host.Builtin.Inherits
+	}
+	if names == nil {
+		return os.Environ()
+	}
+	var env []string
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// lastOfEach keeps the last value of each variable. It never returns nil,
+// which to os/exec would mean our whole environment.
+func lastOfEach(env []string) []string {
+	kept, index := make([]string, 0, len(env)), map[string]int{}
+	for _, pair := range env {
+		name, _, _ := strings.Cut(pair, "=")
+		if i, ok := index[name]; ok {
+			kept[i] = pair
+		} else {
+			index[name], kept = len(kept), append(kept, pair)
+		}
+	}
+	return kept
+}
+
+func readEnvFile(x *Expander, at Text, path string) (env []string) {
+	content, err := doc.ReadFile(path)
+	if err != nil {
+		x.Stop(at.Pos.Errorf("%v", err))
+	}
+	for line := range strings.Lines(content) {
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || !IsVariableName(name) {
+			continue
+		}
+		if value != "" && strings.ContainsRune(`"'`, rune(value[0])) {
+			value, _, _ = strings.Cut(value[1:], value[:1])
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+		}
+		env = append(env, name+"="+value)
+	}
+	return env
+}

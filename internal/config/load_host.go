@@ -1,0 +1,162 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+// readNamedHost reads all the files of a host.
+func (l *loader) readNamedHost(format *Format) {
+	r := l.newReader(format, nil)
+	r.HostNamed = true
+	l.addHostLayer(r)
+}
+
+// readNamedFile reads the file that the options give, in whatever format it has.
+func (l *loader) readNamedFile() {
+	f, err := l.parse(l.opts.File, Project)
+	if err != nil {
+		l.fail(err)
+		return
+	}
+	format := l.formats.recognise(f, l.opts.Host)
+	if format == nil {
+		l.record(f, host.Builtin.Name)
+		l.Dir = filepath.Dir(f.Path)
+		l.addOwnFile(f, l.opts.asDiscovered)
+		return
+	}
+	r := l.newReader(format, f)
+	l.Dir, r.HostNamed, r.Discovered = r.Dir, l.opts.Host == format.Name, l.opts.asDiscovered
+	l.addHostLayer(r)
+}
+
+// discoverHostFile reads the first host's file that the project has.
+func (l *loader) discoverHostFile() {
+	for _, format := range l.formats.inProjects() {
+		path := filepath.Join(l.Dir, format.ProjectFile)
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		if l.configured {
+			l.note(diag.Info, diag.Pos{File: l.shown(path)}.Errorf("this file was not read").Hintf("choose it with --host %s", format.Name))
+		} else if f := l.open(path, Project, format.Name); f != nil {
+			r := l.newReader(format, f)
+			r.Discovered = true
+			l.addHostLayer(r)
+		}
+	}
+}
+
+// addHostLayer makes what a host's files say the project's layer. Unless the
+// user has named a host, that one's behaviour then applies.
+func (l *loader) addHostLayer(r *Reader) {
+	if l.opts.Host == "" {
+		l.Host = r.Format.Host
+	}
+	r.Format.Read(r)
+	if r.HostNamed {
+		l.Servers = nil
+	}
+	for _, e := range r.Entries {
+		s := e.server()
+		s.inHostFile = &e.Reach
+		l.add(s)
+	}
+	l.launchDir, l.namedFile = r.Dir, l.opts.File
+	l.agents = append(l.agents, r.Agents...)
+	for _, name := range r.Profiles {
+		l.profiles = append(l.profiles, doc.Entry[policy.Layer]{Key: name})
+	}
+	l.unknownAgentRules, l.unattended = r.UnknownAgentRules, r.Unattended
+	l.configured = l.configured || r.Given != nil || len(r.Entries) > 0
+
+	// One layer holds all the prompts, as only the first that matches applies.
+	prompts := policy.Layer{Name: r.Format.Title}
+	for _, layer := range r.Layers {
+		prompts.Prompts, layer.Prompts = append(prompts.Prompts, layer.Prompts...), nil
+		l.layers = append(l.layers, layer)
+	}
+	if l.configured && l.asksAsHost() {
+		prompts.Prompts = append(prompts.Prompts, r.Format.defaultPrompt())
+	}
+	l.layers = append(l.layers, prompts)
+}
+
+// asksAsHost reports whether the host's rule of last resort applies.
+func (l *loader) asksAsHost() bool { return !l.opts.Fronted || l.opts.Host != "" || l.unattended }
+
+func (l *loader) reportNotFound() {
+	switch format := l.formats.named(l.Host.Name); {
+	case format == nil:
+		names := append([]string{project.ConfigName}, l.formats.projectFiles()...)
+		l.fail(fmt.Errorf("%w in %s\n  hint: add one of %s, name a file with --config, or a host with --host",
+			ErrNotFound, l.Dir, strings.Join(names, ", ")))
+	case slices.ContainsFunc(l.Files, func(f *File) bool { return f.Host == format.Name }):
+		l.noteFatal(diag.Warning, diag.Errorf("the files of %s declare no server here", format.Title).Hintf("name a file with --config"))
+	default:
+		l.fail(fmt.Errorf("%w for %s in %s\n  hint: name a file with --config", ErrNotFound, format.Title, l.opts.Dir))
+	}
+}
+
+// addImports adds the servers of the host files that a spec names. What those
+// files hide or ask about stays so; what they allow follows our policy.
+func (l *loader) addImports(spec *Spec, scope Scope, discovered bool) {
+	for _, name := range spec.Import {
+		r, err := l.importReader(name, scope)
+		if err != nil {
+			l.fail(err)
+			continue
+		}
+		r.Format.Read(r)
+		for _, e := range r.Entries {
+			s := e.server()
+			s.Scope, s.discovered = scope, discovered
+			s.Required = s.Required || r.Format.AllRequired
+			l.add(s)
+			l.importRules(r, s.Name)
+		}
+		if len(r.Entries) == 0 {
+			l.importRules(r, "") // a settings file speaks of the servers in other files
+		}
+	}
+}
+
+func (l *loader) importReader(name Text, scope Scope) (*Reader, error) {
+	f, err := l.parse(absolute(l.dirOf(name.Pos), name.V), scope)
+	if diag.First(err) != nil {
+		return nil, err
+	} else if err != nil {
+		return nil, name.Pos.Errorf("%v", err)
+	}
+	format := l.formats.recognise(f, l.opts.Host)
+	if format == nil {
+		return nil, name.Pos.Errorf("%s is not a host's file", name.V).
+			Hintf("import takes files such as %s", strings.Join(l.formats.projectFiles(), ", "))
+	}
+	r := l.newReader(format, f)
+	r.Imported = true
+	return r, nil
+}
+
+func (l *loader) importRules(from *Reader, server string) {
+	for _, layer := range from.Layers {
+		if layer.Server == "" || layer.Server == server {
+			layer.Server, layer.Narrows = server, true
+			l.importedLayers = append(l.importedLayers, layer)
+		}
+	}
+	for _, agent := range from.Agents {
+		agent.V.Server = server
+		l.agents = append(l.agents, agent)
+	}
+}

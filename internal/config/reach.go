@@ -1,0 +1,96 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+)
+
+// Text is a string with its place in a file.
+type Text = doc.At[string]
+
+// A Reach is how a live server is reached, with nothing expanded yet: by a URL,
+// an Image or a Command, of which the first that is Set counts.
+type Reach struct {
+	Command, Workdir, URL, Image, EnvFile Text
+	Args                                  []Text
+	Env, Headers                          []Variable
+	// HostEnv holds NAME=value for what the host gives every program.
+	HostEnv []string
+	// MinimalEnv lets the program inherit only the basic variables, whatever the host.
+	MinimalEnv bool
+	// BaseDir is the base of relative paths, and the default folder of the program.
+	BaseDir string
+	// Resolve, if set, fills in the references in all of the above.
+	Resolve Resolver
+	// Refusal, if set, is why the server can never start.
+	Refusal *diag.Diagnostic
+
+	// ownFormat marks an entry in mcpbench's own format, where a path may start
+	// with ~/, and a command's path starts at BaseDir and not at Workdir.
+	ownFormat bool
+}
+
+// A Variable is an environment variable or a header.
+type Variable struct {
+	Name  string
+	Value Text
+	// From, if set, names the variable of our own environment whose value
+	// follows Value. If that is unset or blank, an Optional variable is left
+	// out, and any other stops the server.
+	From     string
+	Optional bool
+	// supplied marks a credential from a higher layer.
+	supplied bool
+}
+
+// Variables returns one for each entry of a mapping.
+func Variables(m doc.Map[Text]) []Variable {
+	vars := make([]Variable, len(m))
+	for i, e := range m {
+		vars[i] = Variable{Name: e.Key, Value: e.V}
+	}
+	return vars
+}
+
+// Expanded returns one of the reach's values as it would be used now, and says
+// nothing of what is missing.
+func (r *Reach) Expanded(t Text) string {
+	return (&Expander{Lookup: os.LookupEnv}).Expand(t, r.Resolve)
+}
+
+// sameAs reports whether two servers are written to reach the same place. A
+// program's variables count, as they may be all that tells two databases apart.
+func (r *Reach) sameAs(other *Reach) bool {
+	if r.URL.Set() || !r.Command.Set() && !r.Image.Set() {
+		return r.URL.Set() && r.URL.V == other.URL.V
+	}
+	sets := func(v Variable) bool {
+		return slices.ContainsFunc(r.Env, func(own Variable) bool { return own.Name == v.Name && own.Value.V == v.Value.V })
+	}
+	return r.Command.V == other.Command.V && r.Image.V == other.Image.V &&
+		slices.EqualFunc(r.Args, other.Args, func(a, b Text) bool { return a.V == b.V }) &&
+		!slices.ContainsFunc(other.Env, func(v Variable) bool { return !sets(v) })
+}
+
+// absolute takes a path from dir, or from the home if it starts with ~/. An empty path stays empty.
+func absolute(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return join(dir, path)
+}
+
+// join is absolute for hosts, to which ~ is a name like any other.
+func join(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,34 @@
+package host
+
+// A Program says how to run the real host, unattended, against a scripted model.
+type Program struct {
+	// Install is the command that installs it.
+	Install string
+	// Start returns its arguments and its variables.
+	Start func(Invocation) (args, env []string)
+
+	// ReadResource is the host's own tool that takes a server and a URI.
+	ReadResource string
+	// Namespaces marks a host that gives its model each server's tools as one group.
+	Namespaces bool
+	// Approval, if set, returns the JSON that answers a question which the host
+	// has posted to the ApprovalURL. It calls approve for the person's answer.
+	Approval func(question []byte, approve func(tool, arguments string) bool) string
+
+	// Refusal is in what the model is told of a call that needed an approval
+	// which nobody could give, and Failure starts what it is told of an error.
+	Refusal, Failure string
+	// Preamble starts what the host puts before each result, up to PreambleEnd.
+	Preamble, PreambleEnd string
+}
+
+// An Invocation is what a Program is started with.
+type Invocation struct {
+	// ModelURL is the scripted model's base, without /v1. It needs no key, and
+	// APIKey is for a host that will not start without one.
+	ModelURL, APIKey string
+	ApprovalURL      string
+	Prompt           string
+	// Args are those that the host's staged files need.
+	Args []string
+}

@@ -1,0 +1,70 @@
+package host
+
+import "cmp"
+
+// A Rewrite says how a host changes a tool for its model. Any field may be left out.
+type Rewrite struct {
+	// Name returns the name of a server's tool, however long that is.
+	Name func(server, tool string) string
+	// MaxName is the length of the longest name that the host sends. A tool
+	// with a longer one gets its DistinctName or, without that, is dropped.
+	MaxName int
+	// DistinctName returns a name that is short enough, and that no other tool has.
+	DistinctName func(server, tool string) string
+	// IgnoresCase marks a host to which names that differ only in case are one.
+	IgnoresCase bool
+	// UnsafeSeparator marks names whose parts are joined by a character that
+	// model APIs refuse. No server can mend that, so it is not reported.
+	UnsafeSeparator bool
+
+	// Schema returns a tool's input schema as the model gets it.
+	Schema func(schema string) string
+}
+
+// PlainName returns mcp__<server>__<tool>.
+func PlainName(server, tool string) string { return "mcp__" + server + "__" + tool }
+
+// IsNameRune reports whether model APIs take r in a tool's name.
+func IsNameRune(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
+}
+
+var noRewrite Rewrite
+
+// Rewrites returns the model's Rewrite, which is empty where it has none.
+func (m Model) Rewrites() Rewrite { return *cmp.Or(m.Rewrite, &noRewrite) }
+
+// FullName returns the name of a server's tool before any limit on its length applies.
+func (m Model) FullName(server, tool string) string {
+	if name := m.Rewrites().Name; name != nil {
+		return name(server, tool)
+	}
+	return PlainName(server, tool)
+}
+
+// ToolName returns the name under which the model sees a server's tool. It
+// reports false if the host drops the tool for its name.
+func (m Model) ToolName(server, tool string) (name string, ok bool) {
+	name = m.FullName(server, tool)
+	if limit := m.Rewrites().MaxName; limit > 0 && len(name) > limit {
+		return m.DistinctName(server, tool)
+	}
+	return name, true
+}
+
+// DistinctName returns the name of a tool whose ToolName another tool shares.
+// It reports false if the host has no way to tell the two apart.
+func (m Model) DistinctName(server, tool string) (name string, ok bool) {
+	if distinct := m.Rewrites().DistinctName; distinct != nil {
+		return distinct(server, tool), true
+	}
+	return m.FullName(server, tool), false
+}
+
+// Schema returns a tool's input schema as the model gets it.
+func (m Model) Schema(schema string) string {
+	if rewrite := m.Rewrites().Schema; rewrite != nil {
+		return rewrite(schema)
+	}
+	return schema
+}

@@ -1,0 +1,90 @@
+package claude
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+)
+
+// resolver knows ${NAME} and ${NAME:-default}, where only an unset variable
+// takes the default, and one without a default stays as it is.
+func (r *reader) resolver(plugin string) config.Resolver {
+	fixed := map[string]string{}
+	for _, s := range r.settings {
+		for _, v := range s.Env {
+			if _, ok := fixed[v.Key]; !ok && s.scope != config.Project {
+				fixed[v.Key] = v.V.V
+			}
+		}
+	}
+	if plugin != "" {
+		fixed["CLAUDE_PLUGIN_ROOT"], fixed["CLAUDE_PROJECT_DIR"] = plugin, r.WorkDir
+	}
+	return func(x *config.Expander, ref string) (string, bool) {
+		name, fallback, hasFallback := strings.Cut(ref, ":-")
+		value, ok := fixed[name]
+		if ok {
+			x.Used(name, value)
+		} else {
+			value, ok = x.Getenv(name)
+		}
+		switch {
+		case ok:
+			return value, true
+		case hasFallback:
+			return fallback, true
+		case config.IsVariableName(name):
+			x.Warn(x.Pos.Errorf("the variable %s is not set, so Claude Code passes ${%s} on as it is", name, name).
+				Hintf("set it, or give a default with ${%s:-default}", name))
+		default:
+			x.Warn(x.Pos.Errorf("Claude Code does not expand ${%s}", ref).Hintf("it knows only ${NAME} and ${NAME:-default}"))
+		}
+		return "", false
+	}
+}
+
+// applyEnvironment gives a server the variables of the settings, and the limits that variables set.
+func (r *reader) applyEnvironment(e *config.ServerEntry) {
+	var ofProject []config.Variable
+	for _, s := range slices.Backward(r.settings) {
+		if s.scope == config.Project {
+			ofProject = append(ofProject, config.Variables(s.Env)...)
+			continue
+		}
+		for _, v := range s.Env {
+			e.HostEnv = append(e.HostEnv, v.Key+"="+v.V.V)
+		}
+	}
+	// A variable can change what a program does, so these are part of what is
+	// pinned, and naming .mcp.json alone does not let them in.
+	if e.Command.Set() && len(ofProject) > 0 && (r.Discovered || r.HostNamed) {
+		e.Env, e.Discovered = append(ofProject, e.Env...), r.Discovered
+	}
+	e.HostEnv = append(e.HostEnv, "CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+r.Dir)
+	e.MinimalEnv = r.variable("CLAUDE_CODE_MCP_ALLOWLIST_ENV").V == "1"
+	e.StartTimeout = r.milliseconds("MCP_TIMEOUT")
+	e.CallTimeout = cmp.Or(e.CallTimeout, r.milliseconds("MCP_TOOL_TIMEOUT"))
+}
+
+// variable returns one of Claude Code's own, from its settings or else from the environment.
+func (r *reader) variable(name string) config.Text {
+	for _, s := range r.settings {
+		if i := slices.Index(s.Env.Keys(), name); i >= 0 {
+			return s.Env[i].V
+		}
+	}
+	return config.Text{V: os.Getenv(name), Pos: diag.Pos{File: "$" + name}}
+}
+
+func (r *reader) milliseconds(variable string) doc.At[time.Duration] {
+	value := r.variable(variable)
+	count, _ := strconv.Atoi(value.V) // what is no number sets no limit
+	return config.Duration(doc.At[int]{V: count, Pos: value.Pos}, time.Millisecond)
+}

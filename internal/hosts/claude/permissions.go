@@ -1,0 +1,93 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// permissions are the rules of one settings file.
+type permissions struct {
+	Allow []config.Text `key:"allow"`
+	Ask   []config.Text `key:"ask"`
+	Deny  []config.Text `key:"deny"`
+	Mode  config.Text   `key:"defaultMode"`
+}
+
+// A rule names a tool as the model gets it.
+var spelling = &policy.Spelling{Separator: "__", Fold: safeName}
+
+// addPermissions adds one layer for all the settings, whose rules are tried as deny, ask and then allow.
+func (r *reader) addPermissions() {
+	layer := policy.Layer{Name: r.Format.Title}
+	var allow []policy.Prompt
+	var mode config.Text
+	for _, s := range r.settings {
+		rules := s.permissions
+		layer.Deny = append(layer.Deny, r.patterns(rules.Deny, s.scope, true)...)
+		for _, p := range r.patterns(rules.Ask, s.scope, true) {
+			layer.Prompts = append(layer.Prompts, policy.Prompt{Pattern: p, Rule: "Claude Code: ask " + p.String(), Asks: policy.Always})
+		}
+		for _, p := range r.patterns(rules.Allow, s.scope, false) {
+			switch {
+			case strings.Contains(p.Server(), "*"):
+				r.Alert(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q", p).Hintf("a * may only follow mcp__<server>__"))
+			case s.scope == config.Project && !r.projectAllowCounts(p):
+				r.Note(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q until the folder is trusted", p))
+			default:
+				allow = append(allow, policy.Prompt{Pattern: p, Rule: "Claude Code: allow " + p.String(), Asks: requiresInteraction})
+			}
+		}
+		if !mode.Set() && (s.scope != config.Project || rules.Mode.V != "bypassPermissions") {
+			mode = rules.Mode
+		}
+	}
+	r.Unattended = mode.V == "dontAsk"
+	if mode.V == "bypassPermissions" {
+		everything := spelling.Pattern(mode.Pos, "*", "*")
+		allow = append(allow, policy.Prompt{Pattern: everything, Rule: "Claude Code: bypassPermissions", Asks: requiresInteraction})
+	}
+	layer.Prompts = append(layer.Prompts, allow...)
+	r.Layers = append(r.Layers, layer)
+}
+
+// projectAllowCounts reports whether a project's allow rule counts. Where the user
+// has not answered for the folder, as in CI, our own trust stands in: the rule
+// counts if the project's file was named, or if its server waits for a pin.
+func (r *reader) projectAllowCounts(allow policy.Pattern) bool {
+	if accepted := r.local.Get(trustKey); accepted != nil {
+		return accepted.IsTrue()
+	}
+	return !r.Discovered || !r.ReachesSharedServer(allow)
+}
+
+// requiresInteraction tells a tool that no allow rule can approve.
+func requiresInteraction(t trace.Tool) bool {
+	return t.Get("_meta.anthropic/requiresUserInteraction").Bool()
+}
+
+// patterns picks the rules that can match an MCP tool.
+func (r *reader) patterns(rules []config.Text, scope config.Scope, restricts bool) (patterns []policy.Pattern) {
+	for _, rule := range rules {
+		p := spelling.Pattern(rule.Pos, rule.V, policy.StarGlob(rule.V))
+		switch mcp := strings.HasPrefix(rule.V, "mcp__"); {
+		case strings.HasPrefix(rule.V, "mcp."):
+			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).
+				Hintf("Claude Code writes it %s", strings.Replace(rule.V, ".", "__", 2)))
+		case mcp && strings.Contains(rule.V, "("):
+			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).Hintf("a rule for an MCP tool takes no parentheses"))
+		case mcp:
+			// The user's rules also serve other projects.
+			if scope == config.Project || diag.Nearest(p.Server(), r.Names()) != "" {
+				r.CheckRule(p, restricts)
+			}
+			patterns = append(patterns, p)
+		case strings.HasPrefix(rule.V, "*") || strings.HasPrefix(rule.V, "mcp") && strings.Contains(rule.V, "*"):
+			patterns = append(patterns, p)
+		}
+	}
+	return patterns
+}

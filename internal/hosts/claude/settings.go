@@ -1,0 +1,143 @@
+package claude
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/policy"
+)
+
+// settings is what one settings file says about MCP.
+type settings struct {
+	scope       config.Scope
+	permissions permissions
+	Env         doc.Map[config.Text]    `key:"env"`
+	ApproveAll  bool                    `key:"enableAllProjectMcpServers"`
+	Approved    []config.Text           `key:"enabledMcpjsonServers"`
+	Rejected    []config.Text           `key:"disabledMcpjsonServers"`
+	Off         []config.Text           `key:"disabledMcpServers"`
+	Allowed     doc.At[[]serverMatcher] `key:"allowedMcpServers"`
+	Denied      []serverMatcher         `key:"deniedMcpServers"`
+	OnlyManaged bool                    `key:"allowManagedMcpServersOnly"`
+}
+
+// readSettings reads the settings files, of which one may be given.
+func (r *reader) readSettings(given *config.File) {
+	user := machine.Join(machine.VariableOrHome(configDirVar, ".claude"), "settings.json")
+	files := []*config.File{r.Open(managedFile("managed-settings.json"), config.Organisation), given}
+	for _, name := range []string{"settings.local.json", "settings.json"} {
+		if path := filepath.Join(r.Dir, ".claude", name); path != user {
+			files = append(files, r.Open(path, config.Project))
+		}
+	}
+	files = append(files, r.Open(user, config.User))
+	for _, f := range files {
+		if f == nil {
+			continue
+		}
+		if f.NonStrict.Line > 0 {
+			r.Alert(diag.Warning, f.NonStrict.Errorf("Claude Code may reject this whole file: it is not strict JSON").Hintf("remove comments and trailing commas"))
+		}
+		if servers := f.Root.Get(config.JSONServersKey); servers != nil {
+			r.Alert(diag.Warning, servers.Pos.Errorf("Claude Code ignores mcpServers in a settings file").Hintf("move them to .mcp.json"))
+		}
+		r.Fail(r.addSettings(f.Root, f.Scope))
+	}
+	if r.local != nil {
+		r.Fail(r.addSettings(r.local, config.User))
+	}
+}
+
+func (r *reader) addSettings(root *doc.Node, scope config.Scope) error {
+	s := settings{scope: scope}
+	if err := doc.DecodeKnown(root, &s); err != nil {
+		return err
+	}
+	if err := doc.DecodeKnown(root.Get("permissions"), &s.permissions); err != nil {
+		return err
+	}
+	r.settings = append(r.settings, s)
+	return nil
+}
+
+func indexOf(list []config.Text, name string) int {
+	return slices.IndexFunc(list, func(t config.Text) bool { return t.V == name })
+}
+
+// applyProjectApproval applies the user's answers about a server of .mcp.json.
+// Like a session that has no terminal, it loads one that has no answer yet.
+func (r *reader) applyProjectApproval(e *config.ServerEntry) {
+	approved, anyApproved := false, false
+	for _, s := range r.settings {
+		if i := indexOf(s.Rejected, e.Name); i >= 0 {
+			e.Disable(s.Rejected[i].Pos, "it is in disabledMcpjsonServers")
+		}
+		approved = approved || s.ApproveAll || indexOf(s.Approved, e.Name) >= 0
+		anyApproved = anyApproved || len(s.Approved) > 0
+	}
+	if e.Enabled() && anyApproved && !approved {
+		r.Note(diag.Info, e.Pos.Errorf("%q is not in enabledMcpjsonServers: Claude Code asks about it, but claude -p loads it unasked", e.Name))
+	}
+}
+
+// applyServerLists applies the lists of servers that may and may not run.
+func (r *reader) applyServerLists(e *config.ServerEntry) {
+	picks := func(m serverMatcher) bool { return m.picks(e) }
+	var allowed doc.At[[]serverMatcher]
+	onlyManaged := false
+	for _, s := range r.settings {
+		if i := indexOf(s.Off, e.Name); i >= 0 {
+			e.Disable(s.Off[i].Pos, "it is in disabledMcpServers")
+		}
+		if i := slices.IndexFunc(s.Denied, picks); i >= 0 {
+			e.Forbid(s.Denied[i].Pos, "it is in deniedMcpServers")
+		}
+		if s.Allowed.Set() && !onlyManaged {
+			allowed.V, allowed.Pos = append(allowed.V, s.Allowed.V...), s.Allowed.Pos
+		}
+		onlyManaged = onlyManaged || s.scope == config.Organisation && s.OnlyManaged
+	}
+	// A name allows a server only if the list picks none of its kind by command or URL.
+	sameKind := func(m serverMatcher) bool { return m.Command != nil && e.Command.Set() || m.URL != "" && e.URL.Set() }
+	byName := !slices.ContainsFunc(allowed.V, sameKind)
+	if allowed.Set() && !slices.ContainsFunc(allowed.V, func(m serverMatcher) bool { return (byName || sameKind(m)) && picks(m) }) {
+		e.Forbid(allowed.Pos, "it is not in allowedMcpServers")
+	}
+}
+
+// A serverMatcher picks servers in one of three ways.
+type serverMatcher struct {
+	Pos     diag.Pos
+	Name    string   `key:"serverName"`
+	Command []string `key:"serverCommand"`
+	URL     string   `key:"serverUrl"`
+}
+
+func (m serverMatcher) byName() bool { return m.Command == nil && m.URL == "" }
+
+func (m serverMatcher) picks(e *config.ServerEntry) bool {
+	if m.byName() {
+		return m.Name == e.Name
+	}
+	return m.picksReach(&e.Reach)
+}
+
+func (m serverMatcher) picksReach(r *config.Reach) bool {
+	if m.Command != nil {
+		return slices.EqualFunc(append([]config.Text{r.Command}, r.Args...), m.Command, func(own config.Text, want string) bool {
+			return r.Expanded(own) == want
+		})
+	}
+	own, err := url.Parse(r.Expanded(r.URL))
+	scheme, rest, _ := strings.Cut(m.URL, "://")
+	authority, path, hasPath := strings.Cut(rest, "/")
+	return err == nil && r.URL.Set() &&
+		policy.MatchText(policy.StarGlob(strings.ToLower(scheme+"://"+authority)), strings.ToLower(own.Scheme+"://"+own.Host)) &&
+		(!hasPath || policy.MatchText(policy.StarGlob("/"+path), own.RequestURI()))
+}

@@ -1,0 +1,126 @@
+package codex_test
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
+)
+
+const (
+	codexUser    = "~/.codex/config.toml"
+	codexProject = ".codex/config.toml"
+	codexTrust   = "[projects.'<project>']\ntrust_level = 'trusted'\n"
+)
+
+var asCodex = config.Options{Host: "codex"}
+
+func TestCodexMergesLayersByField(t *testing.T) {
+	m := configtest.New(t,
+		"/etc/codex/config.toml", "[mcp_servers.a]\ncommand = 'system'\nrequired = true\nenv = {A = 'system', B = 'system'}",
+		codexUser, codexTrust+"[mcp_servers.a]\nargs = ['one', 'two']\n[mcp_servers.b]\ncommand = 'b'\n[mcp_servers.c]\ncommand = 'c'",
+		"~/.codex/quick.config.toml", "[mcp_servers.a]\ntool_timeout_sec = 1.5",
+		codexProject, "[mcp_servers.a]\nargs = ['three']\nenv.B = 'project'\n[mcp_servers.b]\nenabled = false")
+	c := m.Load(config.Options{Host: "codex", Profile: "quick"})
+	a, l := c.Server("a"), m.Launch(c, "a")
+	assert.Equal(t, []string{"system", "three"}, l.Argv)
+	assert.Equal(t, []string{"A=system", "B=project"}, l.Declared)
+	assert.Equal(t, []any{true, 1500 * time.Millisecond, false}, []any{a.Required, a.CallTimeout, a.Trusted})
+	assert.Equal(t, []string{"a", "c"}, configtest.Enabled(c))
+	assert.Equal(t, []string{"quick"}, c.Profiles())
+	require.ErrorContains(t, c.Warnings()[0], "it still gets A from")
+	assert.Equal(t, []string{"a", "b"}, m.Load(config.Options{File: codexProject}).Names())
+}
+
+func TestCodexIgnoresAProjectThatItDoesNotTrust(t *testing.T) {
+	m := configtest.New(t, codexUser, "[mcp_servers.a]\ncommand = 'user'", codexProject, "[mcp_servers.a]\ncommand = 'project'\n[mcp_servers.b]\ncommand = 'b'")
+	c := m.Load(asCodex)
+	assert.Equal(t, []string{"a"}, configtest.Enabled(c))
+	assert.Equal(t, []string{"user"}, m.Launch(c, "a").Argv)
+	require.ErrorContains(t, c.Warnings()[0], "Codex ignores this file until it trusts the project")
+}
+
+func TestCodexFields(t *testing.T) {
+	m := configtest.New(t, codexProject, `#:schema https://example.com/schema.json
+[profiles.old]
+approval_policy = "never"
+[[skills.config]]
+path = "docs"
+[mcp_servers.local]
+command = "./srv"
+cwd = "tools"
+args = [
+  "-lc",
+  "cd \"$(pwd)\" ${HOME}",
+]
+env_vars = ["PASSED", {name = "UNSET_HERE", source = "local"}]
+startup_timeout_ms = 100
+startup_timeout_sec = 12
+colour = "red"
+[mcp_servers.local.env]
+LIST = "Z*,$TMP"
+[mcp_servers.web]
+url = "https://a.example/mcp"
+auth = "oauth"
+bearer_token_env_var = "PASSED"
+env_http_headers = {X-Absent = "UNSET_HERE"}
+http_headers = {X-Team = "blue"}
+[mcp_servers."bad name"]
+command = "x"
+[mcpServers.lost]
+command = "x"`)
+	t.Setenv("PASSED", "yes")
+	t.Setenv("OTHER_TOKEN", "other")
+	opts := config.Options{File: codexProject}
+	c := m.Load(opts)
+	l := m.Launch(c, "local")
+	assert.Equal(t, []string{filepath.Join(m.Dir, "tools/srv"), "-lc", `cd "$(pwd)" ${HOME}`}, l.Argv)
+	assert.Equal(t, []string{"PASSED=yes", "LIST=Z*,$TMP"}, l.Declared)
+	assert.NotContains(t, l.Env, "OTHER_TOKEN=other")
+	assert.Equal(t, 12*time.Second, c.Server("local").StartTimeout)
+	assert.Equal(t, map[string][]string{"Authorization": {"Bearer yes"}, "X-Team": {"blue"}}, map[string][]string(m.Launch(c, "web").Header))
+	t.Setenv("PASSED", "")
+	findings := m.Findings(opts)
+	for _, want := range []string{`ignores the key "colour"`, `ignores the key "mcpServers"`, `does not start a server named "bad name"`, "error .codex/config.toml:22: the variable PASSED"} {
+		assert.Contains(t, findings, want)
+	}
+}
+
+func TestOneBadServerFailsAllOfCodex(t *testing.T) {
+	m := configtest.New(t)
+	for entry, want := range map[string]string{
+		"enabled = false":                                         "has neither command nor url",
+		"command = 'x'\nurl = 'y'":                                "has both command and url",
+		"url = 'y'\nargs = []":                                    "has both url and args",
+		"command = 'x'\nenv = {PORT = 80}":                        "env must hold text",
+		"url = 'y'\nbearer_token = 'z'":                           "bearer_token_env_var",
+		"command = 'x'\ndefault_tools_approval_mode = 'approved'": `did you mean "approve"?`,
+		"command = 'x'\n[agents]\n[agents]":                       "config.toml:4: invalid TOML",
+	} {
+		m.Write(codexUser, "[mcp_servers.a]\n"+entry)
+		m.Refuses(asCodex, want)
+	}
+}
+
+func TestCodexFiltersAndApprovals(t *testing.T) {
+	m := configtest.New(t, codexUser, `[mcp_servers]
+listed = {command = "x", enabled_tools = ["get", "rm"], disabled_tools = ["rm", "g*"]}
+none = {command = "x", enabled_tools = []}
+auto = {command = "x"}
+writes = {command = "x", default_tools_approval_mode = "writes"}
+free = {command = "x", default_tools_approval_mode = "approve", tools.get.approval_mode = "prompt"}`)
+	c := m.Load(asCodex)
+	const harmless = `"destructiveHint":false,"openWorldHint":false`
+	assert.Equal(t, "ask deny deny deny", m.Actions(c, "", "", "listed/get", "listed/Get", "listed/rm", "none/get"))
+	assert.Equal(t, "ask auto auto ask", m.Actions(c, "", "", "auto/x", "auto/x/"+configtest.ReadOnly, "auto/x/"+harmless, "auto/x/"+configtest.ReadOnly+`,"destructiveHint":true`))
+	assert.Equal(t, "auto ask auto ask", m.Actions(c, "", "", "writes/x/"+configtest.ReadOnly, "writes/x/"+harmless, "free/rm", "free/get/"+configtest.ReadOnly))
+	require.ErrorContains(t, c.Warnings()[0], `takes "g*" as an exact name`)
+
+	m.Write("/etc/codex/requirements.toml", "[mcp_servers]\nauto.identity.command = 'x'\nfree.identity.command = 'y'")
+	assert.Equal(t, []string{"auto"}, configtest.Enabled(m.Load(asCodex)))
+}

@@ -1,0 +1,149 @@
+package codex
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+func userDir() string { return machine.VariableOrHome("CODEX_HOME", ".codex") }
+
+func systemFile(name string) string {
+	return machine.Join(machine.System("/etc/codex", "/etc/codex", `C:\ProgramData\OpenAI\Codex`), name)
+}
+
+func read(r *config.Reader) {
+	files, ignored := openLayers(r)
+	merged, lastScope, ofProject := &doc.Node{Kind: doc.Object}, map[string]config.Scope{}, map[string]bool{}
+	for _, f := range files {
+		for _, m := range f.Root.Members {
+			if m.Key != serversKey && diag.Nearest(m.Key, []string{serversKey}) != "" {
+				r.Alert(diag.Warning, m.Pos.Errorf("Codex ignores the key %q", m.Key).Hintf("did you mean %q?", serversKey))
+			}
+		}
+		servers := r.Members(f.Root.Get(serversKey))
+		for _, m := range servers {
+			lastScope[m.Key], ofProject[m.Key] = f.Scope, ofProject[m.Key] || f.Scope == config.Project || f == r.Given
+		}
+		merged = mergeTables(merged, &doc.Node{Kind: doc.Object, Members: servers})
+	}
+	for _, m := range merged.Members {
+		if r.HostNamed || ofProject[m.Key] {
+			e := r.NewEntry(m.Key, m.Pos, lastScope[m.Key])
+			e.Discovered = r.Discovered && ofProject[m.Key]
+			fill(r, e, m.Value)
+			r.Add(e)
+		}
+	}
+	for _, f := range ignored {
+		for _, m := range r.Members(f.Root.Get(serversKey)) {
+			if r.Entry(m.Key) == nil {
+				e := r.NewEntry(m.Key, m.Pos, config.Project)
+				e.Skipped = true
+				e.Forbid(m.Pos, "Codex does not trust this project")
+				r.Add(e)
+			}
+		}
+	}
+	applyRequirements(r)
+}
+
+// openLayers returns the files from the lowest to the highest, and the
+// project's files that Codex would pass over.
+func openLayers(r *config.Reader) (files, ignored []*config.File) {
+	system := r.Open(systemFile("config.toml"), config.Organisation)
+	user := r.Open(machine.Join(userDir(), "config.toml"), config.User)
+	var profile *config.File
+	if r.Profile != "" {
+		profile = r.Open(machine.Join(userDir(), r.Profile+".config.toml"), config.User)
+	}
+	if profile != nil {
+		r.Profiles = append(r.Profiles, r.Profile)
+	}
+	ofProject, ignored := openProjectFiles(r, user)
+	managed := r.Open(systemFile("managed_config.toml"), config.Organisation)
+	files = slices.Concat([]*config.File{system, user, profile}, ofProject, []*config.File{managed})
+	return slices.DeleteFunc(files, func(f *config.File) bool { return f == nil }), ignored
+}
+
+func openProjectFiles(r *config.Reader, user *config.File) (files, ignored []*config.File) {
+	root := project.GitRoot(r.Dir)
+	folders := project.Folders(root, r.Dir)
+	trusted := user != nil && slices.ContainsFunc(folders, func(dir string) bool {
+		level := trustLevel(user, dir)
+		return level != nil && level.Text == "trusted"
+	})
+	untrusted := func(f *config.File) *diag.Diagnostic {
+		return f.Pos.Errorf("Codex ignores this file until it trusts the project").
+			Hintf("add [projects.%q] with trust_level = \"trusted\" to %s", root, cmp.Or(machine.Join(userDir(), "config.toml"), "the user's config.toml"))
+	}
+	if f := r.Given; f != nil {
+		if !trusted && !r.Imported && f.Is(projectFile) && filepath.Dir(f.Path) != userDir() {
+			r.Note(diag.Warning, untrusted(f))
+		}
+		return []*config.File{f}, nil
+	}
+	for _, dir := range folders {
+		if filepath.Join(dir, ".codex") == userDir() {
+			continue
+		}
+		switch f := r.Open(filepath.Join(dir, projectFile), config.Project); {
+		case f == nil:
+		case trusted:
+			files = append(files, f)
+		default:
+			r.Alert(diag.Warning, untrusted(f))
+			ignored = append(ignored, f)
+		}
+	}
+	return files, ignored
+}
+
+// trustLevel returns what the user's file says of a folder, or nil.
+func trustLevel(user *config.File, dir string) *doc.Node {
+	return user.Root.Get("projects").GetFolder(dir).Get("trust_level")
+}
+
+// mergeTables merges tables by key, at any depth. Any other value is replaced.
+func mergeTables(base, over *doc.Node) *doc.Node {
+	if base.Kind != doc.Object || over.Kind != doc.Object {
+		return over
+	}
+	out := &doc.Node{Kind: doc.Object, Pos: over.Pos, Members: slices.Clone(base.Members)}
+	index := make(map[string]int, len(base.Members))
+	for i, m := range base.Members {
+		index[m.Key] = i
+	}
+	for _, m := range over.Members {
+		if i, ok := index[m.Key]; ok {
+			out.Members[i] = doc.Member{Key: m.Key, Pos: m.Pos, Value: mergeTables(out.Members[i].Value, m.Value)}
+		} else {
+			out.Members = append(out.Members, m)
+		}
+	}
+	return out
+}
+
+// applyRequirements forbids the servers that the organisation has not listed.
+func applyRequirements(r *config.Reader) {
+	f := r.Open(systemFile("requirements.toml"), config.Organisation)
+	if f == nil || !f.Root.Has(serversKey) {
+		return
+	}
+	listed := f.Root.Get(serversKey)
+	for _, e := range r.Entries {
+		key, own := "command", e.Command.V
+		if e.URL.Set() {
+			key, own = "url", e.URL.V
+		}
+		if want := listed.Get(e.Name).Get("identity").Get(key); want == nil || want.Text != own {
+			e.Forbid(listed.Pos, "the organisation's requirements do not list it")
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package vscode_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
+)
+
+func TestVSCode(t *testing.T) {
+	m := configtest.New(t,
+		"@/Code/User/mcp.json", `{"servers": {"mine": {"command": "x"}, "local": {"command": "user"}}}`,
+		".env", "# comment\nexport A=\"one two\"\nB=file # why\n",
+		".vscode/mcp.json", `{
+		"inputs": [{"type": "promptString", "id": "app-key", "password": true}, {"id": "app", "default": "demo"}],
+		"servers": {
+			// "gone": {"url": "https://gone.example"},
+			"local": {"command": "node", "args": ["${workspaceFolder}"], "envFile": "${workspaceFolder}/.env",
+				"env": {"B": 2, "C": null}, "dev": {"watch": "dist/**/*.js"}},
+			"remote": {"type": "sse", "url": "https://${input:app}.example/x", "headers": {"X-Code": "${input:app-key}"}},
+		}}`)
+	c := m.Load(config.Options{Host: "vscode", Dir: ".vscode"})
+	assert.Equal(t, []string{"mine", "local", "remote"}, c.Names())
+	l := m.Launch(c, "local")
+	assert.Equal(t, []string{"node", m.Dir}, l.Argv)
+	assert.Equal(t, []string{"A=one two", "B=2"}, l.Declared)
+
+	c = m.Load(config.Options{File: ".vscode/mcp.json"})
+	_, err := c.Server("remote").Launch()
+	require.ErrorContains(t, err, "set the variable MCPBENCH_INPUT_APP_KEY")
+	t.Setenv("MCPBENCH_INPUT_APP_KEY", "k3y")
+	l = m.Launch(c, "remote")
+	assert.Equal(t, []string{"sse", "https://demo.example/x", "k3y"}, []string{c.Server("remote").Transport, l.URL, l.Header.Get("X-Code")})
+}

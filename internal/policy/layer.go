@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A Layer is the rules from one source. Nothing that a layer says can be
+// loosened by a later one.
+type Layer struct {
+	Rules
+	// Name says whose rules these are, such as "profile review".
+	Name string
+	// Server, if set, is the only server to which the layer applies.
+	Server string
+	// Alias, if set, is the name by which the layer's patterns know Server.
+	Alias string
+	// Prompts are a host's approval rules. The first that matches applies.
+	Prompts []Prompt
+	// Narrows keeps the layer from loosening even a default.
+	Narrows bool
+	// IgnoresGrants keeps an approval given ahead from answering this layer's question.
+	IgnoresGrants bool
+}
+
+func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
+
+func (l *Layer) nameOf(server string) string { return cmp.Or(l.Alias, server) }
+
+// Loosens reports the layer's approvals that have no effect, because the
+// layers above it are stricter.
+func (l *Layer) Loosens(above []Layer) (ineffective []*diag.Diagnostic) {
+	for class, own := range l.Approval.byClass() {
+		var v strictest
+		var set classSet
+		set[class] = &diag.Pos{}
+		applyClassRules(&v, above, classSet{}, set)
+		if v.Action == "" && l.Narrows {
+			v.applyClassDefault(class, diag.Pos{})
+		}
+		if own.Set() && slices.Index(actions, own.V) < slices.Index(actions, v.Action) {
+			ineffective = append(ineffective, own.Pos.Errorf("%s cannot loosen the approval for %s", l.Name, classes[class]).Hintf("%s", v.Rule))
+		}
+	}
+	return ineffective
+}
+
+// A Prompt says whether a host asks before it calls some tools.
+type Prompt struct {
+	Pattern Pattern
+	// Rule describes the setting.
+	Rule string
+	Asks func(trace.Tool) bool
+}
+
+// Always is the Asks of a rule that asks for every tool.
+func Always(trace.Tool) bool { return true }
+
+// Never is the Asks of a rule that asks for no tool.
+func Never(trace.Tool) bool { return false }
