@@ -10,7 +10,7 @@ import (
 const approvalPath = "/approve"
 
 // serveApproval answers a host that puts its questions to the script.
-func (s *Session) serveApproval(w http.ResponseWriter, r *http.Request) {
+func (s *HostSession) serveApproval(w http.ResponseWriter, r *http.Request) {
 	answer := s.driver.program.Approval
 	if answer == nil {
 		http.NotFound(w, r)
