@@ -111,6 +111,13 @@ func TestRepliesFindTheirRequests(t *testing.T) {
 			[]Event{over(1, line(Client, modern)), over(1, done(Client))},
 			[]string{"a timeout [cancelled]"},
 		},
+		"a stateless client cannot cancel another's call": {
+			[]Event{
+				over(1, line(Client, modern)), over(2, line(Client, `{"method":"notifications/cancelled","params":{"requestId":1}}`)),
+				over(1, answer(`1`, `1`)),
+			},
+			[]string{"a ok 1[]"},
+		},
 		"a byte order mark, CRLF and banners change nothing": {
 			[]Event{ask(`1`, "a"), line(Server, "ready v1"), line(Server, `{"status":200}`), line(Server, wire.BOM+`{"jsonrpc":"2.0","id":1,"result":1}`+"\r")},
 			[]string{"a ok 1[]"},
