@@ -136,7 +136,8 @@ func asSeen(c, sent *trace.Call, out model.Output) {
 
 // outcomeOf classes a failure of which the wire shows nothing.
 func outcomeOf(told string) trace.Outcome {
-	switch told = strings.ToLower(told); {
+	told = strings.ToLower(told)
+	switch {
 	case strings.Contains(told, "timed out"):
 		return trace.Timeout
 	case strings.Contains(told, "transport"), strings.Contains(told, "connection closed"):

@@ -50,11 +50,19 @@ func (r *router) route(server *config.Server, over string, shadowed error) (conf
 	if err != nil {
 		return config.Route{}, err
 	}
-	if shadowed != nil {
-		b.Dial = failing(shadowed)
+	// Between a host and a live endpoint, HTTP passes as it is.
+	proxied := over != "stdio" && b.Conn.URL != "" && shadowed == nil
+	dial := b.Dial
+	switch {
+	case shadowed != nil:
+		dial = failing(shadowed)
+	case proxied:
+		dial = r.withholding(server.Name, b.Relay)
+	case b.Conn.Backend == trace.Live:
+		dial = r.withholding(server.Name, b.Dial)
 	}
 	s := r.session
-	dial := s.log.Tap(b.Conn, b.Dial, s.faults.Wrap(server.Name))
+	dial = s.log.Tap(b.Conn, dial, s.faults.Wrap(server.Name))
 	if over == "stdio" {
 		name := strconv.Itoa(len(r.dialers))
 		r.dialers[name] = dial
@@ -64,8 +72,11 @@ func (r *router) route(server *config.Server, over string, shadowed error) (conf
 	if err != nil {
 		return config.Route{}, err
 	}
-	listener := &httpx.Listener{Dial: r.keyed(dial), Transparent: b.Conn.URL != "" && shadowed == nil}
-	r.serving.Go(func() { _ = listener.Serve(r.ctx, socket) }) // the host reports a server that it cannot reach
+	serve := (&httpx.Listener{Dial: r.keyed(dial)}).Serve
+	if proxied {
+		serve = (&httpx.Proxy{Dial: r.keyed(dial)}).Serve
+	}
+	r.serving.Go(func() { _ = serve(r.ctx, socket) }) // the host reports a server that it cannot reach
 	path := httpx.Path
 	if over == "sse" {
 		path = "/sse"
@@ -83,9 +94,6 @@ func (r *router) backendOf(server *config.Server) (b target.Backend, err error) 
 		why, pos := server.Off()
 		b.Conn = trace.Conn{Server: server.Name, Backend: trace.Fake, Transport: server.Transport}
 		b.Dial = failing(fmt.Errorf("the host starts this server, which mcpbench takes to be off: %s (%s)", why, pos))
-	}
-	if b.Conn.Backend == trace.Live {
-		b.Dial = r.withholding(server.Name, b.Dial)
 	}
 	r.backends[server.Name] = b
 	return b, err
