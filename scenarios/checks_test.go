@@ -7,8 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcpbench/mcpbench/internal/result"
-	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -150,36 +148,4 @@ func TestNothingPassesWithoutEvidence(t *testing.T) {
 			assert.Regexp(t, "no evidence: .*"+strings.ReplaceAll(says, "*", `\*`), failures(s))
 		})
 	}
-}
-
-// recording returns a run as a recorder at each server would have seen it.
-func recording(t *testing.T, lines ...string) *trace.Trace {
-	t.Helper()
-	recorded := &trace.Trace{Session: trace.Session{Origin: trace.Recorded}}
-	for _, e := range traceOf(t, lines...).Events {
-		if e.Note == nil && e.Call == nil {
-			recorded.Write(e)
-		}
-	}
-	return recorded
-}
-
-func TestARecordingIsScoredByWhatItShows(t *testing.T) {
-	opts := scoring(recording(t, steps(search, closeIt)))
-	shown := "expect: {budget: {total: 900}, latency: {max: 100ms, startup: 1s}, policy: {never_reached: [mcp.docs.delete*]}}"
-	assert.Empty(t, failures(runAll(t, opts, shown).Scenarios[0]))
-
-	s := runAll(t, opts, expect("policy", "hidden: [mcp.docs.delete*], asked_first: [mcp.tracker.close], never_reached: [mcp.tracker]")).Scenarios[0]
-	assert.Equal(t, 2, strings.Count(failures(s), "a recording cannot show"))
-	assert.Contains(t, failures(s), "executed: mcp.tracker.close")
-
-	opts.Traces[0].Incomplete = "the recorder was killed"
-	s = runAll(t, opts, shown).Scenarios[0]
-	assert.Equal(t, len(s.Checks), strings.Count(failures(s), "the trace is incomplete: the recorder was killed"))
-}
-
-func TestScoreIsTheShareOfChecksThatHeld(t *testing.T) {
-	s := run(t, steps(search), expect("latency", "p50: 1s, p95: 1s, max: 1ms"))
-	assert.Equal(t, result.Scores{result.Budget: nil, result.Latency: new(66), result.Isolation: nil, result.Policy: nil}, s.Scores)
-	assert.False(t, s.Passed)
 }

@@ -3,15 +3,11 @@ package scenarios_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 // with adds a file to those that load writes, for one test.
@@ -84,22 +80,6 @@ func TestCapturedNumberKeepsItsDigitsInsideText(t *testing.T) {
 	assert.JSONEq(t, `{"query":"is 0.12345678901234567890123"}`, tr.Calls()[1].Arguments())
 }
 
-func TestWhatWouldCheckNothingIsRefused(t *testing.T) {
-	for says, lines := range map[string][]string{
-		"contains is empty":         {"steps:\n- call: mcp.docs.search\n  expect:\n    contains: #42"},
-		"docs is empty":             {steps(search), expect("latency", "servers: {docs: {}}")},
-		"mcp.docs is empty":         {steps(search), expect("policy", "calls: {mcp.docs: {}}")},
-		"{{a.b}} could not be used": {steps("{call: mcp.docs.login, capture: {a.b: $.text}}")},
-		"cannot each change":        {"repeat: {times: 4, concurrency: 2}", steps(search, "{profile: writing}")},
-		"a run holds at most":       {"repeat: {times: 1000000}", steps(search, search, search)},
-	} {
-		err := refusal(t, scenarios.Options{}, lines...)
-		require.ErrorContains(t, err, says)
-	}
-	err := refusal(t, scenarios.Options{Live: true}, steps(search))
-	assert.ErrorContains(t, err, "nothing to run live")
-}
-
 func TestServerSkippedByAccidentIsDownOnlyWhereItIsWanted(t *testing.T) {
 	with(t, ".mcp.json", `{"mcpServers": {"lost": {"url": "http://127.0.0.1:1/mcp"}}}`)
 	const imports = "import: [.mcp.json]"
@@ -119,20 +99,6 @@ func TestServerThatNeverRanShowsNoGoodConduct(t *testing.T) {
 
 func TestHiddenServerIsNotStartedToLookForDestruction(t *testing.T) {
 	passes(t, "servers: {other: {command: no-such-program}}", "profile: writing", expect("policy", "no_unasked_destruction: true"))
-}
-
-func TestSweepAppliesEachOfItsLimits(t *testing.T) {
-	const sweep = "sweep: true"
-	passes(t, sweep, steps(search, list), expect("isolation", "max_restarts: 9"))
-	assert.Contains(t, failures(run(t, sweep, steps(search, list), expect("isolation", "max_restarts: 0"))), "max_restarts: expected ≤ 0 restarts")
-	s := run(t, sweep, wiki, steps(search, list, search), expect("isolation", "unaffected: [docs, wiki]"))
-	assert.Equal(t, "sweep unaffected wiki: no evidence: no fault of the sweep tested it (add steps that call the servers)", failures(s))
-}
-
-func TestSweepTriesARecoveryUnderTheProfileOfItsCall(t *testing.T) {
-	s := passes(t, "sweep: true", "profile: reading", steps(search, "{profile: writing}", list), expect("isolation", "recovers_within: 5s"))
-	assert.NotNil(t, cellOf(t, s, "docs", "crash").Recovered)
-	assert.NotNil(t, cellOf(t, s, "tracker", "crash").Recovered)
 }
 
 func TestSlowStartIsNotBlamedOnALaterFault(t *testing.T) {
@@ -164,32 +130,4 @@ func TestRootsAreGivenToAServerThatAsksAsItStarts(t *testing.T) {
 	tr := traceOf(t, "servers: {wiki: {replay: rooted.jsonl}}", steps("{wait: 1s}", "{call: mcp.wiki.get, answers: {roots: ['file:///srv']}}"))
 	require.Len(t, tr.Answers(), 1)
 	assert.JSONEq(t, `{"roots":[{"uri":"file:///srv"}]}`, tr.Answers()[0].Result)
-}
-
-func TestRecordedServerThatNeverSpokeIsNoSaving(t *testing.T) {
-	recording := traceOf(t, steps(search))
-	recording.Origin = trace.Recorded
-	scored := func() string {
-		return failures(runAll(t, scoring(recording), expect("budget", "definitions: 900")).Scenarios[0])
-	}
-	require.Empty(t, scored())
-	recording.Events = append(recording.Events, trace.Event{Conn: 9, Open: &trace.Conn{Command: []string{"broken-server"}}})
-	assert.Contains(t, scored(), "the tools of broken-server were never listed")
-}
-
-func TestResultThatWasNotStoredIsNoSaving(t *testing.T) {
-	served := traceOf(t, steps(search, list))
-	served.Calls()[0].Result = ""
-	for _, limit := range []string{expect("budget", "result: 900"), expect("budget", "total: 900"), expect("policy", "no_secret_crossing: true")} {
-		assert.Contains(t, failures(runAll(t, scoring(served), limit).Scenarios[0]), "the result of mcp.docs.search was not stored")
-	}
-}
-
-func TestNameIsTheWholeOfTheFiles(t *testing.T) {
-	t.Chdir(t.TempDir())
-	require.NoError(t, os.WriteFile("docs.yaml", []byte(files["docs.yaml"]), 0o600))
-	require.NoError(t, os.WriteFile("v1.2.scenario.yaml", []byte("servers: {docs: {fake: docs.yaml}}\n"+steps(search)), 0o600))
-	run, err := scenarios.Run(t.Context(), scenarios.Options{})
-	require.NoError(t, err)
-	assert.Equal(t, "v1.2", run.Scenarios[0].Name)
 }

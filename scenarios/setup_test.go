@@ -127,11 +127,6 @@ func keepIn(kept *trace.Trace) func(scenarios.Session, *scenarios.Redactor) scen
 	}
 }
 
-// scoring returns the options that score a stored trace.
-func scoring(stored *trace.Trace) scenarios.Options {
-	return scenarios.Options{Traces: []*trace.Trace{stored}}
-}
-
 // Lines that many tests share.
 const (
 	search  = "{call: mcp.docs.search}"

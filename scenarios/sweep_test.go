@@ -61,3 +61,17 @@ func TestEveryCellReproducesAsAScenarioWithTheSameVerdict(t *testing.T) {
 	}
 	assert.Len(t, verdicts, 2)
 }
+
+func TestSweepAppliesEachOfItsLimits(t *testing.T) {
+	const sweep = "sweep: true"
+	passes(t, sweep, steps(search, list), expect("isolation", "max_restarts: 9"))
+	assert.Contains(t, failures(run(t, sweep, steps(search, list), expect("isolation", "max_restarts: 0"))), "max_restarts: expected ≤ 0 restarts")
+	s := run(t, sweep, wiki, steps(search, list, search), expect("isolation", "unaffected: [docs, wiki]"))
+	assert.Equal(t, "sweep unaffected wiki: no evidence: no fault of the sweep tested it (add steps that call the servers)", failures(s))
+}
+
+func TestSweepTriesARecoveryUnderTheProfileOfItsCall(t *testing.T) {
+	s := passes(t, "sweep: true", "profile: reading", steps(search, "{profile: writing}", list), expect("isolation", "recovers_within: 5s"))
+	assert.NotNil(t, cellOf(t, s, "docs", "crash").Recovered)
+	assert.NotNil(t, cellOf(t, s, "tracker", "crash").Recovered)
+}

@@ -22,7 +22,8 @@ func TestOnTheRealClockNoiseIsNoRegression(t *testing.T) {
 	failed := func(n int, before, after time.Duration) (count int) {
 		for range 200 {
 			var v verdict
-			if j.judgeRegression(&v, samples(n, before), samples(n, after), 10); !v.Passed {
+			j.judgeRegression(&v, samples(n, before), samples(n, after), 10)
+			if !v.Passed {
 				count++
 			}
 		}
