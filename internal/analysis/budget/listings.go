@@ -58,15 +58,15 @@ func size(c *trace.Catalog) int {
 
 // listingFindings reports the servers whose tools changed order between two
 // listings, and changes of a tool list that a host would miss.
-func listingFindings(traces []*trace.Trace) []Finding {
-	var found []Finding
+func listingFindings(traces []*trace.Trace) []diag.Finding {
+	var found []diag.Finding
 	type release struct{ server, version string }
 	last := map[release]*trace.Catalog{}
 	for _, t := range traces {
 		for _, c := range listings(t) {
 			key := release{c.Server, c.Version}
 			if before := last[key]; before != nil && reordered(before, c) {
-				found = append(found, Finding{Severity: diag.Warning, Kind: UnstableOrder, Subject: "mcp." + c.Server,
+				found = append(found, diag.Finding{Severity: diag.Warning, Kind: UnstableOrder, Subject: "mcp." + c.Server,
 					Message: "the order of its tools changes between listings, which defeats prompt caching"})
 			}
 			last[key] = c
@@ -94,14 +94,14 @@ func reordered(a, b *trace.Catalog) bool {
 	return false
 }
 
-func missedChanges(t *trace.Trace) (found []Finding) {
+func missedChanges(t *trace.Trace) (found []diag.Finding) {
 	// Few sessions have a notice, and looking for one costs far less than deriving the lists.
 	if !slices.ContainsFunc(t.Events, func(e trace.Event) bool { return bytes.Contains(e.Frame.Data, []byte("list_changed")) }) {
 		return nil
 	}
 	for _, l := range toolLists(t) {
 		add := func(message string) {
-			found = append(found, Finding{Severity: diag.Warning, Kind: StaleList, Subject: "mcp." + l.Server(), Message: message})
+			found = append(found, diag.Finding{Severity: diag.Warning, Kind: StaleList, Subject: "mcp." + l.Server(), Message: message})
 		}
 		if l.Unadvertised() && !t.Summary {
 			add("list_changed was sent but not advertised, so some hosts ignore it")
@@ -119,15 +119,15 @@ func toolLists(t *trace.Trace) []*trace.List {
 }
 
 // unreadPages reports the servers that list more pages than the setup's host reads.
-func unreadPages(s Setup, traces []*trace.Trace) []Finding {
+func unreadPages(s Setup, traces []*trace.Trace) []diag.Finding {
 	if !s.Host.FirstPageOnly {
 		return nil
 	}
-	var found []Finding
+	var found []diag.Finding
 	for _, t := range traces {
 		for _, l := range toolLists(t) {
 			if l.Paged && slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == l.Server() }) {
-				found = append(found, Finding{Severity: diag.Error, Kind: StaleList, Subject: "mcp." + l.Server(), Target: s.Host.Name,
+				found = append(found, diag.Finding{Severity: diag.Error, Kind: StaleList, Subject: "mcp." + l.Server(), Target: s.Host.Name,
 					Message: s.Host.Name + " reads only the first page of this tool list; every page is counted here"})
 			}
 		}

@@ -14,7 +14,7 @@ import (
 func (s *HostSession) predicted(server, tool string) model.Tool {
 	naming := s.opts.Config.Host.Model
 	name, _ := naming.ToolName(server, tool)
-	if s.driver.dialect != &codex {
+	if !s.driver.program.Namespaces {
 		return model.Tool{Name: name}
 	}
 	prefix, _ := naming.ToolName(server, "")

@@ -88,7 +88,7 @@ func (s *HostSession) loadTools(ctx context.Context, listed []*trace.Catalog) []
 	}
 	var found []model.Tool
 	if s.turn.Defers {
-		names, keywords := []string{cmp.Or(s.driver.dialect.readResource, "mcp")}, []string{}
+		names, keywords := []string{cmp.Or(s.driver.program.ReadResource, "mcp")}, []string{}
 		for _, c := range listed {
 			for _, t := range c.Tools {
 				names, keywords = append(names, s.predicted(c.Server, t.Name).FullName()), append(keywords, c.Server, t.Name)

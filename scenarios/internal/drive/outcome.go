@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -45,15 +46,15 @@ func takeSent(seen *[]trace.Call, st *activeStep) *trace.Call {
 // classify fills in a call from what the model was told and what crossed the
 // wire. It reports false for a step that the host cannot do unattended.
 func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
-	d := s.driver.dialect
-	out := d.clean(s.turn.Outputs[st.call.ID])
+	program := &s.driver.program
+	out := cleanOutput(program, s.turn.Outputs[st.call.ID])
 	told := strings.Join(out.Texts, "\n")
 	decision := &trace.Decision{Action: policy.Auto, Rule: "the rules of " + s.driver.Name()}
 	c.Decision = decision
 	if st.asked {
 		decision.Action, decision.Approved = policy.Ask, st.Approve
 	}
-	unasked := sent == nil && d.refusal != "" && strings.Contains(told, d.refusal)
+	unasked := sent == nil && program.Refusal != "" && strings.Contains(told, program.Refusal)
 	if sent != nil || st.asked || unasked {
 		s.markOffered(st)
 	}
@@ -66,7 +67,7 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 		asSeen(c, sent, out)
 	case st.asked && !st.Approve:
 		c.Outcome, c.Reason = trace.Refused, "approval was not given"
-	case unasked && st.Approve && !d.asks && !st.Probe:
+	case unasked && st.Approve && program.Approval == nil && !st.Probe:
 		s.skip(st.Step, s.driver.Name()+" cannot be given an approval unattended")
 		return false
 	case unasked:
@@ -165,16 +166,16 @@ func resultAsSeen(sent gjson.Result, out model.Output) string {
 	return wire.Object("content", wire.Array(blocks...), "structuredContent", structured, "isError", isError)
 }
 
-// clean takes the host's own preamble off an output, and marks its failures.
-func (d *dialect) clean(out model.Output) model.Output {
-	if len(out.Texts) > 0 && d.preamble != "" && strings.HasPrefix(out.Texts[0], d.preamble) {
-		_, rest, _ := strings.Cut(out.Texts[0], d.preambleEnd)
+// cleanOutput takes the host's own preamble off an output, and marks its failures.
+func cleanOutput(program *host.Program, out model.Output) model.Output {
+	if len(out.Texts) > 0 && program.Preamble != "" && strings.HasPrefix(out.Texts[0], program.Preamble) {
+		_, rest, _ := strings.Cut(out.Texts[0], program.PreambleEnd)
 		out.Texts = out.Texts[1:]
 		if rest != "" {
 			out.Texts = append([]string{strings.TrimPrefix(rest, "\n")}, out.Texts...)
 		}
 	}
-	out.Failed = out.Failed || d.failure != "" && len(out.Texts) > 0 && strings.HasPrefix(out.Texts[0], d.failure)
+	out.Failed = out.Failed || program.Failure != "" && len(out.Texts) > 0 && strings.HasPrefix(out.Texts[0], program.Failure)
 	return out
 }
 

@@ -47,11 +47,6 @@ const (
 
 const scriptedPrompt = "Run the mcpbench scenario."
 
-const patience = hostGrace // FORWARDER
-
-// Session is HostSession.
-type Session = HostSession // FORWARDER
-
 // A HostSession is one run of a host. Its methods are called one at a time.
 type HostSession struct {
 	driver   *Driver

@@ -90,7 +90,7 @@ func (s *HostSession) plan(wanted []Step) (steps []*activeStep, calls []model.Ca
 	for i, r := range wanted {
 		r.Arguments = cmp.Or(r.Arguments, "{}")
 		st := &activeStep{Step: r, alone: len(wanted) == 1}
-		switch reader := s.driver.dialect.readResource; {
+		switch reader := s.driver.program.ReadResource; {
 		case r.Method == trace.CallTool:
 			// A tool that is not on offer is tried all the same: the host may let it through.
 			tool, ok := s.offers.tools[trace.ToolName(r.Server, r.Target)]

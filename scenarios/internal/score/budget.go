@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -17,7 +18,7 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 		return v, false
 	}
 	for _, finding := range j.refusals() {
-		if finding.Lowers() {
+		if finding.Fatal {
 			v.lacks("%s", finding).hint("a tool that the model cannot use is no saving")
 			return v, false
 		}
@@ -27,7 +28,7 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 
 // refusals are what the host, or the model APIs, would refuse among the tools
 // at any moment.
-func (j *judge) refusals() (all []budget.Finding) {
+func (j *judge) refusals() (all []diag.Finding) {
 	j.eachStage(func(catalogs map[string]*trace.Catalog) {
 		all = append(all, budget.Accept(j.Host, byServer(catalogs))...)
 	})

@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
-
-// claudeResultCap is where Claude Code cuts a result.
-const claudeResultCap = 25_000
 
 // cost is what a session cost in tokens.
 type cost struct {
@@ -52,9 +50,9 @@ func (j *judge) costs() *cost {
 			j.cost.traffic += tokens.O200k.JSON(c.Arguments()) + j.cost.results[i]
 		}
 	}
-	if i := j.largestResultIndex(); i >= 0 && j.cost.results[i] > claudeResultCap {
-		j.cost.remarks = append(j.cost.remarks, fmt.Sprintf("a result of %s costs %d tokens, and Claude Code cuts results at %d",
-			j.calls[i].Name(), j.cost.results[i], claudeResultCap))
+	if i := j.largestResultIndex(); i >= 0 && j.cost.results[i] > hosts.Reference.Model.ResultTokens {
+		j.cost.remarks = append(j.cost.remarks, fmt.Sprintf("a result of %s costs %d tokens, and %s cuts results at %d",
+			j.calls[i].Name(), j.cost.results[i], hosts.Reference.Title, hosts.Reference.Model.ResultTokens))
 	}
 	if j.Trace.Redacted {
 		j.cost.remarks = append(j.cost.remarks, "tokens were counted after redaction, so they may differ a little from the live session's")
