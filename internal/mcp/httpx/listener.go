@@ -26,8 +26,6 @@ type Listener struct {
 	// MaxSessions bounds the connections; the default is 1,000. A new one
 	// replaces the one that has been idle for longest.
 	MaxSessions int
-	// Transparent makes it a Proxy, and the Remote that it dials a relay.
-	Transparent bool // FORWARDER
 
 	conns  *connPool
 	mirror headerMirror
@@ -35,14 +33,9 @@ type Listener struct {
 
 // Serve answers requests until ctx ends, and then ends every connection.
 func (l *Listener) Serve(ctx context.Context, socket net.Listener) error {
-	if l.Transparent { // FORWARDER
-		return (&Proxy{Dial: l.Dial, Stderr: l.Stderr}).Serve(context.WithValue(ctx, relayKey{}, true), socket)
-	}
 	l.conns = newConnPool(ctx, l.Dial, l.Stderr, l.MaxSessions)
 	return serveSocket(socket, l, l.conns)
 }
-
-type relayKey struct{} // FORWARDER
 
 // Handler returns a Listener as a handler, whose connections end with ctx.
 func Handler(ctx context.Context, dial wire.Dialer) http.Handler {

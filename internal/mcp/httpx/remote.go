@@ -45,9 +45,6 @@ func (r Remote) parse() (*url.URL, error) {
 // the headers, the session, the GET stream and resumption. If the server has
 // never been reached, a failure is an End with the reason.
 func (r Remote) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
-	if ctx.Value(relayKey{}) != nil { // FORWARDER
-		return r.Relay(ctx, toClient)
-	}
 	conn, err := newRemoteConn(ctx, r, toClient)
 	if err != nil {
 		return nil, err
