@@ -91,3 +91,17 @@ func (k *checker) checkInheritedSecrets() {
 		}
 	}
 }
+
+// CommittedSecrets returns a finding for each secret that a server's entry holds
+// in a file that is meant to be committed.
+func (c *Config) CommittedSecrets() []diag.Finding {
+	redactor, _ := redact.New(c.Redact, nil) // the rules were checked as they were read
+	k := &checker{Config: *c, redactor: redactor}
+	k.findings = nil
+	for _, s := range c.Servers {
+		for _, entry := range append([]*Server{s}, s.shadows...) {
+			k.checkCommittedSecrets(entry)
+		}
+	}
+	return slices.DeleteFunc(k.safeFindings(redactor.With(k.known...)), func(f diag.Finding) bool { return f.Severity != diag.Error })
+}

@@ -47,8 +47,12 @@ type Options struct {
 
 	Flags
 
-	// asDiscovered treats File as if it had only been discovered, so that it can be pinned.
-	asDiscovered bool
+	// AsDiscovered treats File as if it had only been discovered, so that its servers need a pin.
+	AsDiscovered bool
+	// ProjectOnly reads only the files that everyone who has the project shares,
+	// and no variable. Its result must not start a server: it lacks the
+	// organisation's rules.
+	ProjectOnly bool
 }
 
 // Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.
@@ -158,3 +162,6 @@ func layersNamed(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
 	}
 	return layers
 }
+
+// Agents lists the agents that have rules of their own.
+func (c *Config) Agents() []string { return ordered.Distinct(c.agents.Keys()) }

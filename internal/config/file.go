@@ -48,7 +48,7 @@ func (f *File) Is(name string) bool { return strings.HasSuffix(filepath.ToSlash(
 // open reads a file of the named host. It returns nil if there is none, or if
 // it is bad, which fails the load.
 func (l *loader) open(path string, scope Scope, host string) *File {
-	if path == "" {
+	if path == "" || l.opts.ProjectOnly && !l.isCommitted(path, scope) {
 		return nil
 	}
 	f, err := l.parse(path, scope)
@@ -60,6 +60,14 @@ func (l *loader) open(path string, scope Scope, host string) *File {
 	}
 	return f
 }
+
+// isCommitted reports whether everyone who has the project has the file.
+func (l *loader) isCommitted(path string, scope Scope) bool {
+	_, inside := project.Within(l.Dir, path)
+	return scope == Project && inside && !isPersonal(path)
+}
+
+func isPersonal(path string) bool { return strings.HasSuffix(path, ".local.json") }
 
 func (l *loader) record(f *File, host string) {
 	f.Host = host
@@ -79,7 +87,7 @@ func (l *loader) shown(path string) string {
 // inProject reports whether a position is in a file that is meant to be committed.
 func (c *Config) inProject(pos diag.Pos) bool {
 	return slices.ContainsFunc(c.Files, func(f *File) bool {
-		return f.Scope == Project && f.Pos.File == pos.File && !strings.HasSuffix(f.Path, ".local.json")
+		return f.Scope == Project && f.Pos.File == pos.File && !isPersonal(f.Path)
 	})
 }
 

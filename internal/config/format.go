@@ -1,6 +1,8 @@
 package config
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/host"
@@ -15,6 +17,8 @@ type Format struct {
 	// ProjectFile is where a project keeps its servers, if it can, as a path
 	// with slashes. A file at such a path is always this host's.
 	ProjectFile string
+	// ProjectRules is where a project keeps its rules, if that is another file.
+	ProjectRules string
 	// ServersKey holds the servers in a JSON file. Several hosts share one, so
 	// it makes a file this host's only if the user has named the host.
 	ServersKey string
@@ -104,6 +108,25 @@ func (fs Formats) named(name string) *Format {
 // inProjects returns the formats that a project can have a file in.
 func (fs Formats) inProjects() Formats {
 	return slices.DeleteFunc(slices.Clone(fs), func(f *Format) bool { return f.ProjectFile == "" })
+}
+
+// InProject returns the options that read each configuration of the project at
+// root: mcpbench's own, and that of each host which has a file there.
+func (fs Formats) InProject(root string) (all []Options) {
+	add := func(host string, names ...string) {
+		for _, name := range names {
+			path := filepath.Join(root, name)
+			if _, err := os.Stat(path); name != "" && err == nil {
+				all = append(all, Options{Dir: root, File: path, Host: host})
+				return
+			}
+		}
+	}
+	add("", project.ConfigName)
+	for _, f := range fs {
+		add(f.Name, f.ProjectFile, f.ProjectRules)
+	}
+	return all
 }
 
 func (fs Formats) projectFiles() (names []string) {

@@ -55,6 +55,7 @@ func (fs Formats) Inspect(opts Options) (*Config, error) {
 	}
 	l.applyRulesToCopies(sharedServers, sharedLayers)
 	l.addFlags(opts.Flags)
+	l.reportUnmetNeeds()
 	l.checkPatterns()
 	l.finish()
 	return l.Config, errors.Join(l.errs...)
@@ -72,6 +73,8 @@ type loader struct {
 	importedLayers []policy.Layer
 	// sharedPatterns are the user's and the organisation's, and may be meant for another project.
 	sharedPatterns []policy.Pattern
+	// unmetNeeds are the servers that the project asks for and no layer declares.
+	unmetNeeds []*Server
 	// configured is set once the project's layer is there.
 	configured bool
 }

@@ -32,11 +32,11 @@ func (l *loader) readNamedFile() {
 	if format == nil {
 		l.record(f, host.Builtin.Name)
 		l.Dir = filepath.Dir(f.Path)
-		l.addOwnFile(f, l.opts.asDiscovered)
+		l.addOwnFile(f, l.opts.AsDiscovered)
 		return
 	}
 	r := l.newReader(format, f)
-	l.Dir, r.HostNamed, r.Discovered = r.Dir, l.opts.Host == format.Name, l.opts.asDiscovered
+	l.Dir, r.HostNamed, r.Discovered = r.Dir, l.opts.Host == format.Name, l.opts.AsDiscovered
 	l.addHostLayer(r)
 }
 

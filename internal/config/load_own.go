@@ -23,6 +23,10 @@ func (l *loader) addOwnFile(f *File, discovered bool) {
 	}
 	l.addImports(&spec, f.Scope, discovered)
 	for _, e := range spec.Servers {
+		if f.Scope == Project && e.V.isNeed() {
+			l.addNeed(e.Key, e.Pos, &e.V)
+			continue
+		}
 		l.reject(e.V.check(e.Key, e.Pos, false)...)
 		s := newServer(e.Key, e.Pos, f.Scope)
 		s.discovered = discovered

@@ -25,6 +25,9 @@ type Reader struct {
 	HostNamed bool
 	// Imported says that no file but Given is read.
 	Imported bool
+	// ProjectOnly says that the user's files are not read. The project then
+	// counts as one that the user has told the host to trust.
+	ProjectOnly bool
 	// Profile is the one that will be chosen, if any.
 	Profile string
 	// WorkDir is where the search for files started, and ProjectDir the project's root.
@@ -52,7 +55,7 @@ type Reader struct {
 
 func (l *loader) newReader(format *Format, given *File) *Reader {
 	r := &Reader{
-		Format: format, Known: l.formats, Given: given, Profile: l.opts.Profile,
+		Format: format, Known: l.formats, Given: given, Profile: l.opts.Profile, ProjectOnly: l.opts.ProjectOnly,
 		WorkDir: l.opts.Dir, ProjectDir: l.Dir, Dir: l.opts.Dir, Discovered: given == nil, loader: l,
 	}
 	if given == nil {
@@ -80,6 +83,14 @@ func (r *Reader) Open(path string, scope Scope) *File {
 		return nil
 	}
 	return r.loader.open(path, scope, r.Format.Name)
+}
+
+// Getenv returns a variable that sets up the host itself.
+func (r *Reader) Getenv(name string) Text {
+	if r.ProjectOnly {
+		return Text{}
+	}
+	return Text{V: os.Getenv(name), Pos: diag.Pos{File: "$" + name}}
 }
 
 // Members returns the members of a table of servers, which may be nil. Anything

@@ -41,6 +41,9 @@ type Server struct {
 	Skipped bool
 	// AlwaysLoad marks a server whose tools the host does not defer.
 	AlwaysLoad bool
+	// NeededAt, if set, is where the project asks for a server that it leaves to
+	// the user or the organisation to declare.
+	NeededAt diag.Pos
 	// Trusted is false for a server that waits for the user to pin it.
 	Trusted                                   bool
 	StartTimeout, CallTimeout, RestartBackoff time.Duration
@@ -126,4 +129,12 @@ func (s *Server) setTimes(start, call, backoff doc.At[time.Duration]) {
 	set(&s.StartTimeout, "start_timeout", start)
 	set(&s.CallTimeout, "call_timeout", call)
 	set(&s.RestartBackoff, "restart_backoff", backoff)
+}
+
+// SettingAt returns where a setting, such as call_timeout, was given, or else the server's own place.
+func (s *Server) SettingAt(key string) diag.Pos {
+	if i := slices.IndexFunc(s.settings, func(v Value) bool { return v.Key == key }); i >= 0 {
+		return s.settings[i].Pos
+	}
+	return s.Pos
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 // decideTrust decides whether the server may start.
@@ -129,11 +130,15 @@ func (s *Server) Unpin() (bool, error) {
 // that are named. With neither a file nor a host, the files of every host count.
 func (fs Formats) Pinnable(opts Options, names []string) ([]*Server, error) {
 	attempts := []Options{opts, opts}
-	attempts[1].asDiscovered = true
+	attempts[1].AsDiscovered = true
 	if opts.Host == "" && opts.File == "" {
 		attempts = attempts[:1]
 		for _, format := range fs {
 			attempts = append(attempts, Options{Dir: opts.Dir, Host: format.Name})
+		}
+		// A host may pass over a project's file that the user has not told it to trust.
+		for _, file := range fs.InProject(project.RootOr(opts.Dir)) {
+			attempts = append(attempts, Options{Dir: opts.Dir, File: file.File, AsDiscovered: true})
 		}
 	}
 	var servers []*Server

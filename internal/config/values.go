@@ -12,6 +12,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
+const credentialText = "(a credential)"
+
 // A Value is one setting of a server, and where it came from. A default has no Pos.
 type Value struct {
 	Key  string `json:"key"`
@@ -52,7 +54,7 @@ func (s *Server) definition(r *redact.Redactor, show func(Variable) string) (val
 			key := [...]string{"env ", "header "}[i] + v.Name
 			switch {
 			case v.supplied:
-				add(key, "(a credential)", v.Value)
+				add(key, credentialText, v.Value)
 			case v.From != "":
 				add(key, v.Value.V+"${"+v.From+"}", v.Value)
 			case onlyReferences(v.Value.V):

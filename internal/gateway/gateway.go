@@ -59,7 +59,7 @@ func Start(ctx context.Context, opts Options) (*Gateway, error) {
 	}
 	for _, s := range opts.Harness.Config.Servers {
 		if s.Enabled {
-			g.servers = append(g.servers, &upstream{name: s.Name, prefix: safeName(s.Name) + separator})
+			g.servers = append(g.servers, newUpstream(s.Name))
 		}
 	}
 	g.life, g.stop = context.WithCancel(ctx)

@@ -8,7 +8,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/version"
@@ -90,7 +89,7 @@ func (g *Gateway) identity(ctx context.Context) server.Identity {
 	return server.Identity{
 		Info:         wire.Object("name", `"mcpbench"`, "version", wire.Quote(version.String())),
 		Capabilities: wire.Object("tools", wire.Object("listChanged", strconv.FormatBool(!g.opts.Defer))),
-		Instructions: wire.Optional(g.instructions(ctx)),
+		Instructions: wire.Optional(instructionsOf(g.indexes(ctx, helloWait))),
 	}
 }
 
@@ -99,12 +98,9 @@ func (r *request) listTools(ctx context.Context) {
 		r.fail(mcp.INVALID_PARAMS, "the list has only one page")
 		return
 	}
-	definitions := []string{host.SearchTool, host.CallTool}
+	var tools []*tool
 	if !r.c.g.opts.Defer {
-		definitions = nil
-		for _, t := range r.c.g.offered(ctx) {
-			definitions = append(definitions, t.definition())
-		}
+		tools = r.c.g.offered(ctx)
 	}
-	r.Succeed(wire.Object("tools", wire.Array(definitions...)))
+	r.Succeed(listing(tools, r.c.g.opts.Defer))
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -41,6 +43,10 @@ type index struct {
 type tool struct {
 	trace.Tool
 	server, offered string
+}
+
+func newUpstream(name string) *upstream {
+	return &upstream{name: name, prefix: safeName(name) + separator}
 }
 
 // safeName replaces what model APIs refuse in a name.
@@ -145,9 +151,18 @@ func (g *Gateway) indexes(ctx context.Context, wait time.Duration) []*index {
 
 // offered returns the tools that clients may call, in the configuration's order.
 func (g *Gateway) offered(ctx context.Context) []*tool {
+	return offeredOf(g.indexes(ctx, listWait), func(owners []*tool) {
+		if _, told := g.warned.LoadOrStore(owners[0].offered, true); !told {
+			g.opts.Warn(collision(owners))
+		}
+	})
+}
+
+// offeredOf leaves out, and tells collides of, the tools that share a name.
+func offeredOf(indexes []*index, collides func(owners []*tool)) []*tool {
 	var tools []*tool
 	owners := map[string][]*tool{}
-	for _, x := range g.indexes(ctx, listWait) {
+	for _, x := range indexes {
 		for _, t := range x.tools {
 			if !t.Hidden {
 				tools, owners[t.offered] = append(tools, t), append(owners[t.offered], t)
@@ -155,13 +170,10 @@ func (g *Gateway) offered(ctx context.Context) []*tool {
 		}
 	}
 	return slices.DeleteFunc(tools, func(t *tool) bool {
-		if len(owners[t.offered]) == 1 {
-			return false
+		if len(owners[t.offered]) > 1 {
+			collides(owners[t.offered])
 		}
-		if _, told := g.warned.LoadOrStore(t.offered, true); !told {
-			g.opts.Warn(collision(owners[t.offered]))
-		}
-		return true
+		return len(owners[t.offered]) > 1
 	})
 }
 
@@ -171,13 +183,36 @@ func (t *tool) definition() string {
 	return renamed
 }
 
-// instructions joins those of the servers that have a tool on offer.
-func (g *Gateway) instructions(ctx context.Context) string {
+// instructionsOf joins those of the servers that have a tool on offer.
+func instructionsOf(indexes []*index) string {
 	var parts []string
-	for _, x := range g.indexes(ctx, helloWait) {
+	for _, x := range indexes {
 		if slices.ContainsFunc(x.tools, func(t *tool) bool { return !t.Hidden }) && x.catalog.Instructions != "" {
 			parts = append(parts, fmt.Sprintf("## %s%s*\n\n%s", safeName(x.catalog.Server), separator, x.catalog.Instructions))
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// Catalog returns what a gateway offers over servers with these catalogs.
+func Catalog(catalogs []*trace.Catalog, deferred bool) *trace.Catalog {
+	var indexes []*index
+	for _, c := range catalogs {
+		indexes = append(indexes, newUpstream(c.Server).indexOf(c))
+	}
+	merged := &trace.Catalog{Instructions: instructionsOf(indexes)}
+	merged.AddPage(listing(offeredOf(indexes, func([]*tool) {}), deferred))
+	return merged
+}
+
+// listing returns the result of tools/list.
+func listing(tools []*tool, deferred bool) string {
+	if deferred {
+		return wire.Object("tools", wire.Array(host.SearchTool, host.CallTool))
+	}
+	definitions := make([]string, len(tools))
+	for i, t := range tools {
+		definitions[i] = t.definition()
+	}
+	return wire.Object("tools", wire.Array(definitions...))
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"strings"
@@ -142,6 +143,15 @@ func (p Pattern) Server() string {
 	rest := strings.TrimPrefix(p.glob, "mcp"+p.spelling.Separator)
 	server, _, _ := strings.Cut(rest, p.spelling.Separator)
 	return server
+}
+
+// Tool returns the part of the pattern that stands for the tool, which is * if it has none.
+func (p Pattern) Tool() string {
+	if p.spelling == nil {
+		return cmp.Or(p.tool, "*")
+	}
+	_, tool, _ := strings.Cut(strings.TrimPrefix(p.glob, "mcp"+p.spelling.Separator), p.spelling.Separator)
+	return cmp.Or(strings.ReplaceAll(tool, "\x00", "/"), "*")
 }
 
 // serverName spells the server as the pattern would. It is not ok where one

@@ -105,3 +105,6 @@ func (r *Rules) Patterns() []Pattern {
 	}
 	return all
 }
+
+// Looser reports whether the action a lets a tool do more than b does.
+func Looser(a, b string) bool { return slices.Index(actions, a) < slices.Index(actions, b) }

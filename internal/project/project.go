@@ -13,11 +13,20 @@ import (
 // ConfigName is the name of a project's configuration file.
 const ConfigName = "mcpbench.yaml"
 
+// LockName is the name of a project's lock.
+const LockName = "mcpbench.lock"
+
 // Root returns the nearest folder, from the absolute dir upwards, that has a
 // mcpbench.yaml or a .git.
 func Root(dir string) (root string, ok bool) {
 	root = nearestWith(dir, ConfigName, ".git")
 	return root, root != ""
+}
+
+// RootOr is Root for any dir, even an empty one. Outside a project it returns dir, made absolute.
+func RootOr(dir string) string {
+	dir, _ = filepath.Abs(dir) // without a working folder, no file could be read or written
+	return cmp.Or(nearestWith(dir, ConfigName, ".git"), dir)
 }
 
 // GitRoot returns the top of the repository that holds the absolute dir, or else dir.

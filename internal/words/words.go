@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -56,4 +57,16 @@ func StderrTail(text string) string {
 		fmt.Fprintf(&tail, "\nstderr: %.300s", line)
 	}
 	return tail.String()
+}
+
+// Duration writes a time without the units at its end that are zero: 30m, 1h30m, 20s.
+func Duration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
 }

@@ -43,6 +43,13 @@ func compareCatalogs(server string, before, after *trace.Catalog) (all []Change,
 	return append(whole.list, all...), len(order)
 }
 
+// Tool returns how two definitions of one tool differ.
+func Tool(before, after trace.Tool) []Change {
+	c := changeList{subject: before.Name}
+	c.tool(before, after)
+	return c.list
+}
+
 func (c *changeList) tool(before, after trace.Tool) {
 	was, is := wire.JSON(before.Definition).Map(), wire.JSON(after.Definition).Map()
 	for _, field := range ordered.Keys(was, is) {

@@ -32,12 +32,13 @@ var Format = &config.Format{
 		Syntax:  &host.Syntax{File: ".claude/settings.json", Write: denyRules},
 		Program: program,
 	},
-	ProjectFile: projectFile,
-	ServersKey:  config.JSONServersKey,
-	Recognise:   recognise,
-	Read:        read,
-	Asks:        policy.Always,
-	Stage:       stage,
+	ProjectFile:  projectFile,
+	ProjectRules: ".claude/settings.json",
+	ServersKey:   config.JSONServersKey,
+	Recognise:    recognise,
+	Read:         read,
+	Asks:         policy.Always,
+	Stage:        stage,
 }
 
 func toolName(server, tool string) string { return host.PlainName(safeName(server), safeName(tool)) }

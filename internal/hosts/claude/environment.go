@@ -2,14 +2,12 @@ package claude
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 )
 
@@ -80,7 +78,7 @@ func (r *reader) variable(name string) config.Text {
 			return s.Env[i].V
 		}
 	}
-	return config.Text{V: os.Getenv(name), Pos: diag.Pos{File: "$" + name}}
+	return r.Getenv(name)
 }
 
 func (r *reader) milliseconds(variable string) doc.At[time.Duration] {

@@ -75,7 +75,7 @@ func openLayers(r *config.Reader) (files, ignored []*config.File) {
 func openProjectFiles(r *config.Reader, user *config.File) (files, ignored []*config.File) {
 	root := project.GitRoot(r.Dir)
 	folders := project.Folders(root, r.Dir)
-	trusted := user != nil && slices.ContainsFunc(folders, func(dir string) bool {
+	trusted := r.ProjectOnly || user != nil && slices.ContainsFunc(folders, func(dir string) bool {
 		level := trustLevel(user, dir)
 		return level != nil && level.Text == "trusted"
 	})

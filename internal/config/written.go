@@ -1,0 +1,83 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+// Written lists how the server is reached, in a form that is the same for every
+// user and fit to commit. It leaves out a recorder in front of the command,
+// credentials and secrets, and gives a variable's literal value as a digest.
+func (s *Server) Written() []Value {
+	bare := *s
+	bare.Command, bare.Args = s.withoutRecorder()
+	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
+	values := bare.definition(r, func(v Variable) string {
+		if pair := v.Name + "=" + v.Value.V; r.Argv([]string{pair})[0] != pair {
+			return "(a secret)"
+		}
+		return shortDigest(v.Value.V)
+	})
+	values = slices.DeleteFunc(values, func(v Value) bool { return v.Text == credentialText })
+	for _, v := range s.settings {
+		if v.Key == "replay" || v.Key == "fake" {
+			values = append(values, v)
+		}
+	}
+	if s.Transport == SSE {
+		values = append(values, Value{Key: "transport", Text: SSE, Pos: s.Pos})
+	}
+	for i := range values {
+		values[i].Text = redact.Renumber(values[i].Text, func(string) int { return 0 })
+	}
+	// Where a name stands twice, the later value is the one that counts.
+	slices.Reverse(values)
+	slices.SortStableFunc(values, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(values, func(a, b Value) bool { return a.Key == b.Key })
+}
+
+// ReachDigest stands for all of Written.
+func (s *Server) ReachDigest() string {
+	var text strings.Builder
+	for _, v := range s.Written() {
+		fmt.Fprintf(&text, "%q %q\n", v.Key, v.Text)
+	}
+	return shortDigest(text.String())
+}
+
+func shortDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("sha256:%x", sum[:12])
+}
+
+// withoutRecorder returns the command that mcpbench record stands in front of,
+// if it changes nothing, and otherwise the server's own.
+func (r *Reach) withoutRecorder() (command Text, args []Text) {
+	flags := pflag.NewFlagSet("record", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SetInterspersed(false)
+	for _, name := range []string{"name", "capture", "db"} {
+		flags.String(name, "", "")
+	}
+	words := texts(r.Args)
+	if r.Command.V != "mcpbench" || len(words) == 0 || words[0] != "record" || flags.Parse(words[1:]) != nil || flags.NArg() == 0 {
+		return r.Command, r.Args
+	}
+	inner := r.Args[len(r.Args)-flags.NArg():]
+	return inner[0], inner[1:]
+}
+
+func texts(list []Text) []string {
+	all := make([]string, len(list))
+	for i, t := range list {
+		all[i] = t.V
+	}
+	return all
+}

@@ -1,0 +1,206 @@
+package lock
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/words"
+)
+
+// A Change is one way in which the project differs from its lock.
+type Change struct {
+	// Setup and Host name the setup that has changed.
+	Setup string `json:"setup"`
+	Host  string `json:"host"`
+	// Kind is "file", "secret", "server", "reach", "timeout", "rule" or "tool".
+	Kind string `json:"kind"`
+	// Harmless marks a change that only makes the setup stricter.
+	Harmless bool   `json:"harmless"`
+	Message  string `json:"message"`
+	Hint     string `json:"hint,omitempty"`
+	// Pos is the place of the change or, for what has gone, the nearest that is left.
+	diag.Pos
+}
+
+// Of reports whether the change is in a setup.
+func (c Change) Of(s *Setup) bool { return s != nil && c.Setup == s.File && c.Host == s.Host.Name }
+
+// Failing returns the changes that are not harmless.
+func Failing(changes []Change) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Harmless })
+}
+
+const acceptHint = "if this is meant, run mcpbench lock and commit the lock"
+
+// A comparison gathers the changes of one setup.
+type comparison struct {
+	lock        *Lock
+	locked, now *Setup
+	changes     []Change
+}
+
+func (c *comparison) add(kind string, harmless bool, pos diag.Pos, format string, args ...any) *Change {
+	pos.Source = "" // the line is where a secret would be
+	s := cmp.Or(c.now, c.locked)
+	change := Change{Setup: s.File, Host: s.Host.Name, Kind: kind, Harmless: harmless, Message: fmt.Sprintf(format, args...), Pos: pos}
+	if !harmless {
+		change.Hint = acceptHint
+	}
+	c.changes = append(c.changes, change)
+	return &c.changes[len(c.changes)-1]
+}
+
+// Compare returns how a survey differs from the lock, and the secrets that the
+// project's files hold.
+func (l *Lock) Compare(survey *Lock) []Change {
+	changes := []Change{}
+	for _, now := range survey.Setups {
+		c := comparison{lock: l, locked: l.setup(now), now: now}
+		c.setup()
+		changes = append(changes, c.changes...)
+	}
+	for _, locked := range l.Setups {
+		if survey.setup(locked) == nil {
+			c := comparison{lock: l, locked: locked}
+			c.add("file", false, locked.pos, "%s is gone, and with it %s's %s", locked.File, locked.Host.Title, contents(locked))
+			changes = append(changes, c.changes...)
+		}
+	}
+	return changes
+}
+
+func contents(s *Setup) string {
+	var names []string
+	for _, server := range s.Servers {
+		names = append(names, server.Name)
+	}
+	if names == nil {
+		return "rules"
+	}
+	return words.Count(len(names), "server") + ": " + strings.Join(names, ", ")
+}
+
+func (c *comparison) setup() {
+	if c.now.err != nil {
+		d := cmp.Or(diag.First(c.now.err), c.now.pos.Errorf("%v", c.now.err))
+		c.add("file", false, cmp.Or(d.Pos, c.now.pos), "%s cannot be loaded: %s", c.now.File, redact.Error(errors.New(d.Message))).Hint = d.Hint
+		return
+	}
+	for _, f := range c.now.config.CommittedSecrets() {
+		c.add("secret", false, f.Pos, "%s", f.Message).Hint = f.Hint
+	}
+	if c.locked == nil {
+		c.add("file", false, c.now.pos, "%s is new, and gives %s %s", c.now.File, c.now.Host.Title, contents(c.now))
+		c.locked = &Setup{}
+	}
+	for _, now := range c.now.Servers {
+		c.server(c.locked.Server(now.Name), now)
+	}
+	for _, was := range c.locked.Servers {
+		if c.now.Server(was.Name) == nil {
+			c.add("server", was.Off, c.now.pos, "%s is gone from %s", was.Name, c.now.File)
+		}
+	}
+	if c.locked.Host != nil {
+		c.rules()
+	}
+}
+
+func (c *comparison) server(was, now *Server) {
+	declared := c.now.config.Server(now.Name)
+	reason, offAt := declared.Off()
+	switch {
+	case was == nil && now.Off:
+		c.add("server", !declared.Skipped, cmp.Or(offAt, now.pos), "%s is a new server that is off: %s", now.Name, reason)
+		return
+	case was == nil:
+		c.add("server", false, now.pos, "%s is a new server, %s%s", now.Name, reachText(now.Reach), c.summary(now))
+		return
+	case now.Off && !was.Off:
+		c.add("server", false, cmp.Or(offAt, now.pos), "%s would not start: %s", now.Name, reason)
+		return
+	case was.Off && !now.Off:
+		c.add("server", false, now.pos, "%s was off and is now on%s", now.Name, c.summary(now))
+	}
+	c.reach(was, now)
+	if was.Required != now.Required {
+		consequence := map[bool]string{true: "is now required, so nothing starts without it", false: "is no longer required"}
+		c.add("rule", false, declared.SettingAt("required"), "%s %s", now.Name, consequence[now.Required])
+	}
+	c.timeout(declared, "start_timeout", "to start", was.StartTimeout, now.StartTimeout, 0)
+	c.timeout(declared, "call_timeout", "for a call", was.CallTimeout, now.CallTimeout, c.now.Host.IdleTimeout)
+	if !was.Off {
+		c.tools(was, now)
+	}
+}
+
+func reachText(reach []config.Value) string {
+	var parts []string
+	for _, key := range []string{"url", "image", "command", "args", "replay", "fake"} {
+		if v := valueAt(reach, key); v.Key != "" {
+			parts = append(parts, v.Text)
+		}
+	}
+	if parts == nil {
+		return "which the user or the organisation declares"
+	}
+	return "`" + strings.Join(parts, " ") + "`"
+}
+
+func valueAt(reach []config.Value, key string) config.Value {
+	if i := slices.IndexFunc(reach, func(v config.Value) bool { return v.Key == key }); i >= 0 {
+		return reach[i]
+	}
+	return config.Value{}
+}
+
+func (c *comparison) reach(was, now *Server) {
+	var keys, parts []string
+	for _, v := range slices.Concat(now.Reach, was.Reach) {
+		keys = append(keys, v.Key)
+	}
+	var pos diag.Pos
+	for _, key := range ordered.Distinct(keys) {
+		before, after := valueAt(was.Reach, key), valueAt(now.Reach, key)
+		switch {
+		case before.Key == after.Key && before.Text == after.Text:
+			continue
+		case after.Key == "":
+			parts = append(parts, fmt.Sprintf("it loses its %s", key))
+		case strings.HasPrefix(after.Text, "sha256:") && before.Key != "":
+			parts = append(parts, fmt.Sprintf("its %s has another value", key))
+		case strings.HasPrefix(after.Text, "sha256:"):
+			parts = append(parts, "it gains the "+key)
+		case before.Key == "":
+			parts = append(parts, fmt.Sprintf("it gains the %s `%s`", key, after.Text))
+		default:
+			parts = append(parts, fmt.Sprintf("its %s is `%s`, and was `%s`", key, after.Text, before.Text))
+		}
+		pos = cmp.Or(pos, after.Pos)
+	}
+	if parts != nil {
+		c.add("reach", now.Off, cmp.Or(pos, now.pos), "%s is reached differently: %s", now.Name, strings.Join(parts, "; "))
+	}
+}
+
+// timeout compares a limit. One that is set cuts short a wait in which nothing happens.
+func (c *comparison) timeout(declared *config.Server, key, purpose string, was, now, idle time.Duration) {
+	if was == now {
+		return
+	}
+	text := func(d time.Duration) string {
+		if idle > 0 && idle < d {
+			return words.Duration(idle) + " of silence"
+		}
+		return words.Duration(d)
+	}
+	c.add("timeout", now < was, declared.SettingAt(key), "%s gives %s %s %s, and gave it %s", c.now.Host.Title, declared.Name, text(now), purpose, text(was))
+}

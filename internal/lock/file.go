@@ -1,0 +1,193 @@
+package lock
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+const (
+	formatName    = "mcpbench-lock"
+	formatVersion = 1
+	heading       = "# Written by mcpbench lock. Commit it, and review its changes as you would code.\n"
+)
+
+// The words for a policy's actions.
+var actionWords = map[string]string{policy.Deny: "hides", policy.Ask: "asks", policy.Auto: "runs"}
+
+const byWord = ", by "
+
+type lockFile struct {
+	Format  string            `key:"format,required"`
+	Version int               `key:"version,required"`
+	Setups  []setupFile       `key:"setups"`
+	Lists   doc.Map[listFile] `key:"tool_lists"`
+}
+
+type setupFile struct {
+	Pos      diag.Pos
+	File     string               `key:"file,required"`
+	Host     string               `key:"host,required"`
+	Servers  doc.Map[serverFile]  `key:"servers"`
+	Profiles doc.Map[profileFile] `key:"profiles"`
+	Redact   []string             `key:"redact"`
+}
+
+type serverFile struct {
+	Reach        doc.Map[string] `key:"reach"`
+	Off          bool            `key:"turned_off"`
+	Required     bool            `key:"required"`
+	StartTimeout time.Duration   `key:"start_timeout,required"`
+	CallTimeout  time.Duration   `key:"call_timeout,required"`
+	List         doc.At[string]  `key:"tool_list"`
+}
+
+type profileFile struct {
+	Tools  doc.Map[doc.Map[string]] `key:"tools"`
+	Rates  []policy.Rate            `key:"rate_limits"`
+	Tokens policy.TokenLimits       `key:"token_limits"`
+}
+
+type listFile struct {
+	Instructions string             `key:"instructions"`
+	Tools        doc.Map[*doc.Node] `key:"tools"`
+}
+
+// At returns an empty lock, to be written at path.
+func At(path string) *Lock {
+	path, _ = filepath.Abs(path) // without a working folder, no file could be read or written
+	return &Lock{Path: path}
+}
+
+// Load reads a lock. The error for one that is not there wraps fs.ErrNotExist.
+func Load(path string) (*Lock, error) {
+	l := At(path)
+	name := shown(l.Path)
+	text, err := doc.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w\n  hint: write it with mcpbench lock", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := l.parse(name, text); err != nil {
+		if d := diag.First(err); d != nil && d.Hint == "" {
+			d.Hint = "take the file from version control, or remove it and run mcpbench lock"
+		}
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Lock) parse(name, text string) error {
+	root, err := doc.ParseYAML(name, text)
+	if err != nil {
+		return err
+	}
+	if format := root.Get("format"); format == nil || format.Text != formatName {
+		return diag.Pos{File: name, Line: 1}.Errorf("this is not a lock: it lacks the line format: %s", formatName)
+	}
+	if version := root.Get("version"); version != nil && version.Text != fmt.Sprint(formatVersion) {
+		return version.Pos.Errorf("this mcpbench reads version %d of the lock, not %s", formatVersion, version.Text).Hintf("update mcpbench")
+	}
+	var f lockFile
+	if err := doc.Decode(root, &f); err != nil {
+		return err
+	}
+	catalogs := map[string]*trace.Catalog{}
+	for _, list := range f.Lists {
+		catalogs[list.Key] = list.V.catalog()
+	}
+	for _, written := range f.Setups {
+		s, err := written.setup(catalogs)
+		if err != nil {
+			return err
+		}
+		l.Setups = append(l.Setups, s)
+	}
+	return nil
+}
+
+func (f *listFile) catalog() *trace.Catalog {
+	c := &trace.Catalog{Instructions: f.Instructions}
+	for _, tool := range f.Tools {
+		c.Tools = append(c.Tools, trace.Tool{Name: tool.Key, Definition: definitionOf(tool.Key, tool.V)})
+	}
+	sortTools(c)
+	return c
+}
+
+func sortTools(c *trace.Catalog) {
+	slices.SortFunc(c.Tools, func(a, b trace.Tool) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (f *setupFile) setup(catalogs map[string]*trace.Catalog) (*Setup, error) {
+	h, err := hostNamed(f.Pos, f.Host)
+	s, errs := &Setup{File: f.File, Host: h, Redact: f.Redact, pos: f.Pos}, []error{err}
+	for _, e := range f.Servers {
+		server := &Server{
+			Name: e.Key, Off: e.V.Off, Required: e.V.Required, StartTimeout: e.V.StartTimeout, CallTimeout: e.V.CallTimeout,
+			Catalog: catalogs[e.V.List.V], pos: e.Pos,
+		}
+		if e.V.List.Set() && server.Catalog == nil {
+			errs = append(errs, e.V.List.Pos.Errorf("tool_lists has no %q", e.V.List.V))
+		}
+		for _, v := range e.V.Reach {
+			server.Reach = append(server.Reach, config.Value{Key: v.Key, Text: v.V})
+		}
+		s.Servers = append(s.Servers, server)
+	}
+	for _, e := range f.Profiles {
+		p := &Profile{Name: e.Key, pos: e.Pos, Limits: policy.Limits{Rates: e.V.Rates, ResultTokens: e.V.Tokens.Result.V, SessionTokens: e.V.Tokens.Session.V}}
+		for _, server := range e.V.Tools {
+			for _, tool := range server.V {
+				d, err := parseDecision(server.Key, tool)
+				p.Decisions, errs = append(p.Decisions, d), append(errs, err)
+			}
+		}
+		s.Profiles = append(s.Profiles, p)
+	}
+	if s.profile(config.Default) == nil {
+		errs = append(errs, f.Pos.Errorf("the setup lacks the profile %s", config.Default))
+	}
+	return s, errors.Join(errs...)
+}
+
+func parseDecision(server string, tool doc.Entry[string]) (Decision, error) {
+	word, by, _ := strings.Cut(tool.V, byWord)
+	for action, known := range actionWords {
+		if word == known {
+			return Decision{Server: server, Tool: tool.Key, Action: action, By: by}, nil
+		}
+	}
+	return Decision{}, tool.Pos.Errorf("expected hides, asks or runs, found %q", word)
+}
+
+// Save writes the file, atomically, unless it already says the same.
+func (l *Lock) Save() (changed bool, err error) {
+	text := l.Text()
+	if old, err := doc.ReadFile(l.Path); err == nil && strings.ReplaceAll(old, "\r\n", "\n") == text {
+		return false, nil
+	}
+	// A lock that passes the limits on files would be of no use to anyone.
+	if err := At(l.Path).parse(shown(l.Path), text); err != nil {
+		return false, fmt.Errorf("the lock was not written, as it could not be read again: %w", err)
+	}
+	path, _ := filepath.EvalSymlinks(l.Path) // a file that is not there has no other name
+	if err := maybe.WriteFile(cmp.Or(path, l.Path), []byte(text), 0o666); err != nil {
+		return false, fmt.Errorf("write the lock: %w", err)
+	}
+	return true, nil
+}

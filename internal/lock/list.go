@@ -1,0 +1,140 @@
+package lock
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/target"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// ListOptions say which servers List starts.
+type ListOptions struct {
+	// Only, if set, chooses among them. The others keep the tools that they have.
+	Only func(setup *Setup, server string) bool
+	// Trusted says that the user has named the files, so no server needs a pin.
+	Trusted bool
+	// Trust, if set, may pin the servers of a configuration that wait for it.
+	Trust func(*config.Config) error
+}
+
+// List gives the servers of a survey the tools that they have now. It calls
+// none. A server that cannot be listed says why in Unlisted.
+func (l *Lock) List(ctx context.Context, opts ListOptions) error {
+	for _, s := range l.Setups {
+		if err := l.list(ctx, s, opts); err != nil {
+			return err
+		}
+	}
+	for _, s := range l.Setups {
+		for _, server := range s.Servers {
+			if g := l.gatewayOf(s, server); g != nil {
+				server.take(g.catalog())
+			}
+		}
+		s.decide(l)
+	}
+	return ctx.Err()
+}
+
+func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
+	wanted := slices.DeleteFunc(slices.Clone(s.Servers), func(server *Server) bool {
+		return server.Off || len(server.Reach) == 0 || l.gatewayOf(s, server) != nil || opts.Only != nil && !opts.Only(s, server.Name)
+	})
+	if len(wanted) == 0 {
+		return nil
+	}
+	cfg, err := l.loadToStart(s, opts)
+	if err != nil {
+		return err
+	}
+	starts := map[string]bool{}
+	for _, server := range wanted {
+		server.Unlisted = obstacle(cfg.Server(server.Name), s.config.Server(server.Name))
+		starts[server.Name] = server.Unlisted == ""
+	}
+	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), target.Known(cfg)))
+	if err != nil {
+		return err
+	}
+	// Each server is listed whether or not another starts.
+	lenient := *cfg.Host
+	lenient.AllRequired, lenient.SerialStart = false, false
+	cfg.Host = &lenient
+	for _, server := range cfg.Servers {
+		server.Required = false
+	}
+	_, err = harness.List(ctx, harness.Options{
+		Config: cfg, Policy: policy.New(), Backend: new(target.Loader).Open, Start: func(name string) bool { return starts[name] },
+		// Some servers have more tools for a client that can ask its user, as serve and most hosts can.
+		Capabilities: mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapability{}},
+	}, func(h *harness.Harness) {
+		for _, c := range h.Catalogs(ctx) {
+			s.Server(c.Server).take(l.portable(c, cfg.Server(c.Server), redactor))
+		}
+	})
+	return err
+}
+
+// loadToStart loads a setup with the user's and the organisation's layers, which
+// hold credentials and may forbid a server.
+func (l *Lock) loadToStart(s *Setup, opts ListOptions) (*config.Config, error) {
+	source := l.Options(s)
+	source.AsDiscovered = !opts.Trusted
+	if f := find(s.config.Files, func(f *config.File) bool { return f.Path == source.File }); f.Host == source.Host {
+		source.Host = "" // to name the host would bring in the user's own servers
+	}
+	for _, server := range s.Servers {
+		if len(server.Reach) == 0 {
+			source.Flags.Disable = append(source.Flags.Disable, server.Name) // nobody need have it
+		}
+	}
+	cfg, err := hosts.Load(source)
+	if err == nil && opts.Trust != nil {
+		err = opts.Trust(cfg)
+	}
+	return cfg, err
+}
+
+// obstacle says why a server, as this user would start it, cannot show the tools
+// of the one that the project declares.
+func obstacle(own, declared *config.Server) string {
+	switch {
+	case own == nil:
+		return "your own settings leave it out"
+	case !own.Enabled:
+		reason, pos := own.Off()
+		return pos.String() + " turns it off: " + reason
+	case own.Command.V != declared.Command.V || own.URL.V != declared.URL.V ||
+		!slices.EqualFunc(own.Args, declared.Args, func(a, b config.Text) bool { return a.V == b.V }):
+		return own.Pos.String() + " puts another server in its place"
+	case !own.Trusted:
+		return "it is not trusted: " + own.Distrust() + "; read its definition, then run mcpbench trust"
+	}
+	return ""
+}
+
+// take makes a listing the server's. A definition that only has its keys in
+// another order stays as it was.
+func (s *Server) take(c *trace.Catalog) {
+	s.Unlisted = c.Incomplete
+	if c.Incomplete != "" {
+		return
+	}
+	for i, tool := range c.Tools {
+		if was := s.tool(tool.Name); canon.Equal(string(was.Definition), string(tool.Definition)) {
+			c.Tools[i] = was
+		}
+	}
+	sortTools(c)
+	s.Catalog = c
+}

@@ -1,0 +1,158 @@
+// Package lock keeps mcpbench.lock: how each server of a project is reached,
+// which tools it has, and what each host and profile does with them.
+// docs/lock.md describes the file.
+//
+// A Lock is either read from the file or surveyed from the project as it is
+// now. Compare tells how the second differs from the first.
+package lock
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A Lock describes a project. Everything in it is sorted by name.
+type Lock struct {
+	// Path is where the file is, or will be. Its folder is the project's root.
+	Path   string
+	Setups []*Setup
+}
+
+// A Setup is one configuration file, with the others that it draws on, under one host.
+type Setup struct {
+	// File is written with slashes, from the project's root or from ~.
+	File    string
+	Host    *host.Host
+	Servers []*Server
+	// Profiles has the default profile, each declared one, and each agent's rules.
+	Profiles []*Profile
+	// Redact holds the project's own rules of redaction, each as "key: value".
+	Redact []string
+
+	pos diag.Pos
+	// Only a survey has these. A file that cannot be loaded has an error and nothing else.
+	config *config.Config
+	err    error
+}
+
+// A Server is how a server is reached, and what it offers.
+type Server struct {
+	Name string
+	// Reach is empty for a server that the user or the organisation declares.
+	Reach                     []config.Value
+	Off, Required             bool
+	StartTimeout, CallTimeout time.Duration
+	// Catalog is nil if the tools are not known.
+	Catalog *trace.Catalog
+	// Unlisted says why a survey could not list them.
+	Unlisted string
+
+	pos diag.Pos
+}
+
+// A Profile is what one policy does with each tool, and its limits.
+type Profile struct {
+	Name string
+	// Decisions holds one for each tool that a server has, and for the patterns
+	// that say what becomes of any other. A pattern may also stand for the server.
+	Decisions []Decision
+	Limits    policy.Limits
+
+	pos    diag.Pos
+	policy *policy.Policy // only in a survey
+}
+
+// A Decision is a policy's action for a tool.
+type Decision struct {
+	Server, Tool, Action string
+	// By is the file that holds the deciding rule, if a file does.
+	By string
+}
+
+// Root returns the project's root.
+func (l *Lock) Root() string { return filepath.Dir(l.Path) }
+
+// Title names the setup for a person.
+func (s *Setup) Title() string { return s.Host.Title + " (" + s.File + ")" }
+
+// Server returns the server with that name, or nil.
+func (s *Setup) Server(name string) *Server {
+	return find(s.Servers, func(server *Server) bool { return server.Name == name })
+}
+
+// Config returns what a surveyed setup was read from. It must not start a server.
+func (s *Setup) Config() *config.Config { return s.config }
+
+func (s *Setup) profile(name string) *Profile {
+	return find(s.Profiles, func(p *Profile) bool { return p.Name == name })
+}
+
+func (l *Lock) setup(like *Setup) *Setup {
+	return find(l.Setups, func(s *Setup) bool { return s.File == like.File && s.Host == like.Host })
+}
+
+// PathOf returns where a setup's file is.
+func (l *Lock) PathOf(s *Setup) string { return l.absolute(s.File) }
+
+func (l *Lock) absolute(file string) string {
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		return machine.Home(rest)
+	}
+	return filepath.Join(l.Root(), file)
+}
+
+// Options returns those that load a setup.
+func (l *Lock) Options(s *Setup) config.Options {
+	opts := config.Options{Dir: l.Root(), File: l.PathOf(s)}
+	if s.Host != host.Builtin {
+		opts.Host = s.Host.Name
+	}
+	return opts
+}
+
+// SetupOf returns the setup whose file a configuration was read from, or nil.
+func (l *Lock) SetupOf(cfg *config.Config) *Setup {
+	for _, f := range cfg.Files {
+		same := func(s *Setup) bool { return l.PathOf(s) == f.Path }
+		if s := cmp.Or(find(l.Setups, func(s *Setup) bool { return same(s) && s.Host == cfg.Host }), find(l.Setups, same)); s != nil {
+			return s
+		}
+	}
+	return nil
+}
+
+// Catalog returns the locked tools of a configured server, or nil. The caller may change it.
+func (l *Lock) Catalog(cfg *config.Config, server string) *trace.Catalog {
+	setup := l.SetupOf(cfg)
+	if setup == nil || setup.Server(server) == nil || setup.Server(server).Catalog == nil {
+		return nil
+	}
+	c := *setup.Server(server).Catalog
+	c.Server, c.Tools = server, slices.Clone(c.Tools)
+	return &c
+}
+
+func hostNamed(pos diag.Pos, name string) (*host.Host, error) {
+	if h := hosts.Named(name); h != nil {
+		return h, nil
+	}
+	return nil, pos.Errorf("there is no host %q", name).Suggest(name, hosts.Names())
+}
+
+func find[T any](list []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		return list[i]
+	}
+	return nil
+}

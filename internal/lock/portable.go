@@ -1,0 +1,78 @@
+package lock
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// portable returns a catalog as the lock holds it: without secrets, this
+// machine's folders, or the values of the server's variables.
+func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redact.Redactor) *trace.Catalog {
+	const shortest = 6           // a shorter value would be found where it is not meant
+	launch, _ := server.Launch() // a stand-in has none
+	var pairs []string
+	for _, known := range slices.SortedStableFunc(
+		slices.Values(slices.Concat([]string{"PROJECT=" + l.Root(), "HOME=" + machine.Home()}, launch.Known)),
+		func(a, b string) int { return len(valueOf(b)) - len(valueOf(a)) },
+	) {
+		name, value, _ := strings.Cut(known, "=")
+		if len(value) >= shortest && config.IsVariableName(name) {
+			pairs = append(pairs, value, "${"+name+"}")
+		}
+	}
+	variables := strings.NewReplacer(pairs...)
+	clean := func(json string) string {
+		json = redact.Renumber(string(redactor.With().JSON([]byte(json))), func(string) int { return 0 })
+		return replaceInText(gjson.Parse(json), variables)
+	}
+	out := &trace.Catalog{
+		Server: c.Server, Instructions: gjson.Parse(clean(wire.Quote(c.Instructions))).Str, Incomplete: redactor.Text(c.Incomplete),
+	}
+	for _, tool := range c.Tools {
+		named, _ := sjson.Set(clean(string(tool.Definition)), "name", tool.Name) // the path is valid
+		tool = trace.Tool{Name: tool.Name, Definition: []byte(named)}
+		out.Tools = append(out.Tools, trace.Tool{Name: tool.Name, Definition: definitionOf(tool.Name, definitionNode(tool))})
+	}
+	return out
+}
+
+func valueOf(pair string) string {
+	_, value, _ := strings.Cut(pair, "=")
+	return value
+}
+
+// replaceInText applies a replacer to the text values of some JSON. It leaves
+// the keys, and the words of a schema that are not prose, as they are.
+func replaceInText(value gjson.Result, r *strings.Replacer) string {
+	if value.Type == gjson.String {
+		return wire.Quote(r.Replace(value.Str))
+	}
+	if value.Type != gjson.JSON {
+		return value.Raw
+	}
+	var parts []string
+	value.ForEach(func(key, inner gjson.Result) bool {
+		switch {
+		case value.IsArray():
+			parts = append(parts, replaceInText(inner, r))
+		case slices.Contains([]string{"type", "required", "$ref", "$schema"}, key.Str) && !inner.IsObject():
+			parts = append(parts, key.Str, inner.Raw)
+		default:
+			parts = append(parts, key.Str, replaceInText(inner, r))
+		}
+		return true
+	})
+	if value.IsArray() {
+		return wire.Array(parts...)
+	}
+	return wire.Object(parts...)
+}
