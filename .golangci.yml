@@ -9,6 +9,7 @@ linters:
     - depguard
     - errorlint
     - gocognit
+    - gocritic
     - misspell
     - modernize
     - nilerr
@@ -21,6 +22,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -31,17 +35,221 @@ linters:
           deny:
             - {pkg: modernc.org/sqlite, desc: only recorder touches the database}
             - {pkg: database/sql, desc: only recorder touches the database}
-        presentation:
-          files: ["!**/reports/**", "!$test"]
+        terminal:
+          files: ["!**/internal/term/**", "!$test"]
           deny:
-            - {pkg: github.com/charmbracelet, desc: only reports draws}
-            - {pkg: go.opentelemetry.io, desc: only reports exports}
-        layers:
-          files: ["**/internal/**", "**/fakes/**", "**/replay/**", "!$test"]
+            - {pkg: github.com/charmbracelet, desc: only internal/term draws}
+        telemetry:
+          files: ["!**/reports/otlp/**", "!$test"]
           deny:
-            - {pkg: github.com/mcpbench/mcpbench/scenarios, desc: scenarios sits above this package}
-            - {pkg: github.com/mcpbench/mcpbench/reports, desc: reports sits above this package}
-            - {pkg: github.com/mcpbench/mcpbench/recorder, desc: this package works on a trace and not on the store}
+            - {pkg: go.opentelemetry.io, desc: only reports/otlp exports}
+        # Each of these names the packages of ours that some packages may import.
+        shared:
+          list-mode: lax
+          files: ["**/internal/canon/**", "**/internal/clock/**", "**/internal/diag/**", "**/internal/doc/**", "**/internal/escape/**", "**/internal/machine/**", "**/internal/ordered/**", "**/internal/project/**", "**/internal/version/**", "**/internal/words/**", "**/internal/watchdog/**", "**/internal/mcp/wire/**", "!$test"]
+          deny: &project [{pkg: github.com/mcpbench/mcpbench, desc: docs/architecture.md says what this package builds on}]
+          allow:
+            - github.com/mcpbench/mcpbench/internal/canon
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        protocol:
+          list-mode: lax
+          files: ["**/internal/mcp/server/**", "**/internal/mcp/stdio/**", "**/internal/mcp/httpx/**", "**/internal/mcp/stream/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/version
+            - github.com/mcpbench/mcpbench/internal/watchdog
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+            - github.com/mcpbench/mcpbench/internal/mcp/stream
+        client:
+          list-mode: lax
+          files: ["**/internal/mcp/client/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/version
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        records:
+          list-mode: lax
+          files: ["**/internal/trace/**", "**/internal/redact/**", "**/internal/result/**", "**/internal/writeguard/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/canon
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        rules:
+          list-mode: lax
+          files: ["**/internal/policy/**", "**/internal/host/**", "**/internal/sandbox/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/policy
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/watchdog
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+            - github.com/mcpbench/mcpbench/internal/mcp/stdio
+        fault:
+          list-mode: lax
+          files: ["**/internal/fault/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/policy
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        config:
+          list-mode: lax
+          files: ["**/internal/config/**", "!**/configtest/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/machine
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/policy
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/sandbox
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        hosts:
+          list-mode: lax
+          files: ["**/internal/hosts/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/machine
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/config
+            - github.com/mcpbench/mcpbench/internal/host
+            - github.com/mcpbench/mcpbench/internal/policy
+            - github.com/mcpbench/mcpbench/internal/sandbox
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        stand-ins:
+          list-mode: lax
+          files: ["**/fakes/**", "**/replay/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/canon
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/
+        calls:
+          list-mode: lax
+          files: ["**/internal/target/**", "**/internal/harness/**", "**/internal/gateway/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/canon
+            - github.com/mcpbench/mcpbench/internal/clock
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/version
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/analysis/tokens
+            - github.com/mcpbench/mcpbench/internal/config
+            - github.com/mcpbench/mcpbench/internal/harness
+            - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/policy
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/target
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/
+            - github.com/mcpbench/mcpbench/fakes
+            - github.com/mcpbench/mcpbench/replay
+        analysis:
+          list-mode: lax
+          files: ["**/internal/analysis/tokens/**", "**/internal/analysis/audit/**", "**/internal/analysis/compare/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/canon
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/analysis/tokens
+            - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/result
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        recorder:
+          list-mode: lax
+          files: ["**/recorder/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        reports:
+          list-mode: lax
+          files: ["**/reports/*.go", "**/internal/term/**", "**/internal/htmlpage/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/escape
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/htmlpage
+            - github.com/mcpbench/mcpbench/internal/result
+            - github.com/mcpbench/mcpbench/internal/term
+        otlp:
+          list-mode: lax
+          files: ["**/reports/otlp/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/escape
+            - github.com/mcpbench/mcpbench/internal/version
+            - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/analysis/tokens
+            - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/trace
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        internal:
+          list-mode: lax
+          files: ["**/internal/analysis/budget/**", "**/internal/bridge/**", "**/internal/lock/**", "**/internal/resend/**", "**/internal/scaffold/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/
+            - github.com/mcpbench/mcpbench/fakes
+            - github.com/mcpbench/mcpbench/replay
+        scenarios:
+          list-mode: lax
+          files: ["**/scenarios/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/
+            - github.com/mcpbench/mcpbench/fakes
+            - github.com/mcpbench/mcpbench/replay
+            - github.com/mcpbench/mcpbench/scenarios/internal/
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

@@ -38,6 +38,10 @@ type testCase struct {
 	concurrency int
 	// trials is how many sessions a model gets for the task, or zero.
 	trials int
+	// locked is set if the scenario names a lock.
+	locked *lockedCase
+	// unstored keeps the sessions out of the sink.
+	unstored bool
 	// secrets knows the rules, and the values that the servers are given.
 	secrets  *redact.Redactor
 	baseline *result.Scenario
@@ -81,6 +85,13 @@ func (c *testCase) evidence(t *trace.Trace) score.Evidence {
 }
 
 func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {
+	if c.locked != nil {
+		return c.runLocked(ctx)
+	}
+	return c.perform(ctx)
+}
+
+func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 	switch {
 	case c.suite.stored != nil:
 		return score.Score(c.plan, c.evidence(c.suite.stored)), nil
@@ -95,7 +106,7 @@ func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {
 
 // judge runs a session into the sink, probes the policy, and scores it all.
 func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*result.Scenario, *trace.Trace, error) {
-	e.streamed = true
+	e.streamed = !c.unstored
 	t, notes, err := e.run(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -108,6 +108,9 @@ func (s *suite) loadFile(file string) ([]*testCase, error) {
 			if err != nil {
 				return nil, err
 			}
+			if c.locked != nil && c.locked.sweep != nil {
+				c.locked.sweep.secrets = c.secrets
+			}
 			cases = append(cases, c)
 		}
 	}
@@ -155,6 +158,7 @@ func (s *suite) checkLive() error {
 	}
 	anyLive := false
 	for _, c := range s.cases {
+		anyLive = anyLive || c.locked != nil // its check is live, or fails first
 		for _, server := range c.config.Servers {
 			if c.needs(server) && !server.Live() {
 				c.notes = append(c.notes, server.Name+" has no live server behind it, so its stand-in answered")

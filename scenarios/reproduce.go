@@ -22,6 +22,9 @@ func (s *suite) reproduce(ctx context.Context, name string) (string, error) {
 			Hintf("name one file, and choose from its matrix with --profile and --host")
 	}
 	c := s.cases[0]
+	if c.locked != nil && c.locked.sweep != nil {
+		c = c.locked.sweep
+	}
 	if !c.simulated() {
 		return "", c.Pos.Errorf("a cell of this scenario would inject its fault into live servers").
 			Hintf("give the servers stand-ins, as trace export --scenario does")

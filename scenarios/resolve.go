@@ -22,7 +22,7 @@ import (
 )
 
 // resolve binds the scenario to its configuration, and checks each name in it.
-func (c *testCase) resolve(hostName string) (err error) {
+func (c *testCase) resolve(hostName string) error {
 	opts := &c.suite.opts
 	c.plan = score.Plan{Pos: c.Pos, Expect: c.Expect}
 	if c.suite.stored != nil {
@@ -39,13 +39,20 @@ func (c *testCase) resolve(hostName string) (err error) {
 		Dir: launchDir(c.Pos.File), File: cmp.Or(opts.Config, c.Path(c.Config.V)), Host: hostName,
 		Profile: c.profile.V, Inline: &c.Spec, Live: opts.Live && !opts.Update, Flags: opts.flags(),
 	}
-	c.config, err = hosts.Load(source)
+	if c.Lock.Set() {
+		return c.resolveLocked(source)
+	}
+	return c.resolveWith(source, hosts.Load)
+}
+
+func (c *testCase) resolveWith(source config.Options, load func(config.Options) (*config.Config, error)) (err error) {
+	c.config, err = load(source)
 	if err != nil {
 		return c.locate(err)
 	}
-	if opts.Update {
+	if c.suite.opts.Update {
 		source.Live = true
-		c.live, err = hosts.Load(source)
+		c.live, err = load(source)
 		if err != nil {
 			return err
 		}

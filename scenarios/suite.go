@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,8 +27,10 @@ type suite struct {
 	// uses none of its servers.
 	redact   redact.Rules
 	backends target.Loader
-	cases    []*testCase
-	shard    *result.Shard
+	// locks holds, by path, a func() (*checkedLock, error) that reads each once.
+	locks sync.Map
+	cases []*testCase
+	shard *result.Shard
 }
 
 // run runs and scores the suite. It returns an error only if ctx ends or a

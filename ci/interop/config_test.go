@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/ci/rig"
-	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/machine"
 )
 
 const neocodeConfig = `tools:
@@ -77,7 +77,7 @@ func TestTheRealBinaryTakesNoOtherRootFromItsEnvironment(t *testing.T) {
 	w.write("root/etc/mcpbench/config.yaml", "servers: {planted: {url: 'https://planted.example'}}")
 	w.write("mcpbench.yaml", "servers: {docs: {url: 'https://docs.example'}}")
 	cmd := rig.Command(w.dir, rig.Bin("mcpbench"), "check", "--json")
-	cmd.Env = append(cmd.Env, config.TestRoot+"="+w.path("root"))
+	cmd.Env = append(cmd.Env, machine.TestRoot+"="+w.path("root"))
 	names := gjson.Get(w.run(0, cmd), "servers.#.name").Raw
 	assert.Contains(t, names, "docs")
 	assert.NotContains(t, names, "planted")

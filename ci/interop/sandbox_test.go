@@ -126,7 +126,8 @@ steps: [{call: mcp.box.env, expect: {outcome: unavailable}}]`)
 		assert.NotContains(t, facts, "CANARY-1")
 
 		require.NoError(t, serve.Process.Signal(signal))
-		if stop(); signal == os.Interrupt {
+		stop()
+		if signal == os.Interrupt {
 			assert.Empty(t, y.containers())
 		} else {
 			assert.Eventually(t, func() bool { return len(y.containers()) == 0 }, time.Minute, time.Second)

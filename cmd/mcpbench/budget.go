@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/reports"
 )
@@ -53,7 +54,7 @@ listed: nothing missing counts as a saving.`,
 	flags.SortFlags = false
 	f.source.add(cmd)
 	flags.BoolVar(&f.suggest, "suggest", false, "print the smallest profile that covers the sessions (default: all stored ones)")
-	flags.StringVar(&f.syntax, "syntax", "", "write the suggestion for the host `NAME`: "+strings.Join(budget.Syntaxes(), ", "))
+	flags.StringVar(&f.syntax, "syntax", "", "write the suggestion for the host `NAME`: "+strings.Join(hosts.WithSyntax(), ", "))
 	flags.IntVar(&f.max, "max", 0, "fail if a profile costs more than `N` tokens")
 	flags.StringVar(&f.baseline, "baseline", "", "fail if a profile has outgrown the baseline in `FILE`")
 	flags.Var(&f.growth, "growth", "allow this much growth over the baseline")
@@ -128,7 +129,7 @@ func (f *budgetFlags) options(cmd *cobra.Command) (opts budget.Options, err erro
 		opts.APIs = append(opts.APIs, budget.API(api))
 	}
 	if f.syntax != "" {
-		choose("syntax", f.syntax, budget.Syntaxes())
+		choose("syntax", f.syntax, hosts.WithSyntax())
 	}
 	given := cmd.Flags().Changed
 	switch {

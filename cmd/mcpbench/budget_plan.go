@@ -13,8 +13,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -28,10 +30,10 @@ type plannedSetup struct {
 // plan chooses between a configuration and what the arguments name. Sessions
 // supply the tools only where no configuration is asked for.
 func (s *budgetSource) plan(cmd *cobra.Command, namesSessions bool, sessions []*trace.Trace) ([]plannedSetup, error) {
-	asksConfig := len(s.files)+len(s.profiles)+len(s.agents)+len(s.run.Enable)+len(s.run.Disable) > 0
+	asksConfig := len(s.files)+len(s.profiles)+len(s.agents)+len(s.run.Enable)+len(s.run.Disable) > 0 || s.locked
 	switch direct := len(s.lister.Listings) > 0; {
 	case direct && asksConfig:
-		return nil, errors.New("--config, --profile, --agent, --enable and --disable apply to a configuration, not to a command, a URL or a fake")
+		return nil, errors.New("--config, --profile, --agent, --enable, --disable and --locked apply to a configuration, not to a command, a URL or a fake")
 	case direct && !namesSessions:
 		return s.planDirect(nil)
 	case namesSessions && !asksConfig:
@@ -75,7 +77,7 @@ func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error
 			// A profile is loaded by itself, as a host may keep a file for each.
 			for _, profile := range orBlank(s.profiles) {
 				flags := configFlags{file: file, host: hostName, profile: profile, run: s.run}
-				cfg, err := flags.load(cmd)
+				cfg, err := s.loadConfig(cmd, flags)
 				if err != nil {
 					return nil, err
 				}
@@ -92,6 +94,24 @@ func (s *budgetSource) planConfigured(cmd *cobra.Command) ([]plannedSetup, error
 		}
 	}
 	return plans, nil
+}
+
+// loadConfig gives the servers stand-ins from the lock, if that was asked for.
+func (s *budgetSource) loadConfig(cmd *cobra.Command, flags configFlags) (*config.Config, error) {
+	if !s.locked {
+		return flags.load(cmd)
+	}
+	opts := flags.options()
+	opts.ProjectOnly = true
+	cfg, err := hosts.Load(opts)
+	if err != nil {
+		return nil, err
+	}
+	l, err := lock.Load(filepath.Join(project.RootOr(cfg.Dir), project.LockName))
+	if err == nil {
+		l.StandIn(cfg)
+	}
+	return cfg, err
 }
 
 // planOne plans for each agent under key's profile, or under all if it has none.

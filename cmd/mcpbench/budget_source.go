@@ -17,9 +17,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/term"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
-	"github.com/mcpbench/mcpbench/reports"
 )
 
 // A budgetSource is the flags that say what budget counts.
@@ -27,6 +27,7 @@ type budgetSource struct {
 	files, hosts, profiles, agents []string
 	sessions, urls, headers        []string
 	name                           string
+	locked                         bool
 	run                            config.Flags
 
 	lister budget.Lister
@@ -46,6 +47,7 @@ func (s *budgetSource) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.urls, "url", nil, "count the server at `URL`")
 	headerFlag(cmd, &s.headers)
 	nameFlag(cmd, &s.name)
+	flags.BoolVar(&s.locked, "locked", false, "count the tools in mcpbench.lock, and start no server")
 	flags.StringSliceVar(&s.sessions, "session", nil, "add the real use in a stored `SESSION` or a fixture")
 }
 
@@ -72,7 +74,7 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 	if err != nil {
 		return nil, err
 	}
-	progress := reports.StartProgress(cmd.ErrOrStderr(), len(s.lister.Listings), "servers listed")
+	progress := term.StartProgress(cmd.ErrOrStderr(), len(s.lister.Listings), "servers listed")
 	err = s.lister.Run(cmd.Context(), progress.Add)
 	progress.Close()
 	if cmd.Context().Err() != nil {

@@ -4,16 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/bridge"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 // driveFlag adds --drive to run, whose other flags it must follow.
 func driveFlag(cmd *cobra.Command, agent *string) {
-	cmd.Flags().StringVar(agent, "drive", "", "run a real `AGENT`: claude, codex, or a command with {mcp_config}, {url} and {prompt}")
+	cmd.Flags().StringVar(agent, "drive", "", "run a real `AGENT`: "+strings.Join(hosts.Drivable(), ", ")+", or a command with {mcp_config}, {url} and {prompt}")
 	for _, other := range []string{"trace", "sweep", "cell", "update", "host"} {
 		cmd.MarkFlagsMutuallyExclusive("drive", other)
 	}

@@ -1,84 +1,109 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
-	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/lock"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
-	"github.com/mcpbench/mcpbench/internal/target"
-	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 func initCommand() *cobra.Command {
 	var f configFlags
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write a starter suite for this project",
-		Long: `Write a starter suite into scenarios/: a token budget, a sweep of faults and
-policy probes, over stand-ins made from the servers' tool lists.
+		Short: "Write the lock and a starter suite for this project",
+		Long: `Write mcpbench.lock, and into scenarios/ a short scenario for each host and
+profile of the project. The suite fails when the setup changes, and needs no
+server to run. Init also says what is already risky.
 
-It starts the trusted servers to list their tools, calls none of those tools,
-and overwrites nothing. With no configuration it writes a small example.`,
+It starts the trusted servers to list their tools, and calls none of those
+tools. Run it again to bring the lock and the suite up to date: it keeps your
+edits. With no configuration it writes a small example.`,
 		Example: "  mcpbench trust && mcpbench init && mcpbench run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := f.load(cmd)
-			var files []scaffold.File
-			if errors.Is(err, config.ErrNotFound) && f.host == "" {
-				files, err = scaffold.Example()
-			} else if err == nil {
-				files, err = writeStarterSuite(cmd, cfg, f.options())
-			}
+			report, err := initProject(cmd, f)
 			if err != nil {
 				return err
 			}
-			return view.FilesWritten(cmd.OutOrStdout(), files, scaffold.Wrappings(cfg), "mcpbench run")
+			return printReport(cmd, report, true, asJSON, view.Init)
 		},
 	}
 	f.addSource(cmd)
-	cmd.Flags().StringVar(&f.profile, "profile", "", "write the suite for the profile `NAME`")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "write only the scenario for the profile `NAME`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func writeStarterSuite(cmd *cobra.Command, cfg *config.Config, named config.Options) ([]scaffold.File, error) {
-	rules, err := cfg.Policy(named.Profile, "")
+func initProject(cmd *cobra.Command, f configFlags) (r view.InitReport, err error) {
+	old, existed, err := lock.Find("")
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	redactor, err := newRedactor(cmd, target.Known(cfg))
+	named, err := namedSetup(old, f)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	var listed []*trace.Catalog
-	t, err := harness.List(cmd.Context(), harness.Options{
-		Config: cfg, Policy: rules, Backend: new(target.Loader).Open,
-		Start: func(name string) bool { s := cfg.Server(name); return s.Trusted || !s.Live() },
-	}, func(h *harness.Harness) { listed = h.Catalogs(cmd.Context()) })
-	err = errors.Join(err, cmd.Context().Err())
+	if !existed && named == nil && len(hosts.All.InProject(old.Root())) == 0 {
+		r.Files, err = scaffold.Example()
+		return r, err
+	}
+	l, changes, err := old.Update(cmd.Context(), listOptions(cmd, named), named...)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	for _, s := range cfg.Untrusted() {
-		warn(s.Pos.Errorf("%s is left out: %s", s.Name, s.Distrust()).Hintf("read its command, and pin it with mcpbench trust"))
+	wanted := func(s *lock.Setup, profile string) bool {
+		return (named == nil || l.PathOf(s) == named[0].File && (f.host == "" || f.host == s.Host.Name)) && (f.profile == "" || f.profile == profile)
 	}
-	starter := scaffold.Starter{Config: cfg, Named: named, Policy: rules, Trace: redactor.Trace(t)}
-	for _, c := range listed {
-		if c.Incomplete != "" {
-			warn(fmt.Errorf("%s is left out: %s", c.Server, redactor.Text(c.Incomplete)))
-		} else {
-			starter.Catalogs = append(starter.Catalogs, c)
+	if err := checkStartable(l, wanted); err != nil {
+		return r, err
+	}
+	changed, err := l.Save()
+	if err != nil {
+		return r, err
+	}
+	r.Files = []scaffold.File{{Path: project.Shown(l.Path)}}
+	if !changed {
+		r.Files[0].Kept, r.Files[0].Note = true, "which is up to date"
+	}
+	suite, err := scaffold.WriteSuite(l, wanted)
+	r.Files, r.Risks = append(r.Files, suite...), scaffold.Risks(l)
+	r.Changes = slices.DeleteFunc(changes, func(c lock.Change) bool { return !existed && c.Kind != lock.Secret })
+	if !existed {
+		r.Wrappings = scaffold.Wrappings(l)
+	}
+	return r, err
+}
+
+// checkStartable warns of each server that could not be listed, and fails if
+// that leaves nothing to write a scenario for.
+func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
+	for _, d := range l.Unlisted() {
+		warn(d.Hintf("it is left out of the suite until you run mcpbench init again"))
+	}
+	var profiles []string
+	for _, s := range l.Setups {
+		for _, profile := range s.Config().Profiles() {
+			if !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil }) {
+				continue
+			}
+			if wanted(s, profile) {
+				return nil
+			}
+			profiles = append(profiles, profile)
 		}
 	}
-	if !slices.ContainsFunc(starter.Catalogs, func(c *trace.Catalog) bool { return len(c.Tools) > 0 }) {
-		return nil, diag.Errorf("no server listed a tool, so there is nothing to write a suite for").
-			Hintf("mcpbench check shows what is configured")
+	if profiles != nil {
+		return diag.Errorf("no setup that could be listed has that file, host and profile").Hintf("the profiles are: %s", strings.Join(ordered.Distinct(profiles), ", "))
 	}
-	return starter.Write()
+	return diag.Errorf("no server could be listed, so there is nothing to write a suite for").Hintf("mcpbench check shows what is configured")
 }

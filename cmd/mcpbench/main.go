@@ -64,6 +64,7 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		retryCommand(),
 		verifyCommand(),
 		checkCommand(),
+		lockCommand(),
 		trustCommand(),
 		reportCommand(),
 	)

@@ -81,6 +81,10 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 	warnIfIncomplete(path, fixture)
 	opts.ManyClients = listen != ""
 	opts.Missed = func(m replay.Miss) { printError(m.Pos.Errorf("%s", m.Message).Hintf("%s", m.Hint)) }
+	opts.Guessed = func(r replay.Recording) {
+		warn(r.Pos.Errorf("replay guessed that %v is this recording: others differ from it only in their secrets", r).
+			Hintf("make the calls in the recorded order"))
+	}
 	c := clock.Real()
 	server := fixture.Server(c, opts)
 	exit, err := serveMCP(cmd, listen, faults.wrap(server.Dial, c))

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -22,9 +23,11 @@ import (
 )
 
 type serveFlags struct {
-	config          configFlags
-	listen, capture string
-	deferred        bool
+	config       configFlags
+	listen       string
+	capture      recorder.Capture
+	failuresOnly bool
+	deferred     bool
 }
 
 func serveCommand() *cobra.Command {
@@ -37,7 +40,7 @@ func serveCommand() *cobra.Command {
 It starts the servers that the profile needs, and offers the tools that the
 policy allows as <server>__<tool>. A call that needs approval is put to the
 host's user, and refused if the host cannot ask. The stored session is the
-audit log.`,
+audit log. In a project with a lock, a tool that is new or changed is withheld.`,
 		Example: `  mcpbench serve --profile review
   mcpbench serve --config .mcp.json --listen :8080 --defer`,
 		Args: cobra.NoArgs,
@@ -46,15 +49,11 @@ audit log.`,
 	f.config.add(cmd)
 	listenFlag(cmd, &f.listen)
 	cmd.Flags().BoolVar(&f.deferred, "defer", false, "offer only a tool search and a call tool, to save the model's context")
-	cmd.Flags().StringVar(&f.capture, "capture", "failures",
-		"the `LEVEL` of the audit log: failures, full to keep successful results too, or summary for digests only")
+	auditCaptureFlag(cmd, &f.capture, &f.failuresOnly)
 	return cmd
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command) error {
-	if levels := []string{"failures", "full", "summary"}; !slices.Contains(levels, f.capture) {
-		return diag.Errorf("--capture cannot be %q", f.capture).Suggest(f.capture, levels)
-	}
 	f.config.fronted = true
 	cfg, err := f.config.load(cmd)
 	if err != nil {
@@ -71,10 +70,11 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	store := recorder.Options{Redactor: gateway.Audit(redactor, policy, f.capture != "failures")}
-	if f.capture == "summary" {
-		store.Capture = recorder.Summary
+	withhold, err := lock.Withholder(cfg, warn)
+	if err != nil {
+		return err
 	}
+	store := recorder.Options{Redactor: gateway.Audit(redactor, policy, !f.failuresOnly), Capture: f.capture}
 	write, finish := startRecording(cmd, trace.Session{Origin: trace.Served, Name: cmp.Or(f.config.profile, "default")}, store)
 	defer finish()
 
@@ -88,7 +88,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	ctx, stop := serverContext(cmd.Context())
 	defer stop()
 	g, err := gateway.Start(ctx, gateway.Options{
-		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open},
+		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open, Withhold: withhold},
 		Defer:   f.deferred, Redactor: redactor, Warn: warn,
 	})
 	if err != nil {

@@ -65,7 +65,7 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 			"mcpbench run --update " + path + "  records the fix, so that it passes offline",
 		}
 	}
-	return view.FilesWritten(cmd.OutOrStdout(), files, nil, next...)
+	return view.FilesWritten(cmd.OutOrStdout(), files, next...)
 }
 
 // choose fills in the trace and the calls, and returns the sessions that they come from.

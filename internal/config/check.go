@@ -99,7 +99,7 @@ func (k *checker) safeFindings(r *redact.Redactor) []diag.Finding {
 			if f.Severity != severity {
 				continue
 			}
-			report := diag.Finding{Severity: severity, Message: r.Text(f.Message), Hint: r.Text(f.Hint), Pos: f.Pos}
+			report := diag.Finding{Severity: severity, Kind: f.Kind, Message: r.Text(f.Message), Hint: r.Text(f.Hint), Pos: f.Pos}
 			report.Source = ""
 			if !seen[report] {
 				seen[report], reports = true, append(reports, report)

@@ -33,7 +33,7 @@ func (l *loader) addCredentials(s *Server) (needsPin bool) {
 			l.alert(diag.Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
 				Hintf("declare it in a configuration file, and pin it with mcpbench trust"))
 			continue
-		case !bound && !s.Scope.isShared():
+		case !bound && !s.Scope.Shared():
 			needsPin = true
 		}
 		for _, v := range Variables(given) {

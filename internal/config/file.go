@@ -107,7 +107,7 @@ func (l *loader) parse(path string, scope Scope) (*File, error) {
 		return nil, err
 	}
 	f := &File{Path: path, Pos: diag.Pos{File: name}, Scope: scope, Language: languageOf(path, content), Content: content}
-	key := parseKey{name, scope.isShared()}
+	key := parseKey{name, scope.Shared()}
 	if cached, ok := parseCache.Load(key); ok && cached.(File).Content == content {
 		f.Root, f.NonStrict = cached.(File).Root, cached.(File).NonStrict
 		return f, nil
@@ -137,7 +137,7 @@ func (f *File) parseContent() (err error) {
 	}
 	// The user's and the organisation's files are where secrets belong, so no message quotes them.
 	quotable := func(string) bool { return false }
-	if !f.Scope.isShared() {
+	if !f.Scope.Shared() {
 		quotable = withoutSecrets(f.Root)
 	}
 	f.NonStrict.Source = ""

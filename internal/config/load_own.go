@@ -43,7 +43,7 @@ func (l *loader) addOwnFile(f *File, discovered bool) {
 
 // addRules adds all of a spec but its servers.
 func (l *loader) addRules(spec *Spec, scope Scope) {
-	shared := scope.isShared()
+	shared := scope.Shared()
 	layer := func(name string, rules policy.Rules, narrows bool) policy.Layer {
 		l.reject(rules.Check()...)
 		if shared {

@@ -27,7 +27,7 @@ func (l *loader) addNeed(name string, pos diag.Pos, spec *ServerSpec) {
 		}
 		return
 	}
-	if !s.Scope.isShared() {
+	if !s.Scope.Shared() {
 		spec.applySettings(s)
 		return
 	}

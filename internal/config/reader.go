@@ -182,6 +182,6 @@ func (r *Reader) CheckRule(p policy.Pattern, restricts bool) {
 // ReachesSharedServer reports whether a rule speaks of one of the user's or the
 // organisation's servers, which start without a pin.
 func (r *Reader) ReachesSharedServer(p policy.Pattern) bool {
-	return slices.ContainsFunc(r.Entries, func(e *ServerEntry) bool { return e.Scope.isShared() && p.Reaches(e.Name) }) ||
-		slices.ContainsFunc(r.loader.Servers, func(s *Server) bool { return s.Scope.isShared() && p.Reaches(s.Name) })
+	return slices.ContainsFunc(r.Entries, func(e *ServerEntry) bool { return e.Scope.Shared() && p.Reaches(e.Name) }) ||
+		slices.ContainsFunc(r.loader.Servers, func(s *Server) bool { return s.Scope.Shared() && p.Reaches(s.Name) })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // The values of Server.Transport.
@@ -50,6 +51,9 @@ type Server struct {
 
 	// Replay or Fake, if set, is the file that stands in for a live server.
 	Replay, Fake string
+	// Locked, if set, is the tools of a stand-in that is made from a lock. If it
+	// is Incomplete, the stand-in does not start.
+	Locked *trace.Catalog
 	// Transport is "stdio", "http" or "sse", also when a stand-in answers.
 	Transport string
 	// Confine and Container are as written. Launch has them with full paths.
@@ -79,7 +83,7 @@ func newServer(name string, pos diag.Pos, scope Scope) *Server {
 }
 
 // Live reports whether the server is a real one, and not a stand-in.
-func (s *Server) Live() bool { return s.Replay == "" && s.Fake == "" }
+func (s *Server) Live() bool { return s.Replay == "" && s.Fake == "" && s.Locked == nil }
 
 // Off says why the server is not enabled, and where.
 func (s *Server) Off() (reason string, pos diag.Pos) { return s.off.V, s.off.Pos }

@@ -11,11 +11,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
-// isShared reports whether the scope is above every project.
-func (s Scope) isShared() bool { return s == Organisation || s == User }
-
-// TestRoot is machine.TestRoot. FORWARDER
-const TestRoot = machine.TestRoot
+// Shared reports whether the scope is above every project.
+func (s Scope) Shared() bool { return s == Organisation || s == User }
 
 func organisationDir() string {
 	return machine.System("/etc/mcpbench", "/Library/Application Support/mcpbench", `C:\ProgramData\mcpbench`)
@@ -40,7 +37,7 @@ func (l *loader) readShared(scope Scope, dir string) {
 func (l *loader) keepSharedApprovals(rules policy.Rules) {
 	loosened := (&policy.Layer{Rules: rules, Narrows: true}).Loosens(nil)
 	for _, s := range l.Servers {
-		if !s.Scope.isShared() || !s.Live() {
+		if !s.Scope.Shared() || !s.Live() {
 			continue
 		}
 		l.layers = append(l.layers, policy.Layer{Server: s.Name, Narrows: true})
@@ -58,7 +55,7 @@ func (l *loader) applyRulesToCopies(originals []*Server, layers int) {
 		above := l.layers[i]
 		for _, original := range originals {
 			for _, s := range l.Servers {
-				if s.Scope.isShared() || s.Name == original.Name || !s.sameAs(&original.Reach) || above.Server != "" && above.Server != original.Name {
+				if s.Scope.Shared() || s.Name == original.Name || !s.sameAs(&original.Reach) || above.Server != "" && above.Server != original.Name {
 					continue
 				}
 				l.layers = slices.Insert(l.layers, i+1, policy.Layer{

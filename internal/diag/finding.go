@@ -49,6 +49,3 @@ func (f Finding) String() string {
 	}
 	return f.Message
 }
-
-// Lowers is Fatal. FORWARDER
-func (f Finding) Lowers() bool { return f.Fatal }

@@ -78,11 +78,18 @@ func (s *server) offer(listed *trace.Catalog) {
 	catalog := *listed
 	catalog.Server, catalog.Tools = s.cfg.Name, slices.Clone(listed.Tools)
 	decisions := make(map[string]trace.Decision, len(catalog.Tools))
+	var withheld map[string]trace.Decision
+	if s.h.Withhold != nil {
+		withheld = s.h.Withhold(&catalog)
+	}
 	for i := range catalog.Tools {
 		tool := &catalog.Tools[i]
 		d := s.h.Policy.Decide(s.cfg.Name, *tool)
 		if _, kept := s.h.Config.Host.Model.ToolName(s.cfg.Name, tool.Name); !kept && d.Action != policy.Deny {
 			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
+		}
+		if held, ok := withheld[tool.Name]; ok && d.Action != policy.Deny {
+			d = held
 		}
 		tool.Hidden, decisions[tool.Name] = d.Action == policy.Deny || s.withdrawn, d
 	}

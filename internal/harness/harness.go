@@ -38,6 +38,10 @@ type Options struct {
 	Capabilities mcp.ClientCapabilities
 	// Answer returns what answers a server's questions between calls, or nil.
 	Answer func(server string) func(method, params string) string
+	// Withhold is shown each listing, and returns the decisions for the tools
+	// that are not to be offered, whatever the policy says. It may also take the
+	// listing's instructions out. It must not wait.
+	Withhold func(*trace.Catalog) map[string]trace.Decision
 	// Changed is told when the offered tools may differ from what Catalogs
 	// last returned. It must not wait.
 	Changed func()

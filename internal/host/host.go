@@ -33,6 +33,8 @@ type Host struct {
 
 	// These apply to a server that does not set its own.
 	StartTimeout, CallTimeout, RestartBackoff time.Duration
+	// TimeoutSetting is what gives a server's calls one minute, as the host's file writes it.
+	TimeoutSetting string
 	// IdleTimeout, if set, ends a call that shows no progress for that long.
 	IdleTimeout time.Duration
 	// StartAttempts is how often a first start is tried.
@@ -78,7 +80,7 @@ type Host struct {
 var Builtin = &Host{
 	Name: "mcpbench", Title: "mcpbench",
 	StartTimeout: 30 * time.Second, CallTimeout: 60 * time.Second, RestartBackoff: time.Second,
-	StartAttempts: 1,
+	StartAttempts: 1, TimeoutSetting: "call_timeout: 1m",
 	// Where TLS is inspected, npx hangs without the paths of the certificates.
 	Inherits: append([]string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_DIR", "SSL_CERT_FILE"}, BasicEnv...),
 	Syntax: &Syntax{File: project.ConfigName, Comments: true, Write: func(choices []Choice) string {

@@ -30,6 +30,9 @@ type Change struct {
 	diag.Pos
 }
 
+// Secret is the kind of change that writing the lock does not settle.
+const Secret = "secret"
+
 // Of reports whether the change is in a setup.
 func (c Change) Of(s *Setup) bool { return s != nil && c.Setup == s.File && c.Host == s.Host.Name }
 
@@ -95,7 +98,7 @@ func (c *comparison) setup() {
 		return
 	}
 	for _, f := range c.now.config.CommittedSecrets() {
-		c.add("secret", false, f.Pos, "%s", f.Message).Hint = f.Hint
+		c.add(Secret, false, f.Pos, "%s", f.Message).Hint = f.Hint
 	}
 	if c.locked == nil {
 		c.add("file", false, c.now.pos, "%s is new, and gives %s %s", c.now.File, c.now.Host.Title, contents(c.now))

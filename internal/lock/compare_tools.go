@@ -22,7 +22,7 @@ func (c *comparison) tools(was, now *Server) {
 	case now.Unlisted != "":
 		c.add("server", false, now.pos, "%s could not be listed: %s", now.Name, now.Unlisted).Hint = "mcpbench check shows how it is started"
 		return
-	case was.Catalog == now.Catalog:
+	case was.Catalog == now.Catalog, now.Catalog == nil:
 		return
 	case was.Catalog == nil:
 		c.add("tool", false, now.pos, "the lock lacks the tools of %s%s", now.Name, c.summary(now))

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -75,7 +76,7 @@ func At(path string) *Lock {
 // Load reads a lock. The error for one that is not there wraps fs.ErrNotExist.
 func Load(path string) (*Lock, error) {
 	l := At(path)
-	name := shown(l.Path)
+	name := project.Shown(l.Path)
 	text, err := doc.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w\n  hint: write it with mcpbench lock", err)
@@ -182,7 +183,7 @@ func (l *Lock) Save() (changed bool, err error) {
 		return false, nil
 	}
 	// A lock that passes the limits on files would be of no use to anyone.
-	if err := At(l.Path).parse(shown(l.Path), text); err != nil {
+	if err := At(l.Path).parse(project.Shown(l.Path), text); err != nil {
 		return false, fmt.Errorf("the lock was not written, as it could not be read again: %w", err)
 	}
 	path, _ := filepath.EvalSymlinks(l.Path) // a file that is not there has no other name
@@ -190,4 +191,15 @@ func (l *Lock) Save() (changed bool, err error) {
 		return false, fmt.Errorf("write the lock: %w", err)
 	}
 	return true, nil
+}
+
+// Find reads the lock of the project that dir is in. Where there is none it
+// returns an empty one, and false.
+func Find(dir string) (l *Lock, exists bool, err error) {
+	path := filepath.Join(project.RootOr(dir), project.LockName)
+	l, err = Load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return At(path), false, nil
+	}
+	return l, true, err
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -21,8 +23,8 @@ import (
 type ListOptions struct {
 	// Only, if set, chooses among them. The others keep the tools that they have.
 	Only func(setup *Setup, server string) bool
-	// Trusted says that the user has named the files, so no server needs a pin.
-	Trusted bool
+	// Trusted reports whether the user has named a file, so that its servers need no pin.
+	Trusted func(path string) bool
 	// Trust, if set, may pin the servers of a configuration that wait for it.
 	Trust func(*config.Config) error
 }
@@ -44,6 +46,44 @@ func (l *Lock) List(ctx context.Context, opts ListOptions) error {
 		s.decide(l)
 	}
 	return ctx.Err()
+}
+
+// Unlisted says of each server that List could not list why that is.
+func (l *Lock) Unlisted() (all []*diag.Diagnostic) {
+	for _, s := range l.Setups {
+		for _, server := range s.Servers {
+			pos := server.pos
+			pos.Source = ""
+			d := pos.Errorf("%s could not be listed: %s", server.Name, server.Unlisted)
+			if server.Unlisted != "" && !slices.ContainsFunc(all, func(other *diag.Diagnostic) bool { return *other == *d }) {
+				all = append(all, d)
+			}
+		}
+	}
+	return all
+}
+
+// Update returns the lock of the project as it is now, with its servers listed,
+// and how that differs from l. A server that is not listed keeps its tools only
+// if it is reached as before.
+func (l *Lock) Update(ctx context.Context, opts ListOptions, named ...config.Options) (*Lock, []Change, error) {
+	next := l.Survey(named...)
+	if err := next.Err(); err != nil {
+		return nil, nil, err
+	}
+	for _, s := range next.Setups {
+		for _, server := range s.Servers {
+			if was := cmp.Or(l.setup(s), &Setup{}).Server(server.Name); was != nil && !sameReach(was.Reach, server.Reach) {
+				server.Catalog = nil
+			}
+		}
+	}
+	if err := next.List(ctx, opts); err != nil {
+		return nil, nil, err
+	}
+	changes := l.Compare(next)
+	next.Setups = slices.DeleteFunc(next.Setups, (*Setup).empty)
+	return next, changes, nil
 }
 
 func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
@@ -89,8 +129,8 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 // hold credentials and may forbid a server.
 func (l *Lock) loadToStart(s *Setup, opts ListOptions) (*config.Config, error) {
 	source := l.Options(s)
-	source.AsDiscovered = !opts.Trusted
-	if f := find(s.config.Files, func(f *config.File) bool { return f.Path == source.File }); f.Host == source.Host {
+	source.AsDiscovered = !opts.Trusted(source.File)
+	if !s.HostIsChosen() {
 		source.Host = "" // to name the host would bring in the user's own servers
 	}
 	for _, server := range s.Servers {

@@ -44,6 +44,8 @@ type Setup struct {
 	// Only a survey has these. A file that cannot be loaded has an error and nothing else.
 	config *config.Config
 	err    error
+	// fileHost names the host whose format the file has.
+	fileHost string
 }
 
 // A Server is how a server is reached, and what it offers.
@@ -132,15 +134,32 @@ func (l *Lock) SetupOf(cfg *config.Config) *Setup {
 	return nil
 }
 
-// Catalog returns the locked tools of a configured server, or nil. The caller may change it.
-func (l *Lock) Catalog(cfg *config.Config, server string) *trace.Catalog {
-	setup := l.SetupOf(cfg)
-	if setup == nil || setup.Server(server) == nil || setup.Server(server).Catalog == nil {
-		return nil
+// Catalog returns the locked tools of a configured server. It is Incomplete if
+// the lock has none, or has those of a server that was reached otherwise.
+func (l *Lock) Catalog(cfg *config.Config, server *config.Server) *trace.Catalog {
+	locked, name := cmp.Or(l.SetupOf(cfg), &Setup{}).Server(server.Name), filepath.Base(l.Path)
+	switch {
+	case locked == nil || locked.Catalog == nil:
+		return &trace.Catalog{Server: server.Name, Incomplete: name + " has no tools for this server"}
+	case !sameReach(locked.Reach, server.Written()):
+		return &trace.Catalog{Server: server.Name, Incomplete: "it is reached differently than " + name + " says"}
 	}
-	c := *setup.Server(server).Catalog
-	c.Server, c.Tools = server, slices.Clone(c.Tools)
+	c := *locked.Catalog
+	c.Server = server.Name
 	return &c
+}
+
+// StandIn gives each live server of a configuration a stand-in that is made from the lock.
+func (l *Lock) StandIn(cfg *config.Config) {
+	for _, server := range cfg.Servers {
+		if server.Live() && server.Scope != config.Scenario {
+			server.Locked, server.Trusted = l.Catalog(cfg, server), true
+		}
+	}
+}
+
+func sameReach(a, b []config.Value) bool {
+	return slices.EqualFunc(a, b, func(a, b config.Value) bool { return a.Key == b.Key && a.Text == b.Text })
 }
 
 func hostNamed(pos diag.Pos, name string) (*host.Host, error) {
@@ -156,3 +175,17 @@ func find[T any](list []*T, match func(*T) bool) *T {
 	}
 	return nil
 }
+
+// Policy returns a surveyed setup's rules under a profile.
+func (s *Setup) Policy(profile string) *policy.Policy { return s.profile(profile).policy }
+
+// FirstFile returns the file that is read where none is named, or nothing.
+func (l *Lock) FirstFile() string {
+	if found := hosts.All.InProject(l.Root()); len(found) > 0 {
+		return found[0].File
+	}
+	return ""
+}
+
+// HostIsChosen reports whether a surveyed setup's host is another than its file's own.
+func (s *Setup) HostIsChosen() bool { return s.fileHost != s.Host.Name }

@@ -69,6 +69,7 @@ func (l *Lock) survey(opts config.Options) *Setup {
 		opts.Host = s.config.Host.Name // as it will be loaded from the lock
 		return l.survey(opts)
 	}
+	s.fileHost = find(s.config.Files, func(f *config.File) bool { return f.Path == opts.File }).Host
 	for _, server := range s.config.Servers {
 		s.Servers = append(s.Servers, &Server{
 			Name: server.Name, Reach: server.Written(), Off: !server.Enabled, Required: server.Required,
@@ -97,15 +98,8 @@ func (l *Lock) relative(path string) string {
 }
 
 // top returns the first line of a file that the lock names.
-func (l *Lock) top(file string) diag.Pos { return diag.Pos{File: shown(l.absolute(file)), Line: 1} }
-
-// shown returns a path as messages give it.
-func shown(path string) string {
-	cwd, _ := os.Getwd() // without one, the path stays whole
-	if rel, ok := project.Within(cwd, path); ok {
-		return rel
-	}
-	return path
+func (l *Lock) top(file string) diag.Pos {
+	return diag.Pos{File: project.Shown(l.absolute(file)), Line: 1}
 }
 
 // agentPrefix sets an agent's rules apart from a profile of the same name.

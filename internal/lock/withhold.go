@@ -10,18 +10,23 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// Withholder returns a harness's Withhold. It holds back the tools and the
+// Withholder returns a harness's Withhold, which is nil if the project has no lock. It holds back the tools and the
 // instructions of the project's servers that are not as the lock has them, and
 // tells warn of each once. The user's and the organisation's servers are no
 // part of a lock.
-func (l *Lock) Withholder(cfg *config.Config, warn func(error)) (func(*trace.Catalog) map[string]trace.Decision, error) {
+func Withholder(cfg *config.Config, warn func(error)) (func(*trace.Catalog) map[string]trace.Decision, error) {
+	l, exists, err := Find(cfg.Dir)
+	if !exists || err != nil {
+		return nil, err
+	}
 	redactor, err := redact.New(cfg.Redact, slices.Concat(os.Environ(), target.Known(cfg)))
-	at := diag.Pos{File: shown(l.Path)}
+	at := diag.Pos{File: project.Shown(l.Path)}
 	var told sync.Map
 	tell := func(what, why string) string {
 		const accept = "to accept it, run mcpbench lock and start mcpbench serve again"
@@ -35,7 +40,10 @@ func (l *Lock) Withholder(cfg *config.Config, warn func(error)) (func(*trace.Cat
 		if declared.Scope != config.Project {
 			return nil
 		}
-		locked := &Server{Catalog: cmp.Or(l.Catalog(cfg, listed.Server), &trace.Catalog{})}
+		locked := &Server{Catalog: &trace.Catalog{}}
+		if s := cmp.Or(l.SetupOf(cfg), &Setup{}).Server(listed.Server); s != nil && s.Catalog != nil {
+			locked = s
+		}
 		now, withheld := l.portable(listed, declared, redactor), map[string]trace.Decision{}
 		if now.Instructions != locked.Catalog.Instructions && now.Instructions != "" {
 			listed.Instructions = ""

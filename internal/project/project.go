@@ -93,3 +93,12 @@ func Within(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
+
+// Shown returns an absolute path as messages give it: from the working folder, if it lies there.
+func Shown(path string) string {
+	cwd, _ := os.Getwd() // without one, the path stays whole
+	if rel, ok := Within(cwd, path); ok {
+		return rel
+	}
+	return path
+}

@@ -19,10 +19,13 @@ import (
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
-// A File is one that was written or, since it was already there, kept.
+// A File is one that was written, kept or removed.
 type File struct {
-	Path string `json:"path"`
-	Kept bool   `json:"kept,omitempty"`
+	Path    string `json:"path"`
+	Kept    bool   `json:"kept,omitempty"`
+	Removed bool   `json:"removed,omitempty"`
+	// Note says more of what was done, after a comma.
+	Note string `json:"note,omitempty"`
 }
 
 // create writes a file unless it exists.
@@ -32,7 +35,7 @@ func create(path, text string) (File, error) {
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return File{Path: path, Kept: true}, nil
+		return File{Path: path, Kept: true, Note: "which was already there"}, nil
 	} else if err != nil {
 		return File{}, err
 	}

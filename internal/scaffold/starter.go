@@ -2,205 +2,126 @@ package scaffold
 
 import (
 	"cmp"
-	"embed"
-	"encoding/json"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/replay"
 )
 
-// suiteDir is where a starter suite goes.
+// suiteDir is where a starter suite goes, under the project's root.
 const suiteDir = "scenarios"
 
-//go:embed example
-var example embed.FS
-
-// Example writes a small working project into the working folder.
-func Example() (files []File, err error) {
-	err = fs.WalkDir(example, "example", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, _ := example.ReadFile(path) // the walk has just found it
-		file, err := create(filepath.FromSlash(strings.TrimPrefix(path, "example/")), string(text))
-		files = append(files, file)
-		return err
-	})
-	return files, err
+// A starter is the scenario for one setup under one profile.
+type starter struct {
+	setup   *lock.Setup
+	profile string
+	// offered holds the listed servers that offer a tool, with the others hidden.
+	offered []*trace.Catalog
+	// definitions is the limit on tokens, or zero if no tool is offered.
+	definitions int
+	// asked and unasked name the destructive tools on offer.
+	asked, unasked []string
+	// unaskedBy is the place of the first rule that lets one of them run.
+	unaskedBy diag.Pos
+	sweeps    bool
 }
 
-// A Starter is what a first suite is made from.
-type Starter struct {
-	Config *config.Config
-	Named  config.Options
-	Policy *policy.Policy
-	// Trace is the redacted session in which the servers listed their tools.
-	Trace *trace.Trace
-	// Catalogs are the whole lists. Any other enabled server is switched off.
-	Catalogs []*trace.Catalog
-
-	files []File
-}
-
-// Write writes the suite under the working folder, and overwrites nothing.
-func (s *Starter) Write() ([]File, error) {
-	replays, fakes := s.switchedOff(), s.switchedOff()
-	var calls []*doc.Node
-	plain := plainNames(s.Config.Names())
-	for _, c := range s.Catalogs {
-		if s.Config.Server(c.Server).Live() {
-			fixture := "fixtures/" + plain[c.Server] + ".jsonl"
-			if err := s.saveFixture(fixture, c.Server); err != nil {
-				return s.files, err
-			}
-			replays = replays.With(c.Server, mapping("replay", fixture))
-		}
-		// Even the project's own stand-in may have no answer to a call without arguments.
-		fake := "fakes/" + plain[c.Server] + ".sweep.yaml"
-		if err := s.write(fake, "A stand-in for one tool of "+plain[c.Server]+", for the sweep to call.", s.fake(c)); err != nil {
-			return s.files, err
-		}
-		fakes = fakes.With(c.Server, mapping("fake", fake))
-		if tool, ok := s.safestTool(c); ok {
-			calls = append(calls, mapping("call", trace.ToolName(c.Server, tool.Name)))
-		}
+// starters returns one for each profile of a setup that has a server.
+func starters(setup *lock.Setup) (all []*starter) {
+	if len(setup.Servers) == 0 {
+		return nil
 	}
-	for _, one := range []struct {
-		file, comment, name string
-		servers, rest       *doc.Node
-	}{
-		{"budget", "What the tools cost when this was written, plus a fifth. The fixtures hold the tool\n# lists: run --update refreshes them, and run --live checks the servers themselves.",
-			"the tools stay within their token budget", replays, s.budget()},
-		{"isolation", "Every fault on every server. The limit is the longest that this setup now lets a\n# server hold a call: lower it, and then the timeouts.",
-			"no fault on one server costs a call on another", fakes, s.isolation(calls)},
-		{"policy", "The bench tries each of these tools on a stand-in, with a person who always says yes.",
-			"no destructive tool runs unasked", replays, s.policy()},
-	} {
-		if one.rest == nil {
+	for _, profile := range setup.Config().Profiles() {
+		all = append(all, newStarter(setup, profile))
+	}
+	// A sweep is about timeouts and restarts, which a setup's profiles share.
+	widest := slices.MaxFunc(all, func(a, b *starter) int { return len(a.offered) - len(b.offered) })
+	widest.sweeps = len(widest.offered) > 1 && len(blockers(setup)) == 0 && !setup.Policy(widest.profile).Unattended
+	return all
+}
+
+func newStarter(setup *lock.Setup, profile string) *starter {
+	s, rules, total := &starter{setup: setup, profile: profile}, setup.Policy(profile), 0
+	for _, server := range setup.Servers {
+		if server.Catalog == nil || !rules.Needs(server.Name) {
 			continue
 		}
-		file, hostName := configKeys(suiteDir, s.Config, s.Named, s.Config.Servers)
-		scenario := mapping("name", one.name, "config", file, "host", hostName, "profile", s.Named.Profile, "servers", one.servers)
-		scenario.Members = append(scenario.Members, one.rest.Members...)
-		if err := s.write(one.file+".scenario.yaml", one.comment, scenario); err != nil {
-			return s.files, err
-		}
-	}
-	return s.files, nil
-}
-
-func (s *Starter) write(name, comment string, n *doc.Node) error {
-	file, err := create(filepath.Join(suiteDir, name), "# "+comment+"\n"+n.YAML())
-	if err == nil {
-		s.files = append(s.files, file)
-	}
-	return err
-}
-
-func (s *Starter) saveFixture(name, server string) error {
-	file := File{Path: filepath.Join(suiteDir, name)}
-	file.Kept = exists(file.Path)
-	if !file.Kept {
-		fixture, err := replay.FromTraces([]*trace.Trace{s.Trace}, server)
-		if err == nil {
-			_, err = fixture.Save(file.Path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	s.files = append(s.files, file)
-	return nil
-}
-
-func (s *Starter) switchedOff() (servers *doc.Node) {
-	for _, server := range s.Config.Servers {
-		listed := slices.ContainsFunc(s.Catalogs, func(c *trace.Catalog) bool { return c.Server == server.Name })
-		if server.Enabled && !listed {
-			servers = servers.With(server.Name, mapping("enabled", false))
-		}
-	}
-	return servers
-}
-
-func (s *Starter) budget() *doc.Node {
-	total := 0
-	for _, c := range s.Catalogs {
-		total += tokens.O200k.Catalog(s.Config.Host.Model, c).Total
-	}
-	if total == 0 {
-		return nil
-	}
-	return mapping("expect", mapping("budget", mapping("definitions", withHeadroom(total))))
-}
-
-// safestTool returns the exposed tool that is safest to name in a step, in case
-// the scenario is ever run live.
-func (s *Starter) safestTool(c *trace.Catalog) (tool trace.Tool, ok bool) {
-	risk := func(t trace.Tool) int {
-		if t.ReadOnly() {
-			return len(t.Get("inputSchema.required").Array())
-		}
-		return 1 << 20
-	}
-	callable := slices.DeleteFunc(slices.Clone(c.Tools), func(t trace.Tool) bool {
-		return t.Hidden || s.Policy.Unattended && s.Policy.Decide(c.Server, t).Action == policy.Ask
-	})
-	if len(callable) == 0 {
-		return tool, false
-	}
-	return slices.MinFunc(callable, func(a, b trace.Tool) int { return risk(a) - risk(b) }), true
-}
-
-func (s *Starter) fake(c *trace.Catalog) *doc.Node {
-	tool, ok := s.safestTool(c)
-	if !ok {
-		return mapping("name", c.Server)
-	}
-	return mapping("tools", []*doc.Node{mapping(
-		"name", tool.Name, "annotations", json.RawMessage(tool.Get("annotations").Raw), "replies", []*doc.Node{mapping("text", "ok")},
-	)})
-}
-
-func (s *Starter) isolation(calls []*doc.Node) *doc.Node {
-	if len(calls) == 0 {
-		return nil
-	}
-	var longest time.Duration
-	for _, c := range s.Catalogs {
-		server, h := s.Config.Server(c.Server), s.Config.Host
-		call := min(server.CallTimeout, cmp.Or(h.IdleTimeout, server.CallTimeout))
-		longest = max(longest, call, server.StartTimeout*time.Duration(h.StartAttempts))
-	}
-	// Each server is called again after every other has had its turn to fail.
-	return mapping("sweep", true, "steps", slices.Concat(calls, calls), "expect", mapping("isolation", mapping("fails_within", longest)))
-}
-
-func (s *Starter) policy() *doc.Node {
-	var hidden, asked []string
-	tools := 0
-	for _, c := range s.Catalogs {
-		for _, tool := range c.Tools {
-			tools++
-			switch name := policy.Literal(trace.ToolName(c.Server, tool.Name)); {
-			case tool.Hidden:
-				hidden = append(hidden, name)
-			case s.Policy.Decide(c.Server, tool).Action == policy.Ask && !tool.ReadOnly():
-				asked = append(asked, name)
+		c := &trace.Catalog{Server: server.Name, Instructions: server.Catalog.Instructions}
+		for _, tool := range server.Catalog.Tools {
+			d := rules.Decide(server.Name, tool)
+			tool.Hidden = d.Action == policy.Deny
+			c.Tools = append(c.Tools, tool)
+			switch name := trace.ToolName(server.Name, tool.Name); {
+			case !tool.Destructive() || tool.Hidden:
+			case d.Action == policy.Ask:
+				s.asked = append(s.asked, name)
+			default:
+				s.unasked, s.unaskedBy = append(s.unasked, name), cmp.Or(s.unaskedBy, d.Pos, setup.Config().Server(server.Name).Pos)
 			}
 		}
+		if slices.ContainsFunc(c.Tools, func(t trace.Tool) bool { return !t.Hidden }) {
+			s.offered = append(s.offered, c)
+		}
+		total += tokens.O200k.Catalog(setup.Host.Model, c).Total
 	}
-	if tools == 0 {
-		return nil
+	if len(s.offered) > 0 {
+		s.definitions = withHeadroom(total)
 	}
-	return mapping("expect", mapping("policy", mapping("no_unasked_destruction", true, "never_reached", hidden, "asked_first", asked)))
+	return s
+}
+
+// blockers returns the servers whose start holds up, or fails, all the others.
+func blockers(setup *lock.Setup) (names []string) {
+	for _, server := range setup.Servers {
+		if !server.Off && (server.Required || setup.Host.SerialStart) {
+			names = append(names, server.Name)
+		}
+	}
+	return names
+}
+
+// name is that of the scenario's file, without its ending.
+func (s *starter) name() string {
+	if s.profile == config.Default {
+		return s.setup.Host.Name
+	}
+	return s.setup.Host.Name + "-" + PlainName(s.profile)
+}
+
+// scenario leaves out each check that could not fail, and each that already does.
+func (s *starter) scenario(l *lock.Lock) *doc.Node {
+	dir := filepath.Join(l.Root(), suiteDir)
+	name, profile, hostName := s.setup.Title(), "", ""
+	if s.profile != config.Default {
+		name, profile = name+", profile "+s.profile, s.profile
+	}
+	if s.setup.HostIsChosen() {
+		hostName = s.setup.Host.Name
+	}
+	var unlisted, expect *doc.Node
+	for _, server := range s.setup.Servers {
+		if server.Catalog == nil && (!server.Off || s.setup.Config().Server(server.Name).Skipped) {
+			unlisted = unlisted.With(server.Name, mapping("enabled", false))
+		}
+	}
+	if s.definitions > 0 {
+		expect = expect.With("budget", mapping("definitions", s.definitions))
+	}
+	if len(s.asked) > 0 && len(s.unasked) == 0 {
+		expect = expect.With("policy", mapping("no_unasked_destruction", true))
+	}
+	n := mapping(
+		"name", name, "config", project.Relative(dir, l.PathOf(s.setup)), "host", hostName, "profile", profile,
+		"lock", project.Relative(dir, l.Path), "servers", unlisted)
+	if s.sweeps {
+		n = n.With("sweep", doc.Boolean(true))
+	}
+	return n.With("expect", expect)
 }

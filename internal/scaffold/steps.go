@@ -46,7 +46,7 @@ func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 		case i < e.Context:
 			step = step.With("expect", mapping("outcome", string(c.Outcome)))
 		case c.Outcome == trace.Timeout: // an answer that is as late as ever is no fix
-			step = step.With("expect", mapping("outcome", string(trace.OK), "within", c.Patience()))
+			step = step.With("expect", mapping("outcome", string(trace.OK), "within", c.CallerTimeout()))
 		default:
 			step = step.With("expect", mapping("outcome", string(trace.OK)))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -18,17 +19,19 @@ type Wrapping struct {
 	Lines  []string
 }
 
-// Wrappings returns one for each live server of cfg, which may be nil, in the
-// syntax of the file that declares it. None repeats an argument or a URL,
-// which could hold a secret.
-func Wrappings(cfg *config.Config) (all []Wrapping) {
-	if cfg == nil {
-		return nil
-	}
+// Wrappings returns one for each entry of a live server, in the syntax of the
+// file that holds it. None repeats an argument or a URL, which could hold a secret.
+func Wrappings(l *lock.Lock) (all []Wrapping) {
 	const firstPort = 7801
-	for i, s := range cfg.Servers {
+	var servers []*config.Server
+	for _, setup := range l.Setups {
+		servers = append(servers, setup.Config().Servers...)
+	}
+	for i, s := range servers {
 		launch, err := s.Launch()
-		if err != nil || !s.Enabled || !s.Live() || launch.Image != "" || slices.Contains(launch.Argv, "record") {
+		told := func(w Wrapping) bool { return w.Server == s.Name && w.Pos == s.Pos }
+		recorded := slices.Contains(launch.Argv, "record") || s.Gateway() != nil
+		if err != nil || !s.Enabled || !s.Live() || launch.Image != "" || recorded || slices.ContainsFunc(all, told) {
 			continue
 		}
 		entry := map[string]string{".json": `"%s": %s`, ".toml": "%s = %s"}[filepath.Ext(s.Pos.File)]

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/mcpbench/mcpbench/fakes"
@@ -65,6 +66,10 @@ func (l *Loader) OpenWith(s *config.Server, c clock.Clock, opts replay.Options) 
 			return Backend{}, err
 		}
 		return Fake(s, spec, c), nil
+	case s.Locked != nil && s.Locked.Incomplete != "":
+		return Backend{Conn: describe(s, trace.Fake), Dial: refuse(errors.New(s.Locked.Incomplete))}, nil
+	case s.Locked != nil:
+		return Fake(s, fakes.StandIn(s.Locked), c), nil
 	}
 	return openConfigured(s)
 }
@@ -94,10 +99,14 @@ func openConfigured(s *config.Server) (Backend, error) {
 	}
 	if err != nil {
 		// To a host, a missing variable is one server that fails to start.
-		b.Dial = func(context.Context, wire.Sink) (wire.Sink, error) { return nil, err }
+		b.Dial = refuse(err)
 		b.Relay = b.Dial
 	}
 	return b, nil
+}
+
+func refuse(err error) wire.Dialer {
+	return func(context.Context, wire.Sink) (wire.Sink, error) { return nil, err }
 }
 
 // Known returns, as NAME=value, what the live servers are started with. A

@@ -79,9 +79,6 @@ func (c *Call) CallerTimeout() time.Duration {
 	return max(c.Latency().Round(time.Millisecond), time.Second)
 }
 
-// Patience is CallerTimeout.
-func (c *Call) Patience() time.Duration { return c.CallerTimeout() } // FORWARDER
-
 // Arguments returns the JSON of the call's arguments, or "".
 func (c *Call) Arguments() string { return gjson.Get(c.Params, "arguments").Raw }
 

@@ -11,41 +11,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// Kind names a way to break the protocol.
-type Kind string
-
 // The kinds of finding.
 const (
-	StrayOutput     Kind = "stray_output"
-	CutMessage      Kind = "cut_message"
-	ByteOrderMark   Kind = "byte_order_mark"
-	AmbiguousKeys   Kind = "ambiguous_keys"
-	ReusedID        Kind = "reused_id"
-	RetypedID       Kind = "retyped_id"
-	Unanswered      Kind = "unanswered"
-	UnfetchedPage   Kind = "unfetched_page"
-	EndlessPages    Kind = "endless_pages"
-	NotRelisted     Kind = "not_relisted"
-	NotAdvertised   Kind = "not_advertised"
-	ShuffledTools   Kind = "shuffled_tools"
-	OutputSchema    Kind = "output_schema"
-	UncheckedSchema Kind = "unchecked_schema"
-	LeftoverChild   Kind = "leftover_children"
-	IgnoredClose    Kind = "ignored_close"
+	StrayOutput     = "stray_output"
+	CutMessage      = "cut_message"
+	ByteOrderMark   = "byte_order_mark"
+	AmbiguousKeys   = "ambiguous_keys"
+	ReusedID        = "reused_id"
+	RetypedID       = "retyped_id"
+	Unanswered      = "unanswered"
+	UnfetchedPage   = "unfetched_page"
+	EndlessPages    = "endless_pages"
+	NotRelisted     = "not_relisted"
+	NotAdvertised   = "not_advertised"
+	ShuffledTools   = "shuffled_tools"
+	OutputSchema    = "output_schema"
+	UncheckedSchema = "unchecked_schema"
+	LeftoverChild   = "leftover_children"
+	IgnoredClose    = "ignored_close"
 )
 
-// A Finding is a breach of the protocol, or several alike.
-type Finding struct {
-	Kind Kind
+// A Breach is a finding about a session: one way in which the protocol was broken, once or more.
+type Breach struct {
+	// Finding has one of the kinds, the tool or method concerned if there is one, and a message.
+	diag.Finding
 	// By is the side at fault.
 	By     trace.Peer
 	Server string
-	// Subject is the tool or method concerned, if there is one.
-	Subject string
 	// Count is how often it happened. The fields below describe the first time.
 	Count int
 	Conn  int
@@ -53,13 +50,12 @@ type Finding struct {
 	// RequestID is set if the finding is about one request of the client, and
 	// At is then the time of that request.
 	RequestID string
-	Message   string
 	// Fault names the injected fault that caused it.
 	Fault string
 }
 
 // Check returns the findings of a trace, as its client saw it, in order of time.
-func Check(t *trace.Trace) []*Finding {
+func Check(t *trace.Trace) []*Breach {
 	a := New(t.Session)
 	for i := range t.Events {
 		a.Add(&t.Events[i])
@@ -70,18 +66,18 @@ func Check(t *trace.Trace) []*Finding {
 // An Auditor is Check for a session that is read piece by piece.
 type Auditor struct {
 	// Keep, if set, chooses the findings that count.
-	Keep func(*Finding) bool
+	Keep func(*Breach) bool
 
 	session  trace.Session
 	deriver  *trace.Deriver
 	conns    map[int]*conn
 	orders   map[string][]string // the last whole tool list of each server
-	findings map[findingKey]*Finding
-	found    []*Finding
+	findings map[findingKey]*Breach
+	found    []*Breach
 }
 
 type findingKey struct {
-	kind            Kind
+	kind            string
 	by              trace.Peer
 	server, subject string
 }
@@ -105,7 +101,7 @@ type serverRequest struct {
 
 // New returns an auditor for the events of a session.
 func New(s trace.Session) *Auditor {
-	a := &Auditor{session: s, conns: map[int]*conn{}, orders: map[string][]string{}, findings: map[findingKey]*Finding{}}
+	a := &Auditor{session: s, conns: map[int]*conn{}, orders: map[string][]string{}, findings: map[findingKey]*Breach{}}
 	a.deriver = trace.NewDeriver(trace.Hooks{
 		Started: a.started, Ended: a.ended, Parsed: a.parsed, Paged: a.checkPage,
 		Listed: func(l *trace.List) { a.conns[l.Conn].lists = append(a.conns[l.Conn].lists, l) },
@@ -144,7 +140,7 @@ func (a *Auditor) Add(e *trace.Event) {
 
 // Finish returns the findings. Where the session is incomplete, nobody is
 // blamed for what had yet to happen.
-func (a *Auditor) Finish() []*Finding {
+func (a *Auditor) Finish() []*Breach {
 	whole := a.session.Incomplete == ""
 	if whole {
 		a.deriver.Flush(a.session.Duration)
@@ -152,7 +148,7 @@ func (a *Auditor) Finish() []*Finding {
 	for _, number := range slices.Sorted(maps.Keys(a.conns)) {
 		a.closed(a.conns[number], whole)
 	}
-	slices.SortStableFunc(a.found, func(x, y *Finding) int { return cmp.Compare(x.At, y.At) })
+	slices.SortStableFunc(a.found, func(x, y *Breach) int { return cmp.Compare(x.At, y.At) })
 	return a.found
 }
 
@@ -166,12 +162,12 @@ func (a *Auditor) closed(c *conn, whole bool) {
 	}
 	for _, pending := range c.asked.All() {
 		r := pending.Value
-		a.report(c, Finding{Kind: Unanswered, By: trace.Client, Subject: r.method, At: r.at},
+		a.report(c, Breach{Finding: diag.Finding{Kind: Unanswered, Subject: r.method}, By: trace.Client, At: r.at},
 			"the client never answered the server's %s request (id %s)", r.method, pending.ID)
 	}
 }
 
-func (a *Auditor) report(c *conn, f Finding, format string, args ...any) {
+func (a *Auditor) report(c *conn, f Breach, format string, args ...any) {
 	f.Conn, f.Server, f.Count = c.number, cmp.Or(c.name, a.session.Name), 1
 	if a.Keep != nil && !a.Keep(&f) {
 		return
@@ -188,8 +184,8 @@ func (a *Auditor) report(c *conn, f Finding, format string, args ...any) {
 }
 
 // about starts a finding about a call.
-func about(call *trace.Call, kind Kind, by trace.Peer) Finding {
-	f := Finding{Kind: kind, By: by, Subject: call.Method, At: call.Start, RequestID: call.RequestID, Fault: call.Fault}
+func about(call *trace.Call, kind string, by trace.Peer) Breach {
+	f := Breach{Finding: diag.Finding{Kind: kind, Subject: call.Method}, By: by, At: call.Start, RequestID: call.RequestID, Fault: call.Fault}
 	if call.Method == trace.CallTool {
 		f.Subject = call.Target
 	}

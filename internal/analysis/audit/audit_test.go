@@ -53,7 +53,7 @@ const (
 	a, b    = `{"name":"a"}`, `{"name":"b"}`
 )
 
-func brief(findings []*Finding) (lines []string) {
+func brief(findings []*Breach) (lines []string) {
 	for _, f := range findings {
 		lines = append(lines, fmt.Sprintf("%s %s %d", f.By, f.Kind, f.Count))
 	}
@@ -124,7 +124,7 @@ func TestAnErrorPageOverHTTPIsNotStrayOutput(t *testing.T) {
 	assert.Empty(t, Check(session))
 }
 
-func output(schema, result string) []*Finding {
+func output(schema, result string) []*Breach {
 	return Check(transcript(list(1, `{}`, `{"tools":[{"name":"a","outputSchema":`+schema+`}]}`), exchange(2, "tools/call", a, result)))
 }
 
@@ -160,5 +160,5 @@ func TestAReferenceIsNeverFetched(t *testing.T) {
 		}
 	}
 	local := output(`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/n","definitions":{"n":{"type":"number"}}}`, `{"structuredContent":{}}`)
-	assert.True(t, slices.ContainsFunc(local, func(f *Finding) bool { return f.Kind == OutputSchema }))
+	assert.True(t, slices.ContainsFunc(local, func(f *Breach) bool { return f.Kind == OutputSchema }))
 }

@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // reportFrame blames the sender of a frame for what it did.
-func (a *Auditor) reportFrame(c *conn, e *trace.Event, kind Kind, format string, args ...any) {
-	a.report(c, Finding{Kind: kind, By: e.From, At: e.At, Fault: e.Frame.Fault}, "the "+e.From.String()+" "+format, args...)
+func (a *Auditor) reportFrame(c *conn, e *trace.Event, kind string, format string, args ...any) {
+	a.report(c, Breach{Finding: diag.Finding{Kind: kind}, By: e.From, At: e.At, Fault: e.Frame.Fault}, "the "+e.From.String()+" "+format, args...)
 }
 
 func (a *Auditor) parsed(e *trace.Event, m *wire.Message) {
@@ -106,9 +107,9 @@ func (a *Auditor) ended(call *trace.Call) {
 func (a *Auditor) exited(c *conn, e *trace.Event) {
 	exit := e.Frame.Ending()
 	if exit.Leftover {
-		a.report(c, Finding{Kind: LeftoverChild, By: trace.Server, At: e.At}, "the server left child processes behind, which were killed")
+		a.report(c, Breach{Finding: diag.Finding{Kind: LeftoverChild}, By: trace.Server, At: e.At}, "the server left child processes behind, which were killed")
 	}
 	if exit.Forced {
-		a.report(c, Finding{Kind: IgnoredClose, By: trace.Server, At: e.At}, "the server had to be stopped after its input closed (%s)", exit)
+		a.report(c, Breach{Finding: diag.Finding{Kind: IgnoredClose}, By: trace.Server, At: e.At}, "the server had to be stopped after its input closed (%s)", exit)
 	}
 }

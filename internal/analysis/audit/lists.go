@@ -3,6 +3,7 @@ package audit
 import (
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -41,11 +42,11 @@ func (a *Auditor) checkOrder(c *conn, call *trace.Call, catalog *trace.Catalog) 
 func (a *Auditor) checkList(c *conn, l *trace.List, whole bool) {
 	noun := l.Noun()
 	if l.Unadvertised() && !a.session.Summary {
-		a.report(c, Finding{Kind: NotAdvertised, By: trace.Server, Subject: l.Method, At: l.Changed.At, Fault: l.Changed.Fault},
+		a.report(c, Breach{Finding: diag.Finding{Kind: NotAdvertised, Subject: l.Method}, By: trace.Server, At: l.Changed.At, Fault: l.Changed.Fault},
 			"the server sent %s/list_changed but had not advertised %s.listChanged, so some hosts ignore it", noun, noun)
 	}
 	if l.Missed != nil && whole {
-		a.report(c, Finding{Kind: NotRelisted, By: trace.Client, Subject: l.Method, At: l.Missed.At, Fault: l.Missed.Fault},
+		a.report(c, Breach{Finding: diag.Finding{Kind: NotRelisted, Subject: l.Method}, By: trace.Client, At: l.Missed.At, Fault: l.Missed.Fault},
 			"the client never listed the %s again after list_changed", noun)
 	}
 	if l.Unfetched != nil && whole {

@@ -7,9 +7,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 )
 
-// Finding is diag's. FORWARDER
-type Finding = diag.Finding
-
 // The kinds of finding: what a host or a model API would refuse or alter. One
 // is an error where the setup's own host is sure to lose a tool, and is Fatal
 // where the loss makes a count lower.

@@ -44,7 +44,7 @@ func (l *Lister) Add(s *config.Server) (*Listing, error) {
 	// What a server inherits varies with the host, and does not make it another server.
 	launch, unlaunchable := s.Launch()
 	launch.Env, launch.Known = nil, nil
-	identity, err := json.Marshal([]any{s.Name, s.Replay, s.Fake, s.Transport, launch, unlaunchable != nil})
+	identity, err := json.Marshal([]any{s.Name, s.Replay, s.Fake, s.Locked, s.Transport, launch, unlaunchable != nil})
 	if listing := l.known[string(identity)]; listing != nil || err != nil {
 		return listing, err
 	}

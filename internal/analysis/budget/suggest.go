@@ -29,9 +29,6 @@ type Suggestion struct {
 	Text   string `json:"text"`
 }
 
-// Syntaxes is hosts.WithSyntax. FORWARDER
-func Syntaxes() []string { return hosts.WithSyntax() }
-
 // Suggest fills in the report's Suggestion, in the syntax of the named host or,
 // if that is empty, of the heaviest profile's. A host whose files cannot choose
 // among tools gets that of mcpbench.yaml.

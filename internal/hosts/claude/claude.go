@@ -22,7 +22,8 @@ var Format = &config.Format{
 	Host: &host.Host{
 		Name: "claude", Title: "Claude Code", Checked: "2.1.358",
 		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: 30 * time.Minute,
-		StartAttempts: 1, Restart: host.OnCall, RenewsSession: true, ReadsMalformed: true,
+		TimeoutSetting: `"timeout": 60000`,
+		StartAttempts:  1, Restart: host.OnCall, RenewsSession: true, ReadsMalformed: true,
 		Model: host.Model{
 			API: host.Anthropic, Rewrite: &host.Rewrite{Name: toolName, MaxName: 128},
 			MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",

@@ -23,7 +23,8 @@ var Format = &config.Format{
 	Host: &host.Host{
 		Name: "codex", Title: "Codex", Checked: "0.177.4",
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
-		StartAttempts: 2, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
+		TimeoutSetting: "tool_timeout_sec = 60",
+		StartAttempts:  2, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
 		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, host.BasicEnv...),
 		Model: host.Model{
 			API: host.OpenAI, Defers: true, Passes: host.StructuredFirst, ResultTokens: 10_000,

@@ -31,13 +31,8 @@ type Request struct {
 	Answer func(method, params string) string
 }
 
-// Cancelled is a cause for a context's end, which the server is given as the reason.
-type Cancelled string
-
-func (c Cancelled) Error() string { return string(c) }
-
 func cancelReason(cause error) string {
-	reason, _ := errors.AsType[Cancelled](cause)
+	reason, _ := errors.AsType[wire.Cancellation](cause)
 	return cmp.Or(string(reason), "the caller cancelled the call")
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -198,7 +197,7 @@ func (r *Request) cancel(reason string) {
 	stopWork, questions := r.stopWork, r.questions
 	r.session.mu.Unlock()
 	if stopWork != nil {
-		stopWork(client.Cancelled(reason)) // FORWARDER
+		stopWork(wire.Cancellation(reason))
 	}
 	for _, q := range questions {
 		q.Withdraw()

@@ -35,15 +35,6 @@ func Quote(s string) string {
 	return View(quoted)
 }
 
-// Member returns a further member of an object, with its comma, or nothing if
-// the JSON value is empty. The key needs no escapes.
-func Member(key, value string) string {
-	if value == "" {
-		return ""
-	}
-	return `,"` + key + `":` + value
-}
-
 // Object builds a JSON object from keys and JSON values in turn, leaving out
 // the empty values.
 func Object(pairs ...string) string { return View(objectBytes(pairs...)) }

@@ -59,3 +59,8 @@ func ToolsChanged(subscription string) []byte {
 	}
 	return NewRequest("", "notifications/tools/list_changed", params)
 }
+
+// A Cancellation is a cause for a context's end, which a server is given as the reason.
+type Cancellation string
+
+func (c Cancellation) Error() string { return string(c) }

@@ -41,7 +41,6 @@ type Driver struct {
 
 	// program is Host's, and is empty for a command template.
 	program host.Program
-	dialect *dialect // FORWARDER
 	argv    []string
 	// bridge is the command that a host is given as a stdio server.
 	bridge  []string
@@ -76,7 +75,6 @@ func New(command string, bridge []string) (*Driver, error) {
 	if err := d.findProgram(); err != nil {
 		return nil, err
 	}
-	d.dialect = dialectOf(&d.program) // FORWARDER
 	d.version = sync.OnceValue(d.askVersion)
 	return d, nil
 }

@@ -26,6 +26,7 @@ type Scenario struct {
 	Name        string         `key:"name" help:"What the scenario shows. The default is the file's name."`
 	Description string         `key:"description" help:"Notes for the reader."`
 	Config      doc.At[string] `key:"config" help:"The configuration under test, in any supported format."`
+	Lock        doc.At[string] `key:"lock" help:"The project's lock. The project must be as it says, and its tool lists stand in for the servers."`
 	Host        doc.At[string] `key:"host" help:"The host whose files and rules apply."`
 	Profile     doc.At[string] `key:"profile" help:"The profile to start with."`
 	Agent       doc.At[string] `key:"agent" help:"The agent whose rules narrow the profile."`
@@ -97,7 +98,7 @@ func Load(path string) (*Scenario, error) {
 
 func (s *Scenario) check() error {
 	errs := []error{s.Repeat.Check(), checkSteps(s.Steps)}
-	if len(Calls(s.Steps)) == 0 && s.Expect.Empty() {
+	if len(Calls(s.Steps)) == 0 && s.Expect.Empty() && !s.Lock.Set() {
 		errs = append(errs, s.Pos.Errorf("the scenario checks nothing").Hintf("add steps that make calls, or limits under expect"))
 	}
 	for _, name := range append(s.Matrix.Host, s.Host) {

@@ -13,7 +13,7 @@ import (
 
 // Findings returns the breaches of protocol in a session's opening and in its
 // events from the one numbered from. With zero, that is all of them.
-func Findings(store *recorder.Store, session *recorder.Session, from int) ([]*audit.Finding, error) {
+func Findings(store *recorder.Store, session *recorder.Session, from int) ([]*audit.Breach, error) {
 	a := audit.New(session.Session)
 	if err := feed(store, a, session, from, session.Events, func(*trace.Event) {}); err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ type Details struct {
 	Connection *recorder.Connection
 	// Stderr is what the server logged from just before the call to just after it.
 	Stderr   string
-	Findings []*audit.Finding
+	Findings []*audit.Breach
 }
 
 // Call gathers what explains a call. It reads only the events near it.
@@ -87,7 +87,7 @@ func Call(store *recorder.Store, c *recorder.Call) (*Details, error) {
 		part.Incomplete = "only a part is read"
 	}
 	a := audit.New(part)
-	a.Keep = func(f *audit.Finding) bool {
+	a.Keep = func(f *audit.Breach) bool {
 		return f.Conn == c.Conn && c.Start <= f.At && f.At <= c.End && (f.RequestID == "" || f.RequestID == c.RequestID)
 	}
 	var stderr []byte

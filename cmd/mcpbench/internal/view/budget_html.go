@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/htmlpage"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -37,7 +38,7 @@ func BudgetHTML(w io.Writer, r *budget.Report) error {
 		htmlpage.NewTable("What failed", []string{"Profile", "Failure", "Hint"}, r.Failures, func(f budget.Failure) []string {
 			return []string{f.Profile, f.String(), f.Hint}
 		}),
-		htmlpage.NewTable("Findings", []string{"Severity", "For", "Finding"}, r.Findings, func(f budget.Finding) []string {
+		htmlpage.NewTable("Findings", []string{"Severity", "For", "Finding"}, r.Findings, func(f diag.Finding) []string {
 			return []string{f.Severity, f.Target, f.String()}
 		}))
 	headings := []string{"Tool"}

@@ -146,7 +146,7 @@ func decisionText(d *trace.Decision) string {
 	return text
 }
 
-func (t screen) protocolFindings(findings []*audit.Finding) {
+func (t screen) protocolFindings(findings []*audit.Breach) {
 	if len(findings) == 0 {
 		return
 	}

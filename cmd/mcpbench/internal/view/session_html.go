@@ -55,7 +55,7 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 			s.Marks = append(s.Marks, result.Mark{At: result.ToMillis(e.At), Kind: n.Kind, Server: n.Server, Text: cmp.Or(n.Text, n.Tool)})
 		}
 	}
-	s.Tables = []htmlpage.Table{htmlpage.NewTable("Protocol findings", []string{"At>", "By", "Server", "Finding", "Times>"}, audit.Check(t), func(f *audit.Finding) []string {
+	s.Tables = []htmlpage.Table{htmlpage.NewTable("Protocol findings", []string{"At>", "By", "Server", "Finding", "Times>"}, audit.Check(t), func(f *audit.Breach) []string {
 		return []string{result.ToMillis(f.At).String(), f.By.String(), f.Server, f.Message, words.Commas(f.Count)}
 	})}
 	p := htmlpage.Page{Title: "Session " + words.SessionID(t.ID), Noun: "session", Sections: []htmlpage.Section{s}, Tiles: []htmlpage.Tile{

@@ -142,7 +142,7 @@ func (v *Timeline) from(events int) (int, error) {
 	return v.Store.Tail(v.Session, events, mostBytes)
 }
 
-func (v *Timeline) findings() (findings []*audit.Finding, from int, err error) {
+func (v *Timeline) findings() (findings []*audit.Breach, from int, err error) {
 	from, err = v.from(max(v.Last, 2000))
 	if err == nil {
 		findings, err = inspect.Findings(v.Store, v.Session, from)

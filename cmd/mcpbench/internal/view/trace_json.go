@@ -124,7 +124,7 @@ func toConnectionJSON(c *recorder.Connection) connectionJSON {
 }
 
 type findingJSON struct {
-	Kind    audit.Kind    `json:"kind"`
+	Kind    string        `json:"kind"`
 	Side    string        `json:"side"`
 	Server  string        `json:"server"`
 	Message string        `json:"message"`
@@ -133,7 +133,7 @@ type findingJSON struct {
 	Fault   string        `json:"fault,omitempty"`
 }
 
-func toFindingJSON(f *audit.Finding) findingJSON {
+func toFindingJSON(f *audit.Breach) findingJSON {
 	return findingJSON{f.Kind, f.By.String(), f.Server, f.Message, f.Count, result.ToMillis(f.At), f.Fault}
 }
 

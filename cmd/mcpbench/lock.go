@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/lock"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+type lockFlags struct {
+	source            configFlags
+	skip              []string
+	check, live, json bool
+}
+
+func lockCommand() *cobra.Command {
+	var f lockFlags
+	cmd := &cobra.Command{
+		Use:   "lock",
+		Short: "Pin the project's servers, tools and rules, or check that they still hold",
+		Long: `Write mcpbench.lock: how each server of the project is reached, its tools, and
+what each host and profile does with them. It starts the trusted servers to
+list their tools, calls none of those tools, and shows what has changed.
+
+With --check it starts and writes nothing, and fails if a server is added, gone
+or reached differently, a rule or a timeout is looser, or a project file holds a
+secret. With --live it also fails on a tool that is new, gone or changed.`,
+		Example: `  mcpbench trust && mcpbench lock
+  mcpbench lock --check
+  mcpbench lock --check --live`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.check, "check", false, "compare the project with the lock, and write nothing")
+	flags.BoolVar(&f.live, "live", false, "with --check, also compare the servers' tools")
+	flags.StringSliceVar(&f.skip, "skip", nil, "do not start the `SERVER`; it keeps the tools that the lock has for it")
+	flags.StringVar(&f.source.file, "config", "", "also cover the configuration `FILE`, from now on")
+	flags.StringVar(&f.source.host, "host", "", "cover that file, or mcpbench.yaml, under the host `NAME`")
+	flags.BoolVar(&f.json, "json", false, "print JSON")
+	return cmd
+}
+
+func (f *lockFlags) run(cmd *cobra.Command) error {
+	old, exists, err := lock.Find("")
+	if err == nil && !exists && f.check {
+		_, err = lock.Load(old.Path)
+	}
+	if err != nil {
+		return err
+	}
+	named, err := namedSetup(old, f.source)
+	if err != nil {
+		return err
+	}
+	opts := listOptions(cmd, named)
+	opts.Only = func(_ *lock.Setup, server string) bool { return !slices.Contains(f.skip, server) }
+	report := view.LockReport{File: project.Shown(old.Path), Checked: f.check, Live: f.live || !f.check}
+	var now *lock.Lock
+	if f.check {
+		now = old.Survey(named...)
+		if f.live {
+			err = now.List(cmd.Context(), opts)
+		}
+		report.Changes = old.Compare(now)
+		report.Passed = len(lock.Failing(report.Changes)) == 0
+	} else {
+		now, report.Changes, err = old.Update(cmd.Context(), opts, named...)
+		if err == nil {
+			report.Written, err = writeLock(now, exists)
+		}
+		report.Passed = !slices.ContainsFunc(report.Changes, func(c lock.Change) bool { return c.Kind == lock.Secret })
+	}
+	if err != nil {
+		return err
+	}
+	report.Count(now)
+	return printReport(cmd, report, report.Passed, f.json, view.Lock)
+}
+
+// writeLock writes only a lock that has the tools of every server that was asked.
+func writeLock(l *lock.Lock, exists bool) (changed bool, err error) {
+	if len(l.Setups) == 0 && !exists {
+		return false, diag.Errorf("no file in %s declares a server or a rule", l.Root()).Hintf("name one with --config")
+	}
+	var errs []error
+	for _, d := range l.Unlisted() {
+		errs = append(errs, d.Hintf("the lock was not written; mend the server, or leave it out with --skip"))
+	}
+	if errs != nil {
+		return false, errors.Join(errs...)
+	}
+	return l.Save()
+}
+
+// listOptions trust the file that the user named, and offer to pin the servers of any other.
+func listOptions(cmd *cobra.Command, named []config.Options) lock.ListOptions {
+	return lock.ListOptions{
+		Trusted: func(path string) bool { return len(named) > 0 && !named[0].AsDiscovered && path == named[0].File },
+		Trust:   func(cfg *config.Config) error { return offerTrust(cmd, cfg) },
+	}
+}
+
+// namedSetup returns the setup that --config and --host name, if they are given.
+// A host alone stands for its file in the project or, failing that, for the one
+// file that gives it servers.
+func namedSetup(l *lock.Lock, f configFlags) ([]config.Options, error) {
+	if f.file == "" && f.host == "" {
+		return nil, nil
+	}
+	opts := config.Options{Host: f.host, AsDiscovered: f.file == ""}
+	for _, own := range hosts.All.InProject(l.Root()) {
+		if f.file == "" && own.Host == f.host {
+			opts.File = own.File
+			return []config.Options{opts}, nil
+		}
+	}
+	cfg, err := hosts.Load(config.Options{File: f.file, Host: f.host})
+	if err != nil {
+		return nil, err
+	}
+	path := f.file
+	for _, s := range cfg.Servers {
+		path = cmp.Or(path, s.Pos.File)
+		if f.file == "" && s.Pos.File != path {
+			return nil, s.Pos.Errorf("%s takes its servers from several files, and none is its file in this project", cfg.Host.Title).
+				Hintf("name one with --config")
+		}
+	}
+	opts.File, err = filepath.Abs(path)
+	opts.AsDiscovered = opts.AsDiscovered && len(cfg.Untrusted()) > 0
+	return []config.Options{opts}, err
+}
