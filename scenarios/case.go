@@ -5,15 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
-	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -67,18 +64,6 @@ func (c *testCase) simulated() bool {
 
 // redactor returns one that has yet to learn from any session.
 func (c *testCase) redactor() *redact.Redactor { return c.secrets.With() }
-
-func (c *testCase) replayOptions() replay.Options {
-	opts := replay.Options{Timing: 1, Repeat: c.Replay.Repeat || c.plan.Rounds > 1}
-	for _, path := range c.Replay.Ignore {
-		opts.Ignore = append(opts.Ignore, path.V)
-	}
-	return opts
-}
-
-func (c *testCase) open(s *config.Server, on clock.Clock) (target.Backend, error) {
-	return c.suite.backends.OpenWith(s, on, c.replayOptions())
-}
 
 func (c *testCase) evidence(t *trace.Trace) score.Evidence {
 	return score.Evidence{Trace: t, Host: c.config.Host, Baseline: c.baseline, Redactor: c.redactor(), Detail: !c.suite.opts.Brief}

@@ -1,9 +1,6 @@
 package scenarios
 
 import (
-	"path/filepath"
-
-	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -32,19 +29,6 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 	return r
 }
 
-// checkFixtures fails a result that rests on a recording that was cut short.
-func (c *testCase) checkFixtures(r *result.Scenario) {
-	for _, s := range c.config.Servers {
-		if why := c.suite.backends.Incomplete(s); why != "" && r.Error == "" && c.needs(s) {
-			c.addCheck(r, result.Check{
-				Dimension: result.Steps, Name: "fixture " + c.relative(s.Replay), Pos: c.standInPos(s), Expected: "a whole recording",
-				Actual: "no evidence: the fixture is incomplete: " + why,
-				Hint:   `record it again, as with run --update; if you know that it lacks nothing, take "incomplete" out of its first line`,
-			})
-		}
-	}
-}
-
 // addCheck adds a check that the scorer cannot make from the trace.
 func (c *testCase) addCheck(r *result.Scenario, check result.Check) {
 	clean := c.redactor().Text
@@ -56,9 +40,4 @@ func (c *testCase) addCheck(r *result.Scenario, check result.Check) {
 	r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
 	r.Checks = append(r.Checks, check)
 	r.Scores = score.Scores(r.Checks)
-}
-
-// relative returns a path as the scenario would write it.
-func (c *testCase) relative(path string) string {
-	return project.Relative(filepath.Dir(c.Pos.File), path)
 }

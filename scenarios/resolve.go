@@ -211,28 +211,3 @@ func (c *testCase) checkFaults() error {
 	}
 	return errors.Join(errs...)
 }
-
-func (c *testCase) checkStandIns() error {
-	var errs []error
-	for _, s := range c.config.Servers {
-		if !s.Enabled || c.updatable(s) {
-			continue
-		}
-		err := c.suite.backends.Check(s)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = c.standInPos(s).Errorf("%v", err).Hintf("a path is relative to the file that holds it")
-		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-// standInPos returns the line that names a server's stand-in.
-func (c *testCase) standInPos(s *config.Server) diag.Pos {
-	for _, entry := range c.Servers {
-		if entry.Key == s.Name {
-			return cmp.Or(entry.V.Replay.Pos, entry.V.Fake.Pos, s.Pos)
-		}
-	}
-	return s.Pos
-}

@@ -37,7 +37,7 @@ func (s *Server) Gateway() *Gateway {
 		flags.StringVar(to, name, "", "")
 	}
 	for name, to := range map[string]*[]string{
-		"enable": &g.Flags.Enable, "disable": &g.Flags.Disable, "allow": &g.Flags.Allow, "deny": &g.Flags.Deny, "approve": &g.Flags.Approve,
+		"enable": &g.Enable, "disable": &g.Disable, "allow": &g.Allow, "deny": &g.Deny, "approve": &g.Approve,
 	} {
 		flags.StringSliceVar(to, name, nil, "")
 	}

@@ -61,7 +61,7 @@ func TestAnEntryThatRunsServeIsKnownAsAGateway(t *testing.T) {
 	c := m.Load(config.Options{})
 	g := c.Server("a").Gateway()
 	require.NotNil(t, g)
-	assert.Equal(t, []string{"review", filepath.Join(m.Dir, "our.yaml"), "mcp.x"}, []string{g.Profile, g.File, g.Flags.Deny[0]})
+	assert.Equal(t, []string{"review", filepath.Join(m.Dir, "our.yaml"), "mcp.x"}, []string{g.Profile, g.File, g.Deny[0]})
 	assert.True(t, g.Defer)
 	assert.Nil(t, c.Server("b").Gateway())
 	assert.Nil(t, c.Server("c").Gateway())

@@ -135,7 +135,7 @@ func (l *Lock) loadToStart(s *Setup, opts ListOptions) (*config.Config, error) {
 	}
 	for _, server := range s.Servers {
 		if len(server.Reach) == 0 {
-			source.Flags.Disable = append(source.Flags.Disable, server.Name) // nobody need have it
+			source.Disable = append(source.Disable, server.Name) // nobody need have it
 		}
 	}
 	cfg, err := hosts.Load(source)
