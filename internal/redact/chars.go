@@ -1,9 +1,16 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// escapeCode starts a colour in the output of a terminal.
+const escapeCode = '\x1b'
 
 // A class is a set of bytes.
-type class uint16
+type class uint32
 
 const (
 	lower class = 1 << iota
@@ -18,7 +25,12 @@ const (
 	lineEnd
 	quote
 	backslash
-	closer // may end a value that has no quotes
+	nonASCII
+	symbol   // as passwords have
+	hashSign // joins the parts of a hash
+	colon
+	endsName // may follow a name in text
+	closer   // may end a value that has no quotes
 
 	letter     = lower | upper
 	alnum      = letter | digit
@@ -31,11 +43,15 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		hexDigit: "0123456789abcdefABCDEF", underscore: "_", dash: "-", dot: ".", base64Sign: "+/=", blank: " \t", lineEnd: "\r\n",
-		backslash: `\`, quote: "\"'`", closer: ",;)]}>",
+		backslash: `\`, quote: "\"'`", closer: ",;)]}>", symbol: "!@#$%^&*+?~|", hashSign: "$,", colon: ":",
+		endsName: " \t\r\n\"',(<|*",
 	} {
 		for i := range len(members) {
 			table[members[i]] |= c
 		}
+	}
+	for b := utf8.RuneSelf; b < len(table); b++ {
+		table[b] = nonASCII
 	}
 	return table
 }()
@@ -76,6 +92,33 @@ func until(s string, i int, c class) int {
 func only(s string, c class) bool { return skip(s, 0, c) == len(s) }
 
 func some(s string, c class) bool { return until(s, 0, c) < len(s) }
+
+// count returns how many bytes of s are of the class.
+func count(s string, c class) int {
+	n := 0
+	for i := range len(s) {
+		if is(s[i], c) {
+			n++
+		}
+	}
+	return n
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+func equalsAnyFold(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return len(s) == len(word) && strings.EqualFold(s, word) })
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+func hasSuffixFold(s, suffix string) bool {
+	return len(s) >= len(suffix) && strings.EqualFold(s[len(s)-len(suffix):], suffix)
+}
 
 // index returns the place of b in s from i on, or len(s).
 func index(s string, i int, b byte) int {

@@ -2,94 +2,157 @@ package redact
 
 import "strings"
 
-// holdsSecret tells a secret at s[start:end] from prose and from source code.
-func (p pair) holdsSecret(s string, start, end int) bool {
-	v := s[start:end]
-	if p.certain {
-		return !isCode(v) || p.query && at(v, 0, alnum)
-	}
-	name := strings.TrimLeft(v, "&*!$@-")
-	switch {
-	case isCode(name), len(name) < 4, p.tight && p.sign == ':' && wordLike(v):
-		return false
-	case p.sign == '=' && !p.tight && isExpression(name):
-		return false
-	case only(name, digit|dot):
-		return only(name, digit) && (p.kind == password || len(name) >= 8)
-	case !only(name, identifier|dot):
-		mixed := some(name, digit) && some(name, letter)
-		return !isLocation(v) && (mixed || at(name, 0, alnum) && (p.kind == password || len(name) >= 8))
-	case isVariable(name) && some(name, underscore) && SecretName(name) && p.sign == '=' && !p.tight:
-		return false
-	case random(name), len(name) >= 16 && digits(strings.TrimRight(name, "0123456789")) >= 3:
-		return true
-	}
-	return p.isValue(s, name, end)
-}
-
-// isValue decides on a word, ending at end, that could also name a variable.
-func (p pair) isValue(s, name string, end int) bool {
-	inCode := has(s, end, ',') && !some(name, digit) || has(s, end, ')') || has(s, end, ';') && !p.tight
-	switch {
-	case inCode, SecretName(name) && !some(name, digit), some(name, dot), commonWord(name):
-		return false
-	case some(name, digit):
-		return p.kind == password || p.tight || len(name) >= 8
-	case p.sign == ' ':
-		return p.kind == password && !isVariable(name) && (endsLine(s, end) || has(s, end+1, '-'))
-	case p.sign == '=':
-		return p.tight && (p.kind == password || len(name) >= 12)
-	}
-	return p.kind == password && endsLine(s, end) && !has(s, end, '.')
-}
-
-// isCode reports whether v starts as a call, an index, a literal or a template does.
-func isCode(v string) bool {
-	next := skip(v, 0, identifier|dot)
-	if next == len(v) {
-		return false
-	}
-	switch rest := v[next:]; rest[0] {
-	case '(', '[', '{', '<':
-		// A password may hold a bracket too, but not after a name alone.
-		return next == 0 || digits(v) < 2 || some(v[:next], dot|underscore) || strings.ContainsAny(rest, ")]}>") && !random(v)
-	case '$', '#':
-		return has(v, next-1, '.') || has(rest, 1, '{') || has(rest, 1, '(')
-	case '%':
-		return next == 0 && !some(rest, digit)
-	default:
-		return strings.HasPrefix(rest, "->") || strings.HasPrefix(rest, "::") || strings.HasPrefix(rest, "?.")
-	}
-}
-
-// isExpression reports whether v, after "key = ", is more likely code than the
-// value in an INI file.
+// isExpression reports whether v is code even if it stands in quotes:
+// os.getenv("X"), getpass(), process.env.DB_PASSWORD.
 func isExpression(v string) bool {
-	const longestNumber = len("0x0123456789abcdef")
-	return strings.HasPrefix(v, "0x") && len(v) <= longestNumber || strings.ContainsAny(v, "({") ||
-		at(v, 0, digit) && has(v, 1, '*')
-}
-
-// isLocation reports whether v is a URL or the path of a file.
-func isLocation(v string) bool {
-	if scheme := skip(v, 0, lower); strings.HasPrefix(v[scheme:], "://") {
-		return true
+	head := skip(v, 0, identifier|dot)
+	switch {
+	case !at(v, 0, letter|underscore):
+		return false
+	case head == len(v):
+		return isSelector(v) && kindOf(v).secret() && !callsItselfSecret(v)
+	case v[head] == '(' || v[head] == '[':
+		return at(v, len(v)-1, closer) && (isSelector(v[:head]) || at(v, head+1, quote|closer) || isVariable(v[head:]) && some(v[head:], letter))
 	}
-	rooted := strings.HasPrefix(strings.TrimLeft(v, "~."), "/") || strings.HasPrefix(v[min(1, len(v)):], `:\`)
-	return rooted && (some(v, dot) || !some(v, upper) && strings.Count(v, "/") > 1)
+	return false
 }
 
-func endsLine(s string, i int) bool {
-	i = skip(s, i, blank)
-	return i == len(s) || at(s, i, lineEnd|quote) || s[i] == '#'
-}
-
-func digits(s string) int {
-	n := 0
-	for i := range len(s) {
-		if is(s[i], digit) {
-			n++
+// isSelector reports whether v is names joined by dots.
+func isSelector(v string) bool {
+	for part := range strings.SplitSeq(v, ".") {
+		if !at(part, 0, letter|underscore) || !only(part, identifier) || some(part, digit) && isRandom(part) {
+			return false
 		}
 	}
-	return n
+	return some(v, dot)
+}
+
+// mayBeCode reports whether v, a word without quotes, starts as a call, an index,
+// a literal or an operation does.
+func mayBeCode(v string) bool {
+	if isScrambled(v) {
+		return false
+	}
+	v = strings.TrimLeft(v, "&*!$@-+~")
+	head := skip(v, 0, identifier|dot)
+	if head == len(v) {
+		return isSelector(v) || len(v) <= len("0x0123456789abcdef") && strings.HasPrefix(v, "0x")
+	}
+	rest := v[head:]
+	renamed := rest[0] == '$' && at(rest, 1, digit) && (len(rest) == 2 || rest[2] == '.') && only(v[:head], letter) && at(v, 0, lower)
+	if renamed || has(v, head-1, '.') && (rest[0] == '#' || rest[0] == '$') {
+		return true // JavaScript's this.#secret, and a bundler's secret$1
+	}
+	if head > 0 && isSelector(strings.TrimSuffix(v[:head], ".")) && rest[0] != '@' {
+		return true
+	}
+	if head == 1 && rest[0] == '*' && at(v, 0, digit) || strings.HasPrefix(rest, "](") || strings.Contains(rest, "](") && some(rest, dot) {
+		return true // a grammar, a link
+	}
+	if rest[0] == '/' && head == 0 {
+		return !only(v, urlSafe|base64Sign) // a regular expression
+	}
+	if bracket := strings.IndexByte("([{<", rest[0]); bracket >= 0 {
+		return isCall(v[:head], rest, ")]}>"[bracket])
+	}
+	for _, operator := range [...]string{"->", "::", "?.", "||", "&&", "??", "==", "!=", "=>", "++", "${", "$(", "![", "!."} {
+		if strings.HasPrefix(rest, operator) && strings.Trim(rest, "=") != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// hasSyntax reports whether v has pairs of signs that minified code has and few passwords do.
+func hasSyntax(v string) bool {
+	return containsAny(v, "()", ");", "),", "};", "},", "})", "({", "){", "=>", "&&", "||", "===", ":!", "=!")
+}
+
+// isCall tells name(args) from a password with brackets, such as Summer(2027)!
+func isCall(name, args string, bracket byte) bool {
+	end := index(args, 0, bracket)
+	inner, after := args[1:end], args[min(end+1, len(args)):]
+	switch {
+	case some(args, quote) || name == "" && !isRandom(args):
+		return true
+	case at(name, 0, digit), strings.ContainsAny(args, "@#^~"), at(after, 0, alnum) && some(args, digit),
+		some(name, digit) && isRandom(name+args) && end == len(args):
+		return false
+	case len(inner) > 1 && only(inner, digit):
+		return !at(name, 0, upper) || isType(name) || some(name[1:], upper) || after == "" && !strings.HasPrefix(inner, "20")
+	}
+	return after == "" || strings.IndexByte("$%", after[0]) < 0
+}
+
+// isValue reports whether v, which follows p without quotes and ends at end, is
+// written as a value, and not as prose or as code.
+func (p pair) isValue(s, v string, end int) bool {
+	const shortest = 4
+	if isScrambled(v) && !only(v, identifier) {
+		return true
+	}
+	if !p.query && (!p.startsLine || p.spaced()) && hasSyntax(v) {
+		return false
+	}
+	if p.certain {
+		return !strings.HasPrefix(v, "$(") && !strings.HasPrefix(v, "${") && (p.query || !isExpression(v+")"))
+	}
+	name := strings.TrimLeft(v, "&*!$@-+~")
+	g := gradeOf(name)
+	switch {
+	case p.sign == ':' && p.startsLine && endsLine(s, end) && g > wordy && only(v, identifier|dot) && !kindOf(v).secret() && count(v, dot) == 1:
+		return true // code would go on with a comma
+	case len(name) < shortest, mayBeCode(v), p.sign == ':' && p.tight && !some(name, digit|symbol):
+		return false
+	case !only(name, identifier|dash):
+		return g > wordy || endsLine(s, end) && p.sign == ':'
+	case g >= random && (some(name, digit) || endsLine(s, end) && !some(name, underscore)):
+		return true
+	}
+	return p.isNameValue(s, v, name, end)
+}
+
+// isNameValue decides on a value that could also be a variable. It is name, after
+// any signs such as & and *.
+func (p pair) isNameValue(s, v, name string, end int) bool {
+	const longName = 8
+	g := gradeOf(name)
+	next := skip(s, end, blank)
+	inCode := at(s, next, closer) && !p.tight && !some(v, dash) || p.spaced() && !endsLine(s, end) || p.sign == ':' && p.tight && g == wordy
+	switch {
+	case only(name, digit):
+		return !p.spaced() || !p.line.isIndented() && !inCode || p.kind == pin
+	case name != v && (g == wordy || v[0] == '*' || v[0] == '&'), inCode && (g == wordy || p.kind < password):
+		return false
+	case p.spaced() && p.line.isIndented() && count(v, digit) == 1 && kindOf(v).secret():
+		return false
+	case g > wordy:
+		return !p.spaced() || p.kind >= credential || some(v, dash) || len(v) >= longName && count(v, digit) > 2
+	}
+	return p.isWordValue(s, v, end)
+}
+
+// isWordValue decides on a value that is only letters.
+func (p pair) isWordValue(s, v string, end int) bool {
+	t := lastTerm(v)
+	compound := some(v[1:], upper) || some(v, underscore)
+	switch {
+	case hasSuffixFold(p.name, v), t.is(functionWord | smallWord | status | typeName):
+		return false
+	case compound && !isVariable(p.name) && (!at(v, 0, upper) || isVariable(v) || t != term{} || termOf(v[:skip(v, 1, lower)]).kind.secret()):
+		return false
+	case p.spaced():
+		return p.startsLine && !p.line.isIndented() && !compound && !kindOf(v).secret()
+	case p.sign == '=':
+		return !has(s, end, ',') && !has(s, end, ')') && (!kindOf(v).secret() || !p.startsLine || !p.line.isIndented())
+	case p.sign == ' ':
+		return endsLine(s, end) || has(s, end+1, '-')
+	}
+	return endsLine(s, end) && !has(s, end, '.')
+}
+
+// endsLine reports whether at most a comment, or the quote round the whole text, follows i.
+func endsLine(s string, i int) bool {
+	i = skip(s, i, blank)
+	return i == len(s) || at(s, i, lineEnd|quote) || s[i] == '#' || s[i] == escapeCode
 }

@@ -1,152 +1,189 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
-// A cue is a word that says that a secret is near, in text that fits no rule
-// for a key and its value: prose, Markdown, SQL, a coloured log, a command.
-var cues = []string{
-	"password", "Password", "PASSWORD", "secret", "Secret", "SECRET", "token", "Token", "TOKEN",
-	"API key", "API Key", "api key", "Api key", "API_KEY", "api_key", "api-key", "Api-Key", "apiKey", "ApiKey",
-	"api.key", "apikey", "access key", "Access key", "Access Key", "private key", "Private key", "Private Key", "License key",
-	"IDENTIFIED BY", "requirepass", "curl ", "mysql", "docker login", "sshpass", "redis-cli", "@tcp(",
+// loginPhrases come before a user and a password, as the words that log in do.
+var loginPhrases = []string{"log in", "sign in", "add_user", "net use", "net user"}
+
+// loginCalls are the ends of other functions' names that take a secret.
+var loginCalls = []string{"Client", "PDO", "FTP", "Fernet", "WiFi.begin", "algoliasearch"}
+
+// cues returns the words at which the scan stops to see whether a secret's name
+// stands there, in each letter case that names have.
+func cues() []literal {
+	kinds := map[string]kind{}
+	for pair, k := range keywordPairs {
+		// The scan should stop seldom, so at the longer word, which tends to be the rarer.
+		if first, second, _ := strings.Cut(pair, " "); len(second) > len(first) {
+			pair = second
+		}
+		kinds[pair] = k
+	}
+	for word, t := range vocabulary {
+		if t.kind.secret() || t.is(logsIn) {
+			kinds[word] = t.kind
+		}
+	}
+	for _, phrase := range loginPhrases {
+		kinds[phrase] = ordinary
+	}
+	kinds["_pw"], kinds["SecureString"] = password, password
+	var all []literal
+	for _, user := range [...]string{"admin", "root"} { // "admin / hunter2"
+		all = append(all, literal{text: user + " /", rule: loginRule})
+	}
+	for _, call := range loginCalls {
+		all = append(all, literal{text: call + "(", rule: loginRule})
+	}
+	for word, k := range kinds {
+		first, size := utf8.DecodeRuneInString(word)
+		for _, text := range slices.Compact([]string{word, string(unicode.ToUpper(first)) + word[size:], strings.ToUpper(word)}) {
+			all = append(all, literal{text: text, rule: cueRule, kind: k})
+		}
+	}
+	return all
 }
 
-// cue reads on from the cue at i, if there is one.
-func (sc *scanner) cue(s string, i int) {
-	for _, cue := range cues {
-		if s[i] != cue[0] || !strings.HasPrefix(s[i:], cue) {
+// cue applies the rules for a name that no sign follows. The word c stands at i
+// and may be part of one. It returns the name's end.
+func (sc *scanner) cue(s string, i int, c literal, done *progress) int {
+	end := i + len(c.text)
+	if at(s, end, lower) && at(s, end-1, lower) || at(s, end, upper) && at(s, end-1, upper) && !at(s, end+1, lower) {
+		return i // a longer word
+	}
+	if at(s, end-1, letter) || c.text[0] < 0xE0 { // and not a script without spaces
+		end = skip(s[:min(len(s), end+maxName)], end, urlSafe)
+	}
+	login := lastTerm(s[i:end]).is(logsIn) || c.kind == ordinary && end == i+len(c.text)
+	if login {
+		sc.login(s, end)
+	}
+	if signAfter(s, end) >= 0 {
+		return end
+	}
+	n := sc.nameEndingAt(s, end, isVariable)
+	if !n.kind.secret() {
+		return end
+	}
+	before := wordBefore(s, n.start)
+	switch {
+	case s[n.start:end] == "by" && !containsAny(commandBefore(s, i), "user ", "grant "): // prose, and not SQL
+		return end
+	case before == "kind" && s[n.start:end] == "Secret":
+		if l, ok := lineAround(s, i); ok {
+			sc.kubernetesSecret(s, l)
+		}
+		return end
+	case has(s, n.start-1, '[') && has(s, end, ']') && at(s, end+1, lineEnd) && (n.kind == secretGroup || n.kind == passwordGroup):
+		if l, ok := lineAround(s, i); ok && l.text == n.start-1 {
+			sc.section(s, l, n.kind)
+		}
+		return end
+	case has(s, end, ' ') && (has(s, n.start-1, '<') || has(s, n.start-1, ':') && has(s, skipBack(s, n.start-1, alnum)-1, '<')):
+		if open := index(s[:min(len(s), end+longestCode)], end, '>'); has(s, open, '>') { // an element with attributes
+			sc.elementText(s, open+1, n.kind)
+		}
+		return end
+	case termOf(before).is(namesValue):
+		sc.labelled(s, n)
+	}
+	if i >= done.table {
+		done.table = sc.table(s, n)
+	}
+	sc.nearby(s, n)
+	sc.beforeName(s, n)
+	return end
+}
+
+// wordBefore returns the last word before the name or path that goes on at i,
+// if only quotes, signs and spaces lie between.
+func wordBefore(s string, i int) string {
+	const widestGap = 8
+	end := i
+	for stop := max(0, i-maxName); end > stop && (is(s[end-1], urlSafe|dot) || s[end-1] == '/'); {
+		end--
+	}
+	for stop := max(0, end-widestGap); end > stop && strings.IndexByte(" \t\"':=>", s[end-1]) >= 0; {
+		end--
+	}
+	word, _ := lastWord(s[skipBack(s, end, letter):end])
+	return word
+}
+
+// beforeName reads "hunter2 as the password" and "481516 is your login code".
+func (sc *scanner) beforeName(s string, n name) {
+	const farthest = 32
+	from := max(0, n.start-farthest)
+	for _, link := range [...]string{" as the ", " as your ", " as a ", " as p", " is your ", " is the ", " is my "} {
+		i := strings.LastIndex(s[from:n.start+1], link)
+		if i < 0 || !only(s[from+i:n.start], letter|blank) {
 			continue
 		}
-		switch end := i + len(cue); cue {
-		case "curl ":
-			sc.option(s, end-1, ':', " -u ", " --user ")
-		case "mysql":
-			sc.option(s, end, 0, " -p")
-		case "docker login", "sshpass":
-			sc.option(s, end, 0, " -p ")
-		case "redis-cli":
-			sc.option(s, end, 0, " -a ")
-		case "@tcp(":
-			if start := skipBack(s, i, urlSafe|base64Sign); has(s, start-1, ':') && !commonWord(s[start:i]) {
-				sc.add(s, start, i, true)
-			}
-		case "IDENTIFIED BY", "requirepass":
-			sc.nearby(s, end, password)
-		default:
-			start, end := skipBack(s, i, urlSafe), skip(s[:min(len(s), end+maxName)], end, urlSafe)
-			k := sc.rules.kind(s[start:end])
-			if k == token && has(s, start-1, ' ') && kindOf(s[skipBack(s, start-1, letter):end]) != token {
-				return // a page token
-			}
-			if k.secret() {
-				sc.nearby(s, end, k)
-			}
+		end := from + i
+		start := end
+		for start > 0 && end-start < longestCode && s[start-1] > ' ' {
+			start--
+		}
+		if l, ok := lineAround(s, end); ok {
+			start = min(max(start, l.text), end)
+		}
+		start, end = trimMarkup(s, start, end)
+		// A comment starts with the name that it describes.
+		if v := s[start:end]; !mayBeCode(v) && (link != " is the " || isRandom(v) || looksLikePassword(v)) {
+			sc.keyed(s, start, end, n.kind, nearby)
+		}
+	}
+}
+
+// login reads what follows a word such as login or connect, which ends at i:
+// the arguments of a call, or a user and a password in prose.
+func (sc *scanner) login(s string, i int) {
+	const longestCall = 240
+	open := skip(s, i, quote)
+	if sign := signAfter(s, i); sign >= 0 {
+		open = afterSign(s, sign)
+	}
+	word, _ := lastWord(s[skipBack(s, i, letter):i])
+	if !has(s, open, '(') && !has(s, open, '[') {
+		if equalsAnyFold(word, "login", "logon", "in", "use", "user", "credentials", "authenticate", "admin", "root") {
+			sc.search(s, i, search{kind: password, lead: apart, login: true})
 		}
 		return
 	}
-}
-
-// option reads the password that one of the flags gives on the rest of a command
-// line. If sign is set, the password is what follows it.
-func (sc *scanner) option(s string, i int, sign byte, flags ...string) {
-	const longestLine = 512
-	s = s[:index(s[:min(len(s), i+longestLine)], i, '\n')]
-	for _, flag := range flags {
-		n := strings.Index(s[i:], flag)
-		if n < 0 || strings.ContainsAny(s[i:i+n], "|;&") {
-			continue
-		}
-		start := skip(s, i+n+len(flag), quote)
-		end := until(s, start, space|quote)
-		if sign != 0 {
-			start = min(index(s[:end], start, sign)+1, end)
-		}
-		if v := s[start:end]; !isStandIn(v) && !commonWord(v) && !has(v, 0, '-') && !only(strings.Replace(v, ":", "", 1), digit) {
-			sc.add(s, start, end, true)
-		}
+	// A connection's first two arguments are most often a place and a user.
+	skipped := 1
+	if equalsAnyFold(word, "connect", "connection", "PDO", "FTP") {
+		skipped = 2
 	}
-}
-
-// nearby adds the next word after a secret's name, if that looks like a credential.
-func (sc *scanner) nearby(s string, i int, k kind) {
-	const widestGap, longest = 40, 1024
-	quoted := false
-	for limit := min(len(s), i+widestGap); i < limit; {
-		switch c := s[i]; {
-		case c == '\x1b': // a colour
-			i = min(until(s[:limit], i, letter)+1, limit)
-			continue
-		case skipLeadIn(s[:limit], i) > i:
-			i = skipLeadIn(s[:limit], i)
-			continue
-		case is(c, lineEnd) && !opensBlock(s[:i]) && !strings.HasPrefix(s[skip(s[:limit], i, space):], "value:"):
+	s = s[:min(len(s), open+longestCall)]
+	for j, depth, argument := open, 0, 0; j < len(s); j++ {
+		switch c := s[j]; {
+		case c == '(' || c == '[' || c == '{':
+			depth++
+		case c == ')' || c == ']' || c == '}':
+			depth--
+		case c == ',' && depth == 1:
+			argument++
+		case is(c, quote):
+			end := stringEnd(s, j+1, c)
+			positional := depth == 1 && !has(s, skipBack(s, j, blank)-1, '=') && end < len(s)
+			switch v := s[j+1 : end]; {
+			case !positional || isEmail(v):
+			case argument >= skipped && s[open] == '(' && has(s, end+1, ')') && len(v) >= 8 && hasOwnDigits(v) && some(v, lower) && !some(v, blank) && word != "Client",
+				argument == 1 && s[open] == '(' && equalsAnyFold(word, "login", "logon", "credential", "begin"):
+				sc.keyed(s, j+1, end, password, quoted)
+			case argument >= skipped, skipped == 1 && gradeOf(v) == longRandom && !isUUID(v):
+				sc.keyed(s, j+1, end, password, nearby)
+			}
+			j = end
+		}
+		if depth == 0 {
 			return
-		case !is(c, alnum) && strings.IndexByte(".([{<$/\\;)%@#", c) >= 0:
-			return
-		case !is(c, alnum):
-			quoted = is(c, quote)
-			i++
-			continue
-		}
-		end := skip(s[:min(len(s), i+longest)], i, urlSafe|base64Sign)
-		if word := s[i:skip(s, i, letter)]; isLinkingWord(word) && !at(s, i+len(word), urlSafe) {
-			i += len(word)
-			continue
-		}
-		v := s[i:end]
-		goesOn := has(s, end, '.') && at(s, end+1, alnum) || has(s, end, '(') || has(s, end, '[') || has(s, end, ':') && at(s, end+1, alnum)
-		if !goesOn && (credentialLike(v) || k == password && quoted && at(s, end, quote) && some(v, digit) && some(v, letter)) &&
-			!strings.Contains(v, marker) {
-			sc.add(s, i, end, true)
-		}
-		return
-	}
-}
-
-// skipLeadIn skips the punctuation at i that may lead to a secret: a call's opening,
-// and what a browser tool writes about a field.
-func skipLeadIn(s string, i int) int {
-	switch rest := s[i:]; {
-	case strings.HasPrefix(rest, "&quot;"):
-		return i + len("&quot;")
-	case rest[0] == '(' && at(rest, 1, quote):
-		return i + 1
-	case strings.HasPrefix(rest, ").fill("):
-		return i + len(").fill")
-	case strings.HasPrefix(rest, "[ref="), strings.HasPrefix(rest, "[active]"):
-		return index(s, i, ']')
-	}
-	return i
-}
-
-// opensBlock reports whether a line ends as one does before a block of text in YAML.
-func opensBlock(line string) bool {
-	line = strings.TrimSuffix(line, "-")
-	return strings.HasSuffix(line, "|") || strings.HasSuffix(line, ": >")
-}
-
-// isLinkingWord reports whether a word may stand between a secret's name and the secret.
-func isLinkingWord(word string) bool {
-	switch word {
-	case "is", "was", "to", "provided", "value", "str", "string", "String":
-		return true
-	}
-	return false
-}
-
-// credentialLike reports whether v, which stands where a secret might, is too
-// random to be a word, a name in code, a number or a date.
-func credentialLike(v string) bool {
-	const shortest = 8
-	if len(v) < shortest || !only(v, urlSafe|base64Sign) || strings.Contains(strings.TrimRight(v, "="), "=") {
-		return false
-	}
-	flips := 0
-	for i := 1; i < len(v); i++ {
-		if is(v[i-1], digit) && is(v[i], letter) {
-			flips++
 		}
 	}
-	date := skip(v, 0, digit) == len("2027") && has(v, len("2027"), '-')
-	return !date && !strings.HasPrefix(v, "0x") && (flips >= 2 || random(v) && (some(v, digit) || len(v) >= 2*shortest))
 }

@@ -1,9 +1,10 @@
 package redact
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -20,19 +21,19 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 	}
 	// No escape is shorter than what it stands for, so buf never outgrows raw.
 	buf := slices.Grow(sc.scratch[sc.layer][:0], len(raw))
-	backslash, sign := -1, len(raw) // the next of each
-	if percent {
-		sign = -1
-	}
+	sign := escapeSign(percent)
 	for i := 0; i < len(raw); {
-		if backslash < i {
-			backslash = index(raw, i, '\\')
+		for i+8 <= len(raw) {
+			w := load8(raw, i)
+			escapes := matchBytes(w, '\\') | matchBytes(w, sign)
+			buf = binary.LittleEndian.AppendUint64(buf, w)
+			if escapes != 0 {
+				n := bits.TrailingZeros64(escapes) / 8
+				buf, i = buf[:len(buf)-8+n], i+n
+				break
+			}
+			i += 8
 		}
-		if sign < i {
-			sign = index(raw, i, '%')
-		}
-		next := min(backslash, sign)
-		buf, i = append(buf, raw[i:next]...), next
 		if i < len(raw) {
 			buf, i = appendNext(buf, raw, i, percent)
 		}
@@ -87,12 +88,17 @@ func runeAt(s string, i int) (r rune, end int) {
 	return r, i + size
 }
 
-func hexAt(s string, i, digits int) (rune, bool) {
-	if i+digits > len(s) || !only(s[i:i+digits], hexDigit) {
+func hexAt(s string, i, digits int) (r rune, ok bool) {
+	if i+digits > len(s) {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(s[i:i+digits], 16, 16)
-	return rune(n), err == nil
+	for _, b := range []byte(s[i : i+digits]) {
+		if !is(b, hexDigit) {
+			return 0, false
+		}
+		r = r<<4 | rune(b&0xF+b>>6*9) // a letter's low bits count from 1
+	}
+	return r, true
 }
 
 // descend starts the scan of text that unescape returned. Its result is for ascend.

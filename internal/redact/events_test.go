@@ -29,7 +29,7 @@ func throughStderr(r *Redactor, text string, size int) string {
 }
 
 func TestStderrIsRedactedHoweverItIsSplit(t *testing.T) {
-	in, want := marked("using Authorization: Bearer «CANARY-1»\nkey «" + pemKey + "»\n{\n \"token\": \"«T1»\"\n}\n漢 «CANARY-2»")
+	in, want := marked("using Authorization: Bearer «CANARY-1»\nkey «" + pemKey + "»\n{\n \"token\": \"«tok-01»\"\n}\n漢 «CANARY-2»")
 	for size := 1; size <= len(in); size++ {
 		require.Equal(t, want, masked(throughStderr(newRedactor(t, "API_KEY=CANARY-2"), in, size)), "in writes of %d", size)
 	}

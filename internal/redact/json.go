@@ -3,11 +3,16 @@ package redact
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // maxDepth is as deep as wire.Valid lets JSON nest. What is deeper is read as text.
 const maxDepth = 10_000
+
+// deepestRescan bounds the values that are scanned twice, as doing so at every depth would never end.
+const deepestRescan = 16
 
 // A place is what the keys above a JSON value say about it.
 type place struct {
@@ -18,8 +23,14 @@ type place struct {
 	properties bool
 	// envelope marks a message, or a batch of them.
 	envelope bool
-	mode     mode
-	depth    int
+	// margin marks JSON whose lines have numbers or the signs of a diff.
+	margin bool
+	// inList marks an item of an array.
+	inList bool
+	// inText marks a string that is not JSON's, but a literal in text.
+	inText bool
+	mode   mode
+	depth  int
 }
 
 // document scans one JSON value, and as text whatever is not JSON.
@@ -32,13 +43,20 @@ func (sc *scanner) document(s string) {
 }
 
 // startsJSON reports whether the bracket at i is followed by a quote, or by
-// another bracket and a quote.
-func startsJSON(s string, i int) bool {
-	next := skip(s, i+1, space)
-	if s[i] == '[' && has(s, next, '{') {
-		next = skip(s, next+1, space)
+// another bracket and a quote, and whether the lines have a margin.
+func startsJSON(s string, i int) (ok, margin bool) {
+	if s[i] == '[' && at(s, i-1, identifier) {
+		return false, false // an index
 	}
-	return has(s, next, '"')
+	if next := skip(s, i+1, space); at(s, i+1, lineEnd) && at(s, next, digit|dash|base64Sign) {
+		l, near := lineAround(s, i)
+		margin = near && (l.numbered || at(s, next-1, lineEnd) && !at(s, next, digit))
+	}
+	next := skipSpace(s, i+1, margin)
+	if s[i] == '[' && (has(s, next, '{') || has(s, next, '[')) {
+		next = skipSpace(s, next+1, margin)
+	}
+	return has(s, next, '"'), margin
 }
 
 // value scans the JSON value at i and returns its end. Where the text stops
@@ -87,20 +105,23 @@ func stringEnd(s string, start int, quote byte) int {
 }
 
 func endsValue(s string, i int, p place) bool {
-	i = skip(s, i, space)
+	i = skipSpace(s, i, p.margin)
 	return i == len(s) || p.depth > 0 && (s[i] == ',' || s[i] == '}' || s[i] == ']')
 }
 
 func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
-	var pair labelled
-	for i = skip(s, i+1, space); has(s, i, '"'); i = skip(s, i+1, space) {
+	var members siblings
+	for i = skipSpace(s, i+1, p.margin); has(s, i, '"'); i = skipSpace(s, i+1, p.margin) {
 		keyEnd := stringEnd(s, i+1, '"')
 		colon := skip(s, keyEnd+1, space)
 		if !has(s, colon, ':') {
 			return i, false
 		}
-		key, start := s[i+1:keyEnd], skip(s, colon+1, space)
-		inner := sc.member(key, p, has(s, start, '{'))
+		key, start := s[i+1:keyEnd], skipSpace(s, colon+1, p.margin)
+		inner, last := sc.member(key, p, has(s, start, '{'))
+		if p.mode == allRules && isKeyMember(s, key, start) {
+			inner.kind = max(inner.kind, token)
+		}
 		end, ok = sc.value(s, start, inner)
 		if !ok && end == start {
 			return i, false // the rules for text need the key
@@ -110,9 +131,9 @@ func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
 			return end, false
 		}
 		if p.mode == allRules {
-			sc.siblings(&pair, key, s, start, end, inner)
+			sc.sibling(&members, key, last, s, start, end, inner)
 		}
-		i = skip(s, end, space)
+		i = skipSpace(s, end, p.margin)
 		if !has(s, i, ',') {
 			break
 		}
@@ -123,30 +144,61 @@ func (sc *scanner) object(s string, i int, p place) (end int, ok bool) {
 func (sc *scanner) array(s string, i int, p place) (end int, ok bool) {
 	p.depth++
 	p.envelope = p.envelope && p.depth == 1
-	item, before := p, ""
-	for i = skip(s, i+1, space); !has(s, i, ']'); i = skip(s, i+1, space) {
+	open, before, items := i, "", 0
+	var columns []kind // if the first item is the heading of a table
+	for i = skipSpace(s, i+1, p.margin); !has(s, i, ']'); i = skipSpace(s, i+1, p.margin) {
+		item := p
+		item.inList = true
+		if before != "" && has(s, i, '"') {
+			item.kind = max(p.kind, sc.kindAfter(before, s, i, p.inList && items == 1))
+		}
 		end, ok = sc.value(s, i, item)
 		if !ok {
 			return end, false
 		}
-		if s[i] == '"' && has(before, 0, '"') && p.mode == allRules && credentialLike(s[i+1:end-1]) &&
-			sc.rules.kind(before[1:len(before)-1]).secret() {
-			sc.add(s, i+1, end-1, true) // a header as a pair
+		switch {
+		case s[i] != '"' || p.mode != allRules:
+			before = ""
+		case item.kind != declared || !strings.HasPrefix(before, pemPrefix): // a key's first line counts until its last
+			before = s[i+1 : end-1]
 		}
-		before = s[i:end]
-		// A list may be a command line, in which a flag names the next item.
-		item = p
-		if s[i] == '"' && p.mode == allRules {
-			if k := sc.rules.flagKind(s[i+1 : end-1]); k.secret() && !has(s, skip(s, skip(s, end, space)+1, space)+1, '-') {
-				item.kind, item.inherited = k, false
-			}
+		if items == 0 && s[i] == '[' && has(s, skip(s, i+1, space), '"') && p.mode == allRules && p.depth < deepestRescan {
+			columns = sc.jsonColumns(gjson.Parse(s[i:end]))
 		}
-		i = skip(s, end, space)
+		items++
+		i = skipSpace(s, end, p.margin)
 		if !has(s, i, ',') {
 			break
 		}
 	}
+	if columns != nil && has(s, i, ']') && (len(columns) > 2 || !columns[0].secret()) { // and not names and values in pairs
+		sc.jsonRows(s, cell{open, i + 1}, columns, 1)
+	}
 	return closing(s, i, ']')
+}
+
+// kindAfter returns the kind of the string at i in a list, from
+// the item before it: a flag, the name in a pair, or the first line of a key.
+func (sc *scanner) kindAfter(before, s string, i int, second bool) kind {
+	switch {
+	case strings.HasPrefix(before, pemPrefix) && privateLabel(before, len(pemPrefix)) > 0 && !strings.Contains(before, pemFooter):
+		if !strings.HasPrefix(s[i+1:], pemFooter) {
+			return declared
+		}
+	case before[0] == '-':
+		if !has(s, i+1, '-') {
+			return sc.rules.flagKind(before)
+		}
+	case len(before) <= maxName && only(before, urlSafe|dot) && sc.kindOf(before).secret():
+		end := stringEnd(s, i+1, '"')
+		if second && has(s, skip(s, end+1, space), ']') && !kindOf(s[i+1:end]).secret() {
+			return min(sc.kindOf(before), token)
+		}
+		if sc.kindOf(before) >= token {
+			return possible
+		}
+	}
+	return ordinary
 }
 
 func closing(s string, i int, bracket byte) (end int, ok bool) {
@@ -156,11 +208,12 @@ func closing(s string, i int, bracket byte) (end int, ok bool) {
 	return i, false
 }
 
-// member returns the place of the value under a key of the object at p.
-func (sc *scanner) member(key string, p place, isObject bool) place {
-	inner := place{mode: p.mode, depth: p.depth + 1}
+// member returns the place of the value under a key of the object at p, and
+// the term of the key's last word.
+func (sc *scanner) member(key string, p place, isObject bool) (inner place, last term) {
+	inner = place{mode: p.mode, depth: p.depth + 1, margin: p.margin}
 	if p.mode != allRules {
-		return inner
+		return inner, last
 	}
 	if some(key, backslash) {
 		key, _ = sc.unescape(key, false)
@@ -169,26 +222,25 @@ func (sc *scanner) member(key string, p place, isObject bool) place {
 	case "jsonrpc", "id", "method":
 		if p.envelope && !isObject {
 			inner.mode = sureOnly
-			return inner
+			return inner, last
 		}
 	case "inputSchema", "outputSchema", "requestedSchema", "input_schema", "output_schema":
 		inner.mode = sureOnly
-		return inner
+		return inner, last
 	case "properties", "$defs", "definitions", "patternProperties":
 		inner.properties = true
 	}
-	switch k := sc.rules.kind(key); {
+	own, last := sc.classify(key, isVariable(key))
+	switch {
 	case p.properties && isObject:
-	case k == cursor, key == "requestState":
+	case own == cursor && p.kind < secretData, key == "requestState":
 		if !isObject {
 			inner.mode = knownOnly
 		}
-	case k.secret():
-		inner.kind = k
-	case p.kind.secret() && !describes(key):
-		inner.kind, inner.inherited = p.kind, true
+	default:
+		inner.kind, inner.inherited = p.kind.inside(key, own), !own.secret()
 	}
-	return inner
+	return inner, last
 }
 
 // str scans s[start:end], the inside of a string.
@@ -212,17 +264,26 @@ func (sc *scanner) str(s string, start, end int, p place) {
 
 // content scans a whole value that has no escapes.
 func (sc *scanner) content(s string, p place) {
-	if !p.kind.secret() || !sc.keyed(s, p) {
-		sc.text(s, 0, p.mode)
+	scanned := 0
+	if p.kind.secret() && p.kind < secretData && (has(s, 0, '{') || has(s, 0, '[')) {
+		scanned, _ = sc.value(s, 0, place{kind: p.kind})
 	}
+	if p.kind.secret() && scanned < len(s) {
+		in := data
+		if p.inText {
+			in = quoted
+		}
+		sc.keyed(s, 0, len(s), p.kind, in)
+	}
+	sc.text(s, scanned, p.mode)
 }
 
 func (sc *scanner) number(s string, start, end int, p place) {
-	const shortestToken = 6
+	const shortestToken = 8 // the tokens of a model have fewer digits
 	n := s[start:end]
-	secret := p.mode == allRules && len(n) >= shortestToken && sc.known.holds(n)
-	if !p.inherited {
-		secret = secret || p.kind == password && len(n) > 2 || p.kind == token && len(n) >= shortestToken
+	secret := p.mode == allRules && len(n) >= shortestLearnt && sc.known.holds(n)
+	if !secret && !p.inherited && p.kind >= token && (p.kind > token || len(n) >= shortestToken) {
+		secret, _ = judge(n, p.kind, data)
 	}
 	if secret {
 		sc.spans = append(sc.spans, span{start: start, end: end, value: strings.Clone(n), learn: true, quote: `"`})

@@ -137,6 +137,9 @@ func (k *known) addForms(v value) {
 	if v.seen == 0 && !wordLike(v.text) {
 		k.add(value{text: base64.StdEncoding.EncodeToString([]byte(v.text))})
 	}
+	if password, ok := passwordInBase64(v.text); ok && len(password) >= shortestLearnt {
+		k.add(value{text: password, seen: v.seen})
+	}
 	if some(v.text, lineEnd) { // logs and failure reasons go by the line
 		for line := range strings.Lines(v.text) {
 			line = strings.TrimSpace(line)
@@ -149,7 +152,7 @@ func (k *known) addForms(v value) {
 
 func (k *known) add(v value) bool {
 	punctuation := strings.Trim(v.text, " \t\r\n\"\\,:.{}[]-=") == ""
-	if len(v.text) < shortestVariable || punctuation || commonWord(v.text) || HasPlaceholder(v.text) {
+	if len(v.text) < shortestVariable || punctuation || termOf(v.text).is(status|stock|typeName) || HasPlaceholder(v.text) {
 		return false
 	}
 	i, ok := k.search(v.text)
@@ -168,6 +171,18 @@ func (k *known) add(v value) bool {
 	return true
 }
 
+// holdsOwnSecret reports whether the value of a variable, whose name has kind k,
+// is a secret as a whole. No prose stands there, so nearly any value is.
+func holdsOwnSecret(v string, k kind) bool {
+	return !isStandIn(v) && !isLocation(v) && (k >= password || !isTicker(v) && !isVersionOrDate(v) && !isAmount(v))
+}
+
+// wordLike reports whether v could be a word, a number or a phrase of ordinary text.
+func wordLike(v string) bool {
+	const longestWord = 15
+	return len(v) <= longestWord && (only(v, letter|blank|underscore) && !isRandom(v) || only(v, digit|dot|dash))
+}
+
 // addEnv comes to know the values of secret-named variables, and the secrets
 // inside any variable, such as the password in a DATABASE_URL. No one else has
 // r yet.
@@ -175,9 +190,10 @@ func (r *Redactor) addEnv(env []string) {
 	for _, entry := range env {
 		name, text, _ := strings.Cut(entry, "=")
 		var p place
-		if k := kindOf(name); k.secret() && !isLocation(text) || r.rules.added(name) {
-			p.kind = max(k, token)
-		} else if !strings.ContainsAny(text, "=@{ ") && len(text) > maxName {
+		switch k := kindOf(name); {
+		case r.rules.added(name), k >= token && holdsOwnSecret(text, k):
+			p.kind = declared
+		case !strings.ContainsAny(text, "=@{ ") && len(text) > maxName:
 			continue // as PATH is
 		}
 		for _, sp := range r.find(text, func(sc *scanner, s string) { sc.content(s, p) }) {

@@ -37,15 +37,16 @@ func (sc *scanner) argument(before, s string) {
 			sc.endpoint(s)
 			return
 		case has(s, end, '='), has(s, end, ':') && (before == "-H" || before == "--header" || at(s, end+1, blank)):
-			k, start = sc.rules.kind(strings.TrimLeft(s[:end], "-")), skip(s, end+1, blank)
+			k, start = sc.rules.launchKind(strings.TrimLeft(s[:end], "-")), skip(s, end+1, blank)
 		}
 	}
-	first := len(sc.spans)
-	if k.secret() && !isLocation(s[start:]) && sc.keyed(s[start:], place{kind: k}) {
-		sc.shift(first, start)
-	} else {
-		sc.freeText(s)
+	if !k.secret() || isLocation(s[start:]) {
+		start, k = 0, ordinary
 	}
+	first := len(sc.spans)
+	sc.content(s[start:], place{kind: k})
+	sc.shift(first, start)
+	sc.text(s[:start], 0, sureOnly)
 }
 
 // Header redacts HTTP headers, of any letter case, into a new map.
@@ -57,19 +58,19 @@ func (r *Redactor) header(h http.Header, body []byte) http.Header {
 	out := h.Clone()
 	for _, secretNames := range []bool{true, false} { // the first may teach secrets that the others hold
 		for name, values := range out {
-			k := r.rules.kind(name)
+			k := r.rules.launchKind(name)
 			param := len(name) > len(paramPrefix) && strings.EqualFold(name[:len(paramPrefix)], paramPrefix)
 			if param {
-				k = max(k, r.rules.kind(name[len(paramPrefix):]))
+				k = r.rules.kind(name[len(paramPrefix):])
 			}
 			if strings.HasSuffix(strings.ToLower(name), "authorization") {
-				k = password // whatever the user's rules keep
+				k = declared // whatever the user's rules keep
 			}
 			if k.secret() != secretNames {
 				continue
 			}
 			var mirrored []string
-			if param && !secretNames {
+			if param {
 				mirrored = r.Secrets(wire.View(body))
 			}
 			for i, v := range values {
@@ -95,7 +96,7 @@ func (r *Redactor) headerValue(v string, k kind, mirrored []string) string {
 		}
 	}
 	if slices.Contains(mirrored, plain) {
-		k = password
+		k = declared
 	}
 	redacted := r.rewrite(plain, func(sc *scanner, s string) { sc.content(s, place{kind: k}) })
 	switch {

@@ -3,6 +3,7 @@ package redact
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,10 +63,36 @@ func TestRedactionKeepsItsPromisesOnAnyInput(t *testing.T) {
 	})
 }
 
+// A crash or a limit on size may cut any text short, at either end.
+func TestRedactionKeepsItsPromisesOnPiecesOfRealText(t *testing.T) {
+	base, random := newRedactor(t, "MY_TOKEN=CANARY-1"), rand.New(rand.NewPCG(1, 2))
+	cases := slices.Concat(readCases(t, "shapes.txt"), readCases(t, "surroundings.txt"), readCases(t, "lookalikes.txt"), pieces)
+	for range 3000 {
+		var text strings.Builder
+		for range 1 + random.IntN(3) {
+			in, _ := marked(cases[random.IntN(len(cases))])
+			text.WriteString(cutAnywhere(random, in))
+		}
+		checkInvariants(t, base.With(), text.String())
+		checkInvariants(t, base.With(), wire.TextBlock(text.String()))
+	}
+}
+
+func cutAnywhere(random *rand.Rand, s string) string {
+	s = s[random.IntN(2)*random.IntN(len(s)):]
+	return s[:len(s)-random.IntN(2)*random.IntN(len(s))]
+}
+
 func FuzzJSON(f *testing.F) {
 	for _, piece := range pieces {
 		f.Add(wire.Object("password", `"x"`, "text", wire.Quote("token="+piece)))
 		f.Add("password: " + piece)
+	}
+	for _, name := range []string{"shapes.txt", "surroundings.txt"} {
+		for _, c := range readCases(f, name) {
+			in, _ := marked(c)
+			f.Add(in)
+		}
 	}
 	base := newRedactor(f, "MY_TOKEN=CANARY-1")
 	f.Fuzz(func(t *testing.T, in string) {

@@ -50,7 +50,7 @@ var (
 func TestOnlyTheSecretsOfJSONAreReplaced(t *testing.T) {
 	for _, text := range []string{
 		`{"password":"«hunter2»", "n" : 9007199254740993, "x":1.0e+2, "s":"\u003c\/"}`,
-		`{"apiKey":"«a»","X-API-Key":"«b»","client_secret":"«c»","accessToken":"«d»","PGPASSWORD":"«e»","token":"«T1»"}`,
+		`{"apiKey":"«a»","X-API-Key":"«b»","client_secret":"«c»","accessToken":"«d»","PGPASSWORD":"«e»","token":"«tok-01»"}`,
 		`{"pass\u0077ord":"«a\"b\\c»"}`,
 		`{"Authorization":"Bearer «abc»","cookie":"a=«1»; b=«2»"}`,
 		`{"credentials":{"user":"ann","type":"basic","phrase":"«open sesame»","list":["«x»"]}}`,
@@ -58,13 +58,13 @@ func TestOnlyTheSecretsOfJSONAreReplaced(t *testing.T) {
 		`{"env":[{"name":"DB_PASSWORD","value":"«x»"},{"value":"«y»","name":"API_KEY"},{"name":"PORT","value":"80"}]}`,
 		`{"args":["--token","«abc»","--password","--verbose","--no-auth","file"]}`,
 		`{"data":{"db":"«eA==»"},"kind":"Secret","metadata":{"name":"db"}}`,
-		`{"properties":{"password":"«x»"},"parameters":{"token":"«y»"}}`,
+		`{"properties":{"password":"«x»"},"parameters":{"token":"«tok-01»"}}`,
 		`{"error":{"code":-1,"message":"bad token=«CANARY-2»","data":{"secret":"«CANARY-3»"}}}`,
 		`{"text":"you sent «hunter22»","password":"«hunter22»"}`,
 		`{"text":"line\n«` + githubKey + `»\n"}`,
 		`{"«` + githubKey + `»":true}`,
 		`{"text":"«` + strings.ReplaceAll(pemKey, "\n", `\n`) + `»\n"}`,
-		`[{"id":1,"params":{"token":"«a»"}},{"id":2,"params":{"token":"«b»"}}]`,
+		`[{"id":1,"params":{"token":"«tok-01»"}},{"id":2,"params":{"token":"«tok-02»"}}]`,
 		wire.BOM + `{"password":"«x»"}` + "\r",
 		`"password=«hunter2»"`,
 	} {
@@ -90,7 +90,7 @@ func TestInvalidJSONAndFragmentsAreRedacted(t *testing.T) {
 		`{'password': '«x y»', 'n': 1}`,
 		`{"a":"b" "token":"«CANARY-1»"}`,
 		`{"a":1}{"token":"«CANARY-1»"}`,
-		"{\"a\":\"\xff\xfe\",\"token\":\"«\xff»\"}",
+		"{\"a\":\"\xff\xfe\",\"password\":\"«\xff»\"}",
 		strings.Repeat(`{"a":`, 2*maxDepth) + `{"token":"«CANARY-1»"`,
 	} {
 		in, want := marked(text)
@@ -111,7 +111,7 @@ func TestSecretsInTextAreReplaced(t *testing.T) {
 	for _, text := range []string{
 		"Authorization: Bearer «CANARY-1»", "authorization: basic «dXNlcjpwYXNz»", "sent Bearer «abc.123» twice",
 		`curl -H "X-Api-Key: «CANARY-1»" https://example.com`,
-		"Set-Cookie: sid=«CANARY-2»; Path=/; Expires=Wed, 21 Oct 2026", "Cookie: a=«b»; c=«d==»",
+		"Set-Cookie: sid=«CANARY-2»; Path=/; Expires=Wed, 21 Oct 2026", "Cookie: a=«abc123»; theme=dark; c=«k3Jx9Q==»",
 		"export DB_PASSWORD=«swordfish»\nPORT=80", "GITHUB_TOKEN_WORK=«abc»", "STRIPE_KEY='«a b»'",
 		"user=ann password=«swordfish» host=db", "password=«p@ss,w0rd;x» ok", "Server=db;Password=«abc123»;Pooling=true",
 		"db:\n  password: «swordfish»\n  port: 5432", "password = «hunter2»", "api_key: «9f8e7d6c5b4a»", "(token: «CANARY-7»).",
@@ -121,7 +121,7 @@ func TestSecretsInTextAreReplaced(t *testing.T) {
 		`{"selector":"#password","value":"«a b»"}`, `{"label":"Password","value":"«a b»"}`,
 		"<password>«x y»</password>", "tool --password «hunter2» --api-key=«abc» -v",
 		"postgres://ann:«p@ss»@db:5432/app", "redis://:«s3cret»@db", "https://«0123456789abcdef0123»@host/repo",
-		"https://h/p?access_token=«abc»&page=2&key=«k»&sig=«a%2Fb»#top",
+		"https://h/p?access_token=«abc»&page=2&key=«k3Jx9QmZ7pLw»&sig=«a%2Fb»#top",
 		"next=https%3A%2F%2Fh%2F%3Faccess_token%3D«abc123»%26a%3D1",
 		`level=info msg="got {\"password\":\"«x»\"}"`, "\x1b[31mtoken=«CANARY-1»\x1b[0m",
 		"«" + githubKey + "».", "«sk-" + "ant-api03-" + body + "»", "«AKIA" + "IOSFODNN7EXAMPLE»", "«xoxb" + "-12-34-" + body + "»",
@@ -219,6 +219,12 @@ func TestVariablesGiveAwayTheirPartsAndNothingElse(t *testing.T) {
 	assert.Contains(t, r.Text(githubKey), "REDACTED.GH.")
 }
 
+func TestAVariableIsASecretEvenIfItReadsAsSomethingElse(t *testing.T) {
+	r := newRedactor(t, "A_PASSWORD=Must be long.", "B_TOKEN=[a-z]+x", "TOKEN=WETH", "C_API_KEY=your-key-here")
+	in, want := marked("«Must be long.» «[a-z]+x» WETH your-key-here")
+	assert.Equal(t, want, masked(r.Text(in)))
+}
+
 func TestASecretIsCaughtWhenEchoedLater(t *testing.T) {
 	r := newRedactor(t)
 	before := r.With()
@@ -265,7 +271,7 @@ func TestHeadersAreRedactedInAnyCase(t *testing.T) {
 	for name, text := range map[string]string{
 		"authorization": "Bearer «x»", "PROXY-AUTHORIZATION": "«AWS4 Credential=a, Signature=b»", "X-API-KEY": "«k»",
 		"Authorization": "Basic «" + base64.StdEncoding.EncodeToString([]byte("ann:CANARY-3")) + "»",
-		"set-cookie":    "sid=«CANARY-2»; Path=/; HttpOnly", "Cookie": `a="«b»"; path=/`, "mcp-param-token": "«T1»",
+		"set-cookie":    "sid=«CANARY-2»; Path=/; HttpOnly", "Cookie": `a="«b»"; path=/`, "mcp-param-token": "«tok-01»",
 		"Mcp-Param-Password": "«" + wrap("pässword") + "»", "Mcp-Param-City": wrap("Zürich"), "Mcp-Session-Id": "s1",
 		"Location": "/cb?access_token=«abc»", "Www-Authenticate": `Bearer resource_metadata="https://h/x"`,
 	} {
@@ -349,7 +355,7 @@ func TestRefillRestoresSecretsOrNamesWhatIsMissing(t *testing.T) {
 
 func TestSecretsListsEachValueOnce(t *testing.T) {
 	assert.Equal(t, []string{`a"b`, "CANARY-1"},
-		newRedactor(t).Secrets(`{"token":"a\"b","secret":"a\"b","text":"Bearer CANARY-1","password":"${PW}"}`))
+		newRedactor(t).Secrets(`{"password":"a\"b","secret":"a\"b","text":"Bearer CANARY-1","password":"${PW}"}`))
 }
 
 func decodeRules(t *testing.T, yaml string) (rules Rules, err error) {
@@ -365,7 +371,7 @@ func TestUsersAddRules(t *testing.T) {
 	require.NoError(t, err)
 	r, err := New(user.Merge(project), []string{"DOOR_PIN=open-sesame"})
 	require.NoError(t, err)
-	in, want := marked(`{"SSN":"«1»","token":"ETH","text":"«ACME-7»\ncard «1234» «open-sesame» bike_pin=«9999»"}`)
+	in, want := marked(`{"SSN":"«1»","ssn":"«Enter your number...»","token":"ETH","text":"«ACME-7»\ncard «1234» «open-sesame» bike_pin=«9999»"}`)
 	got := r.JSON([]byte(in))
 	assert.Equal(t, want, masked(got))
 	assert.Equal(t, got, r.JSON(got))

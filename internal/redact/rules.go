@@ -69,16 +69,24 @@ func (r Rules) compile() (*compiled, error) {
 }
 
 // kind classes a key by the user's rules, and then by the built-in ones.
-func (c *compiled) kind(name string) kind {
-	if len(c.keys) > 0 && c.added(name) {
-		return password
-	}
-	k := kindOf(name)
-	if k.secret() && slices.ContainsFunc(c.keep, func(keep string) bool { return strings.EqualFold(keep, name) }) {
+func (c *compiled) kind(name string) kind { return c.classify(name, isVariable(name)) }
+
+func (c *compiled) classify(name string, variable bool) kind {
+	return c.override(name, classify(name, variable))
+}
+
+// override applies the user's rules to a name of kind k.
+func (c *compiled) override(name string, k kind) kind {
+	switch {
+	case len(c.keys) > 0 && c.added(name):
+		return declared
+	case k.secret() && c.kept(name):
 		return ordinary
 	}
 	return k
 }
+
+func (c *compiled) kept(name string) bool { return equalsAnyFold(name, c.keep...) }
 
 func (c *compiled) added(name string) bool {
 	return slices.ContainsFunc(c.keys, func(glob string) bool {

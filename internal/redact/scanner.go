@@ -14,6 +14,7 @@ type scanner struct {
 	// layer counts the escapings that the text in hand lies under.
 	layer   int
 	scratch [maxLayers][]byte
+	names   nameCache
 }
 
 // maxLayers bounds the work on text that is escaped over and over. JSON at this
@@ -61,18 +62,27 @@ func (sc *scanner) shift(first, offset int) {
 
 func (sc *scanner) freeText(s string) { sc.text(s, 0, allRules) }
 
+// progress holds how far the rules have read in a text, so that none reads the
+// same value, name or table twice.
+type progress struct {
+	value, name, table int
+	// run is the end of a long run of bytes that did not fit the shape.
+	run   int
+	shape *shape
+}
+
 // text scans s from i on. It hands JSON to the walker, and the rest to the
 // rules for text.
 func (sc *scanner) text(s string, i int, m mode) {
 	from, escaped := i, len(s) // the plain part's start, and its first escape
-	read := 0                  // the end of the last value that a key gave away
+	var done progress
 	for {
 		i = sc.known.filter.next(s, i)
 		if i == len(s) {
 			break
 		}
 		if sc.known.filter.has(s, i) {
-			end := sc.literal(s, i, m)
+			end := sc.literal(s, i, m, &done)
 			if end > i {
 				i = end
 				continue
@@ -84,15 +94,18 @@ func (sc *scanner) text(s string, i int, m mode) {
 				escaped = min(escaped, i)
 			}
 		case '{', '[':
-			if m == allRules && i >= read && startsJSON(s, i) {
+			if m != allRules || i < done.value {
+				break
+			}
+			if ok, margin := startsJSON(s, i); ok {
 				sc.plainPart(s, from, i, escaped, m)
-				i, _ = sc.value(s, i, place{})
+				i, _ = sc.value(s, i, place{margin: margin})
 				from, escaped = i, len(s)
 				continue
 			}
 		default:
-			if i >= read {
-				read = sc.punctuation(s, i, m)
+			if i >= done.value {
+				done.value = sc.punctuation(s, i, m)
 			}
 		}
 		i++
@@ -100,38 +113,24 @@ func (sc *scanner) text(s string, i int, m mode) {
 	sc.plainPart(s, from, len(s), escaped, m)
 }
 
-// literal looks at i for a placeholder, a known value or a credential's shape,
-// and returns the place from which to go on, or i.
-func (sc *scanner) literal(s string, i int, m mode) int {
-	if p := placeholderAt(s, i); p.end > i {
-		return p.end
-	}
-	if v := sc.known.match(s, i); v != nil && (!v.word || m == allRules && isWord(s, i, i+len(v.text))) {
-		sc.add(s, i, i+len(v.text), false)
-	}
-	// Most stops are the filter's false alarms, which need no look at each shape.
-	for _, prefix := range builtIn()[gramAt(s, i)] {
-		if m != knownOnly && strings.HasPrefix(s[i:], prefix) {
-			return sc.shape(s, i, m)
-		}
-	}
-	return i
-}
-
-func isWord(s string, start, end int) bool { return !at(s, start-1, alnum) && !at(s, end, alnum) }
-
 // punctuation applies the rule that the mark at i calls for, and returns the
 // end of what the rule read, or i.
 func (sc *scanner) punctuation(s string, i int, m mode) int {
 	switch {
 	case m == knownOnly:
 	case strings.HasPrefix(s[i:], "://"):
-		sc.userinfo(s, i+len("://"))
+		return sc.url(s, i+len("://"))
 	case m == sureOnly:
-	case s[i] == ':', s[i] == '=':
-		return sc.assignment(s, i)
+	case s[i] == '@':
+		sc.account(s, i)
 	case s[i] == '-':
 		return sc.flag(s, i)
+	case s[i] == ':' && isTime(s, i):
+	case s[i] == ':', s[i] == '=':
+		if s[i] == ':' {
+			sc.pgpass(s, i)
+		}
+		return sc.assignment(s, i)
 	case s[i] == '>':
 		sc.element(s, i)
 	}
