@@ -20,6 +20,7 @@ type Spec struct {
 	Profiles    doc.Map[policy.Rules] `key:"profiles" help:"Named rules that narrow the policy, chosen with --profile."`
 	Agents      doc.Map[policy.Rules] `key:"agents" help:"Named rules that narrow the profile, chosen with --agent."`
 	Redact      redact.Rules          `key:"redact" help:"What counts as a secret, beside the built-in rules."`
+	Store       Store                 `key:"store" help:"How the trace database looks after itself."`
 }
 
 // A ServerSpec is an entry of servers.
