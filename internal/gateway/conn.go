@@ -26,7 +26,7 @@ type conn struct {
 
 // Dial implements wire.Dialer.
 func (g *Gateway) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := &conn{Session: server.New(g.life, g.h.Clock, onOneLine(toClient)), g: g, inputClosed: make(chan struct{})}
+	c := &conn{Session: server.New(g.life, g.h.Clock, onOneLine(g.backlog.counting(toClient))), g: g, inputClosed: make(chan struct{})}
 	toServer := c.Open(server.Handler{
 		Serve: func(r *server.Request) { (&request{r, c}).serve() },
 		InputClosed: func() {

@@ -37,7 +37,8 @@ type Gateway struct {
 	life    context.Context
 	stop    context.CancelFunc
 	// work counts the goroutines that may still log.
-	work sync.WaitGroup
+	work    sync.WaitGroup
+	backlog backlog
 	// warned holds the names whose collision was told.
 	warned sync.Map
 	// conns holds each *conn whose client may still send.
@@ -50,11 +51,13 @@ type Gateway struct {
 // follow unless it fails.
 func Start(ctx context.Context, opts Options) (*Gateway, error) {
 	g := &Gateway{opts: opts}
-	opts.Harness.Changed = g.toolsChanged
+	g.life, g.stop = context.WithCancel(ctx)
+	opts.Harness.Changed, opts.Harness.Backend = g.toolsChanged, g.backlog.throttled(g.life, opts.Harness.Backend)
 	opts.Harness.Capabilities.Elicitation = &mcp.ElicitationCapability{}
 	var err error
 	g.h, err = harness.New(ctx, opts.Harness)
 	if err != nil {
+		g.stop()
 		return nil, err
 	}
 	for _, s := range opts.Harness.Config.Servers {
@@ -62,7 +65,6 @@ func Start(ctx context.Context, opts Options) (*Gateway, error) {
 			g.servers = append(g.servers, newUpstream(s.Name))
 		}
 	}
-	g.life, g.stop = context.WithCancel(ctx)
 	if err := g.h.Start(); err != nil {
 		g.Close()
 		return nil, err

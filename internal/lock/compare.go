@@ -185,7 +185,7 @@ func (c *comparison) reach(was, now *Server) {
 		case before.Key == "":
 			parts = append(parts, fmt.Sprintf("it gains the %s `%s`", key, after.Text))
 		default:
-			parts = append(parts, fmt.Sprintf("its %s is `%s`, and was `%s`", key, after.Text, before.Text))
+			parts = append(parts, fmt.Sprintf("%s `%s` in place of `%s`", key, after.Text, before.Text))
 		}
 		pos = cmp.Or(pos, after.Pos)
 	}

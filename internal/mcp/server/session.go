@@ -52,9 +52,9 @@ type Session struct {
 	active int
 	// due counts the timers that lead to a reply, which an orderly end waits for.
 	due int
-	// running counts what Request.Go has started.
-	running int
-	closing bool
+	// running counts the requests that Request.Go is serving, and runningBytes their size.
+	running, runningBytes int
+	closing               bool
 	// exit is set once nothing more is to be sent but the End.
 	exit *wire.Exit
 	// capabilities is what a legacy client declared. It is initialized once it

@@ -6,10 +6,15 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// maxRunning bounds the work that Go has started for one session.
-const maxRunning = 10_000
+// These bound the requests of one session that Go is serving.
+const (
+	maxRunning      = 10_000
+	maxRunningBytes = wire.MaxMessage
+)
 
 type timer struct {
 	request *Request
@@ -67,7 +72,7 @@ func (s *Session) stopTimer(t *timer) bool {
 func (r *Request) Go(work func(context.Context)) bool {
 	s := r.session
 	s.mu.Lock()
-	if s.running >= maxRunning || r.cancelled || s.exit != nil {
+	if s.running >= maxRunning || s.runningBytes+len(r.Raw) > maxRunningBytes || r.cancelled || s.exit != nil {
 		s.mu.Unlock()
 		r.Fail(mcp.INTERNAL_ERROR, "too many requests are in flight")
 		return false
@@ -75,6 +80,7 @@ func (r *Request) Go(work func(context.Context)) bool {
 	ctx, stop := context.WithCancelCause(s.work)
 	r.stopWork = stop
 	s.running++
+	s.runningBytes += len(r.Raw)
 	s.active++
 	s.mu.Unlock()
 	s.clock.Go(func() {
@@ -84,6 +90,7 @@ func (r *Request) Go(work func(context.Context)) bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.running--
+		s.runningBytes -= len(r.Raw)
 	})
 	return true
 }
