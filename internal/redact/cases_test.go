@@ -122,17 +122,20 @@ func TestOnlyAConfidentFindIsLookedForElsewhere(t *testing.T) {
 	}
 }
 
-func TestIsSecretJudgesTheValueToo(t *testing.T) {
+func TestAVariableInAConfigurationIsJudgedByItsValueToo(t *testing.T) {
+	isSecret := func(name, value string) bool {
+		return newRedactor(t).Secrets(wire.Object(name, wire.Quote(value))) != nil
+	}
 	for _, value := range []string{
 		"YOUR_API_KEY", "your-api-key-here", "<your-key>", "ACME_API_KEY_HERE", "xxxxxxxx", "sk-...", "REPLACE_ME", "changeme",
 		"${KEY}", "${input:key}", "./key.json", "false", "", "Bearer <token>", "insert key here", "ghp_xxxxxxxxxxxxxxxxxxxxxxxx",
 	} {
-		assert.False(t, IsSecret("ACME_API_KEY", value), value)
+		assert.False(t, isSecret("ACME_API_KEY", value), value)
 	}
 	for name, value := range map[string]string{
 		"ACME_API_KEY": body, "DB_PASSWORD": "letmein", "Authorization": "Bearer abc123", "PLAIN": githubKey, "URL": "redis://:s3cret@db",
 	} {
-		assert.True(t, IsSecret(name, value), name)
+		assert.True(t, isSecret(name, value), name)
 	}
 }
 

@@ -1,8 +1,6 @@
 package redact
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,19 +19,19 @@ func (sc *scanner) unescape(raw string, percent bool) (plain string, ok bool) {
 	}
 	// No escape is shorter than what it stands for, so buf never outgrows raw.
 	buf := slices.Grow(sc.scratch[sc.layer][:0], len(raw))
-	sign := escapeSign(percent)
+	backslash, sign := -1, len(raw) // the next of each
+	if percent {
+		sign = -1
+	}
 	for i := 0; i < len(raw); {
-		for i+8 <= len(raw) {
-			w := load8(raw, i)
-			escapes := matchBytes(w, '\\') | matchBytes(w, sign)
-			buf = binary.LittleEndian.AppendUint64(buf, w)
-			if escapes != 0 {
-				n := bits.TrailingZeros64(escapes) / 8
-				buf, i = buf[:len(buf)-8+n], i+n
-				break
-			}
-			i += 8
+		if backslash < i {
+			backslash = index(raw, i, '\\')
 		}
+		if sign < i {
+			sign = index(raw, i, '%')
+		}
+		next := min(backslash, sign)
+		buf, i = append(buf, raw[i:next]...), next
 		if i < len(raw) {
 			buf, i = appendNext(buf, raw, i, percent)
 		}

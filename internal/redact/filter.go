@@ -45,7 +45,7 @@ func (f *filter) stop(g uint32) uint32 { return f.bit(g)&1 | uint32(marks[byte(g
 
 // next returns the first place from i on at which to stop, or len(s). All text
 // passes through this loop, so it takes four places to a branch: with a plain
-// loop, recording 1 MiB results takes a tenth longer and a fifth more CPU.
+// loop, recording 1 MiB results takes a sixth more CPU.
 func (f *filter) next(s string, i int) int {
 	for ; i+8 <= len(s); i += 4 {
 		w := load8(s, i)

@@ -3,8 +3,6 @@ package redact
 import (
 	"slices"
 	"strings"
-
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A setting says how sure it is that a piece of text is the value of a name.
@@ -74,13 +72,6 @@ func judge(v string, k kind, in setting) (secret, sure bool) {
 func isWordList(v string) bool {
 	words := strings.Fields(v)
 	return len(words) >= 12 && !slices.ContainsFunc(words, func(w string) bool { return len(w) < 3 || !only(w, lower) })
-}
-
-// IsSecret reports whether the value of a variable, header or key is a secret,
-// or holds one, by the built-in rules.
-func IsSecret(name, value string) bool {
-	r, _ := New(Rules{}, nil) // only a user's rule can be malformed
-	return r.Secrets("{"+wire.Quote(name)+":"+wire.Quote(value)+"}") != nil
 }
 
 // keyed takes s[start:end] as the whole value of a name of kind k. It adds the

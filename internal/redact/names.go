@@ -46,7 +46,7 @@ const (
 func (k kind) secret() bool { return k >= possible }
 
 // SecretName reports whether the name of a key, header, flag or variable says
-// that its value is a secret. Where the value is at hand, IsSecret knows better.
+// that its value is a secret. Redactor.Secrets judges the value too.
 func SecretName(name string) bool { return kindOf(name) >= token }
 
 // maxName is the length of the longest name that is read; of a longer one only
@@ -121,7 +121,8 @@ func qualified(k kind, before, word string, variable bool) kind {
 	}
 	q := termOf(before)
 	named := variable && before != ""
-	switch word = strings.ToLower(word); word {
+	word = strings.ToLower(word)
+	switch word {
 	case "key", "keys":
 		if q.is(grantsAccess) {
 			return credential
