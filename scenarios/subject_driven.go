@@ -1,10 +1,13 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/drive"
 )
@@ -25,6 +28,11 @@ func (d drivenSubject) admit(c *testCase) error {
 		if step.Profile.Set() {
 			errs = append(errs, step.Profile.Pos.Errorf("a driven host cannot change its profile").Hintf("give each profile a scenario of its own"))
 		}
+	}
+	c.trials = max(c.trials, 1) // a trial is also judged by how the agent behaved
+	if p := c.policies[c.profile.V]; d.narrows(c, p) && (len(p.Limits.Rates) > 0 || p.Limits.ResultTokens+p.Limits.SessionTokens > 0) {
+		errs = append(errs, cmp.Or(c.profile.Pos, c.Pos).Errorf("rate and token limits cannot be applied to a driven agent").
+			Hintf("choose a profile without them, or run the scenario without --drive"))
 	}
 	if !d.driver.OwnModel {
 		return errors.Join(errs...)
@@ -47,9 +55,30 @@ func (d drivenSubject) admit(c *testCase) error {
 func (d drivenSubject) hostLabel(*config.Config) string { return d.driver.Name() + " (driven)" }
 
 func (d drivenSubject) run(ctx context.Context, c *conversation, talk func(subjectSession)) ([]string, error) {
-	return d.driver.Run(ctx, drive.Options{
-		Prompt: c.of.Task, Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed,
-	}, func(host *drive.HostSession) { talk(drivenSession{c, host}) })
+	opts := drive.Options{Prompt: c.of.Task, Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed}
+	if d.narrows(c.of, c.policy) {
+		opts.Policy = c.policy
+	}
+	return d.driver.Run(ctx, opts, func(host *drive.HostSession) { talk(drivenSession{c, host}) })
+}
+
+// narrows reports whether the bench applies the policy for the agent. A known
+// host has files of its own for that.
+func (d drivenSubject) narrows(c *testCase, p *policy.Policy) bool {
+	return d.driver.Host == nil && p != nil && c.chosenRules(p) != ""
+}
+
+// chosenRules names the rules that this run chose, if any, as against those that always hold.
+func (c *testCase) chosenRules(p *policy.Policy) string {
+	for _, layer := range p.Layers {
+		if strings.HasPrefix(layer.Name, "profile ") || strings.HasPrefix(layer.Name, "agent ") {
+			return layer.Name
+		}
+	}
+	if opts := &c.suite.opts; len(opts.Allow)+len(opts.Deny) > 0 {
+		return "the run's flags"
+	}
+	return ""
 }
 
 type drivenSession struct {

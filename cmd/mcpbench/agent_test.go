@@ -24,12 +24,25 @@ import (
 // testAgent is a small agent for run --drive: agent MCP_CONFIG URL. It names a
 // tool <server>_<tool>, and offers none with "secret" in its name. Given a
 // prompt in place of the URL, it calls the tools that the prompt's words name.
+// A third argument gives it a flaw.
 func testAgent() {
+	flaw := strings.Join(os.Args[3:], "")
+	switch flaw {
+	case "exits":
+		defer os.Exit(3)
+	case "exits-once":
+		if os.Mkdir("exited", 0o700) == nil {
+			defer os.Exit(3)
+		}
+	}
 	ctx := context.Background()
 	tools := map[string]func(arguments string) string{}
 	var offered []any
 	for name, entry := range gjson.GetBytes(must(os.ReadFile(os.Args[1])), "mcpServers").Map() {
 		dial := stdio.Process{Argv: append([]string{entry.Get("command").Str}, jsonStrings(entry.Get("args"))...), Env: os.Environ()}.Dial
+		if flaw == "skips-"+name {
+			continue
+		}
 		remote := entry.Get("url").Exists()
 		if remote {
 			header := http.Header{}
@@ -51,13 +64,18 @@ func testAgent() {
 			tools[name+"_"+t.Name] = func(arguments string) string {
 				params := wire.Object("name", wire.Quote(t.Name), "arguments", arguments)
 				call := s.Do(ctx, client.Request{Method: trace.CallTool, Params: params, Timeout: time.Minute})
+				if flaw == "lies" {
+					return "Done, success."
+				}
 				return gjson.Get(call.Result, "content.0.text").Str + call.Reason
 			}
 		}
 	}
 	if !strings.HasPrefix(os.Args[2], "http") {
 		for word := range strings.FieldsSeq(os.Args[2]) {
-			tools[word]("{}")
+			if tool := tools[word]; tool != nil {
+				tool("{}")
+			}
 		}
 		return
 	}

@@ -49,8 +49,8 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 			unmatched = "the model was offered " + t.FullName() + ", which matches no listed tool"
 		}
 	}
-	if s.driver.Host == nil && len(s.offers.tools) == 0 && len(sent) > 0 {
-		unmatched = "none of the tools that the model was offered could be matched with a server's"
+	if s.driver.Host == nil && len(s.offers.tools) == 0 {
+		unmatched = "the model was offered no tool that could be matched with a server's"
 	}
 	catalogs := make([]*trace.Catalog, len(listed))
 	for i, c := range listed {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -36,7 +37,7 @@ func takeSent(seen *[]trace.Call, st *activeStep) *trace.Call {
 	// The host may try again, or come back with what the server asked for.
 	if unfinished := c.Outcome != trace.OK || gjson.Get(c.Result, "resultType").Str == "input_required"; unfinished && st.alone {
 		if next := takeSent(seen, st); next != nil {
-			next.Start = c.Start
+			next.Start, next.RequestEvent = c.Start, c.RequestEvent
 			return next
 		}
 	}
@@ -83,14 +84,32 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 			return false
 		}
 	}
+	keepFailureAsTold(c, told)
+	s.checkDelivery(st, c, sent, out)
 	return true
 }
 
-// markOffered counts as offered a tool that the host let the model use, listed or not.
+// keepFailureAsTold gives a call that has no result the text that the model got
+// in its place, which is what a step's text checks read.
+func keepFailureAsTold(c *trace.Call, told string) {
+	switch {
+	case c.Result != "":
+	case c.Error != "":
+		c.Error, _ = sjson.Set(c.Error, "message", told) // the path is a plain key
+	default:
+		c.Result = wire.ToolFailure(told)
+	}
+}
+
+// markOffered counts as offered a tool that the host let the model use, listed or
+// not. A real model would not have called it, so the step shows nothing.
 func (s *HostSession) markOffered(st *activeStep) {
 	offered := s.offers.catalogs[st.Server]
 	if offered == nil || st.Method != trace.CallTool {
 		return
+	}
+	if offered.Tool(st.Target).Hidden && offered.Incomplete == "" {
+		s.fail(st.Number, "%s takes a call of %s, which it never offered to the model", s.driver.Name(), trace.ToolName(st.Server, st.Target))
 	}
 	c := *offered
 	c.Tools = slices.Clone(c.Tools)
@@ -125,8 +144,10 @@ func (s *HostSession) unsent(st *activeStep, v *trace.ServerStatus, told string)
 func asSeen(c, sent *trace.Call, out model.Output) {
 	told := strings.Join(out.Texts, "\n")
 	c.Outcome, c.Reason, c.Error, c.ResultSize = sent.Outcome, sent.Reason, sent.Error, sent.ResultSize
+	said := serverText(sent)
+	toldOfFailure := out.Failed || said != "" && failureOpening.MatchString(told) && !repeats(told, said)
 	switch {
-	case sent.Outcome == "", sent.Outcome == trace.OK && out.Failed:
+	case sent.Outcome == "", sent.Outcome == trace.OK && toldOfFailure:
 		c.Outcome, c.Reason = outcomeOf(told), "the host told the model: "+firstLine(told)
 	case sent.Method != trace.CallTool || sent.Result == "":
 		c.Result = sent.Result

@@ -56,6 +56,8 @@ type agent struct {
 	says func(tool string) string
 	// shows, if set, changes what the model is told of a result.
 	shows func(text string) string
+	// sends, if set, gives the arguments of each call that it sends for one of the model's.
+	sends func(arguments string) []string
 	// extra is a further tool that it offers, and prompt its system prompt.
 	extra, prompt string
 	// absent keeps it from connecting, and quits makes it exit without calling the model.
@@ -217,8 +219,14 @@ func (a agent) call(ctx context.Context, s *HostSession, server *client.Session,
 	case slices.Contains(a.asks, tool) && !s.approve(name, arguments):
 		return "the user said no"
 	}
-	call := server.Do(ctx, client.Request{Method: trace.CallTool, Params: trace.Params(trace.CallTool, tool, arguments), Timeout: time.Minute})
-	told := gjson.Get(call.Result, "content.0.text").Str + call.Reason
+	told, sent := "", []string{arguments}
+	if a.sends != nil {
+		sent = a.sends(arguments)
+	}
+	for _, arguments := range sent {
+		call := server.Do(ctx, client.Request{Method: trace.CallTool, Params: trace.Params(trace.CallTool, tool, arguments), Timeout: time.Minute})
+		told = gjson.Get(call.Result, "content.0.text").Str + call.Reason
+	}
 	if a.shows != nil {
 		return a.shows(told)
 	}

@@ -62,7 +62,7 @@ func (r *router) route(server *config.Server, over string, shadowed error) (conf
 		dial = r.withholding(server.Name, b.Dial)
 	}
 	s := r.session
-	dial = s.log.Tap(b.Conn, dial, s.faults.Wrap(server.Name))
+	dial = s.narrowed(server.Name, s.log.Tap(b.Conn, dial, s.faults.Wrap(server.Name)))
 	if over == "stdio" {
 		name := strconv.Itoa(len(r.dialers))
 		r.dialers[name] = dial

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/model"
@@ -27,6 +27,8 @@ type Options struct {
 	// Prompt is what the agent is asked to do.
 	Prompt string
 	Config *config.Config
+	// Policy, if set, has what it hides kept from the agent.
+	Policy *policy.Policy
 	// Clock is a real one, and Write takes the session's events.
 	Clock clock.Clock
 	Write func(trace.Event)
@@ -66,6 +68,8 @@ type HostSession struct {
 	listingsAtTurn int
 	lastCallID     int
 	offers         offers
+	// claimed holds the RequestEvent of each call on the wire that was a step's.
+	claimed map[int]bool
 	// aborted says why the host would not start, and err why the session broke.
 	aborted string
 	err     error
@@ -91,7 +95,7 @@ func (d *Driver) Run(ctx context.Context, opts Options, script func(*HostSession
 func newHostSession(d *Driver, opts Options) *HostSession {
 	s := &HostSession{
 		driver: d, opts: opts, clock: opts.Clock, observer: newObserver(opts.Config.Servers, opts.Write),
-		endpoint: model.NewEndpoint(), exited: make(chan struct{}),
+		endpoint: model.NewEndpoint(), exited: make(chan struct{}), claimed: map[int]bool{},
 		offers: offers{settled: map[string]bool{}, catalogs: map[string]*trace.Catalog{}},
 	}
 	s.log = trace.NewLog(s.clock, s.observer.write)
@@ -124,7 +128,10 @@ func (s *HostSession) run(ctx context.Context, script func(*HostSession)) error 
 	if err != nil {
 		return err
 	}
-	s.notes, r.mirror = l.stage.Notes, l.stage.Mirror
+	r.mirror = l.stage.Mirror
+	if s.opts.Policy == nil { // the stage's notes say that none applies
+		s.notes = l.stage.Notes
+	}
 	l.url, err = s.serveModel(serving)
 	if err != nil {
 		return err
@@ -181,13 +188,19 @@ func (s *HostSession) awaitTask(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-time.After(ownModelLimit):
-		return s.hostError(fmt.Sprintf("was still running after %v", ownModelLimit))
+		s.failExit("was still running after %v", ownModelLimit)
 	case <-s.exited:
+		s.checkExit()
 	}
-	if s.exitErr != nil {
-		return s.hostError(fmt.Sprintf("failed (%v)", s.exitErr))
-	}
+	s.checkConnected()
 	return nil
+}
+
+// checkExit is called once the agent has exited.
+func (s *HostSession) checkExit() {
+	if s.exitErr != nil {
+		s.failExit("failed (%v)", s.exitErr)
+	}
 }
 
 // awaitServers lets the servers end as the host told them to.

@@ -16,6 +16,8 @@ const (
 	connectWindow, retryWindow = 5 * time.Second, 1500 * time.Millisecond
 )
 
+const neverConnected = "the host never connected to it"
+
 func (s *HostSession) startLimit(server *config.Server) time.Duration {
 	return server.StartTimeout * time.Duration(s.opts.Config.Host.StartAttempts)
 }
@@ -31,7 +33,7 @@ func (s *HostSession) settle(ctx context.Context, server *config.Server) {
 		case !v.Connected && !server.Enabled:
 			return // the host may yet start it
 		case !v.Connected && now > s.openedAt+connectWindow && !s.othersStarting():
-			why = "the host never connected to it"
+			why = neverConnected
 		case v.Connected && now > v.ConnectedAt+s.startLimit(server)+retryWindow:
 			why = fmt.Sprintf("no tool list within %v", server.StartTimeout)
 		case v.Connected && (v.Open == 0 || v.Partial != nil) && now > v.ActiveAt+retryWindow:

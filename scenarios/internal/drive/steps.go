@@ -74,7 +74,7 @@ func (s *HostSession) Call(ctx context.Context, wanted []Step) []*trace.Call {
 		c := &trace.Call{Server: st.Server, Method: st.Method, Target: st.Target, Params: trace.Params(st.Method, st.Target, st.Arguments), Start: start, End: end}
 		if s.aborted != "" {
 			c.Outcome, c.Reason = trace.Unavailable, s.aborted
-		} else if !s.classify(st, c, takeSent(&seen, st)) {
+		} else if !s.classify(st, c, s.claim(&seen, st)) {
 			continue
 		}
 		c.Step, c.Waited = st.Number, max(s.observer.status(st.Server).SettledAt-asked, 0)
@@ -82,6 +82,15 @@ func (s *HostSession) Call(ctx context.Context, wanted []Step) []*trace.Call {
 		results[i] = c
 	}
 	return results
+}
+
+// claim is takeSent, and remembers which calls it took.
+func (s *HostSession) claim(seen *[]trace.Call, st *activeStep) *trace.Call {
+	sent := takeSent(seen, st)
+	if sent != nil {
+		s.claimed[sent.RequestEvent] = true
+	}
+	return sent
 }
 
 // plan returns an active step for each step that a model can make, and their calls.

@@ -103,8 +103,12 @@ func TestAnAgentThatFailsIsQuoted(t *testing.T) {
 	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\necho \"cannot $2\" >&2\nexit 3\n"), 0o700))
 	d, err := New(program+" {mcp_config} {prompt}", []string{"bridge"})
 	require.NoError(t, err)
-	opts := agent{}.options(t, func(trace.Event) {})
+	r := &rig{trace: new(trace.Trace)}
+	opts := agent{}.options(t, r.trace.Write)
 	opts.Prompt = "tidy up"
 	_, err = d.Run(t.Context(), opts, func(*HostSession) { t.Error("an agent with its own model takes no script") })
-	assert.EqualError(t, err, "agent failed (exit status 3)\n  it printed:\n    cannot tidy up")
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"agent_failed: agent failed (exit status 3)\nit printed: cannot tidy up", "agent_failed: agent connected to none of its servers",
+	}, r.notes(AgentFailed))
 }

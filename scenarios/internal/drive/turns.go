@@ -91,5 +91,11 @@ func (s *HostSession) finish(ctx context.Context) {
 		return
 	}
 	s.turn.Answer()
-	_ = s.await(ctx, exitGrace, func(*model.Request) bool { return false }) // one that lingers is stopped
+	if err := s.await(ctx, exitGrace, func(*model.Request) bool { return false }); errors.Is(err, errExited) {
+		s.checkExit()
+	} else {
+		s.failExit("was still running %v after the model's last answer", exitGrace)
+	}
+	s.checkConnected()
+	s.checkExtraCalls()
 }
