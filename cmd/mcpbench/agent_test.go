@@ -79,9 +79,14 @@ func testAgent() {
 		}
 		return
 	}
+	followModel(os.Args[2], offered, tools)
+}
+
+// followModel makes the calls that the model at url asks for, until it asks for none.
+func followModel(url string, offered []any, tools map[string]func(arguments string) string) {
 	for messages := []any{}; ; {
 		body := must(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
-		response, err := http.Post(os.Args[2]+"/v1/chat/completions", "application/json", bytes.NewReader(body))
+		response, err := http.Post(url+"/v1/chat/completions", "application/json", bytes.NewReader(body))
 		must(0, err)
 		calls := wire.JSON(must(io.ReadAll(response.Body))).Get("choices.0.message.tool_calls").Array()
 		response.Body.Close()
