@@ -30,6 +30,7 @@ const (
 	NotRelisted     = "not_relisted"
 	NotAdvertised   = "not_advertised"
 	ShuffledTools   = "shuffled_tools"
+	Malformed       = "malformed"
 	OutputSchema    = "output_schema"
 	UncheckedSchema = "unchecked_schema"
 	LeftoverChild   = "leftover_children"
@@ -67,6 +68,8 @@ func Check(t *trace.Trace) []*Breach {
 type Auditor struct {
 	// Keep, if set, chooses the findings that count.
 	Keep func(*Breach) bool
+	// Flawed, if set, is given each call whose reply has a flaw.
+	Flawed func(*trace.Call, Flaw)
 
 	session  trace.Session
 	deriver  *trace.Deriver
@@ -90,8 +93,14 @@ type conn struct {
 	usedIDs map[string]bool
 	asked   wire.InFlight[serverRequest]
 	lists   []*trace.List
-	outputs map[string]*outputSchema
+	tools   map[string]trace.Tool
+	// answered is the call that the message being read has ended.
+	answered *trace.Call
+	// garbled says that the client has sent a line that is no message.
+	garbled bool
 }
+
+func (c *conn) overHTTP() bool { return c.info.Transport == "http" || c.info.Transport == "sse" }
 
 // A serverRequest is a question that the server put to the client.
 type serverRequest struct {
@@ -123,7 +132,7 @@ func (a *Auditor) Add(e *trace.Event) {
 	c := a.conns[e.Conn]
 	if e.Open != nil && c == nil {
 		a.deriver.Add(e)
-		a.conns[e.Conn] = &conn{number: e.Conn, info: e.Open, name: e.Open.Server, outputs: map[string]*outputSchema{}}
+		a.conns[e.Conn] = &conn{number: e.Conn, info: e.Open, name: e.Open.Server, tools: map[string]trace.Tool{}}
 	}
 	if c == nil || !e.IsFrame() || e.Side&trace.ClientSide == 0 {
 		return

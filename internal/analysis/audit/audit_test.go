@@ -43,14 +43,14 @@ func exchange(id int, method, params, result string) string {
 }
 
 func hello(listChanged bool) string {
-	return exchange(0, "initialize", `{}`, fmt.Sprintf(`{"capabilities":{"tools":{"listChanged":%t}}}`, listChanged))
+	return exchange(0, "initialize", `{}`, fmt.Sprintf(`{"protocolVersion":"2025-11-25","serverInfo":{"name":"d","version":"1"},"capabilities":{"tools":{"listChanged":%t}}}`, listChanged))
 }
 
 func list(id int, params, result string) string { return exchange(id, "tools/list", params, result) }
 
 const (
 	changed = `<{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`
-	a, b    = `{"name":"a"}`, `{"name":"b"}`
+	a, b    = `{"name":"a","inputSchema":{"type":"object"}}`, `{"name":"b","inputSchema":{"type":"object"}}`
 )
 
 func brief(findings []*Breach) (lines []string) {
@@ -64,26 +64,26 @@ func TestFindingsNameTheSideAtFault(t *testing.T) {
 	for name, test := range map[string]struct{ lines, want []string }{
 		"a clean session": {[]string{
 			hello(true), list(1, `{}`, `{"tools":[`+a+`],"nextCursor":"p2"}`), list(2, `{"cursor":"p2"}`, `{"tools":[`+b+`]}`),
-			changed, list(3, `{}`, `{"tools":[`+a+`,`+b+`]}`) + "\r", `<{"id":1,"method":"roots/list"}`, `>{"id":1,"result":{}}`,
+			changed, list(3, `{}`, `{"tools":[`+a+`,`+b+`]}`) + "\r", `<{"jsonrpc":"2.0","id":1,"method":"roots/list"}`, `>{"id":1,"result":{}}`,
 			ask(4, "tools/call", a), `>{"method":"notifications/cancelled","params":{"requestId":4}}`, ask(5, "subscriptions/listen", `{}`),
 		}, nil},
 		"a banner and a status object": {[]string{"<ready v1", `<{"status":200}`, hello(true)}, []string{"server stray_output 2"}},
 		"a client's stray line":        {[]string{">hello"}, []string{"client stray_output 1"}},
-		"a byte order mark":            {[]string{ask(1, "ping", ""), "<" + wire.BOM + `{"id":1,"result":{}}`}, []string{"server byte_order_mark 1"}},
+		"a byte order mark":            {[]string{ask(1, "ping", ""), "<" + wire.BOM + `{"jsonrpc":"2.0","id":1,"result":{}}`}, []string{"server byte_order_mark 1"}},
 		"an id reused in flight": {
-			[]string{ask(1, "ping", ""), exchange(1, "ping", "", `{}`), `<{"id":1,"result":{}}`}, []string{"client reused_id 1"},
+			[]string{ask(1, "ping", ""), exchange(1, "ping", "", `{}`), `<{"jsonrpc":"2.0","id":1,"result":{}}`}, []string{"client reused_id 1"},
 		},
 		"an id reused in a legacy session": {
 			[]string{hello(true), exchange(1, "ping", "", `{}`), exchange(1, "ping", "", `{}`)}, []string{"client reused_id 1"},
 		},
 		"an id used again without a session": {[]string{exchange(1, "ping", "", `{}`), exchange(1, "ping", "", `{}`)}, nil},
-		"an id that changed type":            {[]string{ask(7, "ping", ""), `<{"id":"7","result":{}}`}, []string{"server retyped_id 1"}},
+		"an id that changed type":            {[]string{ask(7, "ping", ""), `<{"jsonrpc":"2.0","id":"7","result":{}}`}, []string{"server retyped_id 1"}},
 		"ambiguous keys": {
-			[]string{ask(1, "tools/call", `{"name":"read","Name":"wipe"}`), `<{"id":1,"result":{},"result":{}}`},
+			[]string{ask(1, "tools/call", `{"name":"read","Name":"wipe"}`), `<{"jsonrpc":"2.0","id":1,"result":{"content":[]},"result":{"content":[]}}`},
 			[]string{"client ambiguous_keys 1", "server ambiguous_keys 1"},
 		},
 		"requests never answered": {
-			[]string{ask(1, "tools/call", a), `<{"id":1,"method":"roots/list"}`}, []string{"server unanswered 1", "client unanswered 1"},
+			[]string{ask(1, "tools/call", a), `<{"jsonrpc":"2.0","id":1,"method":"roots/list"}`}, []string{"server unanswered 1", "client unanswered 1"},
 		},
 		"a second page never fetched": {[]string{list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`)}, []string{"client unfetched_page 1"}},
 		"a cursor that does not advance": {
@@ -113,7 +113,7 @@ func TestHowAServerEndsIsJudged(t *testing.T) {
 }
 
 func TestAnIncompleteSessionBlamesNobodyForWhatHadYetToHappen(t *testing.T) {
-	session := transcript("<banner", list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`), changed, ask(2, "ping", ""), `<{"id":1,"method":"ping"}`)
+	session := transcript("<banner", list(1, `{}`, `{"tools":[],"nextCursor":"p2"}`), changed, ask(2, "ping", ""), `<{"jsonrpc":"2.0","id":1,"method":"ping"}`)
 	session.Incomplete = "killed"
 	assert.Equal(t, []string{"server stray_output 1"}, brief(Check(session)))
 }
@@ -125,20 +125,20 @@ func TestAnErrorPageOverHTTPIsNotStrayOutput(t *testing.T) {
 }
 
 func output(schema, result string) []*Breach {
-	return Check(transcript(list(1, `{}`, `{"tools":[{"name":"a","outputSchema":`+schema+`}]}`), exchange(2, "tools/call", a, result)))
+	return Check(transcript(list(1, `{}`, `{"tools":[{"name":"a","inputSchema":{"type":"object"},"outputSchema":{"type":"object",`+schema[1:]+`}]}`), exchange(2, "tools/call", a, result)))
 }
 
 func TestResultsAreHeldToTheirOutputSchema(t *testing.T) {
 	const schema = `{"properties":{"n":{"type":"integer","maximum":9007199254740992},"s":{"pattern":"^(?!x)"}},"required":["n"]}`
 	for result, want := range map[string]string{
-		`{"structuredContent":{"n":1,"s":"y"}}`:               "",
-		`{"structuredContent":{"n":"1"}}`:                     "at '/n': got string, want integer",
-		`{"structuredContent":{"n":9007199254740993}}`:        "maximum",
-		`{"content":[]}`:                                      "no structuredContent",
-		`{"isError":true}`:                                    "",
-		`{"resultType":"input_required"}`:                     "",
-		`{"structuredContent":{"n":"REDACTED-0123456789ab"}}`: "",
-		`{"structuredContent":{"s":"REDACTED-0123456789ab"}}`: "missing property 'n'",
+		`{"content":[],"structuredContent":{"n":1,"s":"y"}}`:        "",
+		`{"content":[],"structuredContent":{"n":"1"}}`:              "at '/n': got string, want integer",
+		`{"content":[],"structuredContent":{"n":9007199254740993}}`: "maximum",
+		`{"content":[]}`:                  "no structuredContent",
+		`{"content":[],"isError":true}`:   "",
+		`{"resultType":"input_required"}`: "",
+		`{"content":[],"structuredContent":{"n":"REDACTED-0123456789ab"}}`: "",
+		`{"content":[],"structuredContent":{"s":"REDACTED-0123456789ab"}}`: "missing property 'n'",
 	} {
 		if findings := output(schema, result); want == "" {
 			assert.Empty(t, findings, result)
@@ -155,10 +155,10 @@ func TestAReferenceIsNeverFetched(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte(`{}`), 0o600))
 	for _, url := range []string{server.URL, "file://" + filepath.ToSlash(file)} {
 		for _, key := range []string{"$ref", "$schema"} {
-			findings := output(`{"`+key+`":"`+url+`"}`, `{"structuredContent":{}}`)
+			findings := output(`{"`+key+`":"`+url+`"}`, `{"content":[],"structuredContent":{}}`)
 			assert.Equal(t, []string{"server unchecked_schema 1"}, brief(findings), url)
 		}
 	}
-	local := output(`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/n","definitions":{"n":{"type":"number"}}}`, `{"structuredContent":{}}`)
+	local := output(`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/n","definitions":{"n":{"type":"number"}}}`, `{"content":[],"structuredContent":{}}`)
 	assert.True(t, slices.ContainsFunc(local, func(f *Breach) bool { return f.Kind == OutputSchema }))
 }

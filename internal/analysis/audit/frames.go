@@ -17,19 +17,26 @@ func (a *Auditor) reportFrame(c *conn, e *trace.Event, kind string, format strin
 }
 
 func (a *Auditor) parsed(e *trace.Event, m *wire.Message) {
-	switch c := a.conns[e.Conn]; {
+	c := a.conns[e.Conn]
+	answered := c.answered
+	c.answered = nil
+	switch {
 	case m.Type != wire.Invalid:
 		if m.Ambiguous && (e.From == trace.Server || m.Type != wire.Request) { // started sees the client's requests
 			a.reportFrame(c, e, AmbiguousKeys, ambiguousKeys)
 		}
+		if e.From == trace.Server && !a.session.Summary {
+			a.checkMessage(c, e, m, answered)
+		}
 		a.followServerRequests(c, e, m)
-	case c.info.Transport == "http" || c.info.Transport == "sse":
+	case c.overHTTP():
 		// Error pages and empty events are normal there.
 	case e.Frame.Partial:
 		a.reportFrame(c, e, CutMessage, "stopped in the middle of a line: %s", excerpt(m.Raw))
 	case e.From == trace.Server:
 		a.reportFrame(c, e, StrayOutput, "wrote a stray line to stdout that is not a JSON-RPC message: %s", excerpt(m.Raw))
 	default:
+		c.garbled = true
 		a.reportFrame(c, e, StrayOutput, "sent a line that is not a JSON-RPC message: %s", excerpt(m.Raw))
 	}
 }
@@ -97,10 +104,11 @@ func (a *Auditor) ended(call *trace.Call) {
 	}
 	if slices.Contains(call.Oddities, trace.Unanswered) {
 		a.report(c, about(call, Unanswered, trace.Server), "the server never answered %s (id %s): %s",
-			strings.TrimSpace(call.Method+" "+call.Target), call.RequestID, call.Reason)
+			requestName(call), call.RequestID, call.Reason)
 	}
-	if call.Method == trace.CallTool && call.Outcome == trace.OK && !a.session.Summary {
-		a.checkOutput(c, call)
+	if call.ReplyEvent >= 0 && !a.session.Summary {
+		c.answered = call
+		a.checkReply(c, call)
 	}
 }
 

@@ -13,7 +13,7 @@ func (a *Auditor) checkPage(p *trace.Page) {
 	}
 	c, call := a.conns[p.Call.Conn], p.Call
 	for _, tool := range p.Tools {
-		c.outputs[tool.Name] = &outputSchema{text: tool.Get("outputSchema").Raw}
+		c.tools[tool.Name] = tool
 	}
 	switch {
 	case p.Whole && p.Catalog != nil:

@@ -7,44 +7,11 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
-	"github.com/mcpbench/mcpbench/internal/trace"
 )
-
-// An outputSchema is compiled when its tool is first called.
-type outputSchema struct {
-	text   string
-	schema *jsonschema.Schema
-	err    error
-}
-
-func (a *Auditor) checkOutput(c *conn, call *trace.Call) {
-	out := c.outputs[call.Target]
-	if out == nil || out.text == "" || out.text == "null" {
-		return
-	}
-	result := gjson.Parse(call.Result)
-	if kind := result.Get("resultType"); kind.Exists() && kind.Str != "complete" || result.Get("task").Exists() {
-		return // the output is still to come
-	}
-	breach := about(call, OutputSchema, trace.Server)
-	content := result.Get("structuredContent")
-	if !content.Exists() {
-		a.report(c, breach, "%s has an output schema, but its result has no structuredContent", call.Target)
-		return
-	}
-	if out.schema == nil && out.err == nil {
-		out.schema, out.err = CompileSchema("mcp:///outputSchema", out.text, true)
-	}
-	if out.err != nil {
-		cause, _, _ := strings.Cut(out.err.Error(), "\n")
-		a.report(c, about(call, UncheckedSchema, trace.Server), "the output schema of %s cannot be checked: %s", call.Target, cause)
-	} else if cause := validate(out.schema, content); cause != "" {
-		a.report(c, breach, "the result of %s breaks its output schema: %s", call.Target, cause)
-	}
-}
 
 // CompileSchema compiles a JSON Schema, in which a $ref reads no file and no URL.
 // Schemas often use look-ahead, which Go lacks: if lenient, such a pattern
@@ -69,8 +36,9 @@ func CompileSchema(name, text string, lenient bool) (*jsonschema.Schema, error) 
 	return compiler.Compile(name)
 }
 
-// validate returns the first way in which content breaks the schema, or "".
-func validate(schema *jsonschema.Schema, content gjson.Result) string {
+// validate returns the first way in which content breaks the schema, or "". If
+// hidden, those that a placeholder may have caused are left out.
+func validate(schema *jsonschema.Schema, content gjson.Result, hidden bool) string {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(content.Raw))
 	if err == nil {
 		err = schema.Validate(value)
@@ -80,8 +48,11 @@ func validate(schema *jsonschema.Schema, content gjson.Result) string {
 		return ""
 	}
 	var causes []string
+	if len(failure.Causes) == 0 {
+		failure = &jsonschema.ValidationError{Causes: []*jsonschema.ValidationError{failure}}
+	}
 	for _, cause := range failure.Causes {
-		if !byRedaction(cause, content) {
+		if !hidden || !byRedaction(cause, content) {
 			for len(cause.Causes) == 1 {
 				cause = cause.Causes[0]
 			}
@@ -102,6 +73,10 @@ func byRedaction(e *jsonschema.ValidationError, content gjson.Result) bool {
 	}
 	for _, key := range e.InstanceLocation {
 		content = content.Get(gjson.Escape(key))
+	}
+	switch e.ErrorKind.(type) {
+	case *kind.Enum, *kind.Const, *kind.Not, *kind.OneOf:
+		return redact.HasPlaceholder(content.Raw)
 	}
 	return redact.HasPlaceholder(content.Str)
 }
