@@ -60,7 +60,7 @@ func TestInspectingACallDeepInALongSessionFindsWhatExplainsIt(t *testing.T) {
 		s.call("a", `{"content":[{"type":"text","text":"b"}]}`)
 	}
 	s.stderr("just before\n")
-	s.call("typed", `{"structuredContent":{}}`)
+	s.call("typed", `{"content":[],"structuredContent":{}}`)
 	id := s.calls
 	s.stderr("just after\n")
 	s.call("a", "")
