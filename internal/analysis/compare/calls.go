@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
-	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -60,6 +59,10 @@ var volatileFields = sync.OnceValue(func() canon.Ignore {
 
 // Call compares two answers to one request.
 func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Change {
+	return compareCalls(subject, before, after, ignore).list
+}
+
+func compareCalls(subject string, before, after *trace.Call, ignore canon.Ignore) changeList {
 	c := changeList{subject: subject}
 	switch was, is := outcomeText(before), outcomeText(after); {
 	case before.Outcome == trace.OK && after.Outcome != trace.OK:
@@ -70,13 +73,13 @@ func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Chan
 		c.add(Answer, was, is, "fails in another way")
 	case before.Outcome == trace.Unavailable:
 		// Only the exit status tells one crash from another.
-		if _, exit, _ := strings.Cut(before.Reason, ": "); !strings.HasSuffix(after.Reason, exit) {
+		if _, exit, _ := strings.Cut(before.Reason, ": "); !strings.HasSuffix(masked(after.Reason), masked(exit)) {
 			c.add(Answer, was, is, "ends in another way")
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
 		c.answers(before, after, ignore.Or(ignore.At("result")).Or(ignore.At("error")).Or(volatileFields()))
 	}
-	return c.list
+	return c
 }
 
 func outcomeText(c *trace.Call) string {
@@ -84,14 +87,21 @@ func outcomeText(c *trace.Call) string {
 }
 
 func (c *changeList) answers(before, after *trace.Call, ignore canon.Ignore) {
-	for _, d := range canon.Diff(answer(before), answer(after), ignore, redact.Matches) {
-		// More content is more for the model to read, but a new field harms nobody.
-		if d.Want == "" && !strings.HasSuffix(d.Path, "]") {
+	was, is := answer(before), answer(after)
+	oneKey := shareAKey(was, is)
+	for _, d := range canon.Diff(was, is, ignore, nil) {
+		switch likeness := likenessOf(d, oneKey); {
+		case likeness == same:
+		case likeness == unknown:
+			c.hiddenAt(d.Path)
+		case d.Want == "" && !strings.HasSuffix(d.Path, "]"):
+			// More content is more for the model to read, but a new field harms nobody.
 			c.add(Compatible, "", d.Got, "%s is new", d.Path)
-		} else {
+		default:
 			c.add(Answer, d.Want, d.Got, "%s", d.Path)
 		}
 	}
+	c.gaps = slices.Compact(c.gaps)
 }
 
 // answer returns a call's result or error with the JSON in its text parsed,

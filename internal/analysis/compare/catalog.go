@@ -11,10 +11,16 @@ import (
 )
 
 // compareCatalogs compares two tool lists, and counts the tools that both have.
-func compareCatalogs(server string, before, after *trace.Catalog) (all []Change, common int) {
+func compareCatalogs(server string, before, after *trace.Catalog) (all changeList, common int) {
 	whole := changeList{subject: "mcp." + server}
 	if before.Instructions != after.Instructions {
-		whole.add(Description, wire.Quote(before.Instructions), wire.Quote(after.Instructions), "the instructions changed")
+		was, is := wire.Quote(before.Instructions), wire.Quote(after.Instructions)
+		switch likenessOf(canon.Difference{Want: was, Got: is}, shareAKey(was, is)) {
+		case differs:
+			whole.add(Description, was, is, "the instructions changed")
+		case unknown:
+			whole.hiddenAt("a part of the instructions")
+		}
 	}
 	index := map[string]int{}
 	for i, tool := range after.Tools {
@@ -24,23 +30,23 @@ func compareCatalogs(server string, before, after *trace.Catalog) (all []Change,
 	for _, was := range before.Tools {
 		c := changeList{subject: trace.ToolName(server, was.Name)}
 		if i, ok := index[was.Name]; ok {
-			c.tool(was, after.Tools[i])
+			c.tool(c.withoutDigits(was, after.Tools[i]))
 			order = append(order, i)
 		} else if after.Incomplete == "" {
 			c.add(Breaking, "", "", "the tool is gone")
 		}
 		delete(index, was.Name)
-		all = append(all, c.list...)
+		all.list, all.gaps = append(all.list, c.list...), append(all.gaps, c.gaps...)
 	}
 	for _, i := range slices.Sorted(maps.Values(index)) {
 		if before.Incomplete == "" {
-			all = append(all, Change{Tier: Compatible, Subject: trace.ToolName(server, after.Tools[i].Name), What: "the tool is new"})
+			all.list = append(all.list, Change{Tier: Compatible, Subject: trace.ToolName(server, after.Tools[i].Name), What: "the tool is new"})
 		}
 	}
 	if !slices.IsSorted(order) {
 		whole.add(Compatible, "", "", "the tools come in another order, which defeats prompt caching")
 	}
-	return append(whole.list, all...), len(order)
+	return changeList{list: append(whole.list, all.list...), gaps: append(whole.gaps, all.gaps...)}, len(order)
 }
 
 // Tool returns how two definitions of one tool differ.

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -50,6 +51,8 @@ type Gap struct {
 	Reason  string `json:"reason"`
 	// Write marks a gap that a skipped write explains.
 	Write bool `json:"write,omitempty"`
+	// Hidden marks a value that redaction hid.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // A Pair is a figure on each side.
@@ -123,8 +126,8 @@ func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
 		r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "a tool list is incomplete: " + cmp.Or(before.Incomplete, after.Incomplete)})
 	}
 	r.Version = Pair[string]{before.Version, after.Version}
-	changes, common := compareCatalogs(server, before, after)
-	r.Changes, r.Tools = append(r.Changes, changes...), r.Tools+common
+	found, common := compareCatalogs(server, before, after)
+	r.Changes, r.Gaps, r.Tools = append(r.Changes, found.list...), append(r.Gaps, found.gaps...), r.Tools+common
 	r.DefinitionTokens.Before += definitionTokens(server, before)
 	r.DefinitionTokens.After += definitionTokens(server, after)
 }
@@ -150,7 +153,7 @@ func (r *Report) addCalls(server string, before, after []*trace.Call, ignore can
 	for _, was := range before {
 		k := requestKey(was, ignore)
 		if len(waiting[k]) == 0 {
-			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "only the first side made this call"})
+			r.Gaps = append(r.Gaps, unpaired(server, was, "first"))
 			continue
 		}
 		is := waiting[k][0]
@@ -160,7 +163,8 @@ func (r *Report) addCalls(server string, before, after []*trace.Call, ignore can
 			continue
 		}
 		r.Calls++
-		r.Changes = append(r.Changes, Call(Subject(server, was), was, is, ignore)...)
+		found := compareCalls(Subject(server, was), was, is, ignore)
+		r.Changes, r.Gaps = append(r.Changes, found.list...), append(r.Gaps, found.gaps...)
 		r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total
 		r.ResultTokens.After += tokens.O200k.Result(host.Model{}, is.Result).Total
 		took.Before, took.After = took.Before+was.Latency(), took.After+is.Latency()
@@ -169,9 +173,17 @@ func (r *Report) addCalls(server string, before, after []*trace.Call, ignore can
 	r.Latency.After += result.ToMillis(took.After)
 	for _, c := range after {
 		if !paired[c] {
-			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, c), Reason: "only the second side made this call"})
+			r.Gaps = append(r.Gaps, unpaired(server, c, "second"))
 		}
 	}
+}
+
+func unpaired(server string, c *trace.Call, side string) Gap {
+	gap := Gap{Subject: Subject(server, c), Reason: "only the " + side + " side made this call"}
+	if redact.HasPlaceholder(gap.Subject) {
+		gap.Reason, gap.Hidden = "it holds a hidden value, so no call of the other side is known to be the same", true
+	}
+	return gap
 }
 
 // Finish sorts the changes and decides the verdict. It fails on a breaking
@@ -189,6 +201,7 @@ func (r *Report) Finish(strict bool, acceptable func(Gap) bool) {
 type changeList struct {
 	subject string
 	list    []Change
+	gaps    []Gap
 }
 
 func (c *changeList) add(tier Tier, before, after, format string, args ...any) {

@@ -81,7 +81,7 @@ func TestCallsPairByRequestWhateverTheirOrder(t *testing.T) {
 		return &trace.Call{Method: trace.CallTool, Target: "t", Params: `{"arguments":` + arguments + "}", Result: result, Outcome: trace.OK}
 	}
 	before := &compare.Side{Calls: []*trace.Call{call(`{"a":1,"b":2}`, `{"n":1}`), call(`{}`, `{"n":2,"key":"REDACTED-0123456789ab"}`)}}
-	r, got := report(before, &compare.Side{Calls: []*trace.Call{call(`{}`, `{"n":2,"key":"any","resultType":"complete"}`), call(`{"b":2,"a":1}`, `{"n":1}`)}})
+	r, got := report(before, &compare.Side{Calls: []*trace.Call{call(`{}`, `{"n":2,"key":"REDACTED-0123456789ab","resultType":"complete"}`), call(`{"b":2,"a":1}`, `{"n":1}`)}})
 	assert.Empty(t, got)
 	assert.True(t, r.Passed)
 
