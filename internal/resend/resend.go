@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -48,6 +49,8 @@ type Sender struct {
 	settings client.Options
 	client   *client.Session
 	ended    atomic.Bool
+	// unredacted is Catalog as the server gave it.
+	unredacted *trace.Catalog
 	// recorded is the tool list of the recording, if it has one.
 	recorded *trace.Catalog
 
@@ -81,8 +84,8 @@ func Open(ctx context.Context, recording *trace.Trace, server string, opts Optio
 	if err != nil {
 		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.stderrTail())
 	}
-	s.Catalog, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, defaultTimeout), false) // a failure shows as an incomplete catalog
-	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.Catalog}}}}).Events[0].Note.Catalog
+	s.unredacted, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, defaultTimeout), false) // a failure shows as an incomplete catalog
+	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.unredacted}}}}).Events[0].Note.Catalog
 	return s, nil
 }
 
@@ -147,9 +150,16 @@ type refusal struct {
 	Write bool
 }
 
+// A reply is a call that was sent again.
+type reply struct {
+	*trace.Call
+	// flaw says how it breaks the protocol or its tool's output schema, if it does.
+	flaw string
+}
+
 // send sends a recorded call, and returns the redacted answer under the
 // recorded params.
-func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*trace.Call, *refusal) {
+func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refusal) {
 	params, missing := s.opts.Redactor.Refill(trace.Params(recorded.Method, recorded.Target, recorded.Arguments()), s.opts.Env)
 	if len(missing) > 0 {
 		return nil, &refusal{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
@@ -163,9 +173,14 @@ func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*trace.Call, *
 		}
 	}
 	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.timeout(recorded), Answer: s.answer})
-	call = *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
-	call.Server, call.Target, call.Params = recorded.Server, recorded.Target, recorded.Params
-	return &call, nil
+	shown := *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
+	shown.Server, shown.Target, shown.Params = recorded.Server, recorded.Target, recorded.Params
+	r := &reply{Call: &shown}
+	// The real values decide, and the redacted ones are quoted.
+	if audit.CheckResult(&call, s.unredacted.Tool(recorded.Target)).Problem != "" {
+		r.flaw = cmp.Or(audit.CheckResult(&shown, s.Catalog.Tool(recorded.Target)).Problem, "a hidden value of the result breaks its schema")
+	}
+	return r, nil
 }
 
 // checkWrite goes by the live server's word. A tool that it has dropped keeps

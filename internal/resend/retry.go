@@ -1,11 +1,13 @@
 package resend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -66,7 +68,7 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 		Verdict: NotSent, Call: subject(call), Before: attempt(call, call.ServerVersion),
 		Changes: []compare.Change{}, Skipped: []compare.Gap{},
 	}
-	var answer *trace.Call
+	var answer *reply
 	for i, c := range append(slices.Clone(earlier), call) {
 		var obstacle *refusal
 		answer, obstacle = s.send(ctx, c)
@@ -79,16 +81,18 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 			return r
 		}
 	}
-	r.After, r.Passed = new(attempt(answer, s.Catalog.Version)), answer.Outcome == trace.OK
-	r.Changes = append(r.Changes, compare.Call(r.Call, call, answer, ignore)...)
-	switch failed := call.Outcome != trace.OK; {
+	r.After, r.Passed = new(attempt(answer.Call, s.Catalog.Version)), answer.Outcome == trace.OK && answer.flaw == ""
+	r.Changes = append(r.Changes, compare.Call(r.Call, call, answer.Call, ignore)...)
+	flaw := audit.CheckResult(call, cmp.Or(s.recorded, s.Catalog).Tool(call.Target)).Problem
+	r.Before.Reason, r.After.Reason = cmp.Or(call.Reason, flaw), cmp.Or(answer.Reason, answer.flaw)
+	switch failed := call.Outcome != trace.OK || flaw != ""; {
 	case r.Passed && failed:
 		r.Verdict = Fixed
 	case r.Passed:
 		r.Verdict = Works
 	case !failed:
 		r.Verdict = Broke
-	case slices.ContainsFunc(r.Changes, changesAnswer):
+	case flaw != answer.flaw, slices.ContainsFunc(r.Changes, changesAnswer):
 		r.Verdict = Different
 	default:
 		r.Verdict = Same
