@@ -34,7 +34,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fixture{header: header{Format: formatName, Version: formatVersion, Server: server}}
+	f := &Fixture{header: header{Format: formatName, Server: server}}
 	for _, t := range all {
 		if t.cut {
 			return nil, diag.Errorf("%s holds a message over the limit of %d MiB, which was not kept whole", sessionName(t.trace), wire.MaxMessage>>20)
@@ -48,7 +48,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	tidy(all)
 	for _, t := range all {
 		if slices.ContainsFunc(t.drafts, func(d *draft) bool { return !d.notify }) {
-			f.openings = append(f.openings, t.opening.entry)
+			f.sessions = append(f.sessions, session{entry: t.opening.entry, conn: t.conn, started: t.trace.Started})
 			for _, d := range t.drafts {
 				f.add(d.entry)
 			}

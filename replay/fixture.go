@@ -26,18 +26,22 @@ import (
 // so goroutines and Servers may share it.
 type Fixture struct {
 	header
-	path string
-	// openings holds, for each session, what the server did unprompted.
-	openings []*entry
+	path     string
+	sessions []session
 	entries  []*entry
+	// comments are those of the file that it was read from.
+	comments comments
 
+	split split
 	// indexes holds a func() (*index, error) for each list of ignore paths.
 	indexes sync.Map
 }
 
 const (
-	formatName    = "mcpbench-fixture"
-	formatVersion = 1
+	formatName = "mcpbench-fixture"
+	// formatVersion is the newest, and originVersion the first in which a session has an origin.
+	formatVersion = 2
+	originVersion = 2
 )
 
 // A header is the first line of a fixture.
@@ -160,7 +164,16 @@ func (e *entry) changesList() bool {
 
 func (f *Fixture) add(e *entry) {
 	f.entries = append(f.entries, e)
-	e.session, e.number = len(f.openings)-1, len(f.entries)
+	e.session, e.number = len(f.sessions)-1, len(f.entries)
+}
+
+// all returns the sessions' openings, and then the entries.
+func (f *Fixture) all() []*entry {
+	all := make([]*entry, 0, len(f.sessions)+len(f.entries))
+	for _, s := range f.sessions {
+		all = append(all, s.entry)
+	}
+	return append(all, f.entries...)
 }
 
 func (f *Fixture) pos(e *entry) diag.Pos { return diag.Pos{File: f.path, Line: e.line} }
@@ -190,35 +203,9 @@ func (f *Fixture) Ignoring(paths ...string) (*Fixture, error) {
 	if _, err := canon.ParseIgnore(paths); err != nil {
 		return nil, err
 	}
-	g := &Fixture{header: f.header, path: f.path, openings: f.openings, entries: f.entries}
+	g := &Fixture{header: f.header, path: f.path, sessions: f.sessions, entries: f.entries}
 	g.Ignore = ordered.Distinct(f.Ignore, paths)
 	return g, nil
-}
-
-// Keeping returns the fixture with one more session: the calls of old that f
-// does not make, or makes less often.
-func (f *Fixture) Keeping(old *Fixture) *Fixture {
-	ig, _ := canon.ParseIgnore(ordered.Distinct(f.Ignore, old.Ignore)) // each fixture has checked its own
-	key := func(e *entry) string {
-		params, name := matchable(e.method, e.params)
-		return keyOf(e.method, name, params, paramsIgnore(ig))
-	}
-	fresh := map[string]int{}
-	for _, e := range f.entries {
-		fresh[key(e)]++
-	}
-	g := &Fixture{header: f.header, path: f.path, openings: slices.Clone(f.openings), entries: slices.Clone(f.entries)}
-	for _, e := range old.entries {
-		fresh[key(e)]--
-		if fresh[key(e)] >= 0 || e.repeatable() {
-			continue
-		}
-		if len(g.openings) == len(f.openings) {
-			g.openings, g.Redacted = append(g.openings, &entry{notify: true}), f.Redacted || old.Redacted
-		}
-		g.add(new(*e))
-	}
-	return g
 }
 
 // describe names a request for a person, such as "tools/call search".

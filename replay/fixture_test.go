@@ -90,7 +90,7 @@ func TestABadFixtureNamesItsLine(t *testing.T) {
 		{fixtureHeader, 1, "holds no request"},
 		{request, 1, "not a fixture"},
 		{"SQLite format 3\x00", 1, "not a fixture"},
-		{`{"format":"mcpbench-fixture","version":2,"novel":1}`, 1, "version 2, which is newer"},
+		{`{"format":"mcpbench-fixture","version":3,"novel":1}`, 1, "version 3, which is newer"},
 		{`{"format":"mcpbench-fixture"}`, 1, "no valid version"},
 		{`{"format":"mcpbench-fixture","version":1,"ignor":[]}`, 1, `did you mean "ignore"?`},
 		{`{"format":"mcpbench-fixture","version":1,"ignore":"at"}`, 1, "wrong type"},
@@ -226,7 +226,7 @@ func TestSaveReplacesOnlyItsOwnKind(t *testing.T) {
 
 	path := filepath.Join(t.TempDir(), "docs.jsonl")
 	for old, refused := range map[string]bool{
-		`{"format":"mcpbench-fixture","version":2}`: true,
+		`{"format":"mcpbench-fixture","version":3}`: true,
 		"my notes": true,
 		"":         false,
 		`{"format":"mcpbench-fixture","version":1,"ignore":["at"],"repeat":true}` + "\n<<<<<<< HEAD": false,

@@ -49,30 +49,6 @@ type queue struct {
 	gates []int
 }
 
-// A shape is the queues that were redacted in the same places, by their key
-// with those places left out.
-type shape struct {
-	places string
-	ignore canon.Ignore
-	groups map[string]*group
-}
-
-// A group is the requests that differ only in texts that hold placeholders, in
-// the order of their first entries.
-type group struct {
-	templates []*template
-	byKey     map[string]*template
-}
-
-// A template is the queues that differ only in their placeholders, in the order
-// of their first entries.
-type template struct {
-	// params has the same placeholder in every place.
-	params    string
-	queues    []*queue
-	byDigests map[string]*queue
-}
-
 // index returns the index for the fixture's own ignore paths and more.
 func (f *Fixture) index(more []string) (*index, error) {
 	build, _ := f.indexes.LoadOrStore(strings.Join(more, "\x00"), sync.OnceValues(func() (*index, error) {
@@ -97,6 +73,7 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 	ix.marks = sync.OnceValue(func() []bool { return ix.findMarks(f) })
 	ix.neighbours = sync.OnceValue(func() *neighbours { return newNeighbours(f) })
 	lastChange := 0
+	var redacted []*queue
 	for _, e := range f.entries {
 		params, name := matchable(e.method, e.params)
 		key := keyOf(e.method, name, params, ig)
@@ -109,7 +86,7 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 			q = &queue{key: key, params: params}
 			ix.exact[key], ix.verbatim[e.params] = q, q
 			if redact.HasPlaceholder(key) {
-				ix.addRedacted(e.method, name, q)
+				redacted = append(redacted, q)
 			}
 		}
 		if wire.IsList(e.method) {
@@ -121,6 +98,7 @@ func newIndex(f *Fixture, ig canon.Ignore) *index {
 		}
 		ix.moves[e.number] = lastChange == e.number || !e.repeatable()
 	}
+	ix.addTemplates(redacted)
 	return ix
 }
 
@@ -142,58 +120,6 @@ func (ix *index) gate(q *queue, e *entry, lastChange int) int {
 	return q.gates[len(q.gates)-1]
 }
 
-func (ix *index) addRedacted(method, name string, q *queue) {
-	paths := canon.Find(q.params, redact.HasPlaceholder)
-	places, target := strings.Join(paths, "\x00"), [2]string{method, name}
-	var found *shape
-	for _, s := range ix.shapes[target] {
-		if s.places == places {
-			found = s
-		}
-	}
-	if found == nil {
-		// Only a key that is not Unicode gives a path that does not parse, and
-		// its request then matches by its placeholder alone.
-		ig, _ := canon.ParseIgnore(paths)
-		found = &shape{places: places, ignore: ix.ignore.Or(ig), groups: map[string]*group{}}
-		ix.shapes[target] = append(ix.shapes[target], found)
-	}
-	key := keyOf(method, name, q.params, found.ignore)
-	if found.groups[key] == nil {
-		found.groups[key] = &group{byKey: map[string]*template{}}
-	}
-	g, masked := found.groups[key], redact.Renumber(q.params, func(string) int { return 0 })
-	key = keyOf(method, name, masked, ix.ignore)
-	if g.byKey[key] == nil {
-		g.byKey[key] = &template{params: masked, byDigests: map[string]*queue{}}
-		g.templates = append(g.templates, g.byKey[key])
-	}
-	t := g.byKey[key]
-	placeholders, _ := ix.capture(t, q.params)
-	for _, p := range placeholders {
-		q.digests = append(q.digests, redact.DigestOf(p.Text))
-	}
-	t.queues, t.byDigests[strings.Join(q.digests, "")] = append(t.queues, q), q
-}
-
-// capture reports whether params fit a template, and returns what stands in the
-// place of each of its placeholders.
-func (ix *index) capture(t *template, params string) (values []redact.Value, fits bool) {
-	differences := canon.Diff(t.params, params, ix.ignore, func(recorded, live string) bool {
-		texts, ok := redact.Capture(recorded, live)
-		for _, text := range texts {
-			values = append(values, redact.Value{Text: text, Number: text == live && isNumberIn(params, live)})
-		}
-		return ok && len(texts) > 0
-	})
-	return values, len(differences) == 0
-}
-
-// isNumberIn reports whether text, a whole value of params, stands there as a number.
-func isNumberIn(params, text string) bool {
-	return gjson.Parse(text).Type == gjson.Number && wire.Valid([]byte(text)) && !strings.Contains(params, `"`+text+`"`)
-}
-
 // find returns a request's key, and the queue of that key if there is one.
 func (ix *index) find(r *request) (key string, q *queue) {
 	q = ix.verbatim[r.params]
@@ -203,18 +129,6 @@ func (ix *index) find(r *request) (key string, q *queue) {
 	params, name := matchable(r.Method, r.params)
 	key = keyOf(r.Method, name, params, ix.ignore)
 	return key, ix.exact[key]
-}
-
-// redacted returns the groups in which a request with these params may find a
-// queue, if a placeholder stands for anything.
-func (ix *index) redacted(method, name, params string) []*group {
-	var groups []*group
-	for _, s := range ix.shapes[[2]string{method, name}] {
-		if g := s.groups[keyOf(method, name, params, s.ignore)]; g != nil {
-			groups = append(groups, g)
-		}
-	}
-	return groups
 }
 
 func (ix *index) diff(recorded, live string) []canon.Difference {

@@ -8,6 +8,7 @@ type progress struct {
 	// These count what is used up at the front of each group and template.
 	spentTemplates map[*group]int
 	spentQueues    map[*template]int
+	searches       map[searchKey]search
 	secrets        secrets
 	// reached is the number of the furthest call served.
 	reached int
@@ -30,7 +31,14 @@ type progress struct {
 type cursor struct{ next, laps int }
 
 func newProgress() *progress {
-	return &progress{cursors: map[*queue]cursor{}, spentTemplates: map[*group]int{}, spentQueues: map[*template]int{}}
+	return &progress{cursors: map[*queue]cursor{}, spentTemplates: map[*group]int{}, spentQueues: map[*template]int{}, searches: map[searchKey]search{}}
+}
+
+// forgetSpent is for when what was used up may be due again.
+func (p *progress) forgetSpent() {
+	clear(p.spentTemplates)
+	clear(p.spentQueues)
+	clear(p.searches)
 }
 
 // A match is the entry that a request gets.
@@ -57,13 +65,12 @@ func (s *Server) take(p *progress, r *request) match {
 	}
 	if r.Method == methodDiscover && s.opts.ManyClients {
 		p.arrivals, p.reached = p.arrivals+1, 0
-		clear(p.spentTemplates)
-		clear(p.spentQueues)
+		p.forgetSpent()
 	}
 	// A placeholder that is handed back names its own recording.
 	best := choice{place: s.peek(p, exact)}
 	if exact == nil {
-		best = s.chooseRedacted(p, r)
+		best = s.chooseRedacted(p, r, key)
 	}
 	if best.queue != nil {
 		s.resume(p, best.queue)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
@@ -53,7 +54,7 @@ func TestARecordedSessionReplaysToTheSameAnswers(t *testing.T) {
 			recorded.pair(request, answers...)
 		}
 		f := recorded.fixture(t)
-		require.True(t, recorded.export(t).replaysLike(f, f.header))
+		require.True(t, recorded.export(t).replaysLike(f, canon.Ignore{}))
 
 		s, p := serve(t, f)
 		for i, x := range exchanges {

@@ -3,6 +3,7 @@ package replay
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -47,26 +48,35 @@ type reader struct {
 	// current takes the steps that follow. It began at the line began.
 	current *entry
 	began   diag.Pos
+	// pending holds the comments that wait for the next line, and beforeSession
+	// those that wait for a session's first entry.
+	pending, beforeSession []byte
 }
 
 func read(path string, in io.Reader) (*Fixture, error) {
-	r := &reader{Fixture: &Fixture{path: path}, pos: diag.Pos{File: path}}
+	r := &reader{Fixture: &Fixture{path: path, comments: comments{at: map[int]entryComments{}}}, pos: diag.Pos{File: path}}
 	r.openSession()
 	lines := bufio.NewReaderSize(doc.Text(in), 64<<10)
+	var bad error
 	for {
 		r.pos.Line++
 		line, err := readLine(lines)
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
-			return r.Fixture, diag.Pos{File: path, Line: r.pos.Line}.Errorf("the line is longer than the limit of %d MiB", maxLine>>20)
+			return r.Fixture, cmp.Or[error](bad, diag.Pos{File: path, Line: r.pos.Line}.Errorf("the line is longer than the limit of %d MiB", maxLine>>20))
 		case err != nil && !errors.Is(err, io.EOF):
 			return r.Fixture, doc.FileError(path, err)
 		}
-		if bad := r.line(bytes.TrimSpace(line)); bad != nil {
-			return r.Fixture, bad
+		// Past a bad line only comments are read, for the recording that replaces this one.
+		line = bytes.TrimSpace(line)
+		if bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//")) {
+			r.pending = append(append(r.pending, line...), '\n')
+		} else if len(line) > 0 && bad == nil {
+			bad = r.line(line)
 		}
-		if err != nil {
-			return r.Fixture, r.finish()
+		if err != nil || bad != nil && r.Format == "" {
+			r.comments.end = string(r.beforeSession) + string(r.pending)
+			return r.Fixture, cmp.Or(bad, r.finish())
 		}
 	}
 }
@@ -99,17 +109,15 @@ func (r *reader) finish() error {
 }
 
 func (r *reader) line(line []byte) error {
-	if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
-		return nil
-	}
 	object := wire.JSON(line)
 	r.pos.Source = object.Raw
 	valid := object.IsObject() && wire.Valid(line)
 	switch {
 	case r.Format == "" && (!valid || object.Get("format").Str != formatName):
 		return diag.Pos{File: r.path, Line: r.pos.Line}.Errorf("this is not a fixture: it does not start with a fixture's header").
-			Hintf(`the first line is {"format":%q,"version":%d}; mcpbench trace export writes one`, formatName, formatVersion)
+			Hintf(`the first line is {"format":%q,"version":%d}; mcpbench trace export writes one`, formatName, 1)
 	case r.Format == "":
+		r.comments.top, r.pending = string(r.pending), nil
 		return r.readHeader(object)
 	case !valid:
 		r.pos.Source = string(line)
@@ -120,14 +128,25 @@ func (r *reader) line(line []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case l.kind == "request", l.kind == "notify":
-		return errors.Join(r.closeEntry(), r.readEntry(&l))
 	case l.kind == "session":
 		err = r.closeEntry()
 		if len(r.entries) > 0 {
 			r.openSession()
 		}
+		r.sessions[len(r.sessions)-1].origin = l.origin
+		r.beforeSession, r.pending = append(r.beforeSession, r.pending...), nil
 		return err
+	case l.kind == "request", l.kind == "notify":
+		err = errors.Join(r.closeEntry(), r.readEntry(&l))
+		if r.beforeSession != nil || r.pending != nil {
+			r.comments.at[r.current.number] = entryComments{session: string(r.beforeSession), before: string(r.pending)}
+			r.beforeSession, r.pending = nil, nil
+		}
+		return err
+	case r.pending != nil && r.current.number > 0:
+		c := r.comments.at[r.current.number]
+		c.inside += string(r.pending)
+		r.comments.at[r.current.number], r.pending = c, nil
 	}
 	return r.readStep(&l)
 }
@@ -145,7 +164,7 @@ func (r *reader) readHeader(object gjson.Result) error {
 	case version.Type == gjson.Number && version.Int() > formatVersion:
 		return r.pos.Errorf("the fixture has version %s, which is newer than this mcpbench reads (%d)", version.Raw, formatVersion).
 			Hintf("upgrade mcpbench")
-	case version.Raw != "1":
+	case version.Raw != "1" && version.Raw != "2":
 		return r.pos.Errorf("the header has no valid version").Hintf(`write "version":%d`, formatVersion)
 	}
 	keys := []string{"format", "version", "server", "ignore", "repeat", "redacted", "incomplete"}

@@ -18,11 +18,12 @@ type fields struct {
 	value                              gjson.Result
 	ms                                 float64
 	modern, base64, partial, cancelled bool
+	origin                             origin
 }
 
 var (
 	lineKinds   = []string{"request", "reply", "send", "notify", "answer", "stray", "stderr", "http", "hangup", "hang", "exit", "session"}
-	lineOptions = []string{"ms", "modern", "when", "before", "after", "base64", "partial", "cancelled"}
+	lineOptions = []string{"ms", "modern", "when", "before", "after", "base64", "partial", "cancelled", "scenario", "cell", "reach"}
 )
 
 func (r *reader) fields(object gjson.Result) (l fields, err error) {
@@ -39,6 +40,12 @@ func (r *reader) fields(object gjson.Result) (l fields, err error) {
 			l.before, fits, want = value.Str, value.Type == gjson.String && isPadding(value.Str), "white space"
 		case "after":
 			l.after, fits, want = value.Str, value.Type == gjson.String && isPadding(value.Str), "white space"
+		case "scenario":
+			l.origin.File, fits, want = value.Str, value.Type == gjson.String, "text"
+		case "cell":
+			l.origin.Cell, fits, want = value.Str, value.Type == gjson.String, "text"
+		case "reach":
+			l.origin.reach, fits, want = value.Str, value.Type == gjson.String, "text"
 		case "modern":
 			l.modern = value.Bool()
 		case "base64":
@@ -60,8 +67,17 @@ func (r *reader) fields(object gjson.Result) (l fields, err error) {
 		}
 		return err == nil
 	})
-	if err == nil && l.kind == "" {
+	switch {
+	case err != nil:
+	case l.kind == "":
 		err = r.pos.Errorf("the line does not say what it holds").Suggest("", lineKinds)
+	case l.origin == origin{}:
+	case l.kind != "session":
+		err = r.pos.Errorf("only a session has a scenario, a cell or a reach").Hintf(`put them on a line such as {"session":1,"scenario":"a.scenario.yaml"}`)
+	case r.Version < originVersion:
+		err = r.pos.Errorf("a session of version %d has no scenario, cell or reach", r.Version).Hintf(`write "version":%d in the header`, originVersion)
+	case l.origin.File == "" && l.origin.Cell != "":
+		err = r.pos.Errorf("the session has a cell and no scenario")
 	}
 	return l, err
 }
@@ -87,7 +103,7 @@ func (r *reader) text(l *fields) (string, error) {
 
 func (r *reader) openSession() {
 	r.current = &entry{notify: true}
-	r.openings = append(r.openings, r.current)
+	r.sessions = append(r.sessions, session{entry: r.current})
 }
 
 func (r *reader) readEntry(l *fields) error {

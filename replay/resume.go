@@ -1,8 +1,6 @@
 package replay
 
 import (
-	"slices"
-
 	"github.com/mcpbench/mcpbench/internal/canon"
 )
 
@@ -42,16 +40,17 @@ func (ix *index) findMarks(f *Fixture) []bool {
 // resume moves a client that has yet to begin to a stop, if a request for the
 // queue is what comes next there. Like the rest, it needs s.mu held.
 func (s *Server) resume(p *progress, q *queue) {
-	if p.first != nil || len(s.resumptions[q]) == 0 {
-		return
-	}
-	open := slices.DeleteFunc(s.resumptions[q], func(r resumption) bool { return r.taken })
-	s.resumptions[q] = open
-	if len(open) > 0 {
+	for p.first == nil && len(s.resumptions[q]) > 0 {
+		open := s.resumptions[q]
 		latest := open[len(open)-1]
-		latest.taken = true
-		p.from, p.reached = latest.number, latest.number-1
-		clear(p.cursors)
+		s.resumptions[q] = open[:len(open)-1]
+		if !latest.taken {
+			latest.taken = true
+			p.from, p.reached = latest.number, latest.number-1
+			clear(p.cursors)
+			p.forgetSpent()
+			return
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func (s *script) export(t require.TestingT) *Fixture {
 // fixture exports the trace and reads it back from its text.
 func (s *script) fixture(t require.TestingT) *Fixture { return mustRead(t, s.export(t).text()) }
 
-func (f *Fixture) text() string { return string(f.encode(f.header)) }
+func (f *Fixture) text() string { return string(f.encode(f.header, comments{})) }
 
 func mustRead(t require.TestingT, text string) *Fixture {
 	f, err := read(filepath.Join("some", "folder", "docs.jsonl"), strings.NewReader(text))

@@ -1,8 +1,8 @@
 package replay
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
@@ -58,12 +58,12 @@ type choice struct {
 // chooseRedacted returns the first entry that is due among the redacted ones
 // that fit a request. Failing that it returns a spent queue that fits, if any.
 // The caller holds s.mu.
-func (s *Server) chooseRedacted(p *progress, r *request) (best choice) {
+func (s *Server) chooseRedacted(p *progress, r *request, key string) (best choice) {
 	if len(s.index.shapes) == 0 {
 		return best
 	}
 	params, name := matchable(r.Method, r.params)
-	groups := s.index.redacted(r.Method, name, params)
+	groups := s.index.redacted(key, r.Method, name, params)
 	for _, g := range groups {
 		for i := p.spentTemplates[g]; i < len(g.templates); i++ {
 			t := g.templates[i]
@@ -96,6 +96,21 @@ func (s *Server) skipSpent(p *progress, t *template) int {
 	return p.spentQueues[t]
 }
 
+// A search is how far a client has looked through a template's queues for values
+// of one pattern. A queue that does not fit the pattern never will, and one that
+// is used up stays so, so no queue is looked at twice.
+type search struct {
+	// first and second are the places of the first two open queues that fit.
+	first, second int
+	// unfit counts those at the end that do not fit.
+	unfit int
+}
+
+type searchKey struct {
+	template *template
+	pattern  string
+}
+
 // choose returns the template's queue that params mean: the one whose secrets
 // they are known to hold, or else the first that they could hold.
 func (s *Server) choose(p *progress, t *template, params string) choice {
@@ -103,32 +118,50 @@ func (s *Server) choose(p *progress, t *template, params string) choice {
 	if !fits {
 		return choice{}
 	}
-	known := make([]string, len(values))
+	known, queues := make([]string, len(values)), t.queues
 	for i, v := range values {
 		known[i] = s.identify(p, v.Text)
-	}
-	c := choice{values: values}
-	if !slices.Contains(known, "") {
-		c.place = s.peek(p, t.byDigests[strings.Join(known, "")])
-		return c
-	}
-	for _, q := range t.queues[s.skipSpent(p, t):] {
-		at := s.peek(p, q)
-		switch {
-		case !at.due || !p.couldHold(q, values, known):
-		case c.due:
-			c.guessed = true
-			return c
-		default:
-			c.place = at
+		if holding := t.holding[digestAt{i, known[i]}]; known[i] != "" && len(holding) < len(queues) {
+			queues = holding
 		}
 	}
-	for i := len(t.queues) - 1; i >= 0 && c.queue == nil; i-- {
-		if p.couldHold(t.queues[i], values, known) {
-			c.place = s.peek(p, t.queues[i])
+	nextOpen := func(i int) int {
+		for i < len(queues) && (s.peek(p, queues[i]).next == len(queues[i].entries) || !p.couldHold(queues[i], values, known)) {
+			i++
 		}
+		return i
+	}
+	key := searchKey{t, patternOf(values, known)}
+	at := p.searches[key]
+	at.first = nextOpen(at.first)
+	at.second = nextOpen(max(at.second, at.first+1))
+	for at.unfit < len(queues) && !p.couldHold(queues[len(queues)-1-at.unfit], values, known) {
+		at.unfit++
+	}
+	if len(queues) > 1 {
+		p.searches[key] = at
+	}
+	c := choice{values: values, guessed: at.second < len(queues)}
+	if at.first < len(queues) {
+		c.place = s.peek(p, queues[at.first])
+	} else if at.unfit < len(queues) {
+		c.place = s.peek(p, queues[len(queues)-1-at.unfit])
 	}
 	return c
+}
+
+// patternOf returns all that couldHold goes by: which values are known, which
+// are empty, and which are equal.
+func patternOf(values []redact.Value, known []string) string {
+	var pattern []byte
+	first := map[string]int{"": -1}
+	for i, v := range values {
+		if _, seen := first[v.Text]; !seen {
+			first[v.Text] = i
+		}
+		pattern = fmt.Appendf(pattern, "%s:%d ", known[i], first[v.Text])
+	}
+	return string(pattern)
 }
 
 // identify returns the digits of the placeholder that a value is known to stand
@@ -149,6 +182,9 @@ func (s *Server) identify(p *progress, value string) string {
 // placeholders take equal values, and different ones different values. An
 // empty value, as of a variable that is not set, fits any.
 func (p *progress) couldHold(q *queue, values []redact.Value, known []string) bool {
+	if len(values) != len(q.digests) {
+		return false
+	}
 	byDigest, byValue := map[string]string{}, map[string]string{}
 	for i, v := range values {
 		digest := q.digests[i]
@@ -170,7 +206,7 @@ func (p *progress) couldHold(q *queue, values []redact.Value, known []string) bo
 // digests returns the digits of every placeholder in the fixture.
 func (f *Fixture) digests() map[string]bool {
 	all := map[string]bool{}
-	for _, e := range slices.Concat(f.openings, f.entries) {
+	for _, e := range f.all() {
 		found := redact.Digests(e.params)
 		for i := range e.steps {
 			found = append(found, redact.Digests(e.steps[i].text)...)

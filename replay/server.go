@@ -24,6 +24,8 @@ type Options struct {
 	// ManyClients gives each client its own pass through the fixture. Without
 	// it, all connections are one client, which carries on where it left off.
 	ManyClients bool
+	// Scenario, if set, gets its own sessions of a fixture that several share.
+	Scenario Scenario
 	// Missed, if set, is told of each miss before the client is.
 	Missed func(Miss)
 	// Guessed, if set, is told of each recording that was served only because it
@@ -56,6 +58,7 @@ type Server struct {
 
 // Server returns a server at the start of the fixture.
 func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
+	f, _ = f.For(opts.Scenario)
 	opts.Repeat = opts.Repeat || f.Repeat
 	s := &Server{
 		fixture: f, clock: c, opts: opts,
@@ -81,7 +84,7 @@ func (s *Server) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 		c.progress = newProgress()
 	}
 	s.mu.Lock()
-	opening := s.fixture.openings[min(s.dials, len(s.fixture.openings)-1)]
+	opening := s.fixture.sessions[min(s.dials, len(s.fixture.sessions)-1)].entry
 	s.dials++
 	s.mu.Unlock()
 	start := func(r *server.Request) { c.start(c.newRequest(r), opening, false) }

@@ -26,7 +26,7 @@ func (f *Fixture) Trace() *trace.Trace {
 		}
 		if e.session != session {
 			session = e.session
-			f.openings[session].appendTo(t, conn)
+			f.sessions[session].appendTo(t, conn)
 		}
 		e.appendTo(t, conn)
 		ended = e.first(stepExit).kind != ""

@@ -19,6 +19,7 @@ import (
 // that they followed from.
 type transcript struct {
 	trace *trace.Trace
+	conn  trace.Conn
 	// launch is the server's command or URL.
 	server, launch string
 	stdio          bool
@@ -69,7 +70,7 @@ type draft struct {
 func newTranscript(t *trace.Trace, open *trace.Event) *transcript {
 	opening := &draft{entry: &entry{notify: true}, start: open.At}
 	return &transcript{
-		trace: t, server: open.Open.Server, stdio: open.Open.Transport != "http" && open.Open.Transport != "sse",
+		trace: t, conn: *open.Open, server: open.Open.Server, stdio: open.Open.Transport != "http" && open.Open.Transport != "sse",
 		launch: strings.Join(open.Open.Command, "\x00") + open.Open.URL, opening: opening, last: opening, cause: opening,
 		byEvent: map[int][]*draft{}, byExchange: map[uint64]*draft{}, byToken: map[string]*draft{},
 		byListen: map[string]*draft{}, failed: map[uint64]bool{}, asks: map[string]*item{},

@@ -24,11 +24,11 @@ import (
 )
 
 // Save writes the fixture to path, atomically. Over another fixture it keeps
-// that one's ignore paths and repeat setting, and leaves the file untouched if
+// that one's ignore paths, repeat setting and comments, and leaves the file untouched if
 // the two would replay alike. It refuses to replace a newer fixture, or a file
 // of another kind.
 func (f *Fixture) Save(path string) (changed bool, err error) {
-	old := &Fixture{}
+	old, whole := &Fixture{}, false
 	switch info, err := os.Stat(path); {
 	case err != nil:
 	case !info.Mode().IsRegular():
@@ -41,13 +41,14 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 				d.Hint = "it was left as it is; remove it first, or choose another file"
 			}
 			return false, err
-		} else if err != nil {
-			old = &Fixture{header: old.header}
 		}
+		whole = err == nil
 	}
 	h := f.header
 	h.Ignore, h.Repeat = ordered.Distinct(old.Ignore, f.Ignore), old.Repeat || f.Repeat
-	if f.replaysLike(old, h) {
+	ig, _ := canon.ParseIgnore(h.Ignore) // each fixture has checked its own
+	if whole && len(h.Ignore) == len(ordered.Distinct(old.Ignore)) && h.Repeat == old.Repeat && h.Server == old.header.Server &&
+		maps.EqualFunc(f.Parts(), old.Parts(), func(part, was *Fixture) bool { return part.replaysLike(was, ig) }) {
 		return false, nil
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -55,7 +56,7 @@ func (f *Fixture) Save(path string) (changed bool, err error) {
 	}
 	err = os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		err = maybe.WriteFile(path, f.encode(h), 0o666)
+		err = maybe.WriteFile(path, f.encode(h, old.commentsFor(f, ig)), 0o666)
 	}
 	if err != nil {
 		return false, fmt.Errorf("write the fixture %s: %w", path, err)
@@ -68,17 +69,27 @@ func marshal(v any) string {
 	return string(text)
 }
 
-func (f *Fixture) encode(h header) []byte {
-	b := append([]byte(marshal(h)), '\n')
+func (f *Fixture) encode(h header, comments comments) []byte {
+	h.Version = f.version()
+	b := []byte(comments.top + marshal(h) + "\n")
 	session := -1
 	for _, e := range f.entries {
+		at := comments.at[e.number]
+		b = append(b, at.session...)
 		if e.session != session {
-			if session >= 0 {
-				b = fmt.Appendf(b, "{\"session\":%d}\n", e.session+1)
+			s := f.sessions[e.session]
+			if session >= 0 || s.origin != (origin{}) {
+				b = append(b, marshal(struct {
+					Session  int    `json:"session"`
+					Scenario string `json:"scenario,omitempty"`
+					Cell     string `json:"cell,omitempty"`
+					Reach    string `json:"reach,omitempty"`
+				}{e.session + 1, s.File, s.Cell, s.reach})+"\n"...)
 			}
 			session = e.session
-			b = appendSteps(b, f.openings[session].steps)
+			b = appendSteps(b, s.steps)
 		}
+		b = append(b, at.before...)
 		kind, params := "request", e.params
 		if e.notify {
 			kind = "notify"
@@ -90,9 +101,9 @@ func (f *Fixture) encode(h header) []byte {
 		if e.when != "" {
 			b = append(append(b, `,"when":`...), strings.ToValidUTF8(e.when, "\ufffd")...)
 		}
-		b = appendSteps(append(b, "}\n"...), e.steps)
+		b = appendSteps(append(b, "}\n"+at.inside...), e.steps)
 	}
-	return b
+	return append(b, comments.end...)
 }
 
 func appendSteps(b []byte, steps []step) []byte {
@@ -140,12 +151,16 @@ func appendFlag(b []byte, name string, set bool) []byte {
 	return append(b, `,"`+name+`":true`...)
 }
 
-// replaysLike reports whether a client could not tell f, under the header h,
-// from old, but by ids, timing, the digits of placeholders and the order of concurrent calls or of tools.
-func (f *Fixture) replaysLike(old *Fixture, h header) bool {
-	ig, err := canon.ParseIgnore(h.Ignore)
-	if err != nil || len(h.Ignore) != len(ordered.Distinct(old.Ignore)) || h.Repeat != old.Repeat ||
-		h.Server != old.header.Server || h.Incomplete != old.header.Incomplete {
+// ReplaysLike reports whether f has old's digests, and a client could not tell the two
+// apart but by ids, timing, the values that old ignores, the digits of
+// placeholders and the order of concurrent calls or of tools.
+func (f *Fixture) ReplaysLike(old *Fixture) bool {
+	ig, _ := canon.ParseIgnore(old.Ignore) // it has checked them
+	return f.replaysLike(old, ig)
+}
+
+func (f *Fixture) replaysLike(old *Fixture, ig canon.Ignore) bool {
+	if f.Incomplete() != old.Incomplete() || !slices.Equal(f.Reaches(), old.Reaches()) {
 		return false
 	}
 	mine, overlapped := f.answers(ig)
@@ -170,7 +185,7 @@ func (f *Fixture) answers(ig canon.Ignore) (gists map[string][]string, overlappe
 		}
 		return numbers[digest]
 	}
-	for _, e := range slices.Concat(f.openings, f.entries) {
+	for _, e := range f.all() {
 		params, name := matchable(e.method, e.params)
 		key := redact.Renumber(keyOf(e.method, name, params, inParams)+e.when, number)
 		gist := redact.Renumber(e.gist(ig), number)

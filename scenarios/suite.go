@@ -27,6 +27,7 @@ type suite struct {
 	// uses none of its servers.
 	redact   redact.Rules
 	backends target.Loader
+	use      fixtureUse
 	// locks holds, by path, a func() (*checkedLock, error) that reads each once.
 	locks sync.Map
 	cases []*testCase
@@ -41,6 +42,7 @@ func (s *suite) run(ctx context.Context) (*result.Run, error) {
 		s.opts.Started(len(s.cases))
 	}
 	s.findBaselines()
+	s.use.begin(s.cases)
 	if s.opts.Update {
 		if err := s.update(ctx, run.Scenarios); err != nil {
 			return nil, err
@@ -53,7 +55,8 @@ func (s *suite) run(ctx context.Context) (*result.Run, error) {
 		}
 		inParallel(cmp.Or(s.opts.Jobs, jobs), len(s.cases), func(i int) {
 			if c := s.cases[i]; c.simulated() == simulated && run.Scenarios[i] == nil && ctx.Err() == nil {
-				run.Scenarios[i] = c.finish(c.run(ctx))
+				r, err := c.run(ctx)
+				run.Scenarios[i] = s.conclude(c, r, err)
 			}
 		})
 	}

@@ -2,10 +2,14 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
@@ -28,7 +32,8 @@ func traceExportCommand() *cobra.Command {
 scenarios serve in place of the server.
 
 A session is an id, last or all. A fixture that is already there keeps its ignore
-paths, and is left untouched if only ids, timing or the order of calls changed.
+paths and comments, and is left untouched if only ids, timing or the order of calls
+changed.
 
 With --scenario it writes a scenario and its fixtures, from sessions or from one
 call (an id, or last-failed). Each call is expected to work, so the scenario of
@@ -74,6 +79,27 @@ func (f *exportFlags) redactedSessions(cmd *cobra.Command, refs []string) ([]*tr
 	return traces, nil
 }
 
+// projectConfig returns nil if there is no usable configuration, and none was named.
+func (f *exportFlags) projectConfig() (*config.Config, error) {
+	named := f.config.options()
+	cfg, err := hosts.Load(named)
+	if err != nil && named.File+named.Host == "" {
+		return nil, nil
+	}
+	return cfg, err
+}
+
+// warnIfUnstamped tells of a fixture that is named after a configured server, and has no digest of it.
+func warnIfUnstamped(cfg *config.Config, path string, fixture *replay.Fixture) {
+	if cfg == nil || len(fixture.Reaches()) > 0 {
+		return
+	}
+	if s := cfg.Server(fixture.Name()); s != nil && target.Reach(s) != "" {
+		warn(s.Pos.Errorf("%s may not have been recorded from %s as it is configured now, so it will not notice a change to it", path, s.Name).
+			Hintf("record it again, as with run --update"))
+	}
+}
+
 func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
 	traces, err := f.redactedSessions(cmd, refs)
 	if err != nil {
@@ -86,11 +112,17 @@ func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
 	if err != nil {
 		return err
 	}
+	cfg, err := f.projectConfig()
+	if err != nil {
+		return err
+	}
+	fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(cfg, conn, started) })
 	changed, err := fixture.Save(f.output)
 	if err != nil {
 		return err
 	}
 	warnIfIncomplete(f.output, fixture)
+	warnIfUnstamped(cfg, f.output, fixture)
 	if f.json {
 		return reports.JSON(cmd.OutOrStdout(), struct {
 			File    string `json:"file"`

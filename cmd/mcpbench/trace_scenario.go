@@ -12,7 +12,6 @@ import (
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -42,8 +41,8 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 			}
 		}
 	}
-	export.Config, err = hosts.Load(export.Named)
-	if err != nil && export.Named.File+export.Named.Host != "" {
+	export.Config, err = f.projectConfig()
+	if err != nil {
 		return err
 	}
 	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])

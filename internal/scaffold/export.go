@@ -67,7 +67,9 @@ func (e *Export) Write(path string) ([]File, error) {
 			return nil, err
 		}
 		swap := mapping("replay", file)
-		if !configured {
+		if configured {
+			fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(e.Config, conn, started) })
+		} else {
 			swap = mapping("replay", file, "call_timeout", e.timeout(server))
 		}
 		fixtures[file], swaps = fixture, swaps.With(names[server], swap)

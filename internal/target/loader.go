@@ -3,7 +3,9 @@ package target
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpbench/mcpbench/fakes"
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -13,38 +15,48 @@ import (
 	"github.com/mcpbench/mcpbench/replay"
 )
 
-// A Loader opens configured servers, and reads each fixture and fake once. The
+// A Loader opens configured servers, and keeps each fixture and fake that it opens. The
 // zero value is ready, and it is safe for concurrent use.
 type Loader struct {
 	fixtures cache[*replay.Fixture]
 	fakes    cache[*fakes.Spec]
+	// checks holds the verdict on each fixture, and checkedBytes the size of them all.
+	checks       cache[struct{}]
+	checkedBytes atomic.Int64
 }
 
 // Check reads the file of a stand-in, and starts nothing.
 func (l *Loader) Check(s *config.Server) (err error) {
 	switch {
 	case s.Replay != "":
-		_, err = l.fixtures.get(s.Replay, replay.Load)
+		_, err = l.checks.get(s.Replay, l.checkFixture)
 	case s.Fake != "":
 		_, err = l.fakes.get(s.Fake, fakes.Load)
 	}
 	return err
 }
 
-// Incomplete says why the fixture of a replayed server may lack its end, if it may.
-func (l *Loader) Incomplete(s *config.Server) string {
-	if s.Replay == "" {
-		return ""
+// checkFixture keeps the first fixtures for their use, and lets the rest be read
+// again then, so that a suite's are not all in memory at once.
+func (l *Loader) checkFixture(path string) (_ struct{}, err error) {
+	const keptBytes = 8 << 20
+	_, err = l.Fixture(path)
+	if info, _ := os.Stat(path); info != nil && l.checkedBytes.Add(info.Size())-info.Size() > keptBytes {
+		l.fixtures.loaders.Delete(path)
 	}
-	fixture, err := l.fixtures.get(s.Replay, replay.Load)
-	if err != nil {
-		return ""
-	}
-	return fixture.Incomplete()
+	return struct{}{}, err
 }
 
-// Forget makes the loader read a fixture again.
-func (l *Loader) Forget(path string) { l.fixtures.loaders.Delete(path) }
+// Fixture returns the fixture at path.
+func (l *Loader) Fixture(path string) (*replay.Fixture, error) {
+	return l.fixtures.get(path, replay.Load)
+}
+
+// Forget lets go of a fixture, which is read again if it is needed again.
+func (l *Loader) Forget(path string) {
+	l.fixtures.loaders.Delete(path)
+	l.checks.loaders.Delete(path)
+}
 
 // Open returns the server's back end, with a replay at its recorded timing.
 func (l *Loader) Open(s *config.Server, c clock.Clock) (Backend, error) {
@@ -55,7 +67,7 @@ func (l *Loader) Open(s *config.Server, c clock.Clock) (Backend, error) {
 func (l *Loader) OpenWith(s *config.Server, c clock.Clock, opts replay.Options) (Backend, error) {
 	switch {
 	case s.Replay != "":
-		fixture, err := l.fixtures.get(s.Replay, replay.Load)
+		fixture, err := l.Fixture(s.Replay)
 		if err != nil {
 			return Backend{}, err
 		}
