@@ -42,7 +42,7 @@ func TestAnOriginOutOfPlaceIsRefused(t *testing.T) {
 		second + `{"session":1,"scenario":3}`:                   "wrong kind of value",
 	} {
 		_, err := read("f.jsonl", strings.NewReader(text))
-		assert.ErrorContains(t, err, "f.jsonl:2")
+		require.ErrorContains(t, err, "f.jsonl:2")
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -47,8 +47,8 @@ func (r *updateRig) write(name string, lines ...string) {
 	require.NoError(r, os.WriteFile(name, []byte(strings.Join(lines, "\n")), 0o600))
 }
 
-func (r *updateRig) read(name string) string {
-	text, err := os.ReadFile(name)
+func (r *updateRig) fixture() string {
+	text, err := os.ReadFile("notes.jsonl")
 	require.NoError(r, err)
 	return string(text)
 }
@@ -96,7 +96,7 @@ func TestAnUpdateSendsEachCallOnce(t *testing.T) {
 			r.passes(true, "a")
 			assert.Equal(t, times, strings.Count(r.bodies, `"to":"recorded"`))
 			assert.Equal(t, times, strings.Count(r.bodies, `"to":"live"`))
-			assert.Equal(t, times, strings.Count(r.read("notes.jsonl"), `"to":"recorded"`))
+			assert.Equal(t, times, strings.Count(r.fixture(), `"to":"recorded"`))
 		})
 	}
 }
@@ -114,18 +114,18 @@ func TestScenariosThatShareAFixtureKeepTheirOwnAnswers(t *testing.T) {
 	r.scenario("old", "profile: one", "steps: [{call: mcp.notes.list, expect: {equals: of old}}]")
 	record("b")
 	record("a")
-	before := r.read("notes.jsonl")
+	before := r.fixture()
 	record("b")
-	assert.Equal(t, before, r.read("notes.jsonl"))
+	assert.Equal(t, before, r.fixture())
 	r.passes(false, "b", "old", "a")
 
 	// One that cannot be read today loses nothing, and what nobody uses goes.
 	r.write("b.scenario.yaml", "steps: [")
 	require.NoError(t, os.Remove("old.scenario.yaml"))
 	record("a")
-	assert.Contains(t, r.read("notes.jsonl"), "of b")
-	assert.NotContains(t, r.read("notes.jsonl"), "of old")
-	assert.Equal(t, 1, strings.Count(r.read("notes.jsonl"), "# The list.\n"+`{"request":{"method":"tools/list"`))
+	assert.Contains(t, r.fixture(), "of b")
+	assert.NotContains(t, r.fixture(), "of old")
+	assert.Equal(t, 1, strings.Count(r.fixture(), "# The list.\n"+`{"request":{"method":"tools/list"`))
 }
 
 func TestAnUpdateNamesWhatItAccepts(t *testing.T) {
