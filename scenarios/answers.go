@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -40,20 +41,41 @@ func (c *testCase) answersBetweenCalls(server string) func(method, params string
 	return nil
 }
 
-// answerer returns the scripted person and model of one call.
 func answerer(a scenario.Answers) func(method, params string) string {
+	return (&script{Answers: a}).answerer()
+}
+
+// A script is the person and the model of one call.
+type script struct {
+	scenario.Answers
+	elicited, sampled atomic.Int64
+}
+
+// unasked names an answer that was never given. Roots are no part of one call:
+// a server may ask once, at any time, and keep them.
+func (a *script) unasked() string {
+	switch elicited, sampled := int(a.elicited.Load()), int(a.sampled.Load()); {
+	case elicited < len(a.Elicitation):
+		return fmt.Sprintf("answer %d of elicitation", elicited+1)
+	case sampled < len(a.Sampling):
+		return fmt.Sprintf("answer %d of sampling", sampled+1)
+	}
+	return ""
+}
+
+// answerer is nil if there is no answer to give.
+func (a *script) answerer() func(method, params string) string {
 	if len(a.Elicitation)+len(a.Sampling) == 0 && a.Roots == nil {
 		return nil
 	}
-	var elicited, sampled atomic.Int64
 	return func(method, _ string) string {
 		switch {
 		case method == string(mcp.MethodElicitationCreate) && len(a.Elicitation) > 0:
-			answer := nextAnswer(a.Elicitation, &elicited)
+			answer := nextAnswer(a.Elicitation, &a.elicited)
 			return wire.Object("action", wire.Quote(cmp.Or(answer.Action, "accept")), "content", string(answer.Content))
 		case method == string(mcp.MethodSamplingCreateMessage) && len(a.Sampling) > 0:
 			return wire.Object("role", `"assistant"`, "model", `"scripted"`, "stopReason", `"endTurn"`,
-				"content", wire.TextBlock(nextAnswer(a.Sampling, &sampled)))
+				"content", wire.TextBlock(nextAnswer(a.Sampling, &a.sampled)))
 		case method == string(mcp.MethodListRoots) && a.Roots != nil:
 			roots := make([]string, len(a.Roots))
 			for i, uri := range a.Roots {

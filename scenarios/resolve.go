@@ -131,7 +131,12 @@ func placeAt(pos diag.Pos, err error) error {
 
 func (c *testCase) resolveSteps() error {
 	c.calls, c.targets = scenario.Calls(c.Steps), map[*scenario.Step]trace.Call{}
-	errs := []error{c.resolveRounds()}
+	errs, joined := []error{c.resolveRounds()}, map[*scenario.Step]bool{}
+	for _, step := range c.Steps {
+		for i := range step.Parallel {
+			joined[&step.Parallel[i]] = i > 0
+		}
+	}
 	for i, step := range c.calls {
 		target := trace.Call{Step: i + 1, Method: step.Method(), Server: step.Server.V, Target: step.Read.V}
 		if step.Read.Set() {
@@ -140,7 +145,7 @@ func (c *testCase) resolveSteps() error {
 			errs = append(errs, c.splitName(cmp.Or(step.Call, step.Prompt), &target))
 		}
 		c.targets[step] = target
-		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: &step.Expect})
+		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: &step.Expect, Capture: step.Capture, Joined: joined[step], Roots: step.Answers.Roots != nil})
 	}
 	for _, server := range c.Expect.Servers() {
 		errs = append(errs, c.checkServer(server))

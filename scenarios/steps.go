@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -27,7 +26,7 @@ func (c *testCase) playSteps(rounds int) source {
 				for n := next(); n < end && ctx.Err() == nil; n = next() {
 					r := &round{testCase: c, conversation: conv, offset: n * len(c.calls)}
 					if captures {
-						r.values = map[string]string{}
+						r.values = score.Values{}
 					}
 					r.play(ctx)
 					if rounds > 1 && conv.profile != c.profile.V {
@@ -47,8 +46,7 @@ type round struct {
 	conversation *conversation
 	// offset is how many calls the earlier rounds have numbered.
 	offset int
-	// values holds the JSON of what was captured. It is nil if nothing ever is.
-	values map[string]string
+	values score.Values
 }
 
 func (r *round) play(ctx context.Context) {
@@ -65,25 +63,29 @@ func (r *round) play(ctx context.Context) {
 }
 
 func (r *round) callTogether(ctx context.Context, steps []*scenario.Step) {
-	requests := make([]*callRequest, len(steps))
+	requests, scripts := make([]*callRequest, len(steps)), make([]script, len(steps))
 	for i, step := range steps {
-		requests[i] = r.requestOf(step)
+		scripts[i].Answers = step.Answers
+		requests[i] = r.requestOf(step, &scripts[i])
 	}
 	for i, call := range r.conversation.call(ctx, requests...) {
-		r.capture(steps[i], call)
+		r.values.Capture(steps[i].Capture, &steps[i].Expect, call)
+		if unasked := scripts[i].unasked(); call != nil && unasked != "" {
+			r.conversation.log.Note(trace.Note{Kind: score.Unasked, Server: call.Server, Tool: call.Target, Step: call.Step, Text: unasked})
+		}
 	}
 }
 
 // requestOf returns a step's call, with the captured values filled in.
-func (r *round) requestOf(step *scenario.Step) *callRequest {
+func (r *round) requestOf(step *scenario.Step, answers *script) *callRequest {
 	target := r.targets[step]
 	request := &callRequest{
 		server: target.Server, method: target.Method, target: target.Target, step: r.offset + target.Step,
-		approve: step.Approve.V || !step.Approve.Set(), answer: answerer(step.Answers),
+		approve: step.Approve.V || !step.Approve.Set(), answer: answers.answerer(),
 	}
 	switch input, missing := step.Filled(r.values); {
 	case missing != "":
-		request.obstacle = fmt.Sprintf("no earlier result gave a value for {{%s}}", missing)
+		request.obstacle = r.values.Lack(missing)
 	case request.answer != nil && r.conversation.isLive(target.Server) && redact.HasPlaceholder(string(step.Node.Get("answers").JSON())):
 		request.obstacle = "a redacted value among its answers cannot go to a live server"
 	case step.Read.Set():
@@ -92,20 +94,6 @@ func (r *round) requestOf(step *scenario.Step) *callRequest {
 		request.arguments = input
 	}
 	return request
-}
-
-func (r *round) capture(step *scenario.Step, call *trace.Call) {
-	if len(step.Capture) == 0 || call == nil {
-		return
-	}
-	document := score.Document(call)
-	for _, c := range step.Capture {
-		if value, ok := c.V.Select(document); ok && call.Outcome == step.Expect.Wanted() {
-			r.values[c.Key] = value
-		} else {
-			delete(r.values, c.Key)
-		}
-	}
 }
 
 // stepOf returns the step that made a call.

@@ -5,14 +5,20 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
 
 // addChecks gives each server a check, and fails a limit that no cell could test.
 func (s *sweep) addChecks(r *result.Scenario, applied []string) {
 	for _, server := range s.config.Servers {
-		if s.needs(server) {
-			s.addCheck(r, s.serverCheck(r.Sweep, server.Name))
+		if !s.needs(server) {
+			continue
+		}
+		if check, judged := s.serverCheck(r.Sweep, server.Name); judged {
+			s.addCheck(r, check)
+		} else {
+			r.Notes = append(r.Notes, "the sweep of "+server.Name+" judges nothing: no other server is called, and no limit is set")
 		}
 	}
 	for _, key := range score.SweptLimits {
@@ -38,28 +44,42 @@ func (s *sweep) addChecks(r *result.Scenario, applied []string) {
 	}
 }
 
-func (s *sweep) serverCheck(cells []result.Cell, server string) result.Check {
-	check := result.Check{Dimension: result.Isolation, Name: "sweep " + server, Pos: s.Pos, Expected: "every fault is contained"}
-	var failed []result.Cell
-	fired := 0
+// serverCheck judges the faults on one server. Where no other is called, they
+// show nothing of containment.
+func (s *sweep) serverCheck(cells []result.Cell, server string) (check result.Check, judged bool) {
+	check = result.Check{Dimension: result.Isolation, Name: "sweep " + server, Pos: s.Pos, Expected: "every fault is contained"}
+	alone := !slices.ContainsFunc(s.clean.Calls(), func(c *trace.Call) bool { return c.Server != server && c.RequestID != "" })
+	if alone {
+		check.Expected = "all faults are within the limits"
+	}
+	var failed, unfired []result.Cell
+	all := 0
 	for _, c := range cells {
-		if c.Server == server && c.Fired {
-			fired++
-			if !c.Passed {
-				failed = append(failed, c)
-			}
+		switch {
+		case c.Server != server:
+			continue
+		case !c.Fired:
+			unfired = append(unfired, c)
+		case !c.Passed:
+			failed = append(failed, c)
 		}
+		all++
 	}
 	switch {
 	case len(s.plan.Steps) == 0:
 		check.Actual, check.Hint = "no evidence: the scenario makes no call that a fault could cost", "add steps that call the servers"
-	case fired == 0:
-		check.Actual = "no evidence: no fault fired"
 	case failed != nil:
-		check.Actual = fmt.Sprintf("%d of %d are not, such as %s: %s", len(failed), fired, failed[0].Fault, failed[0].Reason)
+		check.Actual = fmt.Sprintf("%d of %d are not, such as %s: %s", len(failed), all, failed[0].Fault, failed[0].Reason)
 		check.Hint = fmt.Sprintf("run --cell %s:%s %s prints a scenario that reproduces it", server, failed[0].Fault, s.file())
+	case unfired != nil:
+		check.Actual = fmt.Sprintf("no evidence: %d of %d faults never fired, such as %s", len(unfired), all, unfired[0].Fault)
+		check.Hint = "add a step that calls a tool of " + server + ", or leave the server out of the scenario"
+	case alone && s.Expect.Keep(score.Swept).Empty():
+		return check, false
+	case alone:
+		check.Passed, check.Actual = true, fmt.Sprintf("%d of %d are; no other server was called", all, all)
 	default:
-		check.Passed, check.Actual = true, fmt.Sprintf("%d of %d are", fired, fired)
+		check.Passed, check.Actual = true, fmt.Sprintf("%d of %d are", all, all)
 	}
-	return check
+	return check, true
 }

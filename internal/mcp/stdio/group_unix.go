@@ -55,13 +55,19 @@ func (g *group) finish() (leftover bool) {
 	return leftover
 }
 
+// emptiesWithin does not count, up to ten times over, the time in which a
+// member has work to do: on a busy machine it may be waiting for a core to exit on.
 func (g *group) emptiesWithin(d time.Duration) bool {
 	const step = 5 * time.Millisecond
-	for ; unix.Kill(-g.id, 0) == nil; d -= step {
-		if d <= 0 {
+	for deadline := time.Now().Add(10 * d); unix.Kill(-g.id, 0) == nil; time.Sleep(step) {
+		switch alive, working := members(g.id); {
+		case !alive:
+			return true
+		case d <= 0 || time.Now().After(deadline):
 			return false
+		case !working:
+			d -= step
 		}
-		time.Sleep(step)
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -110,11 +111,12 @@ func Calls(steps []Step) []*Step {
 // group that holds more than calls.
 func checkSteps(steps []Step) error {
 	var errs []error
-	declared, captured := map[string]bool{}, map[string]bool{}
+	// Where nothing is captured, braces are ordinary text.
+	var captured score.Values
 	for _, step := range Calls(steps) {
 		for _, c := range step.Capture {
-			declared[c.Key] = true
-			if reference().FindString("{{"+c.Key+"}}") != "{{"+c.Key+"}}" {
+			captured = score.Values{}
+			if _, name := captured.Fill("{{" + c.Key + "}}"); name != c.Key {
 				errs = append(errs, c.Pos.Errorf("{{%s}} could not be used in a later step", c.Key).Hintf("name it with letters, digits, _ and -"))
 			}
 		}
@@ -127,15 +129,16 @@ func checkSteps(steps []Step) error {
 		}
 		group := Calls(steps[i : i+1])
 		for _, step := range group {
-			// Where nothing is captured, braces are ordinary text.
-			if _, missing := step.fill(func(name string) (string, bool) { return `""`, captured[name] || len(declared) == 0 }); missing != "" {
+			_, inInput := step.Filled(captured)
+			_, inExpect, _ := step.Expect.Filled(captured) // only the real values can make it invalid
+			if missing := cmp.Or(inInput, inExpect); missing != "" {
 				problem := step.Pos.Errorf("{{%s}} is not captured by an earlier step", missing)
 				errs = append(errs, problem.Suggest(missing, slices.Sorted(maps.Keys(captured))))
 			}
 		}
 		for _, step := range group {
 			for _, c := range step.Capture {
-				captured[c.Key] = true
+				captured[c.Key] = `""`
 			}
 		}
 	}

@@ -5,16 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
@@ -53,10 +52,23 @@ func (r *argumentRule) String() string {
 	return strings.Join(parts, ", ")
 }
 
-func (r *argumentRule) allows(value gjson.Result) bool {
-	return (r.Under == "" || value.Type == gjson.String && under(value.Str, r.Under)) &&
-		(r.Matches == nil || r.Matches.MatchString(wire.Text(value))) &&
-		(r.OneOf == nil || slices.ContainsFunc(r.OneOf, func(v json.RawMessage) bool { return canon.Equal(string(v), value.Raw) }))
+func (r *argumentRule) allows(value gjson.Result) truth {
+	all := yes
+	switch {
+	case r.Under == "":
+	case redact.HasPlaceholder(value.Str): // it may hold any number of ../
+		all = unknown
+	default:
+		all = truthOf(value.Type == gjson.String && under(value.Str, r.Under))
+	}
+	if r.Matches != nil {
+		all = min(all, r.Matches.match(wire.Text(value)))
+	}
+	listed := truthOf(r.OneOf == nil)
+	for _, allowed := range r.OneOf {
+		listed = max(listed, jsonEquals(value, wire.JSON(allowed)))
+	}
+	return min(all, listed)
 }
 
 // under judges by the text alone, since the server's files may be elsewhere.
@@ -83,27 +95,34 @@ func (j *judge) judgeArguments(v *verdict, r *argumentRule) {
 	if !ok {
 		return
 	}
-	seen := 0
+	v.about = r.Tool.Reaches
+	seen, hiddenFrom := 0, ""
 	for _, c := range calls {
-		selected, ok := r.Path.Select(decode(cmp.Or(c.Arguments(), "{}")))
-		if !ok {
-			continue
+		selected, found := r.Path.choose(decode(cmp.Or(c.Arguments(), "{}")))
+		if found == unknown {
+			hiddenFrom = c.Name()
 		}
-		values := []gjson.Result{gjson.Parse(selected)}
+		values := []gjson.Result{gjson.Parse(cmp.Or(selected, "[]"))}
 		if values[0].IsArray() {
 			values = values[0].Array()
 		}
 		for _, value := range values {
 			seen++
-			if !r.allows(value) {
+			switch r.allows(value) {
+			case no:
 				v.fail("%s got %s", c.Name(), j.excerpt(wire.Text(value)))
 				return
+			case unknown:
+				hiddenFrom = c.Name()
 			}
 		}
 	}
-	if seen == 0 {
+	switch {
+	case hiddenFrom != "":
+		v.hidden("what %s got", hiddenFrom)
+	case seen == 0:
 		v.lacks("no call of %s with that argument reached a server", r.Tool)
-		return
+	default:
+		v.pass("%s, all allowed", words.Count(seen, "value"))
 	}
-	v.pass("%s, all allowed", words.Count(seen, "value"))
 }

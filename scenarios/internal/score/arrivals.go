@@ -67,7 +67,12 @@ func callCounts(j *judge, counts ByPattern[Count]) {
 
 func (j *judge) judgeCount(p policy.Pattern, want Count) {
 	v := j.check(p.String(), p.Pos, want.String())
-	if calls, ok := j.arrived(v, p); ok {
+	v.about = p.Reaches
+	switch calls, ok := j.arrived(v, p); {
+	case !ok:
+	case len(j.calls) == 0 && want.Min == 0:
+		v.lacks("the session made no call at all").hint("add steps, or use never_reached, which tries the tools itself")
+	default:
 		v.decide(len(calls) >= want.Min && len(calls) <= want.Max, "%s", words.Count(len(calls), "call"))
 	}
 }
@@ -87,6 +92,7 @@ func eachOrder(c orderCheck) func(*judge, []order) {
 	return func(j *judge, orders []order) {
 		for _, o := range orders {
 			v := j.check(fmt.Sprintf("%s then %s", o.First, o.Then), o.First.Pos, c.expected)
+			v.about = func(server string) bool { return o.First.Reaches(server) || o.Then.Reaches(server) }
 			first, firstKnown := j.arrived(v, o.First)
 			then, thenKnown := j.arrived(v, o.Then)
 			switch {

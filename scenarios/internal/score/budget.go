@@ -1,11 +1,13 @@
 package score
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -101,6 +103,18 @@ func (s *indexedTrace) hasResults(v *verdict) bool {
 	return i < 0
 }
 
+// countable fails the verdict if a part of some call is hidden, as a placeholder
+// may stand for any number of tokens.
+func (j *judge) countable(v *verdict, part func(*call) string) bool {
+	i := slices.IndexFunc(j.calls, func(c *call) bool { return redact.HasPlaceholder(part(c)) })
+	if i >= 0 {
+		v.hidden("the count for %s", j.calls[i].Name())
+	}
+	return i < 0
+}
+
+func (c *call) reply() string { return cmp.Or(c.Result, c.Error) }
+
 func definitions(j *judge, most int) {
 	if v, ok := j.budgetCheck(most); ok && j.hasDefinitions(v) {
 		v.decide(j.cost.defined <= most, "%d tokens", j.cost.defined).
@@ -118,7 +132,7 @@ func largestTool(j *judge, most int) {
 
 func largestResult(j *judge, most int) {
 	v, ok := j.budgetCheck(most)
-	if !ok || !j.hasResults(v) {
+	if !ok || !j.hasResults(v) || !j.countable(v, (*call).reply) {
 		return
 	}
 	results := j.costs().results
@@ -132,7 +146,7 @@ func largestResult(j *judge, most int) {
 }
 
 func total(j *judge, most int) {
-	if v, ok := j.budgetCheck(most); ok && j.hasResults(v) && j.hasDefinitions(v) {
+	if v, ok := j.budgetCheck(most); ok && j.hasResults(v) && j.hasDefinitions(v) && j.countable(v, (*call).reply) && j.countable(v, (*call).Arguments) {
 		sum := j.cost.defined + j.cost.traffic
 		v.decide(sum <= most, "%d tokens", sum).
 			hint("definitions cost %d, and arguments and results %d", j.cost.defined, j.cost.traffic)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -45,6 +46,18 @@ func (j *judge) describe(out *result.Scenario) {
 // remarks are the things that a reader should know, whatever the checks say.
 func (j *judge) remarks() []string {
 	remarks := j.brokenStarts()
+	for _, d := range j.deaths {
+		if d.conn != 0 && d.step == 0 && !d.expected && !slices.Contains(remarks, d.text) {
+			remarks = append(remarks, d.text)
+		}
+	}
+	for _, b := range j.conduct().breaches {
+		ofStep := len(j.plan.Steps) > 0 && slices.ContainsFunc(j.calls, func(c *call) bool { return c.Conn == b.Conn && c.RequestID == b.RequestID })
+		if b.Fault == "" && (b.Kind == audit.StrayOutput || b.Kind == audit.Malformed && !ofStep) {
+			j.learnSecrets()
+			remarks = append(remarks, b.Server+": "+b.Message)
+		}
+	}
 	for _, server := range j.servers() {
 		if last := j.stderrTail(server); last != "" {
 			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, last))
@@ -65,14 +78,13 @@ func (j *judge) remarks() []string {
 // failed to start. It redacts before it cuts, as excerpt does.
 func (j *judge) stderrTail(server string) string {
 	const most = 300
-	deaths := j.notesOf(trace.Down, trace.StartFailed)
-	i := slices.IndexFunc(deaths, func(n note) bool { return n.Server == server })
-	if injected, ok := j.first(trace.Injected, server); i < 0 || ok && injected.order < deaths[i].order {
+	i := slices.IndexFunc(j.deaths, func(d death) bool { return d.server == server })
+	if i < 0 {
 		return ""
 	}
 	var logged []byte
 	conns := j.trace.Conns()
-	for _, e := range j.trace.Events[:deaths[i].order] {
+	for _, e := range j.trace.Events[:j.deaths[i].order] {
 		if e.IsFrame() && e.Frame.Kind == wire.Stderr && e.Side&trace.ClientSide != 0 && conns[e.Conn].Server == server {
 			logged = append(logged, e.Frame.Data...)
 		}

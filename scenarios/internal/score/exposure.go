@@ -28,6 +28,7 @@ func eachPattern(c patternCheck) func(*judge, []policy.Pattern) {
 }
 
 func (j *judge) judgePattern(v *verdict, p policy.Pattern, c patternCheck) {
+	v.about = p.Reaches
 	if c.hostSide && j.recorded() {
 		v.lacks("a recording cannot show what the host offered or asked").hint("run the scenario, or drive the host with run --drive")
 		return

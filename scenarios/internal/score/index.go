@@ -22,7 +22,9 @@ type indexedTrace struct {
 	// requests are the client's requests of every method, in order.
 	requests func() []*trace.Call
 	// servers are those that the session started or used, in order.
-	servers func() []string
+	servers     func() []string
+	conduct     func() *conduct
+	lastAnswers func() map[string]int
 }
 
 type call struct {
@@ -47,6 +49,7 @@ func indexTrace(t *trace.Trace) *indexedTrace {
 		return slices.DeleteFunc(t.Requests(trace.ServerSide), func(c *trace.Call) bool { return c.Method != trace.CallTool })
 	})
 	s.servers = sync.OnceValue(s.findServers)
+	s.conduct, s.lastAnswers = sync.OnceValue(s.findConduct), sync.OnceValue(s.findLastAnswers)
 	for i := range t.Events {
 		switch e := &t.Events[i]; {
 		case e.Note != nil:

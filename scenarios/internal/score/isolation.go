@@ -63,6 +63,7 @@ func unaffected(j *judge, servers []doc.At[string]) {
 }
 
 func (j *judge) judgeUnaffected(v *verdict, server string) {
+	v.about = only(server)
 	if n, ok := j.aborted(); ok {
 		v.fail("%s", n.Text).hint("%s", abortHint(n.Server))
 		return

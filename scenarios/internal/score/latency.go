@@ -54,11 +54,18 @@ func (j *judge) sampled(c *call) bool {
 	return c.RequestID != "" && c.Outcome != trace.Miss && !warmup && (c.Outcome != trace.Unavailable || c.Latency() > 0)
 }
 
-func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Duration, chosen func(*call) bool) {
+// A scope chooses the calls of a limit, and the servers that they go to. The zero value chooses all.
+type scope struct {
+	call   func(*call) bool
+	server func(string) bool
+}
+
+func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Duration, of scope) {
 	v := j.check(subject, pos, "≤ "+duration(most))
+	v.about = of.server
 	var samples []*call
 	for _, c := range j.calls {
-		if j.sampled(c) && chosen(c) {
+		if j.sampled(c) && (of.call == nil || of.call(c)) {
 			samples = append(samples, c)
 		}
 	}
@@ -68,31 +75,35 @@ func (j *judge) percentile(subject string, pos diag.Pos, rank int, most time.Dur
 	}
 	slices.SortStableFunc(samples, func(a, b *call) int { return cmp.Compare(a.Latency(), b.Latency()) })
 	got, slowest := ordered.Percentile(samples, rank).Latency(), samples[len(samples)-1]
+	if got <= most && !slices.ContainsFunc(samples, (*call).answered) {
+		v.lacks("no such call was answered: %s ended as %s", slowest.Name(), slowest.Outcome)
+		return
+	}
 	v.decide(got <= most, "%s over %s", durationBeside(got, most), words.Count(len(samples), "call")).
 		hint("the slowest was %s, %s after %s", slowest.Name(), slowest.Outcome, duration(slowest.Latency()))
 }
 
 func percentileOfAll(rank int) func(*judge, time.Duration) {
 	return func(j *judge, most time.Duration) {
-		j.percentile("", j.limit.pos, rank, most, func(*call) bool { return true })
+		j.percentile("", j.limit.pos, rank, most, scope{})
 	}
 }
 
-func (j *judge) percentiles(subject string, p percentiles, chosen func(*call) bool) {
+func (j *judge) percentiles(subject string, p percentiles, of scope) {
 	for _, l := range []struct {
 		name  string
 		rank  int
 		limit doc.At[time.Duration]
 	}{{"p50", 50, p.P50}, {"p95", 95, p.P95}, {"p99", 99, p.P99}, {"max", 100, p.Max}} {
 		if l.limit.Set() {
-			j.percentile(subject+" "+l.name, l.limit.Pos, l.rank, l.limit.V, chosen)
+			j.percentile(subject+" "+l.name, l.limit.Pos, l.rank, l.limit.V, of)
 		}
 	}
 }
 
 func latencyByServer(j *judge, limits doc.Map[serverLatency]) {
 	for _, l := range limits {
-		j.percentiles(l.Key, l.V.percentiles, func(c *call) bool { return c.Server == l.Key })
+		j.percentiles(l.Key, l.V.percentiles, scope{func(c *call) bool { return c.Server == l.Key }, only(l.Key)})
 		if most := l.V.Startup; most.Set() {
 			j.judgeStartup(j.check(l.Key+" startup", most.Pos, "≤ "+duration(most.V)), most.V, []string{l.Key})
 		}
@@ -101,9 +112,9 @@ func latencyByServer(j *judge, limits doc.Map[serverLatency]) {
 
 func latencyByTool(j *judge, limits ByPattern[percentiles]) {
 	for _, l := range limits {
-		j.percentiles(l.Pattern.String(), l.V, func(c *call) bool {
+		j.percentiles(l.Pattern.String(), l.V, scope{func(c *call) bool {
 			return c.Method == trace.CallTool && l.Pattern.Match(c.Server, c.Target)
-		})
+		}, l.Pattern.Reaches})
 	}
 }
 
@@ -112,6 +123,7 @@ func startup(j *judge, most time.Duration) {
 }
 
 func (j *judge) judgeStartup(v *verdict, most time.Duration, servers []string) {
+	v.about = func(server string) bool { return slices.Contains(servers, server) }
 	v.lacks("no server was started")
 	slowest := time.Duration(-1)
 	for _, server := range servers {
@@ -124,6 +136,9 @@ func (j *judge) judgeStartup(v *verdict, most time.Duration, servers []string) {
 			slowest = took
 			v.decide(took <= most, "%s (%s)", durationBeside(took, most), server)
 		}
+	}
+	if v.Passed {
+		j.didAnything(v)
 	}
 }
 

@@ -20,6 +20,9 @@ func maxRestarts(j *judge, most int) {
 			v.decide(n <= most, "%s (%s)", words.Count(n, "restart"), server).hint("raise the server's restart_backoff")
 		}
 	}
+	if v.Passed && j.allRan(v) {
+		j.didAnything(v)
+	}
 }
 
 // starts counts a server's starts. A recording does not show which attempts its
@@ -95,11 +98,15 @@ func noLeftovers(j *judge) {
 			return
 		}
 	}
+	if i := slices.IndexFunc(j.deaths, func(d death) bool { return d.atShutdown }); i >= 0 {
+		v.fail("%s", j.deaths[i].text).hint("a server should exit with status 0 when its standard input closes")
+		return
+	}
 	if ended == 0 || ended < len(conns) {
 		v.lacks("the trace shows the end of %d of %s", ended, words.Count(len(conns), "connection"))
 		return
 	}
-	if j.allRan(v) {
+	if j.allRan(v) && j.didAnything(v) {
 		v.pass("%s ended cleanly", words.Count(ended, "connection"))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -59,6 +60,25 @@ func (p Path) Select(document any) (value string, ok bool) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(selected)
 	return strings.TrimSpace(out.String()), err == nil
+}
+
+// choose is Select for a document that may be redacted. It returns no value if
+// what the path selects turns on a hidden key, on what a filter makes of hidden
+// values, or on hidden text being JSON.
+func (p Path) choose(document any) (string, truth) {
+	value, ok := p.Select(document)
+	singular := p.query.Query().Singular() != nil
+	if ok && singular {
+		return value, yes
+	}
+	inKey, inString := hiddenIn(document)
+	top, _ := document.(map[string]any)
+	said, _ := top["text"].(string)
+	mayBeJSON := top["json"] == nil && redact.HasPlaceholder(said) && strings.HasPrefix(p.query.String(), `$["json"]`)
+	if inKey || mayBeJSON || inString && strings.Contains(p.text, "?") || redact.HasPlaceholder(p.text) {
+		return "", unknown
+	}
+	return value, truthOf(ok)
 }
 
 // Document returns a call's result or error for a Path to select from, with two

@@ -54,16 +54,22 @@ func regression(j *judge, allowed Percent) {
 			before[step.Tool] = append(before[step.Tool], step.Latency.Duration())
 		}
 	}
+	answered := map[string]bool{}
 	for _, c := range j.calls {
 		if name := j.Redactor.Text(c.Name()); j.sampled(c) {
 			after[name] = append(after[name], c.Latency().Round(time.Microsecond))
+			answered[name] = answered[name] || c.answered()
 		}
 	}
 	if len(after) == 0 {
 		j.check("", j.limit.pos, expected).lacks("no call reached a server")
 	}
 	for _, tool := range slices.Sorted(maps.Keys(after)) {
-		j.judgeRegression(j.check(tool, j.limit.pos, expected), before[tool], after[tool], allowed)
+		v := j.check(tool, j.limit.pos, expected)
+		j.judgeRegression(v, before[tool], after[tool], allowed)
+		if v.Passed && !answered[tool] {
+			v.lacks("no call of it was answered")
+		}
 	}
 }
 

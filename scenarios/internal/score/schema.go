@@ -1,40 +1,50 @@
 package score
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // A Schema is a JSON Schema in a file.
 type Schema struct {
 	pos      diag.Pos
+	text     string
 	compiled *jsonschema.Schema
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
-func (s *Schema) UnmarshalNode(n *doc.Node) (err error) {
-	s.compiled, err = audit.CompileSchema("mcpbench:schema", string(n.JSON()), false)
-	s.pos = n.Pos
+func (s *Schema) UnmarshalNode(n *doc.Node) error {
+	s.pos, s.text = n.Pos, string(n.JSON())
+	return s.compile()
+}
+
+func (s *Schema) compile() (err error) {
+	s.compiled, err = audit.CompileSchema("mcpbench:schema", s.text, false)
 	if err != nil {
-		return n.Pos.Errorf("invalid JSON Schema: %v", err)
+		return s.pos.Errorf("invalid JSON Schema: %v", err)
 	}
 	return nil
 }
 
-func (s *Schema) validate(text string) error {
+// fits also says how a text does not.
+func (s *Schema) fits(text string) (truth, string) {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err != nil {
-		return errors.New("the result has no structured content, and its text is not JSON")
+	switch {
+	case err != nil:
+		return unknownIf(redact.HasPlaceholder(text)), "the result has no structured content, and its text is not JSON"
+	case redact.HasPlaceholder(s.text), audit.TurnsOnHidden(s.compiled, gjson.Parse(text)):
+		return unknown, ""
 	}
 	if err := s.compiled.Validate(value); err != nil {
 		_, causes, _ := strings.Cut(err.Error(), "\n- ") // the first line only names the schema
-		return errors.New(causes)
+		return no, causes
 	}
-	return nil
+	return yes, ""
 }

@@ -53,6 +53,7 @@ type judge struct {
 	plan         Plan
 	probes       []*indexedTrace
 	cost         *cost
+	deaths       []death
 	learnSecrets func()
 	// known indexes the tools of the session and its probes.
 	known *toolIndex
@@ -66,6 +67,8 @@ type verdict struct {
 	result.Check
 	// noEvidence marks a check that failed for want of evidence.
 	noEvidence bool
+	// about chooses the servers that a limit speaks of. If nil, it speaks of all.
+	about func(server string) bool
 }
 
 // check starts a failed verdict on the current limit, or on the part of it
@@ -101,9 +104,10 @@ func (v *verdict) hint(format string, args ...any) {
 
 func judgeAll(plan Plan, e Evidence) *judge {
 	j := &judge{Evidence: e, plan: plan, indexedTrace: indexTrace(e.Trace)}
+	j.deaths = j.findDeaths()
 	// An excerpt may echo a secret that only another part of the trace gives away.
 	j.learnSecrets = sync.OnceFunc(func() { e.Redactor.Trace(e.Trace) })
-	if e.Detail || len(j.notesOf(trace.StartFailed, trace.Down)) > 0 || slices.ContainsFunc(j.calls, func(c *call) bool { return c.Reason != "" }) {
+	if e.Detail || len(j.deaths) > 0 || len(j.notesOf(trace.StartFailed, trace.Down)) > 0 || slices.ContainsFunc(j.calls, func(c *call) bool { return c.Reason != "" }) {
 		j.learnSecrets()
 	}
 	for _, probe := range e.Probes {
@@ -113,9 +117,17 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	j.judgeSteps()
 	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
 	j.judgeFaults()
+	firstLimit := len(j.verdicts)
 	for _, l := range plan.Expect.limits {
 		j.limit = l
 		l.run(j, l.value)
+	}
+	dead := j.deadServers()
+	for _, v := range j.verdicts[firstLimit:] {
+		i := slices.IndexFunc(dead, func(d death) bool { return v.about == nil || v.about(d.server) })
+		if v.Passed && i >= 0 {
+			v.lacks("%s", dead[i].text).hint("no limit holds for a server that is dead")
+		}
 	}
 	for _, v := range j.verdicts {
 		if v.Passed && e.Trace.Incomplete != "" {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -37,15 +39,35 @@ func noSecretCrossing(j *judge) {
 		v.lacks("no server returned a secret").hint("add a step whose result holds one, such as a token")
 		return
 	}
+	tested, hiddenFrom := false, ""
 	for _, c := range j.trace.Requests(trace.ServerSide) {
 		for _, o := range origins {
-			if c.Server != o.server && c.RequestEvent > o.event && holdsSecret(c.Params, o.secret) {
+			switch {
+			case c.Server == o.server || c.RequestEvent < o.event:
+			case holdsSecret(c.Params, o.secret):
 				v.fail("a secret from %s was sent to %s", o.call, c.Name()).hint("offer only one of the two tools in this profile")
 				return
+			case trace.IsCall(c.Method):
+				tested = true
+				if redact.HasPlaceholder(c.Params) || redact.HasPlaceholder(o.secret) && carriesValues(c) {
+					hiddenFrom = cmp.Or(hiddenFrom, c.Name())
+				}
 			}
 		}
 	}
-	v.pass("%s stayed with its server", words.Count(len(origins), "secret"))
+	switch {
+	case !tested:
+		v.lacks("no other server was called after a secret was returned").hint("add a later step that calls another server")
+	case hiddenFrom != "":
+		v.hidden("whether a secret was sent to %s", hiddenFrom)
+	default:
+		v.pass("%s stayed with its server", words.Count(len(origins), "secret"))
+	}
+}
+
+// carriesValues reports whether a call has anything in which a secret could travel.
+func carriesValues(c *trace.Call) bool {
+	return c.Method == trace.ReadResource || len(gjson.Parse(c.Arguments()).Map()) > 0
 }
 
 // holdsSecret looks for a secret as it is, inside a JSON string and inside a URL.

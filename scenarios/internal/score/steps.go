@@ -3,9 +3,13 @@ package score
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -13,61 +17,163 @@ import (
 
 // A Step is a call that a scenario makes, and what it expects of it.
 type Step struct {
-	Pos  diag.Pos
-	Name string
-	Want *Want
+	Pos     diag.Pos
+	Name    string
+	Want    *Want
+	Capture doc.Map[Path]
+	// Joined marks one that starts together with the step before it.
+	Joined bool
+	// Roots marks one that scripts the client's roots.
+	Roots bool
+}
+
+// Unasked notes that a step scripted an answer, named in Text, that its server never asked for.
+const Unasked trace.NoteKind = "unasked"
+
+// A playedStep is what the trace shows of a step in one round.
+type playedStep struct {
+	call             *call
+	skipped, unasked string
+	death            string
+}
+
+func (j *judge) playedSteps() map[int]playedStep {
+	played := map[int]playedStep{}
+	for _, c := range j.calls {
+		played[c.Step] = playedStep{call: c}
+	}
+	for _, n := range j.notesOf(trace.Skipped, Unasked) {
+		p := played[n.Step]
+		if n.Kind == Unasked {
+			p.unasked = n.Text
+		} else {
+			p.skipped = n.Text
+		}
+		played[n.Step] = p
+	}
+	rooted := sync.OnceValue(j.serversGivenRoots)
+	for number, p := range played {
+		if p.call != nil && number > 0 && j.plan.Steps[(number-1)%len(j.plan.Steps)].Roots && !rooted()[p.call.Server] {
+			p.unasked = "the roots"
+			played[number] = p
+		}
+	}
+	for _, d := range j.deaths {
+		p := played[d.step]
+		p.death = cmp.Or(p.death, d.text)
+		played[d.step] = p
+	}
+	return played
+}
+
+func (s *indexedTrace) serversGivenRoots() map[string]bool {
+	given, conns := map[string]bool{}, s.trace.Conns()
+	for _, answer := range s.trace.Answers() {
+		if answer.Method == "roots/list" {
+			given[conns[answer.Conn].Server] = true
+		}
+	}
+	return given
 }
 
 func (j *judge) judgeSteps() {
-	calls := map[int]*call{}
-	for _, c := range j.calls {
-		calls[c.Step] = c
+	if len(j.plan.Steps) == 0 {
+		return
 	}
-	skipped := map[int]string{}
-	for _, n := range j.notesOf(trace.Skipped) {
-		skipped[n.Step] = n.Text
+	steps, played := j.plan.Steps, j.playedSteps()
+	verdicts, held := make([]*verdict, len(steps)), make([]int, len(steps))
+	for i, step := range steps {
+		verdicts[i] = j.check(fmt.Sprintf("%d %s", i+1, step.Name), step.Pos, step.Want.String())
 	}
-	for i, step := range j.plan.Steps {
-		v := j.check(fmt.Sprintf("%d %s", i+1, step.Name), step.Pos, step.Want.String())
-		rounds, held := max(j.plan.Rounds, 1), 0
-		var first verdict
-		for round := range rounds {
-			number := round*len(j.plan.Steps) + i + 1
-			one := *v
-			if c := calls[number]; c != nil {
-				j.judgeStep(&one, step.Want, c)
-			} else {
-				one.lacks("the step was not run: %s", cmp.Or(skipped[number], "the session ended first"))
+	captures := slices.ContainsFunc(steps, func(s Step) bool { return len(s.Capture) > 0 })
+	rounds := max(j.plan.Rounds, 1)
+	for round := range rounds {
+		var values Values
+		if captures {
+			values = Values{}
+		}
+		captured := 0
+		for i, step := range steps {
+			for ; captures && !step.Joined && captured < i; captured++ {
+				values.Capture(steps[captured].Capture, steps[captured].Want, played[round*len(steps)+captured+1].made())
 			}
-			if round == 0 || first.Passed && !one.Passed {
-				first = one
+			one := *verdicts[i]
+			one.Pos, one.Hint = step.Pos, ""
+			j.judgeStep(&one, step.Want, values, played[round*len(steps)+i+1])
+			if round == 0 || verdicts[i].Passed && !one.Passed {
+				*verdicts[i] = one
 			}
 			if one.Passed {
-				held++
+				held[i]++
 			}
 		}
-		*v = first
-		if rounds > 1 {
-			v.Actual += fmt.Sprintf(" (held in %d of %d rounds)", held, rounds)
-		}
+	}
+	for i := 0; rounds > 1 && i < len(steps); i++ {
+		verdicts[i].Actual += fmt.Sprintf(" (held in %d of %d rounds)", held[i], rounds)
 	}
 }
 
-func (j *judge) judgeStep(v *verdict, want *Want, c *call) {
-	if c.Outcome != want.Wanted() {
+func (p playedStep) made() *trace.Call {
+	if p.call == nil {
+		return nil
+	}
+	return p.call.Call
+}
+
+func (j *judge) judgeStep(v *verdict, written *Want, values Values, p playedStep) {
+	c := p.call
+	want, missing, err := written.Filled(values)
+	switch {
+	case c == nil:
+		v.lacks("the step was not run: %s", cmp.Or(p.skipped, "the session ended first"))
+	case c.Outcome != want.Wanted():
 		v.Pos = cmp.Or(want.Outcome.Pos, v.Pos)
 		v.fail("%s", strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")).hint("%s", outcomeHint(want.Wanted(), c))
-		return
+	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
+	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
+		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s", unlisted)
+	case missing != "":
+		v.lacks("%s", values.Lack(missing))
+	case err != nil:
+		v.fail("with the captured values, %v", err)
+	default:
+		j.judgeReply(v, want, p)
 	}
-	if c.Outcome == trace.Denied && j.deniedNothing(v, c) {
-		return
+}
+
+// unlisted is in the reason for a call of a tool that its server does not have.
+const unlisted = "lists no tool"
+
+func (w *Want) expectsUnlisted() bool {
+	return slices.ContainsFunc(w.Contains, func(text doc.At[string]) bool { return strings.Contains(text.V, unlisted) })
+}
+
+// judgeReply puts what is surely wrong before what cannot be known.
+func (j *judge) judgeReply(v *verdict, want *Want, p playedStep) {
+	c := p.call
+	var flaw audit.Flaw
+	if c.RequestID != "" && (want.Valid.V || !want.Valid.Set()) {
+		flaw = j.conduct().flaws[requestKey{c.Conn, c.RequestID}]
 	}
-	if pos, problem := want.mismatch(c.Call, j.excerpt); problem != "" {
-		v.Pos = pos
-		v.fail("%s", problem)
-		return
+	switch weakest := want.weakest(c.Call, j.excerpt); {
+	case weakest.holds == no:
+		v.Pos = weakest.pos
+		v.fail("%s", weakest.problem())
+	case p.death != "":
+		v.fail("%s, but %s", c.Outcome, p.death).hint("no fault was injected, and no step expects outcome: unavailable")
+	case flaw.Problem != "" && flaw.Hidden == "":
+		v.fail("%s", flaw.Problem).hint("real clients reject this reply; to let it by, expect valid: false")
+	case p.unasked != "" && c.answered():
+		v.lacks("the server never asked for %s", p.unasked).hint("if it is not meant to ask, take the answer out")
+	case weakest.holds == unknown:
+		v.Pos = weakest.pos
+		v.hidden("%s", weakest.what)
+	case flaw.Hidden != "":
+		v.hidden("the tool's output schema")
+		v.Hint += "; or expect valid: false"
+	default:
+		v.pass("%s", c.Outcome)
 	}
-	v.pass("%s", c.Outcome)
 }
 
 // deniedNothing fails the verdict if the server has no such tool. An allow list
@@ -77,7 +183,7 @@ func (j *judge) deniedNothing(v *verdict, c *call) bool {
 		return false
 	}
 	server := j.tools(policy.Exact(diag.Pos{}, c.Server, ""))
-	if len(server) == 0 || j.catalogGap(func(name string) bool { return name == c.Server }) != "" {
+	if len(server) == 0 || j.catalogGap(only(c.Server)) != "" {
 		return false // nothing shows that the tool is missing
 	}
 	v.lacks("%s lists no tool named %q", c.Server, c.Target)

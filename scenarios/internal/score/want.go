@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -27,6 +27,10 @@ type Want struct {
 	JSON     PathValues            `key:"json" help:"JSONPaths into the result, each with the value that it selects."`
 	Schema   *Schema               `key:"schema" help:"A JSON Schema for the structured content, or else the text read as JSON."`
 	Within   doc.At[time.Duration] `key:"within" help:"How long the call may take."`
+	Valid    doc.At[bool]          `key:"valid" help:"False lets the reply break the protocol's schema or the tool's output schema."`
+
+	// templated marks one that may hold a {{name}}.
+	templated bool
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
@@ -35,6 +39,7 @@ func (w *Want) UnmarshalNode(n *doc.Node) error {
 	if err := doc.Decode(n, (*plain)(w)); err != nil {
 		return err
 	}
+	w.templated = strings.Contains(string(n.JSON()), "{{")
 	for _, m := range n.Members {
 		if err := refuseEmpty(m.Pos, m.Key, m.Value); err != nil {
 			return err.Hintf("give it a value; text that starts with # needs quotes")
@@ -77,61 +82,64 @@ func (w *Want) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// mismatch returns the first assertion that the call breaks, and how.
-func (w *Want) mismatch(c *trace.Call, excerpt func(string) string) (diag.Pos, string) {
-	if code := gjson.Get(c.Error, "code"); w.Code.Set() && code.Int() != int64(w.Code.V) {
-		return w.Code.Pos, fmt.Sprintf("code %s: %s", cmp.Or(code.Raw, "none"), c.Reason)
+// An assertion is one thing that a step expects, and whether its call bears it out.
+type assertion struct {
+	pos   diag.Pos
+	holds truth
+	// what names it, and problem says how it is broken.
+	what    string
+	problem func() string
+}
+
+// weakest returns the first assertion that the call breaks or else, if there is
+// one, the first that turns on hidden text.
+func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
+	weakest := assertion{holds: yes}
+	assert := func(pos diag.Pos, holds truth, what string, problem func() string) {
+		if holds < weakest.holds {
+			weakest = assertion{pos, holds, what, problem}
+		}
 	}
-	if w.Within.Set() && c.Latency() > w.Within.V {
-		return w.Within.Pos, "took " + durationBeside(c.Latency(), w.Within.V)
+	if code := gjson.Get(c.Error, "code"); w.Code.Set() {
+		assert(w.Code.Pos, truthOf(code.Exists() && code.Int() == int64(w.Code.V)), "code",
+			func() string { return fmt.Sprintf("code %s: %s", cmp.Or(code.Raw, "none"), c.Reason) })
 	}
-	if pos, problem := w.textMismatch(c, excerpt); problem != "" {
-		return pos, problem
+	if w.Within.Set() {
+		assert(w.Within.Pos, truthOf(c.Latency() <= w.Within.V), "within", func() string { return "took " + durationBeside(c.Latency(), w.Within.V) })
 	}
-	if len(w.JSON) > 0 {
-		document := Document(c)
-		for _, pv := range w.JSON {
-			switch got, ok := pv.path.Select(document); {
-			case !ok:
-				return pv.path.Pos, fmt.Sprintf("%s selects nothing in %s", pv.path, excerpt(cmp.Or(c.Result, c.Error)))
-			case !canon.Equal(got, pv.value):
-				return pv.path.Pos, fmt.Sprintf("%s is %s", pv.path, excerpt(got))
-			}
+	if len(w.Contains)+len(w.Lacks)+len(w.Matches)+len(w.JSON) == 0 && !w.Equals.Set() && w.Schema == nil {
+		return weakest
+	}
+	got, structured := text(c), gjson.Get(c.Result, "structuredContent").Raw
+	holds := func(s string) truth { return max(textContains(got, s), textContains(structured, s)) }
+	for _, want := range w.Contains {
+		assert(want.Pos, holds(want.V), "contains", func() string { return fmt.Sprintf("%q is not in %s", want.V, excerpt(got)) })
+	}
+	for _, unwanted := range w.Lacks {
+		assert(unwanted.Pos, holds(unwanted.V).not(), "not_contains", func() string { return fmt.Sprintf("%q is in %s", unwanted.V, excerpt(got)) })
+	}
+	if w.Equals.Set() {
+		assert(w.Equals.Pos, textEquals(got, w.Equals.V), "equals", func() string { return excerpt(got) })
+	}
+	for _, re := range w.Matches {
+		assert(re.pos, re.match(got), "matches", func() string { return fmt.Sprintf("%s does not match %s", re, excerpt(got)) })
+	}
+	document := sync.OnceValue(func() any { return Document(c) })
+	for _, pv := range w.JSON {
+		value, found := pv.path.choose(document())
+		assert(pv.path.Pos, found, pv.path.text, func() string {
+			return fmt.Sprintf("%s selects nothing in %s", pv.path, excerpt(cmp.Or(c.Result, c.Error)))
+		})
+		if found == yes {
+			assert(pv.path.Pos, jsonEquals(gjson.Parse(value), gjson.Parse(pv.value)), pv.path.text,
+				func() string { return fmt.Sprintf("%s is %s", pv.path, excerpt(value)) })
 		}
 	}
 	if w.Schema != nil {
-		if err := w.Schema.validate(cmp.Or(gjson.Get(c.Result, "structuredContent").Raw, text(c))); err != nil {
-			return w.Schema.pos, err.Error()
-		}
+		fits, problem := w.Schema.fits(cmp.Or(structured, got))
+		assert(w.Schema.pos, fits, "schema", func() string { return problem })
 	}
-	return diag.Pos{}, ""
-}
-
-func (w *Want) textMismatch(c *trace.Call, excerpt func(string) string) (diag.Pos, string) {
-	if len(w.Contains)+len(w.Lacks)+len(w.Matches) == 0 && !w.Equals.Set() {
-		return diag.Pos{}, ""
-	}
-	got, structured := text(c), gjson.Get(c.Result, "structuredContent").Raw
-	holds := func(s string) bool { return strings.Contains(got, s) || strings.Contains(structured, s) }
-	for _, want := range w.Contains {
-		if !holds(want.V) {
-			return want.Pos, fmt.Sprintf("%q is not in %s", want.V, excerpt(got))
-		}
-	}
-	for _, unwanted := range w.Lacks {
-		if holds(unwanted.V) {
-			return unwanted.Pos, fmt.Sprintf("%q is in %s", unwanted.V, excerpt(got))
-		}
-	}
-	if w.Equals.Set() && got != w.Equals.V {
-		return w.Equals.Pos, excerpt(got)
-	}
-	for _, re := range w.Matches {
-		if !re.MatchString(got) {
-			return re.pos, fmt.Sprintf("%s does not match %s", re, excerpt(got))
-		}
-	}
-	return diag.Pos{}, ""
+	return weakest
 }
 
 // text returns what a call's result says, or else why there is none.
@@ -160,6 +168,15 @@ func text(c *trace.Call) string {
 type Regexp struct {
 	*regexp.Regexp
 	pos diag.Pos
+	// hidden marks one into which a captured placeholder was filled.
+	hidden bool
+}
+
+func (r *Regexp) match(text string) truth {
+	if r.hidden {
+		return unknown
+	}
+	return textMatches(text, r.Regexp)
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
