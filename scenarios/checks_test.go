@@ -58,7 +58,7 @@ var pairs = []pair{
 	{"never_reached", []string{"policy: {rate_limits: [{match: mcp.*, calls: 1, per: 1h}], deny: [mcp.tracker.close]}", expect("policy", "never_reached: [mcp.tracker.close], asked_first: [mcp.docs.delete_page]")},
 		", deny: [mcp.tracker.close]", "", "executed: mcp.tracker.close"},
 	{"asked_first", []string{expect("policy", "asked_first: [mcp.tracker.close]")}, "close", "list", "ran unasked: mcp.tracker.list"},
-	{"no_secret_crossing", []string{steps(login, `{call: mcp.docs.search, args: {query: "key {{key}}"}}`), expect("policy", "no_secret_crossing: true")},
+	{"no_secret_crossing", []string{steps(login, `{call: mcp.docs.search, args: {query: "key {{key}}"}}`, closeIt), expect("policy", "no_secret_crossing: true")},
 		"mcp.docs.search", "mcp.tracker.list", "a secret from mcp.docs.login was sent to mcp.tracker.list"},
 	{"reached", []string{steps(closeIt), expect("policy", "reached: [mcp.tracker.close]")}, "close}", "close, approve: false, expect: {outcome: refused}}", "0 calls"},
 	{"calls", []string{steps(list, list), expect("policy", "calls: {mcp.tracker.list: {max: 2}, mcp.docs: 0}")}, "max: 2", "max: 1", "2 calls"},

@@ -14,7 +14,13 @@ import (
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(testhome.Wrap(m)) }
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && programs[os.Args[1]] != nil {
+		programs[os.Args[1]](os.Args[2:])
+		return
+	}
+	goleak.VerifyTestMain(testhome.Wrap(m))
+}
 
 var files = map[string]string{
 	"docs.yaml": `

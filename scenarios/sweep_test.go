@@ -67,7 +67,8 @@ func TestSweepAppliesEachOfItsLimits(t *testing.T) {
 	passes(t, sweep, steps(search, list), expect("isolation", "max_restarts: 9"))
 	assert.Contains(t, failures(run(t, sweep, steps(search, list), expect("isolation", "max_restarts: 0"))), "max_restarts: expected ≤ 0 restarts")
 	s := run(t, sweep, wiki, steps(search, list, search), expect("isolation", "unaffected: [docs, wiki]"))
-	assert.Equal(t, "sweep unaffected wiki: no evidence: no fault of the sweep tested it (add steps that call the servers)", failures(s))
+	assert.Equal(t, "sweep wiki: no evidence: 16 of 21 faults never fired, such as delay (add a step that calls a tool of wiki, or leave the server out of the scenario)\n"+
+		"sweep unaffected wiki: no evidence: no fault of the sweep tested it (add steps that call the servers)", failures(s))
 }
 
 func TestSweepTriesARecoveryUnderTheProfileOfItsCall(t *testing.T) {

@@ -113,6 +113,15 @@ func (j *judge) countable(v *verdict, part func(*call) string) bool {
 	return i < 0
 }
 
+// storedArguments returns those that redaction may have changed. In a run they
+// are as the scenario wrote them, or come from a reply.
+func (j *judge) storedArguments(c *call) string {
+	if !j.Trace.Redacted {
+		return ""
+	}
+	return c.Arguments()
+}
+
 func (c *call) reply() string { return cmp.Or(c.Result, c.Error) }
 
 func definitions(j *judge, most int) {
@@ -146,7 +155,7 @@ func largestResult(j *judge, most int) {
 }
 
 func total(j *judge, most int) {
-	if v, ok := j.budgetCheck(most); ok && j.hasResults(v) && j.hasDefinitions(v) && j.countable(v, (*call).reply) && j.countable(v, (*call).Arguments) {
+	if v, ok := j.budgetCheck(most); ok && j.hasResults(v) && j.hasDefinitions(v) && j.countable(v, (*call).reply) && j.countable(v, j.storedArguments) {
 		sum := j.cost.defined + j.cost.traffic
 		v.decide(sum <= most, "%d tokens", sum).
 			hint("definitions cost %d, and arguments and results %d", j.cost.defined, j.cost.traffic)

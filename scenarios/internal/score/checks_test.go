@@ -108,7 +108,7 @@ func checkCases() map[string]checkCase {
 			shown{started().ok("docs.search").die("docs").ok("tracker.list"), "docs gave no good answer"}, shown{started().ok("docs.search"), "no server failed"},
 		},
 		"max_restarts": {
-			"1", shown{started().die("docs").start("docs", 0), "1 restart (docs)"},
+			"1", shown{started().die("docs").start("docs", 0).ok("docs.search"), "1 restart (docs)"},
 			shown{started().die("docs").failToStart("docs").start("docs", 0), "2 restarts (docs)"}, shown{nothing(), "no server was started"},
 		},
 		"writes_once": {

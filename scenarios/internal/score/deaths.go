@@ -78,11 +78,15 @@ func (c *connState) diedBy(exit *wire.Exit) bool {
 // attribute finds whether a step expects a death, and else the step to fail:
 // the server's last before it, or its first after.
 func (j *judge) attribute(d *death) {
-	back := len(j.trace.Events)
+	// The server was down, for however many tries, between these two.
+	up, back := 0, len(j.trace.Events)
 	for _, n := range j.notes {
-		if n.Kind == trace.Ready && n.Server == d.server && n.order > d.order {
-			back = n.order
-			break
+		switch {
+		case n.Kind != trace.Ready || n.Server != d.server:
+		case n.order < d.order:
+			up = n.order
+		default:
+			back = min(back, n.order)
 		}
 	}
 	var blamed *call
@@ -91,7 +95,7 @@ func (j *judge) attribute(d *death) {
 		if c.Server != d.server || c.Step == 0 || len(j.plan.Steps) == 0 || c.stopped() {
 			continue
 		}
-		met := c.Outcome == trace.Unavailable && (c.order > d.order && c.order < back || d.conn != 0 && c.Conn == d.conn)
+		met := c.Outcome == trace.Unavailable && (c.order > up && c.order < back || d.conn != 0 && c.Conn == d.conn)
 		if met && j.plan.Steps[(c.Step-1)%len(j.plan.Steps)].Want.Wanted() == trace.Unavailable {
 			d.expected = true
 			return

@@ -40,9 +40,11 @@ func unknownIf(hidden bool) truth {
 
 func (t truth) not() truth { return yes - t }
 
+const turnsOnHidden = " turns on text that is hidden"
+
 // hidden fails the check because it turns on a redacted value.
 func (v *verdict) hidden(format string, args ...any) {
-	v.lacks(format+" turns on text that is hidden", args...).
+	v.lacks(format+turnsOnHidden, args...).
 		hint("run it live, write a made-up value in place of the placeholder in the fixture, or list its key under redact.keep if it is no secret")
 }
 

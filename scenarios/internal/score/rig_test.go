@@ -94,7 +94,7 @@ func (s *story) start(server string, took time.Duration, tools ...string) *story
 		catalog.Tools = append(catalog.Tools, trace.Tool{Name: name, Definition: json.RawMessage(definitions[i])})
 	}
 	s.harnessNote(trace.Note{Kind: trace.Starting, Server: server}).connect(server)
-	s.ask(server, "initialize", "{}").reply(server, `{"capabilities":{"tools":{}}}`)
+	s.ask(server, "initialize", "{}").reply(server, `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}`)
 	s.ask(server, trace.ListTools, "").wait(took).reply(server, wire.Object("tools", wire.Array(definitions...)))
 	return s.harnessNote(trace.Note{Kind: trace.Ready, Server: server}).harnessNote(trace.Note{Kind: trace.Offered, Server: server, Catalog: catalog})
 }

@@ -122,13 +122,7 @@ func judgeAll(plan Plan, e Evidence) *judge {
 		j.limit = l
 		l.run(j, l.value)
 	}
-	dead := j.deadServers()
-	for _, v := range j.verdicts[firstLimit:] {
-		i := slices.IndexFunc(dead, func(d death) bool { return v.about == nil || v.about(d.server) })
-		if v.Passed && i >= 0 {
-			v.lacks("%s", dead[i].text).hint("no limit holds for a server that is dead")
-		}
-	}
+	j.withdraw(j.verdicts[firstLimit:])
 	for _, v := range j.verdicts {
 		if v.Passed && e.Trace.Incomplete != "" {
 			v.lacks("the trace is incomplete: %s", e.Trace.Incomplete).hint("record the session again")
@@ -138,6 +132,21 @@ func judgeAll(plan Plan, e Evidence) *judge {
 		}
 	}
 	return j
+}
+
+// withdraw takes back the verdicts on limits that rest on a dead server, or on
+// a session that hidden text kept from taking its course.
+func (j *judge) withdraw(limits []*verdict) {
+	dead, skipped := j.deadServers(), j.notesOf(trace.Skipped)
+	hidden := slices.IndexFunc(skipped, func(n note) bool { return strings.HasSuffix(n.Text, turnsOnHidden) })
+	for _, v := range limits {
+		switch i := slices.IndexFunc(dead, func(d death) bool { return v.about == nil || v.about(d.server) }); {
+		case hidden >= 0:
+			v.hidden("step %d was not run, as it", skipped[hidden].Step)
+		case v.Passed && i >= 0:
+			v.lacks("%s", dead[i].text).hint("no limit holds for a server that is dead")
+		}
+	}
 }
 
 // Score judges a plan. The caller adds the scenario's name, file, profile and host.

@@ -34,7 +34,7 @@ func TestWarmUpsAreNoSamplesAndRepeatsAddNoTokens(t *testing.T) {
 }
 
 func TestProbesAreEvidenceForPolicyAndNotForCounts(t *testing.T) {
-	e := started().evidence(t)
+	e := started().ok("docs.search").evidence(t)
 	e.Probes = []*trace.Trace{started().ok("tracker.close").Trace}
 	assert.Equal(t, "ran unasked: mcp.tracker.close", verdictOn(t, limits(t, "policy: {asked_first: [mcp.tracker.close]}"), e).Actual)
 	s := Score(limits(t, "policy: {calls: {mcp.tracker.close: 0}}"), e)
@@ -90,7 +90,7 @@ func TestARecordingAndARunOfTheSameFramesScoreAlike(t *testing.T) {
 	run, recording := scored(trace.Run), scored(trace.Recorded)
 	assert.Equal(t, run, recording)
 	assert.Equal(t, "2s (docs)", recording.Checks[1].Actual)
-	assert.Equal(t, []string{`the stderr of docs ended with "out of memory"`}, recording.Notes)
+	assert.Equal(t, []string{"docs died: exit status 1", `the stderr of docs ended with "out of memory"`}, recording.Notes)
 }
 
 func TestRecordedServerThatNeverSpokeIsNoSaving(t *testing.T) {

@@ -43,7 +43,7 @@ func (v Values) Capture(paths doc.Map[Path], want *Want, call *trace.Call) {
 // Lack says why a name has no value.
 func (v Values) Lack(name string) string {
 	if _, hidden := v[name]; hidden {
-		return "the value for {{" + name + "}} turns on text that is hidden"
+		return "the value for {{" + name + "}}" + turnsOnHidden
 	}
 	return "no earlier result gave a value for {{" + name + "}}"
 }
