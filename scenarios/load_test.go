@@ -83,7 +83,7 @@ func TestOptionsThatContradictEachOtherAreRefused(t *testing.T) {
 }
 
 func TestAnErrorHidesASecretAndWrapsTheOriginal(t *testing.T) {
-	err := refusal(t, scenarios.Options{}, "stpes: [{call: mcp.docs.search, args: {api_key: k3y-9f8e7d6c5b4a}}]")
+	err := refusal(t, scenarios.Options{}, "steps: [{call: mcp.docs.search, args: {api_key: k3y-9f8e7d6c5b4a}, expect: {within: soon}}]")
 	require.ErrorContains(t, err, "REDACTED")
 	assert.NotContains(t, err.Error(), "9f8e7d6c5b4a")
 	assert.ErrorContains(t, errors.Unwrap(err), "9f8e7d6c5b4a")

@@ -4,7 +4,9 @@ package diag
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -58,8 +60,12 @@ func (d *Diagnostic) Hintf(format string, args ...any) *Diagnostic {
 
 // Suggest sets a hint that names the choice nearest to a mistyped word or,
 // if none is near, lists the choices. It returns d.
+//
+// If the word is a key in the source line, only the key is quoted: redaction
+// goes by keys, and cannot tell that a mistyped one holds a secret.
 func (d *Diagnostic) Suggest(word string, choices []string) *Diagnostic {
 	const mostListed = 20
+	d.Source = keyOnly(d.Source, word)
 	if near := Nearest(word, choices); near != "" {
 		return d.Hintf("did you mean %q?", near)
 	}
@@ -67,6 +73,21 @@ func (d *Diagnostic) Suggest(word string, choices []string) *Diagnostic {
 		return d
 	}
 	return d.Hintf("use one of: %s", strings.Join(choices, ", "))
+}
+
+// Elided ends a source line of which only a key is quoted.
+const Elided = " …"
+
+// keyOnly blanks all of a line but a key, which stays in its column.
+func keyOnly(line, key string) string {
+	if key == "" || !strings.Contains(line, key) || !utf8.ValidString(key) {
+		return line
+	}
+	at := regexp.MustCompile(`(?:^|[\s{,.])(["']?` + regexp.QuoteMeta(key) + `["']?\s*[:=])\s*\S`).FindStringSubmatchIndex(line)
+	if at == nil {
+		return line
+	}
+	return strings.Repeat(" ", utf8.RuneCountInString(line[:at[2]])) + line[at[2]:at[3]] + Elided
 }
 
 func (d *Diagnostic) Error() string {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -19,6 +20,9 @@ func Error(w io.Writer, label string, err error, redact func(string) string) err
 	for _, e := range errs[:min(len(errs), mostShown)] {
 		if d, ok := e.(*diag.Diagnostic); ok { //nolint:errorlint // a wrapped one is shown with its wrapper's text
 			safe := *d
+			if !strings.HasSuffix(d.Source, diag.Elided) && slices.ContainsFunc(errs, func(e error) bool { return elidesLineOf(e, d) }) {
+				safe.Source = ""
+			}
 			for _, field := range []*string{&safe.File, &safe.Source, &safe.Message, &safe.Expected, &safe.Actual, &safe.Hint} {
 				*field = redact(*field)
 			}
@@ -35,6 +39,12 @@ func Error(w io.Writer, label string, err error, redact func(string) string) err
 		t.Line(term.Bad.Of(label), "and ", words.Count(more, "more error"))
 	}
 	return t.Flush()
+}
+
+// elidesLineOf reports whether err leaves out part of d's line, which may be a secret.
+func elidesLineOf(err error, d *diag.Diagnostic) bool {
+	other := diag.First(err)
+	return other != nil && other.File == d.File && other.Line == d.Line && strings.HasSuffix(other.Source, diag.Elided)
 }
 
 // joined undoes errors.Join, at any depth.
