@@ -171,6 +171,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/project
             - github.com/mcpbench/mcpbench/internal/version
             - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/analysis/audit
             - github.com/mcpbench/mcpbench/internal/analysis/tokens
             - github.com/mcpbench/mcpbench/internal/config
             - github.com/mcpbench/mcpbench/internal/harness
@@ -202,6 +203,7 @@ linters:
           files: ["**/recorder/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/analysis/audit
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/project
             - github.com/mcpbench/mcpbench/internal/words

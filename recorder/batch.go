@@ -43,7 +43,7 @@ const callColumns = 14
 func (enc *encoder) take(open bool) *batch {
 	enc.packer.closeChunk()
 	s := &enc.session
-	s.Events, s.inFlight = enc.packer.events, len(enc.inFlight)
+	s.Events, s.inFlight = enc.packer.events, len(enc.inFlight)+len(enc.begun)
 	for _, c := range enc.packer.full {
 		s.Bytes += int64(len(c.heads) + len(c.data))
 		s.Redacted = s.Redacted || redact.HasPlaceholder(wire.View(c.data)) || redact.HasPlaceholder(wire.View(c.heads))
@@ -121,6 +121,10 @@ func (row *callRow) appendColumns(args []any) []any {
 	if row.last < 0 {
 		latency, outcome, reason = nil, trace.Unavailable, unfinishedCall
 	}
+	var failure any
+	if row.last < 0 || failed(row.Call) {
+		failure = string(outcome)
+	}
 	if row.Fault != "" || row.Step != 0 || row.Waited != 0 || row.Decision != nil || row.Oddities != nil {
 		details = wire.View(marshal(&trace.Call{
 			Fault: row.Fault, Step: row.Step, Waited: row.Waited, Decision: row.Decision, Oddities: row.Oddities,
@@ -131,9 +135,12 @@ func (row *callRow) appendColumns(args []any) []any {
 	for _, s := range row.spans {
 		places = appendInts(append(places, ','), int64(s[0]), int64(s[1]), int64(s[2]))
 	}
+	if row.serial != 0 {
+		places = appendInts(append(places, ','), int64(row.began), int64(row.serial))
+	}
 	return append(args, nil, nil, row.Server, nullIf(row.ServerVersion, ""), nullIf(row.Method, trace.CallTool),
-		row.Target, nullIf(row.RequestID, ""), int64(row.Start), latency, nullIf(string(outcome), string(trace.OK)),
-		nullIf(reason, ""), int64(row.ResultSize), wire.View(append(places, ']')), details)
+		row.Target, nullIf(row.RequestID, ""), int64(row.Start), latency, failure,
+		nullIf(reason, ""), int64(cmp.Or(row.size, row.ResultSize)), wire.View(append(places, ']')), details)
 }
 
 // nullIf returns NULL in place of a column's usual value, which is far cheaper to store.

@@ -34,8 +34,11 @@ type Call struct {
 	inFlight bool
 }
 
-// Failed reports whether the call has ended, and not well.
-func (c *Call) Failed() bool { return c.Outcome != trace.OK && c.Outcome != Running }
+// Failed reports whether the call has ended, and not well. If its outcome is ok
+// all the same, its Reason says how the result breaks the protocol or its schema.
+func (c *Call) Failed() bool { return failed(&c.Call) && c.Outcome != Running }
+
+func failed(c *trace.Call) bool { return c.Outcome != trace.OK || c.Reason != "" }
 
 // Calls yields the calls that f chooses. It holds few in memory at once.
 func (s *Store) Calls(f Filter) iter.Seq2[*Call, error] {

@@ -4,23 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"time"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// An encoder turns the events of one session into rows. It is the only way
-// into the database, and redaction is its first step.
+// An encoder turns the redacted events of one session into rows. It is the only
+// way into the database.
 type encoder struct {
 	session   Session
 	summarize bool
-	redact    func(trace.Event)
-	flush     func()
 	pairer    *trace.Pairer // nil unless the calls come from frames
 	packer    packer
-	// observe, if set, sees each event once it is redacted.
-	observe func(trace.Event)
+	outputs   audit.Outputs
+	// stored is empty unless the session is being rewritten.
+	stored storedFacts
 
 	// raw is the event being added, as it was before redaction.
 	raw *trace.Event
@@ -29,7 +28,9 @@ type encoder struct {
 	rawSizes      map[string][]int
 
 	inFlight map[*trace.Call]*callRow
-	conns    map[int]*connRow
+	// begun holds a harness's calls in flight, by serial.
+	begun map[int]*callRow
+	conns map[int]*connRow
 	// These wait for the next commit, with the packer's full chunks.
 	newCalls, endedCalls []*callRow
 	changedConns         []*connRow
@@ -38,10 +39,12 @@ type encoder struct {
 // A callRow holds what the call table says of a call. Its payloads are not read.
 type callRow struct {
 	*trace.Call
-	id    int64
+	storedCall
 	spans [3]span
 	// last is the event that ended the call, or -1.
 	last int
+	// began numbers the event of a Began note, if the call has one, and serial is that note's.
+	began, serial int
 	// taken marks a call that is in some batch.
 	taken bool
 }
@@ -53,20 +56,16 @@ type connRow struct {
 	changed bool
 }
 
-// newEncoder needs options that have a redactor.
-func newEncoder(s trace.Session, opts Options) *encoder {
+func newEncoder(s trace.Session, capture Capture) *encoder {
 	enc := &encoder{
-		summarize: opts.Capture == Summary && !s.Summary,
+		summarize: capture == Summary && !s.Summary,
+		outputs:   audit.Outputs{},
 		inFlight:  map[*trace.Call]*callRow{},
+		begun:     map[int]*callRow{},
 		conns:     map[int]*connRow{},
 	}
-	s = opts.Redactor.Trace(&trace.Trace{Session: s}).Session
 	s.ID, s.Summary = 0, s.Summary || enc.summarize
-	if s.Started.IsZero() {
-		s.Started = time.Now()
-	}
 	enc.session.Session = s
-	enc.redact, enc.flush = opts.Redactor.Events(enc.addRedacted)
 	if s.Origin == trace.Recorded {
 		enc.pairer = trace.NewPairer(trace.ClientSide, enc.callEnded)
 		enc.pairer.Started = enc.callStarted
@@ -74,46 +73,24 @@ func newEncoder(s trace.Session, opts Options) *encoder {
 	return enc
 }
 
-// encodeWhole encodes a finished session, whose events feed adds. If there are
-// secrets it does so twice: one may be echoed before its key shows it to be one.
-func encodeWhole(s trace.Session, opts Options, feed func(*encoder) error) (*encoder, error) {
-	opts, err := opts.withRedactor()
-	if err != nil {
-		return nil, err
-	}
-	opts.Redactor = opts.Redactor.With() // what it learns stays with this session
-	for last := false; ; last = true {
-		enc := newEncoder(s, opts)
-		if err := feed(enc); err != nil {
-			return nil, err
-		}
-		enc.finish()
-		if last || !opts.Redactor.Replaced() {
-			return enc, nil
-		}
-	}
-}
-
-func (enc *encoder) add(e *trace.Event) {
-	enc.raw, enc.rawSizes = e, nil
-	enc.redact(*e)
-}
-
 // finish ends the session, and with it the calls that are in flight.
 func (enc *encoder) finish() {
-	enc.flush()
 	if enc.pairer != nil {
 		enc.pairer.Flush(enc.session.Duration)
 	}
+	for _, row := range enc.begun {
+		row.End, row.Outcome, row.Reason = enc.session.Duration, trace.Unavailable, unfinishedCall
+		enc.endRow(row, row.began)
+	}
+	clear(enc.begun)
 }
 
 // framesRemembered is how far back a harness's call is looked for among the frames.
 const framesRemembered = 16
 
-func (enc *encoder) addRedacted(e trace.Event) {
-	if enc.observe != nil {
-		enc.observe(e)
-	}
+func (enc *encoder) add(clean cleanEvent) {
+	e := clean.Event
+	enc.raw, enc.rawSizes = clean.raw, nil
 	if enc.summarize {
 		e = summarize(e, enc.raw)
 	}
@@ -123,17 +100,12 @@ func (enc *encoder) addRedacted(e trace.Event) {
 		enc.frameRedacted = e.Frame.Kind == wire.Data && !bytes.Equal(enc.raw.Frame.Data, e.Frame.Data)
 		enc.pairer.Add(&e)
 	} else {
-		spans := enc.packer.add(&e, framesRemembered)
-		if e.Call != nil {
-			enc.newCalls = append(enc.newCalls, &callRow{Call: e.Call, spans: [3]span(spans), last: enc.packer.events - 1})
-			enc.session.Calls++
-			enc.countEnded(e.Call)
-		}
+		enc.addFromHarness(&e)
 	}
 	c := enc.conns[e.Conn]
 	switch {
 	case e.Open != nil:
-		c = &connRow{Connection: Connection{Conn: *e.Open, Number: e.Conn, Name: e.Open.Server}}
+		c = &connRow{Connection: Connection{Conn: *e.Open, Number: e.Conn, Name: e.Open.Server}, foreign: enc.stored.foreign[e.Conn]}
 		enc.conns[e.Conn] = c
 		enc.markChanged(c)
 	case c != nil && e.Frame.Kind == wire.End && e.From == trace.Server && e.Side&trace.ClientSide != 0:
@@ -145,31 +117,81 @@ func (enc *encoder) addRedacted(e trace.Event) {
 	}
 }
 
+// addFromHarness takes an event of a session whose calls are events themselves.
+func (enc *encoder) addFromHarness(e *trace.Event) {
+	body, spans := enc.packer.add(e, framesRemembered)
+	number := enc.packer.events - 1
+	switch n := e.Note; {
+	case n != nil && n.Kind == trace.Began:
+		row := enc.newRow(&trace.Call{
+			Server: n.Server, Method: n.Text, Target: n.Tool, Step: n.Step, Decision: n.Decision, Start: e.At, RequestEvent: number,
+		})
+		row.spans[0], row.began, row.serial = body, number, n.Serial
+		enc.begun[n.Serial] = row
+	case n != nil && n.Kind == trace.Offered && n.Catalog != nil:
+		enc.outputs.List(n.Catalog)
+	case e.Call != nil:
+		row := enc.begun[e.Call.Serial]
+		delete(enc.begun, e.Call.Serial)
+		if row == nil {
+			row = enc.newRow(e.Call)
+		}
+		row.Call, row.spans = e.Call, [3]span(spans)
+		enc.endRow(row, number)
+	}
+}
+
+// newRow adds a call in flight.
+func (enc *encoder) newRow(c *trace.Call) *callRow {
+	row := &callRow{Call: c, last: -1}
+	if stored := enc.stored.calls; len(stored) > 0 {
+		row.storedCall, enc.stored.calls = stored[0], stored[1:]
+	}
+	enc.newCalls = append(enc.newCalls, row)
+	enc.session.Calls++
+	return row
+}
+
+func (enc *encoder) endRow(row *callRow, last int) {
+	row.last = last
+	if row.taken {
+		enc.endedCalls = append(enc.endedCalls, row)
+	}
+	if row.Outcome == trace.OK && !enc.session.Summary {
+		if problem := enc.outputs.Check(row.Call).Problem; problem != "" {
+			row.Reason = problem
+		}
+	}
+	if failed(row.Call) {
+		enc.session.Failed++
+	}
+	enc.nameServer(row.Call)
+}
+
 func (enc *encoder) callStarted(c *trace.Call) {
 	if trace.IsCall(c.Method) {
-		row := &callRow{Call: c, spans: [3]span{enc.packer.place(c.Params)}, last: -1}
-		enc.inFlight[c] = row
-		enc.newCalls = append(enc.newCalls, row)
-		enc.session.Calls++
+		row := enc.newRow(c)
+		row.spans[0], enc.inFlight[c] = enc.packer.place(c.Params), row
 	}
 }
 
 func (enc *encoder) callEnded(c *trace.Call) {
 	row := enc.inFlight[c]
 	if row == nil {
+		if c.Method == "tools/list" {
+			page := &trace.Catalog{Server: c.Server}
+			page.AddPage(c.Result)
+			enc.outputs.List(page)
+		}
 		enc.nameServer(c)
 		return
 	}
 	delete(enc.inFlight, c)
 	row.spans[1], row.spans[2] = enc.packer.place(c.Result), enc.packer.place(c.Error)
-	row.last = enc.packer.events - 1
 	if c.ReplyEvent >= 0 && enc.frameRedacted {
 		c.ResultSize = enc.rawSize(c)
 	}
-	if row.taken {
-		enc.endedCalls = append(enc.endedCalls, row)
-	}
-	enc.countEnded(c)
+	enc.endRow(row, enc.packer.events-1)
 }
 
 // rawSize returns the size that a call's reply had before redaction.
@@ -194,13 +216,6 @@ func (enc *encoder) rawSize(c *trace.Call) int {
 	}
 	enc.rawSizes[id] = sizes[1:]
 	return sizes[0]
-}
-
-func (enc *encoder) countEnded(c *trace.Call) {
-	if c.Outcome != trace.OK {
-		enc.session.Failed++
-	}
-	enc.nameServer(c)
 }
 
 // nameServer takes the server's name and version from a call to it.

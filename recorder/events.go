@@ -25,16 +25,23 @@ func (s *Store) Load(id int64) (*trace.Trace, error) {
 		}
 		t.Events = append(t.Events, *e)
 	}
+	return t, s.setCallIDs(t)
+}
+
+// setCallIDs gives each Call event the id of the call that it ended.
+func (s *Store) setCallIDs(t *trace.Trace) error {
 	if t.Origin == trace.Recorded {
-		return t, nil
+		return nil
 	}
-	var ids []int64
-	err = s.query(func(rows *sql.Rows) error {
-		ids = append(ids, 0)
-		return rows.Scan(&ids[len(ids)-1])
-	}, `SELECT id FROM call WHERE session = ? ORDER BY id`, id)
-	setCallIDs(t, ids)
-	return t, err
+	return s.query(func(rows *sql.Rows) error {
+		var id int64
+		var last int
+		err := rows.Scan(&id, &last)
+		if last >= 0 && last < len(t.Events) && t.Events[last].Call != nil {
+			t.Events[last].Call.ID = id
+		}
+		return err
+	}, `SELECT id, json_extract(places, '$[3]') FROM call WHERE session = ?`, t.ID)
 }
 
 // Events yields a session's events numbered from from up to but not including

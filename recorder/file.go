@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"time"
 )
 
 // connect opens the database on first use. Only a writer may create it.
@@ -42,31 +42,53 @@ func (s *Store) connect(create bool) (*sql.DB, error) {
 			return nil, err
 		}
 	}
-	db, err := sql.Open("sqlite", dataSource(file))
+	db, err := openFile(file, readWrite())
+	if !create && cannotWrite(err) {
+		db, err = openFile(file, readOnly(file))
+	}
 	if err != nil {
 		return nil, err
-	}
-	// SQLite does not wait when two processes turn a new file to WAL at once.
-	deadline := time.Now().Add(busyTimeout)
-	for err = migrate(db); isBusy(err) && time.Now().Before(deadline); err = migrate(db) {
-		time.Sleep(5 * time.Millisecond)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
 	}
 	s.db, s.file, s.identity = db, file, identity
 	return db, nil
 }
 
-func dataSource(file string) string {
-	query := url.Values{"mode": {"rw"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
-		"synchronous(normal)", "trusted_schema(off)", "journal_size_limit(67108864)",
+func openFile(file string, options url.Values) (*sql.DB, error) {
+	options.Add("_pragma", "trusted_schema(off)")
+	db, err := sql.Open("sqlite", fileURI(file, options))
+	if err != nil {
+		return nil, err
+	}
+	if err := prepareFile(db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func readWrite() url.Values {
+	return url.Values{"mode": {"rw"}, "_pragma": {
+		"synchronous(normal)", "secure_delete(fast)", "journal_size_limit(67108864)",
 		// A longer checkpoint would outlast what the queue can take meanwhile.
 		fmt.Sprintf("wal_autocheckpoint(%d)", queueLimit/pageBytes),
 	}}
+}
+
+// readOnly is for a file beside which SQLite cannot make the WAL's index, which
+// shows that nobody is writing it. A WAL that was left behind is still read.
+func readOnly(file string) url.Values {
+	if wal, err := os.Stat(file + "-wal"); err != nil || wal.Size() == 0 {
+		return url.Values{"mode": {"ro"}, "immutable": {"1"}}
+	}
+	withoutLocks := "unix-none"
+	if runtime.GOOS == "windows" {
+		withoutLocks = "win32-none"
+	}
+	return url.Values{"mode": {"ro"}, "vfs": {withoutLocks}, "_pragma": {"locking_mode(exclusive)"}}
+}
+
+func fileURI(file string, options url.Values) string {
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
 }
 
 // createPrivate makes an empty file that only the user can read. SQLite gives

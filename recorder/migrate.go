@@ -11,8 +11,11 @@ import (
 //go:embed migrations/1.sql
 var format1 string
 
+//go:embed migrations/2.sql
+var format2 string
+
 // migrations[n] turns format n into format n+1. A released one never changes.
-var migrations = []string{format1}
+var migrations = []string{format1, format2}
 
 // applicationID is "MCPB". It tells our databases from other programs'.
 const applicationID = 0x4d435042
@@ -21,28 +24,24 @@ const applicationID = 0x4d435042
 // write, and small commits slower.
 const pageBytes = 16 << 10
 
-// migrate brings the database to the current format. It writes nothing to one
-// that is current, newer or not ours.
-func migrate(db *sql.DB) error {
+// prepareFile makes a database of an empty file, and refuses one that is newer
+// or not ours. It writes to no other: every format can be read, recorded into
+// and pruned as it is.
+func prepareFile(db *sql.DB) error {
 	ctx := context.Background()
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if format, err := readFormat(conn); err != nil || format == len(migrations) {
+	if format, err := readFormat(conn); err != nil || format > 0 {
 		return err
 	}
 	start := fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA journal_mode = wal; BEGIN IMMEDIATE`, pageBytes)
 	if _, err := conn.ExecContext(ctx, start); err != nil {
 		return err
 	}
-	// Another process may have got here first.
-	format, err := readFormat(conn)
-	for ; err == nil && format < len(migrations); format++ {
-		_, err = conn.ExecContext(ctx, migrations[format]+
-			fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format+1))
-	}
+	err = migrate(conn)
 	if err == nil {
 		_, err = conn.ExecContext(ctx, `COMMIT`)
 	}
@@ -50,6 +49,26 @@ func migrate(db *sql.DB) error {
 		_, _ = conn.ExecContext(ctx, `ROLLBACK`) // it fails if SQLite has rolled back already
 	}
 	return err
+}
+
+// upgrade brings the database to the newest format, as part of the transaction.
+func (t *tx) upgrade() {
+	if t.err == nil && !t.store.upgraded.Load() {
+		t.err, t.upgraded = migrate(t.store.writer), true
+	}
+}
+
+// migrate needs the write lock, so that no other process does the same.
+func migrate(conn *sql.Conn) error {
+	format, err := readFormat(conn)
+	for ; err == nil && format < len(migrations); format++ {
+		_, err = conn.ExecContext(context.Background(), migrations[format]+"; "+formatPragmas(format+1))
+	}
+	return err
+}
+
+func formatPragmas(format int) string {
+	return fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format)
 }
 
 func readFormat(conn *sql.Conn) (int, error) {

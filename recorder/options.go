@@ -12,6 +12,9 @@ type Options struct {
 	// secrets in this process's environment.
 	Redactor *redact.Redactor
 	Capture  Capture
+	// Run, if set, is the run that the session is part of. It lets Store.Expire
+	// delete the session if that is simulated.
+	Run Run
 	// Failed, if set, is told at once when a Recording stops because the store
 	// failed. It is called at most once, from the writer's goroutine.
 	Failed func(error)

@@ -30,8 +30,8 @@ type recentFrame struct {
 	lastEnd int
 }
 
-// add packs an event, and returns the spans in its details.
-func (p *packer) add(e *trace.Event, remember int) []span {
+// add packs an event, and returns the span of its bytes and those in its details.
+func (p *packer) add(e *trace.Event, remember int) (body span, spans []span) {
 	if len(p.open.data)+len(p.open.heads)+len(e.Frame.Data) > chunkSize {
 		p.closeChunk()
 	}
@@ -47,7 +47,7 @@ func (p *packer) add(e *trace.Event, remember int) []span {
 	}
 	p.open.heads = append(heads, "],"...)
 	p.events++
-	return d.Spans
+	return body, d.Spans
 }
 
 // split stores the payloads of an event, and returns the rest.

@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -28,7 +27,7 @@ func (s *Store) Prune(p Pruning) ([]*Session, error) {
 	var pruned []*Session
 	// Sizes are estimates, so one round may not be enough.
 	for again := true; again; again = p.MaxBytes > 0 {
-		chosen, err := s.choose(p)
+		chosen, remaining, err := s.choose(p)
 		if err != nil || p.DryRun {
 			return chosen, err
 		}
@@ -36,42 +35,48 @@ func (s *Store) Prune(p Pruning) ([]*Session, error) {
 			break
 		}
 		err = s.transact(func(tx *tx) {
-			tx.exec(`UPDATE pruned SET session = max(session, coalesce((SELECT max(id) FROM session), 0)),
-				call = max(call, coalesce((SELECT max(id) FROM call), 0))`)
+			tx.retireIDs()
 			for _, session := range chosen {
-				deleteSession(tx, session.ID)
+				tx.deleteSession(session.ID)
 			}
 		})
-		if err != nil {
-			return pruned, err
+		deleted := err == nil
+		if deleted {
+			err = s.compact()
 		}
-		pruned = append(pruned, chosen...)
-		if err := s.compact(); err != nil {
+		if cannotWrite(err) {
+			err = s.shrink(chosen, remaining)
+		}
+		if deleted || err == nil {
+			pruned = append(pruned, chosen...)
+		}
+		if err != nil {
 			return pruned, err
 		}
 	}
 	return pruned, nil
 }
 
-func (s *Store) choose(p Pruning) ([]*Session, error) {
+// choose also returns about how many bytes will remain.
+func (s *Store) choose(p Pruning) (chosen []*Session, remaining int64, err error) {
 	// A session takes the bytes of its events and of its rows in the other tables.
 	estimate := func(session *Session) float64 { return float64(session.Bytes) + 100*float64(session.Calls) + 400 }
 	var all []*Session
 	var total float64
 	for session, err := range s.Sessions(0) {
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		if session.Live && slices.Contains(p.Sessions, session.ID) {
-			return nil, errLive(session)
+			return nil, 0, errLive(session)
 		}
 		all, total = append(all, session), total+estimate(session)
 	}
 	size, err := s.size()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	const emptySize = 9 * pageBytes
+	const emptySize = 10 * pageBytes
 	excess, scale := float64(size-p.MaxBytes), float64(max(size-emptySize, 0))/total
 	named := func(session *Session) bool {
 		return slices.Contains(p.Sessions, session.ID) || session.Started.Add(session.Duration).Before(p.Before)
@@ -82,7 +87,6 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 			excess -= scale * estimate(session)
 		}
 	}
-	var chosen []*Session
 	for _, session := range all {
 		switch {
 		case named(session):
@@ -93,7 +97,7 @@ func (s *Store) choose(p Pruning) ([]*Session, error) {
 		}
 		chosen = append(chosen, session)
 	}
-	return chosen, nil
+	return chosen, int64(excess) + p.MaxBytes, nil
 }
 
 // size returns the bytes that the database's contents take.
@@ -107,25 +111,17 @@ func errLive(session *Session) error {
 	return fmt.Errorf("session %s is still being recorded, so it was left as it is\n  hint: end it, then try again", words.SessionID(session.ID))
 }
 
-func deleteSession(tx *tx, id int64) {
-	for _, table := range []string{"chunk", "call", "connection"} {
-		tx.exec("DELETE FROM "+table+" WHERE session = ?", id)
-	}
-	tx.exec(`DELETE FROM session WHERE id = ?`, id)
-}
+// retireIDs notes the highest ids in the database that it names, before rows go.
+const retireIDs = `UPDATE main.pruned SET session = max(session, coalesce((SELECT max(id) FROM %[1]s.session), 0)),
+	call = max(call, coalesce((SELECT max(id) FROM %[1]s.call), 0))`
 
-// compact rewrites the file and empties the WAL, so that nothing deleted stays in either.
-func (s *Store) compact() error {
-	err := s.exclusive(func(tx *tx) {
-		var blocked bool
-		tx.exec(`VACUUM`)
-		tx.scan(`PRAGMA wal_checkpoint(truncate)`, &blocked, new(int), new(int))
-		if blocked {
-			tx.err = errors.New("another program is reading it")
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("old bytes remain in %w\n  hint: once that is put right, run mcpbench trace scrub last", err)
+func (t *tx) retireIDs() { t.exec(fmt.Sprintf(retireIDs, "main")) }
+
+// sessionColumns holds, for each table with a session's rows, the column that names it.
+var sessionColumns = map[string]string{"chunk": "session", "call": "session", "connection": "session", "session": "id"}
+
+func (t *tx) deleteSession(id int64) {
+	for table, column := range sessionColumns {
+		t.exec("DELETE FROM "+table+" WHERE "+column+" = ?", id)
 	}
-	return nil
 }

@@ -10,11 +10,14 @@ import (
 
 // query calls row for each row of the result, until it returns an error.
 func (s *Store) query(row func(*sql.Rows) error, query string, args ...any) error {
-	db, err := s.connect(false)
-	if err != nil {
-		return s.wrap(err)
-	}
-	rows, err := db.QueryContext(context.Background(), query, args...)
+	var rows *sql.Rows
+	err := new(lockWait).retry(always, func() error {
+		db, err := s.connect(false)
+		if err == nil {
+			rows, err = db.QueryContext(context.Background(), query, args...) //nolint:sqlclosecheck // it is, below
+		}
+		return err
+	})
 	if err != nil {
 		return s.wrap(err)
 	}

@@ -30,12 +30,26 @@ type Recording struct {
 	notFull sync.Cond
 	queue   []trace.Event
 	bytes   int
-	locked  bool // the writer is kept waiting by another process
+	locked  bool // the writer is kept waiting by another process, or is looking for a secret
 	stopped bool // closed or failed: no more events are taken
+	// end is the session as End was told it.
+	end *trace.Session
 
 	notEmpty, commitNow chan struct{}
 	done                chan struct{}
-	err                 error // set before done is closed
+	// id and err are set before done is closed.
+	id  int64
+	err error
+}
+
+func newRecording() *Recording {
+	r := &Recording{
+		notEmpty: make(chan struct{}, 1), commitNow: make(chan struct{}, 1),
+		done: make(chan struct{}),
+	}
+	r.notFull.L = &r.mu
+	notify(r.notEmpty) // a session is stored even before its first event
+	return r
 }
 
 // Begin starts to store a session, and returns at once: the database is opened
@@ -44,17 +58,15 @@ type Recording struct {
 //
 // A zero Started is taken as now, and a recording with no Name gets its server's.
 func (s *Store) Begin(session trace.Session, opts Options) *Recording {
-	r := &Recording{
-		notEmpty: make(chan struct{}, 1), commitNow: make(chan struct{}, 1),
-		done: make(chan struct{}),
-	}
-	r.notFull.L = &r.mu
+	r := newRecording()
 	if session.Started.IsZero() {
 		session.Started = time.Now()
 	}
 	go func() {
 		defer close(r.done)
-		if err := r.run(s, session, opts); err != nil {
+		id, err := r.run(s, session, opts)
+		r.id = id
+		if err != nil {
 			r.err = fmt.Errorf("recording stopped: %w", err)
 			if opts.Failed != nil {
 				opts.Failed(r.err)
@@ -99,6 +111,22 @@ func (r *Recording) Close() error {
 	return r.err
 }
 
+// End is Close for a session that knows its own Duration, and whether it is
+// Incomplete. It returns the session's id, or zero if none of it was stored.
+func (r *Recording) End(session trace.Session) (int64, error) {
+	r.mu.Lock()
+	r.end = &session
+	r.mu.Unlock()
+	err := r.Close()
+	return r.id, err
+}
+
+func (r *Recording) ending() *trace.Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.end
+}
+
 func (r *Recording) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -108,8 +136,13 @@ func (r *Recording) stop() {
 	notify(r.commitNow)
 }
 
-// take swaps the queue for an empty one.
-func (r *Recording) take(empty []trace.Event) (events []trace.Event, last bool) {
+// next waits for a batch of events, and swaps the queue for an empty one.
+func (r *Recording) next(empty []trace.Event) (events []trace.Event, last bool) {
+	<-r.notEmpty
+	select {
+	case <-r.commitNow:
+	case <-time.After(commitInterval):
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	events, r.queue, r.bytes = r.queue, empty, 0

@@ -103,7 +103,9 @@ func TestALiveSessionShowsItsCallsInFlightAndKeepsTheirIDs(t *testing.T) {
 
 func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
 	s := newStore(t)
-	begin(t, s, newScript(trace.Recorded).call("a", `{}`, text("ok")).request("slow", `{"a":1}`), Options{})
+	script := newScript(trace.Recorded).call("a", `{}`, text("ok")).request("slow", `{"a":1}`)
+	script.Events[2].Frame.Data = []byte(`{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"docs","version":"1.2"}}}`)
+	begin(t, s, script, Options{})
 	// A copy is what a kill leaves: the same rows, and nobody holding the lock.
 	left := filepath.Join(t.TempDir(), "left.db")
 	execute(t, s, `VACUUM INTO '`+left+`'`)

@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -32,31 +31,36 @@ func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Sessi
 	return changed, errors.Join(append(errs, s.compact())...)
 }
 
+// scrub reads the session twice: a secret may be echoed before its key shows it to be one.
 func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err error) {
+	opts, err := Options{Redactor: r}.withRedactor()
+	if err != nil {
+		return false, err
+	}
+	r = opts.Redactor.With() // what it learns stays with this session
 	var before, after checksum
-	enc, err := encodeWhole(session.Session, Options{Redactor: r}, func(enc *encoder) error {
-		before, after, enc.observe = checksum{}, checksum{}, after.add
+	feed := func(add func(trace.Event)) error {
+		before, after = checksum{}, checksum{}
+		write, flush := r.Events(func(e trace.Event) {
+			after.add(e)
+			add(e)
+		})
+		defer flush()
 		for e, err := range s.Events(session.ID, 0, session.Events) {
 			if err != nil {
 				return err
 			}
 			before.add(*e)
-			enc.add(e)
+			write(*e)
 		}
 		return nil
-	})
-	if err != nil {
+	}
+	if err := feed(func(trace.Event) {}); err != nil {
 		return false, err
 	}
-	changed = before != after || enc.session.Name != session.Name
-	if err := s.copyStoredFacts(enc, session.ID); err != nil {
-		return false, err
-	}
-	b := enc.take(false)
-	return changed, s.transact(func(tx *tx) {
-		deleteSession(tx, session.ID)
-		b.write(tx, session.ID)
-	})
+	clean := redactSession(session.Session, r)
+	err = s.transact(func(tx *tx) { tx.rewrite(session.ID, clean, false, feed) })
+	return before != after || clean.Name != session.Name, err
 }
 
 // A checksum sums up events, to tell the user whether a scrub changed any.
@@ -71,34 +75,4 @@ func (f *checksum) add(e trace.Event) {
 	var p packer
 	p.add(&e, 1)
 	f.rest = crc32.Update(crc32.Update(f.rest, crc32.IEEETable, p.open.heads), crc32.IEEETable, p.open.data)
-}
-
-// copyStoredFacts copies what the events alone do not tell: ids, sizes before the
-// first redaction, and whose commands these are.
-func (s *Store) copyStoredFacts(enc *encoder, id int64) error {
-	conns, err := s.Connections(id)
-	if err != nil {
-		return err
-	}
-	own := map[int]bool{}
-	for _, c := range conns {
-		own[c.Number] = c.Own
-	}
-	for _, c := range enc.changedConns {
-		c.foreign = !own[c.Number]
-	}
-	n := 0
-	err = s.query(func(rows *sql.Rows) error {
-		n++
-		if n > len(enc.newCalls) {
-			return nil
-		}
-		row := enc.newCalls[n-1]
-		return rows.Scan(&row.id, &row.ResultSize)
-	}, `SELECT id, result_size FROM call WHERE session = ? ORDER BY id`, id)
-	if err == nil && n != len(enc.newCalls) {
-		err = fmt.Errorf("these rules would hide the protocol itself"+
-			"\n  hint: use a narrower rule, or delete the session with mcpbench trace prune %s", words.SessionID(id))
-	}
-	return err
 }

@@ -11,8 +11,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -21,9 +22,6 @@ import (
 // ErrNotFound is the cause when a session, a call or the database itself does not exist.
 var ErrNotFound = errors.New("not found")
 
-// busyTimeout is how long one statement waits for another process's lock.
-var busyTimeout = 10 * time.Second
-
 // A Store is a trace database. It is safe for concurrent use.
 type Store struct {
 	path string
@@ -31,6 +29,10 @@ type Store struct {
 
 	// abandoned holds the ids of open sessions whose writers are known to be gone.
 	abandoned sync.Map
+	// rewritten is set once a session has had a secret taken out of its rows, and
+	// upgraded once the file has been given the newest format.
+	rewritten, upgraded atomic.Bool
+	writeWait           lockWait
 
 	mu sync.Mutex // guards db, file and identity
 	db *sql.DB
@@ -56,8 +58,18 @@ func Open(path string) (*Store, error) {
 // Path returns the absolute path of the database.
 func (s *Store) Path() string { return s.path }
 
-// Close releases the database. Close each Recording first.
+// Close releases the database. Close each Recording first. If one of them took a
+// secret out of its rows, Close leaves the old bytes in neither the file nor its WAL.
 func (s *Store) Close() error {
+	var err error
+	rewritten := s.rewritten.Swap(false)
+	if rewritten {
+		err = s.wipe()
+	}
+	return errors.Join(err, s.disconnect())
+}
+
+func (s *Store) disconnect() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()
@@ -76,9 +88,15 @@ func (s *Store) Close() error {
 	return s.wrap(errors.Join(errs...))
 }
 
-func isBusy(err error) bool {
+// hasCode reports whether err is SQLite's, with one of these primary codes.
+func hasCode(err error, codes ...int) bool {
 	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && e.Code()&0xff == sqlite3.SQLITE_BUSY
+	return ok && slices.Contains(codes, e.Code()&0xff)
+}
+
+// cannotWrite reports whether err may come of a full disk or a read-only file or folder.
+func cannotWrite(err error) bool {
+	return hasCode(err, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 }
 
 func (s *Store) wrap(err error) error {

@@ -104,9 +104,10 @@ func TestAMigrationRunsOnceAndWholeOrNotAtAll(t *testing.T) {
 	t.Cleanup(func() { migrations = current })
 	s := sample(t)
 	migrations = append(slices.Clip(current), `CREATE TABLE later (x); SELECT no_such_function()`)
-	require.ErrorContains(t, s.check(), "no_such_function")
+	require.ErrorContains(t, s.transact((*tx).upgrade), "no_such_function")
+	assert.Equal(t, "1", queryText(t, s, `PRAGMA user_version`))
 	migrations[len(current)] = `CREATE TABLE later (x)`
-	require.NoError(t, s.check())
+	require.NoError(t, s.transact((*tx).upgrade))
 	require.NoError(t, s.Close())
 	assert.Len(t, collect(t, s.Sessions(0)), 2)
 	assert.Equal(t, fmt.Sprint(len(migrations)), queryText(t, s, `PRAGMA user_version`))

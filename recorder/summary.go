@@ -30,7 +30,7 @@ func summarize(e trace.Event, raw *trace.Event) trace.Event {
 			c.Reason = notCaptured
 		}
 		e.Call = &c
-	case e.Note != nil && len(e.Note.Data) > 0:
+	case e.Note != nil && len(e.Note.Data) > 0 && e.Note.Kind != trace.Probed: // a probe has no payloads
 		n := *e.Note
 		n.Data = []byte(digest(string(n.Data), len(raw.Note.Data)))
 		e.Note = &n

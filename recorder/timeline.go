@@ -31,12 +31,14 @@ type Timeline struct {
 	// Calls got their ids in the order in which they are met again here.
 	ids    []int64
 	lastID int64
-	err    error
+	// begun holds the ids of a harness's calls in flight, by serial.
+	begun map[int]int64
+	err   error
 }
 
 // Timeline returns a timeline that starts at the event numbered from.
 func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
-	t := &Timeline{store: s, session: session, next: from, servers: map[int]string{}}
+	t := &Timeline{store: s, session: session, next: from, servers: map[int]string{}, begun: map[int]int64{}}
 	t.pairer = trace.NewPairer(trace.ClientSide, func(c *trace.Call) {
 		t.servers[c.Conn] = cmp.Or(t.servers[c.Conn], c.Server)
 		t.current.Ended = append(t.current.Ended, c)
@@ -55,27 +57,48 @@ func (s *Store) Timeline(session *Session, from int) (*Timeline, error) {
 	if err != nil || from == 0 {
 		return t, err
 	}
-	place := "$[3]"
-	if session.Origin == trace.Recorded {
-		place = "$[1]"
+	if session.Origin != trace.Recorded {
+		return t, t.resumeBegun()
 	}
 	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&t.lastID) },
-		`SELECT id FROM call WHERE session = ? AND json_extract(places, ?) < ? ORDER BY id DESC LIMIT 1`, session.ID, place, from)
-	if err != nil || session.Origin != trace.Recorded {
+		`SELECT id FROM call WHERE session = ? AND json_extract(places, '$[1]') < ? ORDER BY id DESC LIMIT 1`, session.ID, from)
+	if err != nil {
 		return t, err
 	}
 	return t, t.resume()
 }
 
+// recentCalls is how far back a call is looked for that is in flight where a timeline starts.
+const recentCalls = 5000
+
+// resumeBegun finds the last call that a harness began before the timeline
+// starts, and those that are in flight there.
+func (t *Timeline) resumeBegun() error {
+	const began = `coalesce(json_extract(places, '$[13]'), json_extract(places, '$[3]'))`
+	err := t.store.query(func(rows *sql.Rows) error { return rows.Scan(&t.lastID) },
+		`SELECT id FROM call WHERE session = ? AND `+began+` < ? ORDER BY id DESC LIMIT 1`, t.session.ID, t.next)
+	if err != nil {
+		return err
+	}
+	return t.store.query(func(rows *sql.Rows) error {
+		var id int64
+		var serial int
+		err := rows.Scan(&id, &serial)
+		t.begun[serial] = id
+		return err
+	}, `SELECT id, json_extract(places, '$[14]') FROM call WHERE session = ? AND id BETWEEN ? AND ?
+		AND json_extract(places, '$[14]') AND json_extract(places, '$[3]') NOT BETWEEN 0 AND ?`,
+		t.session.ID, t.lastID-recentCalls, t.lastID, t.next-1)
+}
+
 // resume tells the pairer of recent calls that are in flight where the timeline
 // starts, so that their replies pair with them.
 func (t *Timeline) resume() error {
-	const recent = 5000
 	started := t.pairer.Started
 	defer func() { t.pairer.Started = started }()
 	inFlight := where{}.and(`session = ?`, t.session.ID).and(`c.id <= ?`, t.lastID).
 		and(`json_extract(places, '$[3]') NOT BETWEEN 0 AND ?`, t.next-1)
-	for c, err := range t.store.eachCall(inFlight, t.lastID-recent, false) {
+	for c, err := range t.store.eachCall(inFlight, t.lastID-recentCalls, false) {
 		if err != nil {
 			return err
 		}
@@ -111,9 +134,14 @@ func (t *Timeline) add(e *trace.Event) {
 		t.servers[e.Conn] = cmp.Or(t.servers[e.Conn], e.Open.Server)
 	case e.Note != nil:
 		t.current.Server = e.Note.Server
+		if e.Note.Kind == trace.Began {
+			t.begun[e.Note.Serial] = t.nextID()
+		}
 	case e.Call != nil:
 		t.current.Server = e.Call.Server
-		if t.session.Origin != trace.Recorded {
+		e.Call.ID = t.begun[e.Call.Serial]
+		delete(t.begun, e.Call.Serial)
+		if e.Call.Serial == 0 && t.session.Origin != trace.Recorded {
 			e.Call.ID = t.nextID()
 		}
 	}

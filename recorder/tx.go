@@ -10,20 +10,29 @@ import (
 type tx struct {
 	store *Store
 	err   error
+	// upgraded says that the transaction has seen to the format.
+	upgraded bool
 }
 
 // transact runs work in one transaction, which holds the write lock throughout.
-func (s *Store) transact(work func(*tx)) error {
-	return s.exclusive(func(t *tx) {
-		t.exec(`BEGIN IMMEDIATE`)
-		if t.err != nil {
-			return
-		}
-		work(t)
-		t.exec(`COMMIT`)
-		if t.err != nil {
-			(&tx{store: s}).exec(`ROLLBACK`) // it fails if SQLite has rolled back already
-		}
+func (s *Store) transact(work func(*tx)) error { return s.transactWhen(always, work) }
+
+// transactWhen is transact with no end to its wait for the lock until urgent holds.
+func (s *Store) transactWhen(urgent func() bool, work func(*tx)) error {
+	return s.writeWait.retry(urgent, func() error {
+		return s.exclusive(func(t *tx) {
+			t.exec(`BEGIN IMMEDIATE`)
+			if t.err != nil {
+				return
+			}
+			work(t)
+			t.exec(`COMMIT`)
+			if t.err != nil {
+				(&tx{store: s}).exec(`ROLLBACK`) // it fails if SQLite has rolled back already
+			} else if t.upgraded {
+				s.upgraded.Store(true)
+			}
+		})
 	})
 }
 
@@ -67,5 +76,19 @@ func (t *tx) exec(query string, args ...any) {
 func (t *tx) scan(query string, into ...any) {
 	if stmt := t.prepare(query); t.err == nil {
 		t.err = stmt.QueryRow().Scan(into...)
+	}
+}
+
+// pragma changes a setting. Many take effect as they are prepared, so none is kept prepared.
+func (t *tx) pragma(setting string) {
+	if t.err == nil {
+		_, t.err = t.store.writer.ExecContext(context.Background(), "PRAGMA "+setting)
+	}
+}
+
+// fail keeps the first error.
+func (t *tx) fail(err error) {
+	if t.err == nil {
+		t.err = err
 	}
 }

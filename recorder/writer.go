@@ -1,100 +1,170 @@
 package recorder
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// run is the writer. It has two stages, since redacting a large message takes
-// about as long as writing one.
-func (r *Recording) run(s *Store, session trace.Session, opts Options) error {
+// A writer stores one recording. It encodes a batch while the one before is
+// committed, since redacting a large message takes about as long as writing one.
+type writer struct {
+	*Recording
+	store *Store
+	opts  Options
+	enc   *encoder
+
+	// committing runs one commit at a time, which owns the fields below.
+	committing errgroup.Group
+	id         int64
+	live       *flock.Flock
+	// events counts those that are stored.
+	events int
+}
+
+// run stores the events as they come, and returns the session's id, or zero.
+func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, error) {
 	defer r.stop()
 	opts, err := opts.withRedactor()
 	if err != nil {
-		return err
+		return 0, err
 	}
-	batches := make(chan *batch)
-	go r.encode(newEncoder(session, opts), batches)
-	err = r.write(s, batches)
-	r.stop()
-	for range batches { // after a failure, the rest is dropped
+	w := &writer{Recording: r, store: s, opts: opts, enc: newEncoder(redactSession(session, opts.Redactor), opts.Capture)}
+	err = w.writeAll()
+	if err != nil {
+		r.stop()
+		s.noteFailure(w.id, err)
 	}
-	return err
+	releaseLock(w.live)
+	return w.id, err
 }
 
-func (r *Recording) encode(enc *encoder, batches chan<- *batch) {
-	defer close(batches)
-	batches <- enc.take(true)
+func (w *writer) writeAll() error {
+	cleaner := newCleaner(w.opts.Redactor)
 	var events []trace.Event
-	for last := false; !last; {
-		<-r.notEmpty
-		select {
-		case <-r.commitNow:
-		case <-time.After(commitInterval):
+	for {
+		var last bool
+		events, last = w.next(events[:0])
+		clean, late := cleaner.clean(events, last)
+		if late != nil {
+			if err := w.hideInStore(late); err != nil {
+				return err
+			}
 		}
-		events, last = r.take(events[:0])
-		for i := range events {
-			enc.add(&events[i])
+		for _, e := range clean {
+			w.enc.add(e)
 		}
+		clear(clean)
 		clear(events)
 		if last {
-			if s := &enc.session; !s.Simulated {
-				s.Duration = max(s.Duration, time.Since(s.Started))
-			}
-			enc.finish()
+			w.finish()
 		}
-		batches <- enc.take(!last)
+		b := w.enc.take(!last)
+		if err := w.committing.Wait(); err != nil {
+			return err
+		}
+		if last {
+			return w.write(b)
+		}
+		w.committing.Go(func() error { return w.write(b) })
 	}
 }
 
-func (r *Recording) write(s *Store, batches <-chan *batch) error {
+func (w *writer) finish() {
+	s := &w.enc.session
+	if end := w.ending(); end != nil {
+		s.Duration, s.Incomplete = max(s.Duration, end.Duration), w.opts.Redactor.Text(end.Incomplete)
+	} else if !s.Simulated {
+		s.Duration = max(s.Duration, time.Since(s.Started))
+	}
+	w.enc.finish()
+}
+
+// write commits a batch. A session that ends within its first needs no lock.
+func (w *writer) write(b *batch) error {
 	var id int64
-	var live *flock.Flock
-	defer func() { releaseLock(live) }()
-	first := <-batches
-	err := r.commit(s, func(tx *tx) {
-		id = first.write(tx, 0)
-		if tx.err == nil {
-			live, tx.err = s.markLive(id)
+	err := w.commit(func(tx *tx) {
+		id = b.write(tx, w.id)
+		if w.id == 0 && w.opts.Run != 0 && b.session.Simulated {
+			tx.markExpiring(id, w.opts.Run)
 		}
+		if w.id == 0 && b.open && tx.err == nil {
+			w.live, tx.err = w.store.markLive(id)
+		}
+	})
+	if err != nil {
+		w.stop()
+		return err
+	}
+	w.id, w.events = id, b.session.Events
+	return nil
+}
+
+// commit waits for another process's lock without end while that holds nobody up.
+func (w *writer) commit(write func(*tx)) error {
+	waiting := time.AfterFunc(lockedAfter, func() { w.setLocked(true) })
+	defer w.setLocked(false)
+	defer waiting.Stop()
+	return w.store.transactWhen(w.blocksCaller, func(tx *tx) {
+		waiting.Stop() // only a lock lets the queue grow; a slow disk makes Write wait
+		write(tx)
+	})
+}
+
+// hideInStore takes secrets out of the batches that are stored. It does so
+// before the batch that gave them away is, so the store never has a
+// placeholder beside its secret, whenever the process is killed.
+func (w *writer) hideInStore(late *redact.Late) error {
+	if err := w.committing.Wait(); err != nil || w.events == 0 {
+		return err
+	}
+	w.setLocked(true)
+	defer w.setLocked(false)
+	found, err := w.store.holds(w.id, w.events, late)
+	if err != nil || !found {
+		return err
+	}
+	session := w.enc.session
+	var enc *encoder
+	err = w.commit(func(tx *tx) {
+		enc = tx.rewrite(w.id, session.Session, true, func(add func(trace.Event)) error {
+			for e, err := range w.store.Events(w.id, 0, w.events) {
+				if err != nil {
+					return err
+				}
+				hidden, _ := late.Hide(*e)
+				add(hidden)
+			}
+			return nil
+		})
 	})
 	if err != nil {
 		return err
 	}
-	for b := range batches {
-		if err := r.commit(s, func(tx *tx) { b.write(tx, id) }); err != nil {
-			r.stop()
-			s.noteFailure(id, err)
-			return err
-		}
-	}
+	enc.summarize = w.enc.summarize
+	w.enc = enc
+	w.store.rewritten.Store(true)
+	_ = w.store.exclusive((*tx).emptyWAL) // in case of a kill; Store.Close waits for it
 	return nil
-}
-
-// commit retries while another process has the lock, until Write or Close has to wait for it.
-func (r *Recording) commit(s *Store, write func(*tx)) error {
-	waiting := time.AfterFunc(lockedAfter, func() { r.setLocked(true) })
-	defer r.setLocked(false)
-	defer waiting.Stop()
-	for lastTry := false; ; lastTry = r.blocksCaller() {
-		err := s.transact(func(tx *tx) {
-			waiting.Stop() // only a lock lets the queue grow; a slow disk makes Write wait
-			write(tx)
-		})
-		if lastTry || !isBusy(err) {
-			return err
-		}
-	}
 }
 
 // noteFailure tries to say why a session is incomplete. Its row already says that it is.
 func (s *Store) noteFailure(id int64, cause error) {
-	if !isBusy(cause) {
+	if id != 0 && !isBusy(cause) {
 		_ = s.transact(func(tx *tx) {
 			tx.exec(`UPDATE session SET incomplete = ? WHERE id = ?`, "the store failed: "+cause.Error(), id)
 		})
 	}
+}
+
+// redactSession hides the secrets in a session's own texts, and gives it a start.
+func redactSession(s trace.Session, r *redact.Redactor) trace.Session {
+	s = r.Trace(&trace.Trace{Session: s}).Session
+	s.Started = cmp.Or(s.Started, time.Now())
+	return s
 }

@@ -79,7 +79,7 @@ func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {
 func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 	switch {
 	case c.suite.stored != nil:
-		return score.Score(c.plan, c.evidence(c.suite.stored)), nil
+		return c.judgeStored(c.suite.stored)
 	case c.trials > 0:
 		return c.runTrials(ctx)
 	case c.suite.subject.traits().inProcess && (c.suite.opts.Sweep || c.Sweep):
@@ -92,16 +92,28 @@ func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 // judge runs a session into the sink, probes the policy, and scores it all.
 func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*result.Scenario, *trace.Trace, error) {
 	e.streamed = !c.unstored
+	var probes []*trace.Trace
+	e.probe = func(t *trace.Trace) (_ []*trace.Trace, err error) {
+		probes, err = c.probe(ctx, plan.Expect, t)
+		return probes, err
+	}
 	t, notes, err := e.run(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	evidence := c.evidence(t)
-	evidence.Probes, err = c.probe(ctx, plan.Expect, t)
-	if err != nil {
-		return nil, nil, err
-	}
+	evidence.Probes = probes
 	r := score.Score(plan, evidence)
 	r.Notes = append(r.Notes, notes...)
 	return r, t, nil
+}
+
+// judgeStored scores a session of the past, with the probes that it keeps.
+func (c *testCase) judgeStored(t *trace.Trace) (_ *result.Scenario, err error) {
+	evidence := c.evidence(t)
+	evidence.Probes, err = t.Probes()
+	if err != nil {
+		return nil, err
+	}
+	return score.Score(c.plan, evidence), nil
 }

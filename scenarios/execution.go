@@ -41,6 +41,8 @@ type execution struct {
 	guarded bool
 	// streamed sends the events to the run's sink.
 	streamed bool
+	// probe, if set, follows a session that was whole, and what it returns is stored with that.
+	probe func(*trace.Trace) ([]*trace.Trace, error)
 }
 
 // execution returns the scenario as it is written.
@@ -60,7 +62,6 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	if e.streamed && suite.opts.OpenSink != nil {
 		events.sink = suite.opts.OpenSink(t.Session, e.of.redactor())
 	}
-	defer events.close()
 
 	runOn := func(on clock.Clock) {
 		notes, err = e.converse(ctx, on, events.write)
@@ -74,9 +75,17 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	events.stop()
+	var probes []*trace.Trace
 	if err != nil {
 		t.Incomplete = err.Error()
+	} else if e.probe != nil {
+		probes, err = e.probe(t)
 	}
+	for _, probe := range probes {
+		events.keep(probe)
+	}
+	events.close()
 	return t, notes, err
 }
 

@@ -15,7 +15,13 @@ type Sink struct {
 	// Close comes once, after the last event, however the session ended. It
 	// returns the id under which the session is stored, or zero.
 	Close func(Session) (id int64)
+	// Ended, if set, is then given the whole session, so that a sink that needs
+	// it whole keeps no copy. It must change nothing.
+	Ended func(*Trace)
 }
+
+// A Trace is a Session with its Events.
+type Trace = trace.Trace
 
 // A Session describes one run of a scenario against its servers: its Name, when
 // it Started, and whether its clock is Simulated. At its end it also has a
@@ -54,11 +60,26 @@ func (c *collector) write(e Event) {
 	}
 }
 
-func (c *collector) close() {
+// stop ends the trace, so that it may be read.
+func (c *collector) stop() {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.closed = true
-	c.mu.Unlock()
+}
+
+// keep gives the sink a probe, once the trace is stopped.
+func (c *collector) keep(probe *trace.Trace) {
+	if c.sink.Write != nil {
+		c.sink.Write(Event{At: c.trace.Duration, Note: trace.ProbeNote(probe)})
+	}
+}
+
+func (c *collector) close() {
+	c.stop()
 	if c.sink.Close != nil {
 		c.trace.ID = c.sink.Close(c.trace.Session)
+	}
+	if c.sink.Ended != nil {
+		c.sink.Ended(c.trace)
 	}
 }

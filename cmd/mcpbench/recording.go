@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,15 +13,26 @@ import (
 // startRecording stores a live session. A store that fails never ends that
 // session: the failure is reported on stderr, and write then does nothing.
 func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {
-	opts.Failed = func(err error) { printError(fmt.Errorf("%w\n  the session itself is not affected", err)) }
+	report := func(err error) { printError(fmt.Errorf("%w\n  the session itself is not affected", err)) }
+	exported := asCaptured(s, opts.Capture)
 	store, err := openStore(cmd)
 	if err != nil {
-		opts.Failed(err)
-		return withTelemetry(s, opts.Redactor, func(trace.Event) {}, func() {})
+		report(err)
+		return withTelemetry(exported, opts.Redactor, func(trace.Event) {}, func() {})
 	}
+	// A recording that has failed lets go of the file, so that a full disk can be pruned.
+	opts.Failed = func(err error) { report(errors.Join(err, store.Close())) }
 	recording := store.Begin(s, opts)
-	return withTelemetry(s, opts.Redactor, recording.Write, func() {
+	return withTelemetry(exported, opts.Redactor, recording.Write, func() {
 		_ = recording.Close() // Failed has reported it
-		_ = store.Close()
+		if err := store.Close(); err != nil {
+			report(err)
+		}
 	})
+}
+
+// asCaptured describes a session to telemetry, which sends no payload of a summary.
+func asCaptured(s trace.Session, capture recorder.Capture) trace.Session {
+	s.Summary = capture == recorder.Summary
+	return s
 }

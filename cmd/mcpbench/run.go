@@ -3,14 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/term"
-	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
-	"github.com/mcpbench/mcpbench/reports/otlp"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
@@ -73,7 +70,12 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	}
 	telemetry, stop := startTelemetry()
 	defer stop()
-	opts.OpenSink = storeSessions(store, f.capture, telemetry)
+	sessions, err := newRunStore(store, f.config.file, f.capture, telemetry)
+	if err != nil {
+		return err
+	}
+	defer sessions.close()
+	opts.OpenSink = sessions.open
 	var progress *term.Progress
 	opts.Started = func(total int) { progress = term.StartProgress(cmd.ErrOrStderr(), total, "scenarios") }
 	opts.Finished = func(_ string, passed bool) { progress.Add(passed) }
@@ -98,6 +100,10 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	}
 	if err != nil {
 		return errors.Unwrap(err)
+	}
+	if f.capture == recorder.Summary {
+		run.DropPayloads()
+		f.output.baseline.DropPayloads()
 	}
 	return f.output.write(cmd, run)
 }
@@ -126,21 +132,4 @@ func (f *runFlags) options(cmd *cobra.Command) (opts scenarios.Options, err erro
 		err = errors.New("--trace names no session")
 	}
 	return opts, err
-}
-
-// storeSessions returns sinks that gather each session, and store and export it
-// at its end. A store that fails is reported once.
-func storeSessions(store *recorder.Store, capture recorder.Capture, telemetry *otlp.Exporter) func(scenarios.Session, *scenarios.Redactor) scenarios.Sink {
-	var failed sync.Once
-	return func(_ scenarios.Session, redactor *scenarios.Redactor) scenarios.Sink {
-		t := &trace.Trace{}
-		return scenarios.Sink{Write: t.Write, Close: func(session scenarios.Session) int64 {
-			t.Session = session
-			if err := store.Save(t, recorder.Options{Redactor: redactor, Capture: capture}); err != nil {
-				failed.Do(func() { warn(fmt.Errorf("%w\n  the scores are not affected", err)) })
-			}
-			telemetry.Export(t, redactor)
-			return t.ID
-		}}
-	}
 }

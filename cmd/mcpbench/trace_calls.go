@@ -34,7 +34,7 @@ func traceCallsCommand() *cobra.Command {
 	}
 	f.add(cmd, "calls", 30)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.filter.Failed, "failed", false, "only calls whose outcome is not ok")
+	flags.BoolVar(&f.filter.Failed, "failed", false, "only calls whose outcome is not ok, or whose result breaks the protocol or its schema")
 	flags.StringVar(&f.session, "session", "", "only calls in this `SESSION`")
 	flags.StringVar(&f.filter.Server, "server", "", "only calls to the server of this `NAME`")
 	flags.StringArrayVar(&f.tools, "tool", nil, "only tools that match `PATTERN`: mcp.docs.search, or read_* on any server; may be repeated")

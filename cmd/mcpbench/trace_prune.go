@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -53,8 +55,11 @@ func (f *pruneFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	if err != nil {
 		return err
 	}
+	all := slices.ContainsFunc(args, func(ref string) bool { return strings.EqualFold(ref, "all") })
 	for _, session := range named {
-		pruning.Sessions = append(pruning.Sessions, session.ID)
+		if !all || !session.Live {
+			pruning.Sessions = append(pruning.Sessions, session.ID)
+		}
 	}
 	pruned, err := store.Prune(pruning)
 	if errors.Is(err, recorder.ErrNotFound) && !cmd.Flags().Changed("db") {

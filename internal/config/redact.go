@@ -16,29 +16,44 @@ import (
 // project at dir, or of file in place of the project's. It looks at no other
 // key, but fails on a file that it cannot parse, whose rules it would miss.
 func RedactRules(dir, file string) (redact.Rules, error) {
+	var all redact.Rules
+	err := eachSetting(dir, file, "redact", func(rules redact.Rules) error {
+		all = all.Merge(rules)
+		return nil
+	})
+	return all, err
+}
+
+// eachSetting gives use the value of one key in each of those files that has it,
+// the organisation's first and the project's last.
+func eachSetting[T any](dir, file, key string, use func(T) error) error {
 	cwd, err := os.Getwd()
 	if err != nil {
-		return redact.Rules{}, err
+		return err
 	}
 	l := &loader{Config: &Config{}, cwd: cwd}
 	var paths []string
-	for _, name := range sharedNames {
-		paths = append(paths, machine.Join(organisationDir(), name), machine.Join(userDir(), name))
+	for _, folder := range []string{organisationDir(), userDir()} {
+		for _, name := range sharedNames {
+			paths = append(paths, machine.Join(folder, name))
+		}
 	}
 	if root, ok := project.Root(cmp.Or(join(cwd, dir), cwd)); ok && file == "" {
 		file = filepath.Join(root, project.ConfigName)
 	}
 	for _, path := range append(paths, join(cwd, file)) {
 		f := l.open(path, Project, "")
-		if f == nil || !f.Root.Has("redact") {
+		if f == nil || !f.Root.Has(key) {
 			continue
 		}
-		var rules redact.Rules
-		if err := doc.Decode(f.Root.Get("redact"), &rules); err != nil {
+		var value T
+		err := doc.Decode(f.Root.Get(key), &value)
+		if err == nil {
+			err = use(value)
+		}
+		if err != nil {
 			l.fail(err)
-		} else {
-			l.Redact = l.Redact.Merge(rules)
 		}
 	}
-	return l.Redact, errors.Join(l.errs...)
+	return errors.Join(l.errs...)
 }

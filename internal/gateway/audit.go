@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	protocol "github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -15,7 +16,7 @@ import (
 // redaction, so a secret in one is still known when a later call repeats it.
 func Audit(r *redact.Redactor, p *policy.Policy, keepResults bool) *redact.Redactor {
 	return r.Filtering(func() func(trace.Event) trace.Event {
-		return (&audit{p, keepResults, map[int]*audited{}, map[string]map[string]bool{}}).filter
+		return (&audit{p, keepResults, map[int]*audited{}, map[string]map[string]bool{}, protocol.Outputs{}}).filter
 	})
 }
 
@@ -26,7 +27,8 @@ type audit struct {
 	keepResults bool
 	conns       map[int]*audited
 	// keeps holds the tools, by server, whose results may be stored.
-	keeps map[string]map[string]bool
+	keeps   map[string]map[string]bool
+	outputs protocol.Outputs
 }
 
 type audited struct {
@@ -45,6 +47,10 @@ func (a *audit) filter(e trace.Event) trace.Event {
 		a.offered(e.Note.Catalog)
 	case e.Call != nil:
 		if call := *e.Call; call.Outcome != trace.ToolError && call.Result != "" && !a.keeps[call.Server][call.Target] {
+			// Nobody can check the result later, and the flaw's own words may quote it.
+			if flaw := a.outputs.Check(&call); flaw.Problem != "" {
+				call.Reason = cmp.Or(call.Reason, "the result, which was not captured, has the finding "+flaw.Kind)
+			}
 			call.Result = ""
 			e.Call = &call
 		}
@@ -59,7 +65,11 @@ func (a *audit) filter(e trace.Event) trace.Event {
 }
 
 func (a *audit) offered(c *trace.Catalog) {
-	if c == nil || !a.keepResults {
+	if c == nil {
+		return
+	}
+	a.outputs.List(c)
+	if !a.keepResults {
 		return
 	}
 	keeps := map[string]bool{}

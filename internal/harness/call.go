@@ -51,6 +51,10 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	}
 	call.Start = h.Clock.Now()
 	call.Waited, call.End = waited, call.Start
+	serial := 0
+	if call.Outcome == "" {
+		serial = h.Log.Begin(&call)
+	}
 	if call.Outcome == "" && call.Decision.Action == policy.Ask {
 		call.Outcome, call.Reason = h.approve(&r, call.Decision)
 	}
@@ -63,6 +67,7 @@ func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	if r.Meta != "" { // it may tie the call to the caller's own trace
 		call.Params = wire.Merge(call.Params, wire.Object("_meta", r.Meta))
 	}
+	call.Serial = serial
 	h.Log.Call(call)
 	return call
 }

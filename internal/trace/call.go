@@ -60,6 +60,8 @@ type Call struct {
 	// Step numbers a scenario's calls from 1, counting on through its repeats.
 	Step     int       `json:"step,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Serial ties the call to its Began note. It is zero if there is none.
+	Serial int `json:"serial,omitempty"`
 
 	// RequestEvent and ReplyEvent count, from 0, the events of the session
 	// before the two frames. They are set by a Pairer, ReplyEvent to -1 if no

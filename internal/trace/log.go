@@ -14,6 +14,7 @@ type Log struct {
 	clock clock.Clock
 	write func(Event)
 	conns atomic.Int64
+	calls atomic.Int64
 }
 
 // NewLog returns a log that gives its events to write, such as Trace.Write.
@@ -23,6 +24,21 @@ func NewLog(c clock.Clock, write func(Event)) *Log { return &Log{clock: c, write
 func (l *Log) Note(n Note) {
 	n.At = l.clock.Now()
 	l.write(Event{At: n.At, Note: &n})
+}
+
+// Begin logs a call that is starting, so that it is on record even if the process
+// is killed, and returns the Serial to end it with. A simulated call can be made
+// again, and is not worth the note.
+func (l *Log) Begin(c *Call) (serial int) {
+	if _, simulated := l.clock.(*clock.Sim); simulated {
+		return 0
+	}
+	serial = int(l.calls.Add(1))
+	l.Note(Note{
+		Kind: Began, Server: c.Server, Tool: c.Target, Text: c.Method, Data: []byte(c.Params), Step: c.Step, Serial: serial,
+		Decision: &Decision{Action: c.Decision.Action, Class: c.Decision.Class},
+	})
+	return serial
 }
 
 // Call logs a call that has ended.

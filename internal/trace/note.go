@@ -34,6 +34,11 @@ const (
 	Skipped NoteKind = "skipped"
 	// Injected is a fault firing.
 	Injected NoteKind = "injected"
+	// Began is a harness's call that has yet to end: its method is in Text, and its
+	// params in Data. The Call with the same Serial follows, unless the process dies.
+	Began NoteKind = "began"
+	// Probed keeps a session in which the bench tried tools on stand-ins.
+	Probed NoteKind = "probed"
 	// ModelRequest is a request that a real host sent to the scripted model.
 	ModelRequest NoteKind = "model_request"
 )
@@ -54,7 +59,10 @@ type Note struct {
 	// Rule numbers, from 1, the fault rule that fired.
 	Rule    int      `json:"rule,omitempty"`
 	Catalog *Catalog `json:"catalog,omitempty"`
-	// Data is the body of a ModelRequest.
+	// Serial and Decision are as in Call.
+	Serial   int       `json:"serial,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+	// Data is the body of a ModelRequest, or the JSON of another kind that has some.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 

@@ -41,8 +41,14 @@ func (x *Exporter) Follow(session trace.Session, r *redact.Redactor) (write func
 	var dropped atomic.Bool
 	var worker sync.WaitGroup
 	worker.Go(func() {
-		add, flush := r.With().Events(func(e trace.Event) { s.add(&e) })
+		r := r.With()
+		add, flush := r.Events(func(e trace.Event) { s.add(&e) })
 		defer flush()
+		held := &heldEvents{redactor: r, next: add}
+		defer held.release()
+		if s.payloads {
+			add = held.add
+		}
 		for e := <-queue; e != nil; e = <-queue {
 			add(*e)
 			queued.Add(-int64(len(e.Frame.Data)))
@@ -70,4 +76,29 @@ func (x *Exporter) Follow(session trace.Session, r *redact.Redactor) (write func
 		}
 		s.end()
 	}
+}
+
+// heldEvents keeps events back until the session ends, or there are too many. A
+// payload cannot be recalled, and a later event may show that it holds a secret.
+type heldEvents struct {
+	redactor *redact.Redactor
+	next     func(trace.Event)
+	events   []trace.Event
+	bytes    int
+}
+
+func (h *heldEvents) add(e trace.Event) {
+	const mostEvents, mostBytes = 1 << 14, 64 << 20
+	h.events, h.bytes = append(h.events, e), h.bytes+len(e.Frame.Data)
+	if len(h.events) >= mostEvents || h.bytes >= mostBytes {
+		h.release()
+	}
+}
+
+func (h *heldEvents) release() {
+	h.redactor.Trace(&trace.Trace{Events: h.events}) // which teaches it their secrets
+	for _, e := range h.events {
+		h.next(e)
+	}
+	h.events, h.bytes = nil, 0
 }

@@ -90,7 +90,7 @@ func (s *sessionSpans) add(e *trace.Event) {
 		s.conns[e.Conn] = &connectionState{opened: e.At, network: networkAttributes(e.Open), callers: map[string]oteltrace.SpanContext{}}
 	case e.Call != nil && s.Origin != trace.Recorded:
 		s.span(e.Call, s.Origin == trace.Served)
-	case e.Note != nil:
+	case e.Note != nil && e.Note.Kind != trace.Began && e.Note.Kind != trace.Probed:
 		s.note(e.Note, e.At)
 	}
 	s.pairer.Add(e)

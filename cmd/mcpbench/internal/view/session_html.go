@@ -51,7 +51,7 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 		}
 	}
 	for _, e := range t.Events {
-		if n := e.Note; n != nil && !slices.Contains([]trace.NoteKind{trace.Offered, trace.ModelRequest}, n.Kind) {
+		if n := e.Note; n != nil && !slices.Contains([]trace.NoteKind{trace.Offered, trace.ModelRequest, trace.Began, trace.Probed}, n.Kind) {
 			s.Marks = append(s.Marks, result.Mark{At: result.ToMillis(e.At), Kind: n.Kind, Server: n.Server, Text: cmp.Or(n.Text, n.Tool)})
 		}
 	}

@@ -52,6 +52,7 @@ func (r timelineRows) draw(e *recorder.TimelineEvent) {
 	switch {
 	case e.Open != nil:
 		r.row(e, "·", 0, term.Dim.Sprintf("connection %d opened", e.Conn))
+	case e.Note != nil && e.Note.Kind == trace.Began: // its request has a row
 	case e.Note != nil:
 		text := strings.Join(strings.Fields(string(e.Note.Kind)+" "+e.Note.Tool+" "+e.Note.Text), " ")
 		if c := e.Note.Catalog; c != nil {

@@ -1,0 +1,156 @@
+package recorder
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+)
+
+// mostShrunk is how much may remain of a store that is pruned in memory.
+const mostShrunk = 512 << 20
+
+// shrink deletes sessions on a full disk, where SQLite cannot: it would need
+// room for the WAL, and then to move the WAL into the file. So shrink copies
+// what remains into memory, and writes that over the file.
+func (s *Store) shrink(doomed []*Session, remaining int64) error {
+	if remaining > mostShrunk {
+		return s.wrap(fmt.Errorf("the disk is full, so at most %s can be kept\n  hint: free some space, or prune more",
+			humanize.IBytes(mostShrunk)))
+	}
+	if err := s.disconnect(); err != nil {
+		return err
+	}
+	// Closing it drops this process's locks, so it is closed after SQLite.
+	file, err := os.OpenFile(s.file, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = new(lockWait).retry(always, func() error {
+		return withImage(s.file, doomed, func(image []byte) error { return overwrite(file, image) })
+	})
+	if isBusy(err) {
+		err = errors.New("the disk is full, and another program has the database open\n  hint: end that program, or free some space")
+	}
+	return s.wrap(err)
+}
+
+// withImage gives use the bytes of a database that lacks some sessions, while
+// no other process can open the file.
+func withImage(file string, doomed []*Session, use func([]byte) error) error {
+	ctx := context.Background()
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// In exclusive mode SQLite keeps the WAL's index in memory too.
+	_, err = conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA page_size = %d; PRAGMA trusted_schema = off;
+		PRAGMA temp_store = memory; PRAGMA locking_mode = exclusive`, pageBytes))
+	if err != nil {
+		return err
+	}
+	if _, err := conn.ExecContext(ctx, `ATTACH ? AS old`, fileURI(file, url.Values{"mode": {"rw"}})); err != nil {
+		return err
+	}
+	statements, err := copyStatements(conn, doomed)
+	if err != nil {
+		return err
+	}
+	for _, statement := range statements {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return conn.Raw(func(driver any) error {
+		image, err := driver.(interface{ Serialize() ([]byte, error) }).Serialize()
+		if err != nil {
+			return err
+		}
+		image[18], image[19] = 2, 2 // the header's way to say journal_mode = wal
+		return use(image)
+	})
+}
+
+// copyStatements copy the schema as it is, whatever its format, and the rows that remain.
+func copyStatements(conn *sql.Conn, doomed []*Session) ([]string, error) {
+	ctx := context.Background()
+	var format int
+	if err := conn.QueryRowContext(ctx, `PRAGMA old.user_version`).Scan(&format); err != nil {
+		return nil, err
+	}
+	ids := []int64{}
+	for _, session := range doomed {
+		ids = append(ids, session.ID)
+	}
+	remains := fmt.Sprintf(` NOT IN (SELECT value FROM json_each('%s'))`, marshal(ids))
+	rows, err := conn.QueryContext(ctx, `SELECT type, name, format('"%w"', name), sql FROM old.sqlite_schema
+		WHERE name NOT GLOB 'sqlite_*' ORDER BY type != 'table', rowid`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var statements []string
+	for rows.Next() {
+		var kind, name, quoted, create string
+		if err := rows.Scan(&kind, &name, &quoted, &create); err != nil {
+			return nil, err
+		}
+		statements = append(statements, create)
+		if kind == "table" {
+			insert := "INSERT INTO main." + quoted + " SELECT * FROM old." + quoted
+			if column := sessionColumns[name]; column != "" {
+				insert += " WHERE " + column + remains
+			}
+			statements = append(statements, insert)
+		}
+	}
+	return append(statements, fmt.Sprintf(retireIDs, "old"), formatPragmas(format)), rows.Err()
+}
+
+// overwrite replaces a database and its WAL. That is no single step, so it puts
+// off Ctrl-C, and first leaves a copy in the temporary folder if that has room.
+func overwrite(file *os.File, image []byte) error {
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(ignored)
+	dir, noSpare := os.MkdirTemp("", "mcpbench-prune-")
+	spare := filepath.Join(dir, "traces.db")
+	if noSpare == nil {
+		noSpare = os.WriteFile(spare, image, 0o600)
+	}
+	if noSpare != nil {
+		_ = os.RemoveAll(dir) // what it took is needed
+	}
+	err := os.Truncate(file.Name()+"-wal", 0)
+	if err == nil || errors.Is(err, os.ErrNotExist) {
+		err = replaceBytes(file, image)
+	}
+	if err != nil && noSpare == nil {
+		return fmt.Errorf("%w\n  hint: the sessions that were to remain are in %s", err, spare)
+	}
+	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// replaceBytes keeps the file's blocks, which another program might take. Only a
+// file system that never writes in place needs them given up first.
+func replaceBytes(file *os.File, data []byte) error {
+	_, err := file.WriteAt(data, 0)
+	if err != nil && file.Truncate(0) == nil {
+		_, err = file.WriteAt(data, 0)
+	}
+	return errors.Join(err, file.Truncate(int64(len(data))), file.Sync())
+}
