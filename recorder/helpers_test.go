@@ -87,7 +87,7 @@ func newScript(origin trace.Origin) *script {
 	s := &script{Trace: &trace.Trace{Session: trace.Session{Origin: origin, Name: "docs", Started: time.Unix(1_800_000_000, 5)}}}
 	s.add(trace.Event{Open: &trace.Conn{Backend: trace.Live, Transport: "stdio", Command: []string{"node", "docs.js"}, Dir: "/srv"}})
 	s.send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{}}`)
-	return s.reply(`{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"docs","version":"1.2"}}}`)
+	return s.reply(`{"jsonrpc":"2.0","id":0,"result":{"capabilities":{},"serverInfo":{"name":"docs","version":"1.2"}}}`)
 }
 
 func (s *script) add(e trace.Event) *script {

@@ -120,7 +120,9 @@ func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
 	assert.Equal(t, []any{trace.Unavailable, params("slow", `{"a":1}`)}, []any{failed[0].Outcome, failed[0].Params})
 	got, err := dead.Load(1)
 	require.NoError(t, err)
-	assert.Empty(t, audit.Check(got), "the server is not blamed when the recorder is killed")
+	findings := audit.Check(got)
+	require.Len(t, findings, 1, "the server is not blamed when the recorder is killed")
+	assert.Equal(t, "initialize", findings[0].Subject, "the script's handshake names no revision")
 }
 
 func TestALockHoldsNobodyUpUntilTheQueueIsFullAndLosesNothing(t *testing.T) {

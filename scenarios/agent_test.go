@@ -66,7 +66,8 @@ func beAgent(args []string) {
 	}
 	for messages := []any{}; ; {
 		body := must(json.Marshal(map[string]any{"messages": messages, "tools": offered}))
-		response := must(http.Post(args[1]+"/v1/chat/completions", "application/json", bytes.NewReader(body)))
+		response, err := http.Post(args[1]+"/v1/chat/completions", "application/json", bytes.NewReader(body))
+		must(0, err)
 		call := gjson.GetBytes(must(io.ReadAll(response.Body)), "choices.0.message.tool_calls.0")
 		response.Body.Close()
 		if !call.Exists() {

@@ -145,7 +145,11 @@ func (c *testCase) resolveSteps() error {
 			errs = append(errs, c.splitName(cmp.Or(step.Call, step.Prompt), &target))
 		}
 		c.targets[step] = target
-		c.plan.Steps = append(c.plan.Steps, score.Step{Pos: step.Pos, Name: target.Name(), Want: &step.Expect, Capture: step.Capture, Joined: joined[step], Roots: step.Answers.Roots != nil})
+		server := c.config.Server(target.Server)
+		c.plan.Steps = append(c.plan.Steps, score.Step{
+			Pos: step.Pos, Name: target.Name(), Want: &step.Expect, Capture: step.Capture,
+			Joined: joined[step], Roots: step.Answers.Roots != nil, MadeUp: server != nil && server.Locked != nil,
+		})
 	}
 	for _, server := range c.Expect.Servers() {
 		errs = append(errs, c.checkServer(server))

@@ -68,7 +68,7 @@ func TestACapturedValueFillsEveryExpectation(t *testing.T) {
 	passes(t, again(`contains: "{{key}}", not_contains: "{{n}}0", equals: "{{all}}", matches: "^{{all}}$", schema: {properties: {n: {const: "{{n}}"}}},
   json: {structuredContent.n: "{{n}}", "$[?@.api_key=='{{key}}'].n": ["{{n}}", "{{n}}"]}`))
 	assert.Contains(t, failures(run(t, again(`not_contains: "{{n}}"`))), `"9007199254740993" is in`)
-	assert.ErrorContains(t, refusal(t, scenarios.Options{}, again(`contains: "{{kye}}"`)), "{{kye}} is not captured")
+	require.ErrorContains(t, refusal(t, scenarios.Options{}, again(`contains: "{{kye}}"`)), "{{kye}} is not captured")
 	unfound := steps("{call: mcp.docs.login, capture: {id: absent}}", `{call: mcp.docs.search, expect: {not_contains: "{{id}}"}}`)
 	assert.Contains(t, failures(run(t, unfound)), "no evidence: no earlier result gave a value for {{id}}")
 }

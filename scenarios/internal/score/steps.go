@@ -25,6 +25,8 @@ type Step struct {
 	Joined bool
 	// Roots marks one that scripts the client's roots.
 	Roots bool
+	// MadeUp marks one whose reply the bench makes from a lock, so no schema applies to it.
+	MadeUp bool
 }
 
 // Unasked notes that a step scripted an answer, named in Text, that its server never asked for.
@@ -99,7 +101,7 @@ func (j *judge) judgeSteps() {
 			}
 			one := *verdicts[i]
 			one.Pos, one.Hint = step.Pos, ""
-			j.judgeStep(&one, step.Want, values, played[round*len(steps)+i+1])
+			j.judgeStep(&one, step, values, played[round*len(steps)+i+1])
 			if round == 0 || verdicts[i].Passed && !one.Passed {
 				*verdicts[i] = one
 			}
@@ -120,9 +122,9 @@ func (p playedStep) made() *trace.Call {
 	return p.call.Call
 }
 
-func (j *judge) judgeStep(v *verdict, written *Want, values Values, p playedStep) {
+func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 	c := p.call
-	want, missing, err := written.Filled(values)
+	want, missing, err := step.Want.Filled(values)
 	switch {
 	case c == nil:
 		v.lacks("the step was not run: %s", cmp.Or(p.skipped, "the session ended first"))
@@ -137,7 +139,7 @@ func (j *judge) judgeStep(v *verdict, written *Want, values Values, p playedStep
 	case err != nil:
 		v.fail("with the captured values, %v", err)
 	default:
-		j.judgeReply(v, want, p)
+		j.judgeReply(v, want, p, !step.MadeUp && (want.Valid.V || !want.Valid.Set()))
 	}
 }
 
@@ -149,10 +151,10 @@ func (w *Want) expectsUnlisted() bool {
 }
 
 // judgeReply puts what is surely wrong before what cannot be known.
-func (j *judge) judgeReply(v *verdict, want *Want, p playedStep) {
+func (j *judge) judgeReply(v *verdict, want *Want, p playedStep, mustBeValid bool) {
 	c := p.call
 	var flaw audit.Flaw
-	if c.RequestID != "" && (want.Valid.V || !want.Valid.Set()) {
+	if mustBeValid {
 		flaw = j.conduct().flaws[requestKey{c.Conn, c.RequestID}]
 	}
 	switch weakest := want.weakest(c.Call, j.excerpt); {
