@@ -18,6 +18,14 @@ func StrList(texts []string) *Node {
 	return list
 }
 
+// StrMap returns a node that holds a mapping of text, or nil for an empty one.
+func StrMap(m Map[string]) (n *Node) {
+	for _, e := range m {
+		n = n.With(e.Key, Str(e.V))
+	}
+	return n
+}
+
 // Num returns a node that holds a number.
 func Num[T int | int64 | float64](number T) *Node {
 	return &Node{Kind: Number, Text: fmt.Sprint(number)}

@@ -83,24 +83,25 @@ func scalar(text string) string {
 func (n *Node) TOML() string {
 	var b strings.Builder
 	for _, m := range n.Members {
-		b.WriteString(m.inlineTOML() + "\n")
+		b.WriteString(quotedKeyTOML(m.Key) + m.Value.inline(quotedKeyTOML) + "\n")
 	}
 	return b.String()
 }
 
-func (m Member) inlineTOML() string { return Quote(m.Key) + " = " + m.Value.inlineTOML() }
+func quotedKeyTOML(key string) string { return Quote(key) + " = " }
 
-func (n *Node) inlineTOML() string {
+// inline writes TOML or JSON on one line. Key gives what stands before a value.
+func (n *Node) inline(key func(string) string) string {
 	var parts []string
 	switch n.Kind {
 	case List:
 		for _, item := range n.Items {
-			parts = append(parts, item.inlineTOML())
+			parts = append(parts, item.inline(key))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case Object:
 		for _, m := range n.Members {
-			parts = append(parts, m.inlineTOML())
+			parts = append(parts, key(m.Key)+m.Value.inline(key))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case String:
@@ -125,4 +126,4 @@ func Quote(text string) string {
 }
 
 // QuoteList returns a list that JSON, YAML and TOML all read.
-func QuoteList(texts []string) string { return StrList(texts).inlineTOML() }
+func QuoteList(texts []string) string { return StrList(texts).inline(nil) }
