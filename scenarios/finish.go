@@ -21,6 +21,7 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 		}
 	}
 	c.checkFixtures(r)
+	c.checkEnforcement(r)
 	r.Notes = append(r.Notes, c.notes...)
 	c.label(r)
 	if c.suite.opts.Finished != nil {

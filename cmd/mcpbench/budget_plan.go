@@ -136,7 +136,10 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 			if agent == config.Default {
 				key.Agent = ""
 			}
-			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host, Policy: p}}
+			plan := plannedSetup{Setup: budget.Setup{Key: key, Host: cfg.Host, Policy: p, Dir: cfg.Dir}}
+			if cfg.Host != host.Builtin {
+				plan.Enforcement, _ = cfg.Enforcement(key.Profile, agent) // the policy was made above
+			}
 			if err := s.addNeeded(&plan, cfg.Servers); err != nil {
 				return nil, err
 			}

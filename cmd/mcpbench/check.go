@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -37,7 +39,7 @@ It exits with 1 if a finding is an error.`,
 			if err != nil {
 				return err
 			}
-			report, err := cfg.Check(config.CheckOptions{Profile: flags.profile, Agent: flags.agent, Explain: explain, Tools: standInTools})
+			report, err := cfg.Check(config.CheckOptions{Profile: flags.profile, Agent: flags.agent, Explain: explain, Tools: knownTools(cfg)})
 			if err != nil {
 				return err
 			}
@@ -48,6 +50,21 @@ It exits with 1 if a finding is an error.`,
 	cmd.Flags().StringVar(&explain, "explain", "", "say whether the `TOOL` is offered, and by which rule")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+// knownTools returns a function that gives a server's tools without starting it:
+// a stand-in's own, and a live server's from the lock.
+func knownTools(cfg *config.Config) func(*config.Server) ([]trace.Tool, error) {
+	l, _, err := lock.Find(cfg.Dir)
+	if err != nil {
+		warn(err)
+	}
+	return func(s *config.Server) ([]trace.Tool, error) {
+		if !s.Live() {
+			return standInTools(s)
+		}
+		return cmp.Or(l, &lock.Lock{}).Catalog(cfg, s).Tools, nil
+	}
 }
 
 // standInTools asks a replay or a fake, in this process, for its tools.

@@ -13,17 +13,22 @@ import (
 type configFlags struct {
 	file, host, profile, agent string
 	run                        config.Flags
-	fronted                    bool
+	fronted, discovered        bool
 }
 
 // add declares all the flags.
 func (f *configFlags) add(cmd *cobra.Command) {
 	f.addSource(cmd)
+	f.addNarrowing(cmd)
+	cmd.Flags().StringSliceVar(&f.run.Approve, "approve", nil, "approve calls of the tools that match the `PATTERN`")
+}
+
+// addNarrowing declares the flags that narrow the policy.
+func (f *configFlags) addNarrowing(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.profile, "profile", "", "narrow the policy by the profile `NAME`")
 	flags.StringVar(&f.agent, "agent", "", "narrow the policy by the rules for the agent `NAME`")
 	layerFlags(cmd, &f.run)
-	flags.StringSliceVar(&f.run.Approve, "approve", nil, "approve calls of the tools that match the `PATTERN`")
 }
 
 // layerFlags adds the flags that choose servers and tools for one run.
@@ -42,7 +47,7 @@ func (f *configFlags) addSource(cmd *cobra.Command) {
 }
 
 func (f *configFlags) options() config.Options {
-	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run, Fronted: f.fronted}
+	return config.Options{File: f.file, Host: f.host, Profile: f.profile, Flags: f.run, Fronted: f.fronted, AsDiscovered: f.discovered}
 }
 
 // load resolves the configuration and prints its warnings. At a terminal it

@@ -65,6 +65,7 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		verifyCommand(),
 		checkCommand(),
 		lockCommand(),
+		applyCommand(),
 		trustCommand(),
 		reportCommand(),
 	)

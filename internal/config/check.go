@@ -18,17 +18,18 @@ type CheckOptions struct {
 	Profile, Agent string
 	// Explain, if set, names a tool to explain.
 	Explain string
-	// Tools returns the tools of a replay or a fake, or nil if it has no list.
+	// Tools returns a server's tools, or nil if they are not known without starting it.
 	Tools func(*Server) ([]trace.Tool, error)
 }
 
 // A checker gathers findings. It has its own copy of the Config.
 type checker struct {
 	Config
-	policy *policy.Policy
+	policy      *policy.Policy
+	enforcement *Enforcement
 	// redactor knows only the rules, and so finds secrets by their look alone.
 	redactor *redact.Redactor
-	// tools holds those of each stand-in.
+	// tools holds those of each server that Tools knows.
 	tools map[string][]trace.Tool
 	// cannotStart says, by server, why it would not start.
 	cannotStart map[string]*diag.Diagnostic
@@ -38,7 +39,7 @@ type checker struct {
 
 // Check examines the configuration without starting anything.
 func (c *Config) Check(opts CheckOptions) (*Report, error) {
-	p, err := c.Policy(opts.Profile, opts.Agent)
+	enforcement, err := c.Enforcement(opts.Profile, opts.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &checker{Config: *c, policy: p, redactor: redactor, tools: map[string][]trace.Tool{}, cannotStart: map[string]*diag.Diagnostic{}}
+	k := &checker{Config: *c, policy: enforcement.wanted, enforcement: enforcement, redactor: redactor, tools: map[string][]trace.Tool{}, cannotStart: map[string]*diag.Diagnostic{}}
 	k.findings = slices.Clone(c.findings)
 	for _, s := range c.Servers {
 		k.checkServer(s, opts.Tools)
@@ -59,6 +60,9 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	k.checkCollisions()
 	k.checkPatternsMatchTools()
 	k.checkApprovals()
+	for _, gap := range enforcement.Gaps(k.tools) {
+		k.findings = append(k.findings, gap.Finding())
+	}
 	k.checkSkills()
 
 	r := k.redactor.With(append(os.Environ(), k.known...)...)
@@ -86,7 +90,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 			return nil, err
 		}
 	}
-	report.Findings = k.safeFindings(r)
+	report.Findings = mergeShared(k.safeFindings(r))
 	return report, nil
 }
 

@@ -8,23 +8,22 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// checkPatternsMatchTools finds our patterns that match no tool, where all the tools that they could match are known.
+// checkPatternsMatchTools finds the patterns that match no tool, where all the tools that they could match are known.
 func (k *checker) checkPatternsMatchTools() {
+	idle := k.idleDenies(k.tools)
+	for _, d := range idle {
+		k.noteKind(IdleDeny, diag.Warning, d)
+	}
 	for _, p := range k.patterns {
-		var names []string
-		known, matched := true, false
+		reached := map[string]string{}
 		for _, s := range k.Servers {
-			if !p.Reaches(s.Name) {
-				continue
-			}
-			tools, ok := k.tools[s.Name]
-			known = known && ok
-			for _, tool := range tools {
-				names, matched = append(names, trace.ToolName(s.Name, tool.Name)), matched || p.Match(s.Name, tool.Name)
+			if p.Reaches(s.Name) {
+				reached[s.Name] = s.Name
 			}
 		}
-		if known && !matched && names != nil {
-			k.note(diag.Warning, p.Pos.Errorf("the pattern %q matches no tool", p).Suggest(p.String(), names))
+		d := matchesNoTool(p, reached, k.tools)
+		if d != nil && !slices.ContainsFunc(idle, func(told *diag.Diagnostic) bool { return told.Message == d.Message }) {
+			k.note(diag.Warning, d)
 		}
 	}
 }

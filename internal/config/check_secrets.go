@@ -15,7 +15,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 	report := func(at Text, what string) {
 		d := at.Pos.Errorf("%s of %q holds a secret, written in the file", what, s.Name)
 		if k.inProject(at.Pos) {
-			k.note(diag.Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
+			k.noteKind(CommittedSecret, diag.Error, d.Hintf("refer to a variable, or supply it under credentials in the user's file; if the file was shared, revoke the secret"))
 		} else {
 			k.note(diag.Info, d.Hintf("a variable is a safer place for it"))
 		}
@@ -30,8 +30,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 		if strings.ContainsAny(own[:1], "/.~") {
 			name = "path"
 		}
-		byName := redact.SecretName(name) && own == v.Value.V && len(own) > len("disabled")
-		if byName || k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(own)).JSON())) != nil {
+		if k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(own)).JSON())) != nil {
 			report(v.Value, v.Name)
 			k.known = append(k.known, "FOUND_SECRET="+own)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-func (k *checker) checkServer(s *Server, standIn func(*Server) ([]trace.Tool, error)) {
+func (k *checker) checkServer(s *Server, toolsOf func(*Server) ([]trace.Tool, error)) {
 	for _, entry := range append([]*Server{s}, s.shadows...) {
 		k.checkCommittedSecrets(entry)
 		k.checkPersonalPaths(entry)
@@ -27,7 +27,9 @@ func (k *checker) checkServer(s *Server, standIn func(*Server) ([]trace.Tool, er
 	x := &Expander{findings: findings}
 	if s.Live() {
 		s.findMissing(x, launch)
-	} else if tools, err := standIn(s); tools != nil {
+		k.checkPinned(s)
+	}
+	if tools, err := toolsOf(s); tools != nil {
 		k.tools[s.Name] = tools
 	} else if d := diag.First(err); d != nil {
 		x.Stop(d)

@@ -17,7 +17,7 @@ func TestCheckFindsWhatIsMissing(t *testing.T) {
   b: {command: ./srv, workdir: absent}
   c: {command: ./srv, env: {A: "${UNSET_HERE}"}}
   d: {command: node server.js}
-  e: {image: img, container: {mounts: [{from: absent, to: /a}]}}
+  e: {image: "img:1", container: {mounts: [{from: absent, to: /a}]}}
   f: {url: tracker.example}
   idle: {command: no-such-program, enabled: false}
 profiles: {small: {allow: [mcp.fine]}}`)

@@ -53,6 +53,9 @@ type Options struct {
 	// and no variable. Its result must not start a server: it lacks the
 	// organisation's rules.
 	ProjectOnly bool
+
+	// hostOnly reads what a host does, and none of mcpbench's own files.
+	hostOnly bool
 }
 
 // Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.
@@ -79,6 +82,8 @@ type Config struct {
 	// Files are all the files that were read, in order.
 	Files []*File
 
+	// source is what the configuration was loaded with.
+	source           Options
 	formats          Formats
 	layers           []policy.Layer
 	profiles, agents doc.Map[policy.Layer]
@@ -95,6 +100,8 @@ type Config struct {
 	launchDir, namedFile string
 	// patterns are the project's own, each of which must reach a server.
 	patterns []policy.Pattern
+	// sharedPatterns are the user's and the organisation's, and may be meant for another project.
+	sharedPatterns []policy.Pattern
 }
 
 // Server returns the server with that name, or nil.

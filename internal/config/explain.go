@@ -97,6 +97,12 @@ func (k *checker) explanation(name string) *Explanation {
 	}
 	d := k.policy.Decide(s.Name, definition)
 	e.Offered, e.Action, e.Class, e.Rule, e.Pos = d.Action != policy.Deny, d.Action, d.Class, d.Rule, d.Pos
+	for _, gap := range k.enforcement.ToolGaps(s.Name, definition) {
+		// A host that only lacks one of our defaults breaks no rule.
+		if why := gap.Diagnostic(); why.File != "" && (e.Note == "" || policy.Looser(gap.Real.Action, e.Action)) {
+			e.Offered, e.Action, e.Rule, e.Pos, e.Note = true, gap.Real.Action, why.Message, why.Pos, why.Hint
+		}
+	}
 	_, kept := k.Host.Model.ToolName(s.Name, tool)
 	readOnly := k.policy.Decide(s.Name, trace.Tool{Name: tool, Definition: json.RawMessage(`{"annotations":{"readOnlyHint":true}}`)})
 	switch {
@@ -108,7 +114,7 @@ func (k *checker) explanation(name string) *Explanation {
 			names[i] = t.Name
 		}
 		return &Explanation{Tool: e.Tool, Rule: "the server has no such tool", Pos: s.Pos, Note: s.Pos.Errorf("").Suggest(tool, names).Hint}
-	case !known && readOnly.Action != d.Action:
+	case !known && e.Note == "" && readOnly.Action != d.Action:
 		e.Note = fmt.Sprintf("check starts no server, so it takes the tool to have no annotations; if it is marked read-only, the action is %s", readOnly.Action)
 	}
 	return e

@@ -2,8 +2,21 @@ package config
 
 import (
 	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+)
+
+// The kinds of finding that are risks to a project, and not mistakes in it.
+const (
+	Unenforced      = "unenforced"
+	Unpinned        = "unpinned"
+	CommittedSecret = "secret"
+	IdleDeny        = "idle_deny"
 )
 
 // Warnings returns what every command that uses the configuration should tell.
@@ -25,12 +38,19 @@ func (c *Config) note(severity string, d *diag.Diagnostic) {
 	c.findings = append(c.findings, d.Finding(severity))
 }
 
+func (c *Config) noteKind(kind, severity string, d *diag.Diagnostic) {
+	c.note(severity, d)
+	c.findings[len(c.findings)-1].Kind = kind
+}
+
 // alert records something that changes what a run means. It is told at every
 // run, and so goes without its source line, which may hold a secret.
 func (c *Config) alert(severity string, d *diag.Diagnostic) {
 	d.Source = ""
 	c.note(severity, d)
-	c.warnings = append(c.warnings, d)
+	if !slices.ContainsFunc(c.warnings, func(told error) bool { return told.Error() == d.Error() }) {
+		c.warnings = append(c.warnings, d)
+	}
 }
 
 // reject records mistakes with which nothing may run.
@@ -44,4 +64,30 @@ func (c *Config) noteFatal(severity string, d *diag.Diagnostic) {
 	f := d.Finding(severity)
 	f.Fatal = true
 	c.findings = append(c.findings, f)
+}
+
+var quotedServer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`server ("[^"]*")`) })
+
+// mergeShared makes one warning of those that differ only in their server, where there are many.
+func mergeShared(findings []diag.Finding) []diag.Finding {
+	const many = 3
+	keys, servers := make([]string, len(findings)), map[string][]string{}
+	for i, f := range findings {
+		if name := quotedServer().FindStringSubmatch(f.Message); name != nil && f.Severity == diag.Warning {
+			keys[i] = strings.Replace(f.Message, name[1], "", 1)
+			servers[keys[i]] = ordered.Distinct(servers[keys[i]], name[1:])
+		}
+	}
+	merged, told := findings[:0], map[string]bool{}
+	for i, f := range findings {
+		if names := servers[keys[i]]; len(names) >= many {
+			if told[keys[i]] {
+				continue
+			}
+			told[keys[i]] = true
+			f.Message += "; the same goes for " + strings.Join(names[1:], ", ")
+		}
+		merged = append(merged, f)
+	}
+	return merged
 }

@@ -31,6 +31,8 @@ type Format struct {
 	// Stage lays out the files that the real host is started with. A host
 	// that has a Program needs it.
 	Stage func(*Stager)
+	// Apply writes a profile into the project's files. It is nil if they cannot choose among tools.
+	Apply func(*Applier)
 }
 
 // A Match says how sure it is that a file is a host's.

@@ -19,8 +19,8 @@ type Gateway struct {
 }
 
 // Gateway returns nil unless the server is mcpbench serve.
-func (s *Server) Gateway() *Gateway {
-	command, args := s.withoutRecorder()
+func (r *Reach) Gateway() *Gateway {
+	command, args := r.withoutRecorder()
 	words := append([]string{command.V}, texts(args)...)
 	at := slices.IndexFunc(words, func(word string) bool {
 		program, _, _ := strings.Cut(filepath.Base(word), "@") // as npx names a version
@@ -29,7 +29,7 @@ func (s *Server) Gateway() *Gateway {
 	if at < 0 {
 		return nil
 	}
-	g := &Gateway{Options: Options{Dir: cmp.Or(join(s.BaseDir, s.Expanded(s.Workdir)), s.BaseDir), Fronted: true}}
+	g := &Gateway{Options: Options{Dir: cmp.Or(join(r.BaseDir, r.Expanded(r.Workdir)), r.BaseDir), Fronted: true}}
 	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
@@ -45,6 +45,6 @@ func (s *Server) Gateway() *Gateway {
 	if flags.Parse(words[at+1:]) != nil || flags.Arg(0) != "serve" {
 		return nil
 	}
-	g.File = join(g.Dir, s.Expanded(Text{V: g.File}))
+	g.File = join(g.Dir, r.Expanded(Text{V: g.File}))
 	return g
 }

@@ -41,10 +41,12 @@ func (fs Formats) Inspect(opts Options) (*Config, error) {
 	if h == nil {
 		return nil, diag.Errorf("there is no host %q", opts.Host).Suggest(opts.Host, fs.Names())
 	}
-	l := &loader{Config: &Config{Host: h, Dir: opts.Dir, formats: fs}, opts: opts, cwd: cwd}
-	l.readShared(Organisation, organisationDir())
-	l.readShared(User, userDir())
-	sharedServers, sharedLayers := slices.Clone(l.Servers), len(l.layers)
+	l := &loader{Config: &Config{Host: h, Dir: opts.Dir, formats: fs, source: opts}, opts: opts, cwd: cwd}
+	if !opts.hostOnly {
+		l.readShared(Organisation, organisationDir())
+		l.readUser()
+	}
+	sharedServers, sharedLayers := slices.Clone(l.Servers), slices.Clone(l.layers)
 	l.readProject()
 	l.layers = append(l.layers, l.importedLayers...)
 	if err := errors.Join(l.errs...); err != nil {
@@ -53,7 +55,8 @@ func (fs Formats) Inspect(opts Options) (*Config, error) {
 	if opts.Inline != nil {
 		l.addScenario(opts.Inline)
 	}
-	l.applyRulesToCopies(sharedServers, sharedLayers)
+	l.applyRulesToCopies(sharedServers, len(sharedLayers))
+	l.alertRenamed(sharedLayers)
 	l.addFlags(opts.Flags)
 	l.reportUnmetNeeds()
 	l.checkPatterns()
@@ -71,8 +74,6 @@ type loader struct {
 	credentials doc.Map[Credentials]
 	// importedLayers go after the project's, so that they cannot fix a default early.
 	importedLayers []policy.Layer
-	// sharedPatterns are the user's and the organisation's, and may be meant for another project.
-	sharedPatterns []policy.Pattern
 	// unmetNeeds are the servers that the project asks for and no layer declares.
 	unmetNeeds []*Server
 	// configured is set once the project's layer is there.
@@ -100,7 +101,7 @@ func (l *loader) readProject() {
 		return
 	case l.Host != host.Builtin:
 		l.readNamedHost(l.formats.named(l.Host.Name))
-		if l.configured || inline {
+		if l.configured || inline || l.opts.hostOnly {
 			return
 		}
 	case inline:
@@ -108,12 +109,14 @@ func (l *loader) readProject() {
 		l.Servers = nil
 		return
 	}
-	if f := l.open(filepath.Join(l.Dir, project.ConfigName), Project, host.Builtin.Name); f != nil {
+	f := l.open(filepath.Join(l.Dir, project.ConfigName), Project, host.Builtin.Name)
+	l.reportProjectStrays(f != nil)
+	if f != nil {
 		l.addOwnFile(f, true)
 	} else if l.Host == host.Builtin {
 		l.discoverHostFile()
 	}
-	if !l.configured && len(l.Servers) == 0 && len(l.errs) == 0 {
+	if !l.configured && len(l.Servers) == 0 && len(l.errs) == 0 && l.fatalError() == nil {
 		l.reportNotFound()
 	}
 }
@@ -129,6 +132,7 @@ func CheckServerCount(servers *doc.Node) error {
 
 // add puts a server in place of any other of its name.
 func (l *loader) add(s *Server) {
+	s.declared = new(s.Reach)
 	if i := l.index(s.Name); i >= 0 {
 		s.shadow(l.Servers[i])
 		l.Servers[i] = s
@@ -183,7 +187,7 @@ func (l *loader) checkPatterns() {
 		if d := unmatched(p); d != nil && diag.Nearest(p.Server(), names) != "" {
 			l.alert(diag.Warning, d)
 		} else if d != nil {
-			l.note(diag.Info, d.Hintf("it has no effect in this project"))
+			l.note(diag.Info, d.Hintf("it has no effect in this project, even on that server under another name"))
 		}
 	}
 }

@@ -108,8 +108,8 @@ func (l *loader) reportNotFound() {
 	}
 }
 
-// addImports adds the servers of the host files that a spec names. What those
-// files hide or ask about stays so; what they allow follows our policy.
+// addImports adds the servers of the host files that a spec names. What that
+// host hides or asks about stays so; what it allows follows our policy.
 func (l *loader) addImports(spec *Spec, scope Scope, discovered bool) {
 	for _, name := range spec.Import {
 		r, err := l.importReader(name, scope)

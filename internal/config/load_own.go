@@ -89,6 +89,7 @@ func (l *loader) addScenario(spec *Spec) {
 		case s == nil:
 			s = newServer(e.Key, e.Pos, Scenario)
 			l.add(s)
+			s.declared = nil
 			e.V.applyReach(s, l.dirOf(e.Pos))
 		case standIn && l.opts.Live || len(e.V.reachKeys()) == 0:
 		case standIn:

@@ -72,8 +72,9 @@ func (r *Reach) sameAs(other *Reach) bool {
 	sets := func(v Variable) bool {
 		return slices.ContainsFunc(r.Env, func(own Variable) bool { return own.Name == v.Name && own.Value.V == v.Value.V })
 	}
-	return r.Command.V == other.Command.V && r.Image.V == other.Image.V &&
-		slices.EqualFunc(r.Args, other.Args, func(a, b Text) bool { return a.V == b.V }) &&
+	command, args := r.withoutRecorder()
+	otherCommand, otherArgs := other.withoutRecorder()
+	return command.V == otherCommand.V && r.Image.V == other.Image.V && slices.Equal(texts(args), texts(otherArgs)) &&
 		!slices.ContainsFunc(other.Env, func(v Variable) bool { return !sets(v) })
 }
 

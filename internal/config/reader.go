@@ -23,7 +23,7 @@ type Reader struct {
 	Given *File
 	// HostNamed says that the user named this host, so their own servers count too.
 	HostNamed bool
-	// Imported says that no file but Given is read.
+	// Imported says that the host's other files add only what they hide or ask about.
 	Imported bool
 	// ProjectOnly says that the user's files are not read. The project then
 	// counts as one that the user has told the host to trust.
@@ -76,10 +76,10 @@ func (l *loader) newReader(format *Format, given *File) *Reader {
 	return r
 }
 
-// Open reads a file beside the given one. It returns nil if there is none, in
-// an import, and if the file is bad, which fails the load.
+// Open reads a file beside the given one. It returns nil if there is none, and
+// if the file is bad, which fails the load.
 func (r *Reader) Open(path string, scope Scope) *File {
-	if r.Imported || r.Given != nil && r.Given.Path == path {
+	if r.Given != nil && r.Given.Path == path {
 		return nil
 	}
 	return r.loader.open(path, scope, r.Format.Name)

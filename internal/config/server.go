@@ -64,8 +64,10 @@ type Server struct {
 	Reach
 	// inHostFile is the reach that a host's files gave, whatever has been swapped in.
 	inHostFile *Reach
-	host       *host.Host
-	settings   []Value
+	// declared is the reach before any swap. It is nil for a scenario's own server.
+	declared *Reach
+	host     *host.Host
+	settings []Value
 	// shadows are the entries of the same name that this one replaced, the nearest first.
 	shadows []*Server
 	// off says why the server is not enabled. If forbidden, nothing can enable it.

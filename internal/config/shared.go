@@ -20,8 +20,8 @@ func organisationDir() string {
 
 func userDir() string { return machine.Config("mcpbench") }
 
-// Either name will do: a policy must not go unread for being in the other one.
-var sharedNames = []string{"config.yaml", project.ConfigName}
+// Any of these names will do: a policy must not go unread for being in another.
+var sharedNames = []string{"config.yaml", project.ConfigName, "config.yml", "mcpbench.yml"}
 
 // readShared reads the organisation's or the user's layer.
 func (l *loader) readShared(scope Scope, dir string) {
@@ -29,6 +29,9 @@ func (l *loader) readShared(scope Scope, dir string) {
 		if f := l.open(machine.Join(dir, name), scope, host.Builtin.Name); f != nil {
 			l.addOwnFile(f, false)
 		}
+	}
+	if scope == Organisation && !l.opts.ProjectOnly {
+		l.reportSharedStrays(dir)
 	}
 }
 
@@ -49,8 +52,17 @@ func (l *loader) keepSharedApprovals(rules policy.Rules) {
 }
 
 // applyRulesToCopies applies the deny and risk rules of the first layers to each
-// of their servers that a project declares again under another name.
+// server that a project declares again under another name. They know a server
+// by their own entry, by the address of its credentials, or by the project's entry.
 func (l *loader) applyRulesToCopies(originals []*Server, layers int) {
+	for _, e := range l.credentials {
+		originals = append(originals, &Server{Name: e.Key, Reach: Reach{URL: e.V.URL}})
+	}
+	for _, s := range l.Servers {
+		if !s.Scope.Shared() && slices.ContainsFunc(l.sharedPatterns, func(p policy.Pattern) bool { return p.Server() == s.Name }) {
+			originals = append(originals, s)
+		}
+	}
 	for i := layers - 1; i >= 0; i-- {
 		above := l.layers[i]
 		for _, original := range originals {

@@ -13,7 +13,10 @@ type Syntax struct {
 	File string
 	// Comments says that the file takes lines that start with #.
 	Comments bool
-	Write    func([]Choice) string
+	// Write gives what is added to the file. For a block that replaces one in the
+	// file, Extend is set instead, and gets the project's JSON, or nil.
+	Write  func([]Choice) string
+	Extend func([]Choice, *doc.Node) string
 }
 
 // A Choice is what a profile keeps of one server.

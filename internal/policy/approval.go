@@ -74,7 +74,7 @@ func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
 			p.applyDefaults(&v, tool)
 		}
 		for class, patterns := range l.Risk.byClass() {
-			if j := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(l.nameOf(server), tool.Name) }); j >= 0 {
+			if j := slices.IndexFunc(patterns, func(p Pattern) bool { return p.Match(l.NameOf(server), tool.Name) }); j >= 0 {
 				given[class] = &patterns[j].Pos
 			}
 		}

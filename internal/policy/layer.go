@@ -28,7 +28,13 @@ type Layer struct {
 
 func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
 
-func (l *Layer) nameOf(server string) string { return cmp.Or(l.Alias, server) }
+// Selects reports whether one of the layer's patterns could select a tool of the server.
+func (l *Layer) Selects(p Pattern, server string) bool {
+	return l.governs(server) && p.Reaches(l.NameOf(server))
+}
+
+// NameOf returns the name by which the layer's patterns know a server.
+func (l *Layer) NameOf(server string) string { return cmp.Or(l.Alias, server) }
 
 // Loosens reports the layer's approvals that have no effect, because the
 // layers above it are stricter.

@@ -154,6 +154,14 @@ func (p Pattern) Tool() string {
 	return cmp.Or(strings.ReplaceAll(tool, "\x00", "/"), "*")
 }
 
+// Spell writes a tool's full name as the pattern's file would.
+func (p Pattern) Spell(server, tool string) string {
+	if p.spelling == nil || p.spelling == ownSpelling {
+		return "mcp." + server + "." + tool
+	}
+	return strings.Join([]string{"mcp", p.spelling.Fold(server), p.spelling.Fold(tool)}, p.spelling.Separator)
+}
+
 // serverName spells the server as the pattern would. It is not ok where one
 // of our patterns spells out another server: mcp.docs.* says nothing of docs.internal.
 func (p Pattern) serverName(server string) (name string, ok bool) {

@@ -60,6 +60,13 @@ func (p *Policy) Decide(server string, tool trace.Tool) trace.Decision {
 	return d
 }
 
+// Forbids reports whether a deny names the tool. An allow list that leaves it out does not count.
+func (p *Policy) Forbids(server, tool string) bool {
+	return slices.ContainsFunc(p.Layers, func(l Layer) bool {
+		return l.governs(server) && slices.ContainsFunc(l.Deny, func(pattern Pattern) bool { return pattern.Match(l.NameOf(server), tool) })
+	})
+}
+
 // ReadOnly reports whether a call of the tool changes nothing. A class that the
 // rules give it outranks what its server says.
 func (p *Policy) ReadOnly(server string, tool trace.Tool) bool {
@@ -88,13 +95,13 @@ func (p *Policy) hides(server string, denies, allows func(p Pattern, server stri
 		if !l.governs(server) {
 			continue
 		}
-		if j := slices.IndexFunc(l.Deny, func(p Pattern) bool { return denies(p, l.nameOf(server)) }); j >= 0 {
+		if j := slices.IndexFunc(l.Deny, func(p Pattern) bool { return denies(p, l.NameOf(server)) }); j >= 0 {
 			return l.Name + ": deny " + l.Deny[j].String(), l.Deny[j].Pos
 		}
 	}
 	for i := range p.Layers {
 		l := &p.Layers[i]
-		allowed := func(p Pattern) bool { return allows(p, l.nameOf(server)) }
+		allowed := func(p Pattern) bool { return allows(p, l.NameOf(server)) }
 		if l.Allow.Set() && l.governs(server) && !slices.ContainsFunc(l.Allow.V, allowed) {
 			return l.Name + ": not in the allow list", l.Allow.Pos
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -58,6 +59,10 @@ type Setup struct {
 	Withheld []string
 	// AlwaysLoaded names the servers that the host is told not to defer.
 	AlwaysLoaded []string
+	// Dir is the project's folder, if there is a project.
+	Dir string
+	// Enforcement, if set, says which of the policy's rules a real host never sees.
+	Enforcement *config.Enforcement
 }
 
 // Options say what a report is to hold. Those from APIs on may be left out.
@@ -83,7 +88,7 @@ func New(setups []Setup, opts Options) *Report {
 		p.Share = float64(p.Tokens) / float64(opts.Window)
 		r.Profiles = append(r.Profiles, p)
 		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
-		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s))...)
+		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s), unenforced(s))...)
 	}
 	nameProfiles(r.Profiles)
 	r.Findings = sortedDistinct(append(r.Findings, listingFindings(slices.Concat(opts.Listings, opts.Sessions))...))

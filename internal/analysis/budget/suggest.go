@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -34,7 +37,7 @@ type Suggestion struct {
 // among tools gets that of mcpbench.yaml.
 func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
 	if r.Use == nil || len(r.Use.needed) == 0 {
-		return errors.New("the sessions hold no call to any of these servers, so there is nothing to suggest\n" +
+		return errors.New("the sessions hold no real call to any of these servers, so there is nothing to suggest\n" +
 			"  hint: record with --name set to the server's name in your configuration")
 	}
 	base := r.Heaviest()
@@ -43,7 +46,7 @@ func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
 	s := &Suggestion{Against: base.Name}
 	var choices []host.Choice
 	for _, catalog := range r.catalogsLike(base) {
-		ch, kept := choose(catalog, r.Use.needed[catalog.Server])
+		ch, kept := choose(catalog, r.stillOffered(catalog.Server))
 		choices, narrowed.Catalogs = append(choices, ch), append(narrowed.Catalogs, kept)
 		s.Allow = append(s.Allow, ch.Patterns()...)
 	}
@@ -55,12 +58,37 @@ func (r *Report) Suggest(c *tokens.Counter, syntax string) error {
 	if h.Syntax == nil {
 		h = host.Builtin
 	}
-	s.Syntax, s.File, s.Text = h.Name, h.Syntax.File, h.Syntax.Write(choices)
+	s.Syntax, s.File = h.Name, h.Syntax.File
+	var err error
+	s.Text, err = write(h.Syntax, choices, base.setup.Dir)
 	if h.Syntax.Comments {
 		s.Text = fmt.Sprintf("# For %s. %s\n%s", s.File, s.Summary, s.Text)
 	}
 	r.Suggestion = s
-	return nil
+	return err
+}
+
+func write(syntax *host.Syntax, choices []host.Choice, dir string) (string, error) {
+	if syntax.Extend == nil {
+		return syntax.Write(choices), nil
+	}
+	if dir == "" {
+		return syntax.Extend(choices, nil), nil
+	}
+	file := doc.Edit(project.Shown(filepath.Join(dir, syntax.File)))
+	return syntax.Extend(choices, file.Root()), file.Err()
+}
+
+// stillOffered returns the tools of a server that the sessions need, less those
+// that the project denies: past use is no reason to lift a deny.
+func (r *Report) stillOffered(server string) map[string]bool {
+	needed := maps.Clone(r.Use.needed[server])
+	maps.DeleteFunc(needed, func(name string, _ bool) bool {
+		return !slices.ContainsFunc(r.Profiles, func(p *Profile) bool {
+			return p.setup.Policy == nil || !p.setup.Policy.Forbids(server, name)
+		})
+	})
+	return needed
 }
 
 // catalogsLike returns p's catalogs and one for each other server that the

@@ -3,6 +3,7 @@ package claude
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -11,11 +12,14 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 )
 
-const projectFile = ".mcp.json"
+const (
+	projectFile     = ".mcp.json"
+	projectSettings = ".claude/settings.json"
+)
 
 // Format is all that mcpbench knows of Claude Code.
 var Format = &config.Format{
@@ -30,16 +34,17 @@ var Format = &config.Format{
 			Defers: true, ListsDeferred: true, AlwaysLoadKey: "anthropic/alwaysLoad",
 			Passes: host.StructuredFirst, ResultWarning: 10_000, ResultTokens: 25_000,
 		},
-		Syntax:  &host.Syntax{File: ".claude/settings.json", Write: denyRules},
+		Syntax:  &host.Syntax{File: projectSettings, Extend: denyRules},
 		Program: program,
 	},
 	ProjectFile:  projectFile,
-	ProjectRules: ".claude/settings.json",
+	ProjectRules: projectSettings,
 	ServersKey:   config.JSONServersKey,
 	Recognise:    recognise,
 	Read:         read,
 	Asks:         policy.Always,
 	Stage:        stage,
+	Apply:        apply,
 }
 
 func toolName(server, tool string) string { return host.PlainName(safeName(server), safeName(tool)) }
@@ -57,20 +62,25 @@ func safeName(name string) string {
 	return b.String()
 }
 
-// denyRules denies what is dropped, as allow rules approve and hide nothing.
-func denyRules(choices []host.Choice) string {
+// denyRules denies what is dropped, as allow rules approve and hide nothing. It
+// gives all the file's permissions, since it will take their place.
+func denyRules(choices []host.Choice, settings *doc.Node) string {
+	permissions := settings.Get("permissions")
 	var rules []string
+	for _, rule := range cmp.Or(permissions.Get("deny"), &doc.Node{}).Items {
+		rules = append(rules, rule.Text)
+	}
 	for _, c := range choices {
 		if !c.Used {
-			rules = append(rules, doc.Quote("mcp__"+safeName(c.Server)))
+			rules = append(rules, "mcp__"+safeName(c.Server))
 			continue
 		}
 		for _, tool := range c.Drop {
-			rules = append(rules, doc.Quote(toolName(c.Server, tool)))
+			rules = append(rules, toolName(c.Server, tool))
 		}
 	}
 	var text bytes.Buffer
-	settings := wire.Object("permissions", wire.Object("deny", wire.Array(rules...)))
-	_ = json.Indent(&text, []byte(settings), "", "  ") // it fails only on what is not JSON
+	block := new(doc.Node).With("permissions", permissions.With("deny", doc.StrList(ordered.Distinct(rules))))
+	_ = json.Indent(&text, block.JSON(), "", "  ") // it fails only on what is not JSON
 	return text.String() + "\n"
 }

@@ -82,7 +82,7 @@ func read(base *config.Reader) {
 		givenServers = f
 	}
 	takesStateServers := r.HostNamed || state != nil
-	if state == nil {
+	if state == nil && !r.Imported {
 		state = r.Open(machine.Join(machine.VariableOrHome(configDirVar), stateFile), config.User)
 	}
 	if state != nil {
@@ -102,17 +102,14 @@ func read(base *config.Reader) {
 		for _, dir := range project.Folders("", r.Dir) {
 			r.addProjectServers(r.Open(filepath.Join(dir, projectFile), config.Project))
 		}
-	case givenSettings != nil:
+	case givenSettings != nil && !r.Imported:
 		r.addProjectServers(r.Open(filepath.Join(r.Dir, projectFile), config.Project))
 	}
 	if takesStateServers && state != nil {
 		r.addServers(state, r.local.Get(config.JSONServersKey), config.User)
 	}
-	if managed := r.Open(managedFile("managed-mcp.json"), config.Organisation); managed != nil {
-		for _, e := range r.Entries {
-			e.Forbid(managed.Root.Pos, "the organisation's managed-mcp.json excludes all other servers")
-		}
-		r.addServers(managed, managed.Root.Get(config.JSONServersKey), config.Organisation)
+	if !r.Imported {
+		r.addManagedServers()
 	}
 
 	for _, e := range r.Entries {
@@ -120,4 +117,15 @@ func read(base *config.Reader) {
 		r.applyEnvironment(e)
 	}
 	r.addPermissions()
+}
+
+func (r *reader) addManagedServers() {
+	managed := r.Open(managedFile("managed-mcp.json"), config.Organisation)
+	if managed == nil {
+		return
+	}
+	for _, e := range r.Entries {
+		e.Forbid(managed.Root.Pos, "the organisation's managed-mcp.json excludes all other servers")
+	}
+	r.addServers(managed, managed.Root.Get(config.JSONServersKey), config.Organisation)
 }

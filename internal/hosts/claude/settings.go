@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -47,10 +48,33 @@ func (r *reader) readSettings(given *config.File) {
 		if servers := f.Root.Get(config.JSONServersKey); servers != nil {
 			r.Alert(diag.Warning, servers.Pos.Errorf("Claude Code ignores mcpServers in a settings file").Hintf("move them to .mcp.json"))
 		}
-		r.Fail(r.addSettings(f.Root, f.Scope))
+		r.alertMisspeltKeys(f.Root)
+		root := f.Root
+		if r.Imported && f != given {
+			// Its other keys may turn a server off just so that serve can start it.
+			root = root.Only("permissions", "deniedMcpServers")
+		}
+		r.Fail(r.addSettings(root, f.Scope))
 	}
 	if r.local != nil {
 		r.Fail(r.addSettings(r.local, config.User))
+	}
+}
+
+// alertMisspeltKeys finds the keys under which a deny forbids nothing.
+func (r *reader) alertMisspeltKeys(root *doc.Node) {
+	ignored := func(m doc.Member) {
+		r.Alert(diag.Warning, m.Pos.Errorf("Claude Code ignores the key %q", m.Key).Hintf(`a deny goes in {"permissions": {"deny": [...]}}`))
+	}
+	for _, m := range root.Members {
+		if m.Key != "permissions" && m.Value.Has("deny", "ask") || m.Key == "deny" || m.Key == "permissions.deny" {
+			ignored(m)
+		}
+	}
+	for _, m := range cmp.Or(root.Get("permissions"), &doc.Node{}).Members {
+		if m.Key != "deny" && diag.Nearest(m.Key, []string{"deny", "denied", "denylist", "disallow"}) != "" && m.Key != "allow" {
+			ignored(m)
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ var Format = &config.Format{
 	Read:        read,
 	Asks:        asksInAutoMode,
 	Stage:       stage,
+	Apply:       apply,
 }
 
 const maxName = 128

@@ -28,6 +28,10 @@ func read(r *config.Reader) {
 			}
 		}
 		servers := r.Members(f.Root.Get(serversKey))
+		if r.Imported && f != r.Given {
+			merged = mergeTables(merged, onlyRules(servers))
+			continue
+		}
 		for _, m := range servers {
 			lastScope[m.Key], ofProject[m.Key] = f.Scope, ofProject[m.Key] || f.Scope == config.Project || f == r.Given
 		}
@@ -51,7 +55,19 @@ func read(r *config.Reader) {
 			}
 		}
 	}
-	applyRequirements(r)
+	if !r.Imported {
+		applyRequirements(r)
+	}
+}
+
+// onlyRules returns a table of what some entries say of their tools.
+func onlyRules(servers []doc.Member) *doc.Node {
+	table := &doc.Node{Kind: doc.Object}
+	for _, m := range servers {
+		m.Value = m.Value.Only("enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools")
+		table.Members = append(table.Members, m)
+	}
+	return table
 }
 
 // openLayers returns the files from the lowest to the highest, and the
