@@ -244,13 +244,26 @@ func (v *enforcementReview) holdsWithOfferedTools(key string) bool {
 	return err == nil && score.Score(score.Plan{Pos: v.Pos, Expect: limit}, v.evidence(t)).Passed
 }
 
-// noteIdleDenies tells of the denies that forbid nothing, where no live server need be started to know.
+// noteIdleDenies tells of the denies that forbid nothing, or that a host never
+// sees, where no live server need be started to know.
 func (v *enforcementReview) noteIdleDenies() {
 	if !v.config.Denies() {
 		return
 	}
 	catalogs := v.catalogs(func(s *config.Server) bool { return !s.Live() || v.listed[s.Name] != nil })
-	for _, warning := range v.config.IdleDenies(catalogs...) {
+	warnings := v.config.IdleDenies(catalogs...)
+	tools := map[string][]trace.Tool{}
+	for _, catalog := range catalogs {
+		tools[catalog.Server] = catalog.Tools
+	}
+	for _, e := range v.enforcements() {
+		for _, gap := range e.Gaps(tools) {
+			if v.result.Passed && offers(gap) && tools[gap.Server] != nil {
+				warnings = append(warnings, gap.Diagnostic())
+			}
+		}
+	}
+	for _, warning := range warnings {
 		d := diag.First(warning)
 		v.result.Notes = append(v.result.Notes, v.redactor().Text(fmt.Sprintf("%v: %s; %s", d.Pos, d.Message, d.Hint)))
 	}

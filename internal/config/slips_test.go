@@ -89,9 +89,9 @@ func TestADenyThatForbidsNothingIsTold(t *testing.T) {
 	c := m.Load(config.Options{})
 	warnings := c.IdleDenies(catalogOf("docs", "delete", "edit"))
 	require.Len(t, warnings, 3)
-	assert.ErrorContains(t, warnings[0], `did you mean "mcp.docs.delete"`)
-	assert.ErrorContains(t, warnings[1], `the deny "mcp.wiki.delete*" misses the server "docs"`)
-	assert.ErrorContains(t, warnings[2], `did you mean "mcp__docs__delete"`)
+	require.ErrorContains(t, warnings[0], `did you mean "mcp.docs.delete"`)
+	require.ErrorContains(t, warnings[1], `the deny "mcp.wiki.delete*" misses the server "docs"`)
+	require.ErrorContains(t, warnings[2], `did you mean "mcp__docs__delete"`)
 	assert.Empty(t, c.IdleDenies(&trace.Catalog{Server: "docs", Incomplete: "it is down"}))
 
 	m.Write(".mcp.json", `{"mcpServers": {"docs": {"command": "sh"}, "w": {"command": "npx", "args": ["@acme/wiki-mcp@1.0.0"]}}}`)
