@@ -120,9 +120,7 @@ func TestASessionWhoseWriterDiedIsIncompleteAndItsCallsFailed(t *testing.T) {
 	assert.Equal(t, []any{trace.Unavailable, params("slow", `{"a":1}`)}, []any{failed[0].Outcome, failed[0].Params})
 	got, err := dead.Load(1)
 	require.NoError(t, err)
-	findings := audit.Check(got)
-	require.Len(t, findings, 1, "the server is not blamed when the recorder is killed")
-	assert.Equal(t, "initialize", findings[0].Subject, "the script's handshake names no revision")
+	assert.Empty(t, audit.Check(got), "the server is not blamed when the recorder is killed")
 }
 
 func TestALockHoldsNobodyUpUntilTheQueueIsFullAndLosesNothing(t *testing.T) {
