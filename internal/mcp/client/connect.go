@@ -30,7 +30,11 @@ func Connect(ctx context.Context, dial wire.Dialer, timeout time.Duration, opts 
 	if err != nil && h.probe == trace.Unavailable && ctx.Err() == nil {
 		// Some old servers exit on anything but initialize.
 		opts.Legacy = mcp.LATEST_LEGACY_PROTOCOL_VERSION
+		first, unauthorized := err, h.session.unauthorized.Load()
 		s, err = h.run(ctx, dial, opts)
+		if err != nil && unauthorized { // the want of a login explains more than the wrong era does
+			err = first
+		}
 	}
 	return s, err
 }

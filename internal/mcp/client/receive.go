@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -22,6 +23,13 @@ func (s *Session) receive(f wire.Frame) {
 		s.mu.Lock()
 		if request := s.requests.FirstOn(f.Exchange); request != nil && f.HTTP != nil {
 			request.Value.status = f.HTTP.Status
+			s.unauthorized.CompareAndSwap(false, f.HTTP.Status == http.StatusUnauthorized || f.HTTP.Status == http.StatusForbidden)
+		}
+		s.mu.Unlock()
+	case wire.Stderr:
+		s.mu.Lock()
+		if request := s.requests.FirstOn(f.Exchange); request != nil {
+			request.Value.advice = strings.TrimSpace(strings.TrimPrefix(string(f.Data), "mcpbench: "))
 		}
 		s.mu.Unlock()
 	case wire.Done:
@@ -45,6 +53,16 @@ func (s *Session) dispatch(m *wire.Message, f *wire.Frame) {
 			t.call.Outcome, t.call.Reason, t.call.Fault = trace.Error, "the reply is not a valid message", f.Fault
 			t.done.Open()
 		}
+	case m.Type == wire.Invalid && f.Exchange != 0:
+		s.mu.Lock()
+		if request := s.requests.FirstOn(f.Exchange); request != nil && request.Value.status == http.StatusBadRequest {
+			request.Value.sessionLost = saysSessionLost(m.Raw)
+		}
+		s.mu.Unlock()
+	case m.Method == "notifications/subscriptions/acknowledged":
+		s.subscribed(m)
+	case m.Cancels() != "":
+		s.unsubscribed(m.Cancels())
 	case m.Method == "notifications/progress":
 		s.receiveProgress(m)
 	case m.Type == wire.Notification && s.opts.Notified != nil:
@@ -58,11 +76,13 @@ func (s *Session) receiveReply(m *wire.Message, f *wire.Frame) {
 		return
 	}
 	t.call.SetReply(m)
-	if t.status >= http.StatusBadRequest && (m.ID == "null" || m.ID == "") {
+	t.sessionLost = t.status >= http.StatusBadRequest && saysSessionLost(m.Error.Get("message").Str)
+	if t.sessionLost || t.status >= http.StatusBadRequest && (m.ID == "null" || m.ID == "") {
 		detail := t.call.Reason
 		s.setHTTPFailure(t)
 		t.call.Reason += ": " + detail
 	}
+	t.addAdvice()
 	t.call.Fault = f.Fault
 	s.release(t)
 }
@@ -82,6 +102,7 @@ func (s *Session) receiveDone(f *wire.Frame) {
 	if t.status >= http.StatusBadRequest {
 		s.setHTTPFailure(t)
 	}
+	t.addAdvice()
 	s.release(t)
 }
 
@@ -99,20 +120,6 @@ func (s *Session) release(t *roundTrip) {
 		_ = s.ended.Wait(context.Background(), closeGrace) // the request has failed either way
 		t.done.Open()
 	})
-}
-
-// setHTTPFailure classes a request that the HTTP layer turned down. A legacy
-// session that the server does not know is over: only a new handshake helps.
-func (s *Session) setHTTPFailure(t *roundTrip) {
-	t.call.Outcome, t.call.Reason = trace.HTTPFailure(t.status)
-	s.mu.Lock()
-	established := s.ready && s.meta == ""
-	s.mu.Unlock()
-	if established && (t.status == http.StatusNotFound || t.status == http.StatusBadRequest) {
-		t.call.Outcome, t.call.Reason = trace.Unavailable, "the session expired ("+t.call.Reason+")"
-		s.expired.Store(t.status == http.StatusNotFound)
-		s.sendKill(t.call.Reason)
-	}
 }
 
 func (s *Session) receiveProgress(m *wire.Message) {

@@ -21,9 +21,13 @@ type roundTrip struct {
 	done  clock.Latch
 	sent  atomic.Bool
 	// The rest are guarded by the session's mutex.
-	status     int
-	lastActive time.Duration
-	stopTimer  func()
+	status int
+	// advice is what the transport said of the request's failure.
+	advice string
+	// sessionLost marks a refusal that blames the session.
+	sessionLost bool
+	lastActive  time.Duration
+	stopTimer   func()
 }
 
 func (s *Session) roundTrip(ctx context.Context, req *Request, params string, deadline time.Duration) trace.Call {

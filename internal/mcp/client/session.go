@@ -45,9 +45,10 @@ type Session struct {
 	opts Options
 	send wire.Sink
 	// meta is the members of _meta that a modern request must carry.
-	meta    string
-	ended   clock.Latch
-	expired atomic.Bool
+	meta  string
+	ended clock.Latch
+	// unauthorized is set by a 401 or a 403.
+	unauthorized atomic.Bool
 
 	mu       sync.Mutex
 	lastID   uint64
@@ -55,7 +56,9 @@ type Session struct {
 	ready    bool
 	exit     *wire.Exit
 	// killReason is why we ended the session ourselves.
-	killReason string
+	killReason            string
+	expired, lostRequests bool
+	tools                 toolsFreshness
 }
 
 func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session, error) {
@@ -67,8 +70,15 @@ func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session,
 	return s, err
 }
 
-// Expired reports whether the server said that it no longer knows the session.
-func (s *Session) Expired() bool { return s.expired.Load() }
+// Expired reports whether the session has expired, and no request that was in
+// flight can have run.
+//
+// FORWARDER: FoundExpired tells this of one call.
+func (s *Session) Expired() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.expired && s.exit != nil && !s.lostRequests
+}
 
 func (s *Session) end(exit wire.Exit, fault string) {
 	s.mu.Lock()
@@ -79,6 +89,7 @@ func (s *Session) end(exit wire.Exit, fault string) {
 	exit.Reason = cmp.Or(s.killReason, exit.Reason)
 	s.exit = &exit
 	lost, ready := s.requests.All(), s.ready
+	s.lostRequests = len(lost) > 0
 	for _, request := range lost {
 		s.requests.Remove(request)
 	}

@@ -2,11 +2,16 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -30,6 +35,9 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 	c := &trace.Catalog{Server: s.Info.ServerInfo.Name, Version: s.Info.ServerInfo.Version, Instructions: s.Info.Instructions}
 	deadline := s.opts.Clock.Now() + timeout
 	seen := map[string]bool{}
+	if s.opts.HTTP && s.meta != "" {
+		defer func() { c.Tools = slices.DeleteFunc(c.Tools, hasBadHeaderMarks) }()
+	}
 	for params := ""; ; {
 		call := s.roundTrip(ctx, &Request{Method: "tools/list", Timeout: timeout}, params, deadline)
 		switch {
@@ -45,6 +53,7 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 			c.Incomplete = "listing the tools failed: " + call.Reason
 			return c, errors.New(c.Incomplete)
 		}
+		s.notePage(call.Result, params == "")
 		cursor, more := c.AddPage(call.Result)
 		switch {
 		case len(c.Tools) > maxTools:
@@ -62,10 +71,9 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 	}
 }
 
-// WatchTools asks a modern server to announce changes to its tool list, which
-// a legacy one does unasked.
-func (s *Session) WatchTools() {
-	if tools := s.Info.Capabilities.Tools; s.meta != "" && tools != nil && tools.ListChanged {
-		s.begin(&Request{Method: "subscriptions/listen"}, `{"notifications":{"toolsListChanged":true}}`, clock.Forever)
-	}
+// hasBadHeaderMarks reports a tool that a modern client must not offer over HTTP.
+func hasBadHeaderMarks(t trace.Tool) bool {
+	schema := gjson.GetBytes(t.Definition, "inputSchema").Raw
+	return strings.Contains(schema, "x-mcp-header") &&
+		mcp.ValidateParamHeaderAnnotations(&mcp.Tool{Name: t.Name, RawInputSchema: json.RawMessage(schema)}) != nil
 }

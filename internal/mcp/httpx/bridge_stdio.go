@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -80,7 +81,7 @@ func (b *stdioBridge) fromServer(f wire.Frame) []wire.Frame {
 		m := &msgs[0]
 		isRefusal := m.Type == wire.Response && outcome.status >= http.StatusBadRequest && b.requests.Find(f.Exchange, m.ID) == nil
 		if m.Type == wire.Invalid || isRefusal {
-			outcome.detail = m.Error.Get("message").Str
+			outcome.detail = cmp.Or(outcome.detail, m.Error.Get("message").Str)
 			return nil
 		}
 		for i := range msgs {
@@ -97,6 +98,7 @@ func (b *stdioBridge) fromServer(f wire.Frame) []wire.Frame {
 	case wire.End:
 		return append(errorsFor(b.requests.All(), "the connection ended: "+f.Ending().String()), f)
 	case wire.Stderr:
+		outcome.detail = strings.TrimSpace(strings.TrimPrefix(string(f.Data), warningLabel))
 		return []wire.Frame{f}
 	}
 	return nil

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -41,7 +43,7 @@ func (l *Listener) Serve(ctx context.Context, socket net.Listener) error {
 func Handler(ctx context.Context, dial wire.Dialer) http.Handler {
 	l := &Listener{conns: newConnPool(ctx, dial, nil, 0)}
 	context.AfterFunc(ctx, l.conns.close)
-	return handlerOf(l)
+	return handlerOf(l, "")
 }
 
 // streamable does for a server all that Streamable HTTP asks beyond the messages.
@@ -140,5 +142,6 @@ func withoutOwnHeaders(head *wire.HTTP) *wire.HTTP {
 	copyHeader(h, head.Header)
 	h.Del(mcp.HeaderSessionID)
 	h.Del("Date")
+	maps.DeleteFunc(h, func(name string, _ []string) bool { return strings.HasPrefix(name, "Access-Control-") })
 	return &wire.HTTP{Status: head.Status, Header: h}
 }

@@ -229,7 +229,7 @@ func TestForeignHostsAndOriginsAreRefused(t *testing.T) {
 func TestOtherInterfacesAcceptPrivateNamesOnly(t *testing.T) {
 	ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)})
 	for host, allowed := range map[string]bool{"192.0.2.1:80": true, "mcp:80": true, "host.docker.internal": true, "evil.example": false} {
-		assert.Equal(t, allowed, crossSiteProblem((&http.Request{Host: host}).WithContext(ctx)) == "", host)
+		assert.Equal(t, allowed, namesThisMachine((&http.Request{Host: host}).WithContext(ctx)), host)
 	}
 }
 

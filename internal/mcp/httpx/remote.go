@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -15,6 +16,7 @@ import (
 // Neither of its dialers makes a request before the first frame. Each request
 // is answered by a Head, the response's frames and a Done, which has an Exit if
 // the response broke off. A server that cannot be reached shows as status 502.
+// Why a request failed is told before its Head, in a Stderr frame of its exchange.
 type Remote struct {
 	URL string
 	// Header goes with every request, in place of the client's own values.
@@ -24,6 +26,9 @@ type Remote struct {
 	// Transport makes every request, and is given none for another origin. If it
 	// is nil, http.DefaultTransport does.
 	Transport http.RoundTripper
+	// Explain, if set, says what to do about a response that turns down the
+	// credentials, and returns nil for any other.
+	Explain func(*http.Response) error
 }
 
 // Check reports a URL that cannot be dialled.
@@ -42,13 +47,14 @@ func (r Remote) parse() (*url.URL, error) {
 }
 
 // Dial opens a connection for a client that knows nothing of HTTP. It supplies
-// the headers, the session, the GET stream and resumption. If the server has
-// never been reached, a failure is an End with the reason.
+// the headers, the session, cookies, the GET stream and resumption. If the server
+// has never been reached, a failure is an End with the reason.
 func (r Remote) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 	conn, err := newRemoteConn(ctx, r, toClient)
 	if err != nil {
 		return nil, err
 	}
+	conn.client.Jar, _ = cookiejar.New(nil) // a load balancer may find the session by a cookie; New cannot fail
 	c := &clientConn{remoteConn: conn, slots: make(chan struct{}, maxPosts)}
 	go c.run()
 	return c.send, nil

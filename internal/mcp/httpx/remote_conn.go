@@ -80,11 +80,6 @@ func (c *remoteConn) exit() *wire.Exit {
 	return &wire.Exit{}
 }
 
-// warn says why a request failed where a stdio server would: on stderr.
-func (c *remoteConn) warn(err error) {
-	c.toClient(wire.Frame{Kind: wire.Stderr, Data: []byte("mcpbench: " + err.Error() + "\n")})
-}
-
 // A remoteExchange is one frame of the client's, on its way and being answered.
 type remoteExchange struct {
 	conn   *remoteConn
@@ -121,6 +116,13 @@ func (x *remoteExchange) emit(f wire.Frame) {
 	x.conn.toClient(f)
 }
 
+const warningLabel = "mcpbench: "
+
+// warn says why the request failed where a stdio server would: on stderr.
+func (x *remoteExchange) warn(err error) {
+	x.emit(wire.Frame{Kind: wire.Stderr, Data: []byte(warningLabel + err.Error() + "\n")})
+}
+
 func (x *remoteExchange) emitHead(status int, header http.Header) {
 	x.emit(wire.Frame{Kind: wire.Head, HTTP: &wire.HTTP{Status: status, Header: header}})
 }
@@ -128,8 +130,8 @@ func (x *remoteExchange) emitHead(status int, header http.Header) {
 // emitDone ends a response whose reading ended with err.
 func (x *remoteExchange) emitDone(err error) {
 	f := wire.Frame{Kind: wire.Done}
-	if errors.Is(err, stream.ErrTooLarge) {
-		x.conn.warn(err)
+	if errors.Is(err, stream.ErrTooLarge) || errors.Is(err, errEncoding) {
+		x.warn(err)
 	}
 	if err != nil && x.ctx.Err() == nil {
 		f.Exit = &wire.Exit{Code: 1, Reason: err.Error()}
@@ -140,7 +142,7 @@ func (x *remoteExchange) emitDone(err error) {
 // emitUnreachable answers, as a gateway does, a request that got no response.
 func (x *remoteExchange) emitUnreachable(err error) {
 	if x.ctx.Err() == nil {
-		x.conn.warn(err)
+		x.warn(err)
 		x.emitHead(http.StatusBadGateway, nil)
 	}
 	x.emitDone(nil)

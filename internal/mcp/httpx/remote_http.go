@@ -56,6 +56,7 @@ func (c *remoteConn) do(ctx context.Context, method string, header http.Header, 
 	var resp *http.Response
 	if err == nil {
 		copyHeader(header, c.remote.Header)
+		header.Set("Accept-Encoding", "identity") // without it, any coding is acceptable
 		req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
 		resp, err = c.client.Do(req)
 	}
@@ -65,6 +66,7 @@ func (c *remoteConn) do(ctx context.Context, method string, header http.Header, 
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s: %w", c.url.Host, err)
 	}
+	decode(resp)
 	return resp, nil
 }
 
@@ -92,18 +94,13 @@ func readResponse(resp *http.Response, events *eventReader) error {
 	return err
 }
 
-// loginError explains a 401, and is nil for any other status.
-func loginError(resp *http.Response) error {
-	if resp.StatusCode != http.StatusUnauthorized {
-		return nil
+// explain says what to do about a response that turns down the credentials, and is nil for any other.
+func (c *remoteConn) explain(resp *http.Response) error {
+	switch {
+	case resp.StatusCode == http.StatusProxyAuthRequired:
+		return fmt.Errorf("the proxy in front of %s wants credentials (HTTP 407): put them in the URL in HTTP_PROXY", c.url.Host)
+	case c.remote.Explain != nil:
+		return c.remote.Explain(resp)
 	}
-	problem := "wants credentials"
-	switch challenge := strings.ToLower(strings.Join(resp.Header.Values("WWW-Authenticate"), ",")); {
-	case resp.Request.Header.Get("Authorization") != "":
-		problem = "refused the Authorization header"
-	case strings.Contains(challenge, "bearer"):
-		problem = "wants an OAuth login, which mcpbench does not do"
-	}
-	return fmt.Errorf("%s %s (HTTP 401): give it a valid token in an Authorization header "+
-		"(headers: in the configuration, or --header), or replay a fixture in its place", resp.Request.URL.Host, problem)
+	return nil
 }

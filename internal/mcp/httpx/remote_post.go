@@ -64,6 +64,8 @@ func (c *clientConn) post(p *post) {
 	case err != nil && c.neverReached(p):
 		c.fail(err)
 		return
+	case err != nil && c.exit().Code != 0:
+		return // the connection's End has the reason
 	case err != nil:
 		p.emitUnreachable(err)
 		return
@@ -78,21 +80,27 @@ func (c *clientConn) post(p *post) {
 		c.awaitReplies(p)
 		return
 	}
-	p.emitHead(resp.StatusCode, resp.Header)
-	if err := loginError(resp); err != nil {
-		if c.neverReached(p) {
-			c.fail(err)
-			return
-		}
-		c.warn(err)
+	refusal := c.explain(resp)
+	if refusal != nil && !c.neverReached(p) {
+		p.warn(refusal)
 	}
-	events := &eventReader{emit: func(f wire.Frame) { c.receive(f, p.number, p.emit) }}
+	p.emitHead(resp.StatusCode, resp.Header)
+	if refusal != nil && c.neverReached(p) {
+		c.fail(refusal)
+		return
+	}
+	expired := resp.StatusCode == http.StatusNotFound && resp.Request.Header.Get(mcp.HeaderSessionID) != ""
+	events := &eventReader{emit: func(f wire.Frame) {
+		// Some servers answer an unknown method with 404 in either era.
+		expired = expired && wire.JSON(f.Data).Get("error.code").Int() != mcp.METHOD_NOT_FOUND
+		c.receive(f, p.number, p.emit)
+	}}
 	err = readResponse(resp, events)
 	p.emitDone(c.resume(p, events, err))
 	switch {
 	case resp.StatusCode == http.StatusAccepted:
 		c.awaitReplies(p)
-	case resp.StatusCode == http.StatusNotFound && resp.Request.Header.Get(mcp.HeaderSessionID) != "":
+	case expired:
 		c.fail(errors.New("the session expired (HTTP 404 Not Found)"))
 	}
 }

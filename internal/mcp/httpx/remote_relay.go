@@ -36,14 +36,14 @@ func (c relayConn) relay(x *remoteExchange) {
 		return
 	}
 	defer resp.Body.Close()
-	if err := loginError(resp); err != nil {
-		c.warn(err)
+	if err := c.explain(resp); err != nil {
+		x.warn(err)
 	}
 	x.emitHead(resp.StatusCode, resp.Header)
 	err = readResponse(resp, &eventReader{emit: func(f wire.Frame) {
 		if endpoint, ok := endpointOf(f); ok {
 			if err := c.setEndpoint(endpoint); err != nil {
-				c.warn(err)
+				x.warn(err)
 				c.fail(err)
 				return
 			}

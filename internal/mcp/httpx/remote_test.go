@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -130,14 +131,14 @@ func TestCredentialsNeverFollowToAnotherOrigin(t *testing.T) {
 	assert.Zero(t, leaks.Load())
 }
 
-func TestOAuthDemandNamesTheWaysRoundIt(t *testing.T) {
+func TestARefusalOfTheFirstRequestEndsTheConnectionWithItsExplanation(t *testing.T) {
 	t.Parallel()
 	client := mcptest.DialReal(t, Remote{URL: upstream(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="/.well-known/oauth-protected-resource"`)
 		w.WriteHeader(http.StatusUnauthorized)
-	})}.Dial)
+	}), Explain: func(resp *http.Response) error { return errors.New("log in: " + resp.Status) }}.Dial)
 	client.Say(1, mcptest.Initialize)
-	assert.Regexp(t, "OAuth login.*Authorization header.*fixture", client.Await(wire.End).Exit.Reason)
+	assert.Equal(t, "log in: 401 Unauthorized", client.Await(wire.End).Exit.Reason)
 }
 
 func TestUnreachableServerIsNamedWithoutItsURLsSecrets(t *testing.T) {

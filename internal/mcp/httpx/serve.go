@@ -51,7 +51,8 @@ type endpoints interface {
 
 // serveSocket answers requests until the pool's context ends, and then closes the pool.
 func serveSocket(socket net.Listener, e endpoints, conns *connPool) error {
-	server := &http.Server{Handler: handlerOf(e), ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute}
+	protected, _ := socket.(tokenSocket)
+	server := &http.Server{Handler: handlerOf(e, protected.token), ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute}
 	context.AfterFunc(conns.ctx, func() { _ = socket.Close() })
 	err := server.Serve(socket)
 	if conns.ctx.Err() != nil {
@@ -62,10 +63,10 @@ func serveSocket(socket net.Listener, e endpoints, conns *connPool) error {
 	return err
 }
 
-func handlerOf(e endpoints) http.HandlerFunc {
+func handlerOf(e endpoints, token string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if problem := crossSiteProblem(r); problem != "" {
-			refuse(w, http.StatusForbidden, problem)
+		admitted := admit(w, r, token)
+		if !admitted {
 			return
 		}
 		body, err := readBody(r.Body, r.ContentLength)

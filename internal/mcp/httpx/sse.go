@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
@@ -31,6 +33,8 @@ type eventReader struct {
 	// lastID and retry say how to resume the stream.
 	lastID string
 	retry  time.Duration
+	// nextID becomes lastID once its event is complete.
+	nextID string
 
 	// The event so far: all its lines, those that are not data, and its data.
 	lines, aside, data [][]byte
@@ -44,7 +48,7 @@ type eventReader struct {
 // read reads a stream to its end, which is no error.
 func (e *eventReader) read(r io.Reader) error {
 	e.reset()
-	e.pieces = nil
+	e.pieces, e.nextID = nil, e.lastID
 	limited := &io.LimitedReader{R: r, N: wire.MaxMessage}
 	err := stream.ReadChunks(limited, func(chunk []byte) {
 		for line := range bytes.Lines(chunk) {
@@ -114,7 +118,9 @@ func (e *eventReader) endLine() {
 	case "event":
 		e.name = string(value)
 	case "id":
-		e.lastID = string(value)
+		if httpguts.ValidHeaderFieldValue(string(value)) {
+			e.nextID = string(value)
+		}
 	case "retry":
 		if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
 			e.retry = time.Duration(ms) * time.Millisecond
@@ -124,6 +130,7 @@ func (e *eventReader) endLine() {
 }
 
 func (e *eventReader) endEvent() {
+	e.lastID = e.nextID
 	var data []byte
 	if len(e.data) == 1 {
 		data = e.data[0]
