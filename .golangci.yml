@@ -123,6 +123,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/project
             - github.com/mcpbench/mcpbench/internal/words
             - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/oauth
             - github.com/mcpbench/mcpbench/internal/policy
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/sandbox
@@ -176,6 +177,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/config
             - github.com/mcpbench/mcpbench/internal/harness
             - github.com/mcpbench/mcpbench/internal/host$
+            - github.com/mcpbench/mcpbench/internal/oauth
             - github.com/mcpbench/mcpbench/internal/policy
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/target

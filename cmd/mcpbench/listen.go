@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,31 @@ import (
 // listenFlag adds --listen, whose value serveMCP takes.
 func listenFlag(cmd *cobra.Command, listen *string) {
 	cmd.Flags().StringVar(listen, "listen", "", "serve HTTP at `ADDR`, such as :8080 (loopback) or :0 (any free port), not stdio")
+	if cmd.Name() != "fake" && cmd.Name() != "replay" { // a stand-in has nothing behind it to protect
+		cmd.Flags().Bool(noAuthFlag, false, "ask for no token, even at an address that other machines can reach")
+	}
+}
+
+const (
+	noAuthFlag = "no-auth"
+	// listenTokenVariable holds a listener's token, which a command line would show to every user.
+	listenTokenVariable = "MCPBENCH_LISTEN_TOKEN"
+)
+
+// listenToken returns the token that a listener requires, if any, and how its clients come by it.
+func listenToken(cmd *cobra.Command, address net.Addr) (token, shown string) {
+	open, err := cmd.Flags().GetBool(noAuthFlag)
+	token = strings.TrimSpace(os.Getenv(listenTokenVariable))
+	switch tcp, _ := address.(*net.TCPAddr); {
+	case open || err != nil:
+		return "", ""
+	case token != "":
+		return token, "$" + listenTokenVariable
+	case tcp != nil && tcp.IP.IsLoopback():
+		return "", ""
+	}
+	token = rand.Text()
+	return token, token
 }
 
 // serveMCP offers a server to a client: on stdio until either ends or, given
@@ -40,7 +67,12 @@ func serveHTTP(cmd *cobra.Command, address string, serve func(context.Context, n
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "mcpbench: listening at http://%s%s\n", socket.Addr(), httpx.Path)
+	notice := fmt.Sprintf("mcpbench: listening at http://%s%s\n", socket.Addr(), httpx.Path)
+	if token, shown := listenToken(cmd, socket.Addr()); token != "" {
+		socket = httpx.RequireToken(socket, token)
+		notice += "mcpbench: clients must send the header Authorization: Bearer " + shown + "\n"
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), notice)
 	return serve(ctx, socket)
 }
 

@@ -67,6 +67,8 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		lockCommand(),
 		applyCommand(),
 		trustCommand(),
+		loginCommand(),
+		logoutCommand(),
 		reportCommand(),
 	)
 	return root

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/oauth"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -72,7 +73,7 @@ func (f *targetFlags) options(cmd *cobra.Command, command []string, from source)
 	case len(command) > 0 && f.url+f.server != "":
 		err = errors.New("a command does not go with --url or --server")
 	case len(command) > 0 || f.url != "":
-		opts.Backend, err = f.direct(trace.Conn{Command: command, URL: f.url}, opts.Env)
+		opts.Backend, err = f.direct(trace.Conn{Command: command, URL: f.url}, opts.Env, oauth.Settings{})
 	default:
 		err = f.configured(cmd, from, &opts)
 	}
@@ -87,8 +88,8 @@ func (f *targetFlags) options(cmd *cobra.Command, command []string, from source)
 }
 
 // direct opens the command or URL of conn, with no configuration.
-func (f *targetFlags) direct(conn trace.Conn, env []string) (b target.Backend, err error) {
-	launch := config.Launch{Argv: conn.Command, Dir: conn.Dir, Env: env, URL: conn.URL}
+func (f *targetFlags) direct(conn trace.Conn, env []string, auth oauth.Settings) (b target.Backend, err error) {
+	launch := config.Launch{Argv: conn.Command, Dir: conn.Dir, Env: env, URL: conn.URL, Auth: auth}
 	if conn.URL != "" {
 		launch.Header, err = parseHeaders(f.headers)
 	}
@@ -166,7 +167,11 @@ func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from so
 	if err != nil {
 		return err
 	}
-	opts.Backend, err = f.direct(conn, env)
+	var auth oauth.Settings
+	if from.origin != trace.Recorded || !from.conn.Own { // a project's file may have chosen the URL
+		auth.Withheld = "your login goes only to a server that you name, so give --url or --server"
+	}
+	opts.Backend, err = f.direct(conn, env, auth)
 	return err
 }
 

@@ -11,13 +11,17 @@ import (
 // organisation's last so that they win. It reports whether some go to a place
 // that only a project chose, which the user must then have seen and pinned.
 func (l *loader) addCredentials(s *Server) (needsPin bool) {
+	if s.URL.Set() {
+		s.loginArgs = l.loginArgs(s)
+	}
 	for _, e := range slices.Backward(l.credentials) {
 		if e.Key != s.Name || !s.Live() {
 			continue
 		}
 		given, list := e.V.Env, &s.Env
+		var auth []Variable
 		if s.URL.Set() {
-			given, list = e.V.Headers, &s.Headers
+			given, list, auth = e.V.Headers, &s.Headers, e.V.Auth.variables()
 		}
 		x := &Expander{Lookup: os.LookupEnv}
 		switch bound := e.V.URL.Set(); {
@@ -25,9 +29,9 @@ func (l *loader) addCredentials(s *Server) (needsPin bool) {
 			s.Refusal = s.Pos.Errorf("the credentials for %q are for another address than this", s.Name).
 				Hintf("use the url at %s, or give this server another name", e.V.URL.Pos)
 			continue
-		case len(given) == 0:
+		case len(given)+len(auth) == 0:
 			l.alert(diag.Warning, e.Pos.Errorf("these credentials do not fit the server %q at %s", s.Name, s.Pos).
-				Hintf("a program takes env, and a url takes headers"))
+				Hintf("a program takes env, and a url takes headers or auth"))
 			continue
 		case !bound && s.Scope == Scenario:
 			l.alert(diag.Warning, s.Pos.Errorf("the server %q does not get the credentials at %s", s.Name, e.Pos).
@@ -39,6 +43,10 @@ func (l *loader) addCredentials(s *Server) (needsPin bool) {
 		for _, v := range Variables(given) {
 			v.supplied = true
 			*list = append(*list, v)
+		}
+		for _, v := range auth {
+			v.supplied = true
+			s.Auth = append(s.Auth, v)
 		}
 	}
 	return needsPin

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/oauth"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
@@ -34,6 +35,7 @@ type Launch struct {
 
 	URL    string
 	Header http.Header
+	Auth   oauth.Settings
 
 	// Known holds, as NAME=value, every value that went into the above. A
 	// redactor must be given them before the server starts.
@@ -66,6 +68,7 @@ func (s *Server) launch() (Launch, []diag.Finding) {
 		x.Stop(s.Refusal)
 	case s.URL.Set():
 		s.fillRemote(x, &l)
+		s.fillAuth(x, &l)
 	case s.Image.Set():
 		s.fillContainer(x, &l)
 		s.fillProgram(x, &l)

@@ -19,6 +19,8 @@ type Reach struct {
 	Command, Workdir, URL, Image, EnvFile Text
 	Args                                  []Text
 	Env, Headers                          []Variable
+	// Auth holds the keys of auth that are set.
+	Auth []Variable
 	// HostEnv holds NAME=value for what the host gives every program.
 	HostEnv []string
 	// MinimalEnv lets the program inherit only the basic variables, whatever the host.
@@ -33,6 +35,8 @@ type Reach struct {
 	// ownFormat marks an entry in mcpbench's own format, where a path may start
 	// with ~/, and a command's path starts at BaseDir and not at Workdir.
 	ownFormat bool
+	// loginArgs name a remote server to the login command, if anything can.
+	loginArgs []string
 }
 
 // A Variable is an environment variable or a header.

@@ -36,6 +36,7 @@ type ServerSpec struct {
 
 	URL       Text          `key:"url" help:"The endpoint of a remote server."`
 	Headers   doc.Map[Text] `key:"headers" help:"Headers for every request to the url."`
+	Auth      *Auth         `key:"auth" help:"How to get an OAuth token for the url."`
 	Transport Text          `key:"transport" enum:"stdio,http,sse" help:"The default is http for a url, and otherwise stdio."`
 
 	Replay Text `key:"replay" help:"A fixture to replay in place of a live server."`
@@ -51,9 +52,10 @@ type ServerSpec struct {
 // Credentials are what the user or the organisation adds to a server that
 // another file declares.
 type Credentials struct {
-	URL     Text          `key:"url" help:"The only endpoint that may get the headers."`
+	URL     Text          `key:"url" help:"The only endpoint that may get the headers, or the auth."`
 	Env     doc.Map[Text] `key:"env" help:"Variables for a program."`
 	Headers doc.Map[Text] `key:"headers" help:"Headers for a remote server."`
+	Auth    *Auth         `key:"auth" help:"How to get an OAuth token for a remote server."`
 }
 
 // reachKeys returns the keys that say how the server is reached.
@@ -91,6 +93,7 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 	needs(len(s.Env) > 0 && !program, "env", "a command")
 	needs(s.Workdir.Set() && (!s.Command.Set() || s.Image.Set()), "a workdir", "a command of this machine")
 	needs(len(s.Headers) > 0 && !s.URL.Set(), "headers", "a url")
+	needs(s.Auth != nil && !s.URL.Set(), "auth", "a url")
 	needs(s.Transport.Set() && s.Transport.V != Stdio && program, "transport "+s.Transport.V, "a url")
 	needs(s.Transport.V == Stdio && s.URL.Set(), "transport stdio", "a command")
 	for _, way := range []Text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
@@ -111,7 +114,8 @@ func (s *ServerSpec) applyReach(server *Server, dir string) {
 	server.Replay, server.Fake = absolute(dir, s.Replay.V), absolute(dir, s.Fake.V)
 	server.Reach = Reach{
 		Command: s.Command, Args: s.Args, Workdir: s.Workdir, Env: Variables(s.Env),
-		Image: s.Image, URL: s.URL, Headers: Variables(s.Headers), BaseDir: dir, Resolve: resolveOwn, ownFormat: true,
+		Image: s.Image, URL: s.URL, Headers: Variables(s.Headers), Auth: s.Auth.variables(),
+		BaseDir: dir, Resolve: resolveOwn, ownFormat: true,
 	}
 	server.Confine, server.Container = s.Confine, s.Container
 	server.recordSetting("replay", s.Replay.V, s.Replay.Pos)

@@ -88,6 +88,9 @@ func (s *Server) digest() string {
 			fmt.Fprintf(h, "%d %q %q %q %t\n", kind, v.Name, v.Value.V, v.From, v.supplied)
 		}
 	}
+	for _, v := range s.Auth {
+		fmt.Fprintf(h, "auth %q %q\n", v.Name, shownAuth(v))
+	}
 	return fmt.Sprintf("%x\n", h.Sum(nil))
 }
 

@@ -64,6 +64,9 @@ func (s *Server) definition(r *redact.Redactor, show func(Variable) string) (val
 			}
 		}
 	}
+	for _, v := range s.Auth {
+		add("auth "+v.Name, r.Text(shownAuth(v)), v.Value)
+	}
 	return append(values, s.sandboxValues()...)
 }
 

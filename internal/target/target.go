@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/oauth"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -47,9 +48,23 @@ func Open(s Live) (Backend, error) {
 	if s.SSE {
 		b.Conn.Transport = "sse"
 	}
-	remote := httpx.Remote{URL: s.URL, Header: s.Header, SSE: s.SSE, Transport: httpTransport()}
-	b.Dial, b.Relay = remote.Dial, remote.Relay
-	return b, remote.Check()
+	remote, login, err := openRemote(s)
+	if err != nil {
+		return b, err
+	}
+	b.Dial, b.Relay = login.Mask(remote.Dial), login.Mask(remote.Relay)
+	return b, nil
+}
+
+// openRemote returns a remote server, and what gives its requests their token.
+func openRemote(s Live) (httpx.Remote, *oauth.Server, error) {
+	remote := httpx.Remote{URL: s.URL, Header: s.Header, SSE: s.SSE}
+	if err := remote.Check(); err != nil {
+		return remote, nil, err
+	}
+	login, err := oauth.New(s.URL, s.Auth, httpTransport())
+	remote.Transport, remote.Explain = login, login.Explain
+	return remote, login, err
 }
 
 // httpTransport makes the requests to every remote server, which share its sockets.

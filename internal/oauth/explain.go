@@ -1,0 +1,90 @@
+package oauth
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+// Explain says what to do about a 401 or a missing scope, and is nil for any
+// other response. A command to run comes last.
+func (s *Server) Explain(resp *http.Response) error {
+	if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
+		return nil
+	}
+	c := challengeOf(resp)
+	if resp.StatusCode == http.StatusForbidden && !c.lacksScope {
+		return nil
+	}
+	a, _ := resp.Request.Context().Value(attemptKey{}).(*attempt)
+	problem := "wants an OAuth login (HTTP 401)"
+	switch {
+	case c.lacksScope && len(c.scopes) == 0:
+		problem = "needs a scope that it does not name (HTTP 403)"
+	case c.lacksScope:
+		problem = fmt.Sprintf("needs the scope %s (HTTP 403)", strings.Join(c.scopes, " "))
+	case resp.Request.Header.Get("Authorization") != "" && a == nil:
+		problem = "refused the Authorization header (HTTP 401)"
+	case a != nil && a.token != "":
+		problem = "does not accept the login any more (HTTP 401)"
+	case c.other:
+		return fmt.Errorf("%s wants credentials that are not OAuth's (HTTP 401): give them under headers in the configuration, or with --header", s.url.Host)
+	}
+	if a != nil && a.failure != nil {
+		problem += ", and " + a.failure.Error()
+	}
+	return errors.New(s.url.Host + " " + problem + "; " + s.remedy(resp.Request, a, c))
+}
+
+func (s *Server) remedy(req *http.Request, a *attempt, c challenge) string {
+	switch {
+	case a == nil && req.Header.Get("Authorization") != "":
+		return "send a valid token in that header, or leave it out and run: " + s.loginCommand(c)
+	case a == nil:
+		return "a login does not follow its redirect, so use the URL " + safeURL(canonical(req.URL))
+	case s.settings.ClientCredentials:
+		return "check the client and the scopes under auth"
+	case s.settings.Withheld != "" && (s.file.exists() || s.settings.Args == nil):
+		return s.settings.Withheld
+	}
+	return "run: " + s.loginCommand(c)
+}
+
+func (s *Server) loginCommand(c challenge) string {
+	args := s.settings.Args
+	if args == nil {
+		args = []string{"--url", safeURL(s.url.String())}
+	}
+	command := Command("login", args...)
+	for _, scope := range c.scopes {
+		command += " --scope " + shellWord(scope)
+	}
+	return command
+}
+
+func safeURL(address string) string {
+	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
+	return r.URL(address)
+}
+
+// Command writes a command of mcpbench's that is safe to paste into a shell,
+// whatever a server or a project's file has put in its arguments.
+func Command(name string, args ...string) string {
+	command := "mcpbench " + name
+	for _, arg := range args {
+		command += " " + shellWord(arg)
+	}
+	return command
+}
+
+const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+func shellWord(word string) string {
+	if word != "" && strings.Trim(word, alphanumeric+"_-.,:/@%+=") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

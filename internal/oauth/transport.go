@@ -1,0 +1,157 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+)
+
+// A tokenState is what the connections of one process to one server share.
+type tokenState struct {
+	// renewing holds a value while the token is being renewed.
+	renewing chan struct{}
+	// asClient is the login by client credentials, which is never stored.
+	asClient atomic.Pointer[login]
+	secrets  secrets
+}
+
+var states sync.Map
+
+func stateFor(u *url.URL, settings Settings) *tokenState {
+	state, _ := states.LoadOrStore(fmt.Sprintf("%q %#v", u, settings), &tokenState{renewing: make(chan struct{}, 1)})
+	return state.(*tokenState)
+}
+
+// An attempt is what became of a request's token. Explain finds it in the request's context.
+type attempt struct {
+	token string
+	// failure is why there was no better token.
+	failure error
+}
+
+type attemptKey struct{}
+
+// RoundTrip makes a request with the server's token, if it has one. It makes it
+// once more only if the server turned the token down, and so did not act on it,
+// and another could be had.
+func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Header.Get("Authorization") != "" || !s.isOwn(req) {
+		return s.base.RoundTrip(req)
+	}
+	l, err := s.current()
+	if err != nil || l.due() {
+		l, err = s.renew(req.Context(), l.AccessToken, nil)
+	}
+	first := &attempt{l.AccessToken, err}
+	resp, err := s.send(req, first)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden || first.failure != nil {
+		return resp, err
+	}
+	c := challengeOf(resp)
+	if resp.StatusCode == http.StatusForbidden && (!c.lacksScope || !s.settings.ClientCredentials) {
+		return resp, nil
+	}
+	l, first.failure = s.renew(req.Context(), first.token, &c)
+	if l.AccessToken == "" || l.AccessToken == first.token || req.Body != nil && req.GetBody == nil {
+		return resp, nil
+	}
+	_ = resp.Body.Close()
+	again := req.WithContext(req.Context())
+	if req.Body != nil {
+		again.Body, err = req.GetBody()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s.send(again, &attempt{token: l.AccessToken})
+}
+
+// isOwn reports whether a request goes to the server. An HTTP+SSE server takes
+// messages at a path of its choosing, but a redirect may lead to a neighbour.
+func (s *Server) isOwn(req *http.Request) bool {
+	if req.Response != nil {
+		return canonical(req.URL) == canonical(s.url)
+	}
+	return origin(req.URL) == origin(s.url)
+}
+
+func (s *Server) send(req *http.Request, a *attempt) (*http.Response, error) {
+	req = req.WithContext(context.WithValue(req.Context(), attemptKey{}, a))
+	if a.token != "" {
+		s.state.secrets.add(a.token)
+		req.Header = req.Header.Clone()
+		req.Header.Set("Authorization", "Bearer "+a.token)
+	}
+	return s.base.RoundTrip(req)
+}
+
+// current reads the file for each request, so that a login, a refresh or a
+// logout by another process counts at once.
+func (s *Server) current() (login, error) {
+	switch l := s.state.asClient.Load(); {
+	case l != nil:
+		return *l, nil
+	case s.settings.ClientCredentials || s.settings.Withheld != "":
+		return login{}, nil
+	}
+	return s.file.load()
+}
+
+// renew returns a login whose token is not the stale one, or else the best there
+// is. The challenge is nil unless the server has turned that token down.
+func (s *Server) renew(ctx context.Context, stale string, c *challenge) (login, error) {
+	select {
+	case s.state.renewing <- struct{}{}:
+		defer func() { <-s.state.renewing }()
+	case <-ctx.Done():
+		return login{}, ctx.Err()
+	}
+	if s.settings.ClientCredentials {
+		return s.renewAsClient(ctx, stale, c)
+	}
+	l, err := s.current()
+	if err == nil && l.RefreshToken == "" {
+		return l, nil
+	}
+	unlock, err := s.file.lock(ctx)
+	if err != nil {
+		return l, err
+	}
+	defer unlock()
+	l, err = s.file.load()
+	if err != nil || l.RefreshToken == "" || l.AccessToken != stale && !l.due() {
+		return l, err
+	}
+	// Once the old refresh token is sent, the new one must not be lost to a cancelled request.
+	err = s.requestToken(context.WithoutCancel(ctx), &l, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.RefreshToken}})
+	if _, refused := errors.AsType[refusal](err); refused {
+		l.RefreshToken = ""
+	} else if err != nil {
+		return l, err
+	}
+	return l, errors.Join(err, s.file.save(l))
+}
+
+func (s *Server) renewAsClient(ctx context.Context, stale string, c *challenge) (login, error) {
+	old, _ := s.current() // it is in memory
+	l, err := old, error(nil)
+	switch {
+	case old.AccessToken != stale && !old.due():
+		return old, nil
+	case c == nil:
+		err = s.requestAsClient(ctx, &l)
+	case c.lacksScope && (len(s.settings.Scopes) > 0 || len(union(old.Scopes, c.scopes)) == len(old.Scopes)):
+		return old, nil
+	default:
+		l, err = s.loginAsClient(ctx, c, old.Scopes)
+	}
+	if err != nil {
+		return old, err
+	}
+	s.state.asClient.Store(&l)
+	return l, nil
+}
