@@ -41,7 +41,7 @@ func TestConformanceSuitePassesWithUsAsTheClient(t *testing.T) {
 		least  int
 	}{
 		"each in its own revision": {[]string{"--suite", "all"}, 40},
-		"all in 2026-07-28":        {[]string{"--requirements", "2026-07-28"}, 30},
+		"all in 2026-07-28":        {[]string{"--requirements", "2026-07-28"}, 35},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)

@@ -63,6 +63,9 @@ async function logIn(command) {
   if (status !== 0) process.exit(1);
 }
 
+// The suite answers nothing until it has started every scenario, which can outlast the probe for a server's era.
+await fetch(new URL("/", process.argv.at(-1)), { method: "OPTIONS" });
+
 for (let logins = 0; ; logins++) {
   const said = await session();
   console.error(said);
