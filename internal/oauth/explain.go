@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -28,7 +29,7 @@ func (s *Server) Explain(resp *http.Response) error {
 		problem = fmt.Sprintf("needs the scope %s (HTTP 403)", strings.Join(c.scopes, " "))
 	case resp.Request.Header.Get("Authorization") != "" && a == nil:
 		problem = "refused the Authorization header (HTTP 401)"
-	case a != nil && a.token != "":
+	case a != nil && a.AccessToken != "":
 		problem = "does not accept the login any more (HTTP 401)"
 	case c.other:
 		return fmt.Errorf("%s wants credentials that are not OAuth's (HTTP 401): give them under headers in the configuration, or with --header", s.url.Host)
@@ -58,11 +59,11 @@ func (s *Server) loginCommand(c challenge) string {
 	if args == nil {
 		args = []string{"--url", safeURL(s.url.String())}
 	}
-	command := Command("login", args...)
+	args = slices.Clone(args)
 	for _, scope := range c.scopes {
-		command += " --scope " + shellWord(scope)
+		args = append(args, "--scope", scope)
 	}
-	return command
+	return Command("login", args...)
 }
 
 func safeURL(address string) string {
@@ -73,11 +74,11 @@ func safeURL(address string) string {
 // Command writes a command of mcpbench's that is safe to paste into a shell,
 // whatever a server or a project's file has put in its arguments.
 func Command(name string, args ...string) string {
-	command := "mcpbench " + name
+	words := []string{"mcpbench", name}
 	for _, arg := range args {
-		command += " " + shellWord(arg)
+		words = append(words, shellWord(arg))
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -145,7 +145,7 @@ func (s *Server) chooseClient(ctx context.Context, a *authority, earlier client,
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, Scope: strings.Join(scopes, " "),
 	}, s.client)
 	if err != nil {
-		return client{}, fmt.Errorf("cannot register with %q (a client of your own goes in --client-id): %.300q", a.Issuer, err)
+		return client{}, fmt.Errorf("cannot register with %q (a client of your own goes in --client-id): %.300q", a.Issuer, err.Error())
 	}
 	c := client{ID: registered.ClientID, Secret: registered.ClientSecret}
 	switch registered.TokenEndpointAuthMethod {

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/oauth2"
 
@@ -145,8 +144,8 @@ func loggedIn(t *testing.T) *site {
 // post returns "ok", or what to do about the response.
 func (s *site) post(server *Server, body string) string {
 	resp, err := (&http.Client{Transport: server}).Post(server.url.String(), "text/plain", strings.NewReader(body))
-	if !assert.NoError(s, err) {
-		return ""
+	if err != nil {
+		return err.Error()
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode == http.StatusOK {

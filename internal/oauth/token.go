@@ -30,10 +30,9 @@ func (s *Server) requestToken(ctx context.Context, l *login, params url.Values) 
 	if l.Client.Basic {
 		request.AuthStyle = oauth2.AuthStyleInHeader
 	}
-	s.state.secrets.add(l.Client.Secret, l.RefreshToken)
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
 	if err != nil {
-		return s.tokenError(err)
+		return tokenError(err, l)
 	}
 	if !strings.EqualFold(token.Type(), "Bearer") {
 		return fmt.Errorf("the authorization server issued a token of the type %q, and only Bearer is supported", token.Type())
@@ -48,14 +47,16 @@ func (s *Server) requestToken(ctx context.Context, l *login, params url.Values) 
 }
 
 // tokenError never quotes a whole response, which may repeat the request.
-func (s *Server) tokenError(err error) error {
+func tokenError(err error, l *login) error {
 	answer, answered := errors.AsType[*oauth2.RetrieveError](err)
 	if !answered {
 		return fmt.Errorf("no token came from the authorization server: %w", withoutURL(err))
 	}
+	var sent secrets
+	sent.add(l.Client.Secret, l.RefreshToken)
 	status := answer.Response.StatusCode
 	said := strings.TrimSuffix(answer.ErrorCode+": "+answer.ErrorDescription, ": ")
-	err = fmt.Errorf("the authorization server gave no token (HTTP %d, %.200q)", status, s.state.secrets.mask([]byte(said)))
+	err = fmt.Errorf("the authorization server gave no token (HTTP %d, %.200q)", status, sent.maskText(said))
 	passing := answer.ErrorCode == "" || answer.ErrorCode == "temporarily_unavailable" || answer.ErrorCode == "server_error"
 	if passing || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
 		return err

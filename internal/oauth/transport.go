@@ -28,7 +28,7 @@ func stateFor(u *url.URL, settings Settings) *tokenState {
 
 // An attempt is what became of a request's token. Explain finds it in the request's context.
 type attempt struct {
-	token string
+	login
 	// failure is why there was no better token.
 	failure error
 }
@@ -46,7 +46,7 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil || l.due() {
 		l, err = s.renew(req.Context(), l.AccessToken, nil)
 	}
-	first := &attempt{l.AccessToken, err}
+	first := &attempt{l, err}
 	resp, err := s.send(req, first)
 	if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden || first.failure != nil {
 		return resp, err
@@ -55,8 +55,8 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 	if resp.StatusCode == http.StatusForbidden && (!c.lacksScope || !s.settings.ClientCredentials) {
 		return resp, nil
 	}
-	l, first.failure = s.renew(req.Context(), first.token, &c)
-	if l.AccessToken == "" || l.AccessToken == first.token || req.Body != nil && req.GetBody == nil {
+	l, first.failure = s.renew(req.Context(), first.AccessToken, &c)
+	if l.AccessToken == "" || l.AccessToken == first.AccessToken || req.Body != nil && req.GetBody == nil {
 		return resp, nil
 	}
 	_ = resp.Body.Close()
@@ -67,7 +67,7 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	return s.send(again, &attempt{token: l.AccessToken})
+	return s.send(again, &attempt{login: l})
 }
 
 // isOwn reports whether a request goes to the server. An HTTP+SSE server takes
@@ -81,10 +81,10 @@ func (s *Server) isOwn(req *http.Request) bool {
 
 func (s *Server) send(req *http.Request, a *attempt) (*http.Response, error) {
 	req = req.WithContext(context.WithValue(req.Context(), attemptKey{}, a))
-	if a.token != "" {
-		s.state.secrets.add(a.token)
+	if a.AccessToken != "" {
+		s.state.secrets.add(a.AccessToken, a.RefreshToken)
 		req.Header = req.Header.Clone()
-		req.Header.Set("Authorization", "Bearer "+a.token)
+		req.Header.Set("Authorization", "Bearer "+a.AccessToken)
 	}
 	return s.base.RoundTrip(req)
 }

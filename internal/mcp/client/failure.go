@@ -2,9 +2,7 @@ package client
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -26,7 +24,6 @@ func TurnedDown(call *trace.Call) bool {
 
 // setHTTPFailure classes a request that the HTTP layer turned down. A legacy
 // session that the server does not know is over: only a new handshake helps.
-// The specification has 404 say so, but many servers answer 400 and say it in words.
 func (s *Session) setHTTPFailure(t *roundTrip) {
 	t.call.Outcome, t.call.Reason = trace.HTTPFailure(t.status)
 	s.mu.Lock()
@@ -37,18 +34,6 @@ func (s *Session) setHTTPFailure(t *roundTrip) {
 		t.call.Outcome, t.call.Reason = trace.Unavailable, sessionExpired+t.call.Reason+")"
 		s.sendKill(t.call.Reason)
 	}
-}
-
-var sessionLost = sync.OnceValue(func() *regexp.Regexp {
-	const session = `(mcp-)?session([ -]?id)?\b`
-	return regexp.MustCompile(`(?i)\b(no|no valid|no such|no active|invalid|unknown|missing|expired) ` + session +
-		`|\b` + session + `.{0,60}\b(not found|expired|invalid|unknown|terminated)|no transport found|server not initialized`)
-})
-
-// saysSessionLost reports whether the text of a refusal blames the session, and not the request.
-func saysSessionLost(text string) bool {
-	const longest = 1 << 10
-	return sessionLost().MatchString(text[:min(len(text), longest)])
 }
 
 func (t *roundTrip) addAdvice() {

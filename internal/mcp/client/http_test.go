@@ -18,7 +18,7 @@ import (
 // Handle answers what follows the handshake, in the request's exchange.
 func overHTTP(t *testing.T, opts client.Options, handle func(m wire.Message, send wire.Sink), test func(*client.Session, clock.Clock)) {
 	t.Helper()
-	dial := func(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
+	var dial wire.Dialer = func(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
 		return func(f wire.Frame) {
 			send := func(out wire.Frame) { out.Exchange = f.Exchange; toClient(out) }
 			msgs, _ := wire.Parse(f.Data)

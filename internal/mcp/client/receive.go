@@ -56,7 +56,7 @@ func (s *Session) dispatch(m *wire.Message, f *wire.Frame) {
 	case m.Type == wire.Invalid && f.Exchange != 0:
 		s.mu.Lock()
 		if request := s.requests.FirstOn(f.Exchange); request != nil && request.Value.status == http.StatusBadRequest {
-			request.Value.sessionLost = saysSessionLost(m.Raw)
+			request.Value.sessionLost = wire.BlamesSession(m.Raw)
 		}
 		s.mu.Unlock()
 	case m.Method == "notifications/subscriptions/acknowledged":
@@ -76,7 +76,7 @@ func (s *Session) receiveReply(m *wire.Message, f *wire.Frame) {
 		return
 	}
 	t.call.SetReply(m)
-	t.sessionLost = t.status >= http.StatusBadRequest && saysSessionLost(m.Error.Get("message").Str)
+	t.sessionLost = t.status >= http.StatusBadRequest && wire.BlamesSession(m.Error.Get("message").Str)
 	if t.sessionLost || t.status >= http.StatusBadRequest && (m.ID == "null" || m.ID == "") {
 		detail := t.call.Reason
 		s.setHTTPFailure(t)

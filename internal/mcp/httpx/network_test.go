@@ -106,13 +106,20 @@ func TestCookiesGoBackAndCompressionIsUndone(t *testing.T) {
 	assert.Equal(t, mcptest.Result("1", `"node=7 identity"`), client.Line())
 }
 
-func TestAnUnknownMethodDoesNotEndTheSession(t *testing.T) {
+func TestOnlyAnExpiredSessionEndsTheConnection(t *testing.T) {
 	t.Parallel()
-	unknown := wire.NewError("1", -32601, "unknown", "")
-	client := inSession(t, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusNotFound, unknown) })
-	client.Say(2, mcptest.Request("1", "odd", ""))
-	assert.Equal(t, string(unknown), client.Line())
-	assert.Equal(t, wire.Exit{}, client.Close())
+	for message, refusal := range map[string]struct{ status, code, exit int }{
+		"unknown method":      {http.StatusNotFound, -32601, 0},
+		"too long":            {http.StatusBadRequest, -32600, 0},
+		"gone":                {http.StatusNotFound, -32001, 1},
+		"No valid session ID": {http.StatusBadRequest, -32000, 1},
+	} {
+		body := wire.NewError("null", refusal.code, message, "")
+		client := inSession(t, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, refusal.status, body) })
+		client.Say(2, mcptest.Request("1", "odd", ""))
+		assert.Equal(t, string(body), client.Line())
+		assert.Equal(t, refusal.exit, client.Close().Code, message)
+	}
 }
 
 type protectedProxy struct{ *Proxy }

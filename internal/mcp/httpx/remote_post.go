@@ -1,7 +1,9 @@
 package httpx
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,10 +91,12 @@ func (c *clientConn) post(p *post) {
 		c.fail(refusal)
 		return
 	}
-	expired := resp.StatusCode == http.StatusNotFound && resp.Request.Header.Get(mcp.HeaderSessionID) != ""
+	inSession := resp.Request.Header.Get(mcp.HeaderSessionID) != ""
+	expired := inSession && resp.StatusCode == http.StatusNotFound
 	events := &eventReader{emit: func(f wire.Frame) {
-		// Some servers answer an unknown method with 404 in either era.
-		expired = expired && wire.JSON(f.Data).Get("error.code").Int() != mcp.METHOD_NOT_FOUND
+		if inSession && !ok && f.Kind == wire.Data {
+			expired = sessionExpired(resp.StatusCode, f.Data)
+		}
 		c.receive(f, p.number, p.emit)
 	}}
 	err = readResponse(resp, events)
@@ -101,8 +105,16 @@ func (c *clientConn) post(p *post) {
 	case resp.StatusCode == http.StatusAccepted:
 		c.awaitReplies(p)
 	case expired:
-		c.fail(errors.New("the session expired (HTTP 404 Not Found)"))
+		c.fail(fmt.Errorf("the session expired (HTTP %d %s)", resp.StatusCode, http.StatusText(resp.StatusCode)))
 	}
+}
+
+// sessionExpired reads the body of a refusal within a session. Some servers
+// answer an unknown method with 404 in either era.
+func sessionExpired(status int, body []byte) bool {
+	refusal := wire.JSON(body).Get("error")
+	return status == http.StatusNotFound && refusal.Get("code").Int() != mcp.METHOD_NOT_FOUND ||
+		status == http.StatusBadRequest && wire.BlamesSession(cmp.Or(refusal.Get("message").Str, wire.View(body)))
 }
 
 // postOrFallBack makes the request, by HTTP+SSE if the server turns out to be that old.
