@@ -16,7 +16,7 @@ type Options struct {
 	// delete the session if that is simulated.
 	Run Run
 	// Failed, if set, is told at once when a Recording stops because the store
-	// failed. It is called at most once, from the writer's goroutine.
+	// failed. It is called at most once, on the writer's goroutine or by Close.
 	Failed func(error)
 }
 

@@ -36,19 +36,19 @@ type Recording struct {
 	end *trace.Session
 
 	notEmpty, commitNow chan struct{}
-	done                chan struct{}
-	// id and err are set before done is closed.
-	id  int64
-	err error
+	// writeAll runs the writer, once, and waits for it. It sets id and err.
+	writeAll func()
+	start    *time.Timer
+	id       int64
+	err      error
 }
 
 func newRecording() *Recording {
-	r := &Recording{
-		notEmpty: make(chan struct{}, 1), commitNow: make(chan struct{}, 1),
-		done: make(chan struct{}),
-	}
+	r := &Recording{notEmpty: make(chan struct{}, 1), commitNow: make(chan struct{}, 1)}
 	r.notFull.L = &r.mu
-	notify(r.notEmpty) // a session is stored even before its first event
+	// The first batch is due as the writer starts, even with no event.
+	notify(r.notEmpty)
+	notify(r.commitNow)
 	return r
 }
 
@@ -62,8 +62,7 @@ func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 	if session.Started.IsZero() {
 		session.Started = time.Now()
 	}
-	go func() {
-		defer close(r.done)
+	r.writeAll = sync.OnceFunc(func() {
 		id, err := r.run(s, session, opts)
 		r.id = id
 		if err != nil {
@@ -72,7 +71,9 @@ func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 				opts.Failed(r.err)
 			}
 		}
-	}()
+	})
+	// Most simulated sessions end sooner, and then take one commit and no goroutine.
+	r.start = time.AfterFunc(commitInterval, r.writeAll)
 	return r
 }
 
@@ -107,7 +108,8 @@ func (r *Recording) Write(e trace.Event) {
 // Close stores what is queued and marks the session complete. It may be called again.
 func (r *Recording) Close() error {
 	r.stop()
-	<-r.done
+	r.start.Stop()
+	r.writeAll()
 	return r.err
 }
 

@@ -35,7 +35,7 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, e
 		return 0, err
 	}
 	w := &writer{Recording: r, store: s, opts: opts, enc: newEncoder(redactSession(session, opts.Redactor), opts.Capture)}
-	err = w.writeAll()
+	err = w.writeBatches()
 	if err != nil {
 		r.stop()
 		s.noteFailure(w.id, err)
@@ -44,7 +44,7 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, e
 	return w.id, err
 }
 
-func (w *writer) writeAll() error {
+func (w *writer) writeBatches() error {
 	cleaner := newCleaner(w.opts.Redactor)
 	var events []trace.Event
 	for {
