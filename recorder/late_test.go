@@ -54,7 +54,7 @@ func TestASecretSeenBeforeItsKeyLeavesTheStoreAsSoonAsTheKeyShows(t *testing.T) 
 			other := direct(t, s) // which keeps the WAL from going with the last connection
 			require.NoError(t, other.Ping())
 			require.NoError(t, s.Close())
-			assert.False(t, strings.Contains(files(t, s), "CANARY"), origin)
+			assert.NotContains(t, files(t, s), "CANARY", origin)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func TestALateSecretIsHiddenThoughThousandsFollowIt(t *testing.T) {
 		script.stderr(fmt.Sprintf("password=other-%d-secret\n", i))
 	}
 	save(t, s, script, Options{})
-	assert.False(t, strings.Contains(files(t, s), canary))
+	assert.NotContains(t, files(t, s), canary)
 }
 
 func TestASecretThatWasNeverBareRewritesNothing(t *testing.T) {

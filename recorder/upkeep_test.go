@@ -114,7 +114,7 @@ func TestAStoreThatCannotBeWrittenIsReadWholeAndLeftAsItIs(t *testing.T) {
 		assert.Len(t, collect(t, s.Sessions(0)), sessions)
 		assert.NotEmpty(t, collect(t, s.Calls(Filter{}))[0].Result)
 		require.NoError(t, s.Close())
-		assert.True(t, before == files(t, s), "nothing is migrated or made")
+		assert.Equal(t, before, files(t, s), "nothing is migrated or made")
 	}
 }
 
@@ -124,7 +124,7 @@ func TestShrinkingKeepsTheRestWholeAndUsesNoIDAgain(t *testing.T) {
 	s := leftBehind(t, written)
 	all, want := collect(t, s.Sessions(0)), collect(t, s.Calls(Filter{}))[1:3]
 	require.NoError(t, s.shrink([]*Session{all[0], all[3]}, 0))
-	assert.False(t, strings.Contains(files(t, s), "MONDAY"))
+	assert.NotContains(t, files(t, s), "MONDAY")
 	assert.Equal(t, want, collect(t, s.Calls(Filter{})))
 	assert.Equal(t, int64(5), save(t, s, everything(), Options{}))
 	for query, want := range map[string]string{`PRAGMA integrity_check`: "ok", `PRAGMA journal_mode`: "wal", `SELECT x FROM "my notes"`: "mine"} {
