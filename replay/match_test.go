@@ -52,11 +52,13 @@ func TestMatchesByMeaning(t *testing.T) {
 	}
 	for _, line := range []string{
 		call(9, "find", `{"n":"1","q":"é"}`), call(9, "find", `{"n":1,"q":"é","x":null}`),
-		call(9, "find", `{"n":1,"q":"é"}`, `"name":"bare"`), req(9, "vendor/positional", "[2,1]"), call(9, "job", "{}"),
+		call(9, "find", `{"n":1,"q":"é"}`, `"name":"bare"`), call(9, "job", "{}"),
 	} {
 		_, p := serve(t, f)
 		assert.Contains(t, p.says(line), "never seen", line)
 	}
+	_, p := serve(t, f)
+	assert.Equal(t, "params must be an object", p.says(req(9, "vendor/positional", "[2,1]")))
 }
 
 func polling() *script {

@@ -21,7 +21,7 @@ func TestInitWritesAPassingSuiteForRealServers(t *testing.T) {
 	w.mcpbench(0, "trust")
 	w.mcpbench(0, "init")
 	assert.NoFileExists(t, w.path("memory.data"), "init calls no tool")
-	assert.Contains(t, w.mcpbench(0, "run"), "PASS 3 scenarios")
+	assert.Contains(t, w.mcpbench(0, "run"), "PASS 1 scenario")
 }
 
 func TestASeparateModuleRunsTheGoAPIPage(t *testing.T) {

@@ -61,7 +61,7 @@ func (w workspace) shows(command, shown string) {
 	w.t.Helper()
 	_, comment, _ := strings.Cut(command, "# exits ")
 	status, _ := strconv.Atoi(comment)
-	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; "+command))
+	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; HOME=$HOME/.home; "+command))
 	for part := range strings.SplitSeq("\n"+shown, "\n…\n") {
 		pattern := regexp.MustCompile(" ?… ?").ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(part)), ".*")
 		require.Regexp(w.t, pattern, output, command)

@@ -134,7 +134,7 @@ func (h *hit) after(d time.Duration, f func()) {
 		l.lock.Lock()
 		l.timers.Remove(wait)
 		l.lock.Unlock()
-		l.settle()
+		l.passOnEnd()
 	})
 }
 

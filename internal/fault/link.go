@@ -33,9 +33,9 @@ type link struct {
 	timers wire.InFlight[func()]
 	// lasting holds the faults that see every further request.
 	lasting []*hit
-	// subscription is the latest request to be told of changes to the tools.
-	subscription *interception
-	closing      bool
+	// subscriptions holds the requests to be told of changes to the tools.
+	subscriptions wire.InFlight[struct{}]
+	closing       bool
 	// end is the server's End, while replies that are still due hold it back.
 	end *wire.Frame
 	// ending, if set, makes the End that the client sees from the server's.
@@ -48,7 +48,7 @@ func (l *link) open(ctx context.Context, dial wire.Dialer, toClient wire.Sink) (
 	l.out = wire.NewOutbox(l.clock, toClient)
 	l.streams = map[uint64]*interception{}
 	l.input = l.fromClient
-	l.through(&interception{}, onStart)
+	l.applyRules(&interception{}, onStart)
 	if l.refusal != nil {
 		return nil, l.refusal
 	}
@@ -67,7 +67,7 @@ func (l *link) fromClient(f wire.Frame) {
 		l.close(p)
 		return
 	case wire.Done:
-		l.stopTimers(func() []*wire.Pending[func()] { return l.timers.HungUp(f.Exchange) })
+		l.forget(&f, nil)
 	case wire.Data:
 		msgs, isBatch := wire.Parse(f.Data)
 		if !isBatch && msgs[0].Type == wire.Request {
@@ -75,11 +75,7 @@ func (l *link) fromClient(f wire.Frame) {
 			l.request(p)
 			return
 		}
-		for i := range msgs {
-			if id := msgs[i].Cancels(); id != "" {
-				l.stopTimers(func() []*wire.Pending[func()] { return l.timers.Cancelled(f.Exchange, id) })
-			}
-		}
+		l.forget(&f, msgs)
 	}
 	p.arrive()
 }
@@ -94,7 +90,7 @@ func (l *link) request(p *interception) {
 		p.hits = append(p.hits, &hit{Rule: h.Rule, rule: h.rule, inject: h.inject, link: l, interception: p, noted: true})
 	}
 	if m.ListensForTools() {
-		l.subscription = p
+		l.subscriptions.Add(p.frame.Exchange, m.ID, struct{}{}).Stateless = m.Modern()
 	}
 	l.lock.Unlock()
 	switch {
@@ -107,11 +103,11 @@ func (l *link) request(p *interception) {
 	case m.Method == "tools/list" && !m.Params.Get("cursor").Exists():
 		on = onList
 	}
-	l.through(p, on)
+	l.applyRules(p, on)
 }
 
-// through sends an interception through the faults that fire on it, in the rules' order.
-func (l *link) through(p *interception, on trigger) {
+// applyRules sends an interception through the faults that fire on it, in the rules' order.
+func (l *link) applyRules(p *interception, on trigger) {
 	for _, r := range l.rules {
 		if slices.ContainsFunc(p.hits, func(h *hit) bool { return h.rule == r }) {
 			continue
@@ -133,29 +129,42 @@ func (l *link) close(p *interception) {
 	p.arrive = func() {
 		if signal != nil {
 			l.out.Discard()
-			l.stopTimers(l.timers.All)
+			l.lock.Lock()
+			l.stopTimers(l.timers.All())
+			l.lock.Unlock()
 		}
 		deliver()
-		l.settle()
+		l.passOnEnd()
 	}
 	switch {
 	case signal != nil && signal.Signal == "SIGKILL":
 		p.arrive()
 	case !ignored:
-		l.through(p, onClose)
+		l.applyRules(p, onClose)
 	}
 }
 
-// stopTimers drops the faults' work on requests that the client has given up.
-// It calls pick under the lock.
-func (l *link) stopTimers(pick func() []*wire.Pending[func()]) {
+// forget drops the faults' work on the requests that a client's frame gives up.
+func (l *link) forget(f *wire.Frame, msgs []wire.Message) {
 	l.lock.Lock()
-	for _, timer := range pick() {
+	l.stopTimers(l.timers.GivenUp(f, msgs))
+	for _, watched := range l.watched.GivenUp(f, msgs) {
+		l.watched.Remove(watched)
+		delete(l.streams, watched.Exchange)
+	}
+	for _, subscription := range l.subscriptions.GivenUp(f, msgs) {
+		l.subscriptions.Remove(subscription)
+	}
+	l.lock.Unlock()
+	l.passOnEnd()
+}
+
+// stopTimers is called under the lock.
+func (l *link) stopTimers(timers []*wire.Pending[func()]) {
+	for _, timer := range timers {
 		timer.Value()
 		l.timers.Remove(timer)
 	}
-	l.lock.Unlock()
-	l.settle()
 }
 
 func (l *link) fromServer(f wire.Frame) {
@@ -166,7 +175,7 @@ func (l *link) fromServer(f wire.Frame) {
 		}
 		l.end = &f
 		l.lock.Unlock()
-		l.settle()
+		l.passOnEnd()
 		return
 	}
 	l.lock.Lock()
@@ -239,19 +248,16 @@ func (l *link) claim(f *wire.Frame) *interception {
 	return p
 }
 
-// settle passes on the server's End, unless the client closed in order and
+// passOnEnd passes on the server's End, unless the client closed in order and
 // replies are still due to it.
-func (l *link) settle() {
+func (l *link) passOnEnd() {
 	l.lock.Lock()
 	end := l.end
 	if end == nil || l.closing && !l.dead && l.timers.Len() > 0 {
 		l.lock.Unlock()
 		return
 	}
-	for _, timer := range l.timers.All() {
-		timer.Value()
-		l.timers.Remove(timer)
-	}
+	l.stopTimers(l.timers.All())
 	l.lock.Unlock()
 	l.out.Send(*end)
 }

@@ -10,12 +10,13 @@ import (
 var listChanged = kind{name: "list_changed", inject: func(h *hit) {
 	h.fromNowOn(offerInjectedTool)
 	h.link.lock.Lock()
-	listen := h.link.subscription
+	subscriptions := h.link.subscriptions.All()
 	h.link.lock.Unlock()
-	if listen == nil {
+	if len(subscriptions) == 0 || !h.request.Modern() {
 		h.send(wire.Frame{Data: wire.ToolsChanged("")})
-	} else {
-		h.link.out.Send(wire.Frame{Data: wire.ToolsChanged(listen.request.ID), Exchange: listen.frame.Exchange, Fault: h.Do})
+	}
+	for _, s := range subscriptions {
+		h.link.out.Send(wire.Frame{Data: wire.ToolsChanged(s.ID), Exchange: s.Exchange, Fault: h.Do})
 	}
 	h.pass()
 }}

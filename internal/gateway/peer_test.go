@@ -146,7 +146,13 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 	return p
 }
 
-func (p *peer) write(message string) { p.Say(p.exchange, message) }
+// write adds the jsonrpc member to a message that lacks it.
+func (p *peer) write(message string) {
+	if rest, ok := strings.CutPrefix(message, "{"); ok && !strings.Contains(message, "jsonrpc") {
+		message = `{"jsonrpc":"2.0",` + rest
+	}
+	p.Say(p.exchange, message)
+}
 
 func (p *peer) send(method, params string) (id string) {
 	meta := p.meta

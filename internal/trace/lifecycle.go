@@ -123,7 +123,7 @@ func (s *lifeCycle) shookHands(version, instructions string, hasTools bool) {
 	case s.Catalog != nil: // a host need not list a restarted server again
 		s.becomeReady(s.deriver.now)
 	case !hasTools:
-		s.settle(&Catalog{Server: s.name, Version: version}, s.deriver.now)
+		s.markReady(&Catalog{Server: s.name, Version: version}, s.deriver.now)
 	}
 }
 
@@ -133,11 +133,11 @@ func (s *lifeCycle) listed(soFar *Catalog, more bool) {
 	if more {
 		s.Partial = &c
 	} else {
-		s.settle(&c, s.deriver.now)
+		s.markReady(&c, s.deriver.now)
 	}
 }
 
-func (s *lifeCycle) settle(c *Catalog, at time.Duration) {
+func (s *lifeCycle) markReady(c *Catalog, at time.Duration) {
 	s.Catalog, s.Partial, s.SettledAt = c, nil, cmp.Or(s.SettledAt, at)
 	s.Listings++
 	s.becomeReady(at)
@@ -166,7 +166,7 @@ func (d *Deriver) GiveUp(server string, at time.Duration, why string) {
 	case s.Partial != nil && s.Open > 0:
 		c := *s.Partial
 		c.Incomplete = "the host did not reach the last page"
-		s.settle(&c, at)
+		s.markReady(&c, at)
 	default:
 		s.failStart(at, why)
 	}

@@ -146,12 +146,16 @@ func (c *serverConn) numbered(number uint64) *exchange {
 	return c.open[i]
 }
 
-// exchangeOf returns the exchange of a session's request in flight, or nil.
-func (c *serverConn) exchangeOf(id string) *exchange {
+// dropCancelled stops waiting for the requests that x cancels, and returns the
+// exchanges that then await no reply.
+func (c *serverConn) dropCancelled(x *exchange) (emptied []*exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if request := c.requests.Answered(0, id); request != nil && id != "" {
-		return request.Value
+	for _, request := range c.requests.GivenUp(&wire.Frame{Exchange: x.number}, x.msgs) {
+		c.requests.Remove(request)
+		if c.requests.FirstOn(request.Exchange) == nil {
+			emptied = append(emptied, request.Value)
+		}
 	}
-	return nil
+	return emptied
 }

@@ -20,8 +20,8 @@ type exchange struct {
 	body []byte
 	msgs []wire.Message
 
-	hasRequest, modern     bool
-	takesJSON, takesStream bool
+	isBatch, hasRequest, modern bool
+	takesJSON, takesStream      bool
 
 	// These are set before the server sees the request.
 	number uint64
@@ -48,7 +48,7 @@ func newExchange(w http.ResponseWriter, r *http.Request, body []byte) *exchange 
 		w: w, r: r, body: body, done: make(chan struct{}),
 		onHead: func(head *wire.HTTP) *wire.HTTP { return head }, onData: func([]byte) {},
 	}
-	x.msgs, _ = wire.Parse(body)
+	x.msgs, x.isBatch = wire.Parse(body)
 	x.hasRequest = slices.ContainsFunc(x.msgs, func(m wire.Message) bool { return m.Type == wire.Request })
 
 	accept := strings.Join(r.Header.Values("Accept"), ",")
@@ -56,9 +56,7 @@ func newExchange(w http.ResponseWriter, r *http.Request, body []byte) *exchange 
 	x.takesStream = anything || strings.Contains(accept, eventStream)
 	x.takesJSON = anything || strings.Contains(accept, "application/json") || !x.takesStream
 
-	// The header speaks for a message that names no revision, save for the one that negotiates it.
-	m := x.message()
-	x.modern = m.Modern() || mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) && m.Method != methodInitialize
+	x.modern = x.message().ModernWith(r.Header)
 	return x
 }
 
@@ -80,13 +78,14 @@ func (x *exchange) sseKey() string { return sseKeyPrefix + x.r.URL.Query().Get("
 
 // bodyError returns the error with which to refuse the body of a POST, or nil.
 func (x *exchange) bodyError() []byte {
-	hasMessage := x.hasRequest || x.message().Type != wire.Invalid
+	// Beside a request, what is no message gets its error in the reply.
+	hasMessage := x.hasRequest || !slices.ContainsFunc(x.msgs, func(m wire.Message) bool { return m.Type == wire.Invalid })
 	switch {
-	case hasMessage && x.modern && len(x.msgs) > 1:
+	case hasMessage && x.modern && x.isBatch:
 		return invalidRequest("this revision of the protocol has no batches")
 	case hasMessage:
 		return nil
-	case wire.Valid([]byte(x.message().Raw)):
+	case x.isBatch || wire.Valid([]byte(x.message().Raw)):
 		return invalidRequest("the body is not a JSON-RPC message")
 	}
 	return wire.NewError("null", mcp.PARSE_ERROR, "the body is not JSON", "")

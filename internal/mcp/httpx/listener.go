@@ -123,9 +123,9 @@ func (*Listener) runLegacy(c *serverConn, x *exchange) {
 		x.acknowledge(http.StatusOK)
 	default:
 		x.acknowledge(http.StatusAccepted)
-		if cancelled := c.exchangeOf(x.message().Cancels()); cancelled != nil && len(cancelled.msgs) == 1 {
-			cancelled.finish(false)
-		}
+	}
+	for _, emptied := range c.dropCancelled(x) {
+		emptied.finish(false)
 	}
 	c.wait(x)
 	if x.endedSession() {

@@ -74,8 +74,8 @@ func TestAClientThatHangsUpCancelsOnlyItsOwnRequest(t *testing.T) {
 func TestAPostedCancellationNeverReachesAnotherClientsRequest(t *testing.T) {
 	forTwoClients(t, func(t *testing.T, c *twoClients, leaves, stays int) {
 		cancel := func() {
-			for _, body := range []string{cancellation, "[" + cancellation + "]"} {
-				require.Equal(t, http.StatusAccepted, startPost(t, c.url, body, "Mcp-Protocol-Version", "2026-07-28").status())
+			for body, status := range map[string]int{cancellation: http.StatusAccepted, "[" + cancellation + "]": http.StatusBadRequest} {
+				require.Equal(t, status, startPost(t, c.url, body, "Mcp-Protocol-Version", "2026-07-28").status())
 			}
 			assert.Empty(t, c.server.Unread())
 		}

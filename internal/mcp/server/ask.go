@@ -39,7 +39,7 @@ func (r *Request) Ask(preferred string, build func(id string) []byte, answered f
 		s.Send(wire.Frame{Data: build(q.ID), Exchange: r.Stream()})
 	}
 	if cancelled || closing {
-		q.settle(nil)
+		q.finish(nil)
 	}
 	return q
 }
@@ -54,7 +54,7 @@ func (q *Question) Withdraw() {
 	q.answered(nil)
 }
 
-func (q *Question) settle(response *wire.Message) {
+func (q *Question) finish(response *wire.Message) {
 	if q.take() {
 		q.answered(response)
 	}
@@ -72,7 +72,7 @@ func (s *Session) answered(response *wire.Message) {
 	p := s.questions.Answered(0, response.ID)
 	s.mu.Unlock()
 	if p != nil {
-		p.Value.settle(response)
+		p.Value.finish(response)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
@@ -44,6 +45,7 @@ func TestABatchGetsOneArrayWithAReplyForEachRequest(t *testing.T) {
 		reply := c.post(wire.Array(c.call("1", "fast"), c.request("", "notifications/x", ""), c.call(`"1"`, "fast"), "7")).message()
 		if c.modern && c.closeInput == nil {
 			assert.EqualValues(t, -32600, reply.Get("error.code").Int(), "modern HTTP takes one message at a time")
+			assert.EqualValues(t, -32600, c.post(wire.Array(c.call("1", "fast"))).message().Get("error.code").Int())
 			return
 		}
 		assert.ElementsMatch(t, []string{"1", `"1"`, "null"}, strings.Split(strings.Trim(reply.Get("#.id").Raw, "[]"), ","))
@@ -65,6 +67,50 @@ func TestACancelledCallIsStoppedAndNotAnswered(t *testing.T) {
 		}
 		assert.Equal(t, wire.End, cancelled.Next().Kind)
 	})
+}
+
+func TestACancellationNamesOneRequestOfABatchByItsExactID(t *testing.T) {
+	everywhere(t, func(t *testing.T, c *client) {
+		if c.modern || strings.Contains(t.Name(), "fault") {
+			t.Skip("batches are of the legacy era, and faults pass them by")
+		}
+		cancel := func(id string) string { return c.request("", "notifications/cancelled", wire.Object("requestId", id)) }
+		ends := func(r *response) {
+			if c.closeInput == nil {
+				assert.Equal(t, wire.End, r.Next().Kind)
+			}
+		}
+		batch := c.post(wire.Array(c.call("1", "slow"), c.call("2", "slow")))
+		c.clock.awaitHeld(t, 2)
+		c.post(wire.Array(c.request("", "notifications/x", ""), cancel(`"2"`), cancel("1")))
+		c.clock.awaitHeld(t, 1)
+		c.clock.release()
+		assert.Equal(t, "[2]", batch.message().Get("#.id").Raw)
+		ends(batch)
+
+		batch = c.post(wire.Array(c.call("3", "slow"), c.call("4", "fast"), cancel("3")))
+		assert.Equal(t, "[4]", batch.message().Get("#.id").Raw)
+		ends(batch)
+
+		lone := c.post(c.call("5", "slow"))
+		c.clock.awaitHeld(t, 1)
+		ends(c.post(cancel(`"5"`)))
+		c.clock.release()
+		assert.Equal(t, "slow", lone.message().Get(text).Str)
+	})
+}
+
+func TestTheIDOfACancelledCallCanBeUsedAgain(t *testing.T) {
+	for name, start := range subjects {
+		c := newHeldClock()
+		faults := fault.NewInjector([]fault.Rule{{Do: "lost_reply", Tool: "docs__slow"}}, 0, c, nil)
+		p := mcptest.Dial(t.Context(), t, c, faults.Wrap("docs")(start(t, c, longDelay)))
+		p.Call("1", "docs__slow", "")
+		c.awaitHeld(t, 1)
+		p.Send(wire.Frame{Data: wire.NewRequest("", "notifications/cancelled", `{"requestId":1}`)})
+		p.Call("1", "docs__fast", "")
+		assert.Contains(t, p.Line(), `"fast"`, name)
+	}
 }
 
 func TestOneOfTwoStatelessClientsWithOneIDHangsUp(t *testing.T) {
@@ -136,7 +182,9 @@ func TestBadInputGetsItsErrorAndTheSessionLives(t *testing.T) {
 			`7`:                    {"null", -32600},
 			c.call("null", "fast"): {"null", -32600},
 			c.call("{}", "fast"):   {"null", -32600},
-			strings.Replace(good, `"2.0"`, `"1.0"`, 1): {"1", -32600},
+			strings.Replace(good, `"2.0"`, `"1.0"`, 1):                   {"1", -32600},
+			strings.Replace(good, `"jsonrpc":"2.0",`, "", 1):             {"1", -32600},
+			strings.Replace(good, `"name"`, `"arguments":"x","name"`, 1): {"1", -32602},
 		}
 		if c.modern {
 			cases[strings.Replace(good, "2026-07-28", "2099-01-01", 1)] = refusal{"1", -32022}
@@ -146,6 +194,7 @@ func TestBadInputGetsItsErrorAndTheSessionLives(t *testing.T) {
 			cases[c.request("1", "initialize", "")] = refusal{"1", -32601}
 		} else {
 			cases[`{"jsonrpc":"2.0","id":1,"method":"tools/list","params":3}`] = refusal{"1", -32600}
+			cases[`{"jsonrpc":"2.0","id":1,"method":"tools/list","params":[1]}`] = refusal{"1", -32600}
 			cases[c.request("1", "server/discover", "")] = refusal{"1", -32601}
 		}
 		for line, want := range cases {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -46,8 +45,7 @@ func Read(m *wire.Message, f *wire.Frame) *Request {
 	if f.HTTP != nil {
 		r.Header = f.HTTP.Header
 	}
-	r.Stateless = r.Meta.Exists() && m.Modern() ||
-		m.Method != "initialize" && mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+	r.Stateless = m.ModernWith(r.Header)
 	return r
 }
 

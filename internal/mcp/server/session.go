@@ -180,7 +180,7 @@ func (s *Session) closeInput() {
 		s.handler.InputClosed()
 	}
 	for _, p := range unanswered {
-		p.Value.settle(nil)
+		p.Value.finish(nil)
 	}
 }
 

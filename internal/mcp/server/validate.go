@@ -32,14 +32,15 @@ var UnknownMethod = &Problem{Code: mcp.METHOD_NOT_FOUND, Message: "Method not fo
 // Problem returns what the protocol finds wrong with a request, or nil. The
 // server speaks the latest modern revision, and any others that are given.
 func (r *Request) Problem(versions ...string) *Problem {
-	marker := gjson.Get(r.Raw, "jsonrpc")
 	switch {
-	case marker.Exists() && marker.Str != mcp.JSONRPC_VERSION:
+	case gjson.Get(r.Raw, "jsonrpc").Str != mcp.JSONRPC_VERSION:
 		return &Problem{Code: mcp.INVALID_REQUEST, Message: `jsonrpc must be "2.0"`}
 	case !validID(r.ID):
 		return &Problem{Code: mcp.INVALID_REQUEST, Message: "an id is a string or a number"}
-	case r.Params.Type != gjson.Null && r.Params.Type != gjson.JSON:
+	case !objectOrNull(r.Params):
 		return &Problem{Code: mcp.INVALID_REQUEST, Message: "params must be an object"}
+	case r.Method == "tools/call" && !objectOrNull(r.Params.Get("arguments")):
+		return &Problem{Code: mcp.INVALID_PARAMS, Message: "arguments must be an object"}
 	case r.Stateless:
 		return r.modernProblem(versions)
 	case slices.Contains(modernOnly, r.Method):
@@ -47,6 +48,8 @@ func (r *Request) Problem(versions ...string) *Problem {
 	}
 	return nil
 }
+
+func objectOrNull(v gjson.Result) bool { return v.Type == gjson.Null || v.IsObject() }
 
 func (r *Request) modernProblem(versions []string) *Problem {
 	switch version := r.Version(); {

@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"net/http"
 	"strings"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 )
 
@@ -10,6 +12,12 @@ import (
 // each name their revision. One that names a revision which is unknown, or of
 // the legacy era, is still modern in form, and a server refuses it as such.
 func (m *Message) Modern() bool { return ModernParams(m.Params.Raw) }
+
+// ModernWith is Modern for a message that came with HTTP headers. They speak for
+// one that names no revision, save for the one that negotiates it.
+func (m *Message) ModernWith(header http.Header) bool {
+	return m.Modern() || m.Method != "initialize" && mcp.IsModernProtocol(header.Get(mcp.HeaderProtocolVersion))
+}
 
 // ModernParams is Message.Modern, for a request of which only the params are kept.
 func ModernParams(params string) bool { return gjson.Get(params, VersionPath).Exists() }

@@ -122,6 +122,21 @@ func (t *InFlight[T]) HungUp(exchange uint64) []*Pending[T] {
 	return slices.DeleteFunc(t.On(exchange), func(p *Pending[T]) bool { return !p.Stateless })
 }
 
+// GivenUp returns the requests that a client's frame, which holds msgs, cancels
+// in either way.
+func (t *InFlight[T]) GivenUp(f *Frame, msgs []Message) []*Pending[T] {
+	if f.Kind == Done {
+		return t.HungUp(f.Exchange)
+	}
+	var all []*Pending[T]
+	for i := range msgs {
+		if id := msgs[i].Cancels(); id != "" {
+			all = append(all, t.Cancelled(f.Exchange, id)...)
+		}
+	}
+	return all
+}
+
 // WithID returns the requests with the id, oldest first.
 func (t *InFlight[T]) WithID(id string) []*Pending[T] { return slices.Clone(t.byID[id]) }
 
