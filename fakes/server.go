@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -120,7 +121,7 @@ func (s *Server) relist(listed map[string]bool) {
 	s.mu.Unlock()
 	if changed {
 		for _, session := range sessions {
-			session.ToolsChanged()
+			session.ListChanged(string(mcp.MethodNotificationToolsListChanged))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -59,6 +60,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := gateway.LeaveItselfOut(cfg, hosts.Load); err != nil {
+		return err
+	}
 	policy, err := cfg.Policy(f.config.profile, f.config.agent)
 	if err != nil {
 		return err
@@ -89,7 +93,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	defer stop()
 	g, err := gateway.Start(ctx, gateway.Options{
 		Harness: harness.Options{Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open, Withhold: withhold},
-		Defer:   f.deferred, Redactor: redactor, Warn: warn,
+		Defer:   f.deferred, Shared: f.listen != "", Redactor: redactor, Warn: warn,
 	})
 	if err != nil {
 		return errors.New(redactor.Text(err.Error()))
@@ -97,5 +101,8 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	defer g.Close()
 	cmd.SetIn(stdio.Polled(cmd.InOrStdin()))
 	_, err = serveMCP(cmd, f.listen, g.Dial)
+	if failure := g.Err(); failure != nil {
+		return errors.New(redactor.Text(failure.Error()))
+	}
 	return err
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -34,20 +35,39 @@ type question struct {
 	answer chan string
 }
 
-// elicits reports whether a client's capabilities include showing a form.
-func elicits(capabilities gjson.Result) bool {
-	modes := capabilities.Get("elicitation")
-	return modes.IsObject() && (modes.Get("form").Exists() || !modes.Get("url").Exists())
+func (r *request) canAsk() bool { return r.canAnswer(elicit, "") }
+
+// answer has the client answer a server's request.
+func (k *call) answer(ctx context.Context, u *upstream, method, params string) string {
+	if !k.first.canAnswer(method, params) {
+		return ""
+	}
+	return withoutTask(k.ask(ctx, method, k.first.c.tasks.offerRelated(u, cmp.Or(params, "{}"))))
 }
 
-func (r *request) canAsk() bool { return elicits(r.Capabilities()) && (r.Stateless || !r.Batched()) }
+// answerBetweenCalls returns what answers a server while no call is in flight.
+func (set *serverSet) answerBetweenCalls(server string) func(method, params string) string {
+	return func(method, params string) string {
+		c := set.soleSession()
+		if c == nil {
+			return ""
+		}
+		select {
+		case <-c.greeted:
+		case <-set.g.life.Done():
+		}
+		k := &call{first: c.hello.Load(), outlivesRequest: true}
+		k.request.Store(k.first)
+		return k.answer(set.g.life, set.server(server), method, params)
+	}
+}
 
 // approve shows the arguments whole and unredacted. They go back to the client
 // that sent them, and anything left out could be what does the harm.
 func (k *call) approve(ctx context.Context, tool string, d trace.Decision) bool {
 	message := fmt.Sprintf("Allow %s to run once?\n\nArguments: %s\n\nAsked because: %s",
 		visible(tool), visible(gjson.Get(k.arguments, "@ugly").Raw), visible(d.Rule))
-	answer := k.ask(ctx, wire.Object("message", wire.Quote(message), "requestedSchema", `{"type":"object","properties":{}}`))
+	answer := k.ask(ctx, elicit, wire.Object("message", wire.Quote(message), "requestedSchema", `{"type":"object","properties":{}}`))
 	return gjson.Get(answer, "action").Str == "accept" && ctx.Err() == nil
 }
 
@@ -64,17 +84,17 @@ func visible(s string) string {
 	return out.String()
 }
 
-// ask puts an elicitation to the call's client. It returns the result's JSON,
+// ask puts a request to the call's client. It returns the result's JSON,
 // or "" if no answer comes.
-func (k *call) ask(ctx context.Context, params string) string {
+func (k *call) ask(ctx context.Context, method, params string) string {
 	k.turn.Lock()
 	defer k.turn.Unlock()
 	r := k.request.Load()
-	if r == nil || !r.Open() || params == "" {
+	if r == nil || !r.Open() && !k.outlivesRequest {
 		return ""
 	}
 	answer := make(chan string, 1)
-	withdraw := k.put(r, params, answer)
+	withdraw := k.put(r, method, params, answer)
 	expiry := time.NewTimer(answerWait)
 	defer expiry.Stop()
 	select {
@@ -90,10 +110,10 @@ func (k *call) ask(ctx context.Context, params string) string {
 
 // put sends a question in the form of the request's era. One value goes to
 // answer, at the latest when withdraw is called.
-func (k *call) put(r *request, params string, answer chan string) (withdraw func()) {
+func (k *call) put(r *request, method, params string, answer chan string) (withdraw func()) {
 	ticket := rand.Text()
 	if !r.Stateless {
-		build := func(id string) []byte { return wire.NewRequest(id, elicit, params) }
+		build := func(id string) []byte { return wire.NewRequest(id, method, params) }
 		return r.Ask(wire.Quote(ticket), build, func(response *wire.Message) {
 			if response == nil || response.Ambiguous || response.Error.Exists() {
 				answer <- ""
@@ -104,7 +124,7 @@ func (k *call) put(r *request, params string, answer chan string) (withdraw func
 	}
 	r.c.tickets.Store(ticket, &question{k, answer})
 	k.request.Store(nil)
-	r.Succeed(server.InputRequired(inputKey, elicit, params, ticket))
+	r.Succeed(server.InputRequired(inputKey, method, params, ticket))
 	return func() {
 		if q := r.c.redeem(ticket); q != nil {
 			q.answer <- ""
@@ -123,7 +143,7 @@ func (c *conn) redeem(ticket string) *question {
 // call that goes on is the one that was asked about, so the repeat must equal it.
 func (r *request) resume(ticket, name, arguments string) {
 	q := r.c.redeem(ticket)
-	if q == nil || q.call.name != name || !canon.Equal(q.call.arguments, arguments) {
+	if q == nil || q.call.first.Method != r.Method || q.call.name != name || !canon.Equal(q.call.arguments, arguments) {
 		if q != nil {
 			q.answer <- ""
 		}

@@ -3,8 +3,10 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
-	protocol "github.com/mcpbench/mcpbench/internal/analysis/audit"
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -16,19 +18,19 @@ import (
 // redaction, so a secret in one is still known when a later call repeats it.
 func Audit(r *redact.Redactor, p *policy.Policy, keepResults bool) *redact.Redactor {
 	return r.Filtering(func() func(trace.Event) trace.Event {
-		return (&audit{p, keepResults, map[int]*audited{}, map[string]map[string]bool{}, protocol.Outputs{}}).filter
+		return (&auditFilter{p, keepResults, map[int]*audited{}, map[string]map[string]bool{}, audit.Outputs{}}).filter
 	})
 }
 
-// An audit keeps what it can tell is harmless, rather than drop what it can
+// An auditFilter keeps what it can tell is harmless, rather than drop what it can
 // tell is not: a late, doubled or broken reply holds a result too.
-type audit struct {
+type auditFilter struct {
 	policy      *policy.Policy
 	keepResults bool
 	conns       map[int]*audited
 	// keeps holds the tools, by server, whose results may be stored.
 	keeps   map[string]map[string]bool
-	outputs protocol.Outputs
+	outputs audit.Outputs
 }
 
 type audited struct {
@@ -39,14 +41,14 @@ type audited struct {
 	guarded bool
 }
 
-func (a *audit) filter(e trace.Event) trace.Event {
+func (a *auditFilter) filter(e trace.Event) trace.Event {
 	switch c := a.conns[e.Conn]; {
 	case e.Open != nil:
 		a.conns[e.Conn] = &audited{server: e.Open.Server}
 	case e.Note != nil:
 		a.offered(e.Note.Catalog)
 	case e.Call != nil:
-		if call := *e.Call; call.Outcome != trace.ToolError && call.Result != "" && !a.keeps[call.Server][call.Target] {
+		if call := *e.Call; call.Outcome != trace.ToolError && call.Result != "" && !a.keepsResult(call.Server, call.Method, call.Target) {
 			// Nobody can check the result later, and the flaw's own words may quote it.
 			if flaw := a.outputs.Check(&call); flaw.Problem != "" {
 				call.Reason = cmp.Or(call.Reason, "the result, which was not captured, has the finding "+flaw.Kind)
@@ -64,7 +66,7 @@ func (a *audit) filter(e trace.Event) trace.Event {
 	return e
 }
 
-func (a *audit) offered(c *trace.Catalog) {
+func (a *auditFilter) offered(c *trace.Catalog) {
 	if c == nil {
 		return
 	}
@@ -80,13 +82,27 @@ func (a *audit) offered(c *trace.Catalog) {
 	a.keeps[c.Server] = keeps
 }
 
+// bringsResult reports whether a request's answer may hold a server's data, and not just its definitions.
+func bringsResult(method string) bool {
+	return trace.IsCall(method) || method == getTask || method == taskResult || method == "completion/complete"
+}
+
+// keepsResult takes all but a tool's own result to be as delicate as the server's most delicate tool.
+func (a *auditFilter) keepsResult(server, method, tool string) bool {
+	keeps, listed := a.keeps[server]
+	if method == trace.CallTool {
+		return keeps[tool]
+	}
+	return listed && !slices.Contains(slices.Collect(maps.Values(keeps)), false)
+}
+
 // sent notes a message of the harness, which is never a batch.
-func (a *audit) sent(c *audited, data []byte) {
+func (a *auditFilter) sent(c *audited, data []byte) {
 	m := wire.JSON(data)
 	switch method := m.Get("method").Str; {
 	case method == "notifications/cancelled":
 		c.harmless.Remove(c.harmless.Oldest(m.Get("params.requestId").Raw))
-	case method == trace.CallTool && (!a.keepResults || !a.keeps[c.server][m.Get("params.name").Str]):
+	case bringsResult(method) && !a.keepsResult(c.server, method, m.Get("params.name").Str):
 		c.guarded = true
 	case method != "" && m.Get("id").Exists():
 		c.harmless.Add(0, m.Get("id").Raw, struct{}{})

@@ -16,15 +16,20 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-const ambiguous = "the message gives a key twice, or in two letter cases, so it has no one meaning"
+const (
+	ambiguous = "the message gives a key twice, or in two letter cases, so it has no one meaning"
+	needsName = "a call needs a name, and its arguments as an object"
+)
 
-// A call is one tool call. With a modern client it spans several requests, as
+// A call is one use of a tool, a prompt, a resource or a task. With a modern client it spans several requests, as
 // each question ends one and the answer comes in the next.
 type call struct {
 	name, arguments string
 	first           *request
 	// request is the one that waits for the result, or nil while a question is out.
 	request atomic.Pointer[request]
+	// outlivesRequest marks a stand-in for a call, which only asks a legacy client.
+	outlivesRequest bool
 	// turn is held through each question.
 	turn sync.Mutex
 }
@@ -38,21 +43,31 @@ func (r *request) callTool() {
 		}
 		name, arguments = arguments.Get("name"), arguments.Get("arguments")
 	}
+	switch {
+	case name.Type != gjson.String:
+		r.turnDown(needsName)
+	case r.c.g.opts.Defer && name.Str == deferredSearch:
+		r.run(func(ctx context.Context) { r.search(ctx, arguments) })
+	default:
+		r.beginCall(name.Str, arguments, (*call).callTool)
+	}
+}
+
+// beginCall starts a call, or goes on with the one that a modern request repeats.
+func (r *request) beginCall(name string, arguments gjson.Result, run func(*call, context.Context)) {
 	if arguments.Type == gjson.Null {
 		arguments = gjson.Parse("{}")
 	}
 	switch state := r.Params.Get("requestState"); {
-	case name.Type != gjson.String || !arguments.IsObject():
-		r.turnDown("a call needs a tool's name, and its arguments as an object")
+	case !arguments.IsObject():
+		r.turnDown(needsName)
 	case state.Exists():
-		r.resume(state.Str, name.Str, arguments.Raw)
-	case r.c.g.opts.Defer && name.Str == deferredSearch:
-		r.run(func(ctx context.Context) { r.search(ctx, arguments) })
+		r.resume(state.Str, name, arguments.Raw)
 	default:
 		r.run(func(ctx context.Context) {
-			k := &call{name: name.Str, arguments: arguments.Raw, first: r}
+			k := &call{name: name, arguments: arguments.Raw, first: r}
 			k.request.Store(r)
-			k.run(ctx)
+			run(k, ctx)
 		})
 	}
 }
@@ -75,7 +90,7 @@ func (r *request) refuse(code int, name, why string) {
 }
 
 func (r *request) logRefusal(server, target, why string) {
-	h := r.c.g.h
+	h := &r.c.g.opts.Harness
 	now := h.Clock.Now()
 	h.Log.Call(trace.Call{
 		Server: server, Method: r.Method, Target: target, Params: r.Params.Raw, Start: now, End: now,
@@ -83,32 +98,50 @@ func (r *request) logRefusal(server, target, why string) {
 	})
 }
 
-func (k *call) run(ctx context.Context) {
-	first, g := k.first, k.first.c.g
-	server, target, err := g.resolve(ctx, k.name)
+func (k *call) callTool(ctx context.Context) {
+	first := k.first
+	t, err := first.set.resolve(ctx, k.name)
 	if err != nil {
-		first.logRefusal(server, target, err.Error())
+		first.logRefusal(t.server, t.Name, err.Error())
 		first.turnDown(err.Error())
 		return
 	}
-	req := harness.Request{Server: server, Target: target, Arguments: k.arguments, Meta: first.callersMeta()}
+	req := harness.Request{Server: t.server, Target: t.Name, Arguments: k.arguments}
+	done := k.sendAsTaskIfDue(ctx, req, t)
+	if done.Result != "" {
+		done.Result = first.toolResult(ctx, first.set.server(t.server), done.Result)
+	}
+	k.finish(&done)
+}
+
+// toolResult returns a server's result of a tool as the client is to get it.
+func (r *request) toolResult(ctx context.Context, u *upstream, result string) string {
+	result = r.set.offerLinks(ctx, u, r.c.tasks.offer(u, result), "content")
+	if r.Stateless {
+		return result
+	}
+	return legacyResult(result)
+}
+
+// send makes a governed call, whose progress and questions go to the client.
+func (k *call) send(ctx context.Context, req harness.Request) trace.Call {
+	first := k.first
+	req.Meta = first.callersMeta()
 	if first.ProgressToken() != "" {
 		req.Progress = k.progress
 	}
 	if first.canAsk() {
-		req.Approve = func(d trace.Decision) bool { return k.approve(ctx, trace.ToolName(server, target), d) }
-		req.Answer = func(method, params string) string {
-			if method != elicit {
-				return ""
-			}
-			return k.ask(ctx, params)
-		}
+		req.Approve = func(d trace.Decision) bool { return k.approve(ctx, trace.ToolName(req.Server, req.Target), d) }
 	}
-	done := g.h.Call(ctx, req)
+	req.Answer = func(method, params string) string { return k.answer(ctx, first.set.server(req.Server), method, params) }
+	return first.set.h.Call(ctx, req)
+}
+
+func (k *call) finish(done *trace.Call) {
 	k.turn.Lock() // if a question is out, the result goes to the request that answers it
 	defer k.turn.Unlock()
 	if r := k.request.Load(); r != nil {
-		r.finish(&done)
+		r.finish(done)
 	}
 }
 
@@ -127,7 +160,7 @@ func (r *request) finish(done *trace.Call) {
 		return
 	case trace.Error, trace.Miss:
 		if done.Error != "" {
-			r.FailWith(done.Error)
+			r.FailWith(r.errorOfEra(done.Error))
 			return
 		}
 	}
@@ -135,6 +168,8 @@ func (r *request) finish(done *trace.Call) {
 	switch sent := done.RequestID != ""; {
 	case done.Outcome == trace.Denied, !sent && (done.Outcome == trace.Error || done.Outcome == trace.Miss):
 		r.turnDown(message)
+	case r.Method != trace.CallTool:
+		r.fail(mcp.INTERNAL_ERROR, message)
 	case done.Outcome == trace.Refused && !r.canAsk():
 		r.failTool(fmt.Sprintf("%s (%s). This host offers no elicitation; its user can approve ahead with serve --approve %s",
 			message, done.Decision.Rule, done.Name()))

@@ -16,22 +16,44 @@ type conn struct {
 	g *Gateway
 	// inputClosed is closed once the client can answer no more questions.
 	inputClosed chan struct{}
-	// announcing is held while the client is told of a change, and changed is set
-	// while the next announcement waits for that.
+	// announcing is held while the client is told of a change, and changed holds
+	// the methods of the announcements that wait for that.
 	announcing sync.Mutex
-	changed    atomic.Bool
+	changed    sync.Map
 	// tickets holds, by request state, each *question that a modern client has yet to answer.
 	tickets sync.Map
+	// sets holds each *serverSet that the client has used, and latest saves looking for one.
+	sets   sync.Map
+	latest atomic.Pointer[chosenSet]
+	// hello is a legacy client's initialize, and greeted is closed once it is answered.
+	hello   atomic.Pointer[request]
+	greeted chan struct{}
+	// watched holds the resources that a legacy client has subscribed to, by URI.
+	watched sync.Map
+	// logLevel is the least severe of logLevels that the client is sent.
+	logLevel atomic.Int32
+	tasks    taskList
+}
+
+type chosenSet struct {
+	declared  string
+	stateless bool
+	set       *serverSet
 }
 
 // Dial implements wire.Dialer.
 func (g *Gateway) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := &conn{Session: server.New(g.life, g.h.Clock, onOneLine(g.backlog.counting(toClient))), g: g, inputClosed: make(chan struct{})}
+	c := &conn{Session: server.New(g.life, g.opts.Harness.Clock, onOneLine(g.backlog.counting(toClient))), g: g, inputClosed: make(chan struct{}), greeted: make(chan struct{})}
 	toServer := c.Open(server.Handler{
-		Serve: func(r *server.Request) { (&request{r, c}).serve() },
+		Serve: func(r *server.Request) { (&request{Request: r, c: c}).serve() },
 		InputClosed: func() {
 			close(c.inputClosed)
 			g.conns.Delete(c)
+		},
+		Ended: func() {
+			if !g.opts.Shared {
+				_ = g.tryRequired() // Err has it
+			}
 		},
 	})
 	g.conns.Store(c, nil)
@@ -51,15 +73,16 @@ func onOneLine(next wire.Sink) wire.Sink {
 	}
 }
 
-// announce tells the client that the tools have changed, without waiting for it.
-func (c *conn) announce() {
-	if c.changed.Swap(true) {
+// announce tells the client that a list has changed, without waiting for it.
+func (c *conn) announce(method string) {
+	_, waiting := c.changed.LoadOrStore(method, nil)
+	if waiting {
 		return
 	}
 	go func() {
 		c.announcing.Lock()
 		defer c.announcing.Unlock()
-		c.changed.Store(false)
-		c.ToolsChanged()
+		c.changed.Delete(method)
+		c.ListChanged(method)
 	}()
 }

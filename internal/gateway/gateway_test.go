@@ -84,7 +84,7 @@ func TestAmbiguousAndMalformedMessagesAreRefused(t *testing.T) {
 		`{"id":1,"method":"tools/call","params":{"name":"docs__read","name":"docs__wipe"}}`: -32600,
 		`{"id":1,"method":"ping","Method":"tools/call","params":{"name":"docs__wipe"}}`:     -32600,
 		`{"id":1,"method":"tools/call","params":{"name":"docs__read","arguments":[]}}`:      -32602,
-		`{"id":1,"method":"tools/call"}`: -32602, `{"id":1,"method":"resources/list"}`: -32601, `[]`: -32600, `{"id":1,`: -32700,
+		`{"id":1,"method":"tools/call"}`: -32602, `{"id":1,"method":"vendor/other"}`: -32601, `[]`: -32600, `{"id":1,`: -32700,
 		`{"id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01"}}}`: -32022,
 	} {
 		p.write(message)

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -10,52 +9,113 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/mcp/server"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
-	"github.com/mcpbench/mcpbench/internal/version"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // A request is a client's request, and the connection that it came on.
 type request struct {
 	*server.Request
 	c *conn
+	// set is the client's servers. It is nil until findServers has succeeded.
+	set *serverSet
+}
+
+// methods holds what serves each request that needs the servers.
+var methods = map[string]func(*request, context.Context){
+	"server/discover":          (*request).discover,
+	"subscriptions/listen":     (*request).listen,
+	"logging/setLevel":         (*request).setLogLevel,
+	"tools/list":               (*request).listTools,
+	"prompts/list":             (*request).listPrompts,
+	"resources/list":           (*request).listResources,
+	"resources/templates/list": (*request).listResources,
+	"resources/subscribe":      (*request).subscribe,
+	"resources/unsubscribe":    (*request).unsubscribe,
+	"completion/complete":      (*request).complete,
+	"tasks/list":               (*request).listTasks,
 }
 
 func (r *request) serve() {
 	if r.Type != wire.Request {
+		r.notified()
 		return
 	}
-	switch problem := r.Problem(); {
+	switch problem, serve := r.Problem(), methods[r.Method]; {
 	case r.Ambiguous:
 		r.refuse(mcp.INVALID_REQUEST, r.Target(), ambiguous)
 	case problem != nil:
 		r.Refuse(problem)
-	case r.Method == "tools/call":
+	case r.Method == trace.CallTool:
 		r.callTool()
-	case r.Method == "tools/list":
-		r.run(r.listTools)
+	case r.Method == trace.GetPrompt:
+		r.beginCall(r.Target(), r.Params.Get("arguments"), (*call).getPrompt)
+	case r.Method == trace.ReadResource:
+		r.beginCall(r.Target(), gjson.Result{}, (*call).readResource)
+	case r.Method == getTask, r.Method == taskResult, r.Method == cancelTask, r.Method == updateTask:
+		r.beginCall(r.Params.Get("taskId").Str, gjson.Result{}, (*call).useTask)
 	case r.Method == "initialize":
-		// A client that sends on without waiting still gets this answer first.
-		r.Succeed(r.c.g.identity(r.c.g.life).Initialize(r.Params.Get("protocolVersion").Str))
-	case r.Method == "server/discover":
-		r.run(func(ctx context.Context) { r.Succeed(r.c.g.identity(ctx).Discover(mcp.LATEST_PROTOCOL_VERSION)) })
-	case r.Method == "subscriptions/listen":
-		r.SubscribeToTools(!r.c.g.opts.Defer)
+		r.initialize()
 	case r.Method == "ping":
 		r.Succeed("{}")
-	default:
+	case serve == nil:
 		r.Refuse(server.UnknownMethod)
+	case strings.HasSuffix(r.Method, "/list") && r.Params.Get("cursor").Type != gjson.Null:
+		r.fail(mcp.INVALID_PARAMS, "the list has only one page")
+	default:
+		r.run(func(ctx context.Context) { serve(r, ctx) })
 	}
+}
+
+// initialize blocks, so a client that sends on without waiting still gets this answer first.
+func (r *request) initialize() {
+	if r.c.hello.CompareAndSwap(nil, r) {
+		defer close(r.c.greeted)
+	}
+	if r.findServers() {
+		r.Succeed(r.identity(r.c.g.life).Initialize(r.Params.Get("protocolVersion").Str))
+	}
+}
+
+func (r *request) discover(ctx context.Context) {
+	r.Succeed(r.identity(ctx).Discover(mcp.LATEST_PROTOCOL_VERSION))
+	r.c.g.release(r.set) // a probe may declare less than the requests that follow it
+}
+
+// findServers sets r.set, or else fails the request.
+func (r *request) findServers() bool {
+	c, declared, probe := r.c, r.Capabilities(), r.Method == "server/discover"
+	if latest := c.latest.Load(); latest != nil && latest.declared == declared.Raw && latest.stateless == r.Stateless && !probe {
+		r.set = latest.set
+		return true
+	}
+	set, err := c.g.acquire(r.relayedOf(declared))
+	if err != nil {
+		r.fail(mcp.INTERNAL_ERROR, err.Error())
+		if c.g.Err() != nil {
+			c.Exit(&wire.Exit{Code: 2})
+		}
+		return false
+	}
+	r.set = set
+	if !probe {
+		c.sets.Store(set, nil)
+		c.latest.Store(&chosenSet{strings.Clone(declared.Raw), r.Stateless, set})
+	}
+	return true
 }
 
 // run serves a request that may wait. The gateway's Close waits for it.
 func (r *request) run(serve func(context.Context)) {
 	g := r.c.g
 	if !g.beginWork() {
-		r.fail(mcp.INTERNAL_ERROR, "mcpbench is closing")
+		r.fail(mcp.INTERNAL_ERROR, errClosing.Error())
 		return
 	}
 	started := r.Go(func(ctx context.Context) {
 		defer g.work.Done()
-		serve(ctx)
+		if r.findServers() {
+			serve(ctx)
+		}
 	})
 	if !started {
 		g.work.Done()
@@ -85,22 +145,10 @@ func (r *request) callersMeta() string {
 	return wire.Object(members...)
 }
 
-func (g *Gateway) identity(ctx context.Context) server.Identity {
-	return server.Identity{
-		Info:         wire.Object("name", `"mcpbench"`, "version", wire.Quote(version.String())),
-		Capabilities: wire.Object("tools", wire.Object("listChanged", strconv.FormatBool(!g.opts.Defer))),
-		Instructions: wire.Optional(instructionsOf(g.indexes(ctx, helloWait))),
-	}
-}
-
 func (r *request) listTools(ctx context.Context) {
-	if r.Params.Get("cursor").Type != gjson.Null {
-		r.fail(mcp.INVALID_PARAMS, "the list has only one page")
-		return
-	}
 	var tools []*tool
 	if !r.c.g.opts.Defer {
-		tools = r.c.g.offered(ctx)
+		tools = r.set.offered(ctx)
 	}
-	r.Succeed(listing(tools, r.c.g.opts.Defer))
+	r.Succeed(listing(tools, r.c.g.opts.Defer, r.Stateless))
 }

@@ -24,12 +24,24 @@ const (
 	listWait  = 6 * time.Second
 )
 
+// expired is the context of a look that must not wait.
+var expired = func() context.Context {
+	ctx, expire := context.WithCancel(context.Background())
+	expire()
+	return ctx
+}()
+
 // An upstream is an enabled server.
 type upstream struct {
 	name, prefix string
 	index        atomic.Pointer[index]
 	// late is set while a listing has gone out without waiting for the server.
 	late atomic.Bool
+	// timeout bounds a request that is no call.
+	timeout time.Duration
+	lists   lists
+	links   recentSet
+	watch   watch
 }
 
 // An index finds the tools of one catalog by the names that clients use.
@@ -84,32 +96,33 @@ func split(name string) (server, target string) {
 
 // resolve finds what a name stands for. A name that is hidden or unknown still
 // gets its likeliest server and tool, for the harness to turn down and log.
-func (g *Gateway) resolve(ctx context.Context, name string) (server, target string, err error) {
+func (set *serverSet) resolve(ctx context.Context, name string) (t *tool, err error) {
 	var owners []*tool
-	server, target = split(name)
-	if target == name {
-		return server, target, fmt.Errorf("there is no tool %q: a tool is named <server>%s<tool>", name, separator)
+	t = new(tool)
+	t.server, t.Name = split(name)
+	if t.Name == name {
+		return t, fmt.Errorf("there is no tool %q: a tool is named <server>%s<tool>", name, separator)
 	}
-	for _, u := range g.servers {
+	for _, u := range set.servers {
 		rest, ok := strings.CutPrefix(name, u.prefix)
 		if !ok {
 			continue
 		}
-		catalog, _ := g.h.Catalog(ctx, u.name)
-		server, target = u.name, rest
+		catalog, _ := set.h.Catalog(ctx, u.name)
+		t.server, t.Name = u.name, rest
 		owners = append(owners, u.indexOf(catalog).byName[name]...)
 	}
 	if len(owners) > 0 {
-		server, target = owners[0].server, owners[0].Name
+		t = owners[0]
 	}
 	owners = slices.DeleteFunc(owners, func(t *tool) bool { return t.Hidden })
 	switch len(owners) {
 	case 0:
-		return server, target, nil
+		return t, nil
 	case 1:
-		return owners[0].server, owners[0].Name, nil
+		return owners[0], nil
 	}
-	return server, target, collision(owners)
+	return t, collision(owners)
 }
 
 // collision explains why no owner gets a name: were one to win, a server could
@@ -125,23 +138,22 @@ func collision(owners []*tool) error {
 
 // indexes returns the servers' tools as they are within the wait. Clients are
 // told of a change when a server that missed a listing catches up.
-func (g *Gateway) indexes(ctx context.Context, wait time.Duration) []*index {
+func (set *serverSet) indexes(ctx context.Context, wait time.Duration) []*index {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	now, expire := context.WithCancel(ctx)
-	expire()
 	var all []*index
-	for _, u := range g.servers {
+	for _, u := range set.servers {
 		limit := ctx
 		if u.late.Load() {
-			limit = now
+			limit = expired
 		}
-		catalog, current := g.h.Catalog(limit, u.name)
+		catalog, current := set.h.Catalog(limit, u.name)
 		if !current && wait == listWait && !u.late.Swap(true) {
 			go func() {
-				g.h.Catalog(g.life, u.name)
+				set.h.Catalog(set.g.life, u.name)
 				u.late.Store(false)
-				g.toolsChanged()
+				set.toolsChanged()
+				set.listsChanged(u)
 			}()
 		}
 		all = append(all, u.indexOf(catalog))
@@ -150,12 +162,8 @@ func (g *Gateway) indexes(ctx context.Context, wait time.Duration) []*index {
 }
 
 // offered returns the tools that clients may call, in the configuration's order.
-func (g *Gateway) offered(ctx context.Context) []*tool {
-	return offeredOf(g.indexes(ctx, listWait), func(owners []*tool) {
-		if _, told := g.warned.LoadOrStore(owners[0].offered, true); !told {
-			g.opts.Warn(collision(owners))
-		}
-	})
+func (set *serverSet) offered(ctx context.Context) []*tool {
+	return offeredOf(set.indexes(ctx, listWait), func(owners []*tool) { set.g.warnOnce(collision(owners)) })
 }
 
 // offeredOf leaves out, and tells collides of, the tools that share a name.
@@ -177,10 +185,13 @@ func offeredOf(indexes []*index, collides func(owners []*tool)) []*tool {
 	})
 }
 
-// definition is the server's own, byte for byte but for the name.
-func (t *tool) definition() string {
-	renamed, _ := sjson.Set(string(t.Definition), "name", t.offered) // the path is valid
-	return renamed
+// definition is the server's own, byte for byte but for the name and what the client's era cannot read.
+func (t *tool) definition(modern bool) string {
+	renamed, _ := sjson.Set(withoutNulls(string(t.Definition)), "name", t.offered) // the path is valid
+	if modern {
+		return modernTool(renamed)
+	}
+	return legacyTool(renamed)
 }
 
 // instructionsOf joins those of the servers that have a tool on offer.
@@ -198,21 +209,23 @@ func instructionsOf(indexes []*index) string {
 func Catalog(catalogs []*trace.Catalog, deferred bool) *trace.Catalog {
 	var indexes []*index
 	for _, c := range catalogs {
-		indexes = append(indexes, newUpstream(c.Server).indexOf(c))
+		usable := *c
+		usable.Tools = slices.DeleteFunc(slices.Clone(c.Tools), func(t trace.Tool) bool { return toolProblem(t) != "" })
+		indexes = append(indexes, newUpstream(c.Server).indexOf(&usable))
 	}
 	merged := &trace.Catalog{Instructions: instructionsOf(indexes)}
-	merged.AddPage(listing(offeredOf(indexes, func([]*tool) {}), deferred))
+	merged.AddPage(listing(offeredOf(indexes, func([]*tool) {}), deferred, false))
 	return merged
 }
 
 // listing returns the result of tools/list.
-func listing(tools []*tool, deferred bool) string {
+func listing(tools []*tool, deferred, modern bool) string {
 	if deferred {
 		return wire.Object("tools", wire.Array(host.SearchTool, host.CallTool))
 	}
 	definitions := make([]string, len(tools))
 	for i, t := range tools {
-		definitions[i] = t.definition()
+		definitions[i] = t.definition(modern)
 	}
 	return wire.Object("tools", wire.Array(definitions...))
 }

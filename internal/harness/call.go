@@ -22,6 +22,8 @@ type Request struct {
 	Target string
 	// Arguments and Meta are JSON objects, or empty.
 	Arguments, Meta string
+	// Params, if set, are sent in place of those that Target and Arguments make.
+	Params string
 	// Step numbers the scenario's step, if there is one.
 	Step int
 	// Approve asks the person. If it is nil, nobody can be asked.
@@ -39,7 +41,10 @@ type Request struct {
 func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	r.Method = cmp.Or(r.Method, trace.CallTool)
 	asked := h.Clock.Now()
-	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: trace.Params(r.Method, r.Target, cmp.Or(r.Arguments, "{}")), Step: r.Step}
+	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: r.Params, Step: r.Step}
+	if r.Params == "" {
+		call.Params = trace.Params(r.Method, r.Target, cmp.Or(r.Arguments, "{}"))
+	}
 	s := h.byName[r.Server]
 	call.Outcome, call.Reason = h.admit(ctx, s, &r, &call)
 	waited := h.Clock.Now() - asked

@@ -98,11 +98,13 @@ func (s *server) offer(listed *trace.Catalog) {
 }
 
 func (s *server) notified(m wire.Message) {
-	if m.Method != string(mcp.MethodNotificationToolsListChanged) || s.h.Config.Host.IgnoresListChanged {
-		return
+	switch ofTools := m.Method == string(mcp.MethodNotificationToolsListChanged); {
+	case ofTools && !s.h.Config.Host.IgnoresListChanged:
+		s.h.mu.Lock()
+		s.stale = true
+		s.h.mu.Unlock()
+		s.h.changed()
+	case !ofTools && s.h.Notified != nil:
+		s.h.Notified(s.cfg.Name, m)
 	}
-	s.h.mu.Lock()
-	s.stale = true
-	s.h.mu.Unlock()
-	s.h.changed()
 }

@@ -4,12 +4,12 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -45,6 +45,10 @@ type Options struct {
 	// Changed is told when the offered tools may differ from what Catalogs
 	// last returned. It must not wait.
 	Changed func()
+	// Notified gets what a server announces, but for progress and changes to its tools.
+	Notified func(server string, notice wire.Message)
+	// Usage, if set, is shared with other harnesses, which then have one set of limits.
+	Usage *Usage
 }
 
 // A Harness governs one session. It is safe for concurrent use.
@@ -62,7 +66,6 @@ type Harness struct {
 	// stopped is why no call can be made any more.
 	stopped string
 	closing bool
-	usage   usage
 }
 
 // New prepares a harness and starts nothing. Live servers end when ctx does.
@@ -84,7 +87,7 @@ func New(ctx context.Context, opts Options) (*Harness, error) {
 		return nil, err
 	}
 	h.startCtx, h.stopStarts = context.WithCancel(ctx)
-	h.usage.sent = map[rateKey][]time.Duration{}
+	h.Usage = cmp.Or(h.Usage, new(Usage))
 	return h, nil
 }
 

@@ -2,15 +2,19 @@ package harness
 
 import (
 	"fmt"
+	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// usage is what the session has spent against the policy's limits.
-type usage struct {
+// Usage is what a session has spent against the policy's limits. The zero value is ready.
+type Usage struct {
+	mu sync.Mutex
 	// sent holds, for each rate, the times of the calls still in its window.
 	sent   map[rateKey][]time.Duration
 	tokens int
@@ -25,13 +29,20 @@ type rateKey struct {
 
 func keyOf(r policy.Rate) rateKey { return rateKey{r.Pattern.String(), r.Calls, r.Per} }
 
+func (h *Harness) limits() policy.Limits {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.Policy.Limits
+}
+
 // checkLimits returns no outcome if the limits leave room for a call, and with take
 // uses that room. Looking first saves asking a person about a call that cannot go.
 func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	limits, now := h.Policy.Limits, h.Clock.Now()
-	if limits.SessionTokens > 0 && h.usage.tokens >= limits.SessionTokens {
+	limits := h.limits()
+	h.Usage.mu.Lock()
+	defer h.Usage.mu.Unlock()
+	now := h.Clock.Now()
+	if limits.SessionTokens > 0 && h.Usage.tokens >= limits.SessionTokens {
 		return trace.Limited, fmt.Sprintf("the session has spent its budget of %d tokens", limits.SessionTokens)
 	}
 	windows := map[rateKey][]time.Duration{}
@@ -39,7 +50,7 @@ func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
 		if r.Method != trace.CallTool || !rate.Pattern.Match(r.Server, r.Target) {
 			continue
 		}
-		window := h.usage.sent[keyOf(rate)]
+		window := h.Usage.sent[keyOf(rate)]
 		for len(window) > 0 && window[0] <= now-rate.Per {
 			window = window[1:]
 		}
@@ -49,8 +60,11 @@ func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
 		windows[keyOf(rate)] = window
 	}
 	if take {
+		if h.Usage.sent == nil {
+			h.Usage.sent = map[rateKey][]time.Duration{}
+		}
 		for key, window := range windows {
-			h.usage.sent[key] = append(window, now)
+			h.Usage.sent[key] = append(window, now)
 		}
 	}
 	return "", ""
@@ -58,18 +72,20 @@ func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
 
 // countTokens counts a finished call, and withholds a result that breaks a budget.
 func (h *Harness) countTokens(r *Request, call *trace.Call) {
-	h.mu.Lock()
-	limits := h.Policy.Limits
-	h.mu.Unlock()
+	limits := h.limits()
 	if limits.ResultTokens == 0 && limits.SessionTokens == 0 {
 		return
 	}
-	arguments, result := tokens.O200k.JSON(r.Arguments), tokens.O200k.Result(h.Config.Host.Model, call.Result).Total
+	shown := call.Result
+	if r.Method == "tasks/get" {
+		shown = gjson.Get(shown, "result").Raw
+	}
+	arguments, result := tokens.O200k.JSON(r.Arguments), tokens.O200k.Result(h.Config.Host.Model, shown).Total
 
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.usage.tokens += arguments
-	switch left := limits.SessionTokens - h.usage.tokens; {
+	h.Usage.mu.Lock()
+	defer h.Usage.mu.Unlock()
+	h.Usage.tokens += arguments
+	switch left := limits.SessionTokens - h.Usage.tokens; {
 	case call.Result == "":
 		return
 	case limits.ResultTokens > 0 && result > limits.ResultTokens:
@@ -77,7 +93,7 @@ func (h *Harness) countTokens(r *Request, call *trace.Call) {
 	case limits.SessionTokens > 0 && result > left:
 		call.Reason = fmt.Sprintf("its result of %d tokens is over the %d left to the session", result, max(left, 0))
 	default:
-		h.usage.tokens += result
+		h.Usage.tokens += result
 		return
 	}
 	call.Outcome, call.Result, call.Reason = trace.Limited, "", "the call ran, but "+call.Reason

@@ -6,11 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mark3labs/mcp-go/mcp"
-
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/gateway"
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -115,8 +114,8 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 	}
 	_, err = harness.List(ctx, harness.Options{
 		Config: cfg, Policy: policy.New(), Backend: new(target.Loader).Open, Start: func(name string) bool { return starts[name] },
-		// Some servers have more tools for a client that can ask its user, as serve and most hosts can.
-		Capabilities: mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapability{}},
+		// Some servers have more tools for a client that can answer their questions.
+		Capabilities: gateway.Capabilities(),
 	}, func(h *harness.Harness) {
 		for _, c := range h.Catalogs(ctx) {
 			s.Server(c.Server).take(l.portable(c, cfg.Server(c.Server), redactor))

@@ -92,9 +92,9 @@ func (s *Session) Publish(notice *wire.Message) {
 	}
 }
 
-// ToolsChanged tells the clients of both eras that the tool list has changed.
-func (s *Session) ToolsChanged() {
-	notice := wire.ToolsChanged("")
+// ListChanged sends the clients of both eras the notification that a list has changed.
+func (s *Session) ListChanged(method string) {
+	notice := wire.NewRequest("", method, "")
 	s.mu.Lock()
 	legacy := s.initialized
 	s.mu.Unlock()

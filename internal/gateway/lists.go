@@ -1,0 +1,148 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A listKind is one of the lists that a server has besides its tools.
+type listKind struct {
+	method string
+	// member holds the entries in a result, and key tells one entry from another.
+	member, key string
+}
+
+var (
+	prompts   = listKind{"prompts/list", "prompts", "name"}
+	resources = listKind{"resources/list", "resources", "uri"}
+	templates = listKind{"resources/templates/list", "resourceTemplates", "uriTemplate"}
+)
+
+func (kind listKind) isOffered(by mcp.ServerCapabilities) bool {
+	if kind == prompts {
+		return by.Prompts != nil
+	}
+	return by.Resources != nil
+}
+
+// A list is what a server last gave for a listKind.
+type list struct {
+	server  *upstream
+	entries []gjson.Result
+	has     map[string]bool
+	// starts holds what each template has before its first variable.
+	starts []string
+	// session is the one that was asked, so that a restart makes the list stale.
+	session *client.Session
+}
+
+func (l *list) add(kind listKind, entry gjson.Result) {
+	key := entry.Get(kind.key).Str
+	l.entries, l.has[key] = append(l.entries, entry), true
+	if kind == templates {
+		start, _, _ := strings.Cut(key, "{")
+		l.starts = append(l.starts, start)
+	}
+}
+
+// lists holds a server's *list of each listKind.
+type lists struct{ sync.Map }
+
+// listAll returns a list of each server that has the kind, in the configuration's
+// order. Unless fresh is set, one that the server gave earlier will do.
+func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []*list {
+	ctx, cancel := context.WithTimeout(ctx, listWait)
+	defer cancel()
+	set.indexes(ctx, listWait) // which also has a late server announced
+	found := make([]*list, len(set.servers))
+	var asking sync.WaitGroup
+	for i, u := range set.servers {
+		session := set.h.Session(expired, u.name)
+		if session == nil || !kind.isOffered(session.Info.Capabilities) {
+			continue
+		}
+		if kept, ok := u.lists.Load(kind); ok && !fresh && kept.(*list).session == session {
+			found[i] = kept.(*list)
+			continue
+		}
+		asking.Go(func() {
+			set.watchLists(u, session)
+			l, err := set.list(ctx, u, session, kind)
+			if err != nil {
+				set.g.warnOnce(fmt.Errorf("%s of %s is incomplete: %s", kind.method, u.name, set.g.opts.Redactor.Text(err.Error())))
+			}
+			u.lists.Store(kind, l)
+			found[i] = l
+		})
+	}
+	asking.Wait()
+	return slices.DeleteFunc(found, func(l *list) bool { return l == nil })
+}
+
+// list returns a server's entries that are well formed, as far as it got.
+func (set *serverSet) list(ctx context.Context, u *upstream, session *client.Session, kind listKind) (*list, error) {
+	const maxEntries = 100_000
+	l, cursors := &list{server: u, has: map[string]bool{}, session: session}, map[string]bool{}
+	for params := ""; ; {
+		page := session.Do(ctx, client.Request{Method: kind.method, Params: params, Timeout: u.timeout})
+		switch {
+		case gjson.Get(page.Error, "code").Int() == mcp.METHOD_NOT_FOUND, page.Outcome == trace.Miss:
+			return l, nil
+		case page.Outcome != trace.OK:
+			return l, errors.New(page.Reason)
+		}
+		for _, entry := range gjson.Get(page.Result, kind.member).Array() {
+			key := entry.Get(kind.key).Str
+			if problem := entryProblem(entry, kind.key, "name"); problem != "" {
+				set.g.warnOnce(fmt.Errorf("an entry of %s of %s is withheld: %s", kind.method, u.name, problem))
+			} else if !l.has[key] {
+				l.add(kind, entry)
+			}
+		}
+		switch cursor := gjson.Get(page.Result, "nextCursor"); {
+		case cursor.Type != gjson.String:
+			return l, nil
+		case cursors[cursor.Str] || len(l.entries) > maxEntries:
+			return l, errors.New("it has no end")
+		default:
+			cursors[cursor.Str], params = true, wire.Object("cursor", cursor.Raw)
+		}
+	}
+}
+
+// succeedWithList answers with the entries of all lists, under the keys that
+// rename gives them. One that it gives none is left out.
+func (r *request) succeedWithList(kind listKind, all []*list, rename func(*list, string) string) {
+	var offered []string
+	for _, l := range all {
+		for _, entry := range l.entries {
+			if key := rename(l, entry.Get(kind.key).Str); key != "" {
+				renamed, _ := sjson.Set(withoutNulls(entry.Raw), kind.key, key) // the path is valid
+				offered = append(offered, renamed)
+			}
+		}
+	}
+	r.Succeed(wire.Object(kind.member, wire.Array(offered...)))
+}
+
+// relay sends a server a request that is no call, and that the policy has no rule for.
+func (set *serverSet) relay(ctx context.Context, u *upstream, method, params string) trace.Call {
+	done := trace.Call{Outcome: trace.Unavailable, Reason: "the server is down"}
+	if session := set.h.Session(ctx, u.name); session != nil {
+		done = session.Do(ctx, client.Request{Method: method, Params: params, Timeout: u.timeout})
+	}
+	done.Server, done.Method = u.name, method
+	return done
+}

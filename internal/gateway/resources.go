@@ -1,0 +1,161 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A resource keeps its URI, which a server's texts may name. Only where another
+// server has a claim to the same URI is it offered with its server's name in
+// front, so that no server can take over another's reads.
+
+// qualified returns the URI that can only mean this server's resource.
+func (u *upstream) qualified(uri string) string {
+	return "mcpbench://server/" + url.PathEscape(u.name) + "/" + uri
+}
+
+// claims is the resources and the templates of the servers that have any.
+type claims struct{ listed, templates []*list }
+
+func (set *serverSet) claims(ctx context.Context, fresh bool) claims {
+	return claims{set.listAll(ctx, resources, fresh), set.listAll(ctx, templates, fresh)}
+}
+
+// owners returns the servers that list a URI, link to it, or have a template that it may fit.
+func (c claims) owners(uri string) (owners []*upstream) {
+	for _, l := range c.listed {
+		if l.has[uri] || l.server.links.has(uri) {
+			owners = append(owners, l.server)
+		}
+	}
+	for _, l := range c.templates {
+		fits := func(start string) bool { return strings.HasPrefix(uri, start) }
+		if !slices.Contains(owners, l.server) && slices.ContainsFunc(l.starts, fits) {
+			owners = append(owners, l.server)
+		}
+	}
+	return owners
+}
+
+// offered returns the URI by which a client knows a resource of u.
+func (c claims) offered(u *upstream, uri string) string {
+	contested := slices.ContainsFunc(c.owners(uri), func(owner *upstream) bool { return owner != u })
+	if contested || strings.HasPrefix(uri, "mcpbench://") {
+		return u.qualified(uri)
+	}
+	return uri
+}
+
+func (r *request) listResources(ctx context.Context) {
+	c := r.set.claims(ctx, true)
+	kind, all := resources, c.listed
+	if r.Method == templates.method {
+		kind, all = templates, c.templates
+	}
+	r.succeedWithList(kind, all, func(l *list, uri string) string { return c.offered(l.server, uri) })
+}
+
+// withResources returns the servers that have resources.
+func (set *serverSet) withResources(ctx context.Context) []*upstream {
+	set.indexes(ctx, listWait)
+	return slices.DeleteFunc(slices.Clone(set.servers), func(u *upstream) bool {
+		session := set.h.Session(expired, u.name)
+		return session == nil || !resources.isOffered(session.Info.Capabilities)
+	})
+}
+
+// findResource returns the server of a URI or a template, and its own form of it.
+func (set *serverSet) findResource(ctx context.Context, offered string) (owner *upstream, uri string, err error) {
+	owners := set.withResources(ctx)
+	for _, u := range owners {
+		if uri, ok := strings.CutPrefix(offered, u.qualified("")); ok {
+			return u, uri, nil
+		}
+	}
+	if len(set.servers) > 1 { // even with one left: a read must not go to it because its owner is down
+		owners = set.claims(ctx, false).owners(offered)
+		if len(owners) == 0 {
+			owners = set.claims(ctx, true).owners(offered)
+		}
+		if len(owners) == 0 && !slices.ContainsFunc(set.servers, func(u *upstream) bool { return u.lastClaimed(offered) }) {
+			owners = set.withResources(ctx)
+		}
+	}
+	switch len(owners) {
+	case 0:
+		return nil, "", fmt.Errorf("no server that is up offers the resource %q", offered)
+	case 1:
+		return owners[0], offered, nil
+	}
+	choices := make([]string, len(owners))
+	for i, u := range owners {
+		choices[i] = u.qualified(offered)
+	}
+	return nil, "", fmt.Errorf("several servers may have that resource; use %s", strings.Join(choices, " or "))
+}
+
+// lastClaimed reports whether the server had a claim to a URI when it was last asked.
+func (u *upstream) lastClaimed(uri string) bool {
+	var c claims
+	if l, ok := u.lists.Load(resources); ok {
+		c.listed = []*list{l.(*list)}
+	}
+	if l, ok := u.lists.Load(templates); ok {
+		c.templates = []*list{l.(*list)}
+	}
+	return len(c.owners(uri)) > 0
+}
+
+func (k *call) readResource(ctx context.Context) {
+	set := k.first.set
+	u, uri, err := set.findResource(ctx, k.name)
+	if err != nil {
+		k.first.logRefusal("mcpbench", k.name, err.Error())
+		k.first.fail(mcp.INVALID_PARAMS, err.Error())
+		return
+	}
+	done := k.send(ctx, harness.Request{Server: u.name, Method: trace.ReadResource, Target: uri})
+	done.Result = set.offerLinks(ctx, u, done.Result, "contents")
+	k.finish(&done)
+}
+
+// offerLinks makes each URI in a member of u's result one that the client can read.
+func (set *serverSet) offerLinks(ctx context.Context, u *upstream, result, member string) string {
+	if len(set.servers) == 1 || !strings.Contains(result, `"uri"`) {
+		return result
+	}
+	claimed := sync.OnceValue(func() claims { return set.claims(ctx, false) })
+	var items []string
+	changed := false
+	for _, item := range gjson.Get(result, member).Array() {
+		for _, path := range []string{"uri", "resource.uri", "content.uri", "content.resource.uri"} {
+			uri := gjson.Get(item.Raw, path).Str
+			if uri == "" {
+				continue
+			}
+			if offered := claimed().offered(u, uri); offered != uri {
+				item.Raw, _ = sjson.Set(item.Raw, path, offered) // the path is valid
+				changed = true
+			} else {
+				u.links.add(strings.Clone(uri))
+			}
+		}
+		items = append(items, item.Raw)
+	}
+	if changed {
+		result, _ = sjson.SetRaw(result, member, wire.Array(items...))
+	}
+	return result
+}
