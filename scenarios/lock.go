@@ -84,11 +84,12 @@ func (c *testCase) resolveLocked(source config.Options) error {
 
 // loadLocked loads the project's own servers. Unless they are to be live, it
 // reads nothing of the user's, so that the verdict is the same on every machine.
+// A real host needs the user's files, which may say that it trusts the project.
 func (c *testCase) loadLocked(source config.Options) (*config.Config, error) {
 	ownLive := func(e doc.Entry[config.ServerSpec]) bool {
 		return e.V.Command.Set() || e.V.URL.Set() || e.V.Image.Set()
 	}
-	source.ProjectOnly = !source.Live && !slices.ContainsFunc(c.Servers, ownLive) && len(c.Import) == 0
+	source.ProjectOnly = c.suite.subject.traits().inProcess && !source.Live && !slices.ContainsFunc(c.Servers, ownLive) && len(c.Import) == 0
 	cfg, err := hosts.Load(source)
 	if err != nil {
 		return nil, err

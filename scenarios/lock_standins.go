@@ -33,6 +33,9 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 		check.Hint = "give the server a replay or a fake in this scenario, or pass --live"
 	}
 	called := ""
+	if c.suite.subject.traits().ownModel { // which may call any server
+		called = c.config.Servers[i].Name
+	}
 	for _, step := range c.calls {
 		server := c.targets[step].Server
 		if c.config.Server(server).Locked == nil {

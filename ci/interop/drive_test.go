@@ -229,3 +229,21 @@ steps:
 		assert.InEpsilon(t, driven.tokens, imitated.tokens, 0.03, name)
 	}
 }
+
+func TestADrivenHostIsOfferedTheToolsOfALock(t *testing.T) {
+	for name, file := range map[string][2]string{
+		"claude": {".mcp.json", `{"mcpServers": {"docs": {"command": "mcpbench", "args": ["fake", "docs.yaml"]}}}`},
+		"codex":  {".codex/config.toml", "[mcp_servers.docs]\ncommand = \"mcpbench\"\nargs = [\"fake\", \"docs.yaml\"]"},
+	} {
+		s := newSetup(t, "common")
+		s.project.write(".mcp.json", `{"mcpServers": {}}`)
+		s.project.write(".codex/config.toml", "")
+		s.project.write(file[0], file[1])
+		s.project.mcpbench(0, "trust")
+		s.project.mcpbench(0, "lock")
+		s.project.write("test.scenario.yaml", "lock: mcpbench.lock\nexpect: {budget: {definitions: 5000}}")
+		driven := s.run(t, name, "--drive", pinnedHost(t, name))
+		assert.True(t, driven.result.Get("passed").Bool(), driven.result.Raw)
+		assert.Contains(t, driven.exposed, "mcp.docs.search", name)
+	}
+}

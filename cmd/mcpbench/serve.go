@@ -39,7 +39,8 @@ func serveCommand() *cobra.Command {
 		Long: `Offer a governed profile to any host as one MCP server.
 
 It starts the servers that the profile needs, and offers the tools that the
-policy allows as <server>__<tool>. A call that needs approval is put to the
+policy allows as <server>__<tool>, with their prompts and resources.
+A call that needs approval is put to the
 host's user, and refused if the host cannot ask. The stored session is the
 audit log. In a project with a lock, a tool that is new or changed is withheld.`,
 		Example: `  mcpbench serve --profile review

@@ -58,8 +58,8 @@ type setup struct {
 	servers, policy, faults string
 	files                   map[string]string
 	// protocol is what the docs server speaks.
-	protocol, capabilities string
-	deferred, keepResults  bool
+	protocol, capabilities        string
+	deferred, keepResults, shared bool
 }
 
 // A peer is a client of a gateway.
@@ -132,7 +132,7 @@ func (s setup) start(t *testing.T, modern bool) *peer {
 			Config: cfg, Policy: policy, Clock: c, Log: log, Backend: new(target.Loader).Open,
 			Faults: fault.NewInjector(faults, 0, c, log.Note).Wrap,
 		},
-		Defer: s.deferred, Redactor: redactor, Warn: func(err error) { p.warnings <- err },
+		Defer: s.deferred, Shared: s.shared, Redactor: redactor, Warn: func(err error) { p.warnings <- err },
 	})
 	require.NoError(t, err)
 	t.Cleanup(p.g.Close)
