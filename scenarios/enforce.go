@@ -205,17 +205,22 @@ func (v *enforcementReview) reviewBudget(check *result.Check) {
 	if v.config.Host == host.Builtin {
 		return // it is the cost of a profile, and claims nothing of a host
 	}
-	// To turn a server off leaves it out of the test.
-	gap := v.firstGap(everyTool, nil, func(g *config.Gap) bool { return offers(g) && v.config.Server(g.Server).Enabled })
+	gap := v.firstGap(everyTool, nil, func(g *config.Gap) bool { return offers(g) && !v.leftOut(v.config.Server(g.Server)) })
 	if gap != nil && (check.Name == "total" || !v.holdsWithOfferedTools(check.Name)) {
 		v.fail(check, gap)
 	}
 }
 
+// leftOut reports whether a server is no part of the test: it is off, or the scenario itself hides all of it.
+func (v *enforcementReview) leftOut(s *config.Server) bool {
+	_, by := v.policies[v.profile.V].Hides(s.Name)
+	return !s.Enabled || by.File == v.Pos.File
+}
+
 // holdsWithOfferedTools judges a limit on the definitions that the host really gets.
 func (v *enforcementReview) holdsWithOfferedTools(key string) bool {
 	reached := func(s *config.Server) bool {
-		return v.needs(s) || s.Enabled && slices.ContainsFunc(v.enforcements(), func(e *config.Enforcement) bool { return e.Reached(s.Name) })
+		return v.needs(s) || !v.leftOut(s) && slices.ContainsFunc(v.enforcements(), func(e *config.Enforcement) bool { return e.Reached(s.Name) })
 	}
 	offered := map[string]*trace.Catalog{}
 	for _, catalog := range v.catalogs(reached) {

@@ -193,5 +193,9 @@ func (s *budgetSource) loadUse(cmd *cobra.Command, refs []string) ([]*trace.Trac
 		return traces, nil
 	}
 	sessions, err := loadSessions(cmd, stored)
+	if slices.Contains(stored, "all") {
+		// No agent chose the calls of a simulated session, so it is use only if it is asked for by name.
+		sessions = slices.DeleteFunc(sessions, func(t *trace.Trace) bool { return t.Simulated })
+	}
 	return append(traces, sessions...), err
 }

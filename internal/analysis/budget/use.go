@@ -97,11 +97,6 @@ func measureUse(c *tokens.Counter, profiles []*Profile, sessions []*trace.Trace)
 		}
 	}
 	for _, t := range sessions {
-		if t.Simulated {
-			u.Sessions--
-			u.note("simulated sessions are left out, as no agent chose their calls")
-			continue
-		}
 		u.addSession(t)
 	}
 	u.finish()
