@@ -33,7 +33,8 @@ func (r *reader) readSettings(given *config.File) {
 	user := machine.Join(machine.VariableOrHome(configDirVar, ".claude"), "settings.json")
 	files := []*config.File{r.Open(managedFile("managed-settings.json"), config.Organisation), given}
 	for _, name := range []string{"settings.local.json", "settings.json"} {
-		if path := filepath.Join(r.Dir, ".claude", name); path != user {
+		// Where the home is the project, the user's file is also the one that is committed.
+		if path := filepath.Join(r.Dir, ".claude", name); path != user || r.ProjectOnly {
 			files = append(files, r.Open(path, config.Project))
 		}
 	}
