@@ -122,6 +122,15 @@ func TestOnlyAnExpiredSessionEndsTheConnection(t *testing.T) {
 	}
 }
 
+func TestAnOldServerThatGuardsOnlyItsStreamIsSeenToWantALogin(t *testing.T) {
+	t.Parallel()
+	client := mcptest.DialReal(t, Remote{URL: upstream(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(map[string]int{http.MethodGet: http.StatusUnauthorized, http.MethodPost: http.StatusMethodNotAllowed}[r.Method])
+	})}.Dial)
+	client.Say(1, mcptest.Initialize)
+	assert.Contains(t, client.Await(wire.End).Exit.Reason, "HTTP 401")
+}
+
 type protectedProxy struct{ *Proxy }
 
 func (p protectedProxy) Serve(ctx context.Context, socket net.Listener) error {

@@ -125,7 +125,7 @@ func (c *clientConn) postOrFallBack(p *post) (*http.Response, error) {
 		return resp, err
 	}
 	err = c.openSSE()
-	if errors.Is(err, errNoStream) {
+	if errors.Is(err, errNoStream) && !wantsLogin(err) {
 		return resp, nil
 	}
 	_ = resp.Body.Close()

@@ -51,6 +51,11 @@ func mayPass(err error) bool {
 	return refusal.status >= http.StatusInternalServerError && refusal.status != http.StatusNotImplemented
 }
 
+func wantsLogin(err error) bool {
+	refusal, _ := errors.AsType[streamRefusal](err)
+	return refusal.status == http.StatusUnauthorized
+}
+
 // retryAfter reads a Retry-After header, which holds seconds or a date.
 func retryAfter(h http.Header) time.Duration {
 	value := h.Get("Retry-After")
@@ -93,14 +98,16 @@ func (e *eventReader) reconnectDelay(failures int, err error) time.Duration {
 // listen keeps a legacy session's GET stream open, if the server has one.
 func (c *clientConn) listen() {
 	events := &eventReader{emit: func(f wire.Frame) { c.receive(f, 0, c.toClient) }}
-	for failures := 0; ; {
+	for failures, everOpened := 0, false; ; {
 		opened, err := c.get(c.ctx, events)
 		failures++
 		switch {
 		case errors.Is(err, stream.ErrTooLarge):
 			events.lastID = "" // or the same event would come again
 		case opened:
-			failures = 0
+			failures, everOpened = 0, true
+		case wantsLogin(err) && !everOpened: // each try would cost a refresh, for a stream that may not exist
+			return
 		case mayPass(err):
 		case events.lastID != "":
 			events.lastID = "" // the server may have forgotten that event
