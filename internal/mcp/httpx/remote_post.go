@@ -91,11 +91,11 @@ func (c *clientConn) post(p *post) {
 		c.fail(refusal)
 		return
 	}
-	inSession := resp.Request.Header.Get(mcp.HeaderSessionID) != ""
-	expired := inSession && resp.StatusCode == http.StatusNotFound
+	status, inSession := resp.StatusCode, resp.Request.Header.Get(mcp.HeaderSessionID) != ""
+	expired := inSession && status == http.StatusNotFound
 	events := &eventReader{emit: func(f wire.Frame) {
 		if inSession && !ok && f.Kind == wire.Data {
-			expired = sessionExpired(resp.StatusCode, f.Data)
+			expired = sessionExpired(status, f.Data)
 		}
 		c.receive(f, p.number, p.emit)
 	}}
@@ -105,7 +105,7 @@ func (c *clientConn) post(p *post) {
 	case resp.StatusCode == http.StatusAccepted:
 		c.awaitReplies(p)
 	case expired:
-		c.fail(fmt.Errorf("the session expired (HTTP %d %s)", resp.StatusCode, http.StatusText(resp.StatusCode)))
+		c.fail(fmt.Errorf("the session expired (HTTP %d %s)", status, http.StatusText(status)))
 	}
 }
 
