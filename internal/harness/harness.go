@@ -49,6 +49,9 @@ type Options struct {
 	Notified func(server string, notice wire.Message)
 	// Usage, if set, is shared with other harnesses, which then have one set of limits.
 	Usage *Usage
+
+	// startSlots, if set, bounds how many programs start at once. It needs the real clock.
+	startSlots chan struct{}
 }
 
 // A Harness governs one session. It is safe for concurrent use.

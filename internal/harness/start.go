@@ -13,6 +13,10 @@ import (
 )
 
 func (s *server) start() {
+	if slots := s.h.startSlots; slots != nil && s.backend.Conn.Command != nil {
+		slots <- struct{}{}
+		defer func() { <-slots }()
+	}
 	s.note(trace.Starting, "")
 	err := s.connect()
 	for attempt := 1; err != nil && attempt < s.h.Config.Host.StartAttempts && s.h.startCtx.Err() == nil; attempt++ {

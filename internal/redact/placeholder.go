@@ -12,8 +12,10 @@ import (
 // variable, REDACTED.<NAME>.<digest>. It needs no escaping in JSON, YAML, a URL
 // or a shell, so it comes back the same from wherever a client puts it.
 const (
-	marker         = "REDACTED"
-	digestLen      = 12
+	marker    = "REDACTED"
+	digestLen = 12
+	// numberName stands in place of a variable's name where the secret was a JSON number.
+	numberName     = "number"
 	placeholderLen = len(marker) + 1 + digestLen
 )
 
@@ -76,6 +78,12 @@ func nextPlaceholder(s string, i int) found {
 	}
 }
 
+// HidesNumber reports whether s is the placeholder of a JSON number.
+func HidesNumber(s string) bool {
+	p := placeholderAt(s, 0)
+	return p.end == len(s) && p.variable == numberName
+}
+
 // HasPlaceholder reports whether s holds a placeholder.
 func HasPlaceholder(s string) bool { return nextPlaceholder(s, 0).digest != "" }
 
@@ -90,19 +98,6 @@ func Placeholders(s string) (all []string) {
 // Matches reports whether live could be what recorded was before redaction:
 // they are equal, but that each placeholder in recorded stands for any text.
 func Matches(recorded, live string) bool {
-	p := nextPlaceholder(recorded, 0)
-	if p.digest == "" {
-		return recorded == live
-	}
-	live, ok := strings.CutPrefix(live, recorded[:p.start])
-	for ok {
-		next := nextPlaceholder(recorded, p.end)
-		between := recorded[p.end:next.start]
-		if next.digest == "" {
-			return strings.HasSuffix(live, between)
-		}
-		_, live, ok = strings.Cut(live, between)
-		p = next
-	}
-	return false
+	_, ok := Capture(recorded, live)
+	return ok
 }

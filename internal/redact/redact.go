@@ -140,14 +140,18 @@ func (r *Redactor) replace(s string, spans []span) string {
 	mac, done := r.newMAC(), 0
 	for _, sp := range merge(s, spans) {
 		out.WriteString(s[done:sp.start])
-		out.WriteString(sp.quote + placeholder(r.known.variable(sp.value), digest(mac, sp.value)) + sp.quote)
+		name := r.known.variable(sp.value)
+		if sp.quote != "" {
+			name = numberName
+		}
+		out.WriteString(sp.quote + placeholder(name, digest(mac, sp.value)) + sp.quote)
 		done = sp.end
 	}
 	out.WriteString(s[done:])
 	return out.String()
 }
 
-// merge sorts the spans of s and isLinkingWord those that overlap.
+// merge sorts the spans of s and joins those that overlap.
 func merge(s string, spans []span) []span {
 	slices.SortStableFunc(spans, func(a, b span) int {
 		if a.start != b.start {

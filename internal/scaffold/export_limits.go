@@ -7,6 +7,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -24,7 +25,9 @@ func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
 		}
 	}
 	definitions, largest, traffic, slowest, worked := 0, 0, 0, time.Duration(0), true
+	hidden := false // a placeholder may stand for any number of tokens
 	for _, c := range e.Calls {
+		hidden = hidden || redact.HasPlaceholder(c.Result) || redact.HasPlaceholder(c.Params)
 		cost := tokens.O200k.Result(model, c.Result).Total
 		largest, traffic, slowest = max(largest, cost), traffic+cost+tokens.O200k.JSON(cmp.Or(c.Arguments(), "{}")), max(slowest, c.Latency())
 		worked = worked && c.Outcome == trace.OK
@@ -36,7 +39,7 @@ func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
 	var budget, latency *doc.Node
 	if complete && definitions > 0 {
 		budget = mapping("definitions", withHeadroom(definitions))
-		if worked {
+		if worked && !hidden {
 			budget = budget.With("result", node(withHeadroom(largest))).With("total", node(withHeadroom(definitions+traffic)))
 		}
 	}

@@ -65,8 +65,9 @@ func readsWhole(s *jsonschema.Schema, v gjson.Result) bool {
 		return true
 	case redact.DigestOf(v.Str) == "":
 		return false
+	case !redact.HidesNumber(v.Str): // but a file of format 1 does not mark a number
+		return s.Types != nil && !slices.Contains(s.Types.ToStrings(), "string")
 	}
-	// A placeholder that is the whole string may stand for a number.
 	if s.Minimum != nil || s.Maximum != nil || s.ExclusiveMinimum != nil || s.ExclusiveMaximum != nil || s.MultipleOf != nil {
 		return true
 	}
