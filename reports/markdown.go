@@ -12,7 +12,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
-// GitHub refuses a comment of more than 65,536 characters. Each of the three
+// GitHub refuses a comment of more than 65,536 characters. Each of the four
 // tables that can grow stops at this many bytes.
 const markdownTableSize = 15_000
 
@@ -51,6 +51,8 @@ func Markdown(w io.Writer, run *result.Run) error {
 		markdownTable(&b, "| | Scenario | What | Before | After |\n|---|---|---|---|---|", rows, mostInList)
 	}
 
+	markdownNotes(&b, run)
+
 	rows = nil
 	for _, s := range run.Scenarios {
 		row := []string{markdownMark(s.Passed), markdownCell(s.Name)}
@@ -64,6 +66,19 @@ func Markdown(w io.Writer, run *result.Run) error {
 	fmt.Fprintf(&b, "</details>\n\n%s\n", clockNote(run))
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func markdownNotes(b *strings.Builder, run *result.Run) {
+	var rows [][]string
+	for _, s := range run.Scenarios {
+		for _, note := range s.Notes {
+			rows = append(rows, []string{markdownCell(s.Name), markdownCell(note)})
+		}
+	}
+	if len(rows) > 0 {
+		b.WriteString("#### Notes\n\n")
+		markdownTable(b, "| Scenario | Note |\n|---|---|", rows, mostInList)
+	}
 }
 
 func markdownFailures(run *result.Run) [][]string {

@@ -88,7 +88,11 @@ func (g *Gateway) setFor(capabilities string) (*serverSet, error) {
 		for _, other := range unused {
 			other.h.Close() // first, as a server may hold a port or a lock
 		}
-		return set.h.Start()
+		err := set.h.Start()
+		if err == nil && g.beginWork() {
+			go set.warnOfIdleDenies()
+		}
+		return err
 	})
 	g.sets[capabilities] = set
 	return set, nil
@@ -116,6 +120,13 @@ func (g *Gateway) newSet(capabilities string) (*serverSet, error) {
 		set.h, err = harness.New(g.serversCtx, opts)
 	}
 	return set, err
+}
+
+func (set *serverSet) warnOfIdleDenies() {
+	defer set.g.work.Done()
+	for _, idle := range set.h.Config.IdleDenies(set.h.Catalogs(set.g.life)...) {
+		set.g.warnOnce(idle)
+	}
 }
 
 func (set *serverSet) server(name string) *upstream {

@@ -128,3 +128,11 @@ func TestAClientWithoutTasksCanUseAToolThatNeedsOne(t *testing.T) {
 		assert.NotContains(t, result.Raw, "taskId")
 	})
 }
+
+func TestADenyOfAMisspeltToolIsWarnedOf(t *testing.T) {
+	p := setup{policy: "{deny: [mcp.docs.wype]}"}.start(t, false)
+	p.do("tools/list", "")
+	p.close()
+	require.Len(t, p.warnings, 1)
+	assert.ErrorContains(t, <-p.warnings, "wype")
+}

@@ -63,13 +63,15 @@ func TestCheckResultKeepsWhatIsWrongApartFromWhatIsHidden(t *testing.T) {
 }
 
 func TestASchemaTurnsOnlyOnTheHiddenValuesThatItReads(t *testing.T) {
-	value := gjson.Parse(`{"id":"a","key":"REDACTED-0123456789ab","log":["x","saw REDACTED-0123456789ab"]}`)
+	value := gjson.Parse(`{"id":"a","key":"REDACTED.number.0123456789ab","word":"REDACTED-0123456789ab","log":["x","saw REDACTED-0123456789ab"]}`)
 	for text, want := range map[string]bool{
 		`{"required":["key"],"properties":{"id":{"pattern":"a"}}}`:                         false,
 		`{"properties":{"log":{"items":{"type":"string"}}}}`:                               false,
 		`{"properties":{"log":{"prefixItems":[{"const":"x"}]}}}`:                           false,
 		`{"properties":{"key":{"type":["string","number"]}}}`:                              false,
 		`{"properties":{"key":{"type":"string"}}}`:                                         true,
+		`{"properties":{"word":{"type":"string"}}}`:                                        false,
+		`{"properties":{"word":{"type":"integer"}}}`:                                       true,
 		`{"properties":{"log":{"items":{"maxLength":99}}}}`:                                true,
 		`{"additionalProperties":{"$ref":"#/$defs/a"},"$defs":{"a":{"not":{"enum":[1]}}}}`: true,
 		`{"if":{"properties":{"key":{"minimum":3}}},"then":{"required":["id"]}}`:           true,
