@@ -238,9 +238,30 @@ linters:
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/trace
             - github.com/mcpbench/mcpbench/internal/mcp/wire
+        oauth:
+          list-mode: lax
+          files: ["**/internal/oauth/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/machine
+            - github.com/mcpbench/mcpbench/internal/oauth
+            - github.com/mcpbench/mcpbench/internal/redact
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
+        drawing:
+          files: ["!**/cmd/**", "!**/reports/**", "!**/internal/term/**", "!**/internal/htmlpage/**", "!**/ci/**", "!$test"]
+          deny:
+            - {pkg: github.com/mcpbench/mcpbench/internal/htmlpage, desc: only reports and the command draw}
+            - {pkg: github.com/mcpbench/mcpbench/internal/term, desc: only reports and the command draw}
+        bridge:
+          list-mode: lax
+          files: ["**/internal/bridge/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/mcp/stdio
+            - github.com/mcpbench/mcpbench/internal/mcp/wire
         internal:
           list-mode: lax
-          files: ["**/internal/analysis/budget/**", "**/internal/bridge/**", "**/internal/lock/**", "**/internal/resend/**", "**/internal/scaffold/**", "!$test"]
+          files: ["**/internal/analysis/budget/**", "**/internal/lock/**", "**/internal/resend/**", "**/internal/scaffold/**", "!$test"]
           deny: *project
           allow:
             - github.com/mcpbench/mcpbench/internal/

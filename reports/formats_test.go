@@ -69,7 +69,7 @@ func TestMarkdownFitsAPullRequestComment(t *testing.T) {
 	}
 	out := written(t, Markdown, run)
 	assert.Less(t, len(out), 65536)
-	assert.Equal(t, 3, strings.Count(out, " more.\n"))
+	assert.Equal(t, 4, strings.Count(out, " more.\n"))
 }
 
 func TestAnnotationsNameFilesFromTheTopOfTheRepository(t *testing.T) {

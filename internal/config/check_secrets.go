@@ -20,7 +20,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 			k.note(diag.Info, d.Hintf("a variable is a safer place for it"))
 		}
 	}
-	for _, v := range slices.Concat(s.Env, s.Headers) {
+	for _, v := range slices.Concat(s.Env, s.Headers, s.Auth) {
 		own := withoutReferences(v.Value.V)
 		if v.supplied || onlyReferences(v.Value.V) {
 			continue

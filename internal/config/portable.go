@@ -33,6 +33,8 @@ func (c *Config) portable(s *Server, root string) (entry *Portable, whyNot strin
 		return nil, "it is declared outside the project, in " + s.Pos.File
 	case s.Confine != nil || s.Image.Set():
 		return nil, "a host would run it outside its sandbox"
+	case len(s.Auth) > 0:
+		return nil, "it has an auth setting, which only mcpbench reads"
 	case s.EnvFile.Set():
 		return nil, "it has an envFile"
 	case len(alone.CommittedSecrets()) > 0:

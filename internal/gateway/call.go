@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -101,6 +102,10 @@ func (r *request) logRefusal(server, target, why string) {
 func (k *call) callTool(ctx context.Context) {
 	first := k.first
 	t, err := first.set.resolve(ctx, k.name)
+	if err == nil && t.Definition == nil { // it may be new; a known tool is not worth a listing before each call
+		first.set.h.RelistExpired()
+		t, err = first.set.resolve(ctx, k.name)
+	}
 	if err != nil {
 		first.logRefusal(t.server, t.Name, err.Error())
 		first.turnDown(err.Error())
@@ -173,7 +178,7 @@ func (r *request) finish(done *trace.Call) {
 	case done.Outcome == trace.Refused && !r.canAsk():
 		r.failTool(fmt.Sprintf("%s (%s). This host offers no elicitation; its user can approve ahead with serve --approve %s",
 			message, done.Decision.Rule, done.Name()))
-	case sent && done.Outcome != trace.Limited && done.Decision.Class != policy.Read:
+	case sent && done.Outcome != trace.Limited && !client.TurnedDown(done) && done.Decision.Class != policy.Read:
 		r.failTool(message + ". The call was sent, and may have taken effect.")
 	default:
 		r.failTool(message)

@@ -136,3 +136,15 @@ func TestADenyOfAMisspeltToolIsWarnedOf(t *testing.T) {
 	require.Len(t, p.warnings, 1)
 	assert.ErrorContains(t, <-p.warnings, "wype")
 }
+
+func TestAListWhoseTimeHasRunOutIsFetchedAgain(t *testing.T) {
+	const list = `{"request":{"method":"tools/list"},"modern":true}
+		{"reply":{"result":{"resultType":"complete","ttlMs":%d,"cacheScope":"private","tools":[{"name":%q,"inputSchema":{"type":"object"}}]}}}
+`
+	s := replayed("", "")
+	s.files["s.jsonl"] = `{"format":"mcpbench-fixture","version":1}` + "\n" + fmt.Sprintf(list+list+list, 0, "expired", 3_600_000, "fresh", 0, "unasked")
+	p := s.start(t, false)
+	for range 2 {
+		assert.Equal(t, `["s__fresh"]`, p.do("tools/list", "").Get("result.tools.#.name").Raw)
+	}
+}

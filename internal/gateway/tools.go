@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -150,10 +151,12 @@ func (set *serverSet) indexes(ctx context.Context, wait time.Duration) []*index 
 		catalog, current := set.h.Catalog(limit, u.name)
 		if !current && wait == listWait && !u.late.Swap(true) {
 			go func() {
-				set.h.Catalog(set.g.life, u.name)
+				caughtUp, _ := set.h.Catalog(set.g.life, u.name)
 				u.late.Store(false)
-				set.toolsChanged()
-				set.listsChanged(u)
+				if !reflect.DeepEqual(caughtUp, catalog) { // or a server that is always slow would have clients list for ever
+					set.toolsChanged()
+					set.listsChanged(u)
+				}
 			}()
 		}
 		all = append(all, u.indexOf(catalog))
@@ -163,6 +166,7 @@ func (set *serverSet) indexes(ctx context.Context, wait time.Duration) []*index 
 
 // offered returns the tools that clients may call, in the configuration's order.
 func (set *serverSet) offered(ctx context.Context) []*tool {
+	set.h.RelistExpired()
 	return offeredOf(set.indexes(ctx, listWait), func(owners []*tool) { set.g.warnOnce(collision(owners)) })
 }
 

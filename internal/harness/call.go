@@ -189,8 +189,8 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 		Timeout: s.cfg.CallTimeout, IdleTimeout: h.Config.Host.IdleTimeout,
 	}
 	sent := v.session.Do(ctx, request)
-	if sent.Outcome == trace.Unavailable && v.session.Expired() && h.Config.Host.RenewsSession {
-		if renewed := s.renew(ctx); renewed.session != nil {
+	if client.FoundExpired(&sent) {
+		if renewed := s.renew(ctx); renewed.session != nil && h.Config.Host.RenewsSession {
 			first := sent
 			v, sent = renewed, renewed.session.Do(ctx, request)
 			sent.Start, sent.Fault = first.Start, cmp.Or(sent.Fault, first.Fault)

@@ -51,6 +51,17 @@ func (h *Harness) Relist() {
 	}
 }
 
+// RelistExpired is Relist for the servers whose list has outlived its ttlMs.
+func (h *Harness) RelistExpired() {
+	for _, s := range h.servers {
+		if session := s.view().session; session != nil && session.ToolsStale() {
+			h.mu.Lock()
+			s.stale = true
+			h.mu.Unlock()
+		}
+	}
+}
+
 func (s *server) list(session *client.Session, timeout time.Duration) (*trace.Catalog, error) {
 	s.h.mu.Lock()
 	s.stale = false

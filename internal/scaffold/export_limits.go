@@ -27,7 +27,7 @@ func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
 	definitions, largest, traffic, slowest, worked := 0, 0, 0, time.Duration(0), true
 	hidden := false // a placeholder may stand for any number of tokens
 	for _, c := range e.Calls {
-		hidden = hidden || redact.HasPlaceholder(c.Result) || redact.HasPlaceholder(c.Params)
+		hidden = hidden || redact.HasPlaceholder(c.Result)
 		cost := tokens.O200k.Result(model, c.Result).Total
 		largest, traffic, slowest = max(largest, cost), traffic+cost+tokens.O200k.JSON(cmp.Or(c.Arguments(), "{}")), max(slowest, c.Latency())
 		worked = worked && c.Outcome == trace.OK

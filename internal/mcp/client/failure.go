@@ -28,7 +28,6 @@ func (s *Session) setHTTPFailure(t *roundTrip) {
 	t.call.Outcome, t.call.Reason = trace.HTTPFailure(t.status)
 	s.mu.Lock()
 	lost := s.ready && s.meta == "" && (t.status == http.StatusNotFound || t.status == http.StatusBadRequest && t.sessionLost)
-	s.expired = s.expired || lost && t.status == http.StatusNotFound
 	s.mu.Unlock()
 	if lost {
 		t.call.Outcome, t.call.Reason = trace.Unavailable, sessionExpired+t.call.Reason+")"

@@ -77,7 +77,7 @@ func TestACallThatAnExpiryCutOffIsNotTakenForRefused(t *testing.T) {
 		})
 		running := s.Do(t.Context(), client.Request{Method: "running", Timeout: time.Minute})
 		assert.Equal(t, trace.Unavailable, running.Outcome)
-		assert.False(t, client.TurnedDown(&running) || s.Expired())
+		assert.False(t, client.TurnedDown(&running))
 		_ = clock.Sleep(t.Context(), c, time.Second)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -72,8 +71,7 @@ func inputResponses(req *Request, result gjson.Result) (params string, err error
 		if answer == "" {
 			return "", fmt.Errorf("the server asks for %s, and nobody can answer", method)
 		}
-		// The key keeps its escapes.
-		pairs = append(pairs, strings.TrimSuffix(strings.TrimPrefix(key.Raw, `"`), `"`), answer)
+		pairs = append(pairs, key.Str, answer)
 	}
 	responses := ""
 	if pairs != nil {

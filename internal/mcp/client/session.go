@@ -56,9 +56,8 @@ type Session struct {
 	ready    bool
 	exit     *wire.Exit
 	// killReason is why we ended the session ourselves.
-	killReason            string
-	expired, lostRequests bool
-	tools                 toolsFreshness
+	killReason string
+	tools      toolsFreshness
 }
 
 func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session, error) {
@@ -70,16 +69,6 @@ func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session,
 	return s, err
 }
 
-// Expired reports whether the session has expired, and no request that was in
-// flight can have run.
-//
-// FORWARDER: FoundExpired tells this of one call.
-func (s *Session) Expired() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.expired && s.exit != nil && !s.lostRequests
-}
-
 func (s *Session) end(exit wire.Exit, fault string) {
 	s.mu.Lock()
 	if s.exit != nil {
@@ -89,7 +78,6 @@ func (s *Session) end(exit wire.Exit, fault string) {
 	exit.Reason = cmp.Or(s.killReason, exit.Reason)
 	s.exit = &exit
 	lost, ready := s.requests.All(), s.ready
-	s.lostRequests = len(lost) > 0
 	for _, request := range lost {
 		s.requests.Remove(request)
 	}

@@ -87,9 +87,12 @@ func (s *Session) keepSubscribed(t *roundTrip) {
 
 // subscribed takes the server's acknowledgement of a subscription.
 func (s *Session) subscribed(m *wire.Message) {
+	if !m.Params.Get("notifications.toolsListChanged").Bool() {
+		return
+	}
 	s.mu.Lock()
 	missed := s.tools.missed
-	s.tools.watched, s.tools.missed = m.Params.Get("notifications.toolsListChanged").Bool(), false
+	s.tools.watched, s.tools.missed = true, false
 	s.mu.Unlock()
 	if missed && s.opts.Notified != nil {
 		changed, _ := wire.Parse(wire.NewRequest("", "notifications/tools/list_changed", ""))
