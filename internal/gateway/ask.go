@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +40,9 @@ func (r *request) canAsk() bool { return r.canAnswer(elicit, "") }
 
 // answer has the client answer a server's request.
 func (k *call) answer(ctx context.Context, u *upstream, method, params string) string {
-	if !k.first.canAnswer(method, params) {
+	task := u.taskID(gjson.Get(params, relatedTask+".taskId").Str)
+	ofAnother := slices.ContainsFunc(k.first.set.conns(), func(c *conn) bool { return c != k.first.c && c.tasks.has(task) })
+	if ofAnother || !k.first.canAnswer(method, params) {
 		return ""
 	}
 	return withoutTask(k.ask(ctx, method, k.first.c.tasks.offerRelated(u, cmp.Or(params, "{}"))))

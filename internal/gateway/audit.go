@@ -84,7 +84,7 @@ func (a *auditFilter) offered(c *trace.Catalog) {
 
 // bringsResult reports whether a request's answer may hold a server's data, and not just its definitions.
 func bringsResult(method string) bool {
-	return trace.IsCall(method) || method == getTask || method == taskResult || method == "completion/complete"
+	return trace.IsCall(method) || method == getTask || method == taskResult || method == cancelTask || method == updateTask || method == "completion/complete"
 }
 
 // keepsResult takes all but a tool's own result to be as delicate as the server's most delicate tool.
@@ -138,6 +138,8 @@ func (c *audited) stored(m *wire.Message) string {
 		return m.Raw
 	case m.Type == wire.Invalid:
 		return fmt.Sprintf(`"mcpbench: %d bytes that are no message were not captured"`, len(m.Raw))
+	case m.Params.Get("result").Exists(): // as a notification about a task has
+		return string(wire.NewRequest(m.ID, m.Method, ""))
 	case !m.Result.Exists(), m.IsError && !m.Ambiguous:
 		return m.Raw
 	}

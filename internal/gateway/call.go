@@ -131,7 +131,10 @@ func (r *request) toolResult(ctx context.Context, u *upstream, result string) st
 // send makes a governed call, whose progress and questions go to the client.
 func (k *call) send(ctx context.Context, req harness.Request) trace.Call {
 	first := k.first
-	req.Meta = first.callersMeta()
+	req.Meta, req.Asker = first.callersMeta(), first.c.id
+	if first.Stateless && first.c.g.opts.Shared { // nothing says which requests are one client's
+		req.Asker = first.c.g.askers.Add(1)
+	}
 	if first.ProgressToken() != "" {
 		req.Progress = k.progress
 	}

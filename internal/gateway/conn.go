@@ -14,6 +14,8 @@ import (
 type conn struct {
 	*server.Session
 	g *Gateway
+	// id is one of the gateway's askers.
+	id uint64
 	// inputClosed is closed once the client can answer no more questions.
 	inputClosed chan struct{}
 	// announcing is held while the client is told of a change, and changed holds
@@ -43,7 +45,7 @@ type chosenSet struct {
 
 // Dial implements wire.Dialer.
 func (g *Gateway) Dial(_ context.Context, toClient wire.Sink) (wire.Sink, error) {
-	c := &conn{Session: server.New(g.life, g.opts.Harness.Clock, onOneLine(g.backlog.counting(toClient))), g: g, inputClosed: make(chan struct{}), greeted: make(chan struct{})}
+	c := &conn{Session: server.New(g.life, g.opts.Harness.Clock, onOneLine(g.backlog.counting(toClient))), g: g, id: g.askers.Add(1), inputClosed: make(chan struct{}), greeted: make(chan struct{})}
 	toServer := c.Open(server.Handler{
 		Serve: func(r *server.Request) { (&request{Request: r, c: c}).serve() },
 		InputClosed: func() {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -44,6 +45,8 @@ type Gateway struct {
 	warned sync.Map
 	// conns holds each *conn whose client may still send.
 	conns sync.Map
+	// askers numbers those who may be different clients.
+	askers atomic.Uint64
 
 	// mu is held to end life and to add to work, and guards the rest.
 	mu sync.Mutex

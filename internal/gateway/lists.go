@@ -57,8 +57,24 @@ func (l *list) add(kind listKind, entry gjson.Result) {
 	}
 }
 
-// lists holds a server's *list of each listKind.
+// lists holds a server's latest *list of each listKind.
 type lists struct{ sync.Map }
+
+// latest returns nil if the server has never been asked.
+func (ls *lists) latest(kind listKind) *list {
+	kept, _ := ls.Load(kind)
+	l, _ := kept.(*list)
+	return l
+}
+
+// expire has a list asked for again. Its entries are still the server's claims.
+func (ls *lists) expire(kind listKind) {
+	if l := ls.latest(kind); l != nil {
+		stale := *l
+		stale.session = nil
+		ls.Store(kind, &stale)
+	}
+}
 
 // listAll returns a list of each server that has the kind, in the configuration's
 // order. Unless fresh is set, one that the server gave earlier will do.
@@ -73,8 +89,9 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 		if session == nil || !kind.isOffered(session.Info.Capabilities) {
 			continue
 		}
-		if kept, ok := u.lists.Load(kind); ok && !fresh && kept.(*list).session == session {
-			found[i] = kept.(*list)
+		kept := u.lists.latest(kind)
+		if kept != nil && !fresh && kept.session == session {
+			found[i] = kept
 			continue
 		}
 		asking.Go(func() {
@@ -82,6 +99,9 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 			l, err := set.list(ctx, u, session, kind)
 			if err != nil {
 				set.g.warnOnce(fmt.Errorf("%s of %s is incomplete: %s", kind.method, u.name, set.g.opts.Redactor.Text(err.Error())))
+			}
+			if err != nil && kept != nil {
+				l.entries, l.has, l.starts = kept.entries, kept.has, kept.starts
 			}
 			u.lists.Store(kind, l)
 			found[i] = l

@@ -42,11 +42,11 @@ func (set *serverSet) notified(name string, m wire.Message) {
 	params, _ = sjson.Delete(params, wire.SubscriptionPath) // the path is valid
 	switch m.Method {
 	case promptsChanged:
-		u.lists.Delete(prompts)
+		u.lists.expire(prompts)
 		set.announce(m.Method)
 	case resourcesChanged:
-		u.lists.Delete(resources)
-		u.lists.Delete(templates)
+		u.lists.expire(resources)
+		u.lists.expire(templates)
 		set.announce(m.Method)
 	case resourceUpdated:
 		set.resourceUpdated(u, params)
@@ -71,6 +71,14 @@ func (c *conn) tell(method, params string) {
 	case <-c.greeted:
 		c.Send(wire.Frame{Data: wire.NewRequest("", method, params)})
 	default:
+	}
+}
+
+// changed is told when a server's tools have changed, or it has restarted.
+func (set *serverSet) changed() {
+	set.toolsChanged()
+	for _, u := range set.servers {
+		go set.watchAgain(u)
 	}
 }
 

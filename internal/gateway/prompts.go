@@ -72,12 +72,13 @@ func (r *request) complete(ctx context.Context) {
 	}
 	u, target, err := find(ctx, ref.Get(key).Str)
 	if err != nil {
-		r.fail(mcp.INVALID_PARAMS, err.Error())
+		r.refuse(mcp.INVALID_PARAMS, ref.Get(key).Str, err.Error())
 		return
 	}
-	done := r.set.relay(ctx, u, r.Method, wire.Object(
+	params := wire.Object(
 		"ref", wire.Object("type", wire.Quote(kind), key, wire.Quote(target)),
-		"argument", r.Params.Get("argument").Raw, "context", r.Params.Get("context").Raw))
+		"argument", r.Params.Get("argument").Raw, "context", r.Params.Get("context").Raw)
+	done := r.set.h.Call(ctx, harness.Request{Server: u.name, Method: r.Method, Target: target, Params: params})
 	if gjson.Get(done.Error, "code").Int() == mcp.METHOD_NOT_FOUND { // the gateway offers what any one server does
 		r.Succeed(`{"completion":{"values":[]}}`)
 		return

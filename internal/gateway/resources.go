@@ -21,16 +21,29 @@ import (
 // server has a claim to the same URI is it offered with its server's name in
 // front, so that no server can take over another's reads.
 
+const ownScheme = "mcpbench://"
+
 // qualified returns the URI that can only mean this server's resource.
 func (u *upstream) qualified(uri string) string {
-	return "mcpbench://server/" + url.PathEscape(u.name) + "/" + uri
+	return ownScheme + "server/" + url.PathEscape(u.name) + "/" + uri
 }
 
-// claims is the resources and the templates of the servers that have any.
+// claims is the latest resources and templates of each server. They hold while
+// it is down, or another could take them over.
 type claims struct{ listed, templates []*list }
 
-func (set *serverSet) claims(ctx context.Context, fresh bool) claims {
-	return claims{set.listAll(ctx, resources, fresh), set.listAll(ctx, templates, fresh)}
+func (set *serverSet) claims(ctx context.Context, fresh bool) (c claims) {
+	set.listAll(ctx, resources, fresh)
+	set.listAll(ctx, templates, fresh)
+	for _, u := range set.servers {
+		if l := u.lists.latest(resources); l != nil {
+			c.listed = append(c.listed, l)
+		}
+		if l := u.lists.latest(templates); l != nil {
+			c.templates = append(c.templates, l)
+		}
+	}
+	return c
 }
 
 // owners returns the servers that list a URI, link to it, or have a template that it may fit.
@@ -52,70 +65,60 @@ func (c claims) owners(uri string) (owners []*upstream) {
 // offered returns the URI by which a client knows a resource of u.
 func (c claims) offered(u *upstream, uri string) string {
 	contested := slices.ContainsFunc(c.owners(uri), func(owner *upstream) bool { return owner != u })
-	if contested || strings.HasPrefix(uri, "mcpbench://") {
+	if contested || strings.HasPrefix(uri, ownScheme) {
 		return u.qualified(uri)
 	}
 	return uri
 }
 
 func (r *request) listResources(ctx context.Context) {
-	c := r.set.claims(ctx, true)
-	kind, all := resources, c.listed
+	c, kind := r.set.claims(ctx, true), resources
 	if r.Method == templates.method {
-		kind, all = templates, c.templates
+		kind = templates
 	}
-	r.succeedWithList(kind, all, func(l *list, uri string) string { return c.offered(l.server, uri) })
-}
-
-// withResources returns the servers that have resources.
-func (set *serverSet) withResources(ctx context.Context) []*upstream {
-	set.indexes(ctx, listWait)
-	return slices.DeleteFunc(slices.Clone(set.servers), func(u *upstream) bool {
-		session := set.h.Session(expired, u.name)
-		return session == nil || !resources.isOffered(session.Info.Capabilities)
-	})
+	r.succeedWithList(kind, r.set.listAll(ctx, kind, false), func(l *list, uri string) string { return c.offered(l.server, uri) })
 }
 
 // findResource returns the server of a URI or a template, and its own form of it.
 func (set *serverSet) findResource(ctx context.Context, offered string) (owner *upstream, uri string, err error) {
-	owners := set.withResources(ctx)
-	for _, u := range owners {
-		if uri, ok := strings.CutPrefix(offered, u.qualified("")); ok {
-			return u, uri, nil
+	owners, uri := set.ownersOf(ctx, offered)
+	switch {
+	case len(owners) > 1:
+		choices := make([]string, len(owners))
+		for i, u := range owners {
+			choices[i] = u.qualified(uri)
 		}
-	}
-	if len(set.servers) > 1 { // even with one left: a read must not go to it because its owner is down
-		owners = set.claims(ctx, false).owners(offered)
-		if len(owners) == 0 {
-			owners = set.claims(ctx, true).owners(offered)
-		}
-		if len(owners) == 0 && !slices.ContainsFunc(set.servers, func(u *upstream) bool { return u.lastClaimed(offered) }) {
-			owners = set.withResources(ctx)
-		}
-	}
-	switch len(owners) {
-	case 0:
+		return nil, "", fmt.Errorf("several servers may have that resource; use %s", strings.Join(choices, " or "))
+	case len(owners) == 0 || set.h.Session(ctx, owners[0].name) == nil:
 		return nil, "", fmt.Errorf("no server that is up offers the resource %q", offered)
-	case 1:
-		return owners[0], offered, nil
 	}
-	choices := make([]string, len(owners))
-	for i, u := range owners {
-		choices[i] = u.qualified(offered)
-	}
-	return nil, "", fmt.Errorf("several servers may have that resource; use %s", strings.Join(choices, " or "))
+	return owners[0], uri, nil
 }
 
-// lastClaimed reports whether the server had a claim to a URI when it was last asked.
-func (u *upstream) lastClaimed(uri string) bool {
-	var c claims
-	if l, ok := u.lists.Load(resources); ok {
-		c.listed = []*list{l.(*list)}
+func (set *serverSet) ownersOf(ctx context.Context, offered string) (owners []*upstream, uri string) {
+	if strings.HasPrefix(offered, ownScheme) {
+		for _, u := range set.servers {
+			if uri, ok := strings.CutPrefix(offered, u.qualified("")); ok {
+				return []*upstream{u}, uri
+			}
+		}
+		return nil, ""
 	}
-	if l, ok := u.lists.Load(templates); ok {
-		c.templates = []*list{l.(*list)}
+	set.indexes(ctx, listWait)
+	// A server that is down or hidden may have resources too.
+	possible := slices.DeleteFunc(slices.Clone(set.servers), func(u *upstream) bool {
+		session := set.h.Session(expired, u.name)
+		return session != nil && !resources.isOffered(session.Info.Capabilities)
+	})
+	if len(possible) <= 1 {
+		return possible, offered
 	}
-	return len(c.owners(uri)) > 0
+	for _, fresh := range []bool{false, true} {
+		if owners := set.claims(ctx, fresh).owners(offered); len(owners) > 0 {
+			return owners, offered
+		}
+	}
+	return nil, offered
 }
 
 func (k *call) readResource(ctx context.Context) {

@@ -93,3 +93,17 @@ func TestReadsAndPromptsAreAuditedAndTheirResultsKeptOnlyIfToolsWouldBe(t *testi
 		assert.Equal(t, c.wants, strings.Contains(p.dump(), "a-PROMPT"), c)
 	}
 }
+
+func TestNoServerGetsTheReadsOfOneThatIsDownOrHidden(t *testing.T) {
+	crashing := libraries("{}")
+	crashing.faults = "[{server: a, tool: link, do: crash}]"
+	for _, s := range []setup{crashing, libraries("{deny: [mcp.a]}")} {
+		p := s.start(t, false)
+		p.do("resources/list", "")
+		p.call("a__link", "{}")
+		for _, uri := range []string{"x://a", "mcpbench://server/a/x://shared"} {
+			assert.Contains(t, p.read(uri), "no server that is up offers", uri)
+		}
+		assert.Empty(t, p.reached("x://a"))
+	}
+}

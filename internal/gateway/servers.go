@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,11 +104,11 @@ func (g *Gateway) newSet(capabilities string) (*serverSet, error) {
 	for _, s := range opts.Config.Servers {
 		if s.Enabled {
 			u := newUpstream(s.Name)
-			u.timeout = s.CallTimeout
+			u.timeout, u.salt = s.CallTimeout, rand.Text()
 			set.servers = append(set.servers, u)
 		}
 	}
-	opts.Changed, opts.Notified, opts.Answer = set.toolsChanged, set.notified, set.answerBetweenCalls
+	opts.Changed, opts.Notified, opts.Answer = set.changed, set.notified, set.answerBetweenCalls
 	opts.Withhold = func(c *trace.Catalog) map[string]trace.Decision {
 		withheld := g.malformedTools(c)
 		if g.opts.Harness.Withhold != nil {

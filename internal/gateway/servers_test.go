@@ -148,3 +148,23 @@ func TestAListWhoseTimeHasRunOutIsFetchedAgain(t *testing.T) {
 		assert.Equal(t, `["s__fresh"]`, p.do("tools/list", "").Get("result.tools.#.name").Raw)
 	}
 }
+
+func TestAQuestionThatMayBeAnotherClientsIsPutToNobody(t *testing.T) {
+	waiting := setup{protocol: "legacy", shared: true}.start(t, false)
+	waiting.meta = `{"progressToken":1}`
+	waiting.send("tools/call", `{"name":"docs__slow"}`)
+	require.Equal(t, "notifications/progress", waiting.next().Get("method").Str)
+	reply := waiting.another(waiting.capabilities).call("docs__quiz", "{}")
+	assert.False(t, reply.Get("method").Exists(), reply.Raw)
+	assert.Contains(t, waiting.dump(), "nobody can answer elicitation/create")
+}
+
+func TestAResultInANotificationIsNotStored(t *testing.T) {
+	s := replayed(`{"name":"t","inputSchema":{"type":"object"}}`, `{"request":{"method":"tools/call","params":{"name":"t"}}}
+		{"send":{"method":"notifications/tasks","params":{"taskId":"1","result":{"content":[{"type":"text","text":"ROWS"}]}}}}
+		{"reply":{"result":{"content":[]}}}`)
+	p := s.start(t, false)
+	p.call("s__t", "{}")
+	assert.Contains(t, p.dump(), "notifications/tasks")
+	assert.NotContains(t, p.dump(), "ROWS")
+}

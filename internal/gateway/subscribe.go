@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -20,7 +21,7 @@ import (
 type watch struct {
 	mu   sync.Mutex
 	uris map[string]bool
-	// session is the modern one that has a subscription, which stop ends.
+	// session is the one that was asked. In the modern era, stop ends the subscription.
 	session *client.Session
 	stop    context.CancelFunc
 }
@@ -58,19 +59,52 @@ func (set *serverSet) watchResource(ctx context.Context, offered string) trace.C
 		return trace.Call{Outcome: trace.Denied, Server: "mcpbench", Reason: err.Error()}
 	}
 	session := set.h.Session(ctx, u.name)
-	if session == nil || !session.Modern() {
-		return set.relay(ctx, u, "resources/subscribe", wire.Object("uri", wire.Quote(uri)))
-	}
+	modern := session != nil && session.Modern()
 	u.watch.mu.Lock()
-	defer u.watch.mu.Unlock()
-	if !u.watch.uris[uri] || u.watch.session != session {
-		if u.watch.uris == nil {
-			u.watch.uris = map[string]bool{}
-		}
-		u.watch.uris[uri] = true
+	if u.watch.uris == nil {
+		u.watch.uris = map[string]bool{}
+	}
+	known := u.watch.uris[uri] && u.watch.session == session
+	u.watch.uris[uri] = true
+	if modern && !known {
 		u.watch.renew(set.g.life, session)
 	}
-	return trace.Call{Outcome: trace.OK, Result: "{}"}
+	u.watch.session = cmp.Or(u.watch.session, session)
+	u.watch.mu.Unlock()
+	if modern {
+		return trace.Call{Outcome: trace.OK, Result: "{}"}
+	}
+	return set.relay(ctx, u, "resources/subscribe", wire.Object("uri", wire.Quote(uri)))
+}
+
+// watchAgain asks a server that has restarted for what it was asked before.
+func (set *serverSet) watchAgain(u *upstream) {
+	u.watch.mu.Lock()
+	watching := u.watch.session != nil
+	u.watch.mu.Unlock()
+	if !watching {
+		return
+	}
+	session := set.h.Session(set.g.life, u.name)
+	var uris []string
+	u.watch.mu.Lock()
+	switch {
+	case session == nil || session == u.watch.session:
+	case session.Modern():
+		u.watch.renew(set.g.life, session)
+	default:
+		u.watch.session, uris = session, slices.Sorted(maps.Keys(u.watch.uris))
+	}
+	u.watch.mu.Unlock()
+	for _, uri := range uris {
+		set.relay(set.g.life, u, "resources/subscribe", wire.Object("uri", wire.Quote(uri)))
+	}
+}
+
+func (w *watch) has(uri string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.uris[uri]
 }
 
 func (r *request) subscribe(ctx context.Context) {
@@ -111,6 +145,9 @@ func (r *request) listen(ctx context.Context) {
 // resourceUpdated tells those who watch a resource, under either of its URIs.
 func (set *serverSet) resourceUpdated(u *upstream, params string) {
 	own := gjson.Get(params, "uri").Str
+	if !u.watch.has(own) { // it may be another server's
+		return
+	}
 	for _, uri := range []string{own, u.qualified(own)} {
 		params, _ := sjson.Set(params, "uri", uri) // the path is valid
 		notice, _ := wire.Parse(wire.NewRequest("", resourceUpdated, params))

@@ -2,7 +2,8 @@ package gateway
 
 import (
 	"context"
-	"net/url"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -26,13 +27,17 @@ const (
 // A taskList holds the ids of the tasks that a client has started. It can reach no other.
 type taskList struct{ recentSet }
 
-// taskID returns the id by which a client knows a task of the server.
-func (u *upstream) taskID(own string) string { return url.QueryEscape(u.name) + ":" + own }
+// taskID returns the id by which a client knows a task of the server. Nobody can
+// guess it, which is all that keeps stateless clients from each other's tasks.
+func (u *upstream) taskID(own string) string {
+	return fmt.Sprintf("%.16x:%s", sha256.Sum256([]byte(own+u.salt)), own)
+}
 
 // findTask is the reverse of taskID, for a task of this client.
 func (r *request) findTask(offered string) (u *upstream, own string) {
+	_, own, _ = strings.Cut(offered, ":")
 	for _, u := range r.set.servers {
-		if own, ok := strings.CutPrefix(offered, u.taskID("")); ok && r.c.tasks.has(offered) {
+		if u.taskID(own) == offered && r.c.tasks.has(offered) {
 			return u, own
 		}
 	}
@@ -110,7 +115,7 @@ func (k *call) useTask(ctx context.Context) {
 	first := k.first
 	u, own := first.findTask(k.name)
 	if u == nil {
-		first.fail(mcp.INVALID_PARAMS, "this client has no such task")
+		first.refuse(mcp.INVALID_PARAMS, k.name, "this client has no such task")
 		return
 	}
 	params := wire.Object("taskId", wire.Quote(own))
@@ -127,8 +132,10 @@ func (k *call) useTask(ctx context.Context) {
 		if result := gjson.Get(done.Result, "result"); result.IsObject() {
 			done.Result, _ = sjson.SetRaw(done.Result, "result", first.toolResult(ctx, u, result.Raw)) // the path is valid
 		}
-	default:
+	case first.Method == getTask: // only a poll
 		done = first.set.relay(ctx, u, first.Method, params)
+	default:
+		done = k.send(ctx, governed)
 	}
 	done.Result = renameTask(u, done.Result, "taskId")
 	k.finish(&done)

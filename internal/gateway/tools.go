@@ -42,7 +42,9 @@ type upstream struct {
 	timeout time.Duration
 	lists   lists
 	links   recentSet
-	watch   watch
+	// salt goes into the ids of its tasks.
+	salt  string
+	watch watch
 }
 
 // An index finds the tools of one catalog by the names that clients use.

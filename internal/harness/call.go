@@ -31,9 +31,10 @@ type Request struct {
 	// Withhold, if set, sees a tool call that the policy lets through, before
 	// anyone is asked. If it gives a reason, the call is skipped and has no outcome.
 	Withhold func(trace.Tool) (reason string)
-	// Progress and Answer are as in client.Request.
+	// Progress, Answer and Asker are as in client.Request.
 	Progress func(wire.Message)
 	Answer   func(method, params string) string
+	Asker    any
 }
 
 // Call makes a governed call, logs it and returns it. A call that may have
@@ -185,7 +186,7 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 		return
 	}
 	request := client.Request{
-		Method: r.Method, Params: call.Params, Meta: r.Meta, Progress: r.Progress, Answer: r.Answer,
+		Method: r.Method, Params: call.Params, Meta: r.Meta, Progress: r.Progress, Answer: r.Answer, Asker: r.Asker,
 		Timeout: s.cfg.CallTimeout, IdleTimeout: h.Config.Host.IdleTimeout,
 	}
 	sent := v.session.Do(ctx, request)

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -42,7 +43,7 @@ func (h *Harness) checkLimits(r *Request, take bool) (trace.Outcome, string) {
 	h.Usage.mu.Lock()
 	defer h.Usage.mu.Unlock()
 	now := h.Clock.Now()
-	if limits.SessionTokens > 0 && h.Usage.tokens >= limits.SessionTokens {
+	if limits.SessionTokens > 0 && h.Usage.tokens >= limits.SessionTokens && r.Method != "tasks/cancel" {
 		return trace.Limited, fmt.Sprintf("the session has spent its budget of %d tokens", limits.SessionTokens)
 	}
 	windows := map[rateKey][]time.Duration{}
@@ -77,8 +78,11 @@ func (h *Harness) countTokens(r *Request, call *trace.Call) {
 		return
 	}
 	shown := call.Result
-	if r.Method == "tasks/get" {
+	switch r.Method {
+	case "tasks/get":
 		shown = gjson.Get(shown, "result").Raw
+	case "completion/complete":
+		shown = wire.TextResult(gjson.Get(shown, "completion.values").Raw)
 	}
 	arguments, result := tokens.O200k.JSON(r.Arguments), tokens.O200k.Result(h.Config.Host.Model, shown).Total
 

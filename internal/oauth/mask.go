@@ -37,6 +37,12 @@ func (s *secrets) add(tokens ...string) {
 func formsOf(token string) [][]byte {
 	const shortestPart = 10
 	forms := [][]byte{[]byte(token), []byte(base64.StdEncoding.EncodeToString([]byte(token)))}
+	for skipped := range 3 { // inside a longer text, it may start at any of three places
+		inner := token[skipped:]
+		if whole := len(inner) / 3 * 3; whole >= shortestPart {
+			forms = append(forms, []byte(base64.StdEncoding.EncodeToString([]byte(inner[:whole]))))
+		}
+	}
 	escapable := func(r rune) bool { return !strings.ContainsRune(alphanumeric+"_-.", r) }
 	for part := range strings.FieldsFuncSeq(token, escapable) {
 		if len(part) >= shortestPart && part != token {

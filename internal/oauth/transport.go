@@ -21,6 +21,16 @@ type tokenState struct {
 
 var states sync.Map
 
+// refreshing is held for reading while a refresh token is out.
+var refreshing sync.RWMutex
+
+// AwaitRefreshes is for a process that is about to exit. A server may take a
+// refresh token only once, so a refresh that is cut short loses the login.
+func AwaitRefreshes() {
+	refreshing.Lock()
+	refreshing.Unlock() //nolint:staticcheck // the wait is all that is wanted
+}
+
 func stateFor(u *url.URL, settings Settings) *tokenState {
 	state, _ := states.LoadOrStore(fmt.Sprintf("%q %#v", u, settings), &tokenState{renewing: make(chan struct{}, 1)})
 	return state.(*tokenState)
@@ -74,7 +84,7 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 // messages at a path of its choosing, but a redirect may lead to a neighbour.
 func (s *Server) isOwn(req *http.Request) bool {
 	if req.Response != nil {
-		return canonical(req.URL) == canonical(s.url)
+		return canonical(req.URL) == canonical(s.url) && req.URL.RawQuery == s.url.RawQuery
 	}
 	return origin(req.URL) == origin(s.url)
 }
@@ -127,6 +137,8 @@ func (s *Server) renew(ctx context.Context, stale string, c *challenge) (login, 
 		return l, err
 	}
 	// Once the old refresh token is sent, the new one must not be lost to a cancelled request.
+	refreshing.RLock()
+	defer refreshing.RUnlock()
 	err = s.requestToken(context.WithoutCancel(ctx), &l, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.RefreshToken}})
 	if _, refused := errors.AsType[refusal](err); refused {
 		l.RefreshToken = ""

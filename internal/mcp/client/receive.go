@@ -2,8 +2,11 @@ package client
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -134,6 +137,9 @@ func (s *Session) receiveProgress(m *wire.Message) {
 	}
 }
 
+// lateQuestion is how long a server may still ask about a request that was given up.
+const lateQuestion = time.Minute
+
 // requestBehind returns the request on whose behalf the server most likely asks
 // something: stdio does not say, so it is the oldest that can answer.
 func (s *Session) requestBehind(exchange uint64) *Request {
@@ -142,12 +148,23 @@ func (s *Session) requestBehind(exchange uint64) *Request {
 	if request := s.requests.FirstOn(exchange); request != nil {
 		return request.Value.req
 	}
-	for _, request := range s.requests.All() {
-		if request.Value.req.Answer != nil {
-			return request.Value.req
-		}
+	inFlight := slices.DeleteFunc(s.requests.All(), func(p *wire.Pending[*roundTrip]) bool { return p.Value.req.Answer == nil })
+	if len(inFlight) == 0 {
+		return &Request{Answer: s.opts.Answer}
 	}
-	return &Request{Answer: s.opts.Answer}
+	oldest := inFlight[0].Value.req
+	s.forgetOldAskers()
+	_, gaveUp := s.gaveUp[oldest.Asker]
+	othersGaveUp := len(s.gaveUp) > 1 || len(s.gaveUp) == 1 && !gaveUp
+	if othersGaveUp || slices.ContainsFunc(inFlight, func(p *wire.Pending[*roundTrip]) bool { return p.Value.req.Asker != oldest.Asker }) {
+		return &Request{}
+	}
+	return oldest
+}
+
+// forgetOldAskers is called with s.mu held.
+func (s *Session) forgetOldAskers() {
+	maps.DeleteFunc(s.gaveUp, func(_ any, at time.Duration) bool { return s.opts.Clock.Now()-at > lateQuestion })
 }
 
 // answer replies to a request of the server's.

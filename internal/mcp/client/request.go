@@ -28,6 +28,9 @@ type Request struct {
 	// Answer, if set, answers what the server asks meanwhile, such as an
 	// elicitation. It returns the result's JSON, or "" if it has no answer.
 	Answer func(method, params string) string
+	// Asker tells apart those whose requests share a session. None is put a
+	// question that may be meant for another.
+	Asker any
 }
 
 func cancelReason(cause error) string {

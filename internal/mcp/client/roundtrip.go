@@ -118,6 +118,12 @@ func (s *Session) giveUp(t *roundTrip, reason string) {
 	if taken == nil {
 		return
 	}
+	if t.req.Asker != nil {
+		s.mu.Lock()
+		s.forgetOldAskers()
+		s.gaveUp[t.req.Asker] = s.opts.Clock.Now()
+		s.mu.Unlock()
+	}
 	t.call.Outcome, t.call.Reason = trace.Timeout, reason
 	t.done.Open()
 	switch {

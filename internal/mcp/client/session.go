@@ -53,15 +53,17 @@ type Session struct {
 	mu       sync.Mutex
 	lastID   uint64
 	requests wire.InFlight[*roundTrip]
-	ready    bool
-	exit     *wire.Exit
+	// gaveUp holds when each Asker last gave a request up.
+	gaveUp map[any]time.Duration
+	ready  bool
+	exit   *wire.Exit
 	// killReason is why we ended the session ourselves.
 	killReason string
 	tools      toolsFreshness
 }
 
 func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session, error) {
-	s := &Session{opts: opts, ended: opts.Clock.NewLatch()}
+	s := &Session{opts: opts, ended: opts.Clock.NewLatch(), gaveUp: map[any]time.Duration{}}
 	send, err := dial(ctx, wire.Join(s.receive))
 	s.mu.Lock()
 	defer s.mu.Unlock()
