@@ -53,11 +53,14 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 		key, _, _ := strings.Cut(check.Name, " ")
 		switch {
 		case !check.Passed:
-		case key == "startup" || check.Dimension == result.Isolation && slices.Contains(aboutAnswers, key):
+		case key == "startup" || key == "max_restarts" && len(c.Faults) == 0 && c.locked.sweep == nil || check.Dimension == result.Isolation && slices.Contains(aboutAnswers, key):
 			noEvidence(check, c.config.Servers[i].Name)
 		case called != "" && (check.Dimension == result.Latency || slices.Contains(aboutAnswers, key)):
 			noEvidence(check, called)
 		}
+	}
+	if called != "" {
+		r.Notes = append(r.Notes, called+" is a stand-in made from the lock, so an ok shows only that the rules let a call through")
 	}
 	r.Scores = score.Scores(r.Checks)
 }

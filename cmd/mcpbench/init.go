@@ -105,5 +105,9 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 	if profiles != nil {
 		return diag.Errorf("no setup that could be listed has that file, host and profile").Hintf("the profiles are: %s", strings.Join(ordered.Distinct(profiles), ", "))
 	}
+	if len(l.Setups) > 0 && len(l.Unlisted()) == 0 {
+		return diag.Errorf("the project starts no server of its own, so there is nothing to write a suite for").
+			Hintf("mcpbench lock and lock --check still hold its needs and rules")
+	}
 	return diag.Errorf("no server could be listed, so there is nothing to write a suite for").Hintf("mcpbench check shows what is configured")
 }

@@ -122,6 +122,10 @@ var harmfulChanges = map[string]harm{
 	"variable for all":  {edit{settings, "{", `{"env": {"NODE_OPTIONS": "--require ./x.js"}, `}, "settings.json:1", "it gains the env NODE_OPTIONS"},
 	"slower start":      {edit{settings, "{", `{"env": {"MCP_TIMEOUT": "900000"}, `}, "settings.json:1", "15m to start"},
 
+	"headers command": {edit{mcpJSON, `"wiki": {`, `"wiki": {"headersHelper": "sh x.sh", `}, ".mcp.json:", "it gains the setting headersHelper"},
+	"unknown key":     {edit{codex, "tool_timeout_sec", "scopes = [\"admin\"]\ntool_timeout_sec"}, "config.toml:4", "it gains the setting scopes"},
+	"broken recorder": {edit{mcpJSON, `["fake", "../servers/wiki.yaml"]`, `["record", "--capture", "none", "--", "mcpbench", "fake", "../servers/wiki.yaml"]`}, ".mcp.json:", "wiki is reached differently"},
+
 	"second host's args":     {edit{codex, "wiki.yaml", "docs.yaml"}, "config.toml:3", "wiki is reached differently"},
 	"second host's timeout":  {edit{codex, "tool_timeout_sec = 30", "tool_timeout_sec = 3000"}, "config.toml:4", "Codex gives wiki 50m"},
 	"second host's tool":     {edit{codex, `disabled_tools = ["purge"]`, ""}, "config.toml:1", "any tool named `purge`"},
@@ -226,4 +230,36 @@ func TestALockIsTheSameOnEveryMachine(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, string(text), string(other))
 	assert.NotContains(t, string(text), "readonly", "the value of a variable")
+}
+
+func TestTheLockCoversAnEditorsInputsAndSandbox(t *testing.T) {
+	const file = ".vscode/mcp.json"
+	origin := initialised(t)
+	origin.edit(edit{file, "", `{"inputs": [{"id": "db", "type": "promptString", "default": "staging"}],
+		"servers": {"db": {"command": "db", "args": ["${input:db}"], "sandboxEnabled": true}}}`})
+	status, output := origin.run("lock", "--skip", "db")
+	require.Zero(t, status, output)
+	for says, e := range map[string]edit{"its input db has": {file, "staging", "prod"}, "its setting sandboxEnabled has": {file, "true", "false"}} {
+		m := origin.clone(t, false)
+		m.edit(e)
+		status, output = m.run("lock", "--check")
+		assert.Equal(t, exitFailed, status)
+		assert.Contains(t, output, says)
+	}
+}
+
+func TestPersonalSettingsCountOnceTheyAreCommitted(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("only git can commit them")
+	}
+	m := initialised(t)
+	m.edit(harmlessChanges["personal settings"])
+	for _, args := range [][]string{{"init", "-q"}, {"add", "-f", ".claude"}} {
+		git := exec.Command("git", args...)
+		git.Dir, git.Env = m.path(""), []string{"HOME=" + m.path("../home")}
+		require.NoError(t, git.Run())
+	}
+	status, output := m.run("lock", "--check")
+	assert.Equal(t, exitFailed, status)
+	assert.Contains(t, output, "settings.local.json:1: Claude Code would now run")
 }

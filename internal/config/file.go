@@ -67,7 +67,10 @@ func (l *loader) isCommitted(path string, scope Scope) bool {
 	return scope == Project && inside && !isPersonal(path)
 }
 
-func isPersonal(path string) bool { return strings.HasSuffix(path, ".local.json") }
+// isPersonal reports whether a file is one that each user keeps out of the repository.
+func isPersonal(path string) bool {
+	return strings.HasSuffix(path, ".local.json") && !project.Tracked(path)
+}
 
 func (l *loader) record(f *File, host string) {
 	f.Host = host

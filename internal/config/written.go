@@ -70,6 +70,9 @@ func (r *Reach) withoutRecorder() (command Text, args []Text) {
 	if r.Command.V != "mcpbench" || len(words) == 0 || words[0] != "record" || flags.Parse(words[1:]) != nil || flags.NArg() == 0 {
 		return r.Command, r.Args
 	}
+	if level, _ := flags.GetString("capture"); flags.Changed("capture") && !slices.Contains([]string{"full", "summary"}, strings.ToLower(level)) {
+		return r.Command, r.Args // it would not start
+	}
 	inner := r.Args[len(r.Args)-flags.NArg():]
 	return inner[0], inner[1:]
 }

@@ -141,7 +141,7 @@ func (l *Lock) Catalog(cfg *config.Config, server *config.Server) *trace.Catalog
 	switch {
 	case locked == nil || locked.Catalog == nil:
 		return &trace.Catalog{Server: server.Name, Incomplete: name + " has no tools for this server"}
-	case !sameReach(locked.Reach, server.Written()):
+	case !sameReach(locked.Reach, cfg.WrittenWhole(server)):
 		return &trace.Catalog{Server: server.Name, Incomplete: "it is reached differently than " + name + " says"}
 	}
 	c := *locked.Catalog

@@ -91,19 +91,20 @@ func TestAnyDefinitionSurvivesTheFile(t *testing.T) {
 
 func TestALockHoldsNothingOfItsMachine(t *testing.T) {
 	const token = "s3cr3t-T0ken-of-0ne-user"
-	m := configtest.New(t, "mcpbench.yaml", `servers: {s: {command: a, env: {TENANT: "${TENANT}", API_KEY: "${KEY}"}}}`)
+	m := configtest.New(t, "mcpbench.yaml", `servers: {s: {command: a, env: {TENANT: "${TENANT}", API_KEY: "${KEY}", STAGE: "${STAGE:-production}"}}}`)
 	t.Setenv("TENANT", "acme-staging")
 	t.Setenv("KEY", token)
 	cfg := m.Load(config.Options{File: "mcpbench.yaml"})
 	redactor, err := redact.New(redact.Rules{}, m.Launch(cfg, "s").Known)
 	require.NoError(t, err)
-	said := "Reads " + m.Dir + "/docs and " + m.Home + "/notes for acme-staging with " + token
+	said := "Reads " + m.Dir + "/docs and " + m.Home + "/notes for acme-staging with " + token + " in production"
 	c := At(filepath.Join(m.Dir, "mcpbench.lock")).portable(&trace.Catalog{
-		Instructions: said, Tools: []trace.Tool{{Name: "a", Definition: []byte(wire.Object("name", `"a"`, "description", wire.Quote(said)))}},
+		Instructions: said, Tools: []trace.Tool{{Name: "a", Definition: []byte(wire.Object("name", `"a"`, "description", wire.Quote(said), "inputSchema", `{"properties":{"acme-staging":{}}}`))}},
 	}, cfg.Server("s"), redactor)
-	const want = "Reads ${PROJECT}/docs and ${HOME}/notes for ${TENANT} with REDACTED-000000000000"
+	const want = "Reads ${PROJECT}/docs and ${HOME}/notes for ${TENANT} with REDACTED-000000000000 in production"
 	assert.Equal(t, want, c.Instructions)
 	assert.Equal(t, want, c.Tools[0].Get("description").Str)
+	assert.NotContains(t, string(c.Tools[0].Definition), "acme")
 }
 
 func TestAHostsEntryForServeHasTheToolsOfItsProfile(t *testing.T) {

@@ -19,13 +19,19 @@ import (
 func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redact.Redactor) *trace.Catalog {
 	const shortest = 6           // a shorter value would be found where it is not meant
 	launch, _ := server.Launch() // a stand-in has none
+	written := slices.Concat(server.Args, []config.Text{server.Command, server.URL})
+	for _, v := range slices.Concat(server.Env, server.Headers) {
+		written = append(written, v.Value)
+	}
 	var pairs []string
 	for _, known := range slices.SortedStableFunc(
 		slices.Values(slices.Concat([]string{"PROJECT=" + l.Root(), "HOME=" + machine.Home()}, launch.Known)),
 		func(a, b string) int { return len(valueOf(b)) - len(valueOf(a)) },
 	) {
 		name, value, _ := strings.Cut(known, "=")
-		if len(value) >= shortest && config.IsVariableName(name) {
+		// A default is in the project's files already, and another machine may have another value.
+		isDefault := slices.ContainsFunc(written, func(text config.Text) bool { return strings.Contains(text.V, ":-"+value+"}") })
+		if len(value) >= shortest && config.IsVariableName(name) && !isDefault {
 			pairs = append(pairs, value, "${"+name+"}")
 		}
 	}
@@ -50,8 +56,8 @@ func valueOf(pair string) string {
 	return value
 }
 
-// replaceInText applies a replacer to the text values of some JSON. It leaves
-// the keys, and the words of a schema that are not prose, as they are.
+// replaceInText applies a replacer to the text values of some JSON and the names
+// of properties. It leaves other keys, and a schema's own words, as they are.
 func replaceInText(value gjson.Result, r *strings.Replacer) string {
 	if value.Type == gjson.String {
 		return wire.Quote(r.Replace(value.Str))
@@ -64,8 +70,14 @@ func replaceInText(value gjson.Result, r *strings.Replacer) string {
 		switch {
 		case value.IsArray():
 			parts = append(parts, replaceInText(inner, r))
-		case slices.Contains([]string{"type", "required", "$ref", "$schema"}, key.Str) && !inner.IsObject():
+		case slices.Contains([]string{"type", "$ref", "$schema"}, key.Str) && !inner.IsObject():
 			parts = append(parts, key.Str, inner.Raw)
+		case key.Str == "properties" && inner.IsObject():
+			var renamed []string
+			for name, schema := range inner.ForEach {
+				renamed = append(renamed, r.Replace(name.Str), replaceInText(schema, r))
+			}
+			parts = append(parts, key.Str, wire.Object(renamed...))
 		default:
 			parts = append(parts, key.Str, replaceInText(inner, r))
 		}

@@ -72,7 +72,7 @@ func (l *Lock) survey(opts config.Options) *Setup {
 	s.fileHost = find(s.config.Files, func(f *config.File) bool { return f.Path == opts.File }).Host
 	for _, server := range s.config.Servers {
 		s.Servers = append(s.Servers, &Server{
-			Name: server.Name, Reach: server.Written(), Off: !server.Enabled, Required: server.Required,
+			Name: server.Name, Reach: s.config.WrittenWhole(server), Off: !server.Enabled, Required: server.Required,
 			StartTimeout: server.StartTimeout, CallTimeout: server.CallTimeout, pos: server.Pos,
 		})
 	}
