@@ -116,6 +116,7 @@ linters:
           files: ["**/internal/config/**", "!**/configtest/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/machine
@@ -169,6 +170,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/clock
             - github.com/mcpbench/mcpbench/internal/diag
+            - github.com/mcpbench/mcpbench/internal/ordered
             - github.com/mcpbench/mcpbench/internal/project
             - github.com/mcpbench/mcpbench/internal/version
             - github.com/mcpbench/mcpbench/internal/words

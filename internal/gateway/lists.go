@@ -44,6 +44,8 @@ type list struct {
 	has     map[string]bool
 	// starts holds what each template has before its first variable.
 	starts []string
+	// unknown marks one that the server has never given whole.
+	unknown bool
 	// session is the one that was asked, so that a restart makes the list stale.
 	session *client.Session
 }
@@ -100,6 +102,7 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 			if err != nil {
 				set.g.warnOnce(fmt.Errorf("%s of %s is incomplete: %s", kind.method, u.name, set.g.opts.Redactor.Text(err.Error())))
 			}
+			l.unknown = err != nil && (kept == nil || kept.unknown)
 			if err != nil && kept != nil {
 				l.entries, l.has, l.starts = kept.entries, kept.has, kept.starts
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/harness"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -113,12 +114,24 @@ func (set *serverSet) ownersOf(ctx context.Context, offered string) (owners []*u
 	if len(possible) <= 1 {
 		return possible, offered
 	}
-	for _, fresh := range []bool{false, true} {
-		if owners := set.claims(ctx, fresh).owners(offered); len(owners) > 0 {
-			return owners, offered
+	c := set.claims(ctx, false)
+	if len(c.owners(offered)) == 0 || len(c.unknown(offered)) > 0 {
+		c = set.claims(ctx, true)
+	}
+	return ordered.Distinct(c.owners(offered), c.unknown(offered)), offered
+}
+
+// unknown returns the servers that may have a URI which none has named, as they have failed to list theirs.
+func (c claims) unknown(uri string) (servers []*upstream) {
+	if len(claims{listed: c.listed}.owners(uri)) > 0 {
+		return nil
+	}
+	for _, l := range c.listed {
+		if l.unknown {
+			servers = append(servers, l.server)
 		}
 	}
-	return nil, offered
+	return servers
 }
 
 func (k *call) readResource(ctx context.Context) {

@@ -7,8 +7,8 @@ import (
 )
 
 // Distinct returns each item of the lists once, in the order first seen.
-func Distinct(lists ...[]string) (distinct []string) {
-	seen := map[string]bool{}
+func Distinct[T comparable](lists ...[]T) (distinct []T) {
+	seen := map[T]bool{}
 	for _, item := range slices.Concat(lists...) {
 		if !seen[item] {
 			seen[item] = true
