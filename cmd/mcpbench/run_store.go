@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -23,10 +26,30 @@ type runStore struct {
 }
 
 func newRunStore(store *recorder.Store, configFile string, capture recorder.Capture, telemetry *otlp.Exporter) (*runStore, error) {
-	keptRuns, err := config.KeptRuns("", configFile)
+	keptRuns, err := runsToKeep(store.Path(), configFile)
 	s := &runStore{store: store, keptRuns: keptRuns, telemetry: telemetry}
 	s.opts = recorder.Options{Capture: capture, Run: recorder.NewRun(), Failed: s.fail}
 	return s, err
+}
+
+// runsToKeep returns the largest number that the run's own files, the working
+// folder's project or the database's project asks for. A fault in a file that the
+// run does not otherwise need stops only the deleting.
+func runsToKeep(db, configFile string) (int, error) {
+	runs, err := config.KeptRuns("", configFile)
+	if err != nil {
+		return 0, err
+	}
+	target, _ := filepath.EvalSymlinks(db) // a database yet to be made has nothing to lose
+	for _, dir := range []string{"", filepath.Dir(db), filepath.Dir(cmp.Or(target, db))} {
+		asked, err := config.KeptRuns(dir, "")
+		if err != nil {
+			warn(fmt.Errorf("%w\n  store.keep_runs cannot be read, so no old run is deleted", err))
+			return math.MaxInt, nil
+		}
+		runs = max(runs, asked)
+	}
+	return cmp.Or(runs, config.DefaultKeptRuns), nil
 }
 
 func (s *runStore) open(session scenarios.Session, redactor *scenarios.Redactor) scenarios.Sink {
