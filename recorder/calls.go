@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -32,6 +33,9 @@ type Call struct {
 
 	spans    [3]span
 	inFlight bool
+	// sealed marks a call whose session has yet to be swept of the secrets in late.
+	sealed bool
+	late   *redact.Late
 }
 
 // Failed reports whether the call has ended, and not well. If its outcome is ok
@@ -101,6 +105,14 @@ func (s *Store) Call(id int64) (*Call, error) {
 
 func (c *Call) load(chunks *chunkReader) {
 	setPayloads(&c.Call, c.spans, func(at span) []byte { return chunks.payload(c.Session, at) })
+	c.hideLate()
+}
+
+func (c *Call) hideLate() {
+	if c.late != nil {
+		e, _ := c.late.Hide(trace.Event{Call: &c.Call})
+		c.Call = *e.Call
+	}
 }
 
 // eachCall yields, without their payloads, the calls that meet w and follow an id.
@@ -122,9 +134,13 @@ func (s *Store) callPage(w where, order string) ([]*Call, error) {
 		return err
 	}, fmt.Sprintf(`SELECT c.id, session, server, coalesce(version, ''), coalesce(method, 'tools/call'), target,
 		coalesce(request_id, ''), start, coalesce(latency, duration - start), coalesce(failure, 'ok'), coalesce(reason, ''),
-		result_size, places, details, started + start * (NOT simulated), redacted, summary, events
-		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, w, order, pageSize), w.args...)
+		result_size, places, details, started + start * (NOT simulated), redacted, summary, events, %s < 0
+		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, lastSeal, w, order, pageSize), w.args...)
 	for _, c := range page {
+		if err == nil && c.sealed {
+			c.late, err = s.toHide(c.Session)
+			c.hideLate()
+		}
 		if err == nil && c.inFlight {
 			c.inFlight, err = s.wasLive(c.Session)
 			if c.inFlight {
@@ -145,7 +161,7 @@ func scanCall(rows *sql.Rows) (*Call, error) {
 	var details []byte
 	err := rows.Scan(&c.ID, &c.Session, &c.Server, &c.ServerVersion, &c.Method, &c.Target, &c.RequestID,
 		(*int64)(&c.Start), &latency, &outcome, &c.Reason, &c.ResultSize, &places, &details,
-		&started, &c.Redacted, &c.Summary, &events)
+		&started, &c.Redacted, &c.Summary, &events, &c.sealed)
 	if err != nil {
 		return nil, err
 	}

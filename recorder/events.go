@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -18,8 +19,12 @@ func (s *Store) Load(id int64) (*trace.Trace, error) {
 	if err != nil {
 		return nil, err
 	}
+	late, err := s.unswept(id)
+	if err != nil {
+		return nil, err
+	}
 	t := &trace.Trace{Session: session.Session}
-	for e, err := range s.Events(id, 0, session.Events) {
+	for e, err := range s.eventsWithout(late, id, 0, session.Events) {
 		if err != nil {
 			return nil, err
 		}
@@ -48,6 +53,18 @@ func (s *Store) setCallIDs(t *trace.Trace) error {
 // to, which must not pass Session.Events. It holds few in memory at once.
 func (s *Store) Events(session int64, from, to int) iter.Seq2[*trace.Event, error] {
 	return func(yield func(*trace.Event, error) bool) {
+		late, err := s.toHide(session)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		s.eventsWithout(late, session, from, to)(yield)
+	}
+}
+
+// eventsWithout is Events with the secrets to hide. If late is nil, it yields what is stored.
+func (s *Store) eventsWithout(late *redact.Late, session int64, from, to int) iter.Seq2[*trace.Event, error] {
+	return func(yield func(*trace.Event, error) bool) {
 		r := &chunkReader{store: s}
 		payload := func(at span) []byte { return r.payload(session, at) }
 		for next, more := from, true; more && next < to; {
@@ -60,6 +77,9 @@ func (s *Store) Events(session int64, from, to int) iter.Seq2[*trace.Event, erro
 				}
 				e, err := unpack(head, payload)
 				r.err = cmp.Or(r.err, s.wrap(err))
+				if late != nil && r.err == nil {
+					e, _ = late.Hide(e)
+				}
 				more = r.err == nil && yield(&e, nil)
 				next++
 				return more && next < to

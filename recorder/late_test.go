@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -144,4 +145,58 @@ func TestAResultThatBreaksTheProtocolOrItsSchemaIsAFailedCall(t *testing.T) {
 		assert.Contains(t, failed[0].Reason, "breaks its output schema")
 		assert.Contains(t, failed[1].Reason, "breaks the protocol")
 	}
+}
+
+// largeWithLateSecret is a live session, too large to sweep as it goes, that has learnt the canary late.
+func largeWithLateSecret(t *testing.T, s *Store) liveSession {
+	t.Helper()
+	script := newScript(trace.Recorded).call("a", wire.Object("q", wire.Quote(canary)), failure("no "+canary))
+	r := begin(t, s, script.call("big", `{}`, text(strings.Repeat("word ", mostSweptAtOnce))), Options{})
+	r.goOn(t, s, script.call("login", wire.Object("password", wire.Quote(canary)), text("welcome")))
+	r.goOn(t, s, script.call("login", `{"password":"NEVER-bare-42"}`, text("welcome")))
+	return r
+}
+
+func TestALargeSessionIsSweptOnceAtItsEndAndReadersHideTheSecretUntilThen(t *testing.T) {
+	s := newStore(t)
+	r := largeWithLateSecret(t, s)
+	assert.False(t, s.rewritten.Load())
+	assert.NotContains(t, files(t, s), "NEVER")
+	reader := openAt(t, s.Path())
+	for _, f := range []Filter{{}, {Brief: true}} {
+		assert.NotContains(t, fmt.Sprint(collect(t, reader.Calls(f))[0].Call), canary)
+	}
+	for _, e := range collect(t, reader.Events(r.id, 0, 5)) {
+		assert.NotContains(t, string(e.Frame.Data), canary)
+	}
+	require.NoError(t, r.Close())
+	assert.NotContains(t, files(t, s), canary)
+	late, err := reader.unswept(r.id)
+	require.NoError(t, err)
+	assert.Nil(t, late)
+}
+
+func TestTheNextWriterSweepsAKilledSessionAndNoOtherUserExportsIt(t *testing.T) {
+	live := newStore(t)
+	r := largeWithLateSecret(t, live)
+	defer r.Close()
+	s := newStore(t) // as a kill leaves it
+	execute(t, live, `VACUUM INTO '`+s.Path()+`'`)
+
+	execute(t, live, `UPDATE chunk SET data = randomblob(64) WHERE first = -1`)
+	_, err := openAt(t, live.Path()).Load(r.id)
+	require.ErrorIs(t, err, redact.ErrOtherKey)
+
+	killed, err := s.Load(r.id)
+	require.NoError(t, err)
+	for _, e := range killed.Events {
+		assert.NotContains(t, string(e.Frame.Data), canary)
+	}
+	save(t, s, newScript(trace.Recorded), Options{})
+	require.NoError(t, s.Close())
+	assert.NotContains(t, files(t, s), canary)
+	swept, err := s.Load(r.id)
+	require.NoError(t, err)
+	assert.Equal(t, killed.Events, swept.Events)
+	assert.Equal(t, unfinishedSession, swept.Incomplete)
 }

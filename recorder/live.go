@@ -27,15 +27,22 @@ func releaseLock(lock *flock.Flock) {
 	}
 }
 
+// hasWriter reports whether a session's lock is held, or may be.
+func (s *Store) hasWriter(id int64) bool {
+	probe := flock.New(s.liveFile(id), flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	if free {
+		releaseLock(probe)
+	}
+	return !free && !errors.Is(err, fs.ErrNotExist)
+}
+
 // wasLive reports whether a session whose row was read as open had a writer then.
 func (s *Store) wasLive(id int64) (bool, error) {
 	if _, gone := s.abandoned.Load(id); gone {
 		return false, nil
 	}
-	probe := flock.New(s.liveFile(id), flock.SetFlag(os.O_RDONLY))
-	if free, err := probe.TryRLock(); free {
-		releaseLock(probe)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	if s.hasWriter(id) {
 		return true, nil
 	}
 	// The writer is gone. It died, unless it has ended the session since the row was read.

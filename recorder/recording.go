@@ -30,7 +30,7 @@ type Recording struct {
 	notFull sync.Cond
 	queue   []trace.Event
 	bytes   int
-	locked  bool // the writer is kept waiting by another process, or is looking for a secret
+	locked  bool // the writer is kept waiting by another process
 	stopped bool // closed or failed: no more events are taken
 	// end is the session as End was told it.
 	end *trace.Session

@@ -80,11 +80,11 @@ func (s *Store) holds(id int64, events int, late *redact.Late) (bool, error) {
 			return errStopped
 		}
 		return nil
-	}, `SELECT first, heads, data FROM chunk WHERE session = ? ORDER BY first`, id)
+	}, `SELECT first, heads, data FROM chunk WHERE session = ? AND first >= 0 ORDER BY first`, id)
 	if from < 0 {
 		return false, err
 	}
-	for e, err := range s.Events(id, from, events) {
+	for e, err := range s.eventsWithout(nil, id, from, events) {
 		if err != nil {
 			return false, err
 		}

@@ -29,6 +29,8 @@ type Store struct {
 
 	// abandoned holds the ids of open sessions whose writers are known to be gone.
 	abandoned sync.Map
+	// unsealed holds the secrets of the sessions that await a sweep, by id.
+	unsealed sync.Map
 	// rewritten is set once a session has had a secret taken out of its rows, and
 	// upgraded once the file has been given the newest format.
 	rewritten, upgraded atomic.Bool
@@ -61,6 +63,7 @@ func (s *Store) Path() string { return s.path }
 // Close releases the database. Close each Recording first. If one of them took a
 // secret out of its rows, Close leaves the old bytes in neither the file nor its WAL.
 func (s *Store) Close() error {
+	s.sweepAbandoned()
 	var err error
 	rewritten := s.rewritten.Swap(false)
 	if rewritten {

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A writer stores one recording. It encodes a batch while the one before is
@@ -18,6 +20,9 @@ type writer struct {
 	store *Store
 	opts  Options
 	enc   *encoder
+	// swept counts the bytes that have been searched for late secrets, and seals the seals.
+	swept int64
+	seals int
 
 	// committing runs one commit at a time, which owns the fields below.
 	committing errgroup.Group
@@ -40,7 +45,12 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, e
 		r.stop()
 		s.noteFailure(w.id, err)
 	}
-	releaseLock(w.live)
+	defer releaseLock(w.live) // so that nobody else sweeps meanwhile
+	if err == nil && w.seals > 0 {
+		if err := s.sweep(w.id); err != nil {
+			return w.id, fmt.Errorf("a secret may remain in %w\n  hint: once that is put right, run mcpbench trace scrub %s", err, words.SessionID(w.id))
+		}
+	}
 	return w.id, err
 }
 
@@ -51,10 +61,9 @@ func (w *writer) writeBatches() error {
 		var last bool
 		events, last = w.next(events[:0])
 		clean, late := cleaner.clean(events, last)
-		if late != nil {
-			if err := w.hideInStore(late); err != nil {
-				return err
-			}
+		seals, err := w.hideLate(late)
+		if err != nil {
+			return err
 		}
 		for _, e := range clean {
 			w.enc.add(e)
@@ -65,6 +74,7 @@ func (w *writer) writeBatches() error {
 			w.finish()
 		}
 		b := w.enc.take(!last)
+		b.chunks = append(b.chunks, seals...)
 		if err := w.committing.Wait(); err != nil {
 			return err
 		}
@@ -116,39 +126,37 @@ func (w *writer) commit(write func(*tx)) error {
 	})
 }
 
-// hideInStore takes secrets out of the batches that are stored. It does so
-// before the batch that gave them away is, so the store never has a
-// placeholder beside its secret, whenever the process is killed.
-func (w *writer) hideInStore(late *redact.Late) error {
-	if err := w.committing.Wait(); err != nil || w.events == 0 {
+// hideLate sees to secrets that may stand in earlier batches. It sweeps those
+// now if that is quick, and else returns a seal to be committed with this batch.
+func (w *writer) hideLate(late *redact.Late) ([]chunk, error) {
+	size := w.enc.session.Bytes
+	switch {
+	case late == nil || size == 0:
+		return nil, nil
+	case w.seals == 0 && size <= mostSweptAtOnce && w.swept+size <= mostSweptInAll:
+		w.swept += size
+		return nil, w.sweepNow(late)
+	}
+	w.seals++
+	return []chunk{{first: -w.seals, heads: []byte("[]"), data: late.Seal()}}, nil
+}
+
+// sweepNow takes secrets out of the batches that are stored, before the batch that gave them away is.
+func (w *writer) sweepNow(late *redact.Late) error {
+	if err := w.committing.Wait(); err != nil {
 		return err
 	}
-	w.setLocked(true)
-	defer w.setLocked(false)
 	found, err := w.store.holds(w.id, w.events, late)
 	if err != nil || !found {
 		return err
 	}
-	session := w.enc.session
 	var enc *encoder
-	err = w.commit(func(tx *tx) {
-		enc = tx.rewrite(w.id, session.Session, true, func(add func(trace.Event)) error {
-			for e, err := range w.store.Events(w.id, 0, w.events) {
-				if err != nil {
-					return err
-				}
-				hidden, _ := late.Hide(*e)
-				add(hidden)
-			}
-			return nil
-		})
-	})
+	err = w.commit(func(tx *tx) { enc = tx.hide(w.id, w.enc.session.Session, w.events, true, late) })
 	if err != nil {
 		return err
 	}
 	enc.summarize = w.enc.summarize
 	w.enc = enc
-	w.store.rewritten.Store(true)
 	_ = w.store.exclusive((*tx).emptyWAL) // in case of a kill; Store.Close waits for it
 	return nil
 }

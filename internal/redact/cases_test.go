@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/base64"
 	"fmt"
 	"go/build"
 	"math/rand/v2"
@@ -184,6 +185,25 @@ func BenchmarkHostile(b *testing.B) {
 					newRedactor(b).Text(text)
 				}
 			})
+		}
+	}
+}
+
+func TestANumberUnderPassIsASecretUnlessItCountsTests(t *testing.T) {
+	for _, text := range []string{
+		`{"pass":1234567}`, `[{"pass":1234567},{"fail":2}]`, `{"user":"ann","pass":1234567,"failed":2}`,
+		`{"pass":1234567,"status":"failed"}`, `{"db_pass":1234567,"fail":2}`,
+	} {
+		assert.NotContains(t, newRedactor(t).Text(text), "1234567", text)
+	}
+}
+
+func TestTheBase64OfASureFindGoesToo(t *testing.T) {
+	for _, password := range []string{"R1ght-passw0rd", "swordfish", "a?>b~~1?>>x"} {
+		r := newRedactor(t)
+		r.Text(wire.Object("password", wire.Quote(password)))
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+			assert.Equal(t, "got § back", masked(r.Text("got "+encoding.EncodeToString([]byte(password))+" back")), password)
 		}
 	}
 }

@@ -91,7 +91,9 @@ func (r *Redactor) Trace(t *trace.Trace) *trace.Trace {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, v := range own.known.values {
-			r.known.learn(v.text)
+			if !v.encoded {
+				r.known.learn(v.text)
+			}
 		}
 	}
 	return out

@@ -15,6 +15,8 @@ func isHarmless(v string, k kind, g grade, in setting) bool {
 		return true
 	case k < password && isAmount(v), k < credential && containsAny(v, `\x`, `\U`, `\u`):
 		return true
+	case k <= pin && isSeriesName(v), k < passwordGroup && termOf(v).is(verdict):
+		return true
 	case g >= random:
 		return isIdentifier(v, k, in)
 	case some(v, space):
@@ -214,3 +216,28 @@ func isRegexp(v string) bool {
 	return containsAny(v, "[a-z", "[A-Z", "[0-9") ||
 		strings.IndexByte(`^[(/.\`, v[0]) >= 0 && containsAny(v, "[^", "(?", `\w`, `\d`, `\s`, ".*", ".+") && !isScrambled(v)
 }
+
+// isSeriesName reports whether v names one of a well-known series, by words and
+// short numbers: gpt-4o, claude-3-5-sonnet-20241022, ERC-20, GPIO17.
+func isSeriesName(v string) bool {
+	end := skip(v, 0, letter)
+	return len(v) <= maxName && termOf(v[:end]).is(series) && seriesSuffix().MatchString(v[end:])
+}
+
+var seriesSuffix = sync.OnceValue(func() *regexp.Regexp {
+	const part = `[a-zA-Z]{0,2}\d{1,4}[a-zA-Z]?|\dx\d\d?[bB]|20\d{6}|[a-zA-Z][a-z]{0,9}`
+	return regexp.MustCompile(`^\d{0,3}(?:[-_.:](?:` + part + `)){0,6}$`)
+})
+
+// isTally reports whether s[start:end] counts the tests that pass: it is a number
+// under "pass", and the same record counts those that fail and names no user.
+func isTally(s string, start, end int) bool {
+	before, after := s[max(0, start-2*maxName):start], s[end:min(len(s), end+2*maxName)]
+	if !only(s[start:end], digit) || !hasSuffixFold(strings.TrimRight(before, `"':= `), "pass") {
+		return false
+	}
+	record := strings.ToLower(before[strings.LastIndexAny(before, "{}")+1:] + after[:strings.IndexAny(after+"}", "{}")])
+	return failCount().MatchString(record) && !containsAny(record, "user", "login", "mail", "host", "account")
+}
+
+var failCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:fail|skip)(?:ed|ped|ures)?["']? *[:=] *\d`) })

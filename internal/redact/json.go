@@ -284,6 +284,7 @@ func (sc *scanner) number(s string, start, end int, p place) {
 	secret := p.mode == allRules && len(n) >= shortestLearnt && sc.known.holds(n)
 	if !secret && !p.inherited && p.kind >= token && (p.kind > token || len(n) >= shortestToken) {
 		secret, _ = judge(n, p.kind, data)
+		secret = secret && (p.kind > credential || !isTally(s, start, end))
 	}
 	if secret {
 		sc.spans = append(sc.spans, span{start: start, end: end, value: strings.Clone(n), learn: true, quote: `"`})

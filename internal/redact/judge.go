@@ -77,6 +77,9 @@ func isWordList(v string) bool {
 // keyed takes s[start:end] as the whole value of a name of kind k. It adds the
 // secret in it, and reports whether there is one.
 func (sc *scanner) keyed(s string, start, end int, k kind, in setting) bool {
+	if k <= credential && isTally(s, start, end) {
+		return false
+	}
 	s = s[:end]
 	if from, to := defaultOf(s[start:]); from < to {
 		return sc.keyed(s, start+from, start+to, min(k, password), min(in, quoted))

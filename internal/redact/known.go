@@ -12,7 +12,7 @@ const (
 	shortestVariable = gram
 	shortestLearnt   = 6
 	longestLearnt    = 8 << 10
-	mostLearnt       = 2048
+	mostLearnt       = 3 * 2048 // most finds have three forms
 )
 
 // known is the set of values that are secret wherever they stand.
@@ -31,6 +31,8 @@ type value struct {
 	variable string
 	// word marks text that counts only as a whole word, and only under allRules.
 	word bool
+	// encoded marks the base64 of another value.
+	encoded bool
 	// seen says when a learnt value was last found. It is zero for one that is
 	// never forgotten.
 	seen int
@@ -134,8 +136,10 @@ func (k *known) addForms(v value) {
 	}
 	k.add(value{text: strings.TrimSpace(v.text), seen: v.seen})
 	k.add(value{text: strings.ReplaceAll(v.text, " ", "+"), seen: v.seen})
-	if v.seen == 0 && !wordLike(v.text) {
-		k.add(value{text: base64.StdEncoding.EncodeToString([]byte(v.text))})
+	if len(v.text) >= shortestLearnt || !wordLike(v.text) {
+		for _, encoding := range [...]*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+			k.add(value{text: encoding.EncodeToString([]byte(v.text)), seen: v.seen, encoded: true})
+		}
 	}
 	if password, ok := passwordInBase64(v.text); ok && len(password) >= shortestLearnt {
 		k.add(value{text: password, seen: v.seen})

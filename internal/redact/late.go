@@ -53,19 +53,24 @@ func (l *Learning) Take() *Late {
 	if len(l.fresh) == 0 {
 		return nil
 	}
-	slices.SortFunc(l.fresh, func(a, b value) int { return strings.Compare(a.text, b.text) })
+	late := newLate(l.fresh, l.r.rules, l.r.key)
+	l.fresh = nil
+	return late
+}
+
+func newLate(values []value, rules *compiled, key func() []byte) *Late {
+	slices.SortFunc(values, func(a, b value) int { return strings.Compare(a.text, b.text) })
 	exact, anywhere := newKnown(), &known{filter: new(filter)}
-	for _, v := range slices.CompactFunc(l.fresh, func(a, b value) bool { return a.text == b.text }) {
+	for _, v := range slices.CompactFunc(values, func(a, b value) bool { return a.text == b.text }) {
 		v.seen = 0 // however many there are, none is forgotten
 		exact.values = append(exact.values, v)
 		exact.mark(v.text)
 		anywhere.values = append(anywhere.values, value{text: v.text})
 		anywhere.filter.add(v.text)
 	}
-	l.fresh = nil
 	return &Late{
-		exact:    &Redactor{rules: l.r.rules, key: l.r.key, known: exact},
-		anywhere: &Redactor{rules: l.r.rules, known: anywhere},
+		exact:    &Redactor{rules: rules, key: key, known: exact},
+		anywhere: &Redactor{rules: rules, known: anywhere},
 	}
 }
 

@@ -47,6 +47,8 @@ const (
 	program
 	unfilled  // asks the reader to put a secret here
 	technical // its digits are part of a name: sha256
+	series    // starts the name of a model, a standard or a chip's pin: gpt-4o
+	verdict   // says how a request for access went
 )
 
 var keywords = map[kind]string{
@@ -126,6 +128,11 @@ var traits = map[trait]string{
 	linking:   `is was are to be now provided reads ist lautet war est es é è era jest är er`,
 	program: `node npm npx pnpm yarn bun deno tsx ts-node jest vitest mocha eslint tsc python pytest pip uv go cargo make sh bash
 		echo curl git gh docker kubectl aws gcloud az vault op openssl gpg sudo java ruby php rails psql mysql`,
+	series: `gpt chatgpt claude gemini gemma llama mistral mixtral qwen deepseek phi grok whisper bert erc bep trc brc
+		gpio gp io bcm adc dac pwm ain uart spi`,
+	verdict: `approved unapproved granted denied rejected declined refused accepted allowed permitted forbidden authorized authorised
+		unauthorized unauthorised authenticated unauthenticated anonymous pending revoked suspended blocked cancelled canceled
+		verified unverified confirmed captured voided active inactive success successful succeeded failure passed skipped`,
 	unfilled:  `your yours yourkey yourtoken yourapikey yourpassword yoursecret replace replaceme insert paste placeholder redacted fixme`,
 	technical: `sha md utf base int uint float aes rsa hs rs es ps ed x p secp oauth pbkdf argon pkcs tls ssl http ipv v rfc iso s ec k win`,
 }
