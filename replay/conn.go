@@ -93,8 +93,8 @@ func (c *conn) serve(r *request) {
 		s.mu.Unlock()
 		m.entry = s.miss(s.explain(r, m.spent, reached))
 	}
-	if m.guessed && s.opts.Guessed != nil {
-		s.opts.Guessed(s.fixture.recording(m.entry))
+	if m.guess != "" && s.opts.Guessed != nil {
+		s.opts.Guessed(s.fixture.recording(m.entry), m.guess)
 	}
 	if r.Method == methodListen && m.entry.first(stepReply).kind == "" {
 		r.Subscribe(r.Params.Get("notifications").Raw, nil) // the entry has the acknowledgement

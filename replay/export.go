@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -48,7 +49,11 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	tidy(all)
 	for _, t := range all {
 		if slices.ContainsFunc(t.drafts, func(d *draft) bool { return !d.notify }) {
-			f.sessions = append(f.sessions, session{entry: t.opening.entry, conn: t.conn, started: t.trace.Started})
+			s := session{entry: t.opening.entry, conn: t.conn, started: t.trace.Started}
+			if slices.ContainsFunc(t.drafts, func(d *draft) bool { return redact.HasPlaceholder(d.params) }) {
+				s.key = newRedactor().Fingerprint()
+			}
+			f.sessions = append(f.sessions, s)
 			for _, d := range t.drafts {
 				f.add(d.entry)
 			}

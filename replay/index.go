@@ -133,7 +133,8 @@ func (ix *index) find(r *request) (key string, q *queue) {
 
 func (ix *index) diff(recorded, live string) []canon.Difference {
 	return canon.Diff(recorded, live, ix.ignore, func(recorded, live string) bool {
-		return redact.HasPlaceholder(recorded) && redact.Matches(recorded, live)
+		_, fits := redact.Fit(recorded, live, placeholdersOnly)
+		return fits
 	})
 }
 

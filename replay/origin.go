@@ -33,6 +33,8 @@ type origin struct {
 	Scenario
 	// reach is the digest of how the configured server was reached.
 	reach string
+	// key is the fingerprint of the key that hid the secrets in its requests.
+	key string
 }
 
 // A session is one connection of a recording.

@@ -30,7 +30,8 @@ func TestEachScenarioOfTheSecondFormatGetsItsOwnSessions(t *testing.T) {
 	sample, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, string(sample), string(f.encode(f.header, f.comments)))
-	assert.Contains(t, twoLogins(t).text(), `"version":1`, "it uses nothing new")
+	assert.Contains(t, newScript().handshake().fixture(t).text(), `"version":1`, "it uses nothing new")
+	assert.Contains(t, twoLogins(t).text(), `"version":2`, "its session has a key")
 }
 
 func TestAnOriginOutOfPlaceIsRefused(t *testing.T) {

@@ -48,8 +48,8 @@ type match struct {
 	again bool
 	// spent, where there is no entry, is a queue that fits and is used up.
 	spent *queue
-	// guessed marks an entry that was chosen, by its order, among several that fit.
-	guessed bool
+	// guess says why the entry may not be the one that is meant, if it may not.
+	guess string
 }
 
 // take finds the entry for a request, and moves the client past it.
@@ -79,9 +79,11 @@ func (s *Server) take(p *progress, r *request) match {
 	}
 	switch {
 	case best.due:
-		return match{entry: s.advance(p, best.place), guessed: best.guessed}
+		e := s.advance(p, best.place)
+		return match{entry: e, guess: s.doubt(p, best, e)}
 	case best.queue != nil && (s.opts.Repeat || best.entries[0].repeatable()):
-		return match{entry: best.entries[best.next-1], again: true}
+		e := best.entries[best.next-1]
+		return match{entry: e, again: true, guess: s.doubt(p, best, e)}
 	case best.queue == nil && !isHousekeeping(r.Method):
 		refusal = s.index.anyRefusal(key)
 		if refusal != nil {

@@ -28,9 +28,9 @@ type Options struct {
 	Scenario Scenario
 	// Missed, if set, is told of each miss before the client is.
 	Missed func(Miss)
-	// Guessed, if set, is told of each recording that was served only because it
-	// came first, among several that differ in nothing but redacted values.
-	Guessed func(Recording)
+	// Guessed, if set, is told of each recording that was served although its
+	// secrets may not be those of the request, and why.
+	Guessed func(r Recording, reason string)
 }
 
 // A Server is the recorded server, and how far its clients have got. It is safe
@@ -65,10 +65,7 @@ func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
 		shared: newProgress(), stateless: map[string]*progress{}, resumptions: map[*queue][]resumption{},
 		used: make([]bool, len(f.entries)+1),
 	}
-	s.redactor = sync.OnceValue(func() *redact.Redactor {
-		r, _ := redact.New(redact.Rules{}, nil) // only a rule can be wrong
-		return r
-	})
+	s.redactor = sync.OnceValue(newRedactor)
 	s.index, s.err = f.index(opts.Ignore)
 	return s
 }

@@ -29,7 +29,9 @@ type group struct{ templates []*template }
 type template struct {
 	// params has the same placeholder in every place.
 	params string
-	queues []*queue
+	// literal is the length of its key without the placeholders.
+	literal int
+	queues  []*queue
 	// holding lists the queues that have some digits in some place.
 	holding map[digestAt][]*queue
 }
@@ -44,17 +46,20 @@ func (ix *index) addTemplates(queues []*queue) {
 	var keys []string
 	templates, counts := map[string]*template{}, map[string]int{}
 	for _, q := range queues {
-		key := withoutDigits(q.key)
+		key := redact.Template(q.key, maskDigits)
 		t := templates[key]
 		if t == nil {
-			t = &template{params: withoutDigits(q.params), holding: map[digestAt][]*queue{}}
+			t = &template{params: redact.Template(q.params, maskDigits), literal: len(key), holding: map[digestAt][]*queue{}}
+			for _, p := range redact.Placeholders(key) {
+				t.literal -= len(p)
+			}
 			templates[key], keys = t, append(keys, key)
 			for _, word := range wordsOf(key) {
 				counts[word]++
 			}
 		}
 		t.queues = append(t.queues, q)
-		placeholders, _ := ix.capture(t, q.params)
+		placeholders, _ := ix.capture(t, q.params, placeholdersOnly)
 		for i, p := range placeholders {
 			at := digestAt{i, redact.DigestOf(p.Text)}
 			q.digests, t.holding[at] = append(q.digests, at.digest), append(t.holding[at], q)
@@ -74,7 +79,7 @@ func (ix *index) addTemplates(queues []*queue) {
 // placeholders. The first is the empty word, which every key has.
 func wordsOf(key string) []string {
 	const joined = "\x01" // no key holds a control character of JSON's
-	key = strings.ReplaceAll(key, withoutDigits("REDACTED-000000000000"), joined)
+	key = strings.ReplaceAll(withoutDigits(key), withoutDigits("REDACTED-000000000000"), joined)
 	words := strings.FieldsFunc(key, func(r rune) bool { return r != 1 && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return append([]string{""}, slices.DeleteFunc(words, func(word string) bool { return strings.Contains(word, joined) })...)
 }
@@ -119,15 +124,22 @@ func (ix *index) redacted(key, method, name, params string) []*group {
 	return groups
 }
 
+// placeholdersOnly is the evidence for a request that has been redacted.
+var placeholdersOnly = redact.Evidence{
+	Known: func(value string) bool { return redact.DigestOf(value) != "" },
+	Whole: func(string) bool { return false },
+}
+
 // capture reports whether params fit a template, and returns what stands in the
 // place of each of its placeholders.
-func (ix *index) capture(t *template, params string) (values []redact.Value, fits bool) {
+func (ix *index) capture(t *template, params string, e redact.Evidence) (values []redact.Value, fits bool) {
 	differences := canon.Diff(t.params, params, ix.ignore, func(recorded, live string) bool {
-		texts, ok := redact.Capture(recorded, live)
-		for _, text := range texts {
-			values = append(values, redact.Value{Text: text, Number: text == live && isNumberIn(params, live)})
+		found, ok := redact.Fit(recorded, live, e)
+		for _, v := range found {
+			v.Untyped = v.Text == live && !redact.HidesNumber(recorded) && isNumberIn(params, live)
+			values = append(values, v)
 		}
-		return ok && len(texts) > 0
+		return ok
 	})
 	return values, len(differences) == 0
 }

@@ -84,7 +84,8 @@ func (f *Fixture) encode(h header, comments comments) []byte {
 					Scenario string `json:"scenario,omitempty"`
 					Cell     string `json:"cell,omitempty"`
 					Reach    string `json:"reach,omitempty"`
-				}{e.session + 1, s.File, s.Cell, s.reach})+"\n"...)
+					Key      string `json:"key,omitempty"`
+				}{e.session + 1, s.File, s.Cell, s.reach, s.key})+"\n"...)
 			}
 			session = e.session
 			b = appendSteps(b, s.steps)
@@ -153,14 +154,15 @@ func appendFlag(b []byte, name string, set bool) []byte {
 
 // ReplaysLike reports whether f has old's digests, and a client could not tell the two
 // apart but by ids, timing, the values that old ignores, the digits of
-// placeholders and the order of concurrent calls or of tools.
+// placeholders and the order of concurrent calls or of tools. A secret that the
+// client is known to have changed does count.
 func (f *Fixture) ReplaysLike(old *Fixture) bool {
 	ig, _ := canon.ParseIgnore(old.Ignore) // it has checked them
 	return f.replaysLike(old, ig)
 }
 
 func (f *Fixture) replaysLike(old *Fixture, ig canon.Ignore) bool {
-	if f.Incomplete() != old.Incomplete() || !slices.Equal(f.Reaches(), old.Reaches()) {
+	if f.Incomplete() != old.Incomplete() || !slices.Equal(f.Reaches(), old.Reaches()) || f.sendsOtherSecrets(old, ig) {
 		return false
 	}
 	mine, overlapped := f.answers(ig)

@@ -42,9 +42,9 @@ func (c *testCase) replayOptions() replay.Options {
 
 func (c *testCase) open(s *config.Server, on clock.Clock) (target.Backend, error) {
 	opts := c.replayOptions()
-	opts.Guessed = func(r replay.Recording) {
-		c.suite.use.guessed(c, fmt.Sprintf("the replay guessed that %v is the recording at %s:%d: others differ from it only in their secrets",
-			r, c.relative(r.Pos.File), r.Pos.Line))
+	opts.Guessed = func(r replay.Recording, reason string) {
+		c.suite.use.guessed(c, fmt.Sprintf("the replay guessed that %v is the recording at %s:%d: %s",
+			r, c.relative(r.Pos.File), r.Pos.Line, reason))
 	}
 	return c.suite.backends.OpenWith(s, on, opts)
 }

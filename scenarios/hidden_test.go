@@ -52,13 +52,17 @@ func (p planter) value() (key string, value any) {
 // reply returns a fake's reply that holds a value, and the text of that reply.
 func (p planter) reply(key string, value any) (reply object, text string) {
 	data := object{key: value, "id": 7, "items": []any{object{"name": "a", key: value}, object{"name": "b"}}}
-	switch p.IntN(4) {
+	switch p.IntN(6) {
 	case 0:
 		return object{"structured": data}, toJSON(data)
 	case 1:
 		text = toJSON(data)
 	case 2:
 		text = toJSON(object{"id": 7, "body": toJSON(data)})
+	case 3:
+		text = "Result: " + toJSON(data)
+	case 4: // as Python writes it
+		text = pick(p, "", "Result: ") + strings.ReplaceAll(toJSON(data), "ü", `\u00fc`)
 	default:
 		text = fmt.Sprintf("Signed in.\n%s=%v\nItem 7 is ready.", key, value)
 	}
@@ -103,7 +107,7 @@ func (p planter) session() (fake, scenario object) {
 		if reply["structured"] != nil && p.IntN(3) == 0 {
 			tool["output_schema"] = object{"type": "object", "properties": object{pick(p, key, "id"): object{"type": pick(p, "string", "integer")}}}
 		}
-		args := pick(p, object{}, object{key: value}) // with it, the server echoes a secret
+		args := pick(p, object{}, object{key: value}, object{key: fmt.Sprint(value)}) // with it, the server echoes a secret
 		tools = append(tools, tool)
 		for range 4 {
 			steps = append(steps, object{"call": "mcp.docs." + name, "args": args, "expect": p.want(key, value, text)})

@@ -81,9 +81,9 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 	warnIfIncomplete(path, fixture)
 	opts.ManyClients = listen != ""
 	opts.Missed = func(m replay.Miss) { printError(m.Pos.Errorf("%s", m.Message).Hintf("%s", m.Hint)) }
-	opts.Guessed = func(r replay.Recording) {
-		warn(r.Pos.Errorf("replay guessed that %v is this recording: others differ from it only in their secrets", r).
-			Hintf("make the calls in the recorded order"))
+	opts.Guessed = func(r replay.Recording, reason string) {
+		warn(r.Pos.Errorf("replay guessed that %v is this recording: %s", r, reason).
+			Hintf("make the calls in the recorded order and with the recorded secrets, or record them again"))
 	}
 	c := clock.Real()
 	server := fixture.Server(c, opts)

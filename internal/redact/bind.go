@@ -13,6 +13,9 @@ import (
 // user's key.
 func (r *Redactor) Digest(secret string) string { return digest(r.newMAC(), secret) }
 
+// Fingerprint returns digits that tell this user's key from others, and say nothing of it.
+func (r *Redactor) Fingerprint() string { return r.Digest("\x00fingerprint") }
+
 // Digests returns the digits of each placeholder in s, in order. Placeholders
 // with the same digits stand for the same secret.
 func Digests(s string) (all []string) {
@@ -35,6 +38,20 @@ func DigestOf(s string) string {
 func Renumber(s string, number func(digest string) int) string {
 	return replacePlaceholders(s, func(p found) (string, bool) {
 		return placeholder("", fmt.Sprintf("%0*x", digestLen, number(p.digest))), true
+	})
+}
+
+// Template returns s with the same digits in each placeholder, and of their names
+// only what Fit goes by.
+func Template(s string, digits int) string {
+	return replacePlaceholders(s, func(p found) (string, bool) {
+		name := ""
+		if p.escaped {
+			name = escapedName
+		} else if p.variable == numberName {
+			name = numberName
+		}
+		return placeholder(name, fmt.Sprintf("%0*x", digestLen, digits)), true
 	})
 }
 
@@ -68,53 +85,48 @@ func Capture(recorded, live string) (values []string, ok bool) {
 // A Value is what a placeholder stands for.
 type Value struct {
 	Text string
-	// Number marks one that was a JSON number, and so goes back as one.
-	Number bool
+	// Escaped marks a text that is some escaped form of the value, which is not known.
+	Escaped bool
+	// Untyped marks one that came as a JSON number for a placeholder that is not
+	// a number's. Whether it stood as a number elsewhere is then not known.
+	Untyped bool
 }
 
 // Restore returns s with the values that are known, by their digits, in place
-// of its placeholders. If s is a JSON object or array it stays valid, as does
-// JSON inside its strings.
+// of its placeholders. One stays where it is not known how the value was written.
+// If s is a JSON object or array it stays valid, as does JSON inside its strings.
 func Restore(s string, known func(digest string) (Value, bool)) string {
-	return restore(s, func(p found) (Value, bool) { return known(p.digest) })
+	return restore(s, func(at site) (string, bool) {
+		v, ok := known(at.digest)
+		inQuotes := strings.HasSuffix(at.before, `"`)
+		switch {
+		case !ok || at.escaped:
+			return "", false
+		case at.variable == numberName:
+			return v.Text, gjson.Parse(v.Text).Type == gjson.Number && wire.Valid([]byte(v.Text))
+		case v.Untyped && (at.alone() || inQuotes):
+			return "", false
+		}
+		// Between quotes in text, a value may need escapes that the recorded one did not.
+		return v.Text, !inQuotes || !some(v.Text, nonASCII) && escapeJSON(v.Text, 1) == v.Text
+	})
 }
 
-func restore(s string, known func(found) (Value, bool)) string {
-	if !HasPlaceholder(s) {
-		return s
-	}
-	if !isJSONContainer(s) {
-		return replacePlaceholders(s, func(p found) (string, bool) {
-			value, ok := known(p)
-			return value.Text, ok
-		})
-	}
+// restore changes no byte of s but those that redaction wrote.
+func restore(s string, known func(site) (string, bool)) string {
 	var out strings.Builder
 	done := 0
-	for start := strings.IndexByte(s, '"'); start >= 0; {
-		token := gjson.Parse(s[start:])
-		end := start + len(token.Raw)
-		if restored := restore(token.Str, known); restored != token.Str {
-			isKey := strings.HasPrefix(strings.TrimSpace(s[end:]), ":")
-			if DigestOf(token.Str) == "" || isKey || !isNumber(known(placeholderAt(token.Str, 0))) {
-				restored = wire.Quote(restored)
-			}
-			out.WriteString(s[done:start] + restored)
+	for _, at := range sitesOf(s) {
+		if value, ok := known(at); ok {
+			start, end := extent(s, at.found)
+			out.WriteString(s[done:max(done, start)] + escapeJSON(value, at.depth))
 			done = end
 		}
-		start = strings.IndexByte(s[end:], '"')
-		if start >= 0 {
-			start += end
-		}
+	}
+	if done == 0 {
+		return s
 	}
 	return out.String() + s[done:]
-}
-
-func isNumber(v Value, known bool) bool { return known && v.Number }
-
-func isJSONContainer(s string) bool {
-	trimmed := strings.TrimSpace(s)
-	return (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")) && wire.Valid([]byte(s))
 }
 
 func replacePlaceholders(s string, replacement func(found) (string, bool)) string {

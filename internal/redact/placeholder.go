@@ -15,7 +15,10 @@ const (
 	marker    = "REDACTED"
 	digestLen = 12
 	// numberName stands in place of a variable's name where the secret was a JSON number.
-	numberName     = "number"
+	numberName = "number"
+	// escapedName stands in place of a variable's name, or before it, where the
+	// secret was written with escapes that cannot be told from its value.
+	escapedName    = "escaped"
 	placeholderLen = len(marker) + 1 + digestLen
 )
 
@@ -38,6 +41,7 @@ func digest(mac hash.Hash, secret string) string {
 type found struct {
 	start, end       int
 	variable, digest string
+	escaped          bool
 }
 
 func placeholderAt(s string, start int) found {
@@ -51,6 +55,9 @@ func placeholderAt(s string, start int) found {
 		p.variable, i = s[i+1:end], end
 		if !has(s, i, '.') {
 			return none
+		}
+		if p.variable == escapedName || strings.HasPrefix(p.variable, escapedName+"_") {
+			p.variable, p.escaped = strings.TrimPrefix(p.variable[len(escapedName):], "_"), true
 		}
 	} else if !has(s, i, '-') {
 		return none

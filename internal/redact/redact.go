@@ -138,17 +138,21 @@ func (r *Redactor) replace(s string, spans []span) string {
 	var out strings.Builder
 	out.Grow(len(s) + len(spans)*placeholderLen)
 	mac, done := r.newMAC(), 0
+	withEscapes := map[int]replaced{}
 	for _, sp := range merge(s, spans) {
 		out.WriteString(s[done:sp.start])
 		name := r.known.variable(sp.value)
 		if sp.quote != "" {
 			name = numberName
 		}
+		if raw := s[sp.start:sp.end]; raw != sp.value || escapeJSON(raw, 1) != raw {
+			withEscapes[out.Len()] = replaced{raw, sp.value}
+		}
 		out.WriteString(sp.quote + placeholder(name, digest(mac, sp.value)) + sp.quote)
 		done = sp.end
 	}
 	out.WriteString(s[done:])
-	return out.String()
+	return markEscaped(out.String(), withEscapes)
 }
 
 // merge sorts the spans of s and joins those that overlap.

@@ -34,7 +34,7 @@ func (r *Redactor) Refill(s string, env []string) (filled string, missing []stri
 			secrets[placeholder("", digest(mac, form))] = form
 		}
 	}
-	filled = restore(s, func(p found) (Value, bool) {
+	filled = restore(s, func(p site) (string, bool) {
 		name := p.variable
 		if name == "" || name == numberName {
 			name = placeholder("", p.digest)
@@ -43,7 +43,7 @@ func (r *Redactor) Refill(s string, env []string) (filled string, missing []stri
 		if !ok && !slices.Contains(missing, name) {
 			missing = append(missing, name)
 		}
-		return Value{Text: secret, Number: p.variable == numberName}, ok
+		return secret, ok
 	})
 	return filled, missing
 }
