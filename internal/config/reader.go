@@ -49,6 +49,8 @@ type Reader struct {
 	UnknownAgentRules *policy.Layer
 	// Unattended says that the host refuses a call where it would have asked.
 	Unattended bool
+	// GivenIgnored, if set, says why the host itself would pass over Given.
+	GivenIgnored *diag.Diagnostic
 
 	loader *loader
 }

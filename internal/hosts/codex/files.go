@@ -101,7 +101,8 @@ func openProjectFiles(r *config.Reader, user *config.File) (files, ignored []*co
 	}
 	if f := r.Given; f != nil {
 		if !trusted && !r.Imported && f.Is(projectFile) && filepath.Dir(f.Path) != userDir() {
-			r.Note(diag.Warning, untrusted(f))
+			r.GivenIgnored = untrusted(f)
+			r.Note(diag.Warning, r.GivenIgnored)
 		}
 		return []*config.File{f}, nil
 	}
