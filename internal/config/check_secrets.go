@@ -91,16 +91,28 @@ func (k *checker) checkInheritedSecrets() {
 	}
 }
 
-// CommittedSecrets returns a finding for each secret that a server's entry holds
-// in a file that is meant to be committed.
-func (c *Config) CommittedSecrets() []diag.Finding {
+func (c *Config) secretChecker() *checker {
 	redactor, _ := redact.New(c.Redact, nil) // the rules were checked as they were read
 	k := &checker{Config: *c, redactor: redactor}
 	k.findings = nil
+	return k
+}
+
+// holdsSecret reports whether a server's own entry has one, in a file that is meant to be committed.
+func (c *Config) holdsSecret(s *Server) bool {
+	k := c.secretChecker()
+	k.checkCommittedSecrets(s)
+	return slices.ContainsFunc(k.findings, func(f diag.Finding) bool { return f.Kind == CommittedSecret })
+}
+
+// CommittedSecrets returns a finding for each secret in a file that is meant to be committed.
+func (c *Config) CommittedSecrets() []diag.Finding {
+	k := c.secretChecker()
 	for _, s := range c.Servers {
 		for _, entry := range append([]*Server{s}, s.shadows...) {
 			k.checkCommittedSecrets(entry)
 		}
 	}
-	return slices.DeleteFunc(k.safeFindings(redactor.With(k.known...)), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	k.checkFilesForSecrets()
+	return slices.DeleteFunc(k.safeFindings(k.redactor.With(k.known...)), func(f diag.Finding) bool { return f.Severity != diag.Error })
 }

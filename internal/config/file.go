@@ -141,7 +141,7 @@ func (f *File) parseContent() (err error) {
 	// The user's and the organisation's files are where secrets belong, so no message quotes them.
 	quotable := func(string) bool { return false }
 	if !f.Scope.Shared() {
-		quotable = withoutSecrets(f.Root)
+		quotable = withoutSecrets(f)
 	}
 	f.NonStrict.Source = ""
 	dropSources(f.Root, quotable)

@@ -5,15 +5,16 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // withoutSecrets tells the lines that hold none of a file's secrets. One line
 // is too little to recognise a secret by, as when its flag stands on the line before.
-func withoutSecrets(root *doc.Node) func(line string) bool {
-	const mostSought, longestLine = 100, 400 // as this is asked for each value
-	r, _ := redact.New(redact.Rules{}, nil)  // only a user's rule can be malformed
-	secrets := r.Secrets(string(root.JSON()))
+func withoutSecrets(f *File) func(line string) bool {
+	const mostSought, longestLine = 100, 400                                            // as this is asked for each value
+	r, _ := redact.New(redact.Rules{}, nil)                                             // only a user's rule can be malformed
+	secrets := ordered.Distinct(r.Secrets(string(f.Root.JSON())), r.Secrets(f.Content)) // only the text has the comments
 	return func(line string) bool {
 		return len(secrets) <= mostSought && len(line) <= longestLine &&
 			!slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(line, s) })

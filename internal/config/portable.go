@@ -27,7 +27,6 @@ type Portable struct {
 
 // portable returns a server's entry, or says why no host's project file should have it.
 func (c *Config) portable(s *Server, root string) (entry *Portable, whyNot string) {
-	alone := Config{Servers: []*Server{s}, Files: c.Files, Redact: c.Redact}
 	switch {
 	case !c.inProject(s.Pos):
 		return nil, "it is declared outside the project, in " + s.Pos.File
@@ -37,7 +36,7 @@ func (c *Config) portable(s *Server, root string) (entry *Portable, whyNot strin
 		return nil, "it has an auth setting, which only mcpbench reads"
 	case s.EnvFile.Set():
 		return nil, "it has an envFile"
-	case len(alone.CommittedSecrets()) > 0:
+	case c.holdsSecret(s):
 		return nil, "its entry holds a secret"
 	case slices.ContainsFunc(slices.Concat(s.Env, s.Headers), func(v Variable) bool { return v.supplied }):
 		return nil, "it needs credentials that only mcpbench supplies"

@@ -52,9 +52,10 @@ func (l *Lock) Survey(named ...config.Options) *Lock {
 	return now
 }
 
-// empty reports whether the setup has neither a server nor a rule.
+// empty reports whether the setup has no server, rule or secret.
 func (s *Setup) empty() bool {
-	return s.err == nil && len(s.Servers) == 0 && len(s.Redact) == 0 && len(s.Profiles) == 1 && len(s.Profiles[0].Decisions) == 1
+	return s.err == nil && len(s.Servers) == 0 && len(s.Redact) == 0 && len(s.Profiles) == 1 && len(s.Profiles[0].Decisions) == 1 &&
+		len(s.config.CommittedSecrets()) == 0
 }
 
 func (l *Lock) survey(opts config.Options) *Setup {
