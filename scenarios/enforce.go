@@ -53,6 +53,17 @@ func (c *testCase) checkEnforcement(r *result.Scenario) {
 		}
 	}
 	v.noteIdleDenies()
+	for _, e := range v.ofProfiles {
+		for _, d := range e.Doubts() {
+			v.note(d)
+		}
+	}
+}
+
+func (v *enforcementReview) note(d *diag.Diagnostic) {
+	if note := v.redactor().Text(fmt.Sprintf("%v: %s; %s", d.Pos, d.Message, d.Hint)); !slices.Contains(v.result.Notes, note) {
+		v.result.Notes = append(v.result.Notes, note)
+	}
 }
 
 func (v *enforcementReview) fail(check *result.Check, gap *config.Gap) {
@@ -269,7 +280,6 @@ func (v *enforcementReview) noteIdleDenies() {
 		}
 	}
 	for _, warning := range warnings {
-		d := diag.First(warning)
-		v.result.Notes = append(v.result.Notes, v.redactor().Text(fmt.Sprintf("%v: %s; %s", d.Pos, d.Message, d.Hint)))
+		v.note(diag.First(warning))
 	}
 }

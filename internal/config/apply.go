@@ -78,7 +78,7 @@ func (c *Config) Apply(opts ApplyOptions) (*Applier, error) {
 	}
 	p := &applyPlan{
 		Applier: &Applier{root: project.RootOr(c.Dir)}, opts: opts, format: c.formats.named(opts.Host),
-		Enforcement: &Enforcement{config: c, wanted: wanted, agent: opts.Agent, accesses: map[string][]*access{}},
+		Enforcement: c.newEnforcement(wanted, opts.Agent),
 		tools:       map[string][]trace.Tool{},
 	}
 	if err := p.readHost(); err != nil {
@@ -125,6 +125,8 @@ type applyPlan struct {
 	host *Config
 	// placed holds our servers that the host's project file has.
 	placed []*Server
+	// others names the servers of that file which are none of ours.
+	others []string
 	tools  map[string][]trace.Tool
 }
 
@@ -152,7 +154,7 @@ func (p *applyPlan) addEntries() {
 		if entry.Gateway() != nil || entry.inHostFile == nil {
 			continue
 		}
-		ours := p.config.counterparts(entry)
+		ours := p.counterparts(entry)
 		if !p.host.inProject(entry.Pos) {
 			if ours == nil && entry.Enabled {
 				p.Notef("%s also starts %s, from %s, which is no part of the project", p.format.Title, entry.Name, entry.Pos)
@@ -160,6 +162,9 @@ func (p *applyPlan) addEntries() {
 			continue
 		}
 		p.placed = append(p.placed, ours...)
+		if ours == nil && entry.Enabled {
+			p.others = append(p.others, entry.Name)
+		}
 		switch {
 		case !entry.Enabled && ours != nil && p.wanted.Needs(ours[0].Name):
 			p.Notef("%s stays off (%s: %s)", entry.Name, entry.off.Pos, entry.off.V)
@@ -172,12 +177,12 @@ func (p *applyPlan) addEntries() {
 	}
 }
 
-// isRuled reports whether a written rule hides or asks about some tool of a server that only the host has.
-func (p *applyPlan) isRuled(server string) bool {
-	names, globs := ruleNames(p.wanted, server)
+// isRuled reports whether a written rule hides or asks about some tool of a server.
+func (e *Enforcement) isRuled(server string) bool {
+	names, globs := ruleNames(e.wanted, server)
 	return slices.ContainsFunc(append(names, globs...), func(name string) bool {
 		return slices.ContainsFunc(anyKind(matching(name)), func(tool trace.Tool) bool {
-			d := p.wanted.Decide(server, tool)
+			d := e.wanted.Decide(server, tool)
 			return d.Action != policy.Auto && d.Pos.File != ""
 		})
 	})
@@ -200,6 +205,9 @@ func (p *applyPlan) addMissing() {
 			p.LeaveOut(s.Name, why)
 		default:
 			p.addRules(s.Name, p.config, s, entry)
+			if p.others != nil {
+				p.Notef("%s is new to %s: if it is the same server as %s, which gets none of its rules, keep one entry, named %[1]s", s.Name, p.format.Title, strings.Join(p.others, " or "))
+			}
 		}
 	}
 }

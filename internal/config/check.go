@@ -55,6 +55,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	if len(c.Servers) == 0 && c.fatalError() == nil {
 		k.note(diag.Warning, diag.Errorf("the configuration declares no server"))
 	}
+	k.checkFilesForSecrets()
 	k.checkEncodings()
 	k.checkInheritedSecrets()
 	k.checkCollisions()
@@ -62,6 +63,9 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	k.checkApprovals()
 	for _, gap := range enforcement.Gaps(k.tools) {
 		k.findings = append(k.findings, gap.Finding())
+	}
+	for _, d := range enforcement.Doubts() {
+		k.noteKind(Unenforced, diag.Warning, d)
 	}
 	k.checkSkills()
 

@@ -98,6 +98,8 @@ type Config struct {
 	warnings []error
 	// launchDir is where the host would be started, and namedFile the file that was asked for.
 	launchDir, namedFile string
+	// namedFileIgnored, if set, says why the real host would pass over that file.
+	namedFileIgnored *diag.Diagnostic
 	// patterns are the project's own, each of which must reach a server.
 	patterns []policy.Pattern
 	// sharedPatterns are the user's and the organisation's, and may be meant for another project.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -19,6 +20,15 @@ type Enforcement struct {
 	agent  string
 	// accesses holds, by our name for a server, each way in which a host reaches it.
 	accesses map[string][]*access
+	// unmatched holds the named host's ways to servers that are none of ours, and
+	// matched the names of ours that it has, even if they are off.
+	unmatched []*access
+	matched   map[string]bool
+	addresses addresses
+}
+
+func (c *Config) newEnforcement(wanted *policy.Policy, agent string) *Enforcement {
+	return &Enforcement{config: c, wanted: wanted, agent: agent, accesses: map[string][]*access{}, matched: map[string]bool{}, addresses: addresses{}}
 }
 
 // An access is one way in which a real host reaches a server.
@@ -28,6 +38,10 @@ type access struct {
 	rules *policy.Policy
 	// entry is the server in those files: the one itself, or mcpbench serve.
 	entry *Server
+	// ignored, if set, says why the host does without the project's file.
+	ignored *diag.Diagnostic
+	// guessed marks an entry that may or may not be the server.
+	guessed bool
 
 	// The rest is set if the entry is serve, which knows the server as servedName.
 	gateway     *Gateway
@@ -41,7 +55,7 @@ func (c *Config) Enforcement(profile, agent string) (*Enforcement, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Enforcement{config: c, wanted: wanted, agent: agent, accesses: map[string][]*access{}}
+	e := c.newEnforcement(wanted, agent)
 	if !slices.ContainsFunc(c.Servers, func(s *Server) bool { return s.declared != nil }) {
 		return e, nil
 	}
@@ -49,6 +63,7 @@ func (c *Config) Enforcement(profile, agent string) (*Enforcement, error) {
 		e.addOwnHost()
 	} else {
 		e.addHosts(c.hostSources())
+		e.addGuesses()
 	}
 	return e, nil
 }
@@ -68,8 +83,21 @@ func (e *Enforcement) addOwnHost() {
 		}
 		clear(e.accesses)
 	}
-	if slices.ContainsFunc(e.wanted.Layers, c.isOwnRule) {
-		e.addHost(Options{Dir: c.source.Dir, File: c.source.File, Host: c.source.Host, Profile: c.source.Profile}, e.agent)
+	e.unmatched = nil
+	own := Options{Dir: c.source.Dir, File: c.source.File, Host: c.source.Host, Profile: c.source.Profile}
+	switch {
+	case slices.ContainsFunc(e.wanted.Layers, c.isOwnRule):
+		e.addHost(own, e.agent)
+	case c.namedFileIgnored != nil:
+		e.addWithoutFile(c, own, e.agent)
+	}
+	// The file may be another host's than the one that was named.
+	if slices.ContainsFunc(c.Files, func(f *File) bool { return f.Path == c.namedFile && f.Host != c.Host.Name }) {
+		for _, opts := range sources {
+			if opts.Host == c.Host.Name {
+				e.addHost(opts, "")
+			}
+		}
 	}
 }
 
@@ -79,15 +107,19 @@ func (c *Config) isOwnRule(layer policy.Layer) bool {
 	return !reflect.ValueOf(layer.Rules).IsZero() && !slices.ContainsFunc(c.formats, ofHost)
 }
 
-// hostSources returns the options that read each host which has a file in the
-// project, or one that was imported from elsewhere.
+// hostSources returns the options that read the named host, and each which has a
+// file in the project, or one that was imported from elsewhere.
 func (c *Config) hostSources() (sources []Options) {
 	for _, dir := range slices.Compact([]string{c.Dir, project.RootOr(c.Dir)}) {
 		sources = append(sources, slices.DeleteFunc(c.formats.InProject(dir), func(o Options) bool { return o.Host == "" })...)
 	}
+	names := []string{c.Host.Name}
 	for _, f := range c.Files {
-		if c.formats.named(f.Host) != nil && !slices.ContainsFunc(sources, func(o Options) bool { return o.Host == f.Host }) {
-			sources = append(sources, Options{Dir: c.Dir, Host: f.Host})
+		names = append(names, f.Host)
+	}
+	for _, name := range names {
+		if c.formats.named(name) != nil && !slices.ContainsFunc(sources, func(o Options) bool { return o.Host == name }) {
+			sources = append(sources, Options{Dir: c.Dir, Host: name})
 		}
 	}
 	return sources
@@ -108,24 +140,48 @@ func (e *Enforcement) addHosts(sources []Options) {
 }
 
 func (e *Enforcement) addHost(opts Options, agent string) {
+	h := e.addFiles(opts, agent, nil)
+	if h != nil && h.namedFileIgnored != nil {
+		e.addWithoutFile(h, opts, agent)
+	}
+}
+
+// addWithoutFile adds what a host reaches while it ignores the project's file, which h was read from.
+func (e *Enforcement) addWithoutFile(h *Config, opts Options, agent string) {
+	opts.Dir, opts.File, opts.Host = h.launchDir, "", h.Host.Name
+	e.addFiles(opts, agent, h.namedFileIgnored)
+}
+
+// addFiles adds the servers in a host's files, and returns what it read, or nil.
+func (e *Enforcement) addFiles(opts Options, agent string, ignored *diag.Diagnostic) *Config {
 	opts.hostOnly, opts.ProjectOnly = true, e.config.source.ProjectOnly
 	// A mistake that stops us need not stop the host, so whatever was read counts.
 	h, _ := e.config.formats.Inspect(opts)
 	if h == nil {
-		return
+		return nil
 	}
 	rules := h.hostPolicy(opts.Profile, agent)
 	for _, entry := range h.Servers {
-		if !entry.Enabled {
-			continue
-		}
-		direct := access{host: h, rules: rules, entry: entry}
-		for _, s := range e.config.counterparts(entry) {
-			e.accesses[s.Name] = append(e.accesses[s.Name], &direct)
-		}
-		if g := entry.Gateway(); g != nil {
+		direct := access{host: h, rules: rules, entry: entry, ignored: ignored}
+		e.addAccess(&direct, entry, entry.Enabled)
+		if g := entry.Gateway(); g != nil && entry.Enabled {
 			e.addServed(direct, g)
 		}
+	}
+	return h
+}
+
+// addAccess files a way to another configuration's server under our names for it.
+func (e *Enforcement) addAccess(a *access, to *Server, enabled bool) {
+	ours, named := e.counterparts(to), a.host.Host == e.config.Host
+	for _, s := range ours {
+		e.matched[s.Name] = e.matched[s.Name] || named
+		if enabled {
+			e.accesses[s.Name] = append(e.accesses[s.Name], a)
+		}
+	}
+	if named && enabled && ours == nil && to.Gateway() == nil {
+		e.unmatched = append(e.unmatched, a)
 	}
 }
 
@@ -154,24 +210,23 @@ func (e *Enforcement) addServed(a access, g *Gateway) {
 		return
 	}
 	for _, behind := range served.Servers {
-		for _, s := range e.config.counterparts(behind) {
-			through := a
-			through.servedName = behind.Name
-			if behind.Gateway() == nil {
-				e.accesses[s.Name] = append(e.accesses[s.Name], &through)
-			}
+		through := a
+		through.servedName = behind.Name
+		if behind.Gateway() == nil {
+			e.addAccess(&through, behind, true)
 		}
 	}
 }
 
 // counterparts returns our server of another configuration's server's name or,
 // failing that, those that are reached as it is.
-func (c *Config) counterparts(other *Server) (same []*Server) {
+func (e *Enforcement) counterparts(other *Server) (same []*Server) {
+	c := e.config
 	if s := c.Server(other.Name); s != nil && s.declared != nil && (s.declared.Gateway() == nil) == (other.Gateway() == nil) {
 		return []*Server{s}
 	}
 	for _, s := range c.Servers {
-		if s.declared != nil && (s.declared.sameAs(&other.Reach) || other.sameAs(s.declared)) {
+		if s.declared != nil && (e.addresses.same(s.declared, &other.Reach) || e.addresses.same(&other.Reach, s.declared)) {
 			same = append(same, s)
 		}
 	}

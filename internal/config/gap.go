@@ -181,6 +181,11 @@ func (g *Gap) Diagnostic() *diag.Diagnostic {
 	if a.gateway != nil {
 		how = fmt.Sprintf("%s runs serve with the profile %s (%s)", title, a.servedRules.Profile, a.entry.Pos)
 	}
+	if a.guessed {
+		other := cmp.Or(a.servedName, a.entry.Name)
+		return pos.Errorf("nothing enforces this: %s has no server like %s, and its %s (%s) may be the same one", title, g.Server, other, a.entry.Pos).
+			Hintf("if it is, give both one name; if not, declare or import %s beside %s", other, g.Server)
+	}
 	return pos.Errorf("nothing enforces this: %s, and never sees %s", how, g.Wanted.Source()).Hintf("%s", g.remedy())
 }
 
@@ -196,6 +201,8 @@ func (g *Gap) remedy() string {
 	serve := words.Command(append([]string{"mcpbench", "serve"}, flags...))
 	remedy := fmt.Sprintf("have %s run %s in place of %s", a.host.Host.Title, serve, a.entry.Name)
 	switch {
+	case a.ignored != nil:
+		return fmt.Sprintf("%v: %s; %s", a.ignored.Pos, a.ignored.Message, a.ignored.Hint)
 	case a.gateway != nil:
 		remedy = "have that entry run " + serve
 	case g.Wanted.Action != "" && c.formats.named(a.host.Host.Name).Apply != nil:

@@ -72,7 +72,7 @@ func (l *loader) addHostLayer(r *Reader) {
 		s.inHostFile = &e.Reach
 		l.add(s)
 	}
-	l.launchDir, l.namedFile = r.Dir, l.opts.File
+	l.launchDir, l.namedFile, l.namedFileIgnored = r.Dir, l.opts.File, r.GivenIgnored
 	l.agents = append(l.agents, r.Agents...)
 	for _, name := range r.Profiles {
 		l.profiles = append(l.profiles, doc.Entry[policy.Layer]{Key: name})

@@ -58,6 +58,15 @@ func (r *Reach) fetched() (Text, *runner) {
 	if r.Image.Set() {
 		return r.Image, &runners[len(runners)-1]
 	}
+	args, by := r.runnerArgs()
+	if by == nil {
+		return Text{}, nil
+	}
+	return by.target(args), by
+}
+
+// runnerArgs returns what a server's runner is given, and that runner, or nil.
+func (r *Reach) runnerArgs() ([]Text, *runner) {
 	// A runner may stand behind cmd /c, env, sh -c or a recorder.
 	var argv []Text
 	for i, arg := range append([]Text{r.Command}, r.Args...) {
@@ -74,12 +83,12 @@ func (r *Reach) fetched() (Text, *runner) {
 		for j := range runners {
 			for _, command := range runners[j].commands {
 				if strings.HasPrefix(rest, command+" ") {
-					return runners[j].target(argv[i+1+min(strings.Count(command, " "), len(argv)-i-1):]), &runners[j]
+					return argv[i+1+min(strings.Count(command, " "), len(argv)-i-1):], &runners[j]
 				}
 			}
 		}
 	}
-	return Text{}, nil
+	return nil, nil
 }
 
 func programName(command string) string {

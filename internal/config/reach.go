@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -65,21 +64,6 @@ func Variables(m doc.Map[Text]) []Variable {
 // nothing of what is missing.
 func (r *Reach) Expanded(t Text) string {
 	return (&Expander{Lookup: os.LookupEnv}).Expand(t, r.Resolve)
-}
-
-// sameAs reports whether two servers are written to reach the same place. A
-// program's variables count, as they may be all that tells two databases apart.
-func (r *Reach) sameAs(other *Reach) bool {
-	if r.URL.Set() || !r.Command.Set() && !r.Image.Set() {
-		return r.URL.Set() && r.URL.V == other.URL.V
-	}
-	sets := func(v Variable) bool {
-		return slices.ContainsFunc(r.Env, func(own Variable) bool { return own.Name == v.Name && own.Value.V == v.Value.V })
-	}
-	command, args := r.withoutRecorder()
-	otherCommand, otherArgs := other.withoutRecorder()
-	return command.V == otherCommand.V && r.Image.V == other.Image.V && slices.Equal(texts(args), texts(otherArgs)) &&
-		!slices.ContainsFunc(other.Env, func(v Variable) bool { return !sets(v) })
 }
 
 // absolute takes a path from dir, or from the home if it starts with ~/. An empty path stays empty.

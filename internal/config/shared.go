@@ -63,11 +63,12 @@ func (l *loader) applyRulesToCopies(originals []*Server, layers int) {
 			originals = append(originals, s)
 		}
 	}
+	known := addresses{}
 	for i := layers - 1; i >= 0; i-- {
 		above := l.layers[i]
 		for _, original := range originals {
 			for _, s := range l.Servers {
-				if s.Scope.Shared() || s.Name == original.Name || !s.sameAs(&original.Reach) || above.Server != "" && above.Server != original.Name {
+				if s.Scope.Shared() || s.Name == original.Name || !known.same(&s.Reach, &original.Reach) || above.Server != "" && above.Server != original.Name {
 					continue
 				}
 				l.layers = slices.Insert(l.layers, i+1, policy.Layer{
