@@ -99,3 +99,9 @@ func TestNoMessageQuotesACommentWithASecret(t *testing.T) {
 	m := configtest.New(t, "mcpbench.yaml", "servers: {a: {command: x}} # DB_PASSWORD=hunter2hunter2")
 	assert.Empty(t, m.Load(config.Options{}).Server("a").Pos.Source)
 }
+
+func TestATokenInPlaceOfAVariablesNameIsNotShown(t *testing.T) {
+	token := "ghp_" + strings.Repeat("a1B2", 9)
+	m := configtest.New(t, "c.toml", "[mcp_servers.a]\nurl = \"https://a.example\"\nbearer_token_env_var = \""+token+"\"")
+	assert.NotContains(t, fmt.Sprint(m.Load(config.Options{File: "c.toml"}).Server("a").Written()), token)
+}

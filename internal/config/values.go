@@ -56,7 +56,7 @@ func (s *Server) definition(r *redact.Redactor, show func(Variable) string) (val
 			case v.supplied:
 				add(key, credentialText, v.Value)
 			case v.From != "":
-				add(key, v.Value.V+"${"+v.From+"}", v.Value)
+				add(key, v.Value.V+"${"+r.Text(v.From)+"}", v.Value) // a token may stand where its variable's name should
 			case onlyReferences(v.Value.V):
 				add(key, v.Value.V, v.Value)
 			default:
