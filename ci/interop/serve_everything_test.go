@@ -43,6 +43,7 @@ func TestBothClientsUseThroughServeAllThatTheyUseDirectly(t *testing.T) {
 		"modern":               {"modern", `{` + asks + `,"roots":{}}`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel() // the server mostly sleeps
 			w := newWorkspace(t)
 			w.write("notes.yaml", `resources: [{uri: "notes://a", text: a}]`)
 			w.write("serve.yaml", "servers:\n  notes: {fake: notes.yaml}\n"+tracked("demo", npmServer("everything", "stdio")))

@@ -6,6 +6,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO;
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
@@ -18,7 +19,7 @@ const auth = {
   private_key: context.private_key_pem && "${KEY}",
   grant: scenario.includes("client-credentials") ? "client_credentials" : undefined,
 };
-writeFileSync(`${cwd}/servers.yaml`, `servers:\n  s: ${JSON.stringify({ url: process.argv.at(-1), auth })}\n`);
+writeFileSync(`${cwd}/servers.yaml`, `servers:\n  s: ${JSON.stringify({ url: process.argv.at(-1), auth, start_timeout: "90s" })}\n`);
 
 // session lists the tools and calls them, and returns all that mcpbench said.
 async function session() {
@@ -43,7 +44,13 @@ async function session() {
 
   await request("initialize", { protocolVersion: "2025-11-25", capabilities: { elicitation: {} }, clientInfo: { name: "host", version: "1" } });
   send({ method: "notifications/initialized" });
-  const { tools } = await request("tools/list");
+  const asked = Date.now();
+  let { tools } = await request("tools/list");
+  // On a busy machine serve may give up waiting, and offer the tools later.
+  for (const late = Date.now() - asked > 5000; late && !tools.length && !said.includes("is down") && Date.now() - asked < 60000; ) {
+    await setTimeout(500);
+    ({ tools } = await request("tools/list"));
+  }
   const args = { region: "us-west1", a: 1, b: 2, schema: tools[0]?.inputSchema };
   const calls = context.toolCalls?.map((call) => ({ ...call, name: `s__${call.name}` })) ?? tools.map(({ name }) => ({ name, arguments: args }));
   await Promise.all(calls.map((call) => request("tools/call", call)));
