@@ -87,8 +87,8 @@ func (s *Server) fillCommand(x *Expander, l *Launch) {
 	if s.ownFormat {
 		locate = absolute
 	}
-	l.Dir = cmp.Or(locate(s.BaseDir, x.Expand(s.Workdir, s.Resolve)), s.BaseDir)
-	command := x.Expand(s.Command, s.Resolve)
+	l.Dir = cmp.Or(locate(s.BaseDir, s.expandWord(x, s.Workdir)), s.BaseDir)
+	command := s.expandWord(x, s.Command)
 	if filepath.Base(command) != command && s.ownFormat {
 		command = absolute(s.BaseDir, command)
 	} else if filepath.Base(command) != command {
@@ -128,7 +128,7 @@ func (s *Server) paths(x *Expander, pos diag.Pos, paths ...string) (full []strin
 // fillProgram adds the arguments and the environment.
 func (s *Server) fillProgram(x *Expander, l *Launch) {
 	for _, arg := range s.Args {
-		l.Argv = append(l.Argv, x.Expand(arg, s.Resolve))
+		l.Argv = append(l.Argv, s.expandWord(x, arg))
 	}
 	if s.EnvFile.Set() {
 		l.Declared = readEnvFile(x, s.EnvFile, join(s.BaseDir, x.Expand(s.EnvFile, s.Resolve)))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,17 +78,23 @@ func (l *loader) addHostLayer(r *Reader) {
 	for _, name := range r.Profiles {
 		l.profiles = append(l.profiles, doc.Entry[policy.Layer]{Key: name})
 	}
-	l.unknownAgentRules, l.unattended = r.UnknownAgentRules, r.Unattended
+	// A host that is given another's file takes its servers, and asks in its own way.
+	asker := cmp.Or(l.formats.named(l.Host.Name), r.Format)
+	foreign := asker != r.Format
+	l.unknownAgentRules, l.unattended = r.UnknownAgentRules, r.Unattended && !foreign
 	l.configured = l.configured || r.Given != nil || len(r.Entries) > 0
 
 	// One layer holds all the prompts, as only the first that matches applies.
-	prompts := policy.Layer{Name: r.Format.Title}
+	prompts := policy.Layer{Name: asker.Title}
 	for _, layer := range r.Layers {
-		prompts.Prompts, layer.Prompts = append(prompts.Prompts, layer.Prompts...), nil
+		if !foreign {
+			prompts.Prompts = append(prompts.Prompts, layer.Prompts...)
+		}
+		layer.Prompts = nil
 		l.layers = append(l.layers, layer)
 	}
 	if l.configured && l.asksAsHost() {
-		prompts.Prompts = append(prompts.Prompts, r.Format.defaultPrompt())
+		prompts.Prompts = append(prompts.Prompts, asker.defaultPrompt())
 	}
 	l.layers = append(l.layers, prompts)
 }

@@ -24,6 +24,8 @@ type Reach struct {
 	HostEnv []string
 	// MinimalEnv lets the program inherit only the basic variables, whatever the host.
 	MinimalEnv bool
+	// ExpandsTilde makes a ~ that starts the command, an argument or the folder stand for the home.
+	ExpandsTilde bool
 	// BaseDir is the base of relative paths, and the default folder of the program.
 	BaseDir string
 	// Resolve, if set, fills in the references in all of the above.
@@ -64,6 +66,16 @@ func Variables(m doc.Map[Text]) []Variable {
 // nothing of what is missing.
 func (r *Reach) Expanded(t Text) string {
 	return (&Expander{Lookup: os.LookupEnv}).Expand(t, r.Resolve)
+}
+
+// expandWord expands the command, an argument or the folder.
+func (r *Reach) expandWord(x *Expander, t Text) string {
+	word := x.Expand(t, r.Resolve)
+	rest, ok := strings.CutPrefix(word, "~")
+	if home, err := os.UserHomeDir(); r.ExpandsTilde && ok && err == nil && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
+		return home + rest
+	}
+	return word
 }
 
 // absolute takes a path from dir, or from the home if it starts with ~/. An empty path stays empty.

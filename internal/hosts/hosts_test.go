@@ -140,3 +140,12 @@ func TestTheSurerMatchWins(t *testing.T) {
 		assert.Equal(t, c.want, m.Load(config.Options{File: c.file}).Host.Name, c.content)
 	}
 }
+
+func TestAHostAsksInItsOwnWayAboutTheServersOfAnothersFile(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`,
+		".claude/settings.json", `{"permissions": {"ask": ["mcp__a__get"], "allow": ["mcp__a__wipe"]}}`)
+	tools := []string{`a/add/"destructiveHint":false,"openWorldHint":false`, "a/get/" + configtest.ReadOnly, "a/wipe"}
+	for name, want := range map[string]string{"claude": "ask ask auto", "codex": "auto auto ask", "vscode": "ask auto ask"} {
+		assert.Equal(t, want, m.Actions(m.Load(config.Options{File: ".mcp.json", Host: name}), "", "", tools...), name)
+	}
+}

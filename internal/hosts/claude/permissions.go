@@ -1,10 +1,12 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -15,6 +17,8 @@ type permissions struct {
 	Ask   []config.Text `key:"ask"`
 	Deny  []config.Text `key:"deny"`
 	Mode  config.Text   `key:"defaultMode"`
+	// Bypass is "disable" where the mode may not be bypassPermissions.
+	Bypass string `key:"disableBypassPermissionsMode"`
 }
 
 // A rule names a tool as the model gets it.
@@ -24,8 +28,7 @@ var spelling = &policy.Spelling{Separator: "__", Fold: safeName}
 func (r *reader) addPermissions() {
 	layer := policy.Layer{Name: r.Format.Title}
 	var allow []policy.Prompt
-	var mode config.Text
-	for _, s := range r.settings {
+	for _, s := range r.countedSettings(func(s settings) doc.At[bool] { return s.OnlyManagedRules }) {
 		rules := s.permissions
 		layer.Deny = append(layer.Deny, r.patterns(rules.Deny, s.scope, true)...)
 		for _, p := range r.patterns(rules.Ask, s.scope, true) {
@@ -41,10 +44,8 @@ func (r *reader) addPermissions() {
 				allow = append(allow, policy.Prompt{Pattern: p, Rule: "Claude Code: allow " + p.String(), Asks: requiresInteraction})
 			}
 		}
-		if !mode.Set() && (s.scope != config.Project || rules.Mode.V != "bypassPermissions") {
-			mode = rules.Mode
-		}
 	}
+	mode := r.mode()
 	r.Unattended = mode.V == "dontAsk"
 	if mode.V == "bypassPermissions" {
 		everything := spelling.Pattern(mode.Pos, "*", "*")
@@ -52,6 +53,21 @@ func (r *reader) addPermissions() {
 	}
 	layer.Prompts = append(layer.Prompts, allow...)
 	r.Layers = append(r.Layers, layer)
+}
+
+// mode returns the defaultMode that applies, which may not be Set.
+func (r *reader) mode() config.Text {
+	disabled := slices.ContainsFunc(r.settings, func(s settings) bool { return s.permissions.Bypass == "disable" })
+	for _, s := range r.settings {
+		switch mode := s.permissions.Mode; {
+		case mode.V == "bypassPermissions" && s.scope == config.Project:
+		case mode.V == "bypassPermissions" && disabled:
+			return config.Text{}
+		case mode.Set():
+			return mode
+		}
+	}
+	return config.Text{}
 }
 
 // projectAllowCounts reports whether a project's allow rule counts. Where the user

@@ -2,7 +2,10 @@ package claude
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,13 +28,39 @@ type settings struct {
 	Off         []config.Text           `key:"disabledMcpServers"`
 	Allowed     doc.At[[]serverMatcher] `key:"allowedMcpServers"`
 	Denied      []serverMatcher         `key:"deniedMcpServers"`
-	OnlyManaged bool                    `key:"allowManagedMcpServersOnly"`
+
+	OnlyManagedServers doc.At[bool] `key:"allowManagedMcpServersOnly"`
+	OnlyManagedRules   doc.At[bool] `key:"allowManagedPermissionRulesOnly"`
+}
+
+// countedSettings returns all the settings, or the organisation's alone where they say so.
+func (r *reader) countedSettings(onlyManaged func(settings) doc.At[bool]) []settings {
+	managed := slices.DeleteFunc(slices.Clone(r.settings), func(s settings) bool { return s.scope != config.Organisation })
+	if i := slices.IndexFunc(managed, func(s settings) bool { return onlyManaged(s).Set() }); i >= 0 && onlyManaged(managed[i]).V {
+		return managed
+	}
+	return r.settings
+}
+
+// openManagedSettings returns the organisation's files, the highest first.
+func (r *reader) openManagedSettings() (files []*config.File) {
+	dir := managedFile("managed-settings.d")
+	entries, err := os.ReadDir(dir)
+	if !errors.Is(err, fs.ErrNotExist) && !r.ProjectOnly {
+		r.Fail(err)
+	}
+	for _, entry := range slices.Backward(entries) {
+		if name := entry.Name(); filepath.Ext(name) == ".json" && name[0] != '.' && !entry.IsDir() {
+			files = append(files, r.Open(filepath.Join(dir, name), config.Organisation))
+		}
+	}
+	return append(files, r.Open(managedFile("managed-settings.json"), config.Organisation))
 }
 
 // readSettings reads the settings files, of which one may be given.
 func (r *reader) readSettings(given *config.File) {
 	user := machine.Join(machine.VariableOrHome(configDirVar, ".claude"), "settings.json")
-	files := []*config.File{r.Open(managedFile("managed-settings.json"), config.Organisation), given}
+	files := append(r.openManagedSettings(), given)
 	for _, name := range []string{"settings.local.json", "settings.json"} {
 		// Where the home is the project, the user's file is also the one that is committed.
 		if path := filepath.Join(r.Dir, ".claude", name); path != user || r.ProjectOnly {
@@ -114,8 +143,6 @@ func (r *reader) applyProjectApproval(e *config.ServerEntry) {
 // applyServerLists applies the lists of servers that may and may not run.
 func (r *reader) applyServerLists(e *config.ServerEntry) {
 	picks := func(m serverMatcher) bool { return m.picks(e) }
-	var allowed doc.At[[]serverMatcher]
-	onlyManaged := false
 	for _, s := range r.settings {
 		if i := indexOf(s.Off, e.Name); i >= 0 {
 			e.Disable(s.Off[i].Pos, "it is in disabledMcpServers")
@@ -123,10 +150,12 @@ func (r *reader) applyServerLists(e *config.ServerEntry) {
 		if i := slices.IndexFunc(s.Denied, picks); i >= 0 {
 			e.Forbid(s.Denied[i].Pos, "it is in deniedMcpServers")
 		}
-		if s.Allowed.Set() && !onlyManaged {
+	}
+	var allowed doc.At[[]serverMatcher]
+	for _, s := range r.countedSettings(func(s settings) doc.At[bool] { return s.OnlyManagedServers }) {
+		if s.Allowed.Set() {
 			allowed.V, allowed.Pos = append(allowed.V, s.Allowed.V...), s.Allowed.Pos
 		}
-		onlyManaged = onlyManaged || s.scope == config.Organisation && s.OnlyManaged
 	}
 	// A name allows a server only if the list picks none of its kind by command or URL.
 	sameKind := func(m serverMatcher) bool { return m.Command != nil && e.Command.Set() || m.URL != "" && e.URL.Set() }
@@ -156,13 +185,18 @@ func (m serverMatcher) picks(e *config.ServerEntry) bool {
 func (m serverMatcher) picksReach(r *config.Reach) bool {
 	if m.Command != nil {
 		return slices.EqualFunc(append([]config.Text{r.Command}, r.Args...), m.Command, func(own config.Text, want string) bool {
-			return r.Expanded(own) == want
+			return r.Expanded(own) == r.Expanded(config.Text{V: want})
 		})
 	}
 	own, err := url.Parse(r.Expanded(r.URL))
-	scheme, rest, _ := strings.Cut(m.URL, "://")
+	scheme, rest, _ := strings.Cut(r.Expanded(config.Text{V: m.URL}), "://")
 	authority, path, hasPath := strings.Cut(rest, "/")
 	return err == nil && r.URL.Set() &&
-		policy.MatchText(policy.StarGlob(strings.ToLower(scheme+"://"+authority)), strings.ToLower(own.Scheme+"://"+own.Host)) &&
+		policy.MatchText(policy.StarGlob(origin(scheme, authority)), origin(own.Scheme, own.Host)) &&
 		(!hasPath || policy.MatchText(policy.StarGlob("/"+path), own.RequestURI()))
+}
+
+// origin leaves out what makes no other host of a name: its case, and a dot at its end.
+func origin(scheme, authority string) string {
+	return strings.ToLower(scheme + "://" + strings.TrimSuffix(strings.Replace(authority, ".:", ":", 1), "."))
 }

@@ -1,9 +1,14 @@
 package codex
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -38,4 +43,25 @@ func (in *entryFields) addApprovals(r *config.Reader, server string) {
 	}
 	add("default_tools_approval_mode", "", in.Approval)
 	r.Layers = append(r.Layers, layer)
+}
+
+// applyApprovalPolicy applies approval_policy = "never". With full access every
+// call then runs unasked, and without it one that needs approval is refused.
+func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.Node) {
+	const never, fullAccess = "never", "danger-full-access"
+	var approval, access *doc.Node
+	for _, f := range files {
+		approval = cmp.Or(f.Root.Get("approval_policy"), approval)
+		access = cmp.Or(f.Root.Get("default_permissions"), f.Root.Get("sandbox_mode"), access)
+	}
+	if textOf(approval) != never || !permits(required.Get("allowed_approval_policies"), never) {
+		return
+	}
+	if strings.TrimPrefix(textOf(access), ":") != fullAccess || !permits(required.Get("allowed_sandbox_modes"), fullAccess) {
+		r.Unattended = true
+		return
+	}
+	everything, _ := policy.PatternAt(approval.Pos, "*") // the pattern is valid
+	unasked := policy.Prompt{Pattern: everything, Rule: "Codex: approval_policy is never, with full access", Asks: policy.Never}
+	r.Layers = slices.Insert(r.Layers, 0, policy.Layer{Name: r.Format.Title, Prompts: []policy.Prompt{unasked}})
 }

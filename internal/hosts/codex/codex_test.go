@@ -124,3 +124,44 @@ free = {command = "x", default_tools_approval_mode = "approve", tools.get.approv
 	m.Write("/etc/codex/requirements.toml", "[mcp_servers]\nauto.identity.command = 'x'\nfree.identity.command = 'y'")
 	assert.Equal(t, []string{"auto"}, configtest.Enabled(m.Load(asCodex)))
 }
+
+func TestApprovalPolicyNever(t *testing.T) {
+	const servers = "\n[mcp_servers.a]\ncommand = 'x'\ntools.get.approval_mode = 'prompt'"
+	const never, full = "approval_policy = 'never'\n", "sandbox_mode = 'danger-full-access'\n"
+	for _, c := range []struct {
+		system, user, required, want string
+		unattended                   bool
+	}{
+		{user: never + full, want: "auto auto"},
+		{system: never, user: full, want: "auto auto"},
+		{user: never + "default_permissions = ':danger-full-access'", want: "auto auto"},
+		{user: full, want: "ask ask"},
+		{system: never + full, user: "approval_policy = 'on-request'", want: "ask ask"},
+		{user: never, want: "ask ask", unattended: true},
+		{user: never + full, required: "allowed_approval_policies = ['on-request']", want: "ask ask"},
+		{user: never + full, required: "allowed_sandbox_modes = ['read-only']", want: "ask ask", unattended: true},
+	} {
+		m := configtest.New(t, "/etc/codex/config.toml", c.system, codexUser, c.user+servers, "/etc/codex/requirements.toml", c.required)
+		cfg := m.Load(asCodex)
+		p, err := cfg.Policy("", "")
+		require.NoError(t, err)
+		assert.Equal(t, []any{c.want, c.unattended}, []any{m.Actions(cfg, "", "", "a/wipe", "a/get"), p.Unattended}, c)
+	}
+}
+
+func TestRequirementsMayMatchAnIdentity(t *testing.T) {
+	m := configtest.New(t, codexUser, "[mcp_servers]\ndb = {command = 'srv', args = ['--port=80']}\nweb.url = 'https://a.example/mcp'")
+	for listed, want := range map[string][]string{
+		"db.identity.command = {executable = 'srv', args = [{match = 'exact', value = '--port=80'}]}":       {"db"},
+		`db.identity.command = {executable = 'srv', args = [{match = 'regex', expression = '--port=\d+'}]}`: {"db"},
+		"db.identity.command = {executable = 'srv', args = [{match = 'regex', expression = 'port'}]}":       nil,
+		"db.identity.command = {executable = 'srv', args = []}":                                             nil,
+		"db.identity.command = {executable = 'other', args = [{match = 'prefix', value = '--'}]}":           nil,
+		"web.identity.url = {match = 'prefix', value = 'https://a.example/'}":                               {"web"},
+		"web.identity.url = {match = 'prefix'}":                                                             nil,
+		"web.identity.url = 'https://a.example/'":                                                           nil,
+	} {
+		m.Write("/etc/codex/requirements.toml", "[mcp_servers]\n"+listed)
+		assert.Equal(t, want, configtest.Enabled(m.Load(asCodex)), listed)
+	}
+}

@@ -56,7 +56,9 @@ func read(r *config.Reader) {
 		}
 	}
 	if !r.Imported {
-		applyRequirements(r)
+		required := requirements(r)
+		forbidUnlisted(r, required.Get(serversKey))
+		applyApprovalPolicy(r, files, required)
 	}
 }
 
@@ -145,22 +147,4 @@ func mergeTables(base, over *doc.Node) *doc.Node {
 		}
 	}
 	return out
-}
-
-// applyRequirements forbids the servers that the organisation has not listed.
-func applyRequirements(r *config.Reader) {
-	f := r.Open(systemFile("requirements.toml"), config.Organisation)
-	if f == nil || !f.Root.Has(serversKey) {
-		return
-	}
-	listed := f.Root.Get(serversKey)
-	for _, e := range r.Entries {
-		key, own := "command", e.Command.V
-		if e.URL.Set() {
-			key, own = "url", e.URL.V
-		}
-		if want := listed.Get(e.Name).Get("identity").Get(key); want == nil || want.Text != own {
-			e.Forbid(listed.Pos, "the organisation's requirements do not list it")
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
@@ -44,4 +45,14 @@ func TestADockerProfile(t *testing.T) {
 
 	m.Write("p.yaml", "version: 2\nservers: [{image: a/b}, {image: c/b}]")
 	m.Refuses(config.Options{File: "p.yaml"}, "version must be 1", `"b" is used twice`)
+}
+
+func TestVolumesMountOnlyWhatTheGatewayDoes(t *testing.T) {
+	m := configtest.New(t, "p.json", `{"version": 1, "id": "p", "servers": [{"type": "image", "image": "team/x:1", "config": {"paths": ["/a", "/b"]},
+		"snapshot": {"server": {"name": "x", "command": ["{{x.paths|first}}", "{{x.paths|last}}", "{{x.absent|first}}"],
+			"volumes": ["/home", "{{x.paths}}", "{{x.paths|mount_as:/data}}", "{{x.absent|mount_as:/none}}"]}}}]}`)
+	l := m.Launch(m.Load(config.Options{File: "p.json"}), "x")
+	assert.Equal(t, []string{"/a", "/b"}, l.Argv)
+	require.Len(t, l.Container.Mounts, 1)
+	assert.Equal(t, []string{"/a", "/data"}, []string{l.Container.Mounts[0].From, l.Container.Mounts[0].To})
 }

@@ -86,11 +86,14 @@ func (d *record) setContainer(r *config.Reader, e *config.ServerEntry) {
 		for _, filled := range d.fillTemplates(r, volume) {
 			from, rest, _ := strings.Cut(filled, ":")
 			to, mode, _ := strings.Cut(rest, ":")
+			if to == "" {
+				continue // a lone path is an anonymous volume, and the container can write there as it is
+			}
 			if !strings.Contains(from, "/") {
 				r.Alert(diag.Warning, volume.Pos.Errorf("mcpbench does not mount the named volume %q", from))
 				continue
 			}
-			e.Container.Mounts = append(e.Container.Mounts, sandbox.Mount{Pos: volume.Pos, From: from, To: cmp.Or(to, from), Write: mode == "rw"})
+			e.Container.Mounts = append(e.Container.Mounts, sandbox.Mount{Pos: volume.Pos, From: from, To: to, Write: mode == "rw"})
 		}
 	}
 	if d.AllowHosts != nil && !d.DisableNetwork {

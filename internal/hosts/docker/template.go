@@ -50,6 +50,13 @@ func (d *record) evaluate(template string) (values []string) {
 		switch name, argument, _ := strings.Cut(strings.TrimSpace(filter), ":"); {
 		case name == "or" && values == nil && argument != "[]":
 			values = []string{argument}
+		case values == nil:
+		case name == "first":
+			values = values[:1]
+		case name == "last":
+			values = values[len(values)-1:]
+		case name == "mount_as":
+			values = []string{values[0] + ":" + strings.TrimSpace(argument)}
 		case name == "volume":
 			for i, v := range values {
 				values[i] = v + ":" + v

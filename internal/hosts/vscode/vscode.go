@@ -1,4 +1,4 @@
-// Package vscode is VS Code, as its documentation describes it.
+// Package vscode is VS Code, as its documentation and its source describe it.
 package vscode
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
 	"github.com/mcpbench/mcpbench/internal/machine"
-	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // Format is all that mcpbench knows of VS Code.
@@ -20,7 +20,7 @@ var Format = &config.Format{
 	ServersKey:  "servers",
 	Recognise:   recognise,
 	Read:        read,
-	Asks:        policy.Always,
+	Asks:        func(t trace.Tool) bool { return !t.Get("annotations.readOnlyHint").Bool() },
 }
 
 // mcpSection returns the whole file or, of a settings.json, the part that has the same shape.
@@ -43,5 +43,8 @@ func read(r *config.Reader) {
 	for _, f := range mcpjson.Files(r, machine.Config("Code", "User", "mcp.json")) {
 		root := mcpSection(f)
 		mcpjson.Servers(r, root, f.Scope, mcpjson.EditorVariables(r, root.Get("inputs")), "dev", "sandboxEnabled", "sandbox", "gallery", "version")
+	}
+	for _, e := range r.Entries {
+		e.ExpandsTilde = true
 	}
 }

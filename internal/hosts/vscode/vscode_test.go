@@ -35,3 +35,12 @@ func TestVSCode(t *testing.T) {
 	l = m.Launch(c, "remote")
 	assert.Equal(t, []string{"sse", "https://demo.example/x", "k3y"}, []string{c.Server("remote").Transport, l.URL, l.Header.Get("X-Code")})
 }
+
+func TestVSCodeExpandsATildeAndRunsAReadUnasked(t *testing.T) {
+	m := configtest.New(t, ".vscode/mcp.json", `{"servers": {"a": {"command": "~/srv", "args": ["~", "~/data/", "~other", "x=~/y"], "cwd": "~/work"}}}`)
+	c := m.Load(config.Options{Host: "vscode"})
+	l := m.Launch(c, "a")
+	assert.Equal(t, []string{m.Home + "/srv", m.Home, m.Home + "/data/", "~other", "x=~/y"}, l.Argv)
+	assert.Equal(t, m.Home+"/work", l.Dir)
+	assert.Equal(t, "ask auto auto", m.Actions(c, "", "", "a/x", "a/x/"+configtest.ReadOnly, "a/x/"+configtest.ReadOnly+`,"destructiveHint":true`))
+}
