@@ -14,8 +14,8 @@ import (
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 )
 
-// capabilities declares only what some step can answer, since a server may
-// offer other tools to a client that can be asked.
+// capabilities is for a host whose own are not known. It declares only what some
+// step can answer, since a server may offer other tools to a client that can be asked.
 func capabilities(calls []*scenario.Step) (c mcp.ClientCapabilities) {
 	for _, step := range calls {
 		if step.Answers.Elicitation != nil {

@@ -29,7 +29,7 @@ func (harnessSubject) run(ctx context.Context, c *conversation, talk func(subjec
 	h, err := harness.New(ctx, harness.Options{
 		Config: c.config, Policy: c.policy, Clock: c.clock, Log: c.log, Backend: c.backend, Start: c.starts,
 		Faults:       fault.NewInjector(c.faults, c.seed, c.clock, c.log.Note).Wrap,
-		Capabilities: capabilities(c.of.calls), Answer: c.of.answersBetweenCalls,
+		Capabilities: capabilities(c.of.calls), StandsForHost: true, Answer: c.of.answersBetweenCalls,
 	})
 	if err != nil {
 		return nil, err

@@ -112,6 +112,7 @@ func listTools(cmd *cobra.Command, cfg *config.Config, s *config.Server) ([]trac
 	var lister budget.Lister
 	listing, err := lister.Add(s)
 	if err == nil {
+		listing = lister.ForHost(listing, cfg.Host, cfg.LaunchDir())
 		err = lister.Run(cmd.Context(), func(bool) {})
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -56,15 +57,21 @@ func (s *budgetSource) planDirect(sessions []*trace.Trace) ([]plannedSetup, erro
 	}
 	rules, err := s.run.Rules()
 	s.direct = rules
-	errs := []error{err}
+	dir, noDir := os.Getwd()
+	errs := []error{err, noDir}
 	var plans []plannedSetup
 	for _, name := range orBlank(s.hosts) {
 		h := hosts.Named(cmp.Or(name, host.Builtin.Name))
 		if h == nil {
 			errs = append(errs, diag.Errorf("there is no host %q", name).Suggest(name, hosts.Names()))
+			continue
 		}
 		setup := budget.Setup{Key: budget.Key{Profile: config.Default}, Host: h, Policy: policy.New(policy.Layer{Rules: s.direct})}
-		plans = append(plans, plannedSetup{setup, listings})
+		plan := plannedSetup{Setup: setup}
+		for _, listing := range listings {
+			plan.listings = append(plan.listings, s.lister.ForHost(listing, h, dir))
+		}
+		plans = append(plans, plan)
 	}
 	return plans, errors.Join(errs...)
 }
@@ -140,7 +147,7 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 			if cfg.Host != host.Builtin {
 				plan.Enforcement, _ = cfg.Enforcement(key.Profile, agent) // the policy was made above
 			}
-			if err := s.addNeeded(&plan, cfg.Servers); err != nil {
+			if err := s.addNeeded(&plan, cfg); err != nil {
 				return nil, err
 			}
 			plans = append(plans, plan)
@@ -149,8 +156,8 @@ func (s *budgetSource) planOne(cfg *config.Config, key budget.Key) ([]plannedSet
 	return plans, nil
 }
 
-func (s *budgetSource) addNeeded(plan *plannedSetup, servers []*config.Server) error {
-	for _, server := range servers {
+func (s *budgetSource) addNeeded(plan *plannedSetup, cfg *config.Config) error {
+	for _, server := range cfg.Servers {
 		switch {
 		case server.Skipped:
 			why, _ := server.Off()
@@ -160,7 +167,7 @@ func (s *budgetSource) addNeeded(plan *plannedSetup, servers []*config.Server) e
 			if err != nil {
 				return err
 			}
-			plan.listings = append(plan.listings, listing)
+			plan.listings = append(plan.listings, s.lister.ForHost(listing, cfg.Host, cfg.LaunchDir()))
 		default:
 			plan.Withheld = append(plan.Withheld, server.Name)
 		}

@@ -92,7 +92,7 @@ func (s *budgetSource) load(cmd *cobra.Command, args []string, needsUse bool, op
 			if slices.ContainsFunc(plan.Catalogs, func(c *trace.Catalog) bool { return c.Server == l.Catalog.Server }) {
 				return nil, diag.Errorf("two of the servers are named %q", l.Catalog.Server).Hintf("count them one at a time, or name them in a mcpbench.yaml")
 			}
-			c := budget.Narrow(l.Catalog, plan.Policy)
+			c := budget.Narrow(l.Catalog, plan.Policy, plan.Host.Model)
 			if c.Incomplete != "" {
 				c.Incomplete = s.redactor.Text(c.Incomplete) + words.StderrTail(s.redactor.Text(l.Stderr()))
 			}

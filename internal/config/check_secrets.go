@@ -51,7 +51,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 }
 
 var personalPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s=:,;"']|/mnt/[a-z]|file://)(?:/home/|/Users/|/root/|(?i:[a-z]:[\\/]+users[\\/]))`)
+	return regexp.MustCompile(`(?:^|[\s=:,;"']|/mnt/[a-z]|file://)(?:/home/|/Users/|/root/|(?i:[a-z]:[\\/]+users[\\/]))|(?:^|[\s="'])[d-zD-Z]:(?:\\|/[^/])`)
 })
 
 func (k *checker) checkPersonalPaths(s *Server) {

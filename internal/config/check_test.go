@@ -103,3 +103,13 @@ func TestCheckFindsASandboxThatCannotStart(t *testing.T) {
 	assert.Contains(t, findings, `error mcpbench.yaml:2: the path "./gone" that "a" is confined to does not exist`)
 	assert.Contains(t, findings, "error mcpbench.yaml:3: an image needs docker or podman")
 }
+
+func TestAPathOnAnotherDriveIsPersonal(t *testing.T) {
+	m := configtest.New(t)
+	for arg, personal := range map[string]bool{
+		"E:/projects/index.js": true, `--root=d:\data`: true, `C:\Windows\cmd.exe`: false, "s3://bucket/x": false, "data:/data": false,
+	} {
+		m.Write("mcpbench.yaml", "servers: {a: {command: x, args: ['"+arg+"']}}")
+		assert.Equal(t, personal, strings.Contains(m.Findings(config.Options{}), "personal path"), arg)
+	}
+}

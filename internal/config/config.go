@@ -174,3 +174,6 @@ func layersNamed(m doc.Map[policy.Layer], name string) (layers []policy.Layer) {
 
 // Agents lists the agents that have rules of their own.
 func (c *Config) Agents() []string { return ordered.Distinct(c.agents.Keys()) }
+
+// LaunchDir returns where the host would be started.
+func (c *Config) LaunchDir() string { return cmp.Or(c.launchDir, c.Dir) }

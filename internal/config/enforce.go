@@ -101,9 +101,10 @@ func (e *Enforcement) addOwnHost() {
 	}
 }
 
-// isOwnRule reports whether a layer has a rule, and is not from a host's file.
+// isOwnRule reports whether a layer has a rule, and is not from a file that the host reads.
 func (c *Config) isOwnRule(layer policy.Layer) bool {
-	ofHost := func(f *Format) bool { return strings.HasPrefix(layer.Name, f.Title) }
+	named := c.formats.named(c.Host.Name)
+	ofHost := func(f *Format) bool { return strings.HasPrefix(layer.Name, f.Title) && (named == nil || named == f) }
 	return !reflect.ValueOf(layer.Rules).IsZero() && !slices.ContainsFunc(c.formats, ofHost)
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -28,6 +29,9 @@ type ServerEntry struct {
 	Version                                   Text
 	Required                                  doc.At[bool]
 	StartTimeout, CallTimeout, RestartBackoff doc.At[time.Duration]
+	// DefaultCallTimeout is one that the user has set for all servers. An
+	// IdleTimeout that is Set takes the place of the host's, and zero is no limit.
+	DefaultCallTimeout, IdleTimeout doc.At[time.Duration]
 	// AlwaysLoad and Skipped are the Server's.
 	AlwaysLoad, Skipped bool
 
@@ -70,7 +74,8 @@ func (e *ServerEntry) server() *Server {
 	}
 	s.recordSetting("version", e.Version.V, e.Version.Pos)
 	s.setRequired(e.Required)
-	s.setTimes(e.StartTimeout, e.CallTimeout, e.RestartBackoff)
+	s.setTimes(e.StartTimeout, cmp.Or(e.CallTimeout, e.DefaultCallTimeout), e.RestartBackoff)
+	s.idleTimeout, s.ownCallTimeout = e.IdleTimeout, e.CallTimeout.V > 0
 	if e.replaced != nil {
 		s.shadow(e.replaced.server())
 	}

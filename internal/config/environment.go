@@ -18,9 +18,25 @@ func (s *Server) inherited() []string {
 		return os.Environ()
 	}
 	var env []string
+	if s.host == host.Builtin && !s.MinimalEnv {
+		env = proxyVariables()
+	}
 	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// proxyVariables returns those that a program needs to get past a proxy, but
+// for one that holds a login.
+func proxyVariables() (env []string) {
+	for _, upper := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"} {
+		for _, name := range []string{upper, strings.ToLower(upper)} {
+			if value := os.Getenv(name); value != "" && !strings.Contains(value, "@") {
+				env = append(env, name+"="+value)
+			}
 		}
 	}
 	return env

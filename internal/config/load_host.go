@@ -65,6 +65,11 @@ func (l *loader) addHostLayer(r *Reader) {
 		l.Host = r.Format.Host
 	}
 	r.Format.Read(r)
+	if l.Host == r.Format.Host && r.Model != l.Host.Model {
+		adjusted := *l.Host
+		adjusted.Model = r.Model
+		l.Host = &adjusted
+	}
 	if r.HostNamed {
 		l.Servers = nil
 	}
@@ -91,7 +96,9 @@ func (l *loader) addHostLayer(r *Reader) {
 			prompts.Prompts = append(prompts.Prompts, layer.Prompts...)
 		}
 		layer.Prompts = nil
-		l.layers = append(l.layers, layer)
+		if !foreign || !l.opts.hostOnly {
+			l.layers = append(l.layers, layer)
+		}
 	}
 	if l.configured && l.asksAsHost() {
 		prompts.Prompts = append(prompts.Prompts, asker.defaultPrompt())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 )
 
@@ -51,6 +52,8 @@ type Reader struct {
 	Unattended bool
 	// GivenIgnored, if set, says why the host itself would pass over Given.
 	GivenIgnored *diag.Diagnostic
+	// Model starts out as the host's own, which its settings may change.
+	Model host.Model
 
 	loader *loader
 }
@@ -58,7 +61,7 @@ type Reader struct {
 func (l *loader) newReader(format *Format, given *File) *Reader {
 	r := &Reader{
 		Format: format, Known: l.formats, Given: given, Profile: l.opts.Profile, ProjectOnly: l.opts.ProjectOnly,
-		WorkDir: l.opts.Dir, ProjectDir: l.Dir, Dir: l.opts.Dir, Discovered: given == nil, loader: l,
+		WorkDir: l.opts.Dir, ProjectDir: l.Dir, Dir: l.opts.Dir, Discovered: given == nil, Model: format.Model, loader: l,
 	}
 	if given == nil {
 		return r

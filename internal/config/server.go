@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -73,6 +74,10 @@ type Server struct {
 	// off says why the server is not enabled. If forbidden, nothing can enable it.
 	off       Text
 	forbidden bool
+	// idleTimeout, if set, takes the place of the host's.
+	idleTimeout doc.At[time.Duration]
+	// ownCallTimeout says that CallTimeout was given for this very server.
+	ownCallTimeout bool
 	// discovered marks a definition in a file that nobody named.
 	discovered bool
 	needsPin   bool
@@ -135,6 +140,21 @@ func (s *Server) setTimes(start, call, backoff doc.At[time.Duration]) {
 	set(&s.StartTimeout, "start_timeout", start)
 	set(&s.CallTimeout, "call_timeout", call)
 	set(&s.RestartBackoff, "restart_backoff", backoff)
+	s.ownCallTimeout = s.ownCallTimeout || call.V > 0
+}
+
+// IdleTimeout returns how long h lets a call show no progress, or zero for no
+// such limit. A call timeout of the server's own is the only limit.
+func (s *Server) IdleTimeout(h *host.Host) time.Duration {
+	switch {
+	case s.ownCallTimeout:
+		return 0
+	case s.idleTimeout.Set():
+		return s.idleTimeout.V
+	case s.Transport != Stdio:
+		return cmp.Or(h.RemoteIdleTimeout, h.IdleTimeout)
+	}
+	return h.IdleTimeout
 }
 
 // SettingAt returns where a setting, such as call_timeout, was given, or else the server's own place.

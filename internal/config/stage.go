@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -46,7 +45,7 @@ type Stage struct {
 func (c *Config) Stage(root, host string, route Router) (*Stage, error) {
 	s := &Stager{
 		Stage:     Stage{Home: filepath.Join(root, "home"), Mirror: filepath.Join(root, "work")},
-		LaunchDir: cmp.Or(c.launchDir, c.Dir), NamedFile: c.namedFile, Servers: c.Servers, Trees: map[string]*doc.Node{},
+		LaunchDir: c.LaunchDir(), NamedFile: c.namedFile, Servers: c.Servers, Trees: map[string]*doc.Node{},
 		config: c, route: route, routes: map[string]Route{},
 	}
 	s.Dir = s.InWorkspace(s.LaunchDir)

@@ -178,3 +178,12 @@ func TestDeferredToolsAreFoundAndCalledUnderTheSamePolicy(t *testing.T) {
 		assert.Empty(t, p.reached("wipe"))
 	})
 }
+
+func TestAToolForAnAppIsListedButNeverDeferred(t *testing.T) {
+	files := map[string]string{"docs.yaml": "tools: [{name: buy, annotations: {readOnlyHint: true}, meta: {ui: {visibility: [app]}}}]"}
+	assert.Contains(t, setup{files: files}.start(t, true).do("tools/list", "").Raw, "docs__buy")
+	p := setup{files: files, deferred: true}.start(t, true)
+	assert.NotContains(t, p.call(deferredSearch, `{"query":"buy"}`).Raw, "docs__buy")
+	assert.Contains(t, p.call(deferredCall, `{"name":"docs__buy"}`).Get(text).Str, "denied")
+	assert.Empty(t, p.reached("buy"))
+}

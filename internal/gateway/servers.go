@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/harness"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -111,6 +113,12 @@ func (g *Gateway) newSet(capabilities string) (*serverSet, error) {
 	opts.Changed, opts.Notified, opts.Answer = set.changed, set.notified, set.answerBetweenCalls
 	opts.Withhold = func(c *trace.Catalog) map[string]trace.Decision {
 		withheld := g.malformedTools(c)
+		for _, t := range c.Tools {
+			// Behind call_tool the host cannot tell such a tool from another.
+			if g.opts.Defer && host.AppOnly(t.Get("_meta")) {
+				withheld[t.Name] = trace.Decision{Action: policy.Deny, Rule: "its visibility leaves the model out"}
+			}
+		}
 		if g.opts.Harness.Withhold != nil {
 			maps.Copy(withheld, g.opts.Harness.Withhold(c))
 		}

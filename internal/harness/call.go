@@ -187,7 +187,7 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 	}
 	request := client.Request{
 		Method: r.Method, Params: call.Params, Meta: r.Meta, Progress: r.Progress, Answer: r.Answer, Asker: r.Asker,
-		Timeout: s.cfg.CallTimeout, IdleTimeout: h.Config.Host.IdleTimeout,
+		Timeout: s.cfg.CallTimeout, IdleTimeout: s.cfg.IdleTimeout(h.Config.Host),
 	}
 	sent := v.session.Do(ctx, request)
 	if client.FoundExpired(&sent) {

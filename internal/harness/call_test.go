@@ -39,7 +39,12 @@ func TestAHostMayGiveUpInSilence(t *testing.T) {
 }
 
 func TestProgressKeepsACallFromIdlingOut(t *testing.T) {
-	setup{docs: "call_timeout: 2h", faults: oneHang, host: func(h *host.Host) { h.IdleTimeout = 30 * time.Minute }}.run(t, func(r *rig) {
+	idles := func(h *host.Host) { h.IdleTimeout = 30 * time.Minute }
+	setup{docs: "call_timeout: 2h", faults: oneHang, host: idles}.run(t, func(r *rig) {
+		assert.Contains(t, r.expect(trace.Timeout, "docs", "crawl").Reason, "no answer within 2h", "a server's own limit is the only one")
+	})
+	setup{faults: oneHang, host: idles}.run(t, func(r *rig) {
+		r.Config.Server("docs").CallTimeout = 2 * time.Hour // as if it were the host's
 		assert.Contains(t, r.expect(trace.Timeout, "docs", "crawl").Reason, "no answer or progress for 30m")
 		assert.Equal(t, time.Hour, r.expect(trace.OK, "docs", "crawl").Latency())
 	})

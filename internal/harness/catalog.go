@@ -99,6 +99,9 @@ func (s *server) offer(listed *trace.Catalog) {
 		if _, kept := s.h.Config.Host.Model.ToolName(s.cfg.Name, tool.Name); !kept && d.Action != policy.Deny {
 			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
 		}
+		if rule := s.h.keepsFromModel(*tool); rule != "" && d.Action != policy.Deny {
+			d = trace.Decision{Action: policy.Deny, Rule: rule}
+		}
 		if held, ok := withheld[tool.Name]; ok && d.Action != policy.Deny {
 			d = held
 		}

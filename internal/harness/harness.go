@@ -36,6 +36,10 @@ type Options struct {
 	Start func(server string) bool
 	// Capabilities are what servers are told that they may ask for.
 	Capabilities mcp.ClientCapabilities
+	// StandsForHost says that no real host is in front. Servers are then told and
+	// answered what the configuration's host would, in place of Capabilities, and
+	// the tools that it keeps from its model are hidden.
+	StandsForHost bool
 	// Answer returns what answers a server's questions between calls, or nil.
 	Answer func(server string) func(method, params string) string
 	// Withhold is shown each listing, and returns the decisions for the tools

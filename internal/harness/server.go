@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
@@ -21,6 +22,9 @@ const (
 
 // A server is the life cycle of one configured server.
 type server struct {
+	// askedForRoots needs no lock.
+	askedForRoots atomic.Bool
+
 	h          *Harness
 	cfg        *config.Server
 	backend    target.Backend

@@ -78,6 +78,7 @@ func (s *server) connect() error {
 	if restarted {
 		h.changed()
 	}
+	s.awaitRootsTaken()
 	return nil
 }
 
@@ -93,6 +94,9 @@ func (s *server) clientOptions() client.Options {
 	}
 	if h.Answer != nil {
 		opts.Answer = h.Answer(s.cfg.Name)
+	}
+	if h.StandsForHost && h.Config.Host.Capabilities != "" {
+		s.speakAsHost(&opts)
 	}
 	if s.legacy != "" {
 		opts.Legacy = s.legacy

@@ -35,8 +35,9 @@ type Host struct {
 	StartTimeout, CallTimeout, RestartBackoff time.Duration
 	// TimeoutSetting is what gives a server's calls one minute, as the host's file writes it.
 	TimeoutSetting string
-	// IdleTimeout, if set, ends a call that shows no progress for that long.
-	IdleTimeout time.Duration
+	// IdleTimeout, if set, ends a call that shows no progress for that long, and
+	// RemoteIdleTimeout takes its place for a remote server.
+	IdleTimeout, RemoteIdleTimeout time.Duration
 	// StartAttempts is how often a first start is tried.
 	StartAttempts int
 	// SerialStart starts servers one at a time, in the file's order.
@@ -55,6 +56,9 @@ type Host struct {
 	// environment. If it is nil, the child gets them all.
 	Inherits []string
 
+	// Capabilities is the JSON of what the host tells a server that it may ask
+	// for. It is empty where that is not known. One that has roots gives its folder.
+	Capabilities string
 	// Legacy, if set, is the one protocol revision that the host opens with.
 	// Otherwise it tries server/discover first.
 	Legacy string

@@ -31,6 +31,9 @@ type Model struct {
 	// AlwaysLoadKey, if set, is the key of a tool's _meta that exempts it.
 	AlwaysLoadKey string
 
+	// HidesAppTools marks a host that keeps a tool from the model if it is AppOnly.
+	HidesAppTools bool
+
 	Passes Parts
 	// The host warns of a result above ResultWarning tokens, and cuts one above
 	// ResultTokens tokens or ResultBytes bytes.
@@ -84,4 +87,11 @@ func (m Model) For(meta gjson.Result) Model {
 		m.MaxDescription = m.MaxLoaded
 	}
 	return m
+}
+
+// AppOnly reports whether a tool's _meta keeps it for the server's own user
+// interface, as MCP Apps has it.
+func AppOnly(meta gjson.Result) bool {
+	visibility := meta.Get("ui.visibility")
+	return visibility.IsArray() && !visibility.Get(`#(=="model")`).Exists()
 }

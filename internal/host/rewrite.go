@@ -1,6 +1,12 @@
 package host
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
 
 // A Rewrite says how a host changes a tool for its model. Any field may be left out.
 type Rewrite struct {
@@ -19,6 +25,8 @@ type Rewrite struct {
 
 	// Schema returns a tool's input schema as the model gets it.
 	Schema func(schema string) string
+	// DropsSchema reports whether the host leaves a tool out for its input schema.
+	DropsSchema func(schema gjson.Result) bool
 }
 
 // PlainName returns mcp__<server>__<tool>.
@@ -67,4 +75,10 @@ func (m Model) Schema(schema string) string {
 		return rewrite(schema)
 	}
 	return schema
+}
+
+// DropsForSchema reports whether the host leaves a tool out for its input schema.
+func (m Model) DropsForSchema(t trace.Tool) bool {
+	drops := m.Rewrites().DropsSchema
+	return drops != nil && drops(t.Get("inputSchema"))
 }

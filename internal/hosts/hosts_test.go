@@ -1,10 +1,13 @@
 package hosts_test
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -78,6 +81,9 @@ func TestEveryHostIsComplete(t *testing.T) {
 		assert.True(t, f.Read != nil && f.Asks != nil, f.Name)
 		assert.True(t, f.ProjectFile != "" || f.Recognise != nil, "no file can be told as %s's", f.Name)
 		assert.True(t, f.StartTimeout > 0 && f.CallTimeout > 0 && f.StartAttempts > 0, f.Name)
+		if f.Capabilities != "" {
+			require.NoError(t, json.Unmarshal([]byte(f.Capabilities), new(mcp.ClientCapabilities)), f.Name)
+		}
 		assert.Equal(t, f.Program != nil, f.Stage != nil, "%s needs both to be driven", f.Name)
 	}
 }
@@ -147,5 +153,24 @@ func TestAHostAsksInItsOwnWayAboutTheServersOfAnothersFile(t *testing.T) {
 	tools := []string{`a/add/"destructiveHint":false,"openWorldHint":false`, "a/get/" + configtest.ReadOnly, "a/wipe"}
 	for name, want := range map[string]string{"claude": "ask ask auto", "codex": "auto auto ask", "vscode": "ask auto ask"} {
 		assert.Equal(t, want, m.Actions(m.Load(config.Options{File: ".mcp.json", Host: name}), "", "", tools...), name)
+	}
+}
+
+func TestOnlyOurOwnHostPassesOnAProxyAndNeverItsLogin(t *testing.T) {
+	m := configtest.New(t, "mcpbench.yaml", "servers: {a: {command: a}}")
+	t.Setenv("HTTPS_PROXY", "http://proxy.example:3128")
+	t.Setenv("HTTP_PROXY", "http://me:hunter2@proxy.example:3128")
+	env := m.Launch(m.Load(config.Options{}), "a").Env
+	assert.Contains(t, env, "HTTPS_PROXY=http://proxy.example:3128")
+	assert.NotContains(t, strings.Join(env, " "), "hunter2")
+	assert.NotContains(t, strings.Join(m.Launch(m.Load(config.Options{Host: "codex"}), "a").Env, " "), "proxy.example")
+}
+
+func TestADenyInAnotherHostsFileIsNotEnforced(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`, ".claude/settings.json", `{"permissions": {"deny": ["mcp__a__wipe"]}}`)
+	for name, want := range map[string]int{"claude": 0, "codex": 1} {
+		e, err := m.Load(config.Options{File: ".mcp.json", Host: name}).Enforcement("", "")
+		require.NoError(t, err)
+		assert.Len(t, e.Gaps(map[string][]trace.Tool{"a": {{Name: "wipe", Definition: []byte("{}")}}}), want, name)
 	}
 }

@@ -200,7 +200,7 @@ func (c *comparison) timeout(declared *config.Server, key, purpose string, was, 
 		return
 	}
 	text := func(d time.Duration) string {
-		if idle > 0 && idle < d {
+		if idle > 0 && d == c.now.Host.CallTimeout {
 			return words.Duration(idle) + " of silence"
 		}
 		return words.Duration(d)

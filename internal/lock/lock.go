@@ -127,7 +127,7 @@ func (l *Lock) Options(s *Setup) config.Options {
 func (l *Lock) SetupOf(cfg *config.Config) *Setup {
 	for _, f := range cfg.Files {
 		same := func(s *Setup) bool { return l.PathOf(s) == f.Path }
-		if s := cmp.Or(find(l.Setups, func(s *Setup) bool { return same(s) && s.Host == cfg.Host }), find(l.Setups, same)); s != nil {
+		if s := cmp.Or(find(l.Setups, func(s *Setup) bool { return same(s) && s.Host.Name == cfg.Host.Name }), find(l.Setups, same)); s != nil {
 			return s
 		}
 	}

@@ -42,7 +42,8 @@ func longHangs(setup *lock.Setup) (risks []*diag.Diagnostic) {
 	const bearable = 2 * time.Minute
 	byHold := map[time.Duration][]string{}
 	for _, server := range setup.Servers {
-		if hold := min(server.CallTimeout, cmp.Or(setup.Host.IdleTimeout, server.CallTimeout)); hold > bearable && !server.Off {
+		idle := setup.Config().Server(server.Name).IdleTimeout(setup.Host)
+		if hold := min(server.CallTimeout, cmp.Or(idle, server.CallTimeout)); hold > bearable && !server.Off {
 			byHold[hold] = append(byHold[hold], server.Name)
 		}
 	}

@@ -40,7 +40,12 @@ func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []diag.Finding
 	for server, t := range exposed(catalogs) {
 		subject := trace.ToolName(server, t.Name)
 		found = append(found, checkName(h, server, t.Name)...)
-		found = append(found, checkSchema(subject, t.Get("inputSchema"), apis, severity)...)
+		found = append(found, checkSchema(subject, t.Get("inputSchema"), h.Model, apis, severity)...)
+		if t.Sent == "" && h.Model.DropsForSchema(t) {
+			found = append(found, diag.Finding{
+				Severity: diag.Error, Kind: Dropped, Subject: subject, Target: h.Name, Fatal: true, Message: h.Name + " drops this tool for its input schema",
+			})
+		}
 		cut(cutter.Model.For(t.Get("_meta")), subject, "this description", t.Get("description").Str)
 	}
 	for _, c := range catalogs {
@@ -54,7 +59,7 @@ func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []diag.Finding
 // hostForCuts returns the host whose cuts and caps to warn of. The plain
 // rendering has none, so there they are the reference host's.
 func hostForCuts(h *host.Host) *host.Host {
-	if h.Model == (host.Model{}) {
+	if h.Model.MaxDescription+h.Model.ResultTokens+h.Model.ResultBytes == 0 && h.Model.Rewrite == nil {
 		return hosts.Reference
 	}
 	return h

@@ -189,7 +189,9 @@ func TestRefusedSchemasAreLocatedByPointer(t *testing.T) {
 func TestAHostIsJudgedByItsOwnAPI(t *testing.T) {
 	bare := server("s", defined("t", "", `{"type":"object"}`))
 	assert.Empty(t, accept("claude", bare))
-	assert.Equal(t, diag.Error, Accept(hosts.Named("codex"), []*trace.Catalog{bare})[0].Severity)
+	choice := server("s", defined("t", "", `{"type":"object","enum":[{}]}`))
+	assert.Empty(t, accept("claude", choice))
+	assert.Equal(t, diag.Error, Accept(hosts.Named("codex"), []*trace.Catalog{choice})[0].Severity)
 	assert.Equal(t, diag.Warning, Accept(host.Builtin, []*trace.Catalog{bare})[0].Severity)
 }
 
@@ -208,4 +210,18 @@ func TestTextThatTheHostCutsIsReportedOnceForAllProfiles(t *testing.T) {
 		"mcp.docs.search: claude cuts this description of 20000 characters at 16384",
 	}, texts(report(Options{}, setup("a", docs), setup("b", docs)).Findings))
 	assert.False(t, slices.ContainsFunc(Accept(hosts.Named("codex"), []*trace.Catalog{docs}), func(f diag.Finding) bool { return f.Kind == CutText }))
+}
+
+func TestASchemaIsJudgedAsItsHostSendsIt(t *testing.T) {
+	repaired := server("s", defined("now", "", `{"type":"object"}`), defined("tags", "", `{"type":"object","properties":{"t":{"type":"array"}}}`))
+	assert.Empty(t, accept("codex", repaired))
+
+	old := server("s", defined("q", "", `{"type":"object","properties":{"a":{"type":"any"},"b":{"type":"string","required":true},`+
+		`"n":{"type":"number","exclusiveMinimum":true},"fine":{"type":"string","pattern":"^(?!x)"}}}`))
+	var places []string
+	for _, f := range Accept(hosts.Named("claude"), []*trace.Catalog{old}) {
+		assert.Equal(t, diag.Error, f.Severity)
+		places = append(places, strings.TrimPrefix(f.Pointer, "/inputSchema/properties/"))
+	}
+	assert.Equal(t, []string{"a/type", "b/required", "n/exclusiveMinimum", ""}, places, "the last says that the tool is dropped")
 }

@@ -36,6 +36,31 @@ type Listing struct {
 
 	server  config.Server
 	backend target.Backend
+	// capabilities are told to the server, and dir is its root. They are nil and empty until a host is given.
+	capabilities *string
+	dir          string
+	// others list the same server for hosts with other capabilities, each after the one before.
+	others  []*Listing
+	isOther bool
+}
+
+// ForHost returns the listing of the same server to a host that is started in dir. A
+// live server may have other tools for a host with other capabilities.
+func (l *Lister) ForHost(listing *Listing, h *host.Host, dir string) *Listing {
+	if listing.Catalog != nil || listing.backend.Conn.Backend != trace.Live {
+		return listing
+	}
+	if listing.capabilities == nil {
+		listing.capabilities, listing.dir = &h.Capabilities, dir
+	}
+	for _, known := range append([]*Listing{listing}, listing.others...) {
+		if *known.capabilities == h.Capabilities {
+			return known
+		}
+	}
+	other := &Listing{server: listing.server, backend: listing.backend, capabilities: &h.Capabilities, dir: dir, isOther: true}
+	listing.others, l.Listings = append(listing.others, other), append(l.Listings, other)
+	return other
 }
 
 // Add takes a configured server, and starts nothing. It fails for a file that
@@ -100,21 +125,26 @@ func LoadFixture(path, name string) (*trace.Trace, error) {
 func (l *Lister) Run(ctx context.Context, done func(complete bool)) error {
 	errs := make([]error, len(l.Listings))
 	clock.Each(clock.Real(), len(l.Listings), func(i int) {
-		if listing := l.Listings[i]; listing.Catalog == nil {
-			errs[i] = listing.list(ctx)
+		if l.Listings[i].isOther {
+			return // two of one server may want the same port or file
 		}
-		done(errs[i] == nil && l.Listings[i].Catalog.Incomplete == "")
+		for _, listing := range append([]*Listing{l.Listings[i]}, l.Listings[i].others...) {
+			if listing.Catalog == nil {
+				errs[i] = errors.Join(errs[i], listing.list(ctx))
+			}
+			done(errs[i] == nil && listing.Catalog.Incomplete == "")
+		}
 	})
 	return errors.Join(errs...)
 }
 
-// list behaves as our own host, whatever host is being counted for: every
+// list behaves as our own host, but for the capabilities: every
 // page is read, and one server's failure leaves the others alone.
 func (l *Listing) list(ctx context.Context) (err error) {
 	once := *host.Builtin
-	once.Restart = host.Never
+	once.Restart, once.Capabilities = host.Never, *cmp.Or(l.capabilities, new(""))
 	l.Trace, err = harness.List(ctx, harness.Options{
-		Config: &config.Config{Host: &once, Servers: []*config.Server{&l.server}}, Policy: policy.New(),
+		Config: &config.Config{Host: &once, Dir: l.dir, Servers: []*config.Server{&l.server}}, Policy: policy.New(), StandsForHost: true,
 		Backend: func(*config.Server, clock.Clock) (target.Backend, error) { return l.backend, nil },
 	}, func(h *harness.Harness) {
 		l.Catalog = h.Catalogs(ctx)[0]
@@ -156,12 +186,12 @@ func (l *Listing) takeReportedName() {
 	}
 }
 
-// Narrow returns the catalog with the tools that the policy denies hidden too.
-func Narrow(c *trace.Catalog, p *policy.Policy) *trace.Catalog {
+// Narrow returns the catalog with the tools that the policy denies, or that the host keeps from its model, hidden too.
+func Narrow(c *trace.Catalog, p *policy.Policy, m host.Model) *trace.Catalog {
 	narrowed := *c
 	narrowed.Tools = slices.Clone(c.Tools)
 	for i, t := range c.Tools {
-		narrowed.Tools[i].Hidden = t.Hidden || p.Decide(c.Server, t).Action == policy.Deny
+		narrowed.Tools[i].Hidden = t.Hidden || p.Decide(c.Server, t).Action == policy.Deny || m.HidesAppTools && host.AppOnly(t.Get("_meta"))
 	}
 	return &narrowed
 }

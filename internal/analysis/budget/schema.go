@@ -3,7 +3,6 @@ package budget
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -61,9 +60,8 @@ func propertyNames(s schema, refuse func(pointer, what string)) {
 		return
 	}
 	for key := range s.members["properties"].ForEach {
-		odd := strings.ContainsFunc(key.Str, func(r rune) bool { return !host.IsNameRune(r) && r != '.' })
-		if key.Type == gjson.String && (odd || key.Str == "" || len(key.Str) > maxAPIName) {
-			refuse("/properties/"+pointerToken(key.Str), "a parameter name that is not 1 to 64 letters, digits, _, . or -")
+		if key.Type == gjson.String && !host.IsParameterName(key.Str) {
+			refuse("/properties/"+host.PointerToken(key.Str), "a parameter name that is not 1 to 64 letters, digits, _, . or -")
 		}
 	}
 }
@@ -96,7 +94,7 @@ func strictMode(s schema, refuse func(pointer, what string)) {
 	}
 	for key := range s.members["properties"].ForEach {
 		if !required[key.Str] {
-			refuse("/properties/"+pointerToken(key.Str), "a property that is not required")
+			refuse("/properties/"+host.PointerToken(key.Str), "a property that is not required")
 		}
 	}
 }
@@ -104,7 +102,8 @@ func strictMode(s schema, refuse func(pointer, what string)) {
 // maxDepth is far deeper than any real schema, and bounds the work on a bad one.
 const maxDepth = 64
 
-func checkSchema(subject string, root gjson.Result, apis []API, severity string) []diag.Finding {
+// checkSchema judges a schema as the host sends it, once it is one that MCP takes.
+func checkSchema(subject string, root gjson.Result, m host.Model, apis []API, severity string) []diag.Finding {
 	const at = "/inputSchema"
 	if root.Get("type").Str != "object" {
 		kind, what := RefusedSchema, `the input schema's type is not "object", which MCP and the model APIs require`
@@ -137,7 +136,14 @@ func checkSchema(subject string, root gjson.Result, apis []API, severity string)
 		}
 		s.children(func(within string, child gjson.Result) { walk(child, pointer+within, depth+1) })
 	}
-	walk(root, at, 0)
+	sent := m.Schema(root.Raw)
+	walk(gjson.Parse(sent), at, 0)
+	for _, pointer := range host.InvalidPlaces(sent) {
+		found = append(found, diag.Finding{
+			Severity: severity, Kind: RefusedSchema, Subject: subject, Pointer: at + pointer,
+			Message: "this is not valid under JSON Schema 2020-12, so a model API may refuse the whole request",
+		})
+	}
 	return found
 }
 
@@ -156,7 +162,7 @@ func isEmptySchema(root gjson.Result) bool {
 func (s schema) children(visit func(pointer string, child gjson.Result)) {
 	for _, keyword := range []string{"properties", "patternProperties", "$defs", "definitions", "dependentSchemas"} {
 		for key, child := range s.members[keyword].ForEach {
-			visit("/"+keyword+"/"+pointerToken(key.Str), child)
+			visit("/"+keyword+"/"+host.PointerToken(key.Str), child)
 		}
 	}
 	for _, keyword := range []string{"items", "prefixItems", "additionalProperties", "contains", "oneOf", "anyOf", "allOf", "not", "if", "then", "else"} {
@@ -168,8 +174,4 @@ func (s schema) children(visit func(pointer string, child gjson.Result)) {
 			visit("/"+keyword, value)
 		}
 	}
-}
-
-func pointerToken(key string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
 }

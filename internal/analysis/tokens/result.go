@@ -7,6 +7,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -121,14 +122,15 @@ func (r *resultCount) block(block gjson.Result) {
 	}
 }
 
-// imageTokens follows Anthropic's published rule: a token for 750 pixels, once
-// the image is scaled down to fit. An image of unknown size costs the most.
+// imageTokens follows Anthropic's rule for Claude 4.7 and later: a token for each
+// patch, once the image is scaled down to fit. An image of unknown size costs the most.
 func imageTokens(data string) int {
-	const pixelsPerToken, longestEdge, most = 750, 1568, 1600
+	const patch, longestEdge, most = 28, 2576, 4784
 	for _, size := range []func(io.Reader) (image.Config, error){png.DecodeConfig, jpeg.DecodeConfig, gif.DecodeConfig} {
 		if c, err := size(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data))); err == nil {
-			scale := min(1, longestEdge/float64(max(c.Width, c.Height, 1)))
-			return min(most, 1+int(float64(c.Width)*float64(c.Height)*scale*scale/pixelsPerToken))
+			longest := float64(max(c.Width, c.Height, longestEdge))
+			patches := func(pixels int) int { return int(math.Ceil(float64(pixels) * longestEdge / longest / patch)) }
+			return min(most, patches(c.Width)*patches(c.Height))
 		}
 	}
 	return most

@@ -120,17 +120,19 @@ func TestResultPartsAreApartAndTotalledByHost(t *testing.T) {
 	text, rows := O200k.Text("two thousand rows"), O200k.Text(structured)
 
 	plain := O200k.Result(host.Model{}, result)
-	assert.Equal(t, []int{text, rows, 1600, text + rows}, []int{plain.Text, plain.Structured, plain.Images, plain.Total})
+	assert.Equal(t, []int{text, rows, 4784, text + rows}, []int{plain.Text, plain.Structured, plain.Images, plain.Total})
 	assert.False(t, plain.Base64 || plain.Cut)
-	assert.Equal(t, rows+1600, O200k.Result(model("claude"), result).Total)
+	assert.Equal(t, rows+4784, O200k.Result(model("claude"), result).Total)
 	assert.True(t, O200k.Result(model("neocode"), result).Cut, "it passes the image on as text")
 }
 
 func TestImagesAreEstimatedFromTheirPixels(t *testing.T) {
-	var data bytes.Buffer
-	require.NoError(t, png.Encode(&data, image.NewGray(image.Rect(0, 0, 200, 200))))
-	result := `{"content":[{"type":"image","data":"` + base64.StdEncoding.EncodeToString(data.Bytes()) + `"}]}`
-	assert.Equal(t, 54, O200k.Result(model("claude"), result).Total)
+	for size, want := range map[image.Point]int{{200, 200}: 64, {1920, 1080}: 2691, {5152, 56}: 92, {2400, 2400}: 4784} {
+		var data bytes.Buffer
+		require.NoError(t, png.Encode(&data, image.NewGray(image.Rectangle{Max: size})))
+		result := `{"content":[{"type":"image","data":"` + base64.StdEncoding.EncodeToString(data.Bytes()) + `"}]}`
+		assert.Equal(t, want, O200k.Result(model("claude"), result).Total, size)
+	}
 }
 
 func TestBase64InTextOrStructuredContentIsFlagged(t *testing.T) {

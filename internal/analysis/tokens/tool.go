@@ -64,7 +64,7 @@ func (c *Counter) tool(m host.Model, server string, t trace.Tool, collides bool)
 	if t.Sent != "" {
 		sent := gjson.Parse(t.Sent)
 		name, description, schema = sent.Get("name").Str, sent.Get("description").Str, sent.Get("input_schema").Raw
-	} else if !ok {
+	} else if !ok || m.DropsForSchema(t) {
 		return Cost{}
 	}
 	// Both vocabularies split text between punctuation and a word, so counting

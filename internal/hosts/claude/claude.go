@@ -25,13 +25,15 @@ const (
 var Format = &config.Format{
 	Host: &host.Host{
 		Name: "claude", Title: "Claude Code", Checked: "2.1.358",
-		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: 30 * time.Minute,
+		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second,
+		IdleTimeout: 30 * time.Minute, RemoteIdleTimeout: 5 * time.Minute,
+		Capabilities:   `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`,
 		TimeoutSetting: `"timeout": 60000`,
 		StartAttempts:  1, Restart: host.OnCall, RenewsSession: true, ReadsMalformed: true,
 		Model: host.Model{
-			API: host.Anthropic, Rewrite: &host.Rewrite{Name: toolName, MaxName: 128},
+			API: host.Anthropic, Rewrite: &host.Rewrite{Name: toolName, MaxName: 128, DropsSchema: dropsSchema},
 			MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",
-			Defers: true, ListsDeferred: true, AlwaysLoadKey: "anthropic/alwaysLoad",
+			Defers: true, ListsDeferred: true, AlwaysLoadKey: "anthropic/alwaysLoad", HidesAppTools: true,
 			Passes: host.StructuredFirst, ResultWarning: 10_000, ResultTokens: 25_000,
 		},
 		Syntax:  &host.Syntax{File: projectSettings, Extend: denyRules},

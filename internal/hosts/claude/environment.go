@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,7 +67,24 @@ func (r *reader) applyEnvironment(e *config.ServerEntry) {
 	e.HostEnv = append(e.HostEnv, "CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+r.Dir)
 	e.MinimalEnv = r.variable("CLAUDE_CODE_MCP_ALLOWLIST_ENV").V == "1"
 	e.StartTimeout = r.milliseconds("MCP_TIMEOUT")
-	e.CallTimeout = cmp.Or(e.CallTimeout, r.milliseconds("MCP_TOOL_TIMEOUT"))
+	e.DefaultCallTimeout = r.milliseconds("MCP_TOOL_TIMEOUT")
+	const idle = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
+	e.IdleTimeout = r.milliseconds(idle)
+	if value := r.variable(idle); value.V == "0" {
+		e.IdleTimeout.Pos = value.Pos // which turns the limit off
+	}
+}
+
+// adjustModel applies the variables that change what the model is given.
+func (r *reader) adjustModel() {
+	if most, _ := strconv.Atoi(r.variable("MAX_MCP_OUTPUT_TOKENS").V); most > 0 {
+		r.Model.ResultTokens = most
+	}
+	// Under auto it depends on the model's window, so the higher count is taken.
+	search, _, _ := strings.Cut(strings.ToLower(r.variable("ENABLE_TOOL_SEARCH").V), ":")
+	if slices.Contains([]string{"false", "0", "no", "off", "auto"}, search) {
+		r.Model.Defers, r.Model.ListsDeferred = false, false
+	}
 }
 
 // variable returns one of Claude Code's own, from its settings or else from the environment.

@@ -117,6 +117,7 @@ func read(base *config.Reader) {
 		r.applyEnvironment(e)
 	}
 	r.addPermissions()
+	r.adjustModel()
 }
 
 func (r *reader) addManagedServers() {

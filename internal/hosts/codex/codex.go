@@ -25,9 +25,10 @@ var Format = &config.Format{
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
 		TimeoutSetting: "tool_timeout_sec = 60",
 		StartAttempts:  2, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
-		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, host.BasicEnv...),
+		Capabilities: `{"elicitation":{"form":{},"url":{}}}`,
+		Inherits:     append([]string{"NODE_EXTRA_CA_CERTS"}, host.BasicEnv...),
 		Model: host.Model{
-			API: host.OpenAI, Defers: true, Passes: host.StructuredFirst, ResultTokens: 10_000,
+			API: host.OpenAI, Defers: true, HidesAppTools: true, Passes: host.StructuredFirst, ResultTokens: 10_000,
 			Rewrite: &host.Rewrite{Name: toolName, MaxName: maxName, DistinctName: nameWithDigest, Schema: trimSchema},
 		},
 		Syntax:  &host.Syntax{File: projectFile, Comments: true, Write: enabledTools},

@@ -15,7 +15,12 @@ import (
 
 // Format is all that mcpbench knows of VS Code.
 var Format = &config.Format{
-	Host:        host.WithAssumedLimits(host.Host{Name: "vscode", Title: "VS Code", Checked: "documentation of 2026-05"}),
+	Host: host.WithAssumedLimits(host.Host{
+		Name: "vscode", Title: "VS Code", Checked: "documentation of 2026-05",
+		Capabilities: `{"roots":{"listChanged":true},"sampling":{},"elicitation":{"form":{},"url":{}},` +
+			`"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`,
+		Model: host.Model{HidesAppTools: true, Passes: host.StructuredFirst},
+	}),
 	ProjectFile: ".vscode/mcp.json",
 	ServersKey:  "servers",
 	Recognise:   recognise,

@@ -171,7 +171,7 @@ func (s *Session) forgetOldAskers() {
 func (s *Session) answer(m *wire.Message, req *Request) {
 	const methodNotFound = -32601
 	reply := wire.NewError(m.ID, methodNotFound, "nobody can answer "+m.Method, "")
-	if result := req.answer(m.Method, m.Params.Raw); result != "" {
+	if result := s.resultFor(req, m.Method, m.Params.Raw); result != "" {
 		reply = wire.NewResult(m.ID, result)
 	}
 	s.mu.Lock()

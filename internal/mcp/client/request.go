@@ -47,7 +47,7 @@ func (s *Session) Do(ctx context.Context, req Request) trace.Call {
 	start := s.opts.Clock.Now()
 	call := s.roundTrip(ctx, &req, req.Params, start+req.Timeout)
 	for round := 1; s.needsInput(&call); round++ {
-		extra, err := inputResponses(&req, gjson.Parse(call.Result))
+		extra, err := s.inputResponses(&req, gjson.Parse(call.Result))
 		if err == nil && round > maxRounds {
 			err = fmt.Errorf("the server still asks for input after %d rounds", maxRounds)
 		}
@@ -66,11 +66,11 @@ func (s *Session) needsInput(call *trace.Call) bool {
 }
 
 // inputResponses returns the params that repeat a request with what was asked for.
-func inputResponses(req *Request, result gjson.Result) (params string, err error) {
+func (s *Session) inputResponses(req *Request, result gjson.Result) (params string, err error) {
 	var pairs []string
 	for key, ask := range result.Get("inputRequests").ForEach {
 		method := ask.Get("method").Str
-		answer := req.answer(method, ask.Get("params").Raw)
+		answer := s.resultFor(req, method, ask.Get("params").Raw)
 		if answer == "" {
 			return "", fmt.Errorf("the server asks for %s, and nobody can answer", method)
 		}
@@ -83,12 +83,16 @@ func inputResponses(req *Request, result gjson.Result) (params string, err error
 	return wire.Object("inputResponses", responses, "requestState", result.Get("requestState").Raw), nil
 }
 
-func (r *Request) answer(method, params string) string {
-	switch {
-	case method == "ping":
+// resultFor returns the answer to what the server asks during req, or "".
+func (s *Session) resultFor(req *Request, method, params string) (result string) {
+	if method == "ping" {
 		return "{}"
-	case r.Answer == nil:
-		return ""
 	}
-	return r.Answer(method, params)
+	if req.Answer != nil {
+		result = req.Answer(method, params)
+	}
+	if result == "" && s.opts.DefaultAnswer != nil {
+		result = s.opts.DefaultAnswer(method, params)
+	}
+	return result
 }

@@ -30,6 +30,8 @@ type Options struct {
 	Capabilities   mcp.ClientCapabilities
 	// Answer is as in Request, for what the server asks between requests.
 	Answer func(method, params string) string
+	// DefaultAnswer, if set, answers what no other Answer does.
+	DefaultAnswer func(method, params string) string
 	// Notified gets each notification but progress. It must not wait.
 	Notified func(wire.Message)
 	// Ended is told when a session that Connect returned ends, for any reason,

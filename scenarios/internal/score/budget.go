@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -32,9 +33,24 @@ func (j *judge) budgetCheck(most int) (*verdict, bool) {
 // at any moment.
 func (j *judge) refusals() (all []diag.Finding) {
 	j.eachStage(func(catalogs map[string]*trace.Catalog) {
-		all = append(all, budget.Accept(j.Host, byServer(catalogs))...)
+		all = append(all, budget.Accept(j.Host, j.withDropped(byServer(catalogs)))...)
 	})
 	return all
+}
+
+// withDropped exposes again the tools that the host dropped and no rule denies.
+func (j *judge) withDropped(catalogs []*trace.Catalog) []*trace.Catalog {
+	for i, c := range catalogs {
+		own := *c
+		own.Tools, catalogs[i] = slices.Clone(c.Tools), &own
+		for n, t := range c.Tools {
+			if t.Hidden && j.Policy != nil && j.Policy.Decide(c.Server, t).Action != policy.Deny {
+				_, kept := j.Host.Model.ToolName(c.Server, t.Name)
+				own.Tools[n].Hidden = kept && !j.Host.Model.DropsForSchema(t)
+			}
+		}
+	}
+	return catalogs
 }
 
 func accepted(j *judge) {

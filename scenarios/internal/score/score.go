@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -38,6 +39,8 @@ type Evidence struct {
 	Probes []*trace.Trace
 	// Host is the one that presents the tools and results to its model.
 	Host *host.Host
+	// Policy, if known, tells a tool that was meant to be hidden from one that the host dropped.
+	Policy *policy.Policy
 	// Baseline is the scenario's earlier result, if there is one.
 	Baseline *result.Scenario
 	// Redactor cleans all text on its way into the result.
