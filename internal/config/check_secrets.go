@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 }
 
 var personalPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s=:,;"']|/mnt/[a-z]|file://)(?:/home/|/Users/|/root/|(?i:[a-z]:[\\/]+users[\\/]))|(?:^|[\s="'])[d-zD-Z]:(?:\\|/[^/])`)
+	return regexp.MustCompile(`(?:^|[\s=:,;"']|/mnt/[a-z]|file://)(?:/home/|/Users/|/root/|(?i:[a-z]:[\\/]+users[\\/]))|(?:^|[\s="'])([d-zD-Z]:)(?:\\|/[^/])`)
 })
 
 func (k *checker) checkPersonalPaths(s *Server) {
@@ -60,11 +61,22 @@ func (k *checker) checkPersonalPaths(s *Server) {
 		values = append(values, v.Value)
 	}
 	for _, v := range values {
-		if personalPath().MatchString(v.V) && k.inProject(v.Pos) {
-			k.note(diag.Warning, v.Pos.Errorf("the server %q has a personal path in a project file", s.Name).
-				Hintf("it will not work for others; use a relative path or a variable"))
+		if k.inProject(v.Pos) {
+			k.checkPersonalPath(v, fmt.Sprintf("the server %q", s.Name))
 		}
 	}
+}
+
+func (k *checker) checkPersonalPath(v Text, owner string) {
+	found := personalPath().FindStringSubmatch(v.V)
+	if found == nil {
+		return
+	}
+	why := "it will not work for others"
+	if drive := found[1]; drive != "" {
+		why = "others may have no " + drive + "/"
+	}
+	k.note(diag.Warning, v.Pos.Errorf("%s has a personal path in a project file", owner).Hintf("%s; use a relative path or a variable", why))
 }
 
 // checkInheritedSecrets names the secrets that programs get without asking for them.

@@ -43,6 +43,9 @@ func (k *checker) checkServer(s *Server, toolsOf func(*Server) ([]trace.Tool, er
 		if f.Severity == diag.Error && !k.policy.Needs(s.Name) {
 			f.Severity = diag.Warning // this profile never starts it
 		}
+		if f.Kind == awaitsAnswer {
+			f.Severity, f.Kind = diag.Warning, ""
+		}
 		k.findings = append(k.findings, f)
 	}
 	if !s.Trusted {

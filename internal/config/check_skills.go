@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -22,6 +23,7 @@ func (k *checker) checkSkills() {
 			if err != nil {
 				k.note(diag.Warning, diag.Pos{File: name}.Errorf("%v", err))
 			}
+			k.checkSkillText(name, content)
 			for _, tool := range allowedTools(name, content) {
 				if e := k.explanation(tool.V); !e.Offered {
 					d := tool.Pos.Errorf("the skill names %s, which the profile %q does not offer", tool.V, k.policy.Profile)
@@ -32,6 +34,19 @@ func (k *checker) checkSkills() {
 					k.note(diag.Warning, d)
 				}
 			}
+		}
+	}
+}
+
+// checkSkillText finds what should not be shared with a skill. Its prose has
+// made-up keys too, so a secret there is no error.
+func (k *checker) checkSkillText(file, content string) {
+	secrets := k.redactor.With().Secrets(content)
+	for i, line := range strings.Split(content, "\n") {
+		at := Text{V: strings.ReplaceAll(line, "`", " "), Pos: diag.Pos{File: file, Line: i + 1}}
+		k.checkPersonalPath(at, "the skill")
+		if n := slices.IndexFunc(secrets, func(secret string) bool { return strings.Contains(line, secret) }); n >= 0 {
+			k.note(diag.Warning, at.Pos.Errorf("the skill holds what looks like a secret").Hintf("name a variable; if the file was shared, revoke the secret"))
 		}
 	}
 }

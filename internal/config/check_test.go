@@ -113,3 +113,14 @@ func TestAPathOnAnotherDriveIsPersonal(t *testing.T) {
 		assert.Equal(t, personal, strings.Contains(m.Findings(config.Options{}), "personal path"), arg)
 	}
 }
+
+func TestASkillIsCheckedForSecretsAndPersonalPaths(t *testing.T) {
+	token := "ghp_" + strings.Repeat("a1B2", 9)
+	m := configtest.New(t, "mcpbench.yaml", "servers: {}",
+		"skills/a/SKILL.md", "Run `/Users/me/bin/sync`.\nLog in with "+token+".\nOr export GITHUB_TOKEN=$GITHUB_TOKEN, and see docs/home/x.\n")
+	findings := m.Findings(config.Options{})
+	assert.Contains(t, findings, "SKILL.md:1: the skill has a personal path")
+	assert.Contains(t, findings, "SKILL.md:2: the skill holds what looks like a secret")
+	assert.NotContains(t, findings, "SKILL.md:3")
+	assert.NotContains(t, findings, token)
+}

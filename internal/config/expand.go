@@ -65,6 +65,15 @@ func (x *Expander) Secret(value string) { x.Used("CREDENTIAL_SECRET", value) }
 // Stop records a reason for which the server cannot start.
 func (x *Expander) Stop(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Error)) }
 
+// awaitsAnswer is the kind of a finding from Await.
+const awaitsAnswer = "awaits_answer"
+
+// Await is Stop for a value that the real host would ask for, so check does not call it an error.
+func (x *Expander) Await(d *diag.Diagnostic) {
+	x.Stop(d)
+	x.findings[len(x.findings)-1].Kind = awaitsAnswer
+}
+
 // Warn records something that check tells, and with which the server still starts.
 func (x *Expander) Warn(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Warning)) }
 

@@ -2,8 +2,10 @@ package doc
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -21,11 +23,12 @@ func ParseTOML(file, text string) (*Node, error) {
 	data := []byte(text)
 	var discard map[string]any
 	if err := toml.Unmarshal(data, &discard); err != nil {
-		pos := r.pos(0, 0)
+		pos, why := r.pos(0, 0), strings.TrimPrefix(err.Error(), "toml: ")
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			pos = r.pos(syntax.Position())
+			line, column := syntax.Position()
+			pos, why = r.pos(line, column), withWholeCharacter(why, text, line, column)
 		}
-		return nil, pos.Errorf("invalid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, pos.Errorf("invalid TOML: %s", why)
 	}
 	root := &Node{Kind: Object, Pos: r.at(0)}
 	table := root
@@ -43,6 +46,18 @@ func ParseTOML(file, text string) (*Node, error) {
 		}
 	}
 	return root, r.tooDeep
+}
+
+// withWholeCharacter mends a message of the decoder, which names a character by its first byte.
+func withWholeCharacter(message, text string, line, column int) string {
+	for range line - 1 {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	if column < 1 || column > len(text) {
+		return message
+	}
+	whole, _ := utf8.DecodeRuneInString(text[column-1:])
+	return strings.Replace(message, fmt.Sprintf("%#U", text[column-1]), fmt.Sprintf("%#U", whole), 1)
 }
 
 type tomlReader struct {

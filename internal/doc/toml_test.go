@@ -40,6 +40,7 @@ func TestTOMLGivesTheSameTreeAsJSON(t *testing.T) {
 func TestBadTOMLNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"[a]\nx = 1\n[a]\n":                   "f.toml:3: invalid TOML",
+		"a = 1\nb =\u00a01\n":                 "f.toml:2: invalid TOML: unexpected character U+00A0",
 		"a = 1\nb = \"open\n":                 "f.toml:2: invalid TOML",
 		"a = " + strings.Repeat("[", 1<<20):   "nested deeper",
 		strings.Repeat("a.", 300) + "a = 1\n": "nested deeper",

@@ -2,6 +2,7 @@ package hosts_test
 
 import (
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -172,5 +173,12 @@ func TestADenyInAnotherHostsFileIsNotEnforced(t *testing.T) {
 		e, err := m.Load(config.Options{File: ".mcp.json", Host: name}).Enforcement("", "")
 		require.NoError(t, err)
 		assert.Len(t, e.Gaps(map[string][]trace.Tool{"a": {{Name: "wipe", Definition: []byte("{}")}}}), want, name)
+	}
+}
+
+func TestTheFileOfAnUnknownHostIsNotReadInSilence(t *testing.T) {
+	m := configtest.New(t, ".kiro/settings/mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`, ".roo/mcp.json", `{"mcpServers": {"a": {"url": "https://a.example"}}}`)
+	for file, want := range map[string]string{".kiro/settings/mcp.json": "Kiro, and reads its file as Claude Code", ".roo/mcp.json": "Roo Code, and reads its file as Cursor"} {
+		assert.ErrorContains(t, errors.Join(m.Load(config.Options{File: file}).Warnings()...), want)
 	}
 }

@@ -44,3 +44,12 @@ func TestVSCodeExpandsATildeAndRunsAReadUnasked(t *testing.T) {
 	assert.Equal(t, m.Home+"/work", l.Dir)
 	assert.Equal(t, "ask auto auto", m.Actions(c, "", "", "a/x", "a/x/"+configtest.ReadOnly, "a/x/"+configtest.ReadOnly+`,"destructiveHint":true`))
 }
+
+func TestOnlyAnInputThatIsNotDeclaredIsAnError(t *testing.T) {
+	m := configtest.New(t, ".vscode/mcp.json", `{"inputs": [{"id": "key"}], "servers": {
+		"a": {"url": "https://a.example/${input:key}"},
+		"b": {"url": "https://b.example/${input:kye}"}}}`)
+	findings := m.Findings(config.Options{File: ".vscode/mcp.json"})
+	assert.Contains(t, findings, `warning .vscode/mcp.json:2: the input "key"`)
+	assert.Contains(t, findings, `error .vscode/mcp.json:3: the input "kye"`)
+}

@@ -64,8 +64,12 @@ func input(x *config.Expander, id string, inputs *doc.Node) (string, bool) {
 	if declared.Get("password").IsTrue() {
 		x.Secret(value)
 	}
-	if !ok {
-		x.Stop(x.Pos.Errorf("the input %q has no value", id).Hintf("the editor would ask for it; here, set the variable %s", name))
+	switch missing := x.Pos.Errorf("the input %q has no value", id); {
+	case ok:
+	case declared.Has("id"):
+		x.Await(missing.Hintf("the editor would ask for it; here, set the variable %s", name))
+	default:
+		x.Stop(missing.Hintf("declare it under inputs, or set the variable %s", name))
 	}
 	return value, ok
 }
