@@ -64,6 +64,6 @@ func TestBudgetPageIsTrue(t *testing.T) {
 
 	gate := regexp.MustCompile(`run: (mcpbench budget .*)`).FindStringSubmatch(w.read(".github/workflows/budget.yml"))[1]
 	w.run(1, rig.Command(w.dir, "/bin/sh", "-c", gate))
-	w.mcpbench(0, "budget", "--save-baseline", "budget.json")
+	w.mcpbench(0, "budget", "--config", "mcpbench.yaml", "--save-baseline", "budget.json")
 	w.run(0, rig.Command(w.dir, "/bin/sh", "-c", gate))
 }
