@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -93,11 +94,15 @@ func (e *Enforcement) addOwnHost() {
 	}
 	// The file may be another host's than the one that was named.
 	if slices.ContainsFunc(c.Files, func(f *File) bool { return f.Path == c.namedFile && f.Host != c.Host.Name }) {
+		throughFile := maps.Clone(e.accesses)
+		clear(e.accesses)
 		for _, opts := range sources {
 			if opts.Host == c.Host.Name {
 				e.addHost(opts, "")
 			}
 		}
+		maps.Copy(throughFile, e.accesses) // where the host has the server, its own entry counts
+		e.accesses = throughFile
 	}
 }
 
@@ -174,7 +179,7 @@ func (e *Enforcement) addFiles(opts Options, agent string, ignored *diag.Diagnos
 
 // addAccess files a way to another configuration's server under our names for it.
 func (e *Enforcement) addAccess(a *access, to *Server, enabled bool) {
-	ours, named := e.counterparts(to), a.host.Host == e.config.Host
+	ours, named := e.counterparts(to), a.host.Host.Name == e.config.Host.Name
 	for _, s := range ours {
 		e.matched[s.Name] = e.matched[s.Name] || named
 		if enabled {

@@ -169,11 +169,15 @@ func TestOnlyOurOwnHostPassesOnAProxyAndNeverItsLogin(t *testing.T) {
 
 func TestADenyInAnotherHostsFileIsNotEnforced(t *testing.T) {
 	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`, ".claude/settings.json", `{"permissions": {"deny": ["mcp__a__wipe"]}}`)
-	for name, want := range map[string]int{"claude": 0, "codex": 1} {
+	gaps := func(name string) []*config.Gap {
 		e, err := m.Load(config.Options{File: ".mcp.json", Host: name}).Enforcement("", "")
 		require.NoError(t, err)
-		assert.Len(t, e.Gaps(map[string][]trace.Tool{"a": {{Name: "wipe", Definition: []byte("{}")}}}), want, name)
+		return e.Gaps(map[string][]trace.Tool{"a": {{Name: "wipe", Definition: []byte("{}")}}})
 	}
+	assert.Empty(t, gaps("claude"))
+	assert.Len(t, gaps("codex"), 1)
+	m.Write("~/.codex/config.toml", "[mcp_servers.a]\ncommand = 'a'\ndisabled_tools = ['wipe']")
+	assert.Empty(t, gaps("codex"), "its own file has the rule too")
 }
 
 func TestTheFileOfAnUnknownHostIsNotReadInSilence(t *testing.T) {
