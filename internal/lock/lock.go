@@ -101,7 +101,7 @@ func (s *Setup) profile(name string) *Profile {
 }
 
 func (l *Lock) setup(like *Setup) *Setup {
-	return find(l.Setups, func(s *Setup) bool { return s.File == like.File && s.Host == like.Host })
+	return find(l.Setups, func(s *Setup) bool { return s.File == like.File && s.Host.Name == like.Host.Name })
 }
 
 // PathOf returns where a setup's file is.
