@@ -72,8 +72,13 @@ func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 			}
 		}
 	})
-	// Most simulated sessions end sooner, and then take one commit and no goroutine.
-	r.start = time.AfterFunc(commitInterval, r.writeAll)
+	// A live session gets its row at once, before a disk can fill. Most simulated
+	// ones end within an interval, and then take one commit and no goroutine.
+	var wait time.Duration
+	if session.Simulated {
+		wait = commitInterval
+	}
+	r.start = time.AfterFunc(wait, r.writeAll)
 	return r
 }
 
