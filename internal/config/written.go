@@ -35,7 +35,7 @@ func (s *Server) Written() []Value {
 		values = append(values, Value{Key: "transport", Text: SSE, Pos: s.Pos})
 	}
 	for i := range values {
-		values[i].Text = redact.Renumber(values[i].Text, func(string) int { return 0 })
+		values[i].Text = redact.Anonymous(values[i].Text)
 	}
 	// Where a name stands twice, the later value is the one that counts.
 	slices.Reverse(values)

@@ -32,7 +32,7 @@ func (c *Config) WrittenWhole(s *Server) []Value {
 	}
 	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
 	add := func(key string, n *doc.Node) {
-		text := redact.Renumber(string(r.JSON(new(doc.Node).With(key, n).JSON())), func(string) int { return 0 })
+		text := redact.Anonymous(string(r.JSON(new(doc.Node).With(key, n).JSON())))
 		values = append(values, Value{Key: key, Text: shortDigest(canon.JSON(text, canon.Ignore{})), Pos: n.Pos})
 	}
 	root := c.Files[i].Root

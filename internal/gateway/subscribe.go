@@ -44,11 +44,8 @@ func (w *watch) renew(ctx context.Context, session *client.Session) {
 	}
 	ctx, w.stop = context.WithCancel(ctx)
 	w.session = session
-	var uris []string
-	for _, uri := range slices.Sorted(maps.Keys(w.uris)) {
-		uris = append(uris, wire.Quote(uri))
-	}
-	filter := wire.Object("promptsListChanged", "true", "resourcesListChanged", "true", "resourceSubscriptions", wire.Array(uris...))
+	uris := wire.QuoteAll(slices.Sorted(maps.Keys(w.uris)))
+	filter := wire.Object("promptsListChanged", "true", "resourcesListChanged", "true", "resourceSubscriptions", uris)
 	go session.Listen(ctx, filter)
 }
 

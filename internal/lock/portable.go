@@ -37,7 +37,7 @@ func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redac
 	}
 	variables := strings.NewReplacer(pairs...)
 	clean := func(json string) string {
-		json = redact.Renumber(string(redactor.With().JSON([]byte(json))), func(string) int { return 0 })
+		json = redact.Anonymous(string(redactor.With().JSON([]byte(json))))
 		return replaceInText(gjson.Parse(json), variables)
 	}
 	out := &trace.Catalog{

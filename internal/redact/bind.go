@@ -33,6 +33,10 @@ func DigestOf(s string) string {
 	return ""
 }
 
+// Anonymous returns s with one and the same placeholder for every secret, so that
+// it reads alike under any user's key.
+func Anonymous(s string) string { return Renumber(s, func(string) int { return 0 }) }
+
 // Renumber returns s with a nameless placeholder in place of each of its own.
 // Its digits are the number that number gives for the old ones.
 func Renumber(s string, number func(digest string) int) string {

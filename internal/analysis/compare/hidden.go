@@ -30,7 +30,7 @@ var ownKey = sync.OnceValue(func() *redact.Redactor {
 })
 
 // masked returns text with one and the same placeholder in place of each of its own.
-func masked(text string) string { return redact.Renumber(text, func(string) int { return 0 }) }
+func masked(text string) string { return redact.Anonymous(text) }
 
 // shareAKey reports whether one key is known to have hidden values in both texts.
 func shareAKey(a, b string) bool {

@@ -27,7 +27,7 @@ func TurnedDown(call *trace.Call) bool {
 func (s *Session) setHTTPFailure(t *roundTrip) {
 	t.call.Outcome, t.call.Reason = trace.HTTPFailure(t.status)
 	s.mu.Lock()
-	lost := s.ready && s.meta == "" && (t.status == http.StatusNotFound || t.status == http.StatusBadRequest && t.sessionLost)
+	lost := s.ready && !s.Modern() && (t.status == http.StatusNotFound || t.status == http.StatusBadRequest && t.sessionLost)
 	s.mu.Unlock()
 	if lost {
 		t.call.Outcome, t.call.Reason = trace.Unavailable, sessionExpired+t.call.Reason+")"

@@ -62,7 +62,7 @@ func (s *Session) Do(ctx context.Context, req Request) trace.Call {
 }
 
 func (s *Session) needsInput(call *trace.Call) bool {
-	return s.meta != "" && call.Outcome == trace.OK && gjson.Get(call.Result, "resultType").Str == "input_required"
+	return s.Modern() && call.Outcome == trace.OK && gjson.Get(call.Result, "resultType").Str == "input_required"
 }
 
 // inputResponses returns the params that repeat a request with what was asked for.

@@ -35,7 +35,7 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 	c := &trace.Catalog{Server: s.Info.ServerInfo.Name, Version: s.Info.ServerInfo.Version, Instructions: s.Info.Instructions}
 	deadline := s.opts.Clock.Now() + timeout
 	seen := map[string]bool{}
-	if s.opts.HTTP && s.meta != "" {
+	if s.opts.HTTP && s.Modern() {
 		defer func() { c.Tools = slices.DeleteFunc(c.Tools, hasBadHeaderMarks) }()
 	}
 	for params := ""; ; {

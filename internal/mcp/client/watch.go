@@ -36,7 +36,7 @@ func (s *Session) ToolsStale() bool {
 // notePage takes the ttlMs of a page. The page that runs out first decides.
 func (s *Session) notePage(result string, first bool) {
 	const longest = 365 * 24 * time.Hour
-	if s.meta == "" {
+	if !s.Modern() {
 		return
 	}
 	ttl := min(max(gjson.Get(result, "ttlMs").Int(), 0), longest.Milliseconds())
@@ -52,7 +52,7 @@ func (s *Session) notePage(result string, first bool) {
 // a legacy one does unasked. A subscription that ends is opened again, and
 // Notified is then told that the list changed, as it may have meanwhile.
 func (s *Session) WatchTools() {
-	if tools := s.Info.Capabilities.Tools; s.meta != "" && tools != nil && tools.ListChanged {
+	if tools := s.Info.Capabilities.Tools; s.Modern() && tools != nil && tools.ListChanged {
 		first := s.subscribe()
 		s.opts.Clock.Go(func() { s.keepSubscribed(first) })
 	}

@@ -31,7 +31,7 @@ func (id Identity) Initialize(asked string) string {
 // Discover returns the result of server/discover, for a server of these revisions.
 func (id Identity) Discover(versions ...string) string {
 	return wire.ModernResult("server/discover", wire.Object(
-		"supportedVersions", quoteAll(versions), "capabilities", id.Capabilities, "instructions", id.Instructions, "_meta", id.Meta()))
+		"supportedVersions", wire.QuoteAll(versions), "capabilities", id.Capabilities, "instructions", id.Instructions, "_meta", id.Meta()))
 }
 
 // Meta returns the _meta with which a modern result names its server.

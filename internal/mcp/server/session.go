@@ -111,7 +111,7 @@ func (s *Session) receive(f wire.Frame) {
 	case f.Kind == wire.Data:
 		s.read(&f)
 	case f.Kind == wire.Done:
-		s.cancel("the client closed the stream", func() []*wire.Pending[*Request] { return s.requests.HungUp(f.Exchange) })
+		s.cancel("the client closed the stream", &f, nil)
 	case f.Kind == wire.End && f.Exit != nil:
 		s.Exit(wire.KilledBy(f.Exit.Signal))
 	case f.Kind == wire.End:
@@ -130,7 +130,7 @@ func (s *Session) read(f *wire.Frame) {
 	for i := range msgs {
 		switch m := &msgs[i]; {
 		case m.Type == wire.Notification && m.Cancels() != "":
-			s.cancel(m.Params.Get("reason").Str, func() []*wire.Pending[*Request] { return s.requests.Cancelled(f.Exchange, m.Cancels()) })
+			s.cancel(m.Params.Get("reason").Str, f, msgs[i:i+1])
 		case m.Raw == "" || s.inputClosed():
 		case m.Type == wire.Response:
 			s.answered(m)
@@ -151,12 +151,12 @@ func (s *Session) deliver(b *batch, exchange uint64, reply []byte) {
 	}
 }
 
-// cancel gives up the requests that pick, which is called under the lock, returns.
-func (s *Session) cancel(reason string, pick func() []*wire.Pending[*Request]) {
+// cancel ends the requests that a frame, with these of its messages, gives up.
+func (s *Session) cancel(reason string, f *wire.Frame, msgs []wire.Message) {
 	s.mu.Lock()
-	picked := pick()
+	givenUp := s.requests.GivenUp(f, msgs)
 	s.mu.Unlock()
-	for _, p := range picked {
+	for _, p := range givenUp {
 		p.Value.cancel(reason)
 	}
 }

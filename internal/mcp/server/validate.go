@@ -71,14 +71,6 @@ func UnsupportedVersion(requested string, others ...string) *Problem {
 	}
 	return &Problem{
 		Code: mcp.UNSUPPORTED_PROTOCOL_VERSION, Message: "Unsupported protocol version",
-		Data: wire.Object("supported", quoteAll(others), "requested", wire.Quote(requested)),
+		Data: wire.Object("supported", wire.QuoteAll(others), "requested", wire.Quote(requested)),
 	}
-}
-
-func quoteAll(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = wire.Quote(text)
-	}
-	return wire.Array(quoted...)
 }

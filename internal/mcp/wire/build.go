@@ -100,3 +100,12 @@ func Merge(a, b string) string {
 		return "{" + first + "," + second + "}"
 	}
 }
+
+// QuoteAll returns the JSON array of some texts.
+func QuoteAll(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = Quote(text)
+	}
+	return Array(quoted...)
+}
