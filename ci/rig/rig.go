@@ -7,15 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"sync"
 )
 
-// Root returns the repository's top folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
-}
+// Root returns the repository's top folder, inside which the tests and the benchmarks run.
+var Root = sync.OnceValue(func() string {
+	dir, _ := os.Getwd() // without it, every path is wrong and says so
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+})
 
 // Bin returns the path of a program that the Makefile built, such as mcpbench.
 func Bin(name string) string { return filepath.Join(Root(), "bin", name) }
