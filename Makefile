@@ -4,11 +4,13 @@ LINT_VERSION := v2.15.0
 NODE_VERSION := 26.10.0
 ACTIONLINT_VERSION := 1.7.12
 GORELEASER_VERSION := 2.11.2
+PYTHON_MCP_VERSION := 1.28.1
 
 LINT := $(MCPBENCH_TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE := $(MCPBENCH_TOOLS)/node/bin/node
 ACTIONLINT := $(MCPBENCH_TOOLS)/actionlint/bin/actionlint
 GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
+PYTHON := $(MCPBENCH_TOOLS)/python/bin/python
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
 .PHONY: test fuzz lint interop bench install build cross dist chromium podman
@@ -31,7 +33,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # RUN=pattern chooses among the interop tests or the benchmarks.
-interop: build $(NPM_PACKAGES) $(ACTIONLINT) chromium podman
+interop: build $(NPM_PACKAGES) $(PYTHON) $(ACTIONLINT) chromium podman
 	go test -tags interop -count=1 -timeout 30m -run '$(RUN)' ./ci/interop
 
 bench: build $(NPM_PACKAGES)
@@ -73,6 +75,10 @@ $(LINT):
 
 $(NODE):
 	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/node --channel conda-forge nodejs=$(NODE_VERSION)
+
+# Python, with the official MCP SDK.
+$(PYTHON):
+	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/python --channel conda-forge python=3.13 mcp=$(PYTHON_MCP_VERSION)
 
 $(NPM_PACKAGES): ci/node/package-lock.json | $(NODE)
 	cd ci/node && PATH="$(dir $(NODE)):$$PATH" npm ci --no-audit --no-fund
