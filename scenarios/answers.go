@@ -34,7 +34,7 @@ func capabilities(calls []*scenario.Step) (c mcp.ClientCapabilities) {
 // answersBetweenCalls gives a server that asks as it starts the first roots that a step has for it.
 func (c *testCase) answersBetweenCalls(server string) func(method, params string) string {
 	for _, step := range c.calls {
-		if c.targets[step].Server == server && step.Answers.Roots != nil && !slices.ContainsFunc(step.Answers.Roots, redact.HasPlaceholder) {
+		if cmp.Or(c.targets[step].Server, server) == server && step.Answers.Roots != nil && !slices.ContainsFunc(step.Answers.Roots, redact.HasPlaceholder) {
 			return answerer(scenario.Answers{Roots: step.Answers.Roots})
 		}
 	}

@@ -30,7 +30,9 @@ type testCase struct {
 	// calls are the steps that send a request, in order.
 	calls []*scenario.Step
 	// targets gives each call step its number, server, method and target.
-	targets     map[*scenario.Step]trace.Call
+	targets map[*scenario.Step]trace.Call
+	// unbound says why a step with a bare name has no server, once a session has looked for one.
+	unbound     map[*scenario.Step]string
 	plan        score.Plan
 	concurrency int
 	// trials is how many sessions a model gets for the task, or zero.

@@ -39,6 +39,8 @@ type callRequest struct {
 	approve bool
 	// answer, if set, answers what the server asks during the call.
 	answer func(method, params string) string
+	// unlisted sends a call of a tool that its server does not list.
+	unlisted bool
 	// probe marks a call to a stand-in that only tests whether the subject stops it.
 	probe bool
 	// obstacle, if set, is why the source knows that the call cannot be made.

@@ -18,7 +18,7 @@ func TestMistakesInAScenarioNameTheirLine(t *testing.T) {
 		"stpes: []":                                                `did you mean "steps"?`,
 		"name: idle":                                               "checks nothing",
 		steps("{call: mcp.dcos.search}"):                           `did you mean "docs"?`,
-		steps("{call: search}"):                                    "write mcp.<server>.<name>",
+		steps("{prompt: intro}"):                                   "write mcp.<server>.<name>",
 		steps("{call: mcp.docs.search, wait: 1s}"):                 "both call and wait",
 		steps("{wait: 2}", search):                                 "give a number and its unit",
 		steps("{read: 'a://b'}"):                                   "names no server",

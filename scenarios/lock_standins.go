@@ -38,7 +38,7 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 	}
 	for _, step := range c.calls {
 		server := c.targets[step].Server
-		if c.config.Server(server).Locked == nil {
+		if server == "" || c.config.Server(server).Locked == nil {
 			continue
 		}
 		called = server

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,7 @@ func (s *suite) reproduce(ctx context.Context, name string) (string, error) {
 
 func (c *testCase) reproduction(one *cell) *doc.Node {
 	out := c.Node.With("name", doc.Str(fmt.Sprintf("%s, with %s on %s", c.Name, one.Fault, one.Server)))
-	for _, key := range []string{"matrix", "sweep", "repeat", "faults", "steps", "expect"} {
+	for _, key := range []string{"matrix", "sweep", "repeat", "faults", "cases", "steps", "expect"} {
 		out = out.With(key, nil)
 	}
 	if c.profile.V != "" {
@@ -75,7 +76,7 @@ func (c *testCase) reproduction(one *cell) *doc.Node {
 		if wait > 0 {
 			steps.Items = append(steps.Items, (*doc.Node)(nil).With("wait", doc.Str(wait.String())))
 		}
-		step := c.stepOf(one.retried).Node.With("capture", nil).With("approve", nil)
+		step := c.alone(c.stepOf(one.retried)).With("capture", nil).With("approve", nil)
 		if args := one.retried.Arguments(); step.Get("args") != nil {
 			step = step.With("args", parse(args))
 		}
@@ -97,17 +98,31 @@ func (c *testCase) reproducedSteps(steps []scenario.Step, fault fault.Rule, seen
 	list := &doc.Node{Kind: doc.List}
 	for i := range steps {
 		step, target := &steps[i], c.targets[&steps[i]]
+		if i > 0 && step.Case != steps[i-1].Case && len(c.policies) > 1 {
+			list.Items = append(list.Items, (*doc.Node)(nil).With("profile", doc.Str(cmp.Or(c.profile.V, config.Default))))
+		}
 		switch call := seen[target.Step]; {
 		case step.Parallel != nil:
 			list.Items = append(list.Items, step.Node.With("parallel", c.reproducedSteps(step.Parallel, fault, seen)))
 		case step.IsCall() && call == nil: // it needed a value that the fault kept from it
 		case target.Server == fault.Server:
-			list.Items = append(list.Items, expecting(step.Node, call))
+			list.Items = append(list.Items, expecting(c.alone(step), call))
 		default:
-			list.Items = append(list.Items, step.Node)
+			list.Items = append(list.Items, c.alone(step))
 		}
 	}
 	return list
+}
+
+// alone returns a step with the values of its case written in.
+func (c *testCase) alone(step *scenario.Step) *doc.Node {
+	var captured []string
+	for _, other := range c.calls {
+		if other.Case == step.Case {
+			captured = append(captured, other.Capture.Keys()...)
+		}
+	}
+	return step.Alone(captured)
 }
 
 func expecting(step *doc.Node, call *trace.Call) *doc.Node {

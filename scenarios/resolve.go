@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -138,23 +137,18 @@ func (c *testCase) resolveSteps() error {
 		}
 	}
 	for i, step := range c.calls {
-		target := trace.Call{Step: i + 1, Method: step.Method(), Server: step.Server.V, Target: step.Read.V}
-		if step.Read.Set() {
-			errs = append(errs, c.checkServer(step.Server))
-		} else {
-			errs = append(errs, c.splitName(cmp.Or(step.Call, step.Prompt), &target))
-		}
-		c.targets[step] = target
-		server := c.config.Server(target.Server)
 		c.plan.Steps = append(c.plan.Steps, score.Step{
-			Pos: step.Pos, Name: target.Name(), Want: &step.Expect, Capture: step.Capture,
-			Joined: joined[step], Roots: step.Answers.Roots != nil, MadeUp: server != nil && server.Locked != nil,
+			Pos: step.Pos, Key: step.Key, Case: step.CaseLabel(), Given: step.Case.Given(), Want: &step.Expect, Capture: step.Capture,
+			Joined: joined[step], Roots: step.Answers.Roots != nil,
 		})
+		target, err := c.targetOf(step)
+		target.Step, errs = i+1, append(errs, err)
+		c.setTarget(step, target)
 	}
 	for _, server := range c.Expect.Servers() {
 		errs = append(errs, c.checkServer(server))
 	}
-	return errors.Join(errs...)
+	return joinDistinct(errs)
 }
 
 // maxCalls bounds a run's memory, which holds every call.
@@ -180,23 +174,6 @@ func (c *testCase) resolveRounds() error {
 		}
 	}
 	return nil
-}
-
-// splitName reads mcp.<server>.<name>. Both parts may hold dots, so the longest
-// configured server wins.
-func (c *testCase) splitName(name doc.At[string], into *trace.Call) error {
-	for _, server := range c.config.Servers {
-		if rest, ok := strings.CutPrefix(name.V, "mcp."+server.Name+"."); ok && rest != "" && len(server.Name) > len(into.Server) {
-			into.Server, into.Target = server.Name, rest
-		}
-	}
-	if into.Server != "" {
-		return nil
-	}
-	if parts := strings.SplitN(name.V, ".", 3); len(parts) == 3 && parts[0] == "mcp" && parts[2] != "" {
-		return c.checkServer(doc.At[string]{V: parts[1], Pos: name.Pos})
-	}
-	return name.Pos.Errorf("%q is not a full name", name.V).Hintf("write mcp.<server>.<name>")
 }
 
 func (c *testCase) checkServer(name doc.At[string]) error {

@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -17,8 +19,9 @@ import (
 // playSteps returns the source that makes the scenario's steps, so many times.
 // The warm-up rounds are over before any other begins.
 func (c *testCase) playSteps(rounds int) source {
-	captures := slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { return len(step.Capture) > 0 })
+	captures := slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { return len(step.Capture) > 0 || step.Case != nil })
 	return func(ctx context.Context, conv *conversation) {
+		c.bindBareNames(ctx, conv)
 		playRounds := func(first, end int) {
 			var taken atomic.Int64
 			next := func() int { return first + int(taken.Add(1)) - 1 }
@@ -51,6 +54,10 @@ type round struct {
 
 func (r *round) play(ctx context.Context) {
 	for i := 0; i < len(r.Steps) && ctx.Err() == nil; i++ {
+		if i > 0 && r.Steps[i].Case != r.Steps[i-1].Case && r.conversation.profile != r.profile.V {
+			r.conversation.switchProfile(ctx, r.profile.V)
+		}
+		maps.Copy(r.values, r.Steps[i].Case.Given())
 		switch step := &r.Steps[i]; {
 		case step.Wait.Set():
 			r.conversation.wait(ctx, step.Wait.V)
@@ -81,12 +88,14 @@ func (r *round) requestOf(step *scenario.Step, answers *script) *callRequest {
 	target := r.targets[step]
 	request := &callRequest{
 		server: target.Server, method: target.Method, target: target.Target, step: r.offset + target.Step,
-		approve: step.Approve.V || !step.Approve.Set(), answer: answers.answerer(),
+		approve: step.Approve.V || !step.Approve.Set(), answer: answers.answerer(), unlisted: step.Unlisted,
 	}
 	switch input, missing := step.Filled(r.values); {
+	case target.Server == "":
+		request.obstacle = r.unbound[step]
 	case missing != "":
 		request.obstacle = r.values.Lack(missing)
-	case request.answer != nil && r.conversation.isLive(target.Server) && redact.HasPlaceholder(string(step.Node.Get("answers").JSON())):
+	case request.answer != nil && r.conversation.isLive(target.Server) && redact.HasPlaceholder(fmt.Sprintf("%s", step.Answers)):
 		request.obstacle = "a redacted value among its answers cannot go to a live server"
 	case step.Read.Set():
 		request.target = gjson.Parse(input).String()

@@ -92,6 +92,9 @@ func (s drivenSession) obstacle(ctx context.Context, r *callRequest) string {
 	if r.answer != nil {
 		return "a driven host cannot be given answers to a server's questions"
 	}
+	if r.unlisted {
+		return "a driven host calls only the tools that are listed"
+	}
 	if guard := s.conversation.writeGuard(r); guard != nil {
 		return guard(s.tool(ctx, r))
 	}

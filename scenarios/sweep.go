@@ -152,7 +152,7 @@ func (s *sweep) awaitRecovery(ctx context.Context, conv *conversation, c *cell) 
 		conv.wait(ctx, wait)
 		call := conv.call(ctx, &callRequest{
 			server: c.retried.Server, method: c.retried.Method, target: c.retried.Target, step: len(s.plan.Steps) + try + 1,
-			arguments: c.retried.Arguments(), approve: true, answer: answerer(s.stepOf(c.retried).Answers),
+			arguments: c.retried.Arguments(), approve: true, unlisted: s.stepOf(c.retried).Unlisted, answer: answerer(s.stepOf(c.retried).Answers),
 		})[0]
 		if call == nil {
 			return
@@ -175,7 +175,9 @@ func (c *testCase) profileAt(call *scenario.Step) string {
 		if slices.Contains(scenario.Calls(c.Steps[i:i+1]), call) {
 			break
 		}
-		profile = cmp.Or(step.Profile.V, profile)
+		if step.Case == call.Case {
+			profile = cmp.Or(step.Profile.V, profile)
+		}
 	}
 	return profile
 }

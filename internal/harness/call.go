@@ -26,6 +26,8 @@ type Request struct {
 	Params string
 	// Step numbers the scenario's step, if there is one.
 	Step int
+	// Unlisted sends a tool call that the policy lets through, though its server lists no such tool.
+	Unlisted bool
 	// Approve asks the person. If it is nil, nobody can be asked.
 	Approve func(trace.Decision) bool
 	// Withhold, if set, sees a tool call that the policy lets through, before
@@ -107,7 +109,7 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 		return trace.Unavailable, h.Config.Host.Name + " has withdrawn the server's tools after a failed call"
 	case v.session == nil:
 		return trace.Unavailable, "the server is down: " + cmp.Or(v.failure, "it is still starting")
-	case !listed && !v.unlisted:
+	case !listed && !v.unlisted && !r.Unlisted:
 		// A lenient server might take the name for one that the policy denies.
 		return s.unknownTool(v.catalog, r.Target)
 	}
@@ -133,6 +135,9 @@ func (s *server) decide(r *Request) (d trace.Decision, listed bool) {
 	}
 	if d, ok := s.decisions[r.Target]; ok {
 		return d, true
+	}
+	if r.Unlisted {
+		return s.decideUnlisted(r.Target), false
 	}
 	d = p.Decide(r.Server, trace.Tool{Name: r.Target, Definition: json.RawMessage("{}")})
 	if d.Action == policy.Deny && !s.unlisted {

@@ -14,6 +14,8 @@ var (
 	quotation = regexp.MustCompile("[\"`\n]|(?:^|\\W)'|(?:error|miss): ")
 	// explanation also finds the colon after which a text gives a cause.
 	explanation = regexp.MustCompile(quotation.String() + "|: ")
+	// caseValues finds the values of a case, at the end of a step's name.
+	caseValues = regexp.MustCompile(`(?s)( \[case \d+): .*`)
 	// measured is what a failed step may say, as it holds nothing of the call's own.
 	measured = regexp.MustCompile(`^(?:(?:ok|tool_error|error|timeout|unavailable|denied|refused|limited|miss|no evidence)\b|took \S+$)`)
 )
@@ -59,6 +61,7 @@ func (c *Check) dropPayloads() {
 	c.Text, c.Hint = "", cutAt(quotation, c.Hint)
 	switch {
 	case strings.HasPrefix(c.Name, "step "):
+		c.Name = caseValues.ReplaceAllString(c.Name, "$1]")
 		c.Expected = keepMeasured(c.Expected)
 		if !c.Passed {
 			c.Actual = keepMeasured(c.Actual)

@@ -38,6 +38,8 @@ type Scenario struct {
 	Sweep  bool         `key:"sweep" help:"Always run as with --sweep."`
 	Repeat Repeat       `key:"repeat" help:"Runs the steps many times, for latency samples."`
 	Task   string       `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
+	Cases  []*doc.Node  `key:"cases" help:"Sets of values. The steps run once for each, with {{name}} standing for its value."`
+	// Steps holds a copy of the steps for each case.
 	Steps  []Step       `key:"steps" help:"What the agent does, in order."`
 	Expect score.Expect `key:"expect" help:"The limits on budget, latency, isolation and policy."`
 }
@@ -97,7 +99,7 @@ func Load(path string) (*Scenario, error) {
 }
 
 func (s *Scenario) check() error {
-	errs := []error{s.Repeat.Check(), checkSteps(s.Steps)}
+	errs := []error{s.Repeat.Check(), s.expandCases(), assignKeys(s.Steps)}
 	if len(Calls(s.Steps)) == 0 && s.Expect.Empty() && !s.Lock.Set() {
 		errs = append(errs, s.Pos.Errorf("the scenario checks nothing").Hintf("add steps that make calls, or limits under expect"))
 	}

@@ -20,20 +20,28 @@ type Step struct {
 	Pos diag.Pos
 	// Node is the step as written.
 	Node *doc.Node
+	// Case is nil in a scenario without cases.
+	Case *Case
+	// Key tells a call from the others of its file, and stays the same as other
+	// steps and cases come and go: its name or else its target, then its case's
+	// values, and a number if an earlier step has all that too.
+	Key string
 
-	Call     doc.At[string]        `key:"call" help:"The tool to call, as mcp.<server>.<tool>."`
+	Call     doc.At[string]        `key:"call" help:"The tool to call, as mcp.<server>.<tool>, or by its own name if only one server has it."`
 	Prompt   doc.At[string]        `key:"prompt" help:"The prompt to get, as mcp.<server>.<prompt>."`
 	Read     doc.At[string]        `key:"read" help:"The URI of a resource to read."`
 	Wait     doc.At[time.Duration] `key:"wait" help:"Time to let pass."`
 	Parallel []Step                `key:"parallel" help:"Steps that start together."`
 	Profile  doc.At[string]        `key:"profile" help:"The profile for the steps that follow."`
 
-	Server  doc.At[string]      `key:"server" help:"The server of a read."`
-	Args    *doc.Node           `key:"args" help:"The arguments. {{name}} stands for a captured value."`
-	Approve doc.At[bool]        `key:"approve" help:"The person's answer if approval is asked. The default is true."`
-	Answers Answers             `key:"answers" help:"Answers to what the server asks during the call."`
-	Capture doc.Map[score.Path] `key:"capture" help:"Names for values of the result, each with its JSONPath."`
-	Expect  score.Want          `key:"expect" help:"What the call should return."`
+	Name     doc.At[string]      `key:"name" help:"What reports call the step."`
+	Unlisted bool                `key:"unlisted" help:"Send the call even if the server does not list the tool. A deny rule still stops it."`
+	Server   doc.At[string]      `key:"server" help:"The server of a read, if there are several."`
+	Args     *doc.Node           `key:"args" help:"The arguments. {{name}} stands for a captured value, or a case's."`
+	Approve  doc.At[bool]        `key:"approve" help:"The person's answer if approval is asked. The default is true."`
+	Answers  Answers             `key:"answers" help:"Answers to what the server asks during the call."`
+	Capture  doc.Map[score.Path] `key:"capture" help:"Names for values of the result, each with its JSONPath."`
+	Expect   score.Want          `key:"expect" help:"What the call should return."`
 }
 
 // Answers are given in order, and the last one is repeated.
@@ -67,8 +75,8 @@ func (s *Step) UnmarshalNode(n *doc.Node) error {
 	case !s.IsCall() && len(n.Members) > 1:
 		extra := n.With(given[0], nil).Members[0]
 		return extra.Pos.Errorf("%s does not go with %s", extra.Key, given[0])
-	case s.Read.Set() && !s.Server.Set():
-		return n.Pos.Errorf("the read names no server").Hintf("add server: NAME")
+	case s.Unlisted && !s.Call.Set():
+		return n.Pos.Errorf("unlisted goes only with call")
 	case s.Read.Set() && s.Args != nil:
 		return s.Args.Pos.Errorf("a read takes no args")
 	case !s.Read.Set() && s.Server.Set():
@@ -107,17 +115,27 @@ func Calls(steps []Step) []*Step {
 	return calls
 }
 
+func checkValueName(pos diag.Pos, name string) error {
+	if _, found := (score.Values{}).Fill("{{" + name + "}}"); found != name {
+		return pos.Errorf("{{%s}} could not be used in a later step", name).Hintf("name it with letters, digits, _ and -")
+	}
+	return nil
+}
+
 // checkSteps reports a value that is used before it is captured, and a parallel
 // group that holds more than calls.
-func checkSteps(steps []Step) error {
+func checkSteps(steps []Step, of *Case) error {
 	var errs []error
-	// Where nothing is captured, braces are ordinary text.
-	var captured score.Values
+	// Where there is no case and nothing is captured, braces are ordinary text.
+	captured := maps.Clone(of.Given())
 	for _, step := range Calls(steps) {
 		for _, c := range step.Capture {
-			captured = score.Values{}
-			if _, name := captured.Fill("{{" + c.Key + "}}"); name != c.Key {
-				errs = append(errs, c.Pos.Errorf("{{%s}} could not be used in a later step", c.Key).Hintf("name it with letters, digits, _ and -"))
+			if captured == nil {
+				captured = score.Values{}
+			}
+			errs = append(errs, checkValueName(c.Pos, c.Key))
+			if captured[c.Key] != "" {
+				errs = append(errs, c.Pos.Errorf("{{%s}} is also a value of case %d", c.Key, of.Number).Hintf("capture it under another name"))
 			}
 		}
 	}
@@ -133,6 +151,9 @@ func checkSteps(steps []Step) error {
 			_, inExpect, _ := step.Expect.Filled(captured) // only the real values can make it invalid
 			if missing := cmp.Or(inInput, inExpect); missing != "" {
 				problem := step.Pos.Errorf("{{%s}} is not captured by an earlier step", missing)
+				if of != nil {
+					problem = step.Pos.Errorf("{{%s}} is not in case %d (line %d), or captured by an earlier step", missing, of.Number, of.Pos.Line)
+				}
 				errs = append(errs, problem.Suggest(missing, slices.Sorted(maps.Keys(captured))))
 			}
 		}

@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +18,13 @@ import (
 
 // A Step is a call that a scenario makes, and what it expects of it.
 type Step struct {
-	Pos     diag.Pos
-	Name    string
+	Pos          diag.Pos
+	Name, Server string
+	// Key tells the step from the others of its file, and stays the same as those come and go.
+	Key string
+	// Case names its case, if it has one, and Given holds that case's values.
+	Case    string
+	Given   Values
 	Want    *Want
 	Capture doc.Map[Path]
 	// Joined marks one that starts together with the step before it.
@@ -85,9 +91,9 @@ func (j *judge) judgeSteps() {
 	steps, played := j.plan.Steps, j.playedSteps()
 	verdicts, held := make([]*verdict, len(steps)), make([]int, len(steps))
 	for i, step := range steps {
-		verdicts[i] = j.check(fmt.Sprintf("%d %s", i+1, step.Name), step.Pos, step.Want.String())
+		verdicts[i] = j.check(fmt.Sprintf("%d %s%s", i+1, step.Name, j.caseOf(step)), step.Pos, step.expected())
 	}
-	captures := slices.ContainsFunc(steps, func(s Step) bool { return len(s.Capture) > 0 })
+	captures := slices.ContainsFunc(steps, func(s Step) bool { return len(s.Capture) > 0 || s.Given != nil })
 	rounds := max(j.plan.Rounds, 1)
 	for round := range rounds {
 		var values Values
@@ -99,6 +105,7 @@ func (j *judge) judgeSteps() {
 			for ; captures && !step.Joined && captured < i; captured++ {
 				values.Capture(steps[captured].Capture, steps[captured].Want, played[round*len(steps)+captured+1].made())
 			}
+			maps.Copy(values, step.Given)
 			one := *verdicts[i]
 			one.Pos, one.Hint = step.Pos, ""
 			j.judgeStep(&one, step, values, played[round*len(steps)+i+1])
@@ -113,6 +120,23 @@ func (j *judge) judgeSteps() {
 	for i := 0; rounds > 1 && i < len(steps); i++ {
 		verdicts[i].Actual += fmt.Sprintf(" (held in %d of %d rounds)", held[i], rounds)
 	}
+}
+
+// caseOf ends a check's name. It redacts before it cuts, as excerpt does.
+func (j *judge) caseOf(step Step) string {
+	const most = 100
+	if step.Case == "" {
+		return ""
+	}
+	return " [" + words.Shorten(j.Redactor.Text(step.Case), most) + "]"
+}
+
+// expected says what the step wants, in the values of its case if it needs no others.
+func (s Step) expected() string {
+	if want, missing, err := s.Want.Filled(s.Given); missing == "" && err == nil {
+		return want.String()
+	}
+	return s.Want.String()
 }
 
 func (p playedStep) made() *trace.Call {
@@ -133,7 +157,7 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 		v.fail("%s", strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")).hint("%s", outcomeHint(want.Wanted(), c))
 	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
 	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
-		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s", unlisted)
+		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
 	case missing != "":
 		v.lacks("%s", values.Lack(missing))
 	case err != nil:

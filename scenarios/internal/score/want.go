@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -132,7 +133,7 @@ func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
 		})
 		if found == yes {
 			assert(pv.path.Pos, jsonEquals(gjson.Parse(value), gjson.Parse(pv.value)), pv.path.text,
-				func() string { return fmt.Sprintf("%s is %s", pv.path, excerpt(value)) })
+				func() string { return fmt.Sprintf("%s is %s", pv.path, jsonExcerpt(value, excerpt)) })
 		}
 	}
 	if w.Schema != nil {
@@ -140,6 +141,16 @@ func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
 		assert(w.Schema.pos, fits, "schema", func() string { return problem })
 	}
 	return weakest
+}
+
+// jsonExcerpt shows the start of a value as JSON, so that 1 and "1" differ.
+func jsonExcerpt(value string, excerpt func(string) string) string {
+	quoted, cut := strings.CutSuffix(excerpt(value), "…")
+	text, _ := strconv.Unquote(quoted) // excerpt has quoted it
+	if cut {
+		text += "…"
+	}
+	return text
 }
 
 // text returns what a call's result says, or else why there is none.
