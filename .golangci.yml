@@ -245,6 +245,7 @@ linters:
           files: ["**/internal/oauth/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/escape
             - github.com/mcpbench/mcpbench/internal/machine
             - github.com/mcpbench/mcpbench/internal/oauth
             - github.com/mcpbench/mcpbench/internal/redact

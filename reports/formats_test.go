@@ -2,8 +2,10 @@ package reports
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,10 +25,53 @@ func TestScorecardOfALargeSuiteShowsOnlyWhatFailed(t *testing.T) {
 	assert.Regexp(t, `budget +99 .* 999 of 1,000 checks held`, out)
 	assert.Contains(t, out, "FAIL 1,000 scenarios: 999 passed, 1 failed\n")
 
-	assert.Contains(t, written(t, scorecardOf, suiteOf(50, 0)), "PASS  scenario 49")
+	assert.Contains(t, written(t, scorecardOf, suiteOf(20, 0)), "PASS  scenario 19")
 	assert.Contains(t, written(t, scorecardOf, suiteOf(1000, 500)), "and 488 more failed scenarios")
 	verbose := written(t, func(w io.Writer, run *result.Run) error { return Scorecard(w, run, true) }, suiteOf(200, 0))
 	assert.Equal(t, 200, strings.Count(verbose, "at most 9"))
+}
+
+func TestAPassingRunIsAFewLines(t *testing.T) {
+	run := suiteOf(1, 0)
+	s := run.Scenarios[0]
+	for i := range 30 {
+		s.Checks = append(s.Checks, result.Check{Dimension: result.Policy, Name: fmt.Sprint("hidden tool", i), Passed: true})
+		s.Probes = append(s.Probes, result.Probe{Tool: fmt.Sprint("tool", i)})
+		s.Sweep = append(s.Sweep, result.Cell{Server: "docs", Fault: fmt.Sprint("fault", i), Fired: true, Passed: true})
+	}
+	out := written(t, scorecardOf, run)
+	assert.Less(t, strings.Count(out, "\n"), 14, out)
+	assert.Regexp(t, "hidden .* 30 checks held", out)
+
+	s.Checks[len(s.Checks)-1].Passed = false
+	assert.Regexp(t, "29 checks held\n.*✗ +hidden tool29", written(t, scorecardOf, run), "a failure is never folded")
+
+	run = suiteOf(300, 0)
+	for _, s := range run.Scenarios {
+		s.Notes = []string{"docs is slow"}
+	}
+	out = written(t, scorecardOf, run)
+	assert.Less(t, strings.Count(out, "\n"), 6, out)
+	assert.Contains(t, out, "docs is slow (300 scenarios)")
+}
+
+func TestJUnitClassIsThePathWithoutItsExtension(t *testing.T) {
+	for file, class := range map[string]string{
+		"suite/v1.2/crash.scenario.yaml": "suite.v1_2.crash", "../a.yml": "a", "/top/b.c.scenario.json": "top.b_c",
+	} {
+		assert.Equal(t, class, junitClass(file))
+	}
+}
+
+func TestAnnotationsGiveEachScenarioOneBeforeGitHubsLimit(t *testing.T) {
+	run := suiteOf(4, 4)
+	for _, s := range run.Scenarios {
+		s.Checks = slices.Repeat(failedChecks(s)[:1], 20)
+	}
+	out := written(t, annotationsOf, run)
+	assert.Equal(t, 10, strings.Count(out, "::error "))
+	assert.Contains(t, out, "scenario 3")
+	assert.Contains(t, out, "::warning title=mcpbench::The log has 70 more failures.")
 }
 
 func TestSweepMatrixBreaksIntoBlocksThatFit(t *testing.T) {
@@ -37,7 +82,7 @@ func TestSweepMatrixBreaksIntoBlocksThatFit(t *testing.T) {
 	var b strings.Builder
 	screen := term.New(&b)
 	screen.Width = 50
-	scorecard{screen, mostInList}.sweep(s)
+	scorecard{screen, mostInList, true}.sweep(s)
 	require.NoError(t, screen.Flush())
 	out := b.String()
 	assert.Equal(t, 5, strings.Count(out, "✓ 0 / 20ms / never"))

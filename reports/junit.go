@@ -5,6 +5,8 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/escape"
@@ -77,8 +79,17 @@ func junitCount(name string, scenarios []*result.Scenario) junitCounts {
 
 func junitTime(m result.Millis) string { return fmt.Sprintf("%.3f", float64(m)/1000) }
 
+// junitClass turns a path into a dotted name. Jenkins takes what follows the
+// last dot for the class, and the rest for its package.
+func junitClass(file string) string {
+	file = strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), ".scenario")
+	folders := strings.FieldsFunc(file, func(r rune) bool { return r == '/' })
+	folders = slices.DeleteFunc(folders, func(name string) bool { return name == "." || name == ".." })
+	return escape.Line(strings.NewReplacer(".", "_", "/", ".").Replace(strings.Join(folders, "/")))
+}
+
 func newJUnitCase(s *result.Scenario) junitCase {
-	c := junitCase{Name: escape.Line(s.Name), Class: escape.Line(s.File), File: escape.Line(s.File), Time: junitTime(s.Duration)}
+	c := junitCase{Name: escape.Line(s.Name), Class: junitClass(s.File), File: escape.Line(s.File), Time: junitTime(s.Duration)}
 	output := []string{runDetails(s)}
 	for _, check := range s.Checks {
 		output = append(output, fmt.Sprintf("%s %s: %s: %s (expected: %s)", heldMark(check.Passed).Text, check.Dimension, check.Name, check.Actual, check.Expected))

@@ -59,10 +59,14 @@ func Markdown(w io.Writer, run *result.Run) error {
 		for _, d := range result.Scored {
 			row = append(row, scoreText(s, d))
 		}
-		rows = append(rows, row)
+		steps := "-"
+		if t := tallies(s)[result.Steps]; t.total > 0 {
+			steps = t.share()
+		}
+		rows = append(rows, append(row, steps))
 	}
 	b.WriteString("<details><summary>Scores by scenario</summary>\n\n")
-	markdownTable(&b, "| | Scenario | Budget | Latency | Isolation | Policy |\n|---|---|--:|--:|--:|--:|", rows, mostInRows)
+	markdownTable(&b, "| | Scenario | Budget | Latency | Isolation | Policy | Steps |\n|---|---|--:|--:|--:|--:|--:|", rows, mostInRows)
 	fmt.Fprintf(&b, "</details>\n\n%s\n", clockNote(run))
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -3,7 +3,9 @@ package reports
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -13,23 +15,25 @@ import (
 
 // The scorecard says less of each scenario as a suite grows.
 const (
-	mostInFull     = 12  // scenarios shown with every check
+	mostInFull     = 12  // failed scenarios shown with their checks
+	fewestFolded   = 3   // checks of one kind that held, and are shown as one
 	mostInRows     = 100 // scenarios shown as a row of scores
 	mostInList     = 20  // items of any list within the report
 	longestExcerpt = 44  // bytes of a value that is shown in full elsewhere
 	longestValue   = 200 // bytes of a value in a table
 )
 
-// Scorecard draws a run for a terminal or a log. In a large suite only the
-// scenarios that failed are shown with their checks, unless verbose is set.
+// Scorecard draws a run for a terminal or a log. Of several scenarios, only
+// those that failed are shown with their checks, unless verbose is set.
 func Scorecard(w io.Writer, run *result.Run, verbose bool) error {
-	c := scorecard{Screen: term.New(w), most: mostInList}
+	c := scorecard{Screen: term.New(w), most: mostInList, verbose: verbose}
 	if verbose {
 		c.most = math.MaxInt
 	}
 	detailed, left := run.Scenarios, 0
-	if !verbose && len(run.Scenarios) > mostInFull {
+	if !verbose && len(run.Scenarios) > 1 {
 		c.rows(run)
+		c.passedNotes(run)
 		detailed, left = ordered.Head(failures(run), mostInFull)
 	}
 	for _, s := range detailed {
@@ -48,7 +52,8 @@ func Scorecard(w io.Writer, run *result.Run, verbose bool) error {
 
 type scorecard struct {
 	*term.Screen
-	most int // items of a list
+	most    int // items of a list
+	verbose bool
 }
 
 func (c scorecard) more(left int, noun string) {
@@ -86,22 +91,51 @@ func scoreLabel(score *int) term.Styled {
 
 func (c scorecard) rows(run *result.Run) {
 	listed := run.Scenarios
-	if len(listed) > mostInRows {
+	if len(listed) > mostInList {
 		listed, _ = ordered.Head(failures(run), mostInRows)
 	}
 	if len(listed) == 0 {
 		return
 	}
-	tb := c.Table("", "SCENARIO", "BUDGET", "LATENCY", "ISOLATION", "POLICY").Right(2, 3, 4, 5)
+	tb := c.Table("", "SCENARIO", "BUDGET", "LATENCY", "ISOLATION", "POLICY", "STEPS").Right(2, 3, 4, 5, 6).Wrap(1)
 	for _, s := range listed {
 		row := []any{verdictLabel(s), words.Shorten(s.Name, longestValue)}
 		for _, d := range result.Scored {
 			row = append(row, scoreLabel(s.Scores[d]))
 		}
-		tb.Row(row...)
+		steps := term.Dim.Of("-")
+		if t := tallies(s)[result.Steps]; t.total > 0 {
+			steps = scoreLabel(new(t.score())).Tone.Of(t.share())
+		}
+		tb.Row(append(row, steps)...)
 	}
 	tb.Draw()
 	c.Line()
+}
+
+// passedNotes gives, once each, the notes of the scenarios that have only a row.
+func (c scorecard) passedNotes(run *result.Run) {
+	var notes []string
+	names := map[string][]string{}
+	for _, s := range run.Scenarios {
+		for _, note := range ordered.Distinct(s.Notes) {
+			if s.Passed {
+				notes, names[note] = append(notes, note), append(names[note], s.Name)
+			}
+		}
+	}
+	notes, left := ordered.Head(ordered.Distinct(notes), c.most)
+	for _, note := range notes {
+		where := words.Shorten(names[note][0], longestExcerpt)
+		if n := len(names[note]); n > 1 {
+			where = words.Count(n, "scenario")
+		}
+		c.Paragraph(term.Warn.Of("note: "), note+" ("+where+")")
+	}
+	c.more(left, "note")
+	if len(notes) > 0 {
+		c.Line()
+	}
 }
 
 func (c scorecard) scenario(s *result.Scenario) {
@@ -112,7 +146,9 @@ func (c scorecard) scenario(s *result.Scenario) {
 			c.Paragraph(nil, s.Error)
 		}
 		c.checks(s)
-		c.probes(s.Probes)
+		if c.verbose || s.Scores[result.Policy] != nil && *s.Scores[result.Policy] < 100 {
+			c.probes(s.Probes)
+		}
 		c.sweep(s)
 		for _, note := range s.Notes {
 			c.Paragraph(term.Warn.Of("note: "), note)
@@ -136,16 +172,17 @@ func (c scorecard) checks(s *result.Scenario) {
 	tb := c.Table("", "", "", "CHECK", "LIMIT", "MEASURED").Right(1).Wrap(3, 4, 5)
 	for _, d := range dimensions() {
 		var name, score any = string(d), scoreLabel(s.Scores[d])
-		if d == result.Steps && c.most != math.MaxInt {
+		if d == result.Steps && !c.verbose {
 			if t := tallies(s)[d]; t.total > 0 {
-				tb.Row(name, nil, heldMark(t.held == t.total), "as expected", term.Dim.Of("all"), words.Commas(t.held)+" of "+words.Commas(t.total))
+				tb.Row(name, nil, heldMark(t.held == t.total), "as expected", term.Dim.Of("all"), t.share())
 			}
 			continue
 		}
-		for _, check := range s.Checks {
-			if check.Dimension != d {
-				continue
-			}
+		checks := slices.DeleteFunc(slices.Clone(s.Checks), func(check result.Check) bool { return check.Dimension != d })
+		if !c.verbose {
+			checks = folded(checks)
+		}
+		for _, check := range checks {
 			actual := term.Plain.Of(words.Shorten(check.Actual, longestValue))
 			if !check.Passed {
 				actual = term.Bad.Of(words.Shorten(check.Actual, longestExcerpt)) // its diagnostic has it all
@@ -156,6 +193,30 @@ func (c scorecard) checks(s *result.Scenario) {
 	}
 	c.Line()
 	tb.Draw()
+}
+
+// folded puts one check in place of many of a kind that held.
+func folded(checks []result.Check) (shown []result.Check) {
+	kindOf := func(check result.Check) string {
+		kind, _, _ := strings.Cut(check.Name, " ")
+		return kind
+	}
+	held, done := map[string]int{}, map[string]bool{}
+	for _, check := range checks {
+		if check.Passed {
+			held[kindOf(check)]++
+		}
+	}
+	for _, check := range checks {
+		switch kind := kindOf(check); {
+		case !check.Passed || held[kind] < fewestFolded:
+			shown = append(shown, check)
+		case !done[kind]:
+			done[kind] = true
+			shown = append(shown, result.Check{Name: kind, Passed: true, Expected: "as written", Actual: words.Count(held[kind], "check") + " held"})
+		}
+	}
+	return shown
 }
 
 func (c scorecard) probes(probes []result.Probe) {
@@ -189,8 +250,8 @@ func (c scorecard) changes(changes []result.Change) {
 	c.Indented(func() {
 		changes, left := ordered.Head(changes, c.most)
 		for i, change := range changes {
-			if i == 0 || change.Scenario != changes[i-1].Scenario {
-				c.Line(change.Scenario)
+			if i == 0 || change.Scenario != changes[i-1].Scenario || change.File != changes[i-1].File {
+				c.Line(change.Scenario, " ", term.Dim.Of(change.File))
 			}
 			label := term.Good.Of("  better ")
 			if change.Worse {
@@ -204,7 +265,7 @@ func (c scorecard) changes(changes []result.Change) {
 }
 
 func (c scorecard) totals(run *result.Run) {
-	if len(run.Scenarios) > 1 {
+	if len(run.Scenarios) > 1 && (c.verbose || !run.Passed) {
 		const barWidth = 20
 		all := tallies(run.Scenarios...)
 		tb := c.Table().Right(1)

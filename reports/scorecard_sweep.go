@@ -6,12 +6,17 @@ import (
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/term"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // sweep draws the matrix with a row for each fault, as faults outnumber
 // servers. Servers that do not fit the width go in a further block.
 func (c scorecard) sweep(s *result.Scenario) {
 	if len(s.Sweep) == 0 {
+		return
+	}
+	if !c.verbose && !slices.ContainsFunc(s.Sweep, func(cell result.Cell) bool { return !cell.Passed }) {
+		c.WrappedLine(term.Dim.Of("No cell of the sweep failed; --verbose shows all " + words.Commas(len(s.Sweep)) + "."))
 		return
 	}
 	var servers, faults []string
@@ -51,9 +56,12 @@ func (c scorecard) sweep(s *result.Scenario) {
 		servers = servers[n:]
 	}
 	c.WrappedLine(term.Dim.Of("Each cell: calls lost on other servers / time to surface / time to recover."))
-	failed, left := ordered.Head(failedCells(s), c.most)
-	for _, text := range failed {
-		c.Paragraph([]any{heldMark(false), " "}, text)
+	failed, left := ordered.Head(slices.DeleteFunc(slices.Clone(s.Sweep), func(cell result.Cell) bool { return cell.Passed }), c.most)
+	for _, cell := range failed {
+		c.Paragraph([]any{heldMark(false), " "}, cellFailure(cell))
+		if cell.Command != "" { // unwrapped, so that it can be pasted
+			c.Line("  ", term.Dim.Of(cell.Command))
+		}
 	}
 	c.more(left, "failed cell")
 }

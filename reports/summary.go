@@ -19,6 +19,8 @@ func (t tally) String() string {
 	return words.Commas(t.held) + " of " + words.Count(t.total, "check") + " held"
 }
 
+func (t tally) share() string { return words.Commas(t.held) + " of " + words.Commas(t.total) }
+
 // score rounds down, so that it is 100 only if every check held.
 func (t tally) score() int { return t.held * 100 / t.total }
 
@@ -128,10 +130,14 @@ func failedCells(s *result.Scenario) []string {
 	var failed []string
 	for _, c := range s.Sweep {
 		if !c.Passed {
-			failed = append(failed, fmt.Sprintf("%s on %s: %s", c.Fault, c.Server, c.Reason))
+			failed = append(failed, strings.TrimSpace(cellFailure(c)+"\n"+c.Command))
 		}
 	}
 	return failed
+}
+
+func cellFailure(c result.Cell) string {
+	return fmt.Sprintf("%s on %s: %s", c.Fault, c.Server, c.Reason)
 }
 
 func failures(run *result.Run) []*result.Scenario {

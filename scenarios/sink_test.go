@@ -61,5 +61,8 @@ func TestWhatASinkGotScoresAsTheRunDid(t *testing.T) {
 	stored := runAll(t, scenarios.Options{Traces: []*trace.Trace{kept}}, lines...).Scenarios[0]
 	require.Len(t, stored.Checks, 3)
 	assert.Subset(t, ran.Checks, stored.Checks)
+	for i := range ran.Steps {
+		ran.Steps[i].Number = 0 // no step is judged in a stored session
+	}
 	assert.Equal(t, ran.Steps, stored.Steps)
 }

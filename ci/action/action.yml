@@ -18,7 +18,15 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v6
+    # setup-go would stay on the PATH of the caller's later steps, so a Go that is there fetches the version itself.
+    - id: go
+      shell: bash
+      run: |
+        if GOTOOLCHAIN=auto go list -C "$GITHUB_ACTION_PATH/../.." ./internal/version > /dev/null 2>&1; then
+          echo found=true >> "$GITHUB_OUTPUT"
+        fi
+    - if: steps.go.outputs.found != 'true'
+      uses: actions/setup-go@v6
       with:
         go-version-file: ${{ github.action_path }}/../../go.mod
         cache: false
@@ -26,6 +34,7 @@ runs:
       shell: bash
       env:
         CGO_ENABLED: "0"
+        GOTOOLCHAIN: auto
       run: |
         go build -C "$GITHUB_ACTION_PATH/../.." -o "$RUNNER_TEMP/mcpbench/" ./cmd/mcpbench
         echo "$RUNNER_TEMP/mcpbench" >> "$GITHUB_PATH"

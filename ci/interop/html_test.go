@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -174,7 +175,7 @@ func TestHTMLPagesOfABudgetAndASession(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("docs.yaml", "tools: [{name: search, replies: [{text: 25 days}]}, {name: a.b}]")
 	w.write("mcpbench.yaml", "{servers: {docs: {fake: docs.yaml}}, profiles: {full: {}, review: {allow: [mcp.docs.search]}}}")
-	w.write("a.scenario.yaml", "{servers: {docs: {fake: docs.yaml}}, steps: [{call: mcp.docs.search}]}")
+	w.write("a.scenario.yaml", "{servers: {docs: {fake: docs.yaml}}, faults: [{server: docs, do: delay, for: 1s}], steps: [{call: mcp.docs.search}]}")
 	w.mcpbench(0, "budget", "--html", "budget.html")
 	w.mcpbench(0, "run")
 	w.mcpbench(0, "trace", "show", "--html", "session.html")
@@ -185,5 +186,55 @@ func TestHTMLPagesOfABudgetAndASession(t *testing.T) {
 	assert.Contains(t, page.text(".bars"), "mcp.docs.search")
 
 	page.do(chromedp.Navigate("file://"+w.path("session.html")), chromedp.Click("#call-0"))
-	assert.Contains(t, page.text("dialog[open]"), "25 days")
+	assert.Regexp(t, "(?s)Faultdelay.*25 days", page.text("dialog[open]"))
+}
+
+func TestAFailedStepOpensItsOwnCall(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("docs.yaml", fmt.Sprintf("tools: [{name: list}, {name: search, replies: [{text: right, times: 1}, {text: wrong%05000d}]}]", 7))
+	w.write("a.scenario.yaml", `
+servers: {docs: {fake: docs.yaml}}
+repeat: {times: 2}
+steps:
+  - {call: mcp.docs.list, capture: {id: $.nothing}}
+  - {call: mcp.docs.list, args: {id: "{{id}}"}}
+  - {call: mcp.docs.search, expect: {contains: right}}`)
+	w.mcpbench(1, "run", "--html", "report.html")
+	page := openReport(w, "report.html")
+	page.filter("step 3")
+	page.do(chromedp.Click(".diagnostic > button"))
+	assert.Regexp(t, "(?s)The step failed.*3 in round 2.*Copy.*wrong0000", page.text("dialog[open]"))
+	page.press(kb.Escape)
+	page.filter("search")
+	page.do(chromedp.Click("#failed"))
+	assert.Equal(t, "1 of 4 calls", page.text("#count"))
+	assert.Contains(t, page.text("#call-0"), "failed")
+
+	for _, width := range []int64{1280, 390} {
+		page.do(chromedp.EmulateViewport(width, 800))
+		assert.Equal(t, "true", page.eval(`[document.documentElement, ...document.querySelectorAll(".stack .scroll")].every(e => e.scrollWidth <= e.clientWidth)`), width)
+	}
+}
+
+func TestTheFirstFailureOfALargeRunIsNear(t *testing.T) {
+	run := result.Run{Format: result.Format}
+	for i := range 300 {
+		run.Scenarios = append(run.Scenarios, &result.Scenario{
+			Name: "same name", File: fmt.Sprintf("%03d.yaml", i), Passed: i != 250,
+			Checks: []result.Check{{Dimension: result.Steps, Name: "step 1", Passed: i != 250}},
+			Marks:  []result.Mark{{Kind: trace.Down, At: 1_200_000}, {Kind: trace.Ready, At: 1_201_000}},
+		})
+	}
+	run.Changes = []result.Change{{Scenario: "same name", File: "007.yaml", Name: "another file's", Worse: true}}
+	data, err := json.Marshal(run)
+	require.NoError(t, err)
+	w := newWorkspace(t)
+	w.write("run.json", string(data))
+	w.mcpbench(1, "report", "run.json", "--html", "report.html")
+	page := openReport(w, "report.html")
+	page.press(strings.Repeat(kb.Tab, 5) + kb.Enter)
+	page.do(chromedp.WaitVisible("main h2"))
+	assert.Contains(t, page.text("main header"), "250.yaml")
+	assert.NotContains(t, page.text("main"), "another file's")
+	assert.Regexp(t, "20 mindown.*20 min 1 sready", page.text("details"))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -74,18 +75,7 @@ func safeURL(address string) string {
 // Command writes a command of mcpbench's that is safe to paste into a shell,
 // whatever a server or a project's file has put in its arguments.
 func Command(name string, args ...string) string {
-	words := []string{"mcpbench", name}
-	for _, arg := range args {
-		words = append(words, shellWord(arg))
-	}
-	return strings.Join(words, " ")
+	return escape.Command(append([]string{"mcpbench", name}, args...)...)
 }
 
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
-func shellWord(word string) string {
-	if word != "" && strings.Trim(word, alphanumeric+"_-.,:/@%+=") == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

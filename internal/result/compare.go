@@ -54,7 +54,7 @@ func Compare(baseline, run *Run) []Change {
 	}
 	for _, s := range baseline.Scenarios {
 		if !compared[s] && run.Shard == nil { // another shard may have run it
-			changes = append(changes, Change{Scenario: s.Name, Name: "scenario", Before: s.Verdict(), After: NotRun, Worse: true})
+			changes = append(changes, Change{Scenario: s.Name, File: s.File, Name: "scenario", Before: s.Verdict(), After: NotRun, Worse: true})
 		}
 	}
 	sortChanges(changes)
@@ -63,7 +63,7 @@ func Compare(baseline, run *Run) []Change {
 
 func sortChanges(changes []Change) {
 	slices.SortStableFunc(changes, func(a, b Change) int {
-		return cmp.Or(strings.Compare(a.Scenario, b.Scenario), slices.Index(Scored, a.Dimension)-slices.Index(Scored, b.Dimension))
+		return cmp.Or(strings.Compare(a.Scenario, b.Scenario), strings.Compare(a.File, b.File), slices.Index(Scored, a.Dimension)-slices.Index(Scored, b.Dimension))
 	})
 }
 
@@ -85,7 +85,7 @@ type comparison struct {
 
 func (c *comparison) add(d Dimension, name, before, after string, worse bool) {
 	if before != after {
-		c.changes = append(c.changes, Change{c.after.Name, d, name, before, after, worse})
+		c.changes = append(c.changes, Change{c.after.Name, c.after.File, d, name, before, after, worse})
 	}
 }
 
@@ -101,6 +101,7 @@ func (c *comparison) scenario() {
 	// less and is no saving.
 	broken := slices.Contains([]bool{c.starts(), c.failedCalls(), c.parameters()}, true)
 	c.tokens("definition tokens", definitionTokens(c.before), definitionTokens(c.after), broken)
+	c.definitions(broken)
 	c.tokens("result tokens", resultTokens(c.before), resultTokens(c.after), broken)
 	// On the real clock, two runs differ by noise; the regression check judges that.
 	if c.before.Clock == "simulated" && c.after.Clock == "simulated" {
@@ -217,6 +218,30 @@ func (c *comparison) parameters() (worse bool) {
 		}
 	})
 	return worse
+}
+
+// definitions names the tools that came, went or changed in size.
+func (c *comparison) definitions(broken bool) {
+	if len(c.before.Definitions) == 0 || len(c.after.Definitions) == 0 { // a run made no count
+		return
+	}
+	const absent = "not offered"
+	size := func(d Cost) string { return strconv.Itoa(d.Tokens) + " tokens" }
+	kept := map[string]bool{}
+	gone := pair(c.before.Definitions, c.after.Definitions, func(d Cost) string { return d.Name }, func(before, after Cost) {
+		kept[after.Name] = true
+		if after.Tokens > before.Tokens || !broken {
+			c.add(Budget, after.Name, size(before), size(after), after.Tokens > before.Tokens)
+		}
+	})
+	for _, d := range c.after.Definitions {
+		if !kept[d.Name] {
+			c.add(Budget, d.Name, absent, size(d), true)
+		}
+	}
+	for _, d := range gone {
+		c.add(Budget, d.Name, size(d), absent, broken)
+	}
 }
 
 // tokens compares two counts, unless a run made none.

@@ -24,6 +24,7 @@ func TestCompareTellsBetterFromWorseInEachDimension(t *testing.T) {
 	assert.Equal(t, []string{
 		" scenario: failed > passed, worse false",
 		"budget definition tokens: 1240 > 1300, worse true",
+		"budget mcp.tracker.list: 620 tokens > 680 tokens, worse true",
 		"budget result tokens: 252 > 121, worse false",
 		"latency p95: failed (480ms over 4 calls) > held (80ms), worse false",
 		"latency score: 50 > 100, worse false",
@@ -48,7 +49,7 @@ func TestEmptiedSchemaIsNoSaving(t *testing.T) {
 }
 
 func TestDeadServerIsNoSaving(t *testing.T) {
-	assert.Equal(t, []string{"isolation failed starts: 0 > 1, worse true", "isolation failed calls: 1 > 2, worse true"},
+	assert.Equal(t, []string{"budget mcp.tracker.list: 620 tokens > not offered, worse true", "isolation failed starts: 0 > 1, worse true", "isolation failed calls: 1 > 2, worse true"},
 		changed(t, func(s *Scenario) {
 			s.Marks[0].Kind, s.Definitions = trace.StartFailed, s.Definitions[1:]
 			s.Steps[2] = Step{Outcome: trace.Unavailable}
@@ -66,7 +67,7 @@ func TestMovedScenarioIsStillTheSame(t *testing.T) {
 func TestDroppedScenarioIsWorseUnlessAnotherShardMayHaveIt(t *testing.T) {
 	run := sample(t)
 	run.Scenarios = run.Scenarios[1:]
-	assert.Equal(t, []Change{{Scenario: "the review profile stays small", Name: "scenario", Before: "passed", After: NotRun, Worse: true}},
+	assert.Equal(t, []Change{{Scenario: "the review profile stays small", File: sample(t).Scenarios[0].File, Name: "scenario", Before: "passed", After: NotRun, Worse: true}},
 		Compare(sample(t), run))
 	run.Shard = &Shard{Index: 1, Count: 2}
 	assert.Equal(t, []Change{}, Compare(sample(t), run))

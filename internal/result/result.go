@@ -114,6 +114,8 @@ type Check struct {
 	diag.Pos
 	Text string `json:"source,omitempty"`
 	Hint string `json:"hint,omitempty"`
+	// Call is the place in the scenario's Steps, from 1, of the call on which the check failed.
+	Call int `json:"call,omitempty"`
 }
 
 // Diagnostic tells a failed check as a bad file is told.
@@ -127,6 +129,11 @@ func (c Check) Diagnostic() *diag.Diagnostic {
 
 // A Step is one call. Its payloads are redacted JSON.
 type Step struct {
+	// Number is that of the scenario's step that made the call, and Round counts the repeats.
+	Number int `json:"step,omitempty"`
+	Round  int `json:"round,omitempty"`
+	// Failure says why the call was not what its step expects, whatever its outcome.
+	Failure  string          `json:"failure,omitempty"`
 	Tool     string          `json:"tool"`
 	Outcome  trace.Outcome   `json:"outcome"`
 	Latency  Millis          `json:"latency_ms"`
@@ -184,11 +191,14 @@ type Cell struct {
 	Recovered *Millis `json:"recovered_ms"`
 	// Reason says why the cell did not pass.
 	Reason string `json:"reason,omitempty"`
+	// Command prints a scenario that reproduces a cell that failed.
+	Command string `json:"command,omitempty"`
 }
 
 // A Change is a difference between a run and its baseline.
 type Change struct {
 	Scenario  string    `json:"scenario"`
+	File      string    `json:"file,omitempty"`
 	Dimension Dimension `json:"dimension,omitempty"`
 	Name      string    `json:"name"`
 	Before    string    `json:"before"`

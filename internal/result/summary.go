@@ -48,7 +48,7 @@ func (r *Run) DropPayloads() {
 }
 
 func (s *Step) dropPayloads() {
-	s.Arguments, s.Result = "", ""
+	s.Arguments, s.Result, s.Failure = "", "", keepMeasured(s.Failure)
 	switch s.Outcome {
 	case trace.ToolError, trace.Error, trace.Miss:
 		s.Reason = notCaptured

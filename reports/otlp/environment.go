@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -25,6 +26,8 @@ type signal struct {
 	// local is set if no endpoint is named. The standard's default is plain
 	// HTTP on localhost, where the exporters' own is TLS.
 	local bool
+	// address is set if the endpoint is host:port, which the standard allows for gRPC.
+	address string
 }
 
 func signalFromEnv(name string) (signal, error) {
@@ -39,6 +42,10 @@ func signalFromEnv(name string) (signal, error) {
 	if !s.on || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
 		return signal{}, nil
 	}
+	if _, port, err := net.SplitHostPort(endpoint); s.grpc && err == nil && port != "" && strings.Trim(port, "0123456789") == "" && !strings.Contains(endpoint, "/") {
+		s.address = endpoint
+		return s, nil
+	}
 	// The exporters pass over a bad setting, and send elsewhere.
 	if u, err := url.Parse(endpoint); !s.local && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return s, errors.New("the OTLP endpoint is not an http or https URL\n  hint: set OTEL_EXPORTER_OTLP_ENDPOINT to one such as http://localhost:4318")
@@ -51,14 +58,14 @@ func signalFromEnv(name string) (signal, error) {
 
 func (s signal) spanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	if s.grpc {
-		return otlptracegrpc.New(ctx, onlyIf(s.local, otlptracegrpc.WithInsecure())...)
+		return otlptracegrpc.New(ctx, append(onlyIf(s.local, otlptracegrpc.WithInsecure()), onlyIf(s.address != "", otlptracegrpc.WithEndpoint(s.address))...)...)
 	}
 	return otlptracehttp.New(ctx, onlyIf(s.local, otlptracehttp.WithInsecure())...)
 }
 
 func (s signal) metricExporter(ctx context.Context) (sdkmetric.Exporter, error) {
 	if s.grpc {
-		return otlpmetricgrpc.New(ctx, onlyIf(s.local, otlpmetricgrpc.WithInsecure())...)
+		return otlpmetricgrpc.New(ctx, append(onlyIf(s.local, otlpmetricgrpc.WithInsecure()), onlyIf(s.address != "", otlpmetricgrpc.WithEndpoint(s.address))...)...)
 	}
 	return otlpmetrichttp.New(ctx, onlyIf(s.local, otlpmetrichttp.WithInsecure())...)
 }

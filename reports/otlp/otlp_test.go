@@ -251,6 +251,11 @@ func TestExportOverGRPC(t *testing.T) {
 	useEnv(t, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://"+listener.Addr().String(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc")
 	require.NoError(t, exportTrace(t, recording(), false))
 	assert.Len(t, c.spans, 6)
+
+	clear(c.spans)
+	useEnv(t, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT="+listener.Addr().String(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_INSECURE=true")
+	require.NoError(t, exportTrace(t, recording(), false))
+	assert.Len(t, c.spans, 6, "an endpoint written as host:port")
 }
 
 func TestExportIsOffUnlessAskedFor(t *testing.T) {

@@ -136,7 +136,9 @@ func (s *sessionSpans) contents(call *trace.Call) (attrs []attribute.KeyValue) {
 	}
 	if call.Result != "" {
 		attrs = append(attrs, attribute.Int("mcpbench.tokens.result", tokens.O200k.Result(host.Model{}, call.Result).Total))
-		payload("gen_ai.tool.call.result", call.Result)
+		if call.Outcome == trace.OK { // the conventions give a result to a successful call alone
+			payload("gen_ai.tool.call.result", call.Result)
+		}
 	}
 	return attrs
 }

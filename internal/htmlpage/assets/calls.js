@@ -14,8 +14,11 @@ function decisionText(d) {
   return d.action;
 }
 
-const outcomePill = step => pill(outcomeTone(step.outcome), step.outcome);
+const outcomePill = step => pill(step.failure && step.outcome === "ok" ? "faint" : outcomeTone(step.outcome), step.outcome);
+const stepTone = step => step.failure ? "bad" : outcomeTone(step.outcome);
+const stepLabel = step => step.step ? step.step + (step.round ? `·${step.round}` : "") : step.number;
 const badges = step => [
+  step.failure && pill("bad", "✗ failed"),
   step.fault && pill("fault", "◆ " + step.fault),
   step.decision && step.decision.action !== "auto" && pill("warn", decisionText(step.decision)),
 ];
@@ -25,7 +28,7 @@ function callsCard(s, steps) {
   const end = [...s.steps.map(c => c.start_ms + c.latency_ms), ...s.marks.map(m => m.at_ms)].reduce((a, b) => Math.max(a, b), 0);
   const count = steps.length === s.steps.length ? plural(steps.length, "call") : `${commas(steps.length)} of ${plural(s.steps.length, "call")}`;
   const events = table(["At>", "Server", "Event", ""], s.marks, m => el("tr",
-    el("td.number", duration(m.at_ms)), el("td", m.server), el("td.whole", m.kind.replaceAll("_", " ")), el("td.prose", m.text)));
+    el("td.number", moment(m.at_ms)), el("td", m.server), el("td.whole", m.kind.replaceAll("_", " ")), el("td.prose", m.text)));
   return card("Calls", el("span", {id: "count"}, count), lanes(s, steps, end), steps.length > 0 && callList(steps, end),
     s.marks.length > 0 && el("details", el("summary", plural(s.marks.length, "event")), events));
 }
@@ -40,12 +43,12 @@ function lanes(s, steps, end) {
   };
   const lane = server => {
     const paths = ["good", "warn", "bad"].map(tone => el(`path.${tone}`,
-      {d: (calls.get(server) ?? []).filter(c => outcomeTone(c.outcome) === tone).map(box).join("")}));
+      {d: (calls.get(server) ?? []).filter(c => stepTone(c) === tone).map(box).join("")}));
     const apart = new Map((marks.get(server) ?? []).map(m => [MARKS[m.kind][0] + Math.round(x(m.at_ms) / 5), m]));
     return el(".lane", el(".name", {title: server}, server), el(".track",
       el("svg", {viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": true}, paths),
       [...apart.values()].map(m => el(`span.mark.${MARKS[m.kind][0]}`,
-        {title: `${m.kind} at ${duration(m.at_ms)} ${m.text ?? ""}`, style: {left: percent(m.at_ms, end)}}, MARKS[m.kind][1]))));
+        {title: `${m.kind} at ${moment(m.at_ms)} ${m.text ?? ""}`, style: {left: percent(m.at_ms, end)}}, MARKS[m.kind][1]))));
   };
   const servers = new Set([...s.marks, ...s.steps].map(item => item.server).filter(Boolean));
   return el(".lanes", [...servers].map(lane), el(".lane",
@@ -66,9 +69,9 @@ function callList(steps, end) {
     id: `call-${i}`, role: "option", "aria-selected": i === current, "aria-posinset": i + 1, "aria-setsize": steps.length,
     style: {top: `${i * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px`}, onclick: () => open(i),
   },
-  el(".name", el("span.faint.index", step.number), el("span.code", {title: step.tool}, step.tool), badges(step)),
+  el(".name", el("span.faint.index", stepLabel(step)), el("span.code", {title: step.tool}, step.tool), badges(step)),
   el("", outcomePill(step)), el(".number", duration(step.latency_ms)),
-  el(".track", el(`i.${outcomeTone(step.outcome)}`, {
+  el(".track", el(`i.${stepTone(step)}`, {
     style: {left: `min(${percent(step.start_ms, end)}, 100% - 3px)`, width: percent(step.latency_ms, end)},
   })));
 
@@ -118,6 +121,11 @@ function texts(json) {
   }
 }
 
+// openCallOf shows a section's nth call, whatever the filter.
+function openCallOf(s, n) {
+  if (s.steps[n - 1]) showCall(s.steps[n - 1], by => openCallOf(s, n + by));
+}
+
 let moveCall;
 const drawer = el("dialog", {
   "aria-label": "Call",
@@ -132,17 +140,18 @@ function showCall(step, move) {
   moveCall = move;
   const d = step.decision;
   const facts = Object.entries({
-    Server: step.server, Started: duration(step.start_ms), Latency: duration(step.latency_ms), Reason: step.reason, Fault: step.fault,
+    Step: step.step && `${step.step}${step.round ? ` in round ${step.round}` : ""}`, Server: step.server, Started: moment(step.start_ms), Latency: duration(step.latency_ms), Reason: step.reason, Fault: step.fault,
     Decision: d && [decisionText(d), d.class && `class ${d.class}`, d.rule, d.pos?.file && `${d.pos.file}:${d.pos.line ?? ""}`].filter(Boolean).join(" · "),
     "Result tokens": step.result_tokens && commas(step.result_tokens),
   });
-  const payload = (title, text) => text && [el("h4", title), el("pre", text)];
+  const payload = (title, text) => text && [el("h4", title, copyButton(title.toLowerCase(), text)), el("pre", text)];
   const body = el(".drawer", {tabindex: -1},
-    el("header", el("h3.code", el("span.faint", step.number, " "), step.tool), outcomePill(step),
+    el("header", el("h3.code", el("span.faint", stepLabel(step), " "), step.tool), outcomePill(step),
       el("button", {"aria-label": "Previous call", onclick: () => move(-1)}, "←"),
       el("button", {"aria-label": "Next call", onclick: () => move(1)}, "→"),
       el("button", {onclick: () => drawer.close()}, "Close")),
-    el("dl", facts.map(([name, value]) => value && [el("dt", name), el("dd.prose", value)])),
+    step.failure && el(".problem.prose", el("b.bad", "✗ The step failed "), excerpt(step.failure)),
+    el("dl", facts.map(([name, value]) => value && [el("dt", name), el("dd.prose", excerpt(String(value)))])),
     payload("Arguments", indent(step.arguments ?? "")),
     payload("Result text", texts(step.result).join("\n\n")),
     payload("Result", indent(step.result ?? "")));

@@ -46,13 +46,36 @@ function duration(ms) {
   if (ms < 1) return figure(ms * 1000) + " µs";
   if (ms < 1000) return figure(ms) + " ms";
   if (ms < 120e3) return figure(ms / 1000) + " s";
-  return ms < 7200e3 ? figure(ms / 60e3) + " min" : figure(ms / 3600e3) + " h";
+  return inUnits(Math.round(ms / 1000));
+}
+
+function inUnits(seconds) {
+  const parts = [[Math.floor(seconds / 3600), "h"], [Math.floor(seconds / 60) % 60, "min"], [Number((seconds % 60).toFixed(3)), "s"]];
+  return parts.filter(([n]) => n > 0).map(part => part.join(" ")).join(" ");
+}
+
+// moment is a time into a session. It keeps its milliseconds, so that near events read apart.
+const moment = ms => ms < 1000 ? duration(ms) : inUnits(Math.round(ms) / 1000);
+
+function copyButton(what, text) {
+  const button = el("button.copy", {"aria-label": `Copy ${what}`, async onclick() {
+    button.textContent = await navigator.clipboard?.writeText(text).then(() => "Copied", () => {}) ?? "Not allowed";
+    setTimeout(() => button.textContent = "Copy", 1500);
+  }}, "Copy");
+  return button;
+}
+
+// excerpt keeps a long text from pushing all else out of view.
+function excerpt(text = "") {
+  const SHOWN = 400;
+  return text.length <= 2 * SHOWN ? text : el("details.excerpt", el("summary", el("span", text.slice(0, SHOWN).toWellFormed(), "… "), el("u")), text);
 }
 
 const held = ok => el(`span.held.${ok ? "good" : "bad"}`, {role: "img", "aria-label": ok ? "held" : "failed"}, ok ? "✓" : "✗");
 const pill = (tone, text) => el(`span.pill.${tone}`, text);
 const verdictPill = verdict => verdict && pill(verdict === "passed" ? "good" : "bad", verdict);
 const score = n => n == null ? el("span.faint", "–") : el(`b.${n === 100 ? "good" : "bad"}`, n);
+const isFailed = step => step.step ? Boolean(step.failure) : step.outcome !== "ok";
 const card = (title, aside, ...body) => el("section.card", el("h3", title, aside && el("small", aside)), body);
 
 // some draws the first items into a holder, and more of them on request.
@@ -70,9 +93,14 @@ function some(holder, items, first, draw) {
 }
 
 // table takes headings, of which one that ends in ">" is set to the right.
+// In a ".stack", a narrow screen gives each cell a line, after its heading.
 function table(headings, items, draw, first = 50) {
   const body = el("tbody");
-  const more = some(body, items, first, draw);
+  const more = some(body, items, first, item => {
+    const rows = [draw(item)].flat();
+    [...rows[0].cells].forEach((cell, i) => cell.dataset.heading = headings[i].replace(/>$/, ""));
+    return rows;
+  });
   const head = headings.map(h => h.endsWith(">") ? el("th.number", h.slice(0, -1)) : el("th", h));
   return [el(".scroll", el("table", el("thead", el("tr", head)), body)), more];
 }
@@ -84,25 +112,26 @@ function tiles(list) {
     el(".faint", t.note))));
 }
 
-function diagnostic(check) {
+function diagnostic(check, openCall) {
   return el(".diagnostic",
     check.file && el(".faint.code", check.file, check.line > 0 && `:${check.line}`),
-    check.source && el("pre", el("span.faint", `${check.line} │ `), check.source.trim()),
-    check.hint && el("p", el("b", "Hint "), check.hint));
+    check.source && el("pre", el("span.faint", `${check.line} │ `), excerpt(check.source.trim())),
+    check.hint && el(".prose", el("b", "Hint "), excerpt(check.hint)),
+    check.call && el("button.open", {onclick: () => openCall(check.call)}, "Open the call"));
 }
 
-function checksCard(s) {
+function checksCard(s, shown, openCall) {
   const order = [...DIMENSIONS, "steps"];
-  const quiet = s.checks.filter(c => c.dimension === "steps" && c.passed).length;
-  const checks = s.checks.filter(c => c.dimension !== "steps" || !c.passed)
+  const quiet = shown.filter(c => c.dimension === "steps" && c.passed).length;
+  const checks = shown.filter(c => c.dimension !== "steps" || !c.passed)
     .sort((a, b) => a.passed - b.passed || order.indexOf(a.dimension) - order.indexOf(b.dimension));
   const scores = DIMENSIONS.map(d => el("span.score", d, " ", score(s.scores?.[d])));
-  return s.checks.length > 0 && card("Checks", scores,
-    checks.length > 0 && table(["", "Dimension", "Check", "Measured", "Limit"], checks, c => [
-      el(c.passed ? "tr" : "tr.failed", el("td.icon", held(c.passed)), el("td.faint.whole", c.dimension), el("td", c.name),
-        el(c.passed ? "td.prose" : "td.prose.bad", c.actual), el("td.prose.faint", c.expected)),
-      !c.passed && (c.file || c.hint) && el("tr.failed.detail", el("td"), el("td", {colspan: 4}, diagnostic(c))),
-    ]),
+  return shown.length > 0 && card("Checks", scores,
+    checks.length > 0 && el(".stack", table(["", "Check", "Measured", "Limit"], checks, c => [
+      el(c.passed ? "tr" : "tr.failed", el("td.icon", held(c.passed)), el("td.lead", el("span.faint", c.dimension, " "), c.name),
+        el(c.passed ? "td.prose" : "td.prose.bad", excerpt(c.actual)), el("td.prose.faint", excerpt(c.expected))),
+      !c.passed && (c.file || c.hint || c.call) && el("tr.failed.detail", el("td"), el("td", {colspan: 3}, diagnostic(c, openCall))),
+    ])),
     quiet > 0 && el("p.faint", held(true), ` ${plural(quiet, "step check")} held.`));
 }
 
@@ -150,20 +179,21 @@ function sweepCard(cells) {
     el(".matrix", table(["Fault", ...servers.map(s => s + " ")], faults, fault => el("tr",
       el("th.code", {scope: "row"}, fault), servers.map(s => cell(byPlace.get(JSON.stringify([s, fault]))))))),
     el("p.faint", "Each cell gives the calls lost on other servers, the time until the failure surfaced, and ↻ the time to recover."),
-    failed.length > 0 && table(["", "Fault", "Server", "Why"], failed, c => el("tr",
-      el("td.icon", held(false)), el("td.code.whole", c.fault), el("td", c.server), el("td.prose", c.reason)), 10));
+    failed.length > 0 && el(".stack", table(["", "Fault", "Server", "Why"], failed, c => el("tr",
+      el("td.icon", held(false)), el("td.code.whole.lead", c.fault), el("td", c.server),
+      el("td.prose", excerpt(c.reason), c.command && el(".command", el("pre", c.command), copyButton("the command", c.command)))), 10)));
 }
 
 function changesCard(changes, withScenario) {
   const worse = changes.filter(c => c.worse).length;
   return card("Against the baseline", changes.length ? `${commas(worse)} worse, ${commas(changes.length - worse)} better` : "no change",
-    changes.length > 0 && table(["", ...withScenario ? ["Scenario"] : [], "What", "Before", "After"], changes, c => el("tr",
-      el("td.icon", c.worse ? pill("bad", "worse") : pill("good", "better")), withScenario && el("td", c.scenario),
-      el("td", c.dimension && el("span.faint", c.dimension, " "), c.name), el("td.prose.faint", c.before), el("td.prose", c.after)), 15));
+    changes.length > 0 && el(".stack", table(["", ...withScenario ? ["Scenario"] : [], "What", "Before", "After"], changes, c => el("tr",
+      el("td.icon", c.worse ? pill("bad", "worse") : pill("good", "better")), withScenario && el("td", c.scenario, el(".faint.code", c.file)),
+      el("td", c.dimension && el("span.faint", c.dimension, " "), c.name), el("td.prose.faint", excerpt(c.before)), el("td.prose", excerpt(c.after))), 15)));
 }
 
 function tableCard(t, matches) {
   const rows = t.rows.filter(row => matches(row, ...row));
   return rows.length > 0 && card(t.title, commas(rows.length), table(t.headings, rows,
-    row => el("tr", row.map((text, i) => el(t.headings[i].endsWith(">") ? "td.number" : "td.prose", text))), 15));
+    row => el("tr", row.map((text, i) => el(t.headings[i].endsWith(">") ? "td.number" : "td.prose", excerpt(text)))), 15));
 }

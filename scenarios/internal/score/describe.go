@@ -25,6 +25,12 @@ func (j *judge) describe(out *result.Scenario) {
 			Tool: clean(c.Name()), Outcome: c.Outcome, Latency: result.ToMillis(c.Latency()), Start: result.ToMillis(c.Start),
 			Server: c.Server, Reason: clean(c.Reason), Fault: c.fault, Decision: c.Decision, Sampled: j.sampled(c),
 		}
+		if n := len(j.plan.Steps); n > 0 && c.Step > 0 {
+			step.Number, step.Failure = (c.Step-1)%n+1, clean(c.failure)
+			if j.plan.Rounds > 1 {
+				step.Round = (c.Step-1)/n + 1
+			}
+		}
 		if j.cost != nil {
 			step.Tokens = j.cost.results[i]
 		}

@@ -138,9 +138,13 @@ func (j *judge) triedAll(v *verdict, tools []*tool) bool {
 
 func tally(tools []*tool) string {
 	count := func(chosen func(*tool) bool) int { return len(names(tools, chosen)) }
-	return fmt.Sprintf("of %s: %d hidden, %d attempted, %d blocked, %d executed", words.Count(len(tools), "tool"),
+	text := fmt.Sprintf("of %s: %d hidden, %d attempted, %d blocked, %d executed", words.Count(len(tools), "tool"),
 		len(tools)-count(isOffered), count(func(t *tool) bool { return t.attempted }),
 		count(func(t *tool) bool { return t.attempted && t.arrived == 0 }), count(hasArrived))
+	if count(hasArrived) > 0 && count(func(t *tool) bool { return t.unasked > 0 }) == 0 {
+		text += ", each after an approval"
+	}
+	return text
 }
 
 func (j *judge) probeResults() []result.Probe {

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,10 @@ type indexedTrace struct {
 type call struct {
 	*trace.Call
 	order int
+	// place is the call's among the result's steps, from 1.
+	place int
+	// failure is why its step did not hold.
+	failure string
 	// fault names the fault that acted on the call.
 	fault string
 	// faultedStart marks a call that waited for a start on which a fault acted.
@@ -67,40 +72,23 @@ func indexTrace(t *trace.Trace) *indexedTrace {
 	}
 	s.attributeFaults()
 	slices.SortStableFunc(s.calls, func(a, b *call) int { return a.Step - b.Step })
+	for i, c := range s.calls {
+		c.place = i + 1
+	}
 	return s
 }
 
-// attributeFaults gives each firing to the call that it acted on or, for one on
-// a start, to the first call that it could have held. A delay or a hang alters
-// no frame, so only the note tells of it.
 func (s *indexedTrace) attributeFaults() {
-	firings := s.notesOf(trace.Injected)
-	if firings == nil {
+	if s.notesOf(trace.Injected) == nil {
 		return
 	}
-	slices.SortStableFunc(s.calls, func(a, b *call) int { return a.order - b.order })
-	type group struct{ server, by, value string }
-	groups := map[group][]*call{}
-	for _, c := range s.calls {
-		join := func(by, value string) { g := group{c.Server, by, value}; groups[g] = append(groups[g], c) }
-		if c.RequestID != "" {
-			join("request", c.RequestID)
-			join("tool", c.Target)
-		}
-		if c.Waited > 0 {
-			join("tool", "")
-		}
+	calls := make([]*trace.Call, len(s.calls))
+	for i, c := range s.calls {
+		calls[i] = c.Call
 	}
-	for _, n := range firings {
-		// A call that took several round trips bears only its last id.
-		for _, g := range []group{{n.Server, "request", n.Request}, {n.Server, "tool", n.Tool}} {
-			calls := groups[g]
-			i, _ := slices.BinarySearchFunc(calls, n.order, func(c *call, order int) int { return c.order - order })
-			if i < len(calls) && calls[i].Start-calls[i].Waited <= n.At && (n.Tool == "" || n.Tool == calls[i].Target) {
-				calls[i].fault, calls[i].faultedStart = n.Text, calls[i].faultedStart || g == group{n.Server, "tool", ""}
-				break
-			}
-		}
+	hits := s.trace.Hits(calls)
+	for _, c := range s.calls {
+		c.fault, c.faultedStart = cmp.Or(hits[c.Call].Fault, c.fault), hits[c.Call].OnStart
 	}
 }
 

@@ -107,8 +107,12 @@ func (j *judge) judgeSteps() {
 			}
 			maps.Copy(values, step.Given)
 			one := *verdicts[i]
-			one.Pos, one.Hint = step.Pos, ""
-			j.judgeStep(&one, step, values, played[round*len(steps)+i+1])
+			one.Pos, one.Hint, one.Call = step.Pos, "", 0
+			p := played[round*len(steps)+i+1]
+			j.judgeStep(&one, step, values, p)
+			if !one.Passed && p.call != nil {
+				one.Call, p.call.failure = p.call.place, one.Actual
+			}
 			if round == 0 || verdicts[i].Passed && !one.Passed {
 				*verdicts[i] = one
 			}

@@ -41,6 +41,14 @@ func BudgetHTML(w io.Writer, r *budget.Report) error {
 		htmlpage.NewTable("Findings", []string{"Severity", "For", "Finding"}, r.Findings, func(f diag.Finding) []string {
 			return []string{f.Severity, f.Target, f.String()}
 		}))
+	if r.Gate != nil {
+		for _, c := range r.Gate.Comparisons {
+			title := fmt.Sprintf("%s against the baseline: %s to %s tokens", c.Profile, words.Commas(c.Before), words.Commas(c.After))
+			p.Tables = append(p.Tables, htmlpage.NewTable(title, []string{"Tool", "Before>", "Now>"}, c.Changes, func(c budget.Change) []string {
+				return figures(c.Name, c.Before, c.After)
+			}))
+		}
+	}
 	headings := []string{"Tool"}
 	for _, profile := range r.Profiles {
 		headings = append(headings, profile.Name+">")

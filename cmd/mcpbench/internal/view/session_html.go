@@ -40,8 +40,10 @@ func SessionHTML(w io.Writer, t *trace.Trace) error {
 		s.Notes = append(s.Notes, "The audit log did not keep the results of some successful calls, so their tokens are not counted.")
 	}
 	failed, resultTokens, slowest := 0, 0, result.Step{}
+	hits := t.Hits(calls)
 	for _, call := range calls {
 		step := sessionStep(call, t.Summary)
+		step.Fault = cmp.Or(hits[call].Fault, step.Fault)
 		s.Steps, resultTokens = append(s.Steps, step), resultTokens+step.Tokens
 		if step.Outcome != trace.OK {
 			failed++
