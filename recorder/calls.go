@@ -23,7 +23,7 @@ const Running trace.Outcome = "running"
 // A Call is a stored tool call, resource read or prompt request.
 type Call struct {
 	trace.Call
-	Session int64
+	Session, Conversation int64
 	// Time is when it started. On a simulated clock it is when its session did.
 	Time time.Time
 	// Redacted and Summary are those of its session.
@@ -75,8 +75,9 @@ func (s *Store) Calls(f Filter) iter.Seq2[*Call, error] {
 // start returns the id that the first page follows.
 func (s *Store) start(f Filter) (after int64, err error) {
 	if f.Newest {
-		return math.MaxInt64, nil
+		return cmp.Or(f.Before, math.MaxInt64), nil
 	}
+	after = f.After
 	if f.Last > 0 {
 		after, f.Newest, f.Brief = math.MaxInt64, true, true
 		for c, err := range s.Calls(f) {
@@ -127,15 +128,19 @@ func (s *Store) eachCall(w where, after int64, newestFirst bool) iter.Seq2[*Call
 }
 
 func (s *Store) callPage(w where, order string) ([]*Call, error) {
+	tables := `call AS c CROSS JOIN session AS s`
+	if w.bySession {
+		tables = `session AS s CROSS JOIN call AS c`
+	}
 	var page []*Call
-	err := s.query(func(rows *sql.Rows) error {
+	err := s.queryWithMembers(func(rows *sql.Rows) error {
 		c, err := scanCall(rows)
 		page = append(page, c)
 		return err
 	}, fmt.Sprintf(`SELECT c.id, session, server, coalesce(version, ''), coalesce(method, 'tools/call'), target,
 		coalesce(request_id, ''), start, coalesce(latency, duration - start), coalesce(failure, 'ok'), coalesce(reason, ''),
-		result_size, places, details, started + start * (NOT simulated), redacted, summary, events, %s < 0
-		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, lastSeal, w, order, pageSize), w.args...)
+		result_size, places, details, started + start * (NOT simulated), redacted, summary, events, %s < 0, %s
+		FROM %s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, lastSeal, conversationOf, tables, w, order, pageSize), w.args...)
 	for _, c := range page {
 		if err == nil && c.sealed {
 			c.late, err = s.toHide(c.Session)
@@ -161,7 +166,7 @@ func scanCall(rows *sql.Rows) (*Call, error) {
 	var details []byte
 	err := rows.Scan(&c.ID, &c.Session, &c.Server, &c.ServerVersion, &c.Method, &c.Target, &c.RequestID,
 		(*int64)(&c.Start), &latency, &outcome, &c.Reason, &c.ResultSize, &places, &details,
-		&started, &c.Redacted, &c.Summary, &events, &c.sealed)
+		&started, &c.Redacted, &c.Summary, &events, &c.sealed, &c.Conversation)
 	if err != nil {
 		return nil, err
 	}

@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // An encoder turns the redacted events of one session into rows. It is the only
@@ -168,7 +172,14 @@ func (enc *encoder) endRow(row *callRow, last int) {
 	enc.nameServer(row.Call)
 }
 
+// A host's name is looked for in a session's opening events, and cut to so many bytes.
+const openingEvents, longestClient = 100, 100
+
 func (enc *encoder) callStarted(c *trace.Call) {
+	if enc.session.client == "" && c.RequestEvent < openingEvents {
+		name := cmp.Or(gjson.Get(c.Params, "clientInfo.name").Str, gjson.Get(c.Params, `_meta.io\.modelcontextprotocol/clientInfo.name`).Str)
+		enc.session.client = strings.Clone(words.Shorten(name, longestClient))
+	}
 	if trace.IsCall(c.Method) {
 		row := enc.newRow(c)
 		row.spans[0], enc.inFlight[c] = enc.packer.place(c.Params), row

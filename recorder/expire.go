@@ -11,9 +11,10 @@ type Run int64
 // NewRun returns a run that no session belongs to yet.
 func NewRun() Run { return Run(rand.Int64() | 1) }
 
-// markExpiring lets Expire delete a session. Nothing else needs format 2.
+// markExpiring lets Expire delete a session.
 func (t *tx) markExpiring(session int64, run Run) {
 	t.upgrade()
+	t.store.expiring.Store(true)
 	t.exec(`INSERT OR REPLACE INTO expiring VALUES (?,?)`, session, int64(run))
 }
 
@@ -21,7 +22,7 @@ func (t *tx) markExpiring(session int64, run Run) {
 // any, and later sessions take their space. It touches no other session, nor one
 // that is live, and does nothing unless this Store has stored a simulated run.
 func (s *Store) Expire(keep int) error {
-	if !s.upgraded.Load() {
+	if !s.expiring.Load() || !s.upgraded.Load() {
 		return nil
 	}
 	return s.transact(func(tx *tx) {

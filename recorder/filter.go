@@ -9,9 +9,13 @@ import (
 
 // A Filter chooses calls. Its zero value chooses all, oldest first.
 type Filter struct {
-	Failed  bool
-	Session int64
-	Server  string
+	Failed bool
+	// Unexpected leaves out the calls that failed as they were meant to.
+	Unexpected            bool
+	Session, Conversation int64
+	// After and Before, unless they are zero, bound the ids. Ids grow as calls are stored.
+	After, Before int64
+	Server        string
 	// Tool, if set, chooses the tool calls for which it returns true.
 	Tool func(server, tool string) bool
 	// Since is the earliest start, and Slower the least latency.
@@ -38,7 +42,14 @@ func (f *Filter) where() where {
 		}
 	}
 	add(f.Failed, `failure IS NOT NULL`)
+	add(f.Unexpected, `json_extract(details, '$.expected') IS NULL`)
 	add(f.Session != 0, `session = ?`, f.Session)
+	if f.Conversation != 0 {
+		w = w.inConversations(f.Conversation)
+	}
+	// The bound at which reading starts is left to the pages, so that the index serves theirs.
+	add(f.After != 0 && f.Newest, `c.id > ?`, f.After)
+	add(f.Before != 0 && !f.Newest, `c.id < ?`, f.Before)
 	add(f.Server != "", `server = ?`, f.Server)
 	add(f.Tool != nil, `method IS NULL`)
 	add(!f.Since.IsZero(), `started + start * (NOT simulated) >= ?`, f.Since.UnixNano())

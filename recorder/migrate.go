@@ -14,8 +14,11 @@ var format1 string
 //go:embed migrations/2.sql
 var format2 string
 
+//go:embed migrations/3.sql
+var format3 string
+
 // migrations[n] turns format n into format n+1. A released one never changes.
-var migrations = []string{format1, format2}
+var migrations = []string{format1, format2, format3}
 
 // applicationID is "MCPB". It tells our databases from other programs'.
 const applicationID = 0x4d435042

@@ -15,6 +15,11 @@ type Options struct {
 	// Run, if set, is the run that the session is part of. It lets Store.Expire
 	// delete the session if that is simulated.
 	Run Run
+	// HostRun, if set, names the run of the host that started the session. The
+	// sessions with the same one are a conversation.
+	HostRun string
+	// Provoked marks every failure of the session as Expected, for one that seeks failures.
+	Provoked bool
 	// Failed, if set, is told at once when a Recording stops because the store
 	// failed. It is called at most once, on the writer's goroutine or by Close.
 	Failed func(error)

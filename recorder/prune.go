@@ -38,6 +38,7 @@ func (s *Store) Prune(p Pruning) ([]*Session, error) {
 			tx.retireIDs()
 			for _, session := range chosen {
 				tx.deleteSession(session.ID)
+				tx.ifMembers(func() { tx.exec(`DELETE FROM member WHERE session = ?`, session.ID) })
 			}
 		})
 		deleted := err == nil
@@ -76,7 +77,7 @@ func (s *Store) choose(p Pruning) (chosen []*Session, remaining int64, err error
 	if err != nil {
 		return nil, 0, err
 	}
-	const emptySize = 10 * pageBytes
+	const emptySize = 13 * pageBytes
 	excess, scale := float64(size-p.MaxBytes), float64(max(size-emptySize, 0))/total
 	named := func(session *Session) bool {
 		return slices.Contains(p.Sessions, session.ID) || session.Started.Add(session.Duration).Before(p.Before)

@@ -61,10 +61,12 @@ func paged[T any](after int64, id func(T) int64, read func(after int64) ([]T, er
 type where struct {
 	conditions []string
 	args       []any
+	// bySession says that the conditions leave few sessions, so calls are best found through those.
+	bySession bool
 }
 
 func (w where) and(condition string, args ...any) where {
-	return where{append(slices.Clip(w.conditions), condition), slices.Concat(w.args, args)}
+	return where{append(slices.Clip(w.conditions), condition), slices.Concat(w.args, args), w.bySession}
 }
 
 func (w where) String() string { return strings.Join(w.conditions, " AND ") }

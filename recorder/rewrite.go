@@ -45,6 +45,7 @@ func (t *tx) rewrite(id int64, session trace.Session, open bool, feed func(add f
 		enc.finish()
 	}
 	enc.take(open).write(t, id)
+	t.ifMembers(func() { t.nameClient(id, enc.session.client) })
 	if enc.session.Calls != calls {
 		t.fail(fmt.Errorf("these rules would hide the protocol itself"+
 			"\n  hint: use a narrower rule, or delete the session with mcpbench trace prune %s", words.SessionID(id)))

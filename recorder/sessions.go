@@ -13,6 +13,8 @@ import (
 // A Session is a stored session and its totals.
 type Session struct {
 	trace.Session
+	// Conversation is the id of the conversation that it is part of.
+	Conversation int64
 	// Live marks a session that is still being written. It is also Incomplete.
 	Live                  bool
 	Events, Calls, Failed int
@@ -20,6 +22,7 @@ type Session struct {
 	Bytes int64
 
 	inFlight int
+	client   string
 }
 
 // Sessions yields the newest limit sessions, oldest first, or all if limit is zero.
@@ -59,15 +62,17 @@ func (s *Store) eachSession(w where, after int64) iter.Seq2[*Session, error] {
 
 func (s *Store) sessionPage(w where) ([]*Session, error) {
 	var page []*Session
-	err := s.query(func(rows *sql.Rows) error {
+	err := s.queryWithMembers(func(rows *sql.Rows) error {
 		var row Session
 		var started int64
 		err := rows.Scan(&row.ID, &row.Origin, &row.Name, &started, &row.Duration, &row.Simulated, &row.Live,
-			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &row.inFlight, &row.Bytes)
+			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &row.inFlight, &row.Bytes,
+			&row.Conversation, &row.client)
 		row.Started = time.Unix(0, started)
 		page = append(page, &row)
 		return err
-	}, fmt.Sprintf(`SELECT * FROM session WHERE %s ORDER BY id LIMIT %d`, w, pageSize), w.args...)
+	}, fmt.Sprintf(`SELECT s.*, %s, coalesce((SELECT client FROM member WHERE member.session = s.id), '')
+		FROM session AS s WHERE %s ORDER BY id LIMIT %d`, conversationOf, w, pageSize), w.args...)
 	for _, row := range page {
 		if row.Live && err == nil {
 			row.Live, err = s.wasLive(row.ID)

@@ -114,6 +114,8 @@ func copyStatements(conn *sql.Conn, doomed []*Session) ([]string, error) {
 			insert := "INSERT INTO main." + quoted + " SELECT * FROM old." + quoted
 			if column := sessionColumns[name]; column != "" {
 				insert += " WHERE " + column + remains
+			} else if name == "member" {
+				insert += " WHERE session" + remains
 			}
 			statements = append(statements, insert)
 		}

@@ -34,7 +34,10 @@ type Store struct {
 	// rewritten is set once a session has had a secret taken out of its rows, and
 	// upgraded once the file has been given the newest format.
 	rewritten, upgraded atomic.Bool
-	writeWait           lockWait
+	// members is set once the file is known to have that table, and expiring once
+	// a session has been stored that may expire.
+	members, expiring atomic.Bool
+	writeWait         lockWait
 
 	mu sync.Mutex // guards db, file and identity
 	db *sql.DB

@@ -109,7 +109,7 @@ func (s *Store) sweepAbandoned() {
 	if !wrote {
 		return
 	}
-	for session, err := range s.eachSession(where{}.and(`EXISTS (SELECT 1 FROM chunk WHERE chunk.session = session.id AND first = -1)`), 0) {
+	for session, err := range s.eachSession(where{}.and(`EXISTS (SELECT 1 FROM chunk WHERE chunk.session = s.id AND first = -1)`), 0) {
 		if err == nil && !s.hasWriter(session.ID) {
 			_ = s.sweep(session.ID)
 		}

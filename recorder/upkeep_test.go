@@ -53,7 +53,7 @@ func TestTheFileStopsGrowing(t *testing.T) {
 	assert.Equal(t, sizes[5], sizes[11])
 }
 
-func TestOnlyASimulatedRunUpgradesAndAnOpenRecorderOfFormat1GoesOn(t *testing.T) {
+func TestReadingAndPruningUpgradeNothingAndAnOpenRecorderOfFormat1GoesOn(t *testing.T) {
 	s := sample(t)
 	older := openAt(t, s.Path())
 	script := newScript(trace.Recorded)
@@ -62,10 +62,10 @@ func TestOnlyASimulatedRunUpgradesAndAnOpenRecorderOfFormat1GoesOn(t *testing.T)
 	require.NoError(t, err)
 	assert.Equal(t, "1", queryText(t, s, `PRAGMA user_version`))
 
-	const tables = `SELECT group_concat(sql) FROM sqlite_schema WHERE name != 'expiring'`
+	const tables = `SELECT group_concat(sql) FROM sqlite_schema WHERE type != 'view' AND tbl_name NOT IN ('expiring', 'member')`
 	before := queryText(t, s, tables)
 	save(t, s, simulated(), Options{Run: NewRun()})
-	assert.Equal(t, "2", queryText(t, s, `PRAGMA user_version`))
+	assert.Equal(t, "3", queryText(t, s, `PRAGMA user_version`))
 	assert.Equal(t, before, queryText(t, s, tables), "the release's statements still fit")
 	r.goOn(t, older, script.call("a", `{}`, text("b")))
 }

@@ -25,11 +25,12 @@ type Change struct {
 }
 
 // Watch yields what any process stores from now on, until ctx ends: the calls
-// that f chooses, and the changes of every session, or of f.Session alone.
+// that f chooses, and the changes of every session, or of f.Session
+// or f.Conversation alone.
 // Calls that are in flight now come when they end.
 //
-// It starts with the newest f.Last calls that are there already, none if that
-// is zero, and with the sessions that are live, or f.Session. It waits for a
+// It starts with the calls that are there already after f.After, or the newest f.Last
+// of them, or none if both are zero, and with the sessions that are live, or f.Session. It waits for a
 // database that does not exist yet. The result may be ranged over once.
 func (s *Store) Watch(ctx context.Context, f Filter) iter.Seq2[Change, error] {
 	f.Text, f.Newest = strings.ToLower(f.Text), false
@@ -81,14 +82,14 @@ func (w *watch) start() (err error) {
 	if err != nil {
 		return w.unlessMissing(err)
 	}
-	if w.filter.Last > 0 {
+	if w.filter.Last > 0 || w.filter.After > 0 {
 		after, err := w.store.start(w.filter)
 		if err != nil {
 			return err
 		}
 		w.lastCall = min(w.lastCall, after)
 	}
-	open := where{}.and(`open`).and(`id <= ?`, w.lastSession)
+	open := w.sessionsWhere().and(`open`).and(`id <= ?`, w.lastSession)
 	if id := w.filter.Session; id != 0 {
 		open, w.sessions[id] = open.and(`id = ?`, id), Session{}
 	}
@@ -104,6 +105,13 @@ func (w *watch) start() (err error) {
 		}
 	}
 	return nil
+}
+
+func (w *watch) sessionsWhere() where {
+	if w.filter.Conversation != 0 {
+		return where{}.inConversations(w.filter.Conversation)
+	}
+	return where{}
 }
 
 // findRunning notes the calls of a session that began before the watch, and have not ended.
@@ -178,7 +186,7 @@ func (w *watch) changedSessions() ([]*Session, error) {
 	if w.filter.Session != 0 {
 		return changed, nil
 	}
-	for session, err := range w.store.eachSession(where{}, w.lastSession) {
+	for session, err := range w.store.eachSession(w.sessionsWhere(), w.lastSession) {
 		if err != nil {
 			return nil, err
 		}

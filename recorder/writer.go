@@ -30,6 +30,8 @@ type writer struct {
 	live       *flock.Flock
 	// events counts those that are stored.
 	events int
+	// client is the name that is stored for the host.
+	client string
 }
 
 // run stores the events as they come, and returns the session's id, or zero.
@@ -66,6 +68,10 @@ func (w *writer) writeBatches() error {
 			return err
 		}
 		for _, e := range clean {
+			if w.opts.Provoked && e.Call != nil && e.Call.Outcome != trace.OK {
+				call := *e.Call
+				call.Expected, e.Call = true, &call
+			}
 			w.enc.add(e)
 		}
 		clear(clean)
@@ -103,6 +109,12 @@ func (w *writer) write(b *batch) error {
 		if w.id == 0 && w.opts.Run != 0 && b.session.Simulated {
 			tx.markExpiring(id, w.opts.Run)
 		}
+		if w.id == 0 && w.opts.HostRun != "" {
+			tx.join(id, w.opts.HostRun)
+		}
+		if w.opts.HostRun != "" && b.session.client != w.client {
+			tx.nameClient(id, b.session.client)
+		}
 		if w.id == 0 && b.open && tx.err == nil {
 			w.live, tx.err = w.store.markLive(id)
 		}
@@ -111,7 +123,7 @@ func (w *writer) write(b *batch) error {
 		w.stop()
 		return err
 	}
-	w.id, w.events = id, b.session.Events
+	w.id, w.events, w.client = id, b.session.Events, b.session.client
 	return nil
 }
 

@@ -64,7 +64,7 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	}
 
 	runOn := func(on clock.Clock) {
-		notes, err = e.converse(ctx, on, events.write)
+		notes, err = e.converse(ctx, on, e.of.markingExpected(events.write))
 		t.Duration = on.Now()
 	}
 	if sim := new(clock.Sim); !e.simulated {

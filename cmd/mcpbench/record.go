@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/hostrun"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -94,8 +95,11 @@ func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header h
 		return err
 	}
 	redactor.Header(header) // which teaches it the secrets, should the server repeat them
-	write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name},
-		recorder.Options{Redactor: redactor, Capture: f.capture})
+	opts := recorder.Options{Redactor: redactor, Capture: f.capture}
+	if f.listen == "" { // whoever starts a listener is not its host
+		opts.HostRun = hostrun.ID()
+	}
+	write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name}, opts)
 	defer finish()
 
 	c := clock.Real()

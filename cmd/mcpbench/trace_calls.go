@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,21 +15,22 @@ import (
 
 type callsFlags struct {
 	listFlags
-	filter  recorder.Filter
-	session string
-	tools   []string
-	since   ageFlag
-	byTool  bool
+	filter                recorder.Filter
+	session, conversation string
+	tools                 []string
+	since                 ageFlag
+	byTool, follow        bool
 }
 
 func traceCallsCommand() *cobra.Command {
 	var f callsFlags
 	cmd := &cobra.Command{
-		Use:   "calls [SESSION]",
+		Use:   "calls [SESSION | CONVERSATION]",
 		Short: "Find calls, in every session unless filtered",
 		Example: `  mcpbench trace calls --failed --since 1d
   mcpbench trace calls --tool 'mcp.docs.*' --slower 500ms
-  mcpbench trace calls last --summary`,
+  mcpbench trace calls last --summary
+  mcpbench trace calls --follow`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: withStoreOnly(f.run),
 	}
@@ -42,6 +44,9 @@ func traceCallsCommand() *cobra.Command {
 	flags.DurationVar(&f.filter.Slower, "slower", 0, "only calls that took at least this `DURATION`, such as 500ms")
 	flags.StringVar(&f.filter.Text, "grep", "", "only calls with this `TEXT` in their name, arguments, result or error, in any letter case")
 	flags.BoolVar(&f.byTool, "summary", false, "sum up each tool: calls, failures, p50, p95 and result tokens")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "go on showing the calls of every session as they end; with --json, one call a line")
+	conversationFlag(cmd, &f.conversation, "only calls in")
+	cmd.MarkFlagsMutuallyExclusive("follow", "summary")
 	return cmd
 }
 
@@ -51,6 +56,8 @@ func (f *callsFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 		return err
 	}
 	switch {
+	case f.follow:
+		return f.followCalls(cmd, store, filter)
 	case !f.byTool:
 		filter.Last, filter.Brief = f.fetched(cmd), !f.json
 	case cmd.Flags().Changed("limit"):
@@ -70,6 +77,15 @@ func (f *callsFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	}
 }
 
+// followCalls starts with the newest calls, as tail -f does. It waits for a store that is yet to be made.
+func (f *callsFlags) followCalls(cmd *cobra.Command, store *recorder.Store, filter recorder.Filter) error {
+	filter.Last, filter.Brief = int(min(f.limit, math.MaxInt32)), !f.json
+	if f.all {
+		filter.Last = math.MaxInt32
+	}
+	return view.FollowCalls(cmd.OutOrStdout(), store.Watch(cmd.Context(), filter), f.json)
+}
+
 func (f *callsFlags) resolve(store *recorder.Store, args []string) (recorder.Filter, error) {
 	filter := f.filter
 	filter.Since = f.since.at
@@ -78,6 +94,16 @@ func (f *callsFlags) resolve(store *recorder.Store, args []string) (recorder.Fil
 			return filter, fmt.Errorf("give one session, not both %s and --session %s", args[0], f.session)
 		}
 		f.session = args[0]
+	}
+	if isConversationRef(f.session) && f.conversation == "" {
+		f.session, f.conversation = "", f.session
+	}
+	if f.conversation != "" {
+		conversation, err := findConversation(store, f.conversation)
+		if err != nil {
+			return filter, err
+		}
+		filter.Conversation = conversation.ID
 	}
 	if f.session != "" && !strings.EqualFold(f.session, "all") {
 		session, err := findSession(store, f.session)

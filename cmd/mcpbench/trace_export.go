@@ -12,15 +12,16 @@ import (
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
+	"github.com/mcpbench/mcpbench/recorder"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/reports"
 )
 
 type exportFlags struct {
-	output, server          string
-	ignore                  []string
-	json, scenario, history bool
-	config                  configFlags
+	output, server, conversation string
+	ignore                       []string
+	json, scenario, history      bool
+	config                       configFlags
 }
 
 func traceExportCommand() *cobra.Command {
@@ -31,7 +32,8 @@ func traceExportCommand() *cobra.Command {
 		Long: `Write stored sessions as a fixture: a text file that mcpbench replay and
 scenarios serve in place of the server.
 
-A session is an id, last or all. A fixture that is already there keeps its ignore
+A session is an id, last or all, and a conversation stands for its sessions.
+A fixture that is already there keeps its ignore
 paths and comments, and is left untouched if only ids, timing or the order of calls
 changed.
 
@@ -40,9 +42,18 @@ call (an id, or last-failed). Each call is expected to work, so the scenario of
 a failed call fails until the fix is recorded.`,
 		Example: `  mcpbench trace export last -o fixtures/docs.jsonl
   mcpbench trace export all --server docs --ignore arguments.at -o fixtures/docs.jsonl
-  mcpbench trace export --scenario last-failed -o read-notes.scenario.yaml`,
-		Args: cobra.MinimumNArgs(1),
+  mcpbench trace export --scenario last-failed -o read-notes.scenario.yaml
+  mcpbench trace export --scenario --conversation last -o morning.scenario.yaml`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.conversation != "" {
+				if err := withStore(f.nameConversation)(cmd, nil); err != nil {
+					return err
+				}
+				args = append(args, f.conversation)
+			}
+			if err := cobra.MinimumNArgs(1)(cmd, args); err != nil {
+				return err
+			}
 			if f.scenario {
 				return withStore(f.exportScenario)(cmd, args)
 			}
@@ -58,8 +69,18 @@ a failed call fails until the fix is recorded.`,
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the outcome as JSON")
 	cmd.Flags().BoolVar(&f.scenario, "scenario", false, "write a scenario to -o, with its fixtures beside it")
 	cmd.Flags().BoolVar(&f.history, "history", false, "put the earlier calls of its session before a call's step")
+	conversationFlag(cmd, &f.conversation, "export")
 	f.config.addSource(cmd)
 	return cmd
+}
+
+// nameConversation turns --conversation into an id, which may stand among sessions.
+func (f *exportFlags) nameConversation(_ *cobra.Command, store *recorder.Store, _ []string) error {
+	c, err := findConversation(store, f.conversation)
+	if err == nil {
+		f.conversation = words.ConversationID(c.ID)
+	}
+	return err
 }
 
 // redactedSessions loads sessions, and applies the rules that have been added

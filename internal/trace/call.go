@@ -60,6 +60,8 @@ type Call struct {
 	// Step numbers a scenario's calls from 1, counting on through its repeats.
 	Step     int       `json:"step,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Expected marks a call that failed as its sender meant it to, as a scenario's step may.
+	Expected bool `json:"expected,omitempty"`
 	// Serial ties the call to its Began note. It is zero if there is none.
 	Serial int `json:"serial,omitempty"`
 

@@ -25,6 +25,9 @@ func Count(n int, noun string) string {
 // SessionID writes a stored session's id as people read and type it: s12.
 func SessionID(id int64) string { return "s" + strconv.FormatInt(id, 10) }
 
+// ConversationID writes a stored conversation's id as people read and type it: v12.
+func ConversationID(id int64) string { return "v" + strconv.FormatInt(id, 10) }
+
 // CallID writes a stored call's id as people read and type it: c345.
 func CallID(id int64) string { return "c" + strconv.FormatInt(id, 10) }
 

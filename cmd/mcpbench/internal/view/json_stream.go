@@ -61,6 +61,17 @@ func (s *jsonStream) flush() error {
 	return s.out.Flush()
 }
 
+// streamLines writes each item as a document on a line.
+func streamLines[T, U any](s *jsonStream, items iter.Seq2[T, error], convert func(T) U) error {
+	for item, err := range items {
+		if err != nil {
+			return err
+		}
+		s.write(s.encode(convert(item)), "\n")
+	}
+	return s.flush()
+}
+
 // streamArray writes an array with one item a line, and then end.
 func streamArray[T, U any](s *jsonStream, items iter.Seq2[T, error], convert func(T) U, end string) error {
 	before, closing := "[\n  ", "[]"

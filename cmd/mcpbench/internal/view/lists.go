@@ -41,11 +41,13 @@ func (t screen) sessionTable(sessions []*recorder.Session) {
 	tb.Draw()
 }
 
-func sessionStatus(s *recorder.Session) term.Styled {
+func sessionStatus(s *recorder.Session) term.Styled { return status(s.Live, s.Incomplete != "") }
+
+func status(live, incomplete bool) term.Styled {
 	switch {
-	case s.Live:
+	case live:
 		return term.Good.Of("live")
-	case s.Incomplete != "":
+	case incomplete:
 		return term.Warn.Of("incomplete")
 	}
 	return term.Dim.Of("complete")

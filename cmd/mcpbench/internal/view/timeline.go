@@ -79,7 +79,7 @@ func (v *Timeline) header(t screen, conns []*recorder.Connection) {
 			duration += " of simulated time"
 		}
 		t.field("started", s.Started.Format(time.DateTime)+", for "+duration)
-		t.field("calls", words.Commas(s.Calls)+", of which "+words.Commas(s.Failed)+" failed")
+		t.field("calls", callTotals(s.Calls, s.Failed))
 		if !s.Live {
 			t.field("missing", s.Incomplete)
 		}
@@ -100,6 +100,10 @@ func (v *Timeline) header(t screen, conns []*recorder.Connection) {
 	})
 }
 
+func callTotals(calls, failed int) string {
+	return words.Commas(calls) + ", of which " + words.Commas(failed) + " failed"
+}
+
 // JSON writes the session as one object, as it is read. With Follow it writes
 // only the events, one a line.
 func (v Timeline) JSON(ctx context.Context, w io.Writer) error {
@@ -109,13 +113,7 @@ func (v Timeline) JSON(ctx context.Context, w io.Writer) error {
 		from = max(0, v.Session.Events-v.Last)
 	}
 	if v.Follow {
-		for e, err := range v.events(ctx, from, s.flush) {
-			if err != nil {
-				return err
-			}
-			s.write(s.encode(toEventJSON(e)), "\n")
-		}
-		return s.flush()
+		return streamLines(s, v.events(ctx, from, s.flush), toEventJSON)
 	}
 	conns, err := v.Store.Connections(v.Session.ID)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 )
 
 type eventJSON struct {
+	// Session is set on the timeline of a conversation.
+	Session  string        `json:"session,omitempty"`
 	Event    int           `json:"event"`
 	At       result.Millis `json:"at_ms"`
 	Kind     string        `json:"kind"`

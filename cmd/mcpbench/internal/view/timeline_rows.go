@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/ordered"
@@ -20,21 +21,28 @@ type timelineRows struct {
 	screen
 	// serverWidth is zero where there is only one server.
 	serverWidth int
+	// offset is how long after the timeline's start the session of the event began.
+	offset time.Duration
 }
 
 func newTimelineRows(t screen, s *recorder.Session, conns []*recorder.Connection) timelineRows {
 	rows := timelineRows{screen: t}
 	if s.Origin != trace.Recorded || len(conns) > 1 {
 		rows.serverWidth = 1
-		for _, c := range conns {
-			rows.serverWidth = min(max(rows.serverWidth, len(c.Name)), 24)
-		}
+		rows.fit(conns)
 	}
 	return rows
 }
 
+// fit makes room for the names of some servers.
+func (r *timelineRows) fit(conns []*recorder.Connection) {
+	for _, c := range conns {
+		r.serverWidth = min(max(r.serverWidth, len(c.Name)), 24)
+	}
+}
+
 func (r timelineRows) row(e *recorder.TimelineEvent, mark string, id int64, parts ...any) {
-	lead := []any{term.Dim.Sprintf("%9.3fs  ", e.At.Seconds())}
+	lead := []any{term.Dim.Sprintf("%9.3fs  ", (r.offset + e.At).Seconds())}
 	if r.serverWidth > 0 {
 		lead = append(lead, fmt.Sprintf("%-*s  ", r.serverWidth, words.Shorten(e.Server, longestCell)))
 	}
@@ -135,12 +143,18 @@ func (r timelineRows) ended(e *recorder.TimelineEvent, mark string, c *trace.Cal
 	if e.Call != nil {
 		name = c.Name()
 	}
-	outcome, reason := c.Outcome, ""
+	outcome := c.Outcome
 	if outcome == trace.Miss && c.Reason == trace.WithheldResult {
 		outcome = trace.OK
 	}
+	r.row(e, mark, c.ID, callEnd(name, outcome, c)...)
+}
+
+// callEnd says in a line how a call ended.
+func callEnd(name string, outcome trace.Outcome, c *trace.Call) []any {
+	reason := ""
 	if c.Reason != "" {
 		reason = ": " + words.Shorten(c.Reason, longestCell)
 	}
-	r.row(e, mark, c.ID, words.Shorten(name, longestCell), " ", callOutcome(outcome), " after ", result.ToMillis(c.Latency()), reason)
+	return []any{words.Shorten(name, longestCell), " ", callOutcome(outcome), " after ", result.ToMillis(c.Latency()), reason}
 }

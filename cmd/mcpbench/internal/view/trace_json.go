@@ -45,25 +45,27 @@ func CallJSON(w io.Writer, in *inspect.Details) error {
 }
 
 type sessionJSON struct {
-	ID         string        `json:"id"`
-	Origin     trace.Origin  `json:"origin"`
-	Name       string        `json:"name"`
-	Started    time.Time     `json:"started"`
-	Duration   result.Millis `json:"duration_ms"`
-	Status     string        `json:"status"`
-	Incomplete string        `json:"incomplete,omitempty"`
-	Simulated  bool          `json:"simulated"`
-	Redacted   bool          `json:"redacted"`
-	Summary    bool          `json:"summary"`
-	Events     int           `json:"events"`
-	Calls      int           `json:"calls"`
-	Failed     int           `json:"failed"`
-	Bytes      int64         `json:"bytes"`
+	ID           string        `json:"id"`
+	Origin       trace.Origin  `json:"origin"`
+	Name         string        `json:"name"`
+	Started      time.Time     `json:"started"`
+	Duration     result.Millis `json:"duration_ms"`
+	Status       string        `json:"status"`
+	Incomplete   string        `json:"incomplete,omitempty"`
+	Simulated    bool          `json:"simulated"`
+	Redacted     bool          `json:"redacted"`
+	Summary      bool          `json:"summary"`
+	Events       int           `json:"events"`
+	Calls        int           `json:"calls"`
+	Failed       int           `json:"failed"`
+	Bytes        int64         `json:"bytes"`
+	Conversation string        `json:"conversation"`
 }
 
 func toSessionJSON(s *recorder.Session) sessionJSON {
 	out := sessionJSON{
-		ID: words.SessionID(s.ID), Origin: s.Origin, Name: s.Name, Started: s.Started, Duration: result.ToMillis(s.Duration),
+		ID: words.SessionID(s.ID), Conversation: words.ConversationID(s.Conversation),
+		Origin: s.Origin, Name: s.Name, Started: s.Started, Duration: result.ToMillis(s.Duration),
 		Status: sessionStatus(s).Text, Simulated: s.Simulated, Redacted: s.Redacted, Summary: s.Summary,
 		Events: s.Events, Calls: s.Calls, Failed: s.Failed, Bytes: s.Bytes,
 	}
@@ -81,11 +83,13 @@ type callJSON struct {
 	Outcome       trace.Outcome   `json:"outcome"`
 	Latency       result.Millis   `json:"latency_ms"`
 	Reason        string          `json:"reason,omitempty"`
+	Expected      bool            `json:"expected,omitempty"`
 	Server        string          `json:"server"`
 	ServerVersion string          `json:"server_version"`
 	Method        string          `json:"method"`
 	RequestID     any             `json:"request_id,omitempty"`
 	ResultBytes   int             `json:"result_bytes"`
+	Conversation  string          `json:"conversation"`
 	Decision      *trace.Decision `json:"decision,omitempty"`
 	Fault         string          `json:"fault,omitempty"`
 	Oddities      []trace.Oddity  `json:"oddities,omitempty"`
@@ -96,7 +100,8 @@ type callJSON struct {
 
 func toCallJSON(c *recorder.Call) callJSON {
 	return callJSON{
-		ID: words.CallID(c.ID), Session: words.SessionID(c.Session), Time: c.Time, Tool: c.Name(), Outcome: c.Outcome,
+		ID: words.CallID(c.ID), Session: words.SessionID(c.Session), Conversation: words.ConversationID(c.Conversation),
+		Time: c.Time, Tool: c.Name(), Outcome: c.Outcome, Expected: c.Expected,
 		Latency: result.ToMillis(c.Latency()), Reason: c.Reason, Server: c.Server, ServerVersion: c.ServerVersion,
 		Method: c.Method, RequestID: rawJSON(c.RequestID), ResultBytes: c.ResultSize, Decision: c.Decision, Fault: c.Fault,
 		Oddities: c.Oddities, Arguments: rawJSON(argumentsOf(c)), Result: rawJSON(c.Result), Error: rawJSON(c.Error),
