@@ -6,6 +6,7 @@ const MARKS = {injected: ["fault", "◆"], down: ["bad", "✗"], start_failed: [
 
 function outcomeTone(outcome) {
   if (outcome === "ok") return "good";
+  if (outcome === "running") return "busy";
   return ["denied", "refused", "limited"].includes(outcome) ? "warn" : "bad";
 }
 
@@ -33,8 +34,8 @@ function callsCard(s, steps) {
     s.marks.length > 0 && el("details", el("summary", plural(s.marks.length, "event")), events));
 }
 
-// lanes draws one path for each server and tone, however many calls there are.
-function lanes(s, steps, end) {
+// lanes draws one path for each server and tone, however many calls there are. Label names a place on the axis.
+function lanes(s, steps, end, label = duration) {
   const WIDTH = 1000, x = ms => WIDTH * ms / (end || 1);
   const calls = Map.groupBy(steps, c => c.server), marks = Map.groupBy(s.marks.filter(m => Object.hasOwn(MARKS, m.kind)), m => m.server);
   const box = c => {
@@ -42,7 +43,7 @@ function lanes(s, steps, end) {
     return `M${Math.min(x(c.start_ms), WIDTH - 4).toFixed(1)} 0h${width}v1h-${width}z`;
   };
   const lane = server => {
-    const paths = ["good", "warn", "bad"].map(tone => el(`path.${tone}`,
+    const paths = ["busy", "good", "warn", "bad"].map(tone => el(`path.${tone}`,
       {d: (calls.get(server) ?? []).filter(c => stepTone(c) === tone).map(box).join("")}));
     const apart = new Map((marks.get(server) ?? []).map(m => [MARKS[m.kind][0] + Math.round(x(m.at_ms) / 5), m]));
     return el(".lane", el(".name", {title: server}, server), el(".track",
@@ -53,50 +54,65 @@ function lanes(s, steps, end) {
   const servers = new Set([...s.marks, ...s.steps].map(item => item.server).filter(Boolean));
   return el(".lanes", [...servers].map(lane), el(".lane",
     el(".legend.faint", "▸ ready ", el("span.fault", "◆"), " fault ", el("span.bad", "✗"), " down"),
-    el(".axis", [0, 1, 2, 3, 4].map(i => el("span", duration(end * i / 4))))));
+    el(".axis", [0, 1, 2, 3, 4].map(i => el("span", label(end * i / 4))))));
 }
 
-// callList keeps only the rows in view on the page.
-function callList(steps, end) {
-  let current = 0;
-  const rows = el(".rows", {style: {height: `${steps.length * ROW_HEIGHT}px`}});
-  const list = el(".calls", {
-    role: "listbox", tabindex: 0, "aria-label": "Calls", style: {maxHeight: `${ROWS_IN_VIEW * ROW_HEIGHT}px`},
-    onscroll: draw, onkeydown: key,
-  }, rows);
-
-  const row = (step, i) => el(".call", {
-    id: `call-${i}`, role: "option", "aria-selected": i === current, "aria-posinset": i + 1, "aria-setsize": steps.length,
-    style: {top: `${i * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px`}, onclick: () => open(i),
-  },
-  el(".name", el("span.faint.index", stepLabel(step)), el("span.code", {title: step.tool}, step.tool), badges(step)),
-  el("", outcomePill(step)), el(".number", duration(step.latency_ms)),
-  el(".track", el(`i.${stepTone(step)}`, {
-    style: {left: `min(${percent(step.start_ms, end)}, 100% - 3px)`, width: percent(step.latency_ms, end)},
-  })));
+// rowList keeps only the rows in view on the page. Row gives the cells of one, and
+// drawing, if set, is first told which are in view.
+function rowList({row, open, drawing}) {
+  let count = 0;
+  const rows = el(".rows");
+  const list = el(".calls", {role: "listbox", tabindex: 0, "aria-label": "Calls", onscroll: draw, onkeydown: key}, rows);
+  const height = () => list.clientHeight || ROWS_IN_VIEW * ROW_HEIGHT;
 
   function draw() {
-    const first = Math.max(0, Math.floor(list.scrollTop / ROW_HEIGHT) - ROWS_IN_VIEW);
-    fill(rows, steps.slice(first, first + 3 * ROWS_IN_VIEW).map((step, i) => row(step, first + i)));
-    list.setAttribute("aria-activedescendant", `call-${current}`);
+    const first = Math.floor(list.scrollTop / ROW_HEIGHT), last = Math.ceil((list.scrollTop + height()) / ROW_HEIGHT);
+    drawing?.(first, last);
+    const from = Math.max(0, first - ROWS_IN_VIEW), to = Math.min(count, last + ROWS_IN_VIEW);
+    fill(rows, Array.from({length: to - from}, (_, n) => from + n).map(i => el(".call", {
+      id: `call-${i}`, role: "option", "aria-selected": i === list.current, "aria-posinset": i + 1, "aria-setsize": count,
+      style: {top: `${i * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px`}, onclick: () => open(i),
+    }, row(i))));
+    list.setAttribute("aria-activedescendant", `call-${list.current}`);
   }
-  function select(i) {
-    current = Math.max(0, Math.min(i, steps.length - 1));
-    list.scrollTop = Math.min(Math.max(list.scrollTop, (current + 1 - ROWS_IN_VIEW) * ROW_HEIGHT), current * ROW_HEIGHT);
+  function show(rowCount, scrollTop) {
+    count = rowCount;
+    rows.style.height = `${count * ROW_HEIGHT}px`;
+    list.scrollTop = scrollTop;
     draw();
   }
-  function open(i) {
-    select(i);
-    showCall(steps[current], by => open(current + by));
+  function select(i) {
+    const current = list.current = Math.max(0, Math.min(i, count - 1));
+    show(count, Math.min(Math.max(list.scrollTop, (current + 1) * ROW_HEIGHT - height()), current * ROW_HEIGHT));
   }
   function key(event) {
-    const by = {ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: ROWS_IN_VIEW, PageUp: -ROWS_IN_VIEW, End: Infinity, Home: -Infinity}[event.key];
-    if (by) select(current + by);
-    else if (event.key === "Enter" || event.key === " ") open(current);
+    const page = Math.floor(height() / ROW_HEIGHT);
+    const by = {ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity}[event.key];
+    if (by) select(list.current + by);
+    else if (event.key === "Enter" || event.key === " ") open(list.current);
     else return;
     event.preventDefault();
   }
-  draw();
+  return Object.assign(list, {current: 0, show, select});
+}
+
+const outcomeCells = (step, end) => [
+  el("", outcomePill(step)), el(".number", duration(step.latency_ms)),
+  el(".track", el(`i.${stepTone(step)}`, {
+    style: {left: `min(${percent(step.start_ms, end)}, 100% - 3px)`, width: percent(step.latency_ms, end)},
+  })),
+];
+
+function callList(steps, end) {
+  const row = step => [
+    el(".name", el("span.faint.index", stepLabel(step)), el("span.code", {title: step.tool}, step.tool), badges(step)), outcomeCells(step, end)];
+  const list = rowList({row: i => row(steps[i]), open});
+  function open(i) {
+    list.select(i);
+    showCall(steps[list.current], by => open(list.current + by));
+  }
+  list.style.maxHeight = `${ROWS_IN_VIEW * ROW_HEIGHT}px`;
+  list.show(steps.length, 0);
   return list;
 }
 
@@ -136,15 +152,17 @@ const drawer = el("dialog", {
   },
 });
 
-function showCall(step, move) {
+const payload = (title, text) => text && [el("h4", title, copyButton(title.toLowerCase(), text)), el("pre", text)];
+
+// showCall opens the drawer. More may hold other facts, and what goes above and below the payloads.
+function showCall(step, move, more = {}) {
   moveCall = move;
   const d = step.decision;
   const facts = Object.entries({
     Step: step.step && `${step.step}${step.round ? ` in round ${step.round}` : ""}`, Server: step.server, Started: moment(step.start_ms), Latency: duration(step.latency_ms), Reason: step.reason, Fault: step.fault,
     Decision: d && [decisionText(d), d.class && `class ${d.class}`, d.rule, d.pos?.file && `${d.pos.file}:${d.pos.line ?? ""}`].filter(Boolean).join(" · "),
-    "Result tokens": step.result_tokens && commas(step.result_tokens),
+    "Result tokens": step.result_tokens && commas(step.result_tokens), ...more.facts,
   });
-  const payload = (title, text) => text && [el("h4", title, copyButton(title.toLowerCase(), text)), el("pre", text)];
   const body = el(".drawer", {tabindex: -1},
     el("header", el("h3.code", el("span.faint", stepLabel(step), " "), step.tool), outcomePill(step),
       el("button", {"aria-label": "Previous call", onclick: () => move(-1)}, "←"),
@@ -152,9 +170,11 @@ function showCall(step, move) {
       el("button", {onclick: () => drawer.close()}, "Close")),
     step.failure && el(".problem.prose", el("b.bad", "✗ The step failed "), excerpt(step.failure)),
     el("dl", facts.map(([name, value]) => value && [el("dt", name), el("dd.prose", excerpt(String(value)))])),
+    more.above,
     payload("Arguments", indent(step.arguments ?? "")),
     payload("Result text", texts(step.result).join("\n\n")),
-    payload("Result", indent(step.result ?? "")));
+    payload("Result", indent(step.result ?? "")),
+    more.below);
   fill(drawer, body);
   if (!drawer.open) drawer.showModal();
   body.focus();

@@ -108,12 +108,6 @@ function moveInNav(event) {
   next.click();
 }
 
-function switchTheme() {
-  const style = document.documentElement.style;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = dark ? "light" : "dark";
-}
-
 // revealChosen brings into view what was opened, and its place in the list.
 function revealChosen() {
   const current = nav.querySelector("[aria-current]");
@@ -139,7 +133,7 @@ const tools = el(".tools", search, (judged || sections.some(s => s.steps.length 
   el("span.keys.faint", el("kbd", "/"), " filter ", el("kbd", "↑"), el("kbd", "↓"), " move ", el("kbd", "Enter"), " open ", el("kbd", "Esc"), " close"));
 document.body.append(
   el("header.top",
-    el(".brand", "mcpbench", el("button", {onclick: switchTheme, "aria-label": "Switch between light and dark"}, "◐")),
+    el(".brand", "mcpbench", themeButton()),
     el("h1", page.title, " ", verdictPill(page.verdict)), el("p.faint", page.note), tiles(page.tiles ?? [])),
   tools, el(".split", nav, main), drawer);
 draw();

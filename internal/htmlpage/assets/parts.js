@@ -57,13 +57,25 @@ function inUnits(seconds) {
 // moment is a time into a session. It keeps its milliseconds, so that near events read apart.
 const moment = ms => ms < 1000 ? duration(ms) : inUnits(Math.round(ms) / 1000);
 
-function copyButton(what, text) {
+// copyButton takes a text, or a function that fetches one.
+function copyButton(what, text, label = "Copy") {
+  const copy = async () => navigator.clipboard.writeText(text instanceof Function ? await text() : text);
   const button = el("button.copy", {"aria-label": `Copy ${what}`, async onclick() {
-    button.textContent = await navigator.clipboard?.writeText(text).then(() => "Copied", () => {}) ?? "Not allowed";
-    setTimeout(() => button.textContent = "Copy", 1500);
-  }}, "Copy");
+    button.textContent = await copy().then(() => "Copied", () => "Not copied");
+    setTimeout(() => button.textContent = label, 1500);
+  }}, label);
   return button;
 }
+
+const command = text => el(".command", el("pre", text), copyButton("the command", text));
+
+function switchTheme() {
+  const style = document.documentElement.style;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+}
+
+const themeButton = () => el("button", {onclick: switchTheme, "aria-label": "Switch between light and dark"}, "◐");
 
 // excerpt keeps a long text from pushing all else out of view.
 function excerpt(text = "") {
@@ -181,7 +193,7 @@ function sweepCard(cells) {
     el("p.faint", "Each cell gives the calls lost on other servers, the time until the failure surfaced, and ↻ the time to recover."),
     failed.length > 0 && el(".stack", table(["", "Fault", "Server", "Why"], failed, c => el("tr",
       el("td.icon", held(false)), el("td.code.whole.lead", c.fault), el("td", c.server),
-      el("td.prose", excerpt(c.reason), c.command && el(".command", el("pre", c.command), copyButton("the command", c.command)))), 10)));
+      el("td.prose", excerpt(c.reason), c.command && command(c.command))), 10)));
 }
 
 function changesCard(changes, withScenario) {
