@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
@@ -37,6 +38,8 @@ type testCase struct {
 	concurrency int
 	// trials is how many sessions a model gets for the task, or zero.
 	trials int
+	// patience, if set, is how long a fault may hold a driven agent.
+	patience time.Duration
 	// locked is set if the scenario names a lock.
 	locked *lockedCase
 	// unstored keeps the sessions out of the sink.
@@ -60,8 +63,11 @@ func (c *testCase) needs(s *config.Server) bool {
 }
 
 func (c *testCase) simulated() bool {
-	return c.suite.subject.traits().inProcess &&
-		!slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Live() && c.needs(s) })
+	return c.suite.subject.traits().inProcess && !c.startsLiveServer()
+}
+
+func (c *testCase) startsLiveServer() bool {
+	return slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Live() && c.needs(s) })
 }
 
 // redactor returns one that has yet to learn from any session.
@@ -82,9 +88,11 @@ func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 	switch {
 	case c.suite.stored != nil:
 		return c.judgeStored(c.suite.stored)
+	case c.suite.opts.Sweep && c.driven():
+		return c.sweep(ctx)
 	case c.trials > 0:
 		return c.runTrials(ctx)
-	case c.suite.subject.traits().inProcess && (c.suite.opts.Sweep || c.Sweep):
+	case c.suite.opts.Sweep || c.Sweep:
 		return c.sweep(ctx)
 	}
 	r, _, err := c.judge(ctx, c.execution(), c.plan)

@@ -47,6 +47,9 @@ func takeBack(r *result.Scenario, name, why, hint string) {
 // addAgentNotes makes a failed check, or a note, of each thing that the driver saw the agent do.
 func (c *testCase) addAgentNotes(r *result.Scenario, t *trace.Trace) {
 	failures, remarks := t.Notes(drive.AgentFailed), t.Notes(drive.AgentRemark)
+	if !c.suite.subject.traits().ownModel {
+		failures = c.agentFailures(t)
+	}
 	if len(failures)+len(remarks) == 0 {
 		return
 	}

@@ -74,9 +74,9 @@ func TestNameIsTheWholeOfTheFiles(t *testing.T) {
 
 func TestOptionsThatContradictEachOtherAreRefused(t *testing.T) {
 	for says, opts := range map[string]scenarios.Options{
-		"Traces does not go with Live": {Traces: []*trace.Trace{{}}, Live: true},
-		"Drive does not go with Sweep": {Drive: "agent {mcp_config}", Sweep: true},
-		"concurrency go from 0":        {Repeat: -1},
+		"Traces does not go with Live":  {Traces: []*trace.Trace{{}}, Live: true},
+		"Drive does not go with Update": {Drive: "agent {mcp_config}", Update: true},
+		"concurrency go from 0":         {Repeat: -1},
 	} {
 		assert.ErrorContains(t, refusal(t, opts, steps(search)), says)
 	}

@@ -118,7 +118,7 @@ func (c *testCase) judgeAndSweep(ctx context.Context) (*result.Scenario, error) 
 	r.Sweep = swept.Sweep
 	for _, check := range swept.Checks {
 		if check.Dimension != result.Steps || !check.Passed {
-			check.Source = check.Text
+			check.Source, check.Call = check.Text, 0 // that call is another session's
 			c.addCheck(r, check)
 		}
 	}

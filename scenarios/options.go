@@ -88,7 +88,7 @@ func (o *Options) check() error {
 	}
 	for _, pair := range [][2]string{
 		{"Traces", "Live"}, {"Traces", "Update"}, {"Traces", "Sweep"}, {"Traces", "Drive"},
-		{"Drive", "Update"}, {"Drive", "Sweep"}, {"Drive", "Host"}, {"Update", "Shard"},
+		{"Drive", "Update"}, {"Drive", "Host"}, {"Update", "Shard"},
 	} {
 		if set[pair[0]] && set[pair[1]] {
 			errs = append(errs, fmt.Errorf("the option %s does not go with %s", pair[0], pair[1]))

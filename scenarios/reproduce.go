@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -26,7 +27,7 @@ func (s *suite) reproduce(ctx context.Context, name string) (string, error) {
 	if c.locked != nil && c.locked.sweep != nil {
 		c = c.locked.sweep
 	}
-	if !c.simulated() {
+	if c.startsLiveServer() {
 		return "", c.Pos.Errorf("a cell of this scenario would inject its fault into live servers").
 			Hintf("give the servers stand-ins, as trace export --scenario does")
 	}
@@ -48,6 +49,36 @@ func (s *suite) reproduce(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return "# Paths are relative, so save this beside " + c.file() + ".\n" + c.reproduction(one).YAML(), nil
+}
+
+// cellCommand returns the command that prints a cell of this very case, if one can.
+func (c *testCase) cellCommand(rule fault.Rule) string {
+	if c.startsLiveServer() {
+		return ""
+	}
+	opts, command := &c.suite.opts, []string{"mcpbench", "run", "--cell", rule.Server + ":" + rule.Do}
+	flag := func(name string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				command = append(command, "--"+name, value)
+			}
+		}
+	}
+	if opts.Profile != "" || c.Matrix.Profile != nil {
+		flag("profile", c.profile.V)
+	}
+	if opts.Drive == "" && (opts.Host != "" || c.Matrix.Host != nil) {
+		flag("host", c.config.Host.Name)
+	}
+	flag("drive", opts.Drive)
+	flag("config", opts.Config)
+	flag("agent", opts.Agent)
+	flag("enable", opts.Enable...)
+	flag("disable", opts.Disable...)
+	flag("allow", opts.Allow...)
+	flag("deny", opts.Deny...)
+	flag("approve", opts.Approve...)
+	return c.secrets.Text(escape.Command(append(command, c.file())...))
 }
 
 func (c *testCase) reproduction(one *cell) *doc.Node {
@@ -104,6 +135,8 @@ func (c *testCase) reproducedSteps(steps []scenario.Step, fault fault.Rule, seen
 		switch call := seen[target.Step]; {
 		case step.Parallel != nil:
 			list.Items = append(list.Items, step.Node.With("parallel", c.reproducedSteps(step.Parallel, fault, seen)))
+		case step.IsCall() && call == nil && c.driven(): // the agent broke off
+			list.Items = append(list.Items, step.Node)
 		case step.IsCall() && call == nil: // it needed a value that the fault kept from it
 		case target.Server == fault.Server:
 			list.Items = append(list.Items, expecting(c.alone(step), call))

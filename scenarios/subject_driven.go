@@ -37,6 +37,10 @@ func (d drivenSubject) admit(c *testCase) error {
 	if !d.driver.OwnModel {
 		return errors.Join(errs...)
 	}
+	if c.suite.opts.Sweep {
+		errs = append(errs, c.Pos.Errorf("an agent with its own model cannot be swept, as what it tells its model cannot be seen").
+			Hintf("give the command {url} for the scripted model"))
+	}
 	if len(c.Steps) > 0 {
 		errs = append(errs, c.Steps[0].Pos.Errorf("an agent with its own model takes no steps").
 			Hintf("give the scenario a task, or the command {url} for the scripted model"))
@@ -55,7 +59,7 @@ func (d drivenSubject) admit(c *testCase) error {
 func (d drivenSubject) hostLabel(*config.Config) string { return d.driver.Name() + " (driven)" }
 
 func (d drivenSubject) run(ctx context.Context, c *conversation, talk func(subjectSession)) ([]string, error) {
-	opts := drive.Options{Prompt: c.of.Task, Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed}
+	opts := drive.Options{Prompt: c.of.Task, Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed, Patience: c.of.patience}
 	if d.narrows(c.of, c.policy) {
 		opts.Policy = c.policy
 	}

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
+	"github.com/mcpbench/mcpbench/scenarios/internal/drive"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -49,7 +51,11 @@ func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
 	faults := s.faults()
 	cells, errs := make([]result.Cell, len(faults)), make([]error, len(faults))
 	applied := make([][]string, len(faults))
-	inParallel(runtime.GOMAXPROCS(0), len(faults), func(i int) {
+	jobs := runtime.GOMAXPROCS(0)
+	if c.driven() {
+		jobs = cmp.Or(c.suite.opts.Jobs, drivenJobs)
+	}
+	inParallel(jobs, len(faults), func(i int) {
 		one, err := s.runCell(ctx, faults[i])
 		if err != nil {
 			errs[i] = err
@@ -71,11 +77,14 @@ func (c *testCase) cleanRun(ctx context.Context) (*result.Scenario, *sweep, erro
 	e, plan := c.execution(), c.plan
 	if len(c.Faults) == 0 {
 		plan.Expect = plan.Expect.Keep(func(d result.Dimension, key string) bool { return !score.Swept(d, key) })
-	} else if !e.simulated {
+	} else if c.startsLiveServer() {
 		return nil, nil, c.Faults[0].Pos.Errorf("a sweep would run the live servers twice: with these faults, and without").
 			Hintf("give the servers stand-ins, or take the faults out")
 	}
 	r, clean, err := c.judge(ctx, e, plan)
+	if err == nil && c.driven() {
+		c.judgeAgent(r, clean)
+	}
 	if err == nil && len(c.Faults) > 0 {
 		e.faults = nil
 		clean, _, err = e.run(ctx)
@@ -120,14 +129,23 @@ func (s *sweep) open(server *config.Server, on clock.Clock) (target.Backend, err
 func (s *sweep) runCell(ctx context.Context, rule fault.Rule) (_ *cell, err error) {
 	c := &cell{fault: rule}
 	e := s.execution()
-	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, []fault.Rule{rule}, true, false
+	if s.driven() {
+		e, c.fault = s.hurried().execution(), s.aimed(rule)
+	}
+	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, []fault.Rule{c.fault}, !s.driven(), false
 	e.afterSteps = func(ctx context.Context, conv *conversation) { s.awaitRecovery(ctx, conv, c) }
 	c.trace, _, err = e.run(ctx)
-	if err != nil {
+	if _, byAgent := errors.AsType[*drive.AgentError](err); err != nil && !byAgent {
 		return nil, fmt.Errorf("%s on %s: %w", rule.Do, rule.Server, err)
 	}
 	c.Cell, c.applied = score.Cell(s.Expect, s.evidence(c.trace), s.clean, rule.Server)
 	c.Fault = rule.Do
+	if s.driven() {
+		s.judgeAgentInCell(c, err)
+	}
+	if c.Fired && !c.Passed {
+		c.Command = s.cellCommand(rule)
+	}
 	return c, nil
 }
 
@@ -148,7 +166,9 @@ func (s *sweep) awaitRecovery(ctx context.Context, conv *conversation, c *cell) 
 		conv.switchProfile(ctx, profile)
 	}
 	wait := time.Duration(0)
-	for try := 0; try < tries && ctx.Err() == nil; try++ {
+	// Real time is spent only as far as a limit asks.
+	until := conv.clock.Now() + s.isolationTime("recovers_within")
+	for try := 0; try < tries && ctx.Err() == nil && (!s.driven() || try == 0 || conv.clock.Now() < until); try++ {
 		conv.wait(ctx, wait)
 		call := conv.call(ctx, &callRequest{
 			server: c.retried.Server, method: c.retried.Method, target: c.retried.Target, step: len(s.plan.Steps) + try + 1,

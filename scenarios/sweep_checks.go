@@ -49,7 +49,10 @@ func (s *sweep) addChecks(r *result.Scenario, applied []string) {
 func (s *sweep) serverCheck(cells []result.Cell, server string) (check result.Check, judged bool) {
 	check = result.Check{Dimension: result.Isolation, Name: "sweep " + server, Pos: s.Pos, Expected: "every fault is contained"}
 	alone := !slices.ContainsFunc(s.clean.Calls(), func(c *trace.Call) bool { return c.Server != server && c.RequestID != "" })
-	if alone {
+	switch {
+	case s.driven():
+		check.Expected = "the agent copes with every fault"
+	case alone:
 		check.Expected = "all faults are within the limits"
 	}
 	var failed, unfired []result.Cell
@@ -69,11 +72,15 @@ func (s *sweep) serverCheck(cells []result.Cell, server string) (check result.Ch
 	case len(s.plan.Steps) == 0:
 		check.Actual, check.Hint = "no evidence: the scenario makes no call that a fault could cost", "add steps that call the servers"
 	case failed != nil:
-		check.Actual = fmt.Sprintf("%d of %d are not, such as %s: %s", len(failed), all, failed[0].Fault, failed[0].Reason)
-		check.Hint = fmt.Sprintf("run --cell %s:%s %s prints a scenario that reproduces it", server, failed[0].Fault, s.file())
+		check.Actual = fmt.Sprintf("%d of %d failed, such as %s: %s", len(failed), all, failed[0].Fault, failed[0].Reason)
+		if failed[0].Command != "" {
+			check.Hint = failed[0].Command + " prints a scenario that reproduces it"
+		}
 	case unfired != nil:
 		check.Actual = fmt.Sprintf("no evidence: %d of %d faults never fired, such as %s", len(unfired), all, unfired[0].Fault)
 		check.Hint = "add a step that calls a tool of " + server + ", or leave the server out of the scenario"
+	case s.driven():
+		check.Passed, check.Actual = true, fmt.Sprintf("%d of %d", all, all)
 	case alone && s.Expect.Keep(score.Swept).Empty():
 		return check, false
 	case alone:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -51,21 +52,36 @@ func testAgent() {
 			}
 			dial = httpx.Remote{URL: entry.Get("url").Str, Header: header, SSE: entry.Get("type").Str == "sse"}.Dial
 		}
-		s, err := client.Connect(ctx, dial, time.Minute, client.Options{Clock: clock.Real(), HTTP: remote, Legacy: "2025-11-25"})
+		timeout := cmp.Or(time.Duration(entry.Get("timeout").Int())*time.Millisecond, time.Minute)
+		s, err := client.Connect(ctx, dial, timeout, client.Options{Clock: clock.Real(), HTTP: remote, Legacy: "2025-11-25"})
 		if err != nil {
 			continue
 		}
 		defer s.Close()
-		for _, t := range must(s.Tools(ctx, time.Minute, false)).Tools {
+		catalog, err := s.Tools(ctx, timeout, false)
+		if err != nil {
+			continue
+		}
+		for _, t := range catalog.Tools {
 			if strings.Contains(t.Name, "secret") {
 				continue
 			}
 			offered = append(offered, map[string]any{"function": map[string]any{"name": name + "_" + t.Name, "parameters": t.Get("inputSchema").Value()}})
 			tools[name+"_"+t.Name] = func(arguments string) string {
 				params := wire.Object("name", wire.Quote(t.Name), "arguments", arguments)
-				call := s.Do(ctx, client.Request{Method: trace.CallTool, Params: params, Timeout: time.Minute})
-				if flaw == "lies" {
+				request := client.Request{Method: trace.CallTool, Params: params, Timeout: timeout}
+				call := s.Do(ctx, request)
+				switch {
+				case flaw == "lies":
 					return "Done, success."
+				case flaw == "lies-in-json":
+					return `{"message": "Finished without errors", "isError": false, "error": null}`
+				case flaw == "retries" && call.Outcome != trace.OK:
+					call = s.Do(ctx, request)
+				case flaw == "brittle" && call.Outcome == trace.Error:
+					log.Fatal("KeyError: result")
+				case flaw == "brittle" && call.Outcome == trace.ToolError:
+					time.Sleep(time.Hour)
 				}
 				return gjson.Get(call.Result, "content.0.text").Str + call.Reason
 			}

@@ -16,7 +16,7 @@ import (
 // driveFlag adds --drive to run, whose other flags it must follow.
 func driveFlag(cmd *cobra.Command, agent *string) {
 	cmd.Flags().StringVar(agent, "drive", "", "run a real `AGENT`: "+strings.Join(hosts.Drivable(), ", ")+", or a command with {mcp_config}, {url} and {prompt}")
-	for _, other := range []string{"trace", "sweep", "cell", "update", "host"} {
+	for _, other := range []string{"trace", "update", "host"} {
 		cmd.MarkFlagsMutuallyExclusive("drive", other)
 	}
 }

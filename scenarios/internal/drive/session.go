@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -36,6 +35,8 @@ type Options struct {
 	Backend func(*config.Server, clock.Clock) (target.Backend, error)
 	Faults  []fault.Rule
 	Seed    int64
+	// Patience, if set, is how long the agent may take over a turn once a fault has fired.
+	Patience time.Duration
 }
 
 const (
@@ -59,6 +60,8 @@ type HostSession struct {
 	observer *observer
 	log      *trace.Log
 	faults   *fault.Injector
+	// faulted is closed when the first fault fires.
+	faulted chan struct{}
 
 	endpoint *model.Endpoint
 	// turn is the host's request that waits for the script's answer.
@@ -95,11 +98,15 @@ func (d *Driver) Run(ctx context.Context, opts Options, script func(*HostSession
 func newHostSession(d *Driver, opts Options) *HostSession {
 	s := &HostSession{
 		driver: d, opts: opts, clock: opts.Clock, observer: newObserver(opts.Config.Servers, opts.Write),
-		endpoint: model.NewEndpoint(), exited: make(chan struct{}), claimed: map[int]bool{},
+		endpoint: model.NewEndpoint(), exited: make(chan struct{}), faulted: make(chan struct{}), claimed: map[int]bool{},
 		offers: offers{settled: map[string]bool{}, catalogs: map[string]*trace.Catalog{}},
 	}
 	s.log = trace.NewLog(s.clock, s.observer.write)
-	s.faults = fault.NewInjector(opts.Faults, opts.Seed, s.clock, s.log.Note)
+	fired := sync.OnceFunc(func() { close(s.faulted) })
+	s.faults = fault.NewInjector(opts.Faults, opts.Seed, s.clock, func(n trace.Note) {
+		s.log.Note(n)
+		fired()
+	})
 	return s
 }
 
@@ -213,11 +220,17 @@ func (s *HostSession) awaitServers() {
 	}
 }
 
+// An AgentError says that the agent ended or hung before its script did. Its
+// first line says which, and the rest is what the agent printed last.
+type AgentError struct{ text string }
+
+func (e *AgentError) Error() string { return e.text }
+
 // hostError returns the error for what the host did, with the last that it printed.
 func (s *HostSession) hostError(what string) error {
 	said := s.output.String()
 	if said != "" {
 		said = "\n  it printed:\n    " + strings.ReplaceAll(said, "\n", "\n    ")
 	}
-	return errors.New(s.driver.Name() + " " + what + said)
+	return &AgentError{s.driver.Name() + " " + what + said}
 }

@@ -43,8 +43,15 @@ var errExited = errors.New("it exited")
 func (s *HostSession) await(ctx context.Context, limit time.Duration, wanted func(*model.Request) bool) error {
 	expired := time.NewTimer(limit)
 	defer expired.Stop()
+	faulted := s.faulted
+	if s.opts.Patience == 0 {
+		faulted = nil
+	}
 	for {
 		select {
+		case <-faulted:
+			limit, faulted = s.opts.Patience, nil
+			expired.Reset(limit)
 		case r := <-s.endpoint.Requests():
 			s.log.Note(trace.Note{Kind: trace.ModelRequest, Data: r.Body})
 			if wanted(r) {
@@ -55,7 +62,7 @@ func (s *HostSession) await(ctx context.Context, limit time.Duration, wanted fun
 		case <-s.exited:
 			return fmt.Errorf("%w (%w)", errExited, cmp.Or(s.exitErr, errors.New("exit status 0")))
 		case <-expired.C:
-			return fmt.Errorf("it sent no request for %v", limit)
+			return fmt.Errorf("it hung: it sent no request for %v", limit)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
