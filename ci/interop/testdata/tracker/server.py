@@ -126,7 +126,7 @@ def list_issues(
     return Page(issues=issues[start : start + per_page], total=len(issues))
 
 
-@mcp.tool(name="find_issues" if BUG == "tool_renamed" else "search_issues", annotations=READS)
+@mcp.tool(annotations=READS)
 def search_issues(query: str) -> list[str]:
     """Find the titles that hold some text, in any letter case."""
     if BUG == "query_pasted_into_sql":
