@@ -16,12 +16,15 @@ import (
 // CompileSchema compiles a JSON Schema, in which a $ref reads no file and no URL.
 // Schemas often use look-ahead, which Go lacks: if lenient, such a pattern
 // matches anything, as the rest is still worth checking.
-func CompileSchema(name, text string, lenient bool) (*jsonschema.Schema, error) {
+func CompileSchema(name, text string, lenient bool, options ...func(*jsonschema.Compiler)) (*jsonschema.Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
+	for _, option := range options {
+		option(compiler)
+	}
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
 		re, err := regexp.Compile(pattern)
@@ -34,6 +37,11 @@ func CompileSchema(name, text string, lenient bool) (*jsonschema.Schema, error) 
 		return nil, err
 	}
 	return compiler.Compile(name)
+}
+
+// SchemaProblem returns the first way in which some JSON breaks a schema, or "".
+func SchemaProblem(schema *jsonschema.Schema, json string) string {
+	return validate(schema, gjson.Parse(json), false)
 }
 
 // validate returns the first way in which content breaks the schema, or "". If
