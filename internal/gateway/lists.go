@@ -2,13 +2,11 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -17,27 +15,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// A listKind is one of the lists that a server has besides its tools.
-type listKind struct {
-	method string
-	// member holds the entries in a result, and key tells one entry from another.
-	member, key string
-}
+var prompts, resources, templates = client.Prompts, client.Resources, client.Templates
 
-var (
-	prompts   = listKind{"prompts/list", "prompts", "name"}
-	resources = listKind{"resources/list", "resources", "uri"}
-	templates = listKind{"resources/templates/list", "resourceTemplates", "uriTemplate"}
-)
-
-func (kind listKind) isOffered(by mcp.ServerCapabilities) bool {
-	if kind == prompts {
-		return by.Prompts != nil
-	}
-	return by.Resources != nil
-}
-
-// A list is what a server last gave for a listKind.
+// A list is what a server last gave for a client.ListKind.
 type list struct {
 	server  *upstream
 	entries []gjson.Result
@@ -50,8 +30,8 @@ type list struct {
 	session *client.Session
 }
 
-func (l *list) add(kind listKind, entry gjson.Result) {
-	key := entry.Get(kind.key).Str
+func (l *list) add(kind client.ListKind, entry gjson.Result) {
+	key := entry.Get(kind.Key).Str
 	l.entries, l.has[key] = append(l.entries, entry), true
 	if kind == templates {
 		start, _, _ := strings.Cut(key, "{")
@@ -59,18 +39,18 @@ func (l *list) add(kind listKind, entry gjson.Result) {
 	}
 }
 
-// lists holds a server's latest *list of each listKind.
+// lists holds a server's latest *list of each client.ListKind.
 type lists struct{ sync.Map }
 
 // latest returns nil if the server has never been asked.
-func (ls *lists) latest(kind listKind) *list {
+func (ls *lists) latest(kind client.ListKind) *list {
 	kept, _ := ls.Load(kind)
 	l, _ := kept.(*list)
 	return l
 }
 
 // expire has a list asked for again. Its entries are still the server's claims.
-func (ls *lists) expire(kind listKind) {
+func (ls *lists) expire(kind client.ListKind) {
 	if l := ls.latest(kind); l != nil {
 		stale := *l
 		stale.session = nil
@@ -80,7 +60,7 @@ func (ls *lists) expire(kind listKind) {
 
 // listAll returns a list of each server that has the kind, in the configuration's
 // order. Unless fresh is set, one that the server gave earlier will do.
-func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []*list {
+func (set *serverSet) listAll(ctx context.Context, kind client.ListKind, fresh bool) []*list {
 	ctx, cancel := context.WithTimeout(ctx, listWait)
 	defer cancel()
 	set.indexes(ctx, listWait) // which also has a late server announced
@@ -88,7 +68,7 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 	var asking sync.WaitGroup
 	for i, u := range set.servers {
 		session := set.h.Session(expired, u.name)
-		if session == nil || !kind.isOffered(session.Info.Capabilities) {
+		if session == nil || !kind.IsOffered(session.Info.Capabilities) {
 			continue
 		}
 		kept := u.lists.latest(kind)
@@ -100,7 +80,7 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 			set.watchLists(u, session)
 			l, err := set.list(ctx, u, session, kind)
 			if err != nil {
-				set.g.warnOnce(fmt.Errorf("%s of %s is incomplete: %s", kind.method, u.name, set.g.opts.Redactor.Text(err.Error())))
+				set.g.warnOnce(fmt.Errorf("%s of %s is incomplete: %s", kind.Method, u.name, set.g.opts.Redactor.Text(err.Error())))
 			}
 			l.unknown = err != nil && (kept == nil || kept.unknown)
 			if err != nil && kept != nil {
@@ -115,49 +95,32 @@ func (set *serverSet) listAll(ctx context.Context, kind listKind, fresh bool) []
 }
 
 // list returns a server's entries that are well formed, as far as it got.
-func (set *serverSet) list(ctx context.Context, u *upstream, session *client.Session, kind listKind) (*list, error) {
-	const maxEntries = 100_000
-	l, cursors := &list{server: u, has: map[string]bool{}, session: session}, map[string]bool{}
-	for params := ""; ; {
-		page := session.Do(ctx, client.Request{Method: kind.method, Params: params, Timeout: u.timeout})
-		switch {
-		case gjson.Get(page.Error, "code").Int() == mcp.METHOD_NOT_FOUND, page.Outcome == trace.Miss:
-			return l, nil
-		case page.Outcome != trace.OK:
-			return l, errors.New(page.Reason)
-		}
-		for _, entry := range gjson.Get(page.Result, kind.member).Array() {
-			key := entry.Get(kind.key).Str
-			if problem := entryProblem(entry, kind.key, "name"); problem != "" {
-				set.g.warnOnce(fmt.Errorf("an entry of %s of %s is withheld: %s", kind.method, u.name, problem))
-			} else if !l.has[key] {
-				l.add(kind, entry)
-			}
-		}
-		switch cursor := gjson.Get(page.Result, "nextCursor"); {
-		case cursor.Type != gjson.String:
-			return l, nil
-		case cursors[cursor.Str] || len(l.entries) > maxEntries:
-			return l, errors.New("it has no end")
-		default:
-			cursors[cursor.Str], params = true, wire.Object("cursor", cursor.Raw)
+func (set *serverSet) list(ctx context.Context, u *upstream, session *client.Session, kind client.ListKind) (*list, error) {
+	l := &list{server: u, has: map[string]bool{}, session: session}
+	entries, err := session.List(ctx, kind, u.timeout)
+	for _, entry := range entries {
+		if problem := entryProblem(entry, kind.Key, "name"); problem != "" {
+			set.g.warnOnce(fmt.Errorf("an entry of %s of %s is withheld: %s", kind.Method, u.name, problem))
+		} else if !l.has[entry.Get(kind.Key).Str] {
+			l.add(kind, entry)
 		}
 	}
+	return l, err
 }
 
 // succeedWithList answers with the entries of all lists, under the keys that
 // rename gives them. One that it gives none is left out.
-func (r *request) succeedWithList(kind listKind, all []*list, rename func(*list, string) string) {
+func (r *request) succeedWithList(kind client.ListKind, all []*list, rename func(*list, string) string) {
 	var offered []string
 	for _, l := range all {
 		for _, entry := range l.entries {
-			if key := rename(l, entry.Get(kind.key).Str); key != "" {
-				renamed, _ := sjson.Set(withoutNulls(entry.Raw), kind.key, key) // the path is valid
+			if key := rename(l, entry.Get(kind.Key).Str); key != "" {
+				renamed, _ := sjson.Set(withoutNulls(entry.Raw), kind.Key, key) // the path is valid
 				offered = append(offered, renamed)
 			}
 		}
 	}
-	r.Succeed(wire.Object(kind.member, wire.Array(offered...)))
+	r.Succeed(wire.Object(kind.Member, wire.Array(offered...)))
 }
 
 // relay sends a server a request that is no call, and that the policy has no rule for.

@@ -8,6 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/sjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -91,8 +92,8 @@ func (set *serverSet) toolsChanged() {
 // listsChanged announces the prompts and resources of a server that was late.
 func (set *serverSet) listsChanged(u *upstream) {
 	session := set.h.Session(expired, u.name)
-	for method, kind := range map[string]listKind{promptsChanged: prompts, resourcesChanged: resources} {
-		if session != nil && kind.isOffered(session.Info.Capabilities) {
+	for method, kind := range map[string]client.ListKind{promptsChanged: prompts, resourcesChanged: resources} {
+		if session != nil && kind.IsOffered(session.Info.Capabilities) {
 			set.announce(method)
 		}
 	}

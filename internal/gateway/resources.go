@@ -74,7 +74,7 @@ func (c claims) offered(u *upstream, uri string) string {
 
 func (r *request) listResources(ctx context.Context) {
 	c, kind := r.set.claims(ctx, true), resources
-	if r.Method == templates.method {
+	if r.Method == templates.Method {
 		kind = templates
 	}
 	r.succeedWithList(kind, r.set.listAll(ctx, kind, false), func(l *list, uri string) string { return c.offered(l.server, uri) })
@@ -109,7 +109,7 @@ func (set *serverSet) ownersOf(ctx context.Context, offered string) (owners []*u
 	// A server that is down or hidden may have resources too.
 	possible := slices.DeleteFunc(slices.Clone(set.servers), func(u *upstream) bool {
 		session := set.h.Session(expired, u.name)
-		return session != nil && !resources.isOffered(session.Info.Capabilities)
+		return session != nil && !resources.IsOffered(session.Info.Capabilities)
 	})
 	if len(possible) <= 1 {
 		return possible, offered
