@@ -118,7 +118,7 @@ func runDetails(s *result.Scenario) string {
 func failedChecks(s *result.Scenario) []result.Check {
 	var failed []result.Check
 	for _, c := range s.Checks {
-		if !c.Passed {
+		if !c.Passed && !c.Follows {
 			failed = append(failed, c)
 		}
 	}

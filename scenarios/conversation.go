@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -56,7 +57,7 @@ func (c *conversation) call(ctx context.Context, requests ...*callRequest) []*tr
 	var sendable []*callRequest
 	for _, r := range requests {
 		if r.obstacle == "" {
-			r.obstacle = c.restoreSecrets(r)
+			r.obstacle = cmp.Or(c.placeInWorkspace(r), c.restoreSecrets(r))
 		}
 		if r.obstacle == "" {
 			r.obstacle = c.session.obstacle(ctx, r)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // with adds a file to those that load writes, for one test.
@@ -85,7 +87,7 @@ func TestServerSkippedByAccidentIsDownOnlyWhereItIsWanted(t *testing.T) {
 	const imports = "import: [.mcp.json]"
 	limit := expect("budget", "definitions: 900")
 	assert.Contains(t, failures(run(t, imports, limit)), "lost did not start")
-	assert.Contains(t, failures(run(t, imports, steps("{call: mcp.lost.wipe, expect: {outcome: denied}}"))), "unavailable")
+	assert.Equal(t, trace.Unavailable, run(t, imports, steps("{call: mcp.lost.wipe, expect: {outcome: denied}}")).Steps[0].Outcome)
 	passes(t, imports, "profile: reading", limit)
 	passes(t, imports, "servers: {lost: {enabled: false}}", limit)
 }

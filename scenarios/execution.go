@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -37,6 +38,9 @@ type execution struct {
 	seed    int64
 
 	simulated bool
+	// stateful gives the session a workspace, and runs the scenario's setup and teardown around it.
+	stateful  bool
+	workspace *target.Workspace
 	// guarded keeps writes from live servers unless the user allows them.
 	guarded bool
 	// streamed sends the events to the run's sink.
@@ -50,13 +54,15 @@ func (c *testCase) execution() execution {
 	return execution{
 		of: c, source: c.playSteps(c.plan.Rounds), config: c.config, backend: c.open, skipped: c.skipped,
 		profile: c.profile.V, policy: c.policies[c.profile.V], faults: c.Faults, seed: c.Seed,
-		simulated: c.simulated(), guarded: c.suite.opts.Live || c.suite.opts.Update,
+		simulated: c.simulated(), stateful: true, guarded: c.suite.opts.Live || c.suite.opts.Update,
 	}
 }
 
 // run returns the session's trace, whole or not, and notes for the reader.
 func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, err error) {
 	suite := e.of.suite
+	e = new(*e) // each run has a workspace of its own
+	setup, ready := e.setUp(ctx)
 	t = &trace.Trace{Session: Session{Origin: suite.subject.traits().origin, Name: e.of.name, Started: time.Now(), Simulated: e.simulated}}
 	events := &collector{trace: t}
 	if e.streamed && suite.opts.OpenSink != nil {
@@ -67,11 +73,21 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 		notes, err = e.converse(ctx, on, e.of.markingExpected(events.write))
 		t.Duration = on.Now()
 	}
-	if sim := new(clock.Sim); !e.simulated {
-		runOn(clock.Real())
-	} else if stuck := sim.Run(func() { runOn(sim) }); stuck != nil {
-		err = stuck
+	writeNotes := func(notes []trace.Note) {
+		for _, note := range notes {
+			events.write(Event{At: t.Duration, Note: &note})
+		}
 	}
+	writeNotes(setup)
+	switch sim := new(clock.Sim); {
+	case !ready:
+	case !e.simulated:
+		runOn(clock.Real())
+	default:
+		stuck := sim.Run(func() { runOn(sim) })
+		err = cmp.Or(stuck, err)
+	}
+	writeNotes(e.tearDown(ctx))
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -79,7 +95,7 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	var probes []*trace.Trace
 	if err != nil {
 		t.Incomplete = err.Error()
-	} else if e.probe != nil {
+	} else if e.probe != nil && ready {
 		probes, err = e.probe(t)
 	}
 	for _, probe := range probes {

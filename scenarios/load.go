@@ -119,7 +119,12 @@ func (s *suite) loadFile(file string) ([]*testCase, error) {
 
 // environment returns our own variables, and those that the servers are given.
 func (c *testCase) environment() []string {
-	return append(os.Environ(), target.Known(cmp.Or(c.live, c.config))...)
+	env := append(os.Environ(), target.Known(cmp.Or(c.live, c.config))...)
+	commands, _ := c.commands() // one that cannot be expanded is never run
+	for _, command := range commands {
+		env = append(env, command.Known...)
+	}
+	return env
 }
 
 func matrixValues(flag string, matrix []doc.At[string], single doc.At[string]) []doc.At[string] {

@@ -91,6 +91,7 @@ func (c *testCase) listUnstarted(ctx context.Context, named func(string) bool) (
 // runSideSession runs a session of the bench's own, with no faults, beside the scenario's.
 func (c *testCase) runSideSession(ctx context.Context, e execution) (*trace.Trace, error) {
 	e.of, e.config = c, c.config
+	e.stateful = !e.simulated && c.suite.subject.traits().inProcess // it starts a live server
 	t, _, err := e.run(ctx)
 	return t, err
 }

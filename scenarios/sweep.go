@@ -48,6 +48,9 @@ func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.recorded == nil {
+		return r, nil
+	}
 	faults := s.faults()
 	cells, errs := make([]result.Cell, len(faults)), make([]error, len(faults))
 	applied := make([][]string, len(faults))
@@ -92,7 +95,11 @@ func (c *testCase) cleanRun(ctx context.Context) (*result.Scenario, *sweep, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &sweep{testCase: c, clean: clean, recorded: map[string]*replay.Fixture{}}
+	s := &sweep{testCase: c, clean: clean}
+	if len(clean.Notes(score.SetupFailed)) > 0 { // there is nothing to sweep
+		return r, s, nil
+	}
+	s.recorded = map[string]*replay.Fixture{}
 	for _, server := range c.config.Servers {
 		if server.Live() && c.needs(server) {
 			s.recorded[server.Name], err = replay.FromTraces([]*trace.Trace{clean}, server.Name)
@@ -133,6 +140,7 @@ func (s *sweep) runCell(ctx context.Context, rule fault.Rule) (_ *cell, err erro
 		e, c.fault = s.hurried().execution(), s.aimed(rule)
 	}
 	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, []fault.Rule{c.fault}, !s.driven(), false
+	e.stateful = false
 	e.afterSteps = func(ctx context.Context, conv *conversation) { s.awaitRecovery(ctx, conv, c) }
 	c.trace, _, err = e.run(ctx)
 	if _, byAgent := errors.AsType[*drive.AgentError](err); err != nil && !byAgent {

@@ -146,7 +146,7 @@ func readOnlyBy(cfg *config.Config, server *config.Server) func(trace.Tool) bool
 // that has the same command or URL, if there is one.
 func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from source, opts *resend.Options) (err error) {
 	conn := from.conn.Conn
-	what := cmp.Or(conn.URL, strings.Join(conn.Command, " "))
+	what := strings.TrimSpace(strings.Join(conn.Command, " ") + " " + conn.URL)
 	allowed := from.conn.Own || confirm(cmd, "This store was not recorded by you, here. Use "+what+"?")
 	if !allowed {
 		return diag.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)

@@ -72,7 +72,7 @@ func (s *Server) findMissing(x *Expander, l Launch) {
 	}
 	_, err := exec.LookPath(l.Argv[0])
 	switch {
-	case err == nil:
+	case err == nil, strings.Contains(l.Argv[0], TempReference):
 	case errors.Is(err, os.ErrPermission):
 		x.Stop(s.Command.Pos.Errorf("the command %q of %q is not executable", s.Command.V, s.Name))
 	case strings.Contains(s.Command.V, " ") && len(s.Args) == 0:

@@ -20,12 +20,12 @@ func (l *loader) addCredentials(s *Server) (needsPin bool) {
 		}
 		given, list := e.V.Env, &s.Env
 		var auth []Variable
-		if s.URL.Set() {
+		if s.URL.Set() && (!s.startsItsURL() || len(given) == 0) {
 			given, list, auth = e.V.Headers, &s.Headers, e.V.Auth.variables()
 		}
 		x := &Expander{Lookup: os.LookupEnv}
-		switch bound := e.V.URL.Set(); {
-		case bound && x.Expand(e.V.URL, resolveOwn) != x.Expand(s.URL, s.Resolve):
+		switch bound := e.V.URL.Set() && !s.startsItsURL(); { // any program may listen at an address
+		case e.V.URL.Set() && x.Expand(e.V.URL, resolveOwn) != x.Expand(s.URL, s.Resolve):
 			s.Refusal = s.Pos.Errorf("the credentials for %q are for another address than this", s.Name).
 				Hintf("use the url at %s, or give this server another name", e.V.URL.Pos)
 			continue

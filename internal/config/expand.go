@@ -86,6 +86,9 @@ func resolveOwn(x *Expander, ref string) (string, bool) {
 	if !IsVariableName(name) {
 		return "$", ref == "$"
 	}
+	if reference := "${" + name + "}"; WorkspaceReference.MatchString(reference) {
+		return reference, true
+	}
 	value, set := x.Getenv(name)
 	if value == "" && hasFallback {
 		return fallback, true

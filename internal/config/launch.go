@@ -17,7 +17,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
-// A Launch is a live server with every reference filled in: a program or a URL.
+// A Launch is a live server with every reference filled in: a program, a URL,
+// or a program that serves that URL.
 type Launch struct {
 	Argv []string
 	Dir  string
@@ -69,6 +70,10 @@ func (s *Server) launch() (Launch, []diag.Finding) {
 	case s.URL.Set():
 		s.fillRemote(x, &l)
 		s.fillAuth(x, &l)
+		if s.startsItsURL() {
+			s.fillCommand(x, &l)
+			s.fillProgram(x, &l)
+		}
 	case s.Image.Set():
 		s.fillContainer(x, &l)
 		s.fillProgram(x, &l)
@@ -146,7 +151,7 @@ func (s *Server) fillProgram(x *Expander, l *Launch) {
 
 func (s *Server) fillRemote(x *Expander, l *Launch) {
 	l.URL, l.Header = x.Expand(s.URL, s.Resolve), http.Header{}
-	if u, err := url.Parse(l.URL); len(x.findings) == 0 && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if u, err := url.Parse(l.SampleURL()); len(x.findings) == 0 && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		x.Stop(s.URL.Pos.Errorf("the url of %q is not an http or https address", s.Name).Hintf("write it as https://host/path"))
 	}
 	for _, v := range s.Headers {

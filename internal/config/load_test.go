@@ -86,7 +86,7 @@ func TestMistakesStopTheLoadAndNameTheirLine(t *testing.T) {
 	m := configtest.New(t)
 	for content, want := range map[string]string{
 		"servers: {a: {comand: x}}":                                      `did you mean "command"?`,
-		"servers: {a: {command: x, url: y}}":                             "has both command and url",
+		"servers: {a: {command: x, fake: y}}":                            "has both command and fake",
 		"servers: {a: {required: true}}":                                 "neither the user's nor the organisation's file declares it",
 		"servers: {a: {url: y, env: {A: b}}}":                            "has env without a command",
 		"servers: {a: {command: x, headers: {A: b}}}":                    "has headers without a url",

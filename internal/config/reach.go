@@ -90,7 +90,7 @@ func absolute(dir, path string) string {
 
 // join is absolute for hosts, to which ~ is a name like any other.
 func join(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
+	if path == "" || filepath.IsAbs(path) || strings.HasPrefix(path, TempReference) {
 		return path
 	}
 	return filepath.Join(dir, path)

@@ -114,6 +114,8 @@ type Check struct {
 	diag.Pos
 	Text string `json:"source,omitempty"`
 	Hint string `json:"hint,omitempty"`
+	// Follows marks one that failed only for what an earlier check tells, such as a server that did not start.
+	Follows bool `json:"follows,omitempty"`
 	// Call is the place in the scenario's Steps, from 1, of the call on which the check failed.
 	Call int `json:"call,omitempty"`
 }

@@ -69,7 +69,8 @@ func (c *Confine) Dialer(p stdio.Process) wire.Dialer {
 			return nil, err
 		}
 		withTemp := Confine{Read: c.Read, Write: append(slices.Clip(c.Write), temp)}
-		confined := stdio.Process{Argv: withTemp.Command(p), Dir: p.Dir, Env: append(slices.Clip(p.Env), "TMPDIR="+temp), Partial: p.Partial}
+		confined := p
+		confined.Argv, confined.Env = withTemp.Command(p), append(slices.Clip(p.Env), "TMPDIR="+temp)
 		return dialWithCleanup(ctx, confined, toClient, func() { _ = os.RemoveAll(temp) })
 	}
 }

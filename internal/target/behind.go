@@ -25,10 +25,11 @@ func Behind(cfg *config.Config, conn trace.Conn) *config.Server {
 		if err != nil || !s.Live() {
 			continue
 		}
-		command, _ := program(launch, false)
+		command := commandOf(launch)
 		extra := len(command) - len(conn.Command)
-		if conn.URL != "" && redact.Matches(conn.URL, launch.URL) ||
-			len(conn.Command) > 0 && extra >= 0 && slices.EqualFunc(conn.Command, command[extra:], redact.Matches) {
+		sameURL := conn.URL != "" && redact.Matches(conn.URL, launch.URL)
+		sameCommand := len(conn.Command) > 0 && extra >= 0 && slices.EqualFunc(conn.Command, command[extra:], redact.Matches)
+		if sameURL && len(conn.Command) == 0 || sameCommand && (sameURL || conn.URL+launch.URL == "") {
 			alike = append(alike, s)
 		}
 	}

@@ -83,7 +83,7 @@ func (l *Loader) OpenWith(s *config.Server, c clock.Clock, opts replay.Options) 
 	case s.Locked != nil:
 		return Fake(s, fakes.StandIn(s.Locked), c), nil
 	}
-	return openConfigured(s)
+	return OpenIn(s, nil)
 }
 
 // Replay returns a back end that answers for the server from a fixture.
@@ -100,14 +100,15 @@ func describe(s *config.Server, kind trace.Backend) trace.Conn {
 	return trace.Conn{Server: s.Name, Backend: kind, Transport: s.Transport}
 }
 
-func openConfigured(s *config.Server) (Backend, error) {
+// OpenIn returns the back end of a configured live server, in a workspace that may be nil.
+func OpenIn(s *config.Server, w *Workspace) (Backend, error) {
 	b := Backend{Conn: describe(s, trace.Live)}
 	launch, err := s.Launch()
 	switch {
 	case err != nil && !s.Trusted:
 		return b, err
 	case err == nil:
-		b, err = Open(Live{Name: s.Name, Launch: launch, SSE: s.Transport == "sse"})
+		b, err = Open(Live{Name: s.Name, Launch: launch, SSE: s.Transport == "sse", Workspace: w})
 	}
 	if err != nil {
 		// To a host, a missing variable is one server that fails to start.

@@ -30,7 +30,7 @@ func ReachThen(cfg *config.Config, conn trace.Conn, started time.Time) string {
 	unchecked := *s
 	unchecked.Trusted = true
 	launch, _ := unchecked.Launch() // Behind has checked it
-	if command, _ := program(launch, false); conn.URL == "" && len(command) > len(conn.Command) && !slices.Contains(command[:len(command)-len(conn.Command)], "record") {
+	if command := commandOf(launch); len(conn.Command) > 0 && len(command) > len(conn.Command) && !slices.Contains(command[:len(command)-len(conn.Command)], "record") {
 		return ""
 	}
 	// A recording holds no environment and no header. Those are known to be the

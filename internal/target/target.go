@@ -25,35 +25,53 @@ type Backend struct {
 	Relay wire.Dialer
 }
 
-// Live is a program or a URL, from a configuration, a command line or a trace.
+// Live is a program, a URL or both, from a configuration, a command line or a trace.
 type Live struct {
 	// Name is empty for a server that goes by the name that it reports.
 	Name string
 	config.Launch
 	// SSE marks a URL that is known to speak HTTP+SSE.
 	SSE bool
+	// Workspace, if set, gives ${MCPBENCH_TMP} and ${MCPBENCH_PORT} their values.
+	// Otherwise each start of a program has its own.
+	Workspace *Workspace
 }
 
 // Open returns the back end of a live server, and starts nothing. Every live
 // server is opened here. After an error, only the back end's Conn is of use.
-func Open(s Live) (Backend, error) {
-	b := Backend{Conn: trace.Conn{Server: s.Name, Backend: trace.Live}}
+func Open(s Live) (b Backend, err error) {
+	b = Backend{Conn: trace.Conn{Server: s.Name, Backend: trace.Live}}
 	if s.URL == "" {
-		b.Conn.Transport, b.Conn.Dir = "stdio", s.Dir
-		b.Conn.Command, b.Dial = program(s.Launch, false)
-		_, b.Relay = program(s.Launch, true)
+		b.Conn.Transport, b.Conn.Dir, b.Conn.Command = "stdio", s.Dir, commandOf(s.Launch)
+		b.Dial = withoutProbeLog(s.Workspace.dialer(s.Launch, programOf(stdio.Process{})))
+		b.Relay = s.Workspace.dialer(s.Launch, programOf(stdio.Process{Partial: true}))
 		return b, nil
 	}
 	b.Conn.Transport, b.Conn.URL = "http", s.URL
 	if s.SSE {
 		b.Conn.Transport = "sse"
 	}
+	if len(s.Argv) > 0 {
+		server := &listeningServer{Live: s}
+		b.Conn.Dir, b.Conn.Command = s.Dir, commandOf(s.Launch)
+		b.Dial, b.Relay = withoutProbeLog(server.dialer(false)), server.dialer(true)
+		return b, nil
+	}
+	if s.Workspace != nil { // its setup may have started it
+		s.Launch, err = s.Workspace.fillLaunch(s.Launch)
+	}
+	if err == nil {
+		b.Dial, b.Relay, err = remoteDialers(s)
+	}
+	return b, err
+}
+
+func remoteDialers(s Live) (dial, relay wire.Dialer, err error) {
 	remote, login, err := openRemote(s)
 	if err != nil {
-		return b, err
+		return nil, nil, err
 	}
-	b.Dial, b.Relay = login.Mask(remote.Dial), login.Mask(remote.Relay)
-	return b, nil
+	return login.Mask(remote.Dial), login.Mask(remote.Relay), nil
 }
 
 // openRemote returns a remote server, and what gives its requests their token.
@@ -70,9 +88,22 @@ func openRemote(s Live) (httpx.Remote, *oauth.Server, error) {
 // httpTransport makes the requests to every remote server, which share its sockets.
 var httpTransport = sync.OnceValue(func() http.RoundTripper { return httpx.NewTransport() })
 
-// program returns a local server's command, as the trace tells it, and its dialer.
-func program(l config.Launch, partial bool) (command []string, dial wire.Dialer) {
-	process := stdio.Process{Argv: l.Argv, Dir: l.Dir, Env: l.Env, Partial: partial}
+// commandOf returns a local server's command, as the trace tells it.
+func commandOf(l config.Launch) []string {
+	command, _ := program(l, stdio.Process{})
+	return command
+}
+
+// programOf returns what gives a launch its dialer, as a process of that kind.
+func programOf(kind stdio.Process) func(config.Launch) wire.Dialer {
+	return func(l config.Launch) wire.Dialer {
+		_, dial := program(l, kind)
+		return dial
+	}
+}
+
+func program(l config.Launch, process stdio.Process) (command []string, dial wire.Dialer) {
+	process.Argv, process.Dir, process.Env = l.Argv, l.Dir, l.Env
 	switch {
 	case l.Image != "":
 		process.Env = l.Declared

@@ -78,6 +78,11 @@ func (h *handshake) run(ctx context.Context, dial wire.Dialer, opts Options) (*S
 		// A modern server that was still starting missed the probe.
 		s.Info, err = c.Initialize(ctx, request)
 	}
+	if err != nil && h.last.Method == "server/discover" && h.last.Outcome == trace.OK {
+		// A server may answer the probe, and list only revisions that open with initialize.
+		request.Params.ProtocolVersion = mcp.LATEST_LEGACY_PROTOCOL_VERSION
+		s.Info, err = mcpclient.NewClient(h).Initialize(ctx, request)
+	}
 	if err == nil {
 		err = s.establish()
 	}

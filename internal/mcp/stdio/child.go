@@ -17,6 +17,7 @@ type child struct {
 	group          *group
 	stdin          *os.File
 	stdout, stderr *outputPipe
+	plain          bool
 
 	writing sync.Mutex
 	input   lineWriter
@@ -55,7 +56,9 @@ func (c *child) send(f wire.Frame) {
 // run passes on all that the server writes, and then its End.
 func (c *child) run(ctx context.Context, toClient wire.Sink) {
 	var readers sync.WaitGroup
-	readers.Go(func() { c.readOutput(toClient) })
+	if !c.plain {
+		readers.Go(func() { c.readOutput(toClient) })
+	}
 	readers.Go(func() {
 		_ = stream.ReadChunks(c.stderr, func(chunk []byte) { toClient(wire.Frame{Kind: wire.Stderr, Data: chunk}) })
 	})

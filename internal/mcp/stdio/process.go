@@ -25,6 +25,9 @@ type Process struct {
 	// Partial passes on output as it arrives, not in whole lines, and so sets
 	// no limit on a line's length.
 	Partial bool
+	// Plain marks a program that speaks no MCP on stdio. Its input is empty, all
+	// that it prints comes as Stderr frames, and only a signal ends it.
+	Plain bool
 }
 
 // Dial starts the server in a process group of its own, which ends with the
@@ -40,7 +43,10 @@ func (p Process) Dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error
 	if err != nil {
 		return nil, err
 	}
-	if !p.Partial {
+	c.plain = p.Plain
+	if p.Plain {
+		closeAll(c.stdin)
+	} else if !p.Partial {
 		toClient = wholeLines(toClient, func() { stream.TrySend(c.failure, stream.ErrTooLarge) })
 	}
 	go c.run(ctx, toClient)
@@ -70,6 +76,9 @@ func (p Process) start() (*child, error) {
 	err := cmp.Or(inErr, outErr, errErr)
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, theirErr
+		if p.Plain {
+			cmd.Stdout = theirErr
+		}
 		c.group, err = startGroup(cmd)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
@@ -32,13 +33,15 @@ type Scenario struct {
 	Agent       doc.At[string] `key:"agent" help:"The agent whose rules narrow the profile."`
 	Matrix      Matrix         `key:"matrix" help:"Runs the scenario once for each profile and host."`
 	config.Spec
-	Replay Replay       `key:"replay" help:"How fixtures are matched."`
-	Faults []fault.Rule `key:"faults" help:"Faults to inject. Each must fire."`
-	Seed   int64        `key:"seed" help:"Seeds the faults' jitter and probability."`
-	Sweep  bool         `key:"sweep" help:"Always run as with --sweep."`
-	Repeat Repeat       `key:"repeat" help:"Runs the steps many times, for latency samples."`
-	Task   string       `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
-	Cases  []*doc.Node  `key:"cases" help:"Sets of values. The steps run once for each, with {{name}} standing for its value."`
+	Replay   Replay          `key:"replay" help:"How fixtures are matched."`
+	Faults   []fault.Rule    `key:"faults" help:"Faults to inject. Each must fire."`
+	Seed     int64           `key:"seed" help:"Seeds the faults' jitter and probability."`
+	Sweep    bool            `key:"sweep" help:"Always run as with --sweep."`
+	Repeat   Repeat          `key:"repeat" help:"Runs the steps many times, for latency samples."`
+	Task     string          `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
+	Setup    [][]config.Text `key:"setup" help:"Commands to run before the servers start, each a list of words. No shell is involved."`
+	Teardown [][]config.Text `key:"teardown" help:"Commands to run once the servers have ended, also after a failure."`
+	Cases    []*doc.Node     `key:"cases" help:"Sets of values. The steps run once for each, with {{name}} standing for its value."`
 	// Steps holds a copy of the steps for each case.
 	Steps  []Step       `key:"steps" help:"What the agent does, in order."`
 	Expect score.Expect `key:"expect" help:"The limits on budget, latency, isolation and policy."`
@@ -99,7 +102,7 @@ func Load(path string) (*Scenario, error) {
 }
 
 func (s *Scenario) check() error {
-	errs := []error{s.Repeat.Check(), s.expandCases(), assignKeys(s.Steps)}
+	errs := []error{s.Repeat.Check(), s.expandCases(), assignKeys(s.Steps), s.checkCommands()}
 	if len(Calls(s.Steps)) == 0 && s.Expect.Empty() && !s.Lock.Set() {
 		errs = append(errs, s.Pos.Errorf("the scenario checks nothing").Hintf("add steps that make calls, or limits under expect"))
 	}
@@ -120,6 +123,20 @@ func (s *Scenario) check() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (s *Scenario) checkCommands() error {
+	for _, m := range s.Node.Members {
+		if m.Key != "setup" && m.Key != "teardown" || m.Value.Kind == doc.Null {
+			continue
+		}
+		notWords := func(n *doc.Node) bool { return len(n.Items) == 0 || n.Items[0].Text == "" }
+		if m.Value.Kind != doc.List || slices.ContainsFunc(m.Value.Items, notWords) {
+			return m.Pos.Errorf("%s is a list of commands, and a command is a list of words", m.Key).
+				Hintf("write it as [[python, seed.py], [make, assets]]; no shell splits a line")
+		}
+	}
+	return nil
 }
 
 // Path returns a path that the scenario names, as seen from the working folder.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -75,6 +76,8 @@ func (s *Step) UnmarshalNode(n *doc.Node) error {
 	case !s.IsCall() && len(n.Members) > 1:
 		extra := n.With(given[0], nil).Members[0]
 		return extra.Pos.Errorf("%s does not go with %s", extra.Key, given[0])
+	case n.Get("expect") != nil && config.WorkspaceReference.Match(n.Get("expect").JSON()):
+		return n.Get("expect").Pos.Errorf("the scenario's folder and port can be named only in a step's args or read").Hintf("look for the part of the text that is fixed")
 	case s.Unlisted && !s.Call.Set():
 		return n.Pos.Errorf("unlisted goes only with call")
 	case s.Read.Set() && s.Args != nil:

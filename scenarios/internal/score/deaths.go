@@ -63,10 +63,10 @@ func (j *judge) findDeaths() (deaths []death) {
 
 // diedBy reports whether an exit was the server's own doing. A connection that
 // was never ready, such as a probe's, is part of a start. The end of an HTTP
-// session says nothing of its server.
+// session says nothing of its server, unless that is a program of ours which then exited.
 func (c *connState) diedBy(exit *wire.Exit) bool {
 	switch {
-	case !c.used, c.faulted, c.signalled, exit.Forced, c.Transport == "http":
+	case !c.used, c.faulted, c.signalled, exit.Forced, c.Transport == "http" && (c.Command == nil || exit.Reason != ""):
 		return false
 	case !c.closed:
 		return true

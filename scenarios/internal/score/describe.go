@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -51,7 +48,9 @@ func (j *judge) describe(out *result.Scenario) {
 
 // remarks are the things that a reader should know, whatever the checks say.
 func (j *judge) remarks() []string {
-	remarks := j.brokenStarts()
+	remarks := slices.DeleteFunc(j.brokenStarts(), func(text string) bool {
+		return slices.ContainsFunc(j.folded, func(server string) bool { return text == j.startFailure(server) })
+	})
 	for _, d := range j.deaths {
 		if d.conn != 0 && d.step == 0 && !d.expected && !slices.Contains(remarks, d.text) {
 			remarks = append(remarks, d.text)
@@ -65,8 +64,8 @@ func (j *judge) remarks() []string {
 		}
 	}
 	for _, server := range j.servers() {
-		if last := j.stderrTail(server); last != "" {
-			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with %s", server, last))
+		if last := j.stderrTail(server); last != "" && !slices.Contains(j.folded, server) {
+			remarks = append(remarks, fmt.Sprintf("the stderr of %s ended with:%s", server, last))
 		}
 	}
 	for _, c := range j.latest() {
@@ -78,29 +77,4 @@ func (j *judge) remarks() []string {
 		remarks = append(remarks, j.cost.remarks...)
 	}
 	return remarks
-}
-
-// stderrTail quotes the end of what a server logged before it first died or
-// failed to start. It redacts before it cuts, as excerpt does.
-func (j *judge) stderrTail(server string) string {
-	const most = 300
-	i := slices.IndexFunc(j.deaths, func(d death) bool { return d.server == server })
-	if i < 0 {
-		return ""
-	}
-	var logged []byte
-	conns := j.trace.Conns()
-	for _, e := range j.trace.Events[:j.deaths[i].order] {
-		if e.IsFrame() && e.Frame.Kind == wire.Stderr && e.Side&trace.ClientSide != 0 && conns[e.Conn].Server == server {
-			logged = append(logged, e.Frame.Data...)
-		}
-	}
-	switch text := strings.TrimSpace(j.Redactor.Text(string(logged))); {
-	case text == "":
-		return ""
-	case len(text) > most:
-		return "…" + strconv.Quote(strings.ToValidUTF8(text[len(text)-most:], ""))
-	default:
-		return strconv.Quote(text)
-	}
 }

@@ -30,6 +30,9 @@ type Plan struct {
 	Rounds, Warmup int
 	// Faults are the rules that must fire, each as the file writes it.
 	Faults []doc.At[string]
+	// Commands are where the commands of the setup and then the teardown stand, and Servers where each is declared.
+	Commands []diag.Pos
+	Servers  map[string]diag.Pos
 }
 
 // Evidence is what a plan is judged by.
@@ -63,6 +66,8 @@ type judge struct {
 	// limit is the one being judged.
 	limit    limit
 	verdicts []*verdict
+	// folded are the servers whose failed start is a check of its own.
+	folded []string
 }
 
 // A verdict is a check being decided.
@@ -70,6 +75,8 @@ type verdict struct {
 	result.Check
 	// noEvidence marks a check that failed for want of evidence.
 	noEvidence bool
+	// step is the one that it judges, if any.
+	step *Step
 	// about chooses the servers that a limit speaks of. If nil, it speaks of all.
 	about func(server string) bool
 }
@@ -116,6 +123,10 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	for _, probe := range e.Probes {
 		j.probes = append(j.probes, indexTrace(probe))
 	}
+	setUp := j.judgeCommands()
+	if !setUp {
+		return j
+	}
 	j.limit = limit{Check: &Check{Dimension: result.Steps, Key: "step"}}
 	j.judgeSteps()
 	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
@@ -126,6 +137,7 @@ func judgeAll(plan Plan, e Evidence) *judge {
 		l.run(j, l.value)
 	}
 	j.withdraw(j.verdicts[firstLimit:])
+	j.foldFailedStarts()
 	for _, v := range j.verdicts {
 		if v.Passed && e.Trace.Incomplete != "" {
 			v.lacks("the trace is incomplete: %s", e.Trace.Incomplete).hint("record the session again")

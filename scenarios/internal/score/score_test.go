@@ -90,7 +90,7 @@ func TestARecordingAndARunOfTheSameFramesScoreAlike(t *testing.T) {
 	run, recording := scored(trace.Run), scored(trace.Recorded)
 	assert.Equal(t, run, recording)
 	assert.Equal(t, "2s (docs)", recording.Checks[1].Actual)
-	assert.Equal(t, []string{"docs died: exit status 1", `the stderr of docs ended with "out of memory"`}, recording.Notes)
+	assert.Equal(t, []string{"docs died: exit status 1", "the stderr of docs ended with:\nout of memory"}, recording.Notes)
 }
 
 func TestRecordedServerThatNeverSpokeIsNoSaving(t *testing.T) {

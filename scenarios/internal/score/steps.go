@@ -92,6 +92,7 @@ func (j *judge) judgeSteps() {
 	verdicts, held := make([]*verdict, len(steps)), make([]int, len(steps))
 	for i, step := range steps {
 		verdicts[i] = j.check(fmt.Sprintf("%d %s%s", i+1, step.Name, j.caseOf(step)), step.Pos, step.expected())
+		verdicts[i].step = &steps[i]
 	}
 	captures := slices.ContainsFunc(steps, func(s Step) bool { return len(s.Capture) > 0 || s.Given != nil })
 	rounds := max(j.plan.Rounds, 1)

@@ -45,8 +45,10 @@ func (v Values) Lack(name string) string {
 	if _, hidden := v[name]; hidden {
 		return "the value for {{" + name + "}}" + turnsOnHidden
 	}
-	return "no earlier result gave a value for {{" + name + "}}"
+	return notCaptured + "{{" + name + "}}"
 }
+
+const notCaptured = "no earlier result gave a value for "
 
 // reference matches {{name}} in JSON text, with the quotes around it if it is
 // a whole string. A quote after a backslash is inside a string.
