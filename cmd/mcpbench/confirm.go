@@ -18,7 +18,7 @@ func interactive() bool {
 
 // confirm asks the person at the terminal. Without one, the answer is no.
 func confirm(cmd *cobra.Command, question string) bool {
-	if !interactive() {
+	if !interactive() || cmd.InOrStdin() != os.Stdin {
 		return false
 	}
 	// The question may quote a server, whose escapes must not redraw it.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
@@ -8,16 +9,16 @@ import (
 )
 
 // printError is the one way in which an error reaches the terminal.
-func printError(err error) { printRedacted("mcpbench: ", err) }
+func printError(err error) { writeRedacted(os.Stderr, "mcpbench: ", err) }
 
 // warn prints a problem that does not stop the command.
-func warn(err error) { printRedacted("mcpbench: warning: ", err) }
+func warn(err error) { writeRedacted(os.Stderr, "mcpbench: warning: ", err) }
 
-// printRedacted redacts, since an error may quote a file, a command line or a server.
-func printRedacted(label string, err error) {
+// writeRedacted redacts, since an error may quote a file, a command line or a server.
+func writeRedacted(w io.Writer, label string, err error) {
 	redactor, rulesErr := newRedactor(nil, nil)
 	if rulesErr != nil { // which may be the very error to print
 		redactor, _ = redact.New(redact.Rules{}, os.Environ()) // only a rule can be wrong
 	}
-	_ = view.Error(os.Stderr, label, err, redactor.Text) // there is nowhere else to report it
+	_ = view.Error(w, label, err, redactor.Text) // there is nowhere else to report it
 }

@@ -27,6 +27,8 @@ type retryFlags struct {
 	arguments     string
 	edits, ignore []string
 	history, json bool
+	// opening, if set, may change the options before the server is started.
+	opening func(source, *resend.Options)
 }
 
 func retryCommand() *cobra.Command {
@@ -56,21 +58,29 @@ was recorded from, unless you name another.`,
 }
 
 func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []string) error {
-	ignore, err := canon.ParseIgnore(f.ignore)
+	retry, err := f.send(cmd, store, args)
 	if err != nil {
 		return err
+	}
+	return printReport(cmd, retry, retry.Passed, f.json, view.Retry)
+}
+
+func (f *retryFlags) send(cmd *cobra.Command, store *recorder.Store, args []string) (*resend.Retry, error) {
+	ignore, err := canon.ParseIgnore(f.ignore)
+	if err != nil {
+		return nil, err
 	}
 	stored, err := findCall(store, args[0])
 	if err != nil {
-		return err
+		return nil, err
 	}
 	session, err := store.Load(stored.Session)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	calls, err := callsUpTo(session, stored)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	earlier, call := calls[:len(calls)-1], calls[len(calls)-1]
 	if !f.history {
@@ -78,23 +88,26 @@ func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []strin
 	}
 	call.Params, err = f.edit(call)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	recorded, err := inspect.Connection(store, stored)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	opts, err := f.target.options(cmd, args[1:], source{call.Server, recorded, session.Origin})
+	from := source{call.Server, recorded, session.Origin}
+	opts, err := f.target.options(cmd, args[1:], from)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if f.opening != nil {
+		f.opening(from, &opts)
 	}
 	live, err := resend.Open(cmd.Context(), session, call.Server, opts)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	retry := live.Retry(cmd.Context(), earlier, call, ignore)
-	live.Close()
-	return printReport(cmd, retry, retry.Passed, f.json, view.Retry)
+	defer live.Close()
+	return live.Retry(cmd.Context(), earlier, call, ignore), nil
 }
 
 // callsUpTo returns the calls that were sent to a stored call's server, up to and including it.

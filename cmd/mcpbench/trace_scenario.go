@@ -104,6 +104,10 @@ func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []s
 	if !f.history {
 		e.Calls, e.Context = e.Calls[e.Context:], 0
 	}
+	// Calls that have their answers need no more of a session, which may still be going on.
+	if !slices.ContainsFunc(e.Calls, func(c *trace.Call) bool { return c.Result+c.Error == "" && c.Outcome != trace.Timeout }) {
+		e.Trace.Incomplete = ""
+	}
 	return []int64{stored.Session}, nil
 }
 
