@@ -62,6 +62,7 @@ linters:
           allow:
             - github.com/mcpbench/mcpbench/internal/clock
             - github.com/mcpbench/mcpbench/internal/version
+            - github.com/mcpbench/mcpbench/internal/spawn
             - github.com/mcpbench/mcpbench/internal/watchdog
             - github.com/mcpbench/mcpbench/internal/mcp/wire
             - github.com/mcpbench/mcpbench/internal/mcp/stream

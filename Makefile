@@ -13,7 +13,7 @@ GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
 PYTHON := $(MCPBENCH_TOOLS)/python/bin/python
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
-.PHONY: test fuzz lint interop bench install build cross dist chromium podman
+.PHONY: test fuzz lint interop bench install build cross dist chromium podman wine
 
 # Property tests try the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
@@ -33,7 +33,7 @@ lint: $(LINT)
 	$(LINT) run
 
 # RUN=pattern chooses among the interop tests or the benchmarks.
-interop: build $(NPM_PACKAGES) $(PYTHON) $(ACTIONLINT) chromium podman
+interop: build $(NPM_PACKAGES) $(PYTHON) $(ACTIONLINT) chromium podman wine
 	go test -tags interop -count=1 -timeout 30m -run '$(RUN)' ./ci/interop
 
 bench: build $(NPM_PACKAGES)
@@ -50,19 +50,24 @@ cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -trimpath -o /dev/null ./cmd/mcpbench
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -trimpath -o /dev/null ./cmd/mcpbench
 
-# Release archives, in dist/. Nothing is published.
-dist: $(GORELEASER)
+# Release archives and npm packages, in dist/. Nothing is published.
+dist: $(GORELEASER) $(NODE)
 	$(GORELEASER) release --snapshot --clean
+	PATH="$(dir $(NODE)):$$PATH" node ci/npm/pack.mjs
+
+# Installs Debian's packages $(2), unless the commands $(1) are there.
+debian = @for name in $(1); do command -v $$name > /dev/null || missing=1; done; [ -z "$$missing" ] || { \
+	sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends $(2); }
 
 chromium:
-	@command -v chromium > /dev/null || { \
-		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
-		$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends chromium; }
+	$(call debian,chromium,chromium)
 
 podman:
-	@command -v podman > /dev/null && command -v runc > /dev/null || { \
-		sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
-		$$sudo apt-get update -qq && $$sudo apt-get install -qq --yes --no-install-recommends podman runc; }
+	$(call debian,podman runc,podman runc)
+
+wine:
+	$(call debian,/usr/lib/wine/wine64 x86_64-w64-mingw32-gcc,wine64 gcc-mingw-w64-x86-64-win32)
 
 $(ACTIONLINT):
 	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/actionlint --channel conda-forge actionlint=$(ACTIONLINT_VERSION)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/spawn"
 	"github.com/mcpbench/mcpbench/internal/watchdog"
 )
 
@@ -30,19 +31,34 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		err = watchdog.Detach(cmd).Start()
+		// It runs only once it is in the job, so that no early child of its own escapes.
+		watchdog.Detach(cmd).SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED
+		err = spawn.Start(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}
 	var joinErr error
-	err = cmd.Process.WithHandle(func(process uintptr) { joinErr = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	err = cmd.Process.WithHandle(func(process uintptr) { joinErr = joinAndResume(job, windows.Handle(process)) })
 	if err := errors.Join(err, joinErr); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}
 	return &group{job: job, pid: uint32(cmd.Process.Pid)}, nil
+}
+
+// Package exec closes the handle of the first thread, which ResumeThread would need.
+var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+func joinAndResume(job, process windows.Handle) error {
+	if err := windows.AssignProcessToJobObject(job, process); err != nil {
+		return err
+	}
+	if status, _, _ := resumeProcess.Call(uintptr(process)); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
 }
 
 // signal sends Ctrl-Break, the nearest that Windows has to a polite signal.

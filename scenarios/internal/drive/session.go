@@ -16,6 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/spawn"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/model"
@@ -152,7 +153,7 @@ func (s *HostSession) run(ctx context.Context, script func(*HostSession)) error 
 	cmd := s.driver.command(running, l)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &s.output, &s.output, exitGrace/3
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if err := cmd.Start(); err != nil {
+	if err := spawn.Start(cmd); err != nil {
 		return err
 	}
 	go func() {

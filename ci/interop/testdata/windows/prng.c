@@ -1,0 +1,8 @@
+// Go needs bcryptprimitives.dll for ProcessPrng, and Wine 8 lacks it.
+#include <windows.h>
+
+BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG size);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T size) {
+	return SystemFunction036(buffer, (ULONG)size);
+}

@@ -1,0 +1,2 @@
+// Package spawn starts a user's program so that it gets its arguments as they are.
+package spawn
