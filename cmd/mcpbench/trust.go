@@ -16,8 +16,9 @@ import (
 
 func trustCommand() *cobra.Command {
 	var (
-		flags  configFlags
-		revoke bool
+		flags     configFlags
+		revoke    bool
+		modelFile string
 	)
 	cmd := &cobra.Command{
 		Use:   "trust [SERVER...]",
@@ -29,7 +30,7 @@ and any change to its definition needs a new pin. Pins are kept in the user's
 state folder. Without --config or --host, the files of every host count.`,
 		Example: "  mcpbench trust\n  mcpbench trust docs\n  mcpbench trust --revoke",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			servers, err := hosts.Pinnable(flags.options(), names)
+			servers, err := pinnable(flags.options(), modelFile, names)
 			if err != nil {
 				return err
 			}
@@ -45,7 +46,19 @@ state folder. Without --config or --host, the files of every host count.`,
 	}
 	flags.addSource(cmd)
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget the pins")
+	cmd.Flags().StringVar(&modelFile, "model", "", "pin only the address and key of the model in `FILE`, a scenario or a configuration")
 	return cmd
+}
+
+func pinnable(opts config.Options, modelFile string, names []string) ([]*config.Server, error) {
+	if modelFile == "" {
+		return hosts.Pinnable(opts, names)
+	}
+	model, err := config.ModelIn(modelFile)
+	if err != nil {
+		return nil, err
+	}
+	return []*config.Server{model.AsServer()}, nil
 }
 
 // showDefinitions redacts by the built-in rules alone: with its own rules, a

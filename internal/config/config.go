@@ -79,6 +79,8 @@ type Config struct {
 	Servers []*Server
 	// Redact holds the rules of every layer.
 	Redact redact.Rules
+	// Model is the lowest layer's, or nil.
+	Model *Model
 	// Files are all the files that were read, in order.
 	Files []*File
 

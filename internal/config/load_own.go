@@ -61,6 +61,7 @@ func (l *loader) addRules(spec *Spec, scope Scope) {
 		l.agents = append(l.agents, doc.Entry[policy.Layer]{Key: e.Key, Pos: e.Pos, V: layer("agent "+e.Key, e.V, true)})
 	}
 	l.Redact = l.Redact.Merge(spec.Redact)
+	l.addModel(spec.Model, scope)
 	if shared {
 		l.credentials = append(l.credentials, spec.Credentials...)
 	} else if len(spec.Credentials) > 0 {

@@ -20,6 +20,7 @@ type Spec struct {
 	Profiles    doc.Map[policy.Rules] `key:"profiles" help:"Named rules that narrow the policy, chosen with --profile."`
 	Agents      doc.Map[policy.Rules] `key:"agents" help:"Named rules that narrow the profile, chosen with --agent."`
 	Redact      redact.Rules          `key:"redact" help:"What counts as a secret, beside the built-in rules."`
+	Model       *Model                `key:"model" help:"The language model that performs a scenario's task."`
 	Store       Store                 `key:"store" help:"How the trace database looks after itself."`
 }
 

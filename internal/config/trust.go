@@ -155,7 +155,11 @@ func (fs Formats) Pinnable(opts Options, names []string) ([]*Server, error) {
 		if err != nil {
 			continue
 		}
-		for _, s := range cfg.Servers {
+		candidates := cfg.Servers
+		if cfg.Model != nil {
+			candidates = append(slices.Clip(candidates), cfg.Model.AsServer())
+		}
+		for _, s := range candidates {
 			known = append(known, s.Name)
 			same := func(other *Server) bool { return other.Name == s.Name && other.pinPath() == s.pinPath() }
 			if s.needsPin && !s.forbidden && (len(names) == 0 || slices.Contains(names, s.Name)) && !slices.ContainsFunc(servers, same) {

@@ -1,0 +1,83 @@
+package llm
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+// messages is Anthropic's Messages.
+var messages = dialect{
+	path: "/v1/messages",
+	authorize: func(h http.Header, key string) {
+		h.Set("Anthropic-Version", "2023-06-01")
+		if key != "" {
+			h.Set("X-Api-Key", key)
+		}
+	},
+	request: messagesRequest,
+	reply:   messagesReply,
+}
+
+func messagesRequest(o *Offer, conversation []Message) string {
+	var all, results, tools []string
+	var open []Call
+	add := func(role, content string) {
+		all = append(all, wire.Object("role", wire.Quote(role), "content", content))
+	}
+	for _, m := range conversation {
+		switch {
+		case m.Role == User:
+			add("user", wire.Quote(m.Text))
+		case m.Role == Result:
+			failed := ""
+			if m.Failed {
+				failed = "true"
+			}
+			results = append(results, wire.Object("type", `"tool_result"`, "tool_use_id", wire.Quote(open[len(results)].ID), "content", wire.Optional(m.Text), "is_error", failed))
+			if len(results) == len(open) { // those of one reply go in one message
+				add("user", wire.Array(results...))
+			}
+		case strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 || m.Stop == Paused && m.Native != "": // an empty one is refused
+			open, results = m.Calls, nil
+			add("assistant", cmp.Or(m.Native, contentBlocks(m)))
+		}
+	}
+	for _, t := range o.Tools {
+		tools = append(tools, wire.Object("name", wire.Quote(t.Name), "description", wire.Optional(t.Description), "input_schema", t.Schema))
+	}
+	return wire.Object("model", wire.Quote(o.Model), "max_tokens", maxTokens(o), "system", wire.Optional(o.prompt()),
+		"messages", wire.Array(all...), "tools", listOrNothing(tools))
+}
+
+func contentBlocks(m Message) string {
+	var blocks []string
+	if strings.TrimSpace(m.Text) != "" {
+		blocks = append(blocks, wire.TextBlock(m.Text))
+	}
+	for _, c := range m.Calls {
+		blocks = append(blocks, wire.Object("type", `"tool_use"`, "id", wire.Quote(c.ID), "name", wire.Quote(c.Tool), "input", objectOrEmpty(c.Arguments)))
+	}
+	return wire.Array(blocks...)
+}
+
+func messagesReply(body gjson.Result) (m Message, ok bool) {
+	content, usage := body.Get("content"), body.Get("usage")
+	m = Message{Role: Assistant, Stop: stopFor(body.Get("stop_reason").Str), Native: content.Raw, OutputTokens: int(usage.Get("output_tokens").Int())}
+	for _, part := range []string{"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"} {
+		m.InputTokens += int(usage.Get(part).Int())
+	}
+	for _, block := range content.Array() {
+		switch block.Get("type").Str {
+		case "text":
+			m.Text += block.Get("text").Str
+		case "tool_use":
+			m.Calls = append(m.Calls, Call{block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw})
+		}
+	}
+	return m, content.IsArray()
+}
