@@ -15,6 +15,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -52,7 +53,7 @@ was recorded from, unless you name another.`,
 	flags.StringArrayVar(&f.edits, "arg", nil, "set one argument, as `NAME=VALUE`; a dotted name reaches inside")
 	flags.StringVar(&f.arguments, "args", "", "replace all the arguments with this `JSON` object")
 	flags.BoolVar(&f.history, "history", false, "first send the session's earlier calls to that server again")
-	ignoreFlag(cmd, &f.ignore, "leave the value at `PATH` out of the comparison")
+	ignoreFlag(cmd, &f.ignore, "compare only the type of the value at `PATH`")
 	flags.BoolVar(&f.json, "json", false, "print the verdict and both answers as JSON")
 	return cmd
 }
@@ -107,7 +108,7 @@ func (f *retryFlags) send(cmd *cobra.Command, store *recorder.Store, args []stri
 		return nil, err
 	}
 	defer live.Close()
-	return live.Retry(cmd.Context(), earlier, call, ignore), nil
+	return live.Retry(cmd.Context(), earlier, call, generated.Rules{Mask: ignore}), nil
 }
 
 // callsUpTo returns the calls that were sent to a stored call's server, up to and including it.

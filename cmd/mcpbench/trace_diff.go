@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -49,7 +48,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		sides[i] = compare.Sides(t)
 	}
-	ignore, err := canon.ParseIgnore(f.ignore)
+	rules, err := f.rules()
 	if err != nil {
 		return err
 	}
@@ -59,12 +58,12 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		_, after[name] = onlySide(after)
 		maps.DeleteFunc(after, func(other string, _ *compare.Side) bool { return other != name })
 	}
-	report := &compare.Report{}
+	report := &compare.Report{Unmask: rules.Unmask}
 	for _, name := range ordered.Keys(before, after) {
 		if before[name] == nil || after[name] == nil {
 			report.Gaps = append(report.Gaps, compare.Gap{Subject: name, Reason: "only one side has this server"})
 		} else {
-			report.Add(name, before[name], after[name], ignore)
+			report.Add(name, before[name], after[name], rules.Mask)
 		}
 	}
 	report.Finish(f.strict, func(compare.Gap) bool { return false })

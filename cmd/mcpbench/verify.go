@@ -1,13 +1,10 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/replay"
@@ -46,7 +43,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	ignore, err := canon.ParseIgnore(slices.Concat(fixture.IgnorePaths(), f.ignore))
+	rules, err := f.rules(fixture.IgnorePaths()...)
 	if err != nil {
 		return err
 	}
@@ -66,7 +63,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	report := live.Verify(cmd.Context(), name, side, ignore)
+	report := live.Verify(cmd.Context(), name, side, rules)
 	live.Close()
 	report.Finish(f.strict, func(g compare.Gap) bool { return g.Write && f.skipWrites })
 	return printReport(cmd, report, report.Passed, f.json, view.Drift)

@@ -43,7 +43,7 @@ func appendValue(dst []byte, v gjson.Result, ig Ignore, depth int) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			if inner, ignored := ig.item(i, len(items)); ignored {
+			if inner, ignored := ig.Item(i, len(items)); ignored {
 				dst = append(dst, "null"...)
 			} else {
 				dst = appendValue(dst, item, inner, depth+1)
@@ -55,7 +55,7 @@ func appendValue(dst []byte, v gjson.Result, ig Ignore, depth int) []byte {
 	start := len(dst)
 	var few [4]member
 	for _, m := range sortedMembers(few[:0], v) {
-		inner, ignored := ig.member(m.name)
+		inner, ignored := ig.Member(m.name)
 		if ignored {
 			continue
 		}

@@ -77,7 +77,7 @@ func (d *differ) objects(want, got []member, ig Ignore) {
 		if takeGot {
 			g, m, got = got[0], got[0], got[1:]
 		}
-		if inner, ignored := ig.member(m.name); !ignored {
+		if inner, ignored := ig.Member(m.name); !ignored {
 			d.descend(m.step(), gjson.Parse(w.value), gjson.Parse(g.value), inner)
 		}
 	}
@@ -93,7 +93,7 @@ func (d *differ) arrays(want, got []gjson.Result, ig Ignore) {
 			g = got[i]
 		}
 		// An ignored item still counts towards the length.
-		if inner, ignored := ig.item(i, len(want)); !ignored || w.Exists() != g.Exists() {
+		if inner, ignored := ig.Item(i, len(want)); !ignored || w.Exists() != g.Exists() {
 			d.descend("["+strconv.Itoa(i)+"]", w, g, inner)
 		}
 	}
@@ -113,6 +113,9 @@ func (d *differ) path() string {
 	}
 	return "$" + path
 }
+
+// Step returns what a JSONPath gains on its way into a member.
+func Step(name string) string { return member{name: name, key: wire.Quote(name)}.step() }
 
 func (m member) step() string {
 	for i, r := range m.name {

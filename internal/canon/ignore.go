@@ -83,7 +83,7 @@ func (ig Ignore) Or(other Ignore) Ignore { return Ignore{slices.Concat(ig.paths,
 
 // At returns the paths that pass through a member, as seen from its value.
 func (ig Ignore) At(name string) Ignore {
-	inner, _ := ig.member(name)
+	inner, _ := ig.Member(name)
 	return inner
 }
 
@@ -96,14 +96,16 @@ func (ig Ignore) Under(name string) Ignore {
 	return outer
 }
 
-func (ig Ignore) member(name string) (inner Ignore, ignored bool) {
+// Member returns the paths as seen from a member's value, and whether one ends there.
+func (ig Ignore) Member(name string) (inner Ignore, ignored bool) {
 	return ig.enter(func(s spec.Selector) bool {
 		selected, ok := s.(spec.Name)
 		return ok && string(selected) == name
 	})
 }
 
-func (ig Ignore) item(i, length int) (inner Ignore, ignored bool) {
+// Item is Member for an item of an array.
+func (ig Ignore) Item(i, length int) (inner Ignore, ignored bool) {
 	return ig.enter(func(s spec.Selector) bool {
 		switch s := s.(type) {
 		case spec.Index:

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -173,6 +174,9 @@ func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refus
 		}
 	}
 	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.timeout(recorded), Answer: s.answer})
+	for _, secret := range s.opts.Redactor.Secrets(call.Result) { // a later call may send it back
+		s.opts.Env = append(slices.Clip(s.opts.Env), "="+secret)
+	}
 	shown := *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
 	shown.Server, shown.Target, shown.Params = recorded.Server, recorded.Target, recorded.Params
 	r := &reply{Call: &shown}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
-	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -55,9 +55,9 @@ func attempt(c *trace.Call, version string) Attempt {
 	return Attempt{c.Outcome, c.Reason, result.ToMillis(c.Latency()), version, json.RawMessage(c.Result), json.RawMessage(c.Error)}
 }
 
-// Retry sends the earlier calls and then call. If an earlier one cannot be
+// Retry sends the earlier calls and then call, following the values that they generate. If an earlier one cannot be
 // sent, neither is call: without its state it could look fixed, and not be.
-func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, ignore canon.Ignore) *Retry {
+func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.Call, rules generated.Rules) *Retry {
 	// An edit may have put a secret in the arguments.
 	subject := func(c *trace.Call) string {
 		shown := *c
@@ -68,10 +68,13 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 		Verdict: NotSent, Call: subject(call), Before: attempt(call, call.ServerVersion),
 		Changes: []compare.Change{}, Skipped: []compare.Gap{},
 	}
+	calls := append(slices.Clone(earlier), call)
+	answers := compare.NewAnswers(calls, cmp.Or(s.recorded, s.Catalog), rules)
 	var answer *reply
-	for i, c := range append(slices.Clone(earlier), call) {
+	var changes []compare.Change
+	for i, c := range calls {
 		var obstacle *refusal
-		answer, obstacle = s.send(ctx, c)
+		answer, obstacle = s.send(ctx, answers.Follow(c))
 		if i < len(earlier) && obstacle == nil && answer.Outcome != trace.OK && c.Outcome == trace.OK {
 			obstacle = &refusal{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
 		}
@@ -80,9 +83,10 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 			r.Skipped = append(r.Skipped, compare.Gap{Subject: subject(c), Reason: obstacle.Reason, Write: obstacle.Write})
 			return r
 		}
+		changes, _ = answers.Compare(r.Call, c, answer.Call)
 	}
 	r.After, r.Passed = new(attempt(answer.Call, s.Catalog.Version)), answer.Outcome == trace.OK && answer.flaw == ""
-	r.Changes = append(r.Changes, compare.Call(r.Call, call, answer.Call, ignore)...)
+	r.Changes = append(r.Changes, changes...)
 	flaw := audit.CheckResult(call, cmp.Or(s.recorded, s.Catalog).Tool(call.Target)).Problem
 	r.Before.Reason, r.After.Reason = cmp.Or(call.Reason, flaw), cmp.Or(answer.Reason, answer.flaw)
 	switch failed := call.Outcome != trace.OK || flaw != ""; {

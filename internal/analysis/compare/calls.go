@@ -3,15 +3,12 @@ package compare
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -51,18 +48,39 @@ func requestKey(c *trace.Call, ignore canon.Ignore) string {
 	return c.Method + " " + c.Target + " " + canon.JSON(cmp.Or(c.Arguments(), "{}"), ignore)
 }
 
-// volatileFields is what varies with the era or the moment, and no caller relies on.
-var volatileFields = sync.OnceValue(func() canon.Ignore {
-	ignore, _ := canon.ParseIgnore([]string{"$._meta", "$.resultType", "$.ttlMs", "$.cacheScope", "$.isError", "$..annotations.lastModified"})
-	return ignore
-})
-
-// Call compares two answers to one request.
-func Call(subject string, before, after *trace.Call, ignore canon.Ignore) []Change {
-	return compareCalls(subject, before, after, ignore).list
+// Answers compares the answers of a recorded session with those of another, in
+// their order. Generated values need only fit, and match their other uses.
+type Answers struct {
+	rules   generated.Rules
+	masked  map[*trace.Call]generated.Masked
+	matcher generated.Matcher
 }
 
-func compareCalls(subject string, before, after *trace.Call, ignore canon.Ignore) changeList {
+// NewAnswers starts a comparison with the recorded calls. Their catalog may be nil.
+func NewAnswers(recorded []*trace.Call, catalog *trace.Catalog, rules generated.Rules) *Answers {
+	inAnswer := func(paths canon.Ignore) canon.Ignore { return paths.Or(paths.At("result")).Or(paths.At("error")) }
+	a := &Answers{rules: generated.Rules{Mask: inAnswer(rules.Mask), Unmask: inAnswer(rules.Unmask)}, masked: map[*trace.Call]generated.Masked{}}
+	calls := make([]generated.Call, len(recorded))
+	for i, c := range recorded {
+		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog != nil && catalog.Tool(c.Target).ReadOnly()}
+	}
+	for i, masked := range generated.Mask(calls) {
+		a.masked[recorded[i]] = masked
+	}
+	return a
+}
+
+// Follow returns a recorded call with the values that the other session has
+// generated, in place of those that it took from earlier answers.
+func (a *Answers) Follow(recorded *trace.Call) *trace.Call {
+	if len(a.masked[recorded].Uses) == 0 {
+		return recorded
+	}
+	return generated.WithRequest(recorded, a.matcher.Follow(a.masked[recorded]))
+}
+
+// Compare returns how another answer differs from the recorded one, and what of it could not be compared.
+func (a *Answers) Compare(subject string, before, after *trace.Call) ([]Change, []Gap) {
 	c := changeList{subject: subject}
 	switch was, is := outcomeText(before), outcomeText(after); {
 	case before.Outcome == trace.OK && after.Outcome != trace.OK:
@@ -77,19 +95,19 @@ func compareCalls(subject string, before, after *trace.Call, ignore canon.Ignore
 			c.add(Answer, was, is, "ends in another way")
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
-		c.answers(before, after, ignore.Or(ignore.At("result")).Or(ignore.At("error")).Or(volatileFields()))
+		want := a.masked[before].Answer
+		c.answers(want, a.matcher.Match(want, generated.Call{Call: after, Rules: a.rules}))
 	}
-	return c
+	return c.list, c.gaps
 }
 
 func outcomeText(c *trace.Call) string {
 	return strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")
 }
 
-func (c *changeList) answers(before, after *trace.Call, ignore canon.Ignore) {
-	was, is := answer(before), answer(after)
+func (c *changeList) answers(was, is string) {
 	oneKey := shareAKey(was, is)
-	for _, d := range canon.Diff(was, is, ignore, nil) {
+	for _, d := range canon.Diff(was, is, canon.Ignore{}, nil) {
 		switch likeness := likenessOf(d, oneKey); {
 		case likeness == same:
 		case likeness == unknown:
@@ -102,19 +120,4 @@ func (c *changeList) answers(before, after *trace.Call, ignore canon.Ignore) {
 		}
 	}
 	c.gaps = slices.Compact(c.gaps)
-}
-
-// answer returns a call's result or error with the JSON in its text parsed,
-// so that a difference, or an ignore path, can point inside.
-func answer(c *trace.Call) string {
-	text := cmp.Or(c.Result, c.Error, wire.Quote(c.Reason))
-	for _, list := range []string{"content", "contents"} {
-		for i, block := range slices.Backward(gjson.Get(text, list).Array()) {
-			inner := strings.TrimSpace(block.Get("text").Str)
-			if value := gjson.Parse(inner); (value.IsObject() || value.IsArray()) && wire.Valid([]byte(inner)) {
-				text, _ = sjson.SetRaw(text, list+"."+strconv.Itoa(i)+".text", inner) // the path was just read
-			}
-		}
-	}
-	return text
 }

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -63,6 +63,9 @@ type Pair[T any] struct {
 
 // A Report is the comparison of two sessions.
 type Report struct {
+	// Unmask is set by the caller: where Add compares even generated values as they are.
+	Unmask canon.Ignore `json:"-"`
+
 	Passed  bool         `json:"passed"`
 	Version Pair[string] `json:"version"`
 	// Tools and Calls count what both sides have.
@@ -112,7 +115,7 @@ func (r *Report) Add(server string, before, after *Side, ignore canon.Ignore) {
 		}
 	}
 	r.addCatalogs(server, before.Catalog, after.Catalog)
-	r.addCalls(server, before.Calls, after.Calls, ignore)
+	r.addCalls(server, before, after.Calls, ignore)
 }
 
 func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
@@ -142,40 +145,42 @@ func definitionTokens(server string, c *trace.Catalog) int {
 }
 
 // addCalls pairs equal requests in their order, so the order of others is free.
-func (r *Report) addCalls(server string, before, after []*trace.Call, ignore canon.Ignore) {
+func (r *Report) addCalls(server string, before *Side, after []*trace.Call, ignore canon.Ignore) {
 	waiting := map[string][]*trace.Call{}
 	for _, c := range after {
 		k := requestKey(c, ignore)
 		waiting[k] = append(waiting[k], c)
 	}
-	var took Pair[time.Duration]
-	paired := map[*trace.Call]bool{}
-	for _, was := range before {
-		k := requestKey(was, ignore)
+	answers, paired := NewAnswers(before.Calls, before.Catalog, generated.Rules{Mask: ignore, Unmask: r.Unmask}), map[*trace.Call]bool{}
+	for _, was := range before.Calls {
+		k := requestKey(answers.Follow(was), ignore)
 		if len(waiting[k]) == 0 {
 			r.Gaps = append(r.Gaps, unpaired(server, was, "first"))
 			continue
 		}
 		is := waiting[k][0]
 		waiting[k], paired[is] = waiting[k][1:], true
-		if was.Outcome == is.Outcome && (was.Withheld() || is.Withheld()) {
-			r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "its result was not stored"})
-			continue
-		}
-		r.Calls++
-		found := compareCalls(Subject(server, was), was, is, ignore)
-		r.Changes, r.Gaps = append(r.Changes, found.list...), append(r.Gaps, found.gaps...)
-		r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total
-		r.ResultTokens.After += tokens.O200k.Result(host.Model{}, is.Result).Total
-		took.Before, took.After = took.Before+was.Latency(), took.After+is.Latency()
+		changes, gaps := answers.Compare(Subject(server, was), was, is)
+		r.AddCall(server, was, is, changes, gaps)
 	}
-	r.Latency.Before += result.ToMillis(took.Before)
-	r.Latency.After += result.ToMillis(took.After)
 	for _, c := range after {
 		if !paired[c] {
 			r.Gaps = append(r.Gaps, unpaired(server, c, "second"))
 		}
 	}
+}
+
+// AddCall counts a call that both sides made, with what comparing its answers found.
+func (r *Report) AddCall(server string, was, is *trace.Call, changes []Change, gaps []Gap) {
+	if was.Outcome == is.Outcome && (was.Withheld() || is.Withheld()) {
+		r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "its result was not stored"})
+		return
+	}
+	r.Calls, r.Changes, r.Gaps = r.Calls+1, append(r.Changes, changes...), append(r.Gaps, gaps...)
+	r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total
+	r.ResultTokens.After += tokens.O200k.Result(host.Model{}, is.Result).Total
+	r.Latency.Before = result.ToMillis(r.Latency.Before.Duration() + was.Latency())
+	r.Latency.After = result.ToMillis(r.Latency.After.Duration() + is.Latency())
 }
 
 func unpaired(server string, c *trace.Call, side string) Gap {
