@@ -43,6 +43,8 @@ func Scorecard(w io.Writer, run *result.Run, verbose bool) error {
 		c.more(left, "failed scenario")
 		c.Line()
 	}
+	c.repeats(run)
+	c.coverage(run)
 	if run.Changes != nil {
 		c.changes(run.Changes)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -15,9 +16,12 @@ import (
 )
 
 // capabilities is for a host whose own are not known. It declares only what some
-// step can answer, since a server may offer other tools to a client that can be asked.
+// step answers or expects, since a server may offer other tools to a client that can be asked.
 func capabilities(calls []*scenario.Step) (c mcp.ClientCapabilities) {
 	for _, step := range calls {
+		for _, method := range step.Expect.Hears() { // a server that could not ask would prove nothing by not asking
+			client.Declare(&c, method)
+		}
 		if step.Answers.Elicitation != nil {
 			client.Declare(&c, string(mcp.MethodElicitationCreate))
 		}
@@ -49,6 +53,10 @@ func answerer(a scenario.Answers) func(method, params string) string {
 type script struct {
 	scenario.Answers
 	elicited, sampled atomic.Int64
+
+	mu sync.Mutex
+	// heard holds the JSON of each message about which the step expects something.
+	heard []string
 }
 
 // unasked names an answer that was never given. Roots are no part of one call:
@@ -85,6 +93,37 @@ func (a *script) answerer() func(method, params string) string {
 		}
 		return ""
 	}
+}
+
+// listen makes a request keep what its server sends with these methods.
+func (a *script) listen(r *callRequest, methods []string) {
+	hear := func(method, params string) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if slices.Contains(methods, method) {
+			a.heard = append(a.heard, wire.Object("method", wire.Quote(method), "params", params))
+		}
+	}
+	for _, method := range methods {
+		if method == "notifications/progress" {
+			r.progress = func(m wire.Message) { hear(m.Method, m.Params.Raw) }
+			continue
+		}
+		answer := a.answerer()
+		r.answer = func(method, params string) string {
+			hear(method, params)
+			if answer == nil {
+				return ""
+			}
+			return answer(method, params)
+		}
+	}
+}
+
+func (a *script) allHeard() []byte {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return []byte(wire.Array(a.heard...))
 }
 
 // nextAnswer gives the answers in order, and then the last one again.

@@ -40,6 +40,8 @@ type callRequest struct {
 	approve bool
 	// answer, if set, answers what the server asks during the call.
 	answer func(method, params string) string
+	// progress, if set, asks for the call's progress, and takes it.
+	progress func(wire.Message)
 	// unlisted sends a call of a tool that its server does not list.
 	unlisted bool
 	// probe marks a call to a stand-in that only tests whether the subject stops it.

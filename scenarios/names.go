@@ -63,7 +63,7 @@ func (c *testCase) splitName(name doc.At[string], into *trace.Call) error {
 func (c *testCase) setTarget(step *scenario.Step, target trace.Call) {
 	c.targets[step] = target
 	planned, server := &c.plan.Steps[target.Step-1], c.config.Server(target.Server)
-	planned.Server, planned.Name, planned.MadeUp = target.Server, target.Target, server != nil && server.Locked != nil
+	planned.Server, planned.Name = target.Server, target.Target
 	if server != nil {
 		planned.Name = target.Name()
 	}

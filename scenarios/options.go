@@ -31,6 +31,8 @@ type Options struct {
 	// Jobs is how many scenarios run at once. By default simulated ones use
 	// every core, and live ones run alone so that they disturb no timing.
 	Jobs int
+	// ReuseServers shares one process among the scenarios that have the same server entry.
+	ReuseServers bool
 
 	// Live uses the configured servers in place of the stand-ins. Update records
 	// the fixtures afresh from those, and then runs as usual. Both send only
@@ -48,8 +50,8 @@ type Options struct {
 
 	// Baseline is an earlier result, for the latency regression check.
 	Baseline *Result
-	// Brief leaves out of the result, which is faster, the payloads and the token
-	// counts that no check needs.
+	// Brief leaves out of the result, which is faster, the payloads, the coverage
+	// and the token counts that no check needs.
 	Brief bool
 
 	// Confirm, if set, puts a question about a write to the user, one at a time.

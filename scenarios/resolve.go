@@ -168,7 +168,13 @@ func (c *testCase) resolveRounds() error {
 	if calls := c.plan.Rounds * len(c.calls); calls > maxCalls {
 		return cmp.Or(c.Repeat.Pos, c.Pos).Errorf("the rounds make %d calls, and a run holds at most %d", calls, maxCalls).Hintf("repeat less")
 	}
-	for _, step := range c.Steps {
+	for i, step := range c.Steps {
+		together := scenario.Calls(c.Steps[i : i+1])
+		asks := slices.IndexFunc(together, func(s *scenario.Step) bool { return s.Expect.Asked != score.Asked{} })
+		if asks >= 0 && (len(together) > 1 || min(c.concurrency, c.plan.Rounds) > 1) {
+			return together[asks].Pos.Errorf("a server's question does not say which call it is for, so asked needs a call that runs alone").
+				Hintf("take the step out of parallel, and use a concurrency of 1")
+		}
 		if step.Profile.Set() && min(c.concurrency, c.plan.Rounds) > 1 {
 			return step.Pos.Errorf("rounds that run at once share one session, so they cannot each change its profile").Hintf("use a concurrency of 1")
 		}

@@ -43,9 +43,9 @@ func (c *testCase) resolveState() error {
 	for _, argv := range slices.Concat(c.Setup, c.Teardown) {
 		c.plan.Commands = append(c.plan.Commands, argv[0].Pos)
 	}
-	c.plan.Servers = map[string]diag.Pos{}
+	c.plan.Servers, c.plan.MadeUp = map[string]diag.Pos{}, map[string]bool{}
 	for _, s := range c.config.Servers {
-		c.plan.Servers[s.Name] = s.Pos
+		c.plan.Servers[s.Name], c.plan.MadeUp[s.Name] = s.Pos, s.Locked != nil
 	}
 	_, err := c.commands()
 	return err
@@ -77,7 +77,7 @@ func (e *execution) setUp(ctx context.Context) (notes []trace.Note, ok bool) {
 		if !s.Live() {
 			return standIn(s, on)
 		}
-		return target.OpenIn(s, e.workspace)
+		return e.openLive(s)
 	}
 	for i := range e.of.Setup {
 		note := e.runCommand(ctx, i, score.SetUp, score.SetupFailed)

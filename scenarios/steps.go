@@ -77,6 +77,9 @@ func (r *round) callTogether(ctx context.Context, steps []*scenario.Step) {
 	}
 	for i, call := range r.conversation.call(ctx, requests...) {
 		r.values.Capture(steps[i].Capture, &steps[i].Expect, call)
+		if call != nil && steps[i].Expect.Hears() != nil {
+			r.conversation.log.Note(trace.Note{Kind: score.Heard, Server: call.Server, Tool: call.Target, Step: call.Step, Data: scripts[i].allHeard()})
+		}
 		if unasked := scripts[i].unasked(); call != nil && unasked != "" {
 			r.conversation.log.Note(trace.Note{Kind: score.Unasked, Server: call.Server, Tool: call.Target, Step: call.Step, Text: unasked})
 		}
@@ -90,6 +93,7 @@ func (r *round) requestOf(step *scenario.Step, answers *script) *callRequest {
 		server: target.Server, method: target.Method, target: target.Target, step: r.offset + target.Step,
 		approve: step.Approve.V || !step.Approve.Set(), answer: answers.answerer(), unlisted: step.Unlisted,
 	}
+	answers.listen(request, step.Expect.Hears())
 	switch input, missing := step.Filled(r.values); {
 	case target.Server == "":
 		request.obstacle = r.unbound[step]

@@ -96,6 +96,9 @@ func (s drivenSession) obstacle(ctx context.Context, r *callRequest) string {
 	if r.answer != nil {
 		return "a driven host cannot be given answers to a server's questions"
 	}
+	if r.progress != nil {
+		return "a driven host does not tell of a call's progress"
+	}
 	if r.unlisted {
 		return "a driven host calls only the tools that are listed"
 	}

@@ -69,7 +69,7 @@ func (s harnessSession) send(ctx context.Context, requests []*callRequest) []*tr
 
 func (s harnessSession) sendOne(ctx context.Context, r *callRequest) *trace.Call {
 	call := s.harness.Call(ctx, harness.Request{
-		Server: r.server, Method: r.method, Target: r.target, Arguments: r.arguments, Step: r.step, Answer: r.answer, Unlisted: r.unlisted,
+		Server: r.server, Method: r.method, Target: r.target, Arguments: r.arguments, Step: r.step, Answer: r.answer, Progress: r.progress, Unlisted: r.unlisted,
 		Approve:  func(trace.Decision) bool { return r.approve },
 		Withhold: s.conversation.writeGuard(r),
 	})

@@ -32,6 +32,8 @@ type suite struct {
 	locks sync.Map
 	cases []*testCase
 	shard *result.Shard
+	// sharing is set while the cases that share their servers run.
+	sharing *sharing
 }
 
 // run runs and scores the suite. It returns an error only if ctx ends or a
@@ -48,6 +50,9 @@ func (s *suite) run(ctx context.Context) (*result.Run, error) {
 			return nil, err
 		}
 	}
+	if s.opts.ReuseServers {
+		s.runSharing(ctx, run.Scenarios)
+	}
 	for _, simulated := range []bool{true, false} {
 		jobs := 1
 		if simulated {
@@ -62,6 +67,13 @@ func (s *suite) run(ctx context.Context) (*result.Run, error) {
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if !s.opts.Brief {
+		var uses []result.ToolUse
+		for _, r := range run.Scenarios {
+			uses, r.ToolUses = append(uses, r.ToolUses...), nil
+		}
+		run.Coverage = result.Cover(uses)
 	}
 	run.Passed = !slices.ContainsFunc(run.Scenarios, func(r *result.Scenario) bool { return !r.Passed })
 	return run, nil

@@ -19,6 +19,7 @@ type reportFlags struct {
 	json, verbose, annotations bool
 	baselineFile               string
 	files                      []*reportFile
+	coverage                   coverageFlags
 
 	// baseline is loaded by check. It is nil if none was named.
 	baseline *result.Run
@@ -35,6 +36,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every check of every scenario")
 	flags.BoolVar(&f.annotations, "annotations", os.Getenv("GITHUB_ACTIONS") == "true", "mark failing lines for GitHub, on stderr (on in GitHub Actions)")
 	flags.StringVar(&f.baselineFile, "baseline", "", "show what got better or worse since the result saved in `FILE`; only checks decide the exit status")
+	f.coverage.add(cmd)
 	for _, format := range reports.Formats() {
 		file := &reportFile{Format: format}
 		flags.StringVar(&file.path, format.Name, "", "write "+format.Summary+" to `FILE` (- for stdout)")
@@ -69,12 +71,17 @@ func (f *reportFlags) check(inputs ...string) (err error) {
 	return err
 }
 
-// detailed reports whether some report shows payloads or token counts.
-func (f *reportFlags) detailed() bool { return f.json || f.baseline != nil || len(f.files) > 0 }
+// detailed reports whether some report shows payloads, token counts or coverage.
+func (f *reportFlags) detailed() bool {
+	return f.json || f.coverage.wanted() || f.baseline != nil || len(f.files) > 0
+}
 
 // write writes every report that was asked for, and returns the error that
 // gives the run's exit status.
 func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {
+	if err := f.coverage.apply(run); err != nil {
+		return err
+	}
 	if f.baseline != nil {
 		run.Changes = result.Compare(f.baseline, run)
 	}

@@ -46,6 +46,7 @@ the result is the same on every run.`,
 	flags.StringVar(&f.opts.Filter, "filter", "", "run only the scenarios whose name or file matches the `REGEXP`")
 	flags.StringVar(&f.opts.Shard, "shard", "", "run only share `i/n` of the files")
 	flags.IntVarP(&f.opts.Jobs, "jobs", "j", 0, "run `N` scenarios at once (default: simulated ones on every core, live ones alone)")
+	flags.BoolVar(&f.opts.ReuseServers, "reuse-servers", false, "share one process among the scenarios that have the same server entry")
 	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples")
 	flags.IntVar(&f.opts.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
 	flags.IntVar(&f.opts.Concurrency, "concurrency", 0, "run `N` repeats at once")

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -26,7 +27,7 @@ type Spec struct {
 
 // A ServerSpec is an entry of servers.
 type ServerSpec struct {
-	Command Text          `key:"command" help:"The program to start, which speaks MCP on stdio."`
+	Command Text          `key:"command" help:"The program to start, which speaks MCP on stdio or, with a url, serves it there."`
 	Args    []Text        `key:"args" help:"The program's arguments."`
 	Workdir Text          `key:"workdir" help:"The program's folder. The default is this file's."`
 	Env     doc.Map[Text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
@@ -76,7 +77,7 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 	switch {
 	case name == "":
 		bad = append(bad, pos.Errorf("a server needs a name"))
-	case len(ways) > 1:
+	case len(ways) > 1 && !slices.Equal(ways, []string{"command", "url"}):
 		bad = append(bad, pos.Errorf("the server %q has both %s and %s", name, ways[0], ways[1]).Hintf("keep one of them"))
 	case len(ways) == 0 && !adjusts && (s.Enabled.V || !s.Enabled.Set()):
 		bad = append(bad, pos.Errorf("the server %q does not say how it is reached", name).
@@ -95,8 +96,8 @@ func (s *ServerSpec) check(name string, pos diag.Pos, adjusts bool) (bad []*diag
 	needs(s.Workdir.Set() && (!s.Command.Set() || s.Image.Set()), "a workdir", "a command of this machine")
 	needs(len(s.Headers) > 0 && !s.URL.Set(), "headers", "a url")
 	needs(s.Auth != nil && !s.URL.Set(), "auth", "a url")
-	needs(s.Transport.Set() && s.Transport.V != Stdio && program, "transport "+s.Transport.V, "a url")
-	needs(s.Transport.V == Stdio && s.URL.Set(), "transport stdio", "a command")
+	needs(s.Transport.Set() && s.Transport.V != Stdio && program && !s.URL.Set(), "transport "+s.Transport.V, "a url")
+	needs(s.Transport.V == Stdio && s.URL.Set(), "transport stdio", "a command that has no url")
 	for _, way := range []Text{s.Image, s.Command, s.URL, s.Replay, s.Fake} {
 		if way.Set() && way.V == "" {
 			bad = append(bad, way.Pos.Errorf("the server %q has an empty value here", name))

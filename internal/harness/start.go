@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -98,8 +99,6 @@ func (s *server) clientOptions() client.Options {
 	if h.StandsForHost && h.Config.Host.Capabilities != "" {
 		s.speakAsHost(&opts)
 	}
-	if s.legacy != "" {
-		opts.Legacy = s.legacy
-	}
+	opts.Legacy, opts.LastID = cmp.Or(s.legacy, s.backend.Resumed.Legacy, opts.Legacy), s.backend.Resumed.LastID
 	return opts
 }

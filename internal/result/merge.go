@@ -97,9 +97,10 @@ func Merge(paths ...string) (*Run, error) {
 	if err := checkShards(paths, runs); err != nil {
 		return nil, err
 	}
-	merged := &Run{Format: Format, Passed: true}
+	merged := &Run{Format: Format, Passed: true, Coverage: mergeCoverage(runs)}
 	owner := map[[2]string]int{}
 	for i, run := range runs {
+		run.ungate()
 		for _, s := range run.Scenarios {
 			key := [2]string{s.File, s.Name}
 			if first, seen := owner[key]; seen && first != i {

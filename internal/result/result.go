@@ -20,6 +20,8 @@ type Run struct {
 	// Shard is set if the run covers one share of a suite.
 	Shard     *Shard      `json:"shard,omitempty"`
 	Scenarios []*Scenario `json:"scenarios"`
+	// Coverage is nil if the run was too brief to count it.
+	Coverage *Coverage `json:"coverage,omitempty"`
 	// Changes compare the run with a baseline. They are nil if none was given.
 	Changes []Change `json:"changes,omitzero"`
 }
@@ -53,6 +55,10 @@ type Scenario struct {
 	Scores   Scores  `json:"scores"`
 	Steps    []Step  `json:"steps"`
 	Checks   []Check `json:"checks"`
+	// Repeats is set if the steps ran more than once.
+	Repeats *Repeats `json:"repeats,omitempty"`
+	// ToolUses are on their way into the run's Coverage.
+	ToolUses []ToolUse `json:"-"`
 	// Marks are the other events of the timeline: starts, faults and deaths.
 	Marks []Mark `json:"marks,omitempty"`
 	// Definitions are the exposed tools and server instructions, heaviest first.

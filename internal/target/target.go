@@ -23,6 +23,8 @@ type Backend struct {
 	// Relay dials a live server for a client of its own transport, whose bytes
 	// pass unchanged: stdio.Relay's or httpx.Proxy's. A stand-in has none.
 	Relay wire.Dialer
+	// Resumed is set for a program from a Pool that has had a client before.
+	Resumed Resumed
 }
 
 // Live is a program, a URL or both, from a configuration, a command line or a trace.

@@ -21,6 +21,8 @@ type Options struct {
 	Clock clock.Clock
 	// Legacy, if set, is the revision to open with, without probing first.
 	Legacy string
+	// LastID is the request id after which the session counts on.
+	LastID uint64
 	// HTTP numbers each request's exchange, so that a status can be tied to it.
 	HTTP bool
 	// SilentTimeout sends no cancellation when a request is given up.
@@ -65,7 +67,7 @@ type Session struct {
 }
 
 func dialSession(ctx context.Context, dial wire.Dialer, opts Options) (*Session, error) {
-	s := &Session{opts: opts, ended: opts.Clock.NewLatch(), gaveUp: map[any]time.Duration{}}
+	s := &Session{opts: opts, lastID: opts.LastID, ended: opts.Clock.NewLatch(), gaveUp: map[any]time.Duration{}}
 	send, err := dial(ctx, wire.Join(s.receive))
 	s.mu.Lock()
 	defer s.mu.Unlock()

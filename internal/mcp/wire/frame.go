@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 )
 
 // A Sink takes the frames that travel one way. It may be called from several
@@ -94,6 +95,12 @@ type Exit struct {
 func KilledBy(signal string) *Exit {
 	numbers := map[string]int{"SIGHUP": 1, "SIGINT": 2, "SIGTERM": 15}
 	return &Exit{Code: 128 + cmp.Or(numbers[signal], 9), Signal: cmp.Or(signal, "SIGKILL")}
+}
+
+// Crashed reports whether a server that was asked to end failed in doing so.
+func (e Exit) Crashed() bool {
+	sentToIt := slices.Contains([]string{"SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGPIPE"}, e.Signal)
+	return e.Code != 0 && e.Reason == "" && !e.Forced && !sentToIt
 }
 
 func (e Exit) String() string {

@@ -41,6 +41,7 @@ type Scenario struct {
 	Task     string          `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
 	Setup    [][]config.Text `key:"setup" help:"Commands to run before the servers start, each a list of words. No shell is involved."`
 	Teardown [][]config.Text `key:"teardown" help:"Commands to run once the servers have ended, also after a failure."`
+	Fresh    bool            `key:"fresh" help:"Start the servers anew, also under run --reuse-servers."`
 	Cases    []*doc.Node     `key:"cases" help:"Sets of values. The steps run once for each, with {{name}} standing for its value."`
 	// Steps holds a copy of the steps for each case.
 	Steps  []Step       `key:"steps" help:"What the agent does, in order."`

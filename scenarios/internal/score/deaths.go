@@ -1,8 +1,6 @@
 package score
 
 import (
-	"slices"
-
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -71,8 +69,7 @@ func (c *connState) diedBy(exit *wire.Exit) bool {
 	case !c.closed:
 		return true
 	}
-	sentToIt := slices.Contains([]string{"SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGPIPE"}, exit.Signal)
-	return exit.Code != 0 && exit.Reason == "" && !sentToIt
+	return exit.Crashed()
 }
 
 // attribute finds whether a step expects a death, and else the step to fail:

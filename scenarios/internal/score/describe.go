@@ -40,6 +40,12 @@ func (j *judge) describe(out *result.Scenario) {
 	for _, n := range j.notesOf(trace.Starting, trace.Ready, trace.StartFailed, trace.Down, trace.Aborted, trace.Injected) {
 		out.Marks = append(out.Marks, result.Mark{At: result.ToMillis(n.At), Kind: n.Kind, Server: n.Server, Text: clean(n.Text)})
 	}
+	if j.plan.Rounds > 1 {
+		out.Repeats = result.MeasureRepeats(out.Steps)
+	}
+	if j.Detail {
+		out.ToolUses = j.toolUses()
+	}
 	out.Probes = j.probeResults()
 	for _, text := range j.remarks() {
 		out.Notes = append(out.Notes, clean(text))

@@ -33,6 +33,8 @@ type Plan struct {
 	// Commands are where the commands of the setup and then the teardown stand, and Servers where each is declared.
 	Commands []diag.Pos
 	Servers  map[string]diag.Pos
+	// MadeUp marks the servers whose replies the bench makes from a lock.
+	MadeUp map[string]bool
 }
 
 // Evidence is what a plan is judged by.

@@ -30,7 +30,7 @@ func (j *judge) judgeCommands() (setUp bool) {
 			pos = j.plan.Commands[n.Rule-1]
 		}
 		ended, output, _ := strings.Cut(j.Redactor.Text(n.Text), "\n")
-		j.check("", pos, "exit status 0").fail("%s: %s%s", n.Tool, ended, lastLines(output))
+		j.check("", pos, "exit status 0").fail("%s: %s%s", n.Tool, ended, LastLines(output))
 		setUp = setUp && n.Kind != SetupFailed
 	}
 	return setUp
@@ -95,12 +95,12 @@ func (j *judge) stderrTail(server string) string {
 			logged, conn = append(logged, e.Frame.Data...), e.Conn
 		}
 	}
-	return lastLines(j.Redactor.Text(string(logged)))
+	return LastLines(j.Redactor.Text(string(logged)))
 }
 
-// lastLines returns the end of some output, each line after a line end. It cuts
+// LastLines returns the end of some output, each line after a line end. It cuts
 // long lines, so the text must already be redacted.
-func lastLines(text string) string {
+func LastLines(text string) string {
 	const most, kept = 25, 150
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 	var tail strings.Builder

@@ -31,8 +31,6 @@ type Step struct {
 	Joined bool
 	// Roots marks one that scripts the client's roots.
 	Roots bool
-	// MadeUp marks one whose reply the bench makes from a lock, so no schema applies to it.
-	MadeUp bool
 }
 
 // Unasked notes that a step scripted an answer, named in Text, that its server never asked for.
@@ -43,6 +41,8 @@ type playedStep struct {
 	call             *call
 	skipped, unasked string
 	death            string
+	// heard is the Data of its Heard note.
+	heard string
 }
 
 func (j *judge) playedSteps() map[int]playedStep {
@@ -50,11 +50,14 @@ func (j *judge) playedSteps() map[int]playedStep {
 	for _, c := range j.calls {
 		played[c.Step] = playedStep{call: c}
 	}
-	for _, n := range j.notesOf(trace.Skipped, Unasked) {
+	for _, n := range j.notesOf(trace.Skipped, Unasked, Heard) {
 		p := played[n.Step]
-		if n.Kind == Unasked {
+		switch n.Kind {
+		case Unasked:
 			p.unasked = n.Text
-		} else {
+		case Heard:
+			p.heard = string(n.Data)
+		default:
 			p.skipped = n.Text
 		}
 		played[n.Step] = p
@@ -163,12 +166,14 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
 	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
 		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
+	case want.Hears() != nil && (p.heard == "" || c.RequestID == ""):
+		v.lacks("nothing shows what the server sent during the call")
 	case missing != "":
 		v.lacks("%s", values.Lack(missing))
 	case err != nil:
 		v.fail("with the captured values, %v", err)
 	default:
-		j.judgeReply(v, want, p, !step.MadeUp && (want.Valid.V || !want.Valid.Set()))
+		j.judgeReply(v, want, p, !j.plan.MadeUp[step.Server] && (want.Valid.V || !want.Valid.Set()))
 	}
 }
 
@@ -186,7 +191,7 @@ func (j *judge) judgeReply(v *verdict, want *Want, p playedStep, mustBeValid boo
 	if mustBeValid {
 		flaw = j.conduct().flaws[requestKey{c.Conn, c.RequestID}]
 	}
-	switch weakest := want.weakest(c.Call, j.excerpt); {
+	switch weakest := want.having(p.heard).weakest(c.Call, j.excerpt); {
 	case weakest.holds == no:
 		v.Pos = weakest.pos
 		v.fail("%s", weakest.problem())

@@ -107,22 +107,32 @@ func (w *Want) Filled(v Values) (_ *Want, missing string, _ error) {
 	fillText := func(text string, escape func(string) string) string {
 		return gjson.Parse(fill(wire.Quote(text), false, escape)).Str
 	}
-	out := *w
-	out.Contains, out.Lacks, out.Matches, out.JSON = slices.Clone(w.Contains), slices.Clone(w.Lacks), nil, nil
-	for _, texts := range [][]doc.At[string]{out.Contains, out.Lacks} {
+	fillTexts := func(texts []doc.At[string]) []doc.At[string] {
+		texts = slices.Clone(texts)
 		for i := range texts {
 			texts[i].V = fillText(texts[i].V, asIs)
 		}
+		return texts
+	}
+	fillPaths := func(values PathValues) (filled PathValues) {
+		for _, pv := range values {
+			path, err := parsePath(pv.path.Pos, fillText(pv.path.text, inPath))
+			filled, errs = append(filled, pathValue{path, fill(pv.value, true, asIs)}), append(errs, err)
+		}
+		return filled
+	}
+	out := *w
+	out.Contains, out.Lacks, out.Matches, out.JSON = fillTexts(w.Contains), fillTexts(w.Lacks), nil, fillPaths(w.JSON)
+	for _, kind := range out.heardKinds() {
+		m := **kind.want
+		m.Contains, m.JSON = fillTexts(m.Contains), fillPaths(m.JSON)
+		*kind.want = &m
 	}
 	out.Equals.V = fillText(w.Equals.V, asIs)
 	for _, re := range w.Matches {
 		compiled, err := regexp.Compile(fillText(re.String(), regexp.QuoteMeta))
 		hidden := redact.HasPlaceholder(fillText(re.String(), asIs))
 		out.Matches, errs = append(out.Matches, Regexp{compiled, re.pos, hidden}), append(errs, err)
-	}
-	for _, pv := range w.JSON {
-		path, err := parsePath(pv.path.Pos, fillText(pv.path.text, inPath))
-		out.JSON, errs = append(out.JSON, pathValue{path, fill(pv.value, true, asIs)}), append(errs, err)
 	}
 	if w.Schema != nil {
 		out.Schema = &Schema{pos: w.Schema.pos, text: fill(w.Schema.text, true, asIs)}

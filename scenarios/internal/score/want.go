@@ -28,10 +28,14 @@ type Want struct {
 	JSON     PathValues            `key:"json" help:"JSONPaths into the result, each with the value that it selects."`
 	Schema   *Schema               `key:"schema" help:"A JSON Schema for the structured content, or else the text read as JSON."`
 	Within   doc.At[time.Duration] `key:"within" help:"How long the call may take."`
+	Progress *Messages             `key:"progress" help:"The progress notifications of the call, which must rise."`
+	Asked    Asked                 `key:"asked" help:"What the server asks of the client during the call."`
 	Valid    doc.At[bool]          `key:"valid" help:"False lets the reply break the protocol's schema or the tool's output schema."`
 
 	// templated marks one that may hold a {{name}}.
 	templated bool
+	// heard is the Data of the call's Heard note, in a copy that is being judged.
+	heard string
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
@@ -80,6 +84,9 @@ func (w *Want) String() string {
 	}
 	add(w.Schema != nil, "fits the schema")
 	add(w.Within.Set(), "within %s", duration(w.Within.V))
+	for _, kind := range w.heardKinds() {
+		add(true, "%v", kind)
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -91,6 +98,9 @@ type assertion struct {
 	what    string
 	problem func() string
 }
+
+// An asserter takes the parts of an assertion.
+type asserter func(pos diag.Pos, holds truth, what string, problem func() string)
 
 // weakest returns the first assertion that the call breaks or else, if there is
 // one, the first that turns on hidden text.
@@ -107,6 +117,11 @@ func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
 	}
 	if w.Within.Set() {
 		assert(w.Within.Pos, truthOf(c.Latency() <= w.Within.V), "within", func() string { return "took " + durationBeside(c.Latency(), w.Within.V) })
+	}
+	for _, kind := range w.heardKinds() {
+		if w.heard != "" { // judgeStep requires it
+			kind.assert(w.heard, assert, excerpt)
+		}
 	}
 	if len(w.Contains)+len(w.Lacks)+len(w.Matches)+len(w.JSON) == 0 && !w.Equals.Set() && w.Schema == nil {
 		return weakest
@@ -125,22 +140,24 @@ func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
 	for _, re := range w.Matches {
 		assert(re.pos, re.match(got), "matches", func() string { return fmt.Sprintf("%s does not match %s", re, excerpt(got)) })
 	}
-	document := sync.OnceValue(func() any { return Document(c) })
-	for _, pv := range w.JSON {
-		value, found := pv.path.choose(document())
-		assert(pv.path.Pos, found, pv.path.text, func() string {
-			return fmt.Sprintf("%s selects nothing in %s", pv.path, excerpt(cmp.Or(c.Result, c.Error)))
-		})
-		if found == yes {
-			assert(pv.path.Pos, jsonEquals(gjson.Parse(value), gjson.Parse(pv.value)), pv.path.text,
-				func() string { return fmt.Sprintf("%s is %s", pv.path, jsonExcerpt(value, excerpt)) })
-		}
-	}
+	w.JSON.assert(sync.OnceValue(func() any { return Document(c) }), cmp.Or(c.Result, c.Error), assert, excerpt)
 	if w.Schema != nil {
 		fits, problem := w.Schema.fits(cmp.Or(structured, got))
 		assert(w.Schema.pos, fits, "schema", func() string { return problem })
 	}
 	return weakest
+}
+
+// assert asserts each value in a document, of which source is the text.
+func (p PathValues) assert(document func() any, source string, assert asserter, excerpt func(string) string) {
+	for _, pv := range p {
+		value, found := pv.path.choose(document())
+		assert(pv.path.Pos, found, pv.path.text, func() string { return fmt.Sprintf("%s selects nothing in %s", pv.path, excerpt(source)) })
+		if found == yes {
+			assert(pv.path.Pos, jsonEquals(gjson.Parse(value), gjson.Parse(pv.value)), pv.path.text,
+				func() string { return fmt.Sprintf("%s is %s", pv.path, jsonExcerpt(value, excerpt)) })
+		}
+	}
 }
 
 // jsonExcerpt shows the start of a value as JSON, so that 1 and "1" differ.
