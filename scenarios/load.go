@@ -39,6 +39,9 @@ func load(paths []string, opts Options) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Loaded != nil {
+		opts.Loaded(s.inputs())
+	}
 	var warnings []error
 	for _, c := range s.cases {
 		if c.untrusted() != nil && opts.Trust != nil {

@@ -62,6 +62,8 @@ type Options struct {
 	Trust func(*Config) error
 	// Warn, if set, is given what the configurations want their user to know.
 	Warn func(error)
+	// Loaded, if set, is given the files that the scenarios read, and the folders of their servers' scripts.
+	Loaded func(paths []string)
 	// Started, if set, is told how many scenarios will run, counting each cell of
 	// a matrix, and Finished the verdict of each. Several may finish at once.
 	Started  func(total int)

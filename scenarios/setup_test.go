@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	maps.Copy(programs, statePrograms)
 	if len(os.Args) > 1 && programs[os.Args[1]] != nil {
 		programs[os.Args[1]](os.Args[2:])
 		return

@@ -19,10 +19,13 @@ func runLive(b *bench) []row {
 			"name: case %d\nserver: {command: %s}\nassert: {tool: echo, args: {message: hello %[1]d}, expect: {not_error: true, contains: [hello %[1]d]}}\n", i, echo))
 	}
 	b.write("live.scenario.yaml", "servers: {echo: {command: "+echo+"}}\nsteps:\n"+steps.String())
-	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	peer := rig.Module("@blackwell-systems/mcp-assert-" + runtime.GOOS + "-" + arch + "/bin/mcp-assert")
-	m := b.medians(b.saying("1000 of 1000", mcpbench("run", "live.scenario.yaml")...), b.saying("1000 passed", peer, "run", "--reuse-server", "--suite", "cases"))
+	m := b.medians(b.saying("1000 of 1000", mcpbench("run", "live.scenario.yaml")...), b.saying("1000 passed", mcpAssert(), "run", "--reuse-server", "--suite", "cases"))
 	return []row{{work: "run 1,000 live calls", unit: seconds, ours: m[0], against: "mcp-assert", theirs: m[1], atMost: 0.5}}
+}
+
+func mcpAssert() string {
+	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	return rig.Module("@blackwell-systems/mcp-assert-" + runtime.GOOS + "-" + arch + "/bin/mcp-assert")
 }
 
 // saying times a command, whose output must hold text.

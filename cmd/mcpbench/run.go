@@ -19,6 +19,7 @@ type runFlags struct {
 	opts     scenarios.Options
 	sessions []string
 	cell     string
+	watch    bool
 }
 
 func runCommand() *cobra.Command {
@@ -33,10 +34,16 @@ When every server is a replay or a fake, time is simulated: nothing waits, and
 the result is the same on every run.`,
 		Example: `  mcpbench run scenarios
   mcpbench run --junit report.xml --shard 1/4
+  mcpbench run --watch --reuse-servers --coverage
   mcpbench run --sweep checkout.scenario.yaml
   mcpbench run --drive claude my-setup.scenario.yaml
   mcpbench run --live read-notes.scenario.yaml`,
-		RunE: withStore(f.run),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if f.watch {
+				return f.runOnChange(cmd, paths)
+			}
+			return withStore(f.run)(cmd, paths)
+		},
 	}
 	f.config.add(cmd)
 	f.output.add(cmd)
@@ -47,6 +54,7 @@ the result is the same on every run.`,
 	flags.StringVar(&f.opts.Shard, "shard", "", "run only share `i/n` of the files")
 	flags.IntVarP(&f.opts.Jobs, "jobs", "j", 0, "run `N` scenarios at once (default: simulated ones on every core, live ones alone)")
 	flags.BoolVar(&f.opts.ReuseServers, "reuse-servers", false, "share one process among the scenarios that have the same server entry")
+	flags.BoolVar(&f.watch, "watch", false, "run again whenever a scenario, a configuration, a fixture or the server's code changes")
 	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples")
 	flags.IntVar(&f.opts.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
 	flags.IntVar(&f.opts.Concurrency, "concurrency", 0, "run `N` repeats at once")
