@@ -8,7 +8,7 @@ import (
 )
 
 // Search gives found the calls that f chooses and that precede an id, or all if
-// that is zero, newest first. It stops after f.Last of them or at the deadline,
+// that is zero, newest first. It stops after f.Last of them, if set, or at the deadline,
 // so that a reader can show what there is, or give up. It returns the id to go on
 // from, which is zero if no call is left.
 func (s *Store) Search(f Filter, before int64, deadline time.Time, found func(*Call)) (rest int64, err error) {
@@ -18,7 +18,7 @@ func (s *Store) Search(f Filter, before int64, deadline time.Time, found func(*C
 		if err != nil {
 			return 0, err
 		}
-		if read > 0 && (chosen == f.Last || time.Now().After(deadline)) {
+		if read > 0 && (f.Last > 0 && chosen == f.Last || time.Now().After(deadline)) {
 			return c.ID + 1, nil
 		}
 		read++

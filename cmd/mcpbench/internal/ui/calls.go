@@ -116,6 +116,7 @@ func callDetails(r *http.Request, store *recorder.Store) (*details, error) {
 		Editable:   in.Method != trace.ReadResource && len(in.Arguments()) <= longestPayload,
 		Scenario:   strings.TrimLeft(scaffold.PlainName(words.Shorten(in.Target, 60)+" "+words.CallID(in.ID)), "-") + ".scenario.yaml",
 	}
+	d.Tool, d.Server = words.Shorten(in.Name(), longestLine), words.Shorten(in.Server, longestLine)
 	d.Reason, d.Arguments, d.Result = cut(in.Reason), cut(in.Arguments()), cut(cmp.Or(in.Result, in.Error))
 	switch {
 	case in.Summary:

@@ -28,7 +28,6 @@ type serverLog struct {
 	Name    string    `json:"name"`
 	Version string    `json:"version"`
 	Address string    `json:"address"`
-	Started float64   `json:"started_ms"`
 	Status  string    `json:"status"`
 	Tone    string    `json:"tone"`
 	Stderr  []logLine `json:"stderr"`
@@ -119,7 +118,7 @@ func (l *logs) add(store *recorder.Store, session *recorder.Session, from int) e
 
 func newServerLog(session *recorder.Session, c *recorder.Connection) *serverLog {
 	log := &serverLog{
-		Name: cmp.Or(c.Name, session.Name), Version: c.Version, Address: addressOf(c), Started: epochMillis(session.Started),
+		Name: cmp.Or(c.Name, session.Name), Version: c.Version, Address: addressOf(c),
 		Status: "end not recorded", Tone: "faint", Stderr: []logLine{},
 	}
 	switch {

@@ -4,14 +4,14 @@
 let opened;
 
 async function openCall(id, move) {
-  const mine = opened = {id, move};
+  const mine = opened = {id, move}, wasOpen = drawer.open;
   let call;
   try {
     call = await get(`calls/${id}`);
   } catch (error) {
     call = {tool: "", outcome: "not read", reason: error.message, start_ms: 0, latency_ms: 0};
   }
-  if (opened !== mine) return;
+  if (opened !== mine || wasOpen && !drawer.open) return;
   mine.running = isRunning(call);
   showCall({...call, number: `c${id}`}, move, call.id && {
     facts: {
@@ -19,7 +19,7 @@ async function openCall(id, move) {
       [call.remote ? "URL" : "Command"]: call.address, Session: call.session,
     },
     above: [actions(call), call.note && el("p.note", call.note), call.findings.map(findingNote)],
-    below: call.stderr && payload("Stderr around the call", call.stderr),
+    below: call.stderr && payload("Stderr around the call", withoutColours(call.stderr)),
   });
 }
 
@@ -30,9 +30,12 @@ function callEnded(id) {
 
 function actions(call) {
   const forms = call.resendable ? [["Edit and retry", retryForm(call)], ["Keep as a test", keepForm(call)]] : [];
-  const buttons = forms.map(([label, form]) => el("button", {"aria-expanded": false, onclick: () => reveal(form.hidden && form)}, label));
+  const buttons = forms.map(([label, form]) => el("button", {onclick: () => reveal(form.hidden && form)}, label));
   function reveal(chosen) {
-    forms.forEach(([, form], i) => buttons[i].setAttribute("aria-expanded", !(form.hidden = form !== chosen)));
+    forms.forEach(([, form], i) => {
+      form.hidden = form !== chosen;
+      buttons[i].ariaExpanded = form === chosen;
+    });
     if (chosen) chosen.querySelector("textarea, input").focus();
   }
   reveal(null);
@@ -72,7 +75,12 @@ function retryForm(call) {
   editor.value = original;
 
   const send = body => async run => {
-    const retry = await post(`calls/${call.id}/retry`, body);
+    let retry;
+    try {
+      retry = await post(`calls/${call.id}/retry`, body);
+    } catch (error) {
+      return [problem(error), el("p.faint", "In a terminal, retry can name another server, and ask you about this one:"), command(`mcpbench retry c${call.id}`)];
+    }
     const write = retry.skipped.find(gap => gap.write);
     if (!write) return retryOutcome(call, retry);
     // The answer is to this question, whatever has been typed since.

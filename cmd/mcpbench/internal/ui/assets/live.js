@@ -59,7 +59,7 @@ function moveAmong(selector) {
   };
 }
 
-const focusPanel = () => (route().view === "calls" ? watching.calls.list : panel).focus();
+const focusPanel = () => (panel.querySelector(".calls:not([hidden])") ?? panel).focus();
 
 let conversations = [];
 const links = new Map();
@@ -79,19 +79,23 @@ function drawConversations() {
   const items = [link(0, el("b", "All calls")), nav.label, ...conversations.map(c => link(c.id,
     el("b.name", {title: c.title}, c.live && el("span.dot.good", {role: "img", "aria-label": "live"}), c.title), el("small.faint", dayAndClock(c.started_ms)),
     el("small.faint.name", plural(c.calls, "call"), " · ", c.about), el("small", failedCount(c))))];
-  for (const [id, a] of links) if (!items.includes(a)) a.remove(), links.delete(id);
+  for (const [id, a] of links) {
+    if (items.includes(a)) continue;
+    a.remove();
+    links.delete(id);
+  }
   items.forEach((item, i) => nav.children[i] === item || nav.insertBefore(item, nav.children[i] ?? null));
 
   fill(heading, el("h2.name", current?.title ?? (chosen ? "An earlier conversation" : "All calls"), " ", current?.live && pill("good", "live")),
-    el("p.faint", current ? [current.name, " · ", dayAndClock(current.started_ms), " · ", current.about, " · ",
-      plural(current.calls, "call"), current.failed > 0 && " · ", failedCount(current)] : !chosen && "of every conversation, as they happen"));
+    el("p.faint.name", {title: current?.about ?? ""}, current ? [current.name, " · ", dayAndClock(current.started_ms), " · ",
+      plural(current.calls, "call"), current.failed > 0 && " · ", failedCount(current), " · ", current.about] : !chosen && "of every conversation, as they happen"));
   split.hidden = conversations.length === 0;
   start.hidden = !split.hidden || !trouble.hidden;
 }
 
 function drawView() {
   const shown = route().view, view = VIEWS[shown], logs = watching.data.logs;
-  const counts = {findings: logs?.findings?.length, stderr: logs?.servers?.filter(s => s.tone === "bad").length};
+  const counts = {findings: logs?.findings?.length, stderr: logs?.servers?.filter(isDown).length};
   for (const [name, {tab, label}] of Object.entries(VIEWS)) {
     Object.assign(tab, {ariaSelected: name === shown, tabIndex: name === shown ? 0 : -1});
     fill(tab, label, counts[name] > 0 && (name === "findings" ? pill("warn", counts[name]) : pill("bad", `${counts[name]} down`)));
@@ -99,37 +103,42 @@ function drawView() {
   panel.setAttribute("aria-labelledby", view.tab.id);
   panel.tabIndex = view.source ? 0 : -1;
   const data = view.source ? watching.data[view.source] : watching.calls, same = panel.view === view && panel.watching === watching;
-  // What is being read or copied is left as it is.
-  const inUse = () => panel.contains(getSelection().anchorNode) && !getSelection().isCollapsed || panel.querySelector(":focus");
-  if (same && (panel.data === data || inUse())) return;
+  // What is selected is left as it is, so that it can be copied.
+  if (same && (panel.data === data || panel.contains(getSelection().anchorNode) && !getSelection().isCollapsed)) return;
   Object.assign(panel, {view, watching, data});
   if (!view.source) {
     const focused = panel.contains(document.activeElement);
     fill(panel, data.node);
     data.draw();
-    if (focused) panel.focus();
+    if (focused) focusPanel();
     return;
   }
+  const stops = () => [...panel.querySelectorAll(".log, button")], focused = stops().indexOf(document.activeElement);
   const places = [...panel.querySelectorAll(".log")].map(log => same && log.scrollHeight - log.scrollTop - log.clientHeight > 4 ? log.scrollTop : null);
   fill(panel, !data ? el("p.nothing", "Reading…") : data instanceof Error ? problem(data) : view.draw(data, watching.query));
   panel.querySelectorAll(".log").forEach((log, i) => log.scrollTop = places[i] ?? log.scrollHeight);
+  if (focused >= 0) (stops()[focused] ?? panel).focus({preventScroll: true});
 }
 
-// refresh reads a source again whenever it is stale and wanted, and rests in between.
-async function refresh(mine, source, wanted) {
-  for (let seen, text; !mine.signal.aborted; await pause(50)) {
-    if (seen === mine.changes || !wanted()) continue;
-    seen = mine.changes;
+// refresher returns a function that reads a source again if the store has changed.
+// It rests between two readings, for longer the longer they take.
+function refresher(mine, source) {
+  let seen, text, reading = false;
+  return async function refresh() {
+    if (reading || seen === mine.changes || mine.signal.aborted) return;
+    [reading, seen] = [true, mine.changes];
     const began = performance.now();
     try {
       const fresh = await (await request(source, mine.query, {signal: mine.signal})).text();
-      if (fresh !== text) mine.data[source] = JSON.parse(text = fresh);
+      if (fresh !== text) [mine.data[source], text] = [JSON.parse(fresh), fresh];
     } catch (error) {
-      [mine.data[source], text] = [error, ""];
+      if (!mine.signal.aborted) [mine.data[source], text] = [error, ""];
     }
     later(drawView);
     await pause(Math.max(500, 5 * (performance.now() - began)));
-  }
+    reading = false;
+    mine.refresh();
+  };
 }
 
 function showState(tone, text, why) {
@@ -146,22 +155,32 @@ async function watch() {
   const {signal} = stream = new AbortController();
   const query = stream.query = {conversation: route().conversation, text: search.value.trim(), failed: onlyFailed.checked};
   const mine = {query, signal, calls: waterfall(query, signal), data: {}, changes: 0};
+  const logs = refresher(mine, "logs"), tokens = refresher(mine, "tokens");
+  let firstPage;
+  // The logs give the tabs their counts, so they are read in any view, once the first calls are.
+  mine.refresh = async () => {
+    if (document.hidden) return;
+    if (route().view === "tokens") tokens();
+    if (route().view === "calls") await firstPage;
+    logs();
+  };
   function begin() {
     watching = mine;
     showState("good", "watching");
     later(drawView);
     // The stream has begun, so no call can fall between it and the earlier ones.
-    mine.calls.readEarlier().then(() => refresh(mine, "logs", () => !split.hidden));
-    refresh(mine, "tokens", () => route().view === "tokens");
+    firstPage = Promise.race([mine.calls.readEarlier(), pause(1000)]).then(() => pause(100));
   }
   try {
     await eachLine(await request("changes", query, {signal}), change => {
       if (change.error) throw new Error(change.error);
-      if (change.store) fill(storePath, storePath.title = change.store);
-      if (change.conversations) conversations = change.conversations, later(drawConversations);
+      if (watching !== mine) fill(storePath, storePath.title = change.store);
+      conversations = change.conversations ?? conversations;
+      later(drawConversations);
       if (watching !== mine) begin();
-      if (change.calls) mine.calls.add(change.calls);
+      if (change.calls) mine.calls.addNew(change.calls);
       mine.changes++;
+      mine.refresh();
     });
     throw new TypeError();
   } catch (error) {
@@ -176,15 +195,19 @@ addEventListener("hashchange", () => {
   drawConversations();
   if (route().conversation !== stream.query.conversation) watch();
   else if (watching) drawView();
+  watching?.refresh();
 });
+document.addEventListener("visibilitychange", () => watching?.refresh());
+document.addEventListener("selectionchange", () => watching && later(drawView));
 addEventListener("keydown", event => {
   if (event.target === search || drawer.open || event.altKey || event.metaKey || event.ctrlKey) return;
   const view = Object.values(VIEWS)[event.key - 1];
-  if (view) view.tab.focus(), view.tab.click();
-  else if (event.key === "f") onlyFailed.click();
-  else if (event.key === "/") search.select(), search.focus();
-  else return;
+  const target = view?.tab ?? {f: onlyFailed, "/": search}[event.key];
+  if (!target) return;
   event.preventDefault();
+  if (target !== onlyFailed) target.focus();
+  if (target === search) search.select();
+  else target.click();
 });
 addEventListener("resize", () => watching && later(watching.calls.draw));
 

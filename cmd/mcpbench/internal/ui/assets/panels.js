@@ -23,14 +23,18 @@ function tokensPanel(data, query) {
 
 const partialNote = data => data.partial && el("p.faint", "Only the newest events are read here. mcpbench trace show --all reads a whole session.");
 
+const isDown = server => server.tone === "bad";
+const withoutColours = text => text.replace(/\x1b\[[\d;]*m/g, "");
+
 function stderrPanel(data, query) {
-  const cards = data.servers.map(server => {
+  const down = data.servers.filter(isDown);
+  const cards = [...down, ...data.servers.filter(server => !query.failed && !isDown(server))].map(server => {
     const lines = server.stderr.filter(line => contains(query, server.name, line.text));
     const title = el("span", server.name, " ", el("span.faint", server.version));
     return (lines.length > 0 || contains(query, server.name)) && card(title, pill(server.tone, server.status),
       el("p.faint.code", server.address),
       lines.length === 0 ? el("p.faint", "Nothing on stderr.") : el("pre.log", {tabindex: 0, "aria-label": `Stderr of ${server.name}`},
-        lines.map(line => [el("span.faint", clock(line.time_ms)), el("span", line.text)])));
+        lines.map(line => [el("span.faint", clock(line.time_ms)), el("span", withoutColours(line.text))])));
   }).filter(Boolean);
   return [cards.length > 0 ? cards : el("p.card.nothing", "No server matches."), partialNote(data)];
 }

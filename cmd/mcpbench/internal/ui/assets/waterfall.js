@@ -86,16 +86,21 @@ function waterfall(query, signal) {
     later(draw);
   }
 
+  // addNew lets go of the oldest calls, which can be read again, so that the page can stay open for days.
+  function addNew(batch) {
+    add(batch);
+    if (known.size < 1.5 * MOST_KEPT) return;
+    const ids = Float64Array.from(known.keys()).sort();
+    for (const id of ids.subarray(0, -MOST_KEPT)) known.delete(id);
+    earlier = ids.at(-MOST_KEPT);
+  }
+
   function draw() {
     if (!list.isConnected) return;
     const onLast = list.current >= calls.length - 1 && !drawer.open;
     const top = calls[Math.floor(scrollTop / ROW_HEIGHT)], current = calls[list.current];
     const indexOf = call => calls.findIndex(c => c.id >= call?.id), topWas = indexOf(top);
     if (unsorted) calls = [...known.values()].sort((a, b) => a.id - b.id);
-    if (unsorted && following && calls.length > MOST_KEPT) {
-      for (const call of calls.splice(0, calls.length - MOST_KEPT)) known.delete(call.id);
-      earlier = calls[0].id;
-    }
     unsorted = false;
 
     timeline.hidden = list.hidden = calls.length === 0;
@@ -108,6 +113,7 @@ function waterfall(query, signal) {
     list.current = following && onLast ? Math.max(0, calls.length - 1) : Math.max(0, indexOf(current));
     scrollTop = following ? calls.length * ROW_HEIGHT : scrollTop + (indexOf(top) - topWas) * ROW_HEIGHT;
     list.show(calls.length, scrollTop);
+    if (calls.length > 0 && document.activeElement === panel) list.focus(); // which waited there for them
     list.scrollTop = scrollTop; // a new server's lane may have shortened the list
     latest.hidden = following;
   }
@@ -119,7 +125,8 @@ function waterfall(query, signal) {
     reading = true;
     try {
       for (let found = 0; found < SCREENFUL && earlier !== 0;) {
-        const page = await get("calls", {...query, before: earlier}, signal);
+        const before = earlier, page = await get("calls", {...query, before}, signal);
+        if (earlier !== before) break; // a burst has taken the place of what this page follows
         earlier = page.earlier;
         found += page.calls.length;
         add(page.calls);
@@ -139,5 +146,5 @@ function waterfall(query, signal) {
   for (const type of ["scroll", "keydown"]) list.addEventListener(type, scrolled);
   const ticker = setInterval(() => list.querySelector(".busy") && later(draw), 250);
   signal.addEventListener("abort", () => clearInterval(ticker));
-  return {node: el(".card.waterfall", timeline, list, nothing, el("footer", status, more, latest)), list, add, draw, readEarlier};
+  return {node: el(".card.waterfall", timeline, list, nothing, el("footer", status, more, latest)), list, addNew, draw, readEarlier};
 }
