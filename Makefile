@@ -36,7 +36,7 @@ lint: $(LINT)
 interop: build $(NPM_PACKAGES) $(PYTHON) $(ACTIONLINT) chromium podman wine
 	go test -tags interop -count=1 -timeout 30m -run '$(RUN)' ./ci/interop
 
-bench: build $(NPM_PACKAGES)
+bench: build $(NPM_PACKAGES) chromium
 	go run ./ci/bench -run '$(RUN)'
 
 install:

@@ -25,6 +25,7 @@ var benchmarks = []struct {
 	{"serve-small", serveSmall},
 	{"serve-memory", serveMemory},
 	{"trace-queries", traceQueries},
+	{"ui", livePage},
 	{"replay-start", replayStart},
 	{"replay-calls", replayCalls},
 	{"replay-large", replayLarge},

@@ -6,14 +6,18 @@ import (
 	"strings"
 )
 
-// traceQueries times the commands that find a failure, on a store of 1,000,000
-// calls: half in 100 sessions, and half in the last one.
-func traceQueries(b *bench) []row {
-	echo := b.floor("echo")
+// recordMillion stores 1,000,000 calls: half in 100 sessions, and half in the
+// last one. This program is the host of them all, so they are one conversation.
+func (b *bench) recordMillion(echo string) {
 	for range 100 {
 		b.recordBurst(echo, 5000)
 	}
 	b.recordBurst(echo, 500_000)
+}
+
+// traceQueries times the commands that find a failure, on a store of 1,000,000 calls.
+func traceQueries(b *bench) []row {
+	b.recordMillion(b.floor("echo"))
 
 	queries := []struct{ args, shows string }{
 		{"trace list", "500,000"},

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,23 +21,20 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// A tab is a report open in headless Chromium. Any message on its console,
+// A tab is a page open in headless Chromium. Any message on its console,
 // such as an exception or a blocked request, fails the test.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-func openReport(w workspace, name string) tab {
+func openReport(w workspace, name string) tab { return openTab(w, "file://"+w.path(name)) }
+
+func openTab(w workspace, url string) tab {
 	t := w.t
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.NoInheritEnv, chromedp.Env("HOME="+w.dir, "PATH=/usr/bin:/bin"),
-		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, stop := rig.Browser(ctx, w.dir)
 	console, quiet := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(quiet)
@@ -48,9 +44,9 @@ func openReport(w workspace, name string) tab {
 			}
 		}
 	}()
-	t.Cleanup(func() { closeTab(); stopBrowser(); cancel(); <-quiet })
+	t.Cleanup(func() { stop(); cancel(); <-quiet })
 	page := tab{t, ctx}
-	page.do(chromedp.Navigate("file://" + w.path(name)))
+	page.do(chromedp.Navigate(url))
 	return page
 }
 

@@ -10,7 +10,8 @@ import (
 // Refill puts secrets from env, a list of NAME=value pairs, back in place of
 // the placeholders in s. A placeholder takes the variable that it names or, if
 // it names none, any variable that holds the very secret that it replaced. If s
-// is a JSON object or array, it stays valid.
+// is a JSON object or array, it stays valid. r remembers those values, so that
+// they are hidden again in what is sent and answered.
 //
 // Missing lists the variables, and the nameless placeholders, that were left.
 // Unless it is empty, the result must not go to a live server.
@@ -43,6 +44,9 @@ func (r *Redactor) Refill(s string, env []string) (filled string, missing []stri
 		if !ok && !slices.Contains(missing, name) {
 			missing = append(missing, name)
 		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.known.learn(secret)
 		return secret, ok
 	})
 	return filled, missing

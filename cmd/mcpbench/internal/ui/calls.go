@@ -21,9 +21,11 @@ import (
 // A row is a call as a step of a report, whose start counts from 1970.
 type row struct {
 	result.Step
-	ID     int64   `json:"id"`
-	Time   float64 `json:"time_ms"`
-	Flawed bool    `json:"flawed,omitempty"`
+	ID   int64   `json:"id"`
+	Time float64 `json:"time_ms"`
+	// Flawed marks a call that ended ok with a result that breaks the protocol or its schema.
+	Flawed    bool `json:"flawed,omitempty"`
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 // A rowMaker remembers which sessions are on a simulated clock.
@@ -48,7 +50,7 @@ func (m rowMaker) row(c *recorder.Call) row {
 	}
 	// Each text is copied, so that a row keeps no payload in memory.
 	gist := func(text string) string { return strings.Clone(words.Shorten(text, longestGist)) }
-	return row{ID: c.ID, Time: epochMillis(c.Time), Flawed: c.Failed() && c.Outcome == trace.OK, Step: result.Step{
+	return row{ID: c.ID, Time: epochMillis(c.Time), Flawed: c.Failed() && c.Outcome == trace.OK, Simulated: simulated, Step: result.Step{
 		Tool: gist(c.Name()), Server: gist(c.Server), Outcome: c.Outcome, Start: result.Millis(epochMillis(start)), Latency: result.ToMillis(c.Latency()),
 		Reason: gist(c.Reason), Fault: c.Fault, Decision: c.Decision, Arguments: gist(c.Arguments()),
 	}}

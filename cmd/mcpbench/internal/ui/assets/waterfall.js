@@ -63,7 +63,7 @@ function waterfall(query, signal) {
     const call = axis.place(calls[i]);
     return [
       el("time.faint", {title: new Date(call.time_ms).toLocaleString()}, isToday(call.time_ms) ? clock(call.time_ms) : dayFormat.format(call.time_ms)),
-      el(".name", el("span.code", {title: call.tool}, call.tool), badges(call), call.flawed && pill("bad", "flawed"),
+      el(".name", el("span.code", {title: call.tool}, call.tool), badges(call), call.flawed && pill("bad", "flawed"), call.simulated && pill("faint", "simulated"),
         el(`span.code.gist.${call.reason ? "bad" : "faint"}`, call.reason || call.arguments)),
       outcomeCells(call, axis.end),
     ];
@@ -99,8 +99,9 @@ function waterfall(query, signal) {
     if (!list.isConnected) return;
     const onLast = list.current >= calls.length - 1 && !drawer.open;
     const top = calls[Math.floor(scrollTop / ROW_HEIGHT)], current = calls[list.current];
-    const indexOf = call => calls.findIndex(c => c.id >= call?.id), topWas = indexOf(top);
-    if (unsorted) calls = [...known.values()].sort((a, b) => a.id - b.id);
+    const indexOf = call => calls.findIndex(c => c.id === call?.id), topWas = indexOf(top);
+    // Each server has a recorder of its own, so ids are not quite in the order of time.
+    if (unsorted) calls = [...known.values()].sort((a, b) => a.time_ms - b.time_ms || a.id - b.id);
     unsorted = false;
 
     timeline.hidden = list.hidden = calls.length === 0;
