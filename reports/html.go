@@ -15,6 +15,7 @@ func HTML(w io.Writer, run *result.Run) error {
 		p.Verdict = "passed"
 	}
 	p.Changes, _ = worstFirst(run.Changes)
+	p.Tables = taskTables(run)
 	all := tallies(run.Scenarios...)
 	for _, d := range dimensions() {
 		next := htmlpage.Tile{Label: string(d), Value: "–", Note: "no checks"}

@@ -94,7 +94,7 @@ func newJUnitCase(s *result.Scenario) junitCase {
 	for _, check := range s.Checks {
 		output = append(output, fmt.Sprintf("%s %s: %s: %s (expected: %s)", heldMark(check.Passed).Text, check.Dimension, check.Name, check.Actual, check.Expected))
 	}
-	c.Output = escape.Lines(strings.Join(append(output, s.Notes...), "\n"))
+	c.Output = escape.Lines(strings.Join(slices.Concat(output, s.Notes, taskText(s)), "\n"))
 	switch {
 	case s.Error != "":
 		message, _, _ := strings.Cut(s.Error, "\n")

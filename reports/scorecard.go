@@ -45,6 +45,7 @@ func Scorecard(w io.Writer, run *result.Run, verbose bool) error {
 	}
 	c.repeats(run)
 	c.coverage(run)
+	c.tasks(run)
 	if run.Changes != nil {
 		c.changes(run.Changes)
 	}
@@ -161,6 +162,7 @@ func (c scorecard) scenario(s *result.Scenario) {
 			c.Diagnostic([]any{heldMark(false), " "}, check.Diagnostic())
 		}
 		c.more(left, "failed check")
+		c.transcripts(s)
 	})
 	c.Line()
 }

@@ -38,6 +38,8 @@ type testCase struct {
 	concurrency int
 	// trials is how many sessions a model gets for the task, or zero.
 	trials int
+	// task is set if our own loop performs the task.
+	task *modelTask
 	// patience, if set, is how long a fault may hold a driven agent.
 	patience time.Duration
 	// locked is set if the scenario names a lock.

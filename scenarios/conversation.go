@@ -48,6 +48,8 @@ type callRequest struct {
 	probe bool
 	// obstacle, if set, is why the source knows that the call cannot be made.
 	obstacle string
+	// skipped is why the call was not made, once that is so.
+	skipped string
 }
 
 // catalogs waits for the servers' starts, and returns their tools.
@@ -90,6 +92,7 @@ func (c *conversation) wait(ctx context.Context, d time.Duration) {
 }
 
 func (c *conversation) skip(r *callRequest, why string) {
+	r.skipped = why
 	c.log.Note(trace.Note{Kind: trace.Skipped, Server: r.server, Tool: r.target, Step: r.step, Text: why})
 }
 

@@ -145,7 +145,7 @@ func (c *testCase) checkOwnCalls(r *result.Scenario, t *trace.Trace) {
 	case missed != nil:
 		check.Actual = "no evidence: a miss, as the stand-in has no answer for " + strings.Join(atMostFew(missed), ", ")
 		check.Hint = "mcpbench trace calls shows the arguments: add a reply for them, or ignore the ones that vary"
-	case len(failed) < len(r.Steps), len(t.Notes(trace.Injected)) > 0:
+	case len(failed) < len(r.Steps), len(t.Notes(trace.Injected)) > 0, c.Expect.Task.JudgesOutcome():
 		return
 	case failed == nil:
 		check.Actual, check.Hint = "no evidence: the agent made no call", "give it a task that needs some tool"

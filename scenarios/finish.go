@@ -20,6 +20,7 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 			Scores: score.Scores(nil), Steps: []result.Step{}, Checks: []result.Check{},
 		}
 	}
+	c.countUnplayed(r)
 	c.checkFixtures(r)
 	c.checkEnforcement(r)
 	r.Notes = append(r.Notes, c.notes...)

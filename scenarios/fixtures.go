@@ -24,6 +24,9 @@ import (
 
 // inFixtures returns what tells the case's sessions from those of others in a fixture.
 func (c *testCase) inFixtures() replay.Scenario {
+	if c.task != nil {
+		return c.trialInFixtures(1)
+	}
 	return replay.Scenario{File: c.Pos.File, Cell: strings.Trim(strings.TrimPrefix(c.name, c.Name), " []")}
 }
 

@@ -98,6 +98,7 @@ func (s *suite) loadFile(file string) ([]*testCase, error) {
 		return nil, err
 	}
 	var cases []*testCase
+	recordedTurns := turnsBeside(file)
 	for _, h := range matrixValues(s.opts.Host, sc.Matrix.Host, sc.Host) {
 		for _, profile := range matrixValues(s.opts.Profile, sc.Matrix.Profile, sc.Profile) {
 			c := &testCase{Scenario: sc, suite: s, name: sc.Name, profile: profile}
@@ -109,6 +110,9 @@ func (s *suite) loadFile(file string) ([]*testCase, error) {
 			}
 			c.secrets, err = redact.New(s.redact.Merge(c.config.Redact), c.environment())
 			if err != nil {
+				return nil, err
+			}
+			if err := c.resolveTask(recordedTurns); err != nil {
 				return nil, err
 			}
 			if c.locked != nil && c.locked.sweep != nil {
@@ -166,7 +170,7 @@ func (s *suite) checkLive() error {
 	}
 	anyLive := false
 	for _, c := range s.cases {
-		anyLive = anyLive || c.locked != nil // its check is live, or fails first
+		anyLive = anyLive || c.locked != nil || c.task != nil // its check or its model is live
 		for _, server := range c.config.Servers {
 			if c.needs(server) && !server.Live() {
 				c.notes = append(c.notes, server.Name+" has no live server behind it, so its stand-in answered")

@@ -68,6 +68,8 @@ type Options struct {
 	// a matrix, and Finished the verdict of each. Several may finish at once.
 	Started  func(total int)
 	Finished func(name string, passed bool)
+	// Asking, if set, is told the trial and turn each time that a model is asked.
+	Asking func(where string)
 	// OpenSink, if set, is called as a scenario's session begins, and returns
 	// where its events go. Several sessions may be open at once.
 	OpenSink func(Session, *Redactor) Sink

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/drive"
+	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
 
 // drivenSubject is a real agent, whose model is a script unless it has its own.
@@ -44,7 +45,7 @@ func (d drivenSubject) admit(c *testCase) error {
 	if len(c.Steps) > 0 {
 		errs = append(errs, c.Steps[0].Pos.Errorf("an agent with its own model takes no steps").
 			Hintf("give the scenario a task, or the command {url} for the scripted model"))
-	} else if c.Task == "" {
+	} else if c.prompt() == "" {
 		errs = append(errs, c.Pos.Errorf("an agent with its own model needs a task").Hintf("add task: and what to ask of it"))
 	}
 	for _, s := range c.config.Servers {
@@ -59,9 +60,15 @@ func (d drivenSubject) admit(c *testCase) error {
 func (d drivenSubject) hostLabel(*config.Config) string { return d.driver.Name() + " (driven)" }
 
 func (d drivenSubject) run(ctx context.Context, c *conversation, talk func(subjectSession)) ([]string, error) {
-	opts := drive.Options{Prompt: c.of.Task, Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed, Patience: c.of.patience}
+	opts := drive.Options{Prompt: c.of.prompt(), Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed, Patience: c.of.patience}
 	if d.narrows(c.of, c.policy) {
 		opts.Policy = c.policy
+	}
+	if d.driver.OwnModel {
+		answer := new(printedAnswer)
+		opts.Stdout = answer
+		c.log.Note(trace.Note{Kind: score.PersonSaid, Data: score.Said(opts.Prompt)})
+		defer answer.note(c)
 	}
 	return d.driver.Run(ctx, opts, func(host *drive.HostSession) { talk(drivenSession{c, host}) })
 }

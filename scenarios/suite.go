@@ -75,6 +75,7 @@ func (s *suite) run(ctx context.Context) (*result.Run, error) {
 		}
 		run.Coverage = result.Cover(uses)
 	}
+	run.SetPassK()
 	run.Passed = !slices.ContainsFunc(run.Scenarios, func(r *result.Scenario) bool { return !r.Passed })
 	return run, nil
 }

@@ -53,17 +53,19 @@ func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
 	lastUser := map[string]*testCase{}
 	for _, c := range s.cases {
 		for _, server := range c.updates() {
-			lastUser[server.Replay] = c
+			if c.task == nil {
+				lastUser[server.Replay] = c
+			}
 		}
 	}
-	stopped := func(c *testCase) bool { return c.locked != nil && c.locked.stopped }
-	if len(lastUser) == 0 && !slices.ContainsFunc(s.cases, stopped) {
+	stoppedOrTask := func(c *testCase) bool { return c.locked != nil && c.locked.stopped || c.task != nil }
+	if len(lastUser) == 0 && !slices.ContainsFunc(s.cases, stoppedOrTask) {
 		return diag.Errorf("nothing to update: no replayed server has a live one behind it").
 			Hintf("%s; a lock is brought up to date by mcpbench lock", nameTheConfig)
 	}
 	runs, unsaved, users := map[int]*liveRun{}, map[string][]*recording{}, fixtureUsers{}
 	for i, c := range s.cases {
-		if len(c.updates()) == 0 {
+		if len(c.updates()) == 0 || c.task != nil {
 			continue
 		}
 		run, t := c.record(ctx)
@@ -90,20 +92,16 @@ func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
 			results[i] = s.conclude(c, run.result, run.err)
 		}
 	}
-	return nil
+	return s.updateTasks(ctx, results)
 }
 
 // record runs the case with its fixtures' servers live. If it keeps another
 // server live, a second run would repeat that one's calls, so this run is the
 // whole scenario. Otherwise it is only the steps, without faults.
 func (c *testCase) record(ctx context.Context) (run *liveRun, t *trace.Trace) {
-	swapped, mixed := c.config, *c.config
-	mixed.Servers = slices.Clone(mixed.Servers)
-	for _, s := range c.updates() {
-		mixed.Servers[slices.Index(mixed.Servers, s)] = c.live.Server(s.Name)
-	}
+	swapped := c.config
 	run = &liveRun{testCase: c, final: !c.simulated()}
-	c.config = &mixed
+	c.config = c.withFixturesLive()
 	defer func() { c.config = swapped }()
 	if run.final {
 		t = c.suite.firstSessionOf(func() { run.result, run.err = c.run(ctx) })
@@ -113,6 +111,16 @@ func (c *testCase) record(ctx context.Context) (run *liveRun, t *trace.Trace) {
 	e.faults = nil
 	run.result, t, run.err = c.judge(ctx, e, score.Plan{Pos: c.Pos, Steps: c.plan.Steps, Rounds: c.plan.Rounds})
 	return run, t
+}
+
+// withFixturesLive returns the configuration with the servers that the case records live.
+func (c *testCase) withFixturesLive() *config.Config {
+	mixed := *c.config
+	mixed.Servers = slices.Clone(mixed.Servers)
+	for _, s := range c.updates() {
+		mixed.Servers[slices.Index(mixed.Servers, s)] = c.live.Server(s.Name)
+	}
+	return &mixed
 }
 
 // firstSessionOf returns the first session that run sends to the sink. Nothing else may run meanwhile.
@@ -140,14 +148,22 @@ func (run *liveRun) recordingOf(server *config.Server, t *trace.Trace) *recordin
 	if r.flaw != "" {
 		return r
 	}
-	fixture, err := replay.FromTraces([]*trace.Trace{t}, server.Name)
+	var err error
+	r.fixture, err = run.fixtureOf(server, t)
 	if err != nil {
 		r.flaw, _, _ = strings.Cut(err.Error(), "\n") // without its hint
-		return r
 	}
-	reach := target.Reach(run.live.Server(server.Name))
-	r.fixture = fixture.Stamped(func(trace.Conn, time.Time) string { return reach })
 	return r
+}
+
+// fixtureOf returns what a live server said in a redacted trace, stamped with how it is reached.
+func (c *testCase) fixtureOf(server *config.Server, t *trace.Trace) (*replay.Fixture, error) {
+	fixture, err := replay.FromTraces([]*trace.Trace{t}, server.Name)
+	if err != nil {
+		return nil, err
+	}
+	reach := target.Reach(c.live.Server(server.Name))
+	return fixture.Stamped(func(trace.Conn, time.Time) string { return reach }), nil
 }
 
 // flaw says why a live run is not fit to be the recording of a server.

@@ -84,6 +84,7 @@ func (f *reportFlags) write(cmd *cobra.Command, run *result.Run) error {
 	}
 	if f.baseline != nil {
 		run.Changes = result.Compare(f.baseline, run)
+		run.SetTaskBaselines(f.baseline)
 	}
 	// Files come first, so that they are written even if stdout is closed.
 	var errs []error

@@ -55,11 +55,11 @@ the result is the same on every run.`,
 	flags.IntVarP(&f.opts.Jobs, "jobs", "j", 0, "run `N` scenarios at once (default: simulated ones on every core, live ones alone)")
 	flags.BoolVar(&f.opts.ReuseServers, "reuse-servers", false, "share one process among the scenarios that have the same server entry")
 	flags.BoolVar(&f.watch, "watch", false, "run again whenever a scenario, a configuration, a fixture or the server's code changes")
-	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples")
+	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples, or give a task N trials")
 	flags.IntVar(&f.opts.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
 	flags.IntVar(&f.opts.Concurrency, "concurrency", 0, "run `N` repeats at once")
 	flags.BoolVar(&f.opts.Live, "live", false, "run against the configured servers in place of the stand-ins")
-	flags.BoolVar(&f.opts.Update, "update", false, "record the fixtures afresh from the configured servers, then run")
+	flags.BoolVar(&f.opts.Update, "update", false, "record the fixtures afresh from the configured servers, and the stale turns from the model, then run")
 	flags.BoolVar(&f.opts.Sweep, "sweep", false, "also try every fault on every server, on stand-ins")
 	flags.StringVar(&f.cell, "cell", "", "print the scenario that reproduces the sweep's cell `SERVER:FAULT`")
 	flags.StringSliceVar(&f.sessions, "trace", nil, "score each scenario's expect against the stored `SESSION`, and run nothing")
@@ -88,6 +88,7 @@ func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string
 	var progress *term.Progress
 	opts.Started = func(total int) { progress = term.StartProgress(cmd.ErrOrStderr(), total, "scenarios") }
 	opts.Finished = func(_ string, passed bool) { progress.Add(passed) }
+	opts.Asking = func(where string) { progress.Describe(where) }
 	opts.Confirm = func(question string) bool {
 		resume := progress.Pause()
 		defer resume()

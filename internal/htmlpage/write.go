@@ -21,6 +21,8 @@ var (
 	partsScript string
 	//go:embed assets/calls.js
 	callsScript string
+	//go:embed assets/trials.js
+	trialsScript string
 	//go:embed assets/page.js
 	pageScript string
 )
@@ -34,7 +36,7 @@ func (p *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script := partsScript + callsScript + pageScript
+	script := partsScript + callsScript + trialsScript + pageScript
 	_, err = fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

@@ -94,6 +94,10 @@ func (c *comparison) scenario() {
 	if c.before.Error != "" || c.after.Error != "" {
 		return
 	}
+	if c.before.Task != nil && c.after.Task != nil { // their typical trials differ by chance
+		c.trials()
+		return
+	}
 	c.checks()
 	c.sweep()
 	c.probes()

@@ -74,6 +74,9 @@ func (r *Run) validate() error {
 		if !slices.Contains([]string{"simulated", "real", ""}, s.Clock) {
 			return fmt.Errorf("there is no clock %q", s.Clock)
 		}
+		if err := s.Task.validate(); err != nil {
+			return err
+		}
 		failed := s.Error != "" || slices.ContainsFunc(s.Checks, func(c Check) bool { return !c.Passed })
 		if s.Passed && failed || r.Passed && !s.Passed {
 			return fmt.Errorf("it claims a pass, though %q failed", s.Name)
@@ -122,6 +125,7 @@ func Merge(paths ...string) (*Run, error) {
 	}
 	slices.SortStableFunc(merged.Scenarios, func(a, b *Scenario) int { return strings.Compare(a.File, b.File) })
 	sortChanges(merged.Changes)
+	merged.SetPassK()
 	return merged, nil
 }
 

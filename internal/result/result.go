@@ -22,6 +22,8 @@ type Run struct {
 	Scenarios []*Scenario `json:"scenarios"`
 	// Coverage is nil if the run was too brief to count it.
 	Coverage *Coverage `json:"coverage,omitempty"`
+	// PassK holds, from k = 1, the chance that k trials of a task all pass.
+	PassK []float64 `json:"pass_k,omitempty"`
 	// Changes compare the run with a baseline. They are nil if none was given.
 	Changes []Change `json:"changes,omitzero"`
 }
@@ -59,6 +61,8 @@ type Scenario struct {
 	Repeats *Repeats `json:"repeats,omitempty"`
 	// ToolUses are on their way into the run's Coverage.
 	ToolUses []ToolUse `json:"-"`
+	// Task is set if a model performed one. The rest is then of one typical trial.
+	Task *Task `json:"task,omitempty"`
 	// Marks are the other events of the timeline: starts, faults and deaths.
 	Marks []Mark `json:"marks,omitempty"`
 	// Definitions are the exposed tools and server instructions, heaviest first.

@@ -29,6 +29,7 @@ func (r *Run) DropPayloads() {
 	}
 	for _, s := range r.Scenarios {
 		s.Error = cutAt(quotation, s.Error)
+		s.Task.dropPayloads()
 		for i := range s.Steps {
 			s.Steps[i].dropPayloads()
 		}
@@ -60,7 +61,7 @@ func (s *Step) dropPayloads() {
 func (c *Check) dropPayloads() {
 	c.Text, c.Hint = "", cutAt(quotation, c.Hint)
 	switch {
-	case strings.HasPrefix(c.Name, "step "):
+	case strings.HasPrefix(c.Name, "step "), strings.HasPrefix(c.Name, "task "):
 		c.Name = caseValues.ReplaceAllString(c.Name, "$1]")
 		c.Expected = keepMeasured(c.Expected)
 		if !c.Passed {

@@ -25,7 +25,7 @@ type Progress struct {
 	closed  bool
 	paused  int
 
-	noun                string
+	noun, doing         string
 	total, done, failed int
 }
 
@@ -52,9 +52,17 @@ func (p *Progress) Add(passed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done++
+	p.doing = ""
 	if !passed {
 		p.failed++
 	}
+}
+
+// Describe says what is under way, until the next thing is finished.
+func (p *Progress) Describe(doing string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.doing = doing
 }
 
 // Pause erases the line until resume is called, to make room for a question.
@@ -110,6 +118,9 @@ func (p *Progress) draw() {
 		parts = append(parts, ", ", Bad.Of(words.Commas(p.failed)+" failed"))
 	}
 	parts = append(parts, Dim.Sprintf(" (%s)", time.Since(p.started).Round(time.Second)))
+	if p.doing != "" {
+		parts = append(parts, " ", p.doing)
+	}
 	if p.inPlace {
 		const barWidth = 20
 		line := p.screen.render(parts, " ", Accent.Of(Bar(float64(p.done), float64(p.total), barWidth)))

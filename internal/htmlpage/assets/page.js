@@ -47,7 +47,7 @@ function sectionView(s, view) {
     el("header", el("h2", {tabindex: -1}, s.name, " ", verdictPill(s.verdict)), el("p.faint", s.facts)),
     s.error && el("pre.problem", s.error),
     s.notes.map(note => el("p.note.prose", note)),
-    sections.length === 1 && pageTables(), checksCard(s, view.checks, n => openCallOf(s, n)), changes && (changes.length > 0 || sections.length === 1) && changesCard(changes, sections.length === 1),
+    sections.length === 1 && pageTables(), trialsCard(s.task, view.keep), checksCard(s, view.checks, n => openCallOf(s, n)), changes && (changes.length > 0 || sections.length === 1) && changesCard(changes, sections.length === 1),
     sweepCard(s.sweep), callsCard(s, view.steps), probesCard(view.probes),
     tokensCard("Definitions", view.definitions), tokensCard("Results by tool", resultCosts(view.steps)),
     s.tables.map(t => tableCard(t, view.keep)),

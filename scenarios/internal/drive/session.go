@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ import (
 type Options struct {
 	// Prompt is what the agent is asked to do.
 	Prompt string
+	// Stdout, if set, also gets what the agent prints there.
+	Stdout io.Writer
 	Config *config.Config
 	// Policy, if set, has what it hides kept from the agent.
 	Policy *policy.Policy
@@ -152,6 +155,9 @@ func (s *HostSession) run(ctx context.Context, script func(*HostSession)) error 
 	defer stopHost()
 	cmd := s.driver.command(running, l)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &s.output, &s.output, exitGrace/3
+	if s.opts.Stdout != nil {
+		cmd.Stdout = io.MultiWriter(&s.output, s.opts.Stdout)
+	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	if err := spawn.Start(cmd); err != nil {
 		return err

@@ -38,7 +38,9 @@ type Scenario struct {
 	Seed     int64           `key:"seed" help:"Seeds the faults' jitter and probability."`
 	Sweep    bool            `key:"sweep" help:"Always run as with --sweep."`
 	Repeat   Repeat          `key:"repeat" help:"Runs the steps many times, for latency samples."`
-	Task     string          `key:"task" help:"What an agent with its own model is asked to do, under run --drive."`
+	Task     []string        `key:"task" help:"What a model is asked to do. A list is the person's turns, in order."`
+	System   string          `key:"system" help:"The system prompt for the task."`
+	Approve  doc.At[bool]    `key:"approve" help:"The person's answer if a call for the task needs approval. The default is true."`
 	Setup    [][]config.Text `key:"setup" help:"Commands to run before the servers start, each a list of words. No shell is involved."`
 	Teardown [][]config.Text `key:"teardown" help:"Commands to run once the servers have ended, also after a failure."`
 	Fresh    bool            `key:"fresh" help:"Start the servers anew, also under run --reuse-servers."`
@@ -63,10 +65,10 @@ type Replay struct {
 // Repeat says how often the steps run, on the same servers.
 type Repeat struct {
 	Pos         diag.Pos
-	Times       int     `key:"times" help:"The rounds that are measured."`
+	Times       int     `key:"times" help:"The rounds that are measured, or the trials of a task."`
 	Warmup      int     `key:"warmup" help:"The rounds before those, which count for no latency."`
 	Concurrency int     `key:"concurrency" help:"How many rounds run at once."`
-	PassRate    float64 `key:"pass_rate" help:"The share of runs, up to 1, that an agent with its own model must pass. The default is all."`
+	PassRate    float64 `key:"pass_rate" help:"The share of the trials of a task, up to 1, that must pass. The default is all."`
 }
 
 // maxRounds bounds a run's memory, which holds every call.
@@ -103,7 +105,7 @@ func Load(path string) (*Scenario, error) {
 }
 
 func (s *Scenario) check() error {
-	errs := []error{s.Repeat.Check(), s.expandCases(), assignKeys(s.Steps), s.checkCommands()}
+	errs := []error{s.Repeat.Check(), s.checkTask(), s.expandCases(), assignKeys(s.Steps), s.checkCommands()}
 	if len(Calls(s.Steps)) == 0 && s.Expect.Empty() && !s.Lock.Set() {
 		errs = append(errs, s.Pos.Errorf("the scenario checks nothing").Hintf("add steps that make calls, or limits under expect"))
 	}

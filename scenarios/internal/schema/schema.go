@@ -106,6 +106,7 @@ func (g *generator) fields(t reflect.Type) object {
 
 func (g *generator) expect() object {
 	s := closed()
+	add(s, "task", "What each trial of the task must achieve.", g.fields(reflect.TypeFor[score.Task]()))
 	for _, c := range score.Checks {
 		dimension, ok := s["properties"].(object)[string(c.Dimension)].(object)
 		if !ok {

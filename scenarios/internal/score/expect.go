@@ -45,7 +45,11 @@ func when(run func(*judge)) func(*judge, bool) {
 }
 
 // Expect is the limits that a scenario sets.
-type Expect struct{ limits []limit }
+type Expect struct {
+	limits []limit
+	// Task is nil if nothing is expected of one.
+	Task *Task
+}
 
 type limit struct {
 	*Check
@@ -63,6 +67,10 @@ func (e *Expect) UnmarshalNode(n *doc.Node) error {
 	var errs []error
 	for _, dimension := range dimensions {
 		d := result.Dimension(dimension.Key)
+		if d == taskKey {
+			errs = append(errs, doc.Decode(n.Get(taskKey), &e.Task))
+			continue
+		}
 		if !slices.Contains(result.Scored, d) {
 			errs = append(errs, unknownKey(dimension.Pos, "", dimension.Key))
 			continue
@@ -118,17 +126,25 @@ func unknownKey(pos diag.Pos, d result.Dimension, key string) error {
 			choices = append(choices, string(c.Dimension))
 		}
 	}
+	if d == "" {
+		choices = append(choices, taskKey)
+	}
 	return problem.Suggest(key, slices.Compact(choices))
 }
 
 // Empty reports whether the limits check nothing.
 func (e Expect) Empty() bool {
-	return !slices.ContainsFunc(e.limits, func(l limit) bool { return l.value != false })
+	checksTask := e.Task.JudgesOutcome() || e.Task != nil && e.Task.MaxTurns.Set()
+	return !checksTask && !slices.ContainsFunc(e.limits, func(l limit) bool { return l.value != false })
 }
 
 // Keep returns the limits for which keep holds.
 func (e Expect) Keep(keep func(d result.Dimension, key string) bool) Expect {
-	return Expect{slices.DeleteFunc(slices.Clone(e.limits), func(l limit) bool { return !keep(l.Dimension, l.Key) })}
+	e.limits = slices.DeleteFunc(slices.Clone(e.limits), func(l limit) bool { return !keep(l.Dimension, l.Key) })
+	if !keep(result.Steps, taskKey) {
+		e.Task = nil
+	}
+	return e
 }
 
 // Written returns a limit as the file gives it, or nil.

@@ -134,6 +134,7 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
 	j.judgeFaults()
 	firstLimit := len(j.verdicts)
+	j.judgeTask()
 	for _, l := range plan.Expect.limits {
 		j.limit = l
 		l.run(j, l.value)
