@@ -3,12 +3,15 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -133,10 +136,25 @@ func (c *conversation) policyStops(r *callRequest, tool trace.Tool) bool {
 	return action == policy.Deny || action == policy.Ask && !r.approve
 }
 
+// guards reports whether writes to a live server need consent: if a flag has put
+// it in the place of a stand-in, or its session is being recorded. Any other gets
+// the calls that it would get without the flag.
+func (c *testCase) guards(server string) bool {
+	standsIn := func(e doc.Entry[config.ServerSpec]) bool {
+		return e.Key == server && (e.V.Replay.Set() || e.V.Fake.Set())
+	}
+	if c.suite.opts.Update {
+		return slices.ContainsFunc(c.Servers, func(e doc.Entry[config.ServerSpec]) bool {
+			return e.V.Replay.Set() && c.live != nil && c.live.Server(e.Key).Live()
+		})
+	}
+	return slices.ContainsFunc(c.Servers, standsIn) || c.locked != nil && c.config.Server(server).Scope != config.Scenario
+}
+
 // writeGuard returns what says, given the call's tool, why the call may not go
 // to its live server. It is nil for a call that needs no guard.
 func (c *conversation) writeGuard(r *callRequest) func(trace.Tool) (obstacle string) {
-	if !c.guarded || !c.callsLiveTool(r) {
+	if !c.guarded || !c.callsLiveTool(r) || !c.of.guards(r.server) {
 		return nil
 	}
 	return func(tool trace.Tool) string {

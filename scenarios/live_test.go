@@ -4,6 +4,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,10 +28,12 @@ func liveDocs(t *testing.T) string {
 }
 
 func TestALiveRunSendsAWriteOnlyWithConsent(t *testing.T) {
-	live := liveDocs(t)
+	// The configuration has the live server, and the scenario swaps it.
+	with(t, "live.yaml", strings.Replace(liveDocs(t), "}}", "}, tracker: {fake: tracker.yaml}}", 1))
+	const live = "servers: {live: {fake: docs.yaml}}"
 	arrivals := func(opts scenarios.Options) (names []string) {
 		kept := &trace.Trace{}
-		opts.Live, opts.OpenSink = true, keepIn(kept)
+		opts.Live, opts.Config, opts.OpenSink = true, "live.yaml", keepIn(kept)
 		runAll(t, opts, live, steps(
 			"{parallel: [{call: mcp.live.delete_page, args: {api_key: k3y-9f8e7d6c5b4a}}, {call: mcp.live.poem, answers: {sampling: lime}}]}",
 			"{call: mcp.live.delete_page, approve: false}", closeIt,
@@ -53,6 +56,11 @@ func TestALiveRunSendsAWriteOnlyWithConsent(t *testing.T) {
 	}}))
 	require.Len(t, questions, 1, "neither the refused call nor the probe is asked about")
 	assert.Contains(t, questions[0], `mcp.live.delete_page is not read-only. Send it to the live server with {"api_key":"REDACTED`)
+}
+
+func TestTheLiveFlagLeavesAloneAServerThatIsLiveWithoutIt(t *testing.T) {
+	s := runAll(t, scenarios.Options{Live: true}, liveDocs(t), steps("{call: mcp.live.delete_page}")).Scenarios[0]
+	assert.True(t, s.Passed, failures(s))
 }
 
 func TestNoPlaceholderGoesToALiveServer(t *testing.T) {

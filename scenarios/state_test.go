@@ -158,10 +158,12 @@ func TestAServerThatNeverListensTimesOut(t *testing.T) {
 func TestAServerThatCannotStartIsOneFailure(t *testing.T) {
 	for _, url := range []string{"", ", url: 'http://127.0.0.1:${MCPBENCH_PORT}/'"} {
 		s := run(t, only("args: [fail, oops]"+url), steps("{call: count, capture: {n: $.text}}", "{call: read, args: {path: '{{n}}'}}", "{call: count}"),
-			expect("budget", "definitions: 100"))
-		require.Len(t, s.Checks, 2)
+			"expect: {budget: {definitions: 100}, latency: {max: 1s}}")
+		require.Len(t, s.Checks, 3)
 		assert.Regexp(t, `^own did not start: [^\n]*exit status 1\nTraceback:\n  File "own.py", line 1\nValueError: oops$`, s.Checks[0].Actual)
-		assert.True(t, !s.Checks[1].Passed && s.Checks[1].Follows)
+		for _, limit := range s.Checks[1:] {
+			assert.True(t, !limit.Passed && limit.Follows, limit.Name)
+		}
 		assert.Empty(t, s.Notes)
 	}
 }

@@ -108,7 +108,7 @@ func (k *keptServer) turn(toClient wire.Sink) wire.Sink {
 			if !ended {
 				close(over)
 				k.pool.put(k)
-				toClient(wire.Frame{Kind: wire.End, Exit: &wire.Exit{}})
+				toClient(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Reason: "its session is over, and its process stays for the next scenario"}})
 			}
 		default:
 			k.toServer(f)

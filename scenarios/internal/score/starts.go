@@ -58,7 +58,8 @@ func (j *judge) foldFailedStarts() {
 		j.folded = append(j.folded, server)
 		first := j.verdicts[slices.IndexFunc(j.verdicts, caused)]
 		j.verdicts = slices.DeleteFunc(j.verdicts, func(v *verdict) bool {
-			v.Follows = v.Follows || caused(v) && !strings.Contains(v.Actual, "\n") // one may have another server's log
+			voided := v.noEvidence && v.Dimension != result.Steps && (v.about == nil || v.about(server))
+			v.Follows = v.Follows || (caused(v) || voided) && !strings.Contains(v.Actual, "\n") // one may have another server's log
 			return v.step != nil && (caused(v) || v.noEvidence && strings.Contains(v.Actual, notCaptured))
 		})
 		if first.step == nil { // no step needed it, so the first limit tells

@@ -89,7 +89,7 @@ func (v *Timeline) header(t screen, conns []*recorder.Connection) {
 		shown, left := ordered.Head(conns, 10)
 		for _, c := range shown {
 			text := strings.TrimSpace(c.Name + " " + c.Version)
-			if target := words.Command(c.Command) + c.URL; target != "" {
+			if target := strings.TrimSpace(words.Command(c.Command) + " " + c.URL); target != "" {
 				text += ": " + target
 			}
 			t.field("server", strings.TrimPrefix(text, ": ")+" ("+string(c.Backend)+", "+c.Transport+", "+exitText(c, s)+")")
