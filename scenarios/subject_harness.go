@@ -22,6 +22,9 @@ func (harnessSubject) hostLabel(cfg *config.Config) string {
 	if cfg.Host == host.Builtin {
 		return ""
 	}
+	if cfg.Host.Assumed {
+		return cfg.Host.Name + " (assumed)"
+	}
 	return cfg.Host.Name + " (imitated, as of " + cfg.Host.Checked + ")"
 }
 

@@ -22,6 +22,7 @@ func checkCommand() *cobra.Command {
 		flags   configFlags
 		explain string
 		asJSON  bool
+		offline bool
 	)
 	cmd := &cobra.Command{
 		Use:   "check",
@@ -32,6 +33,7 @@ then the findings. It starts nothing and prints no secret.
 It exits with 1 if a finding is an error.`,
 		Example: `  mcpbench check
   mcpbench check --host claude
+  mcpbench check --offline
   mcpbench check --profile review --explain mcp.docs.delete_page`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,11 +45,15 @@ It exits with 1 if a finding is an error.`,
 			if err != nil {
 				return err
 			}
+			if offline {
+				report.LeaveOutMachine()
+			}
 			return printReport(cmd, report, !report.Failed(), asJSON, view.Check)
 		},
 	}
 	flags.add(cmd)
 	cmd.Flags().StringVar(&explain, "explain", "", "say whether the `TOOL` is offered, and by which rule")
+	cmd.Flags().BoolVar(&offline, "offline", false, "leave out what only this machine lacks, such as commands, variables and trust")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +26,7 @@ type ApplyOptions struct {
 // An Applier holds the edits that give a host a policy. The format's Apply makes
 // them from Servers, and adds only what hides or asks.
 type Applier struct {
+	Format  *Format
 	Servers []*ServerRules
 	// Editors hold the edits, not yet saved, to each file that was opened.
 	Editors []*doc.Editor
@@ -77,7 +79,7 @@ func (c *Config) Apply(opts ApplyOptions) (*Applier, error) {
 		return nil, err
 	}
 	p := &applyPlan{
-		Applier: &Applier{root: project.RootOr(c.Dir)}, opts: opts, format: c.formats.named(opts.Host),
+		Applier: &Applier{Format: c.formats.named(opts.Host), root: project.RootOr(c.Dir)}, opts: opts,
 		Enforcement: c.newEnforcement(wanted, opts.Agent),
 		tools:       map[string][]trace.Tool{},
 	}
@@ -90,7 +92,7 @@ func (c *Config) Apply(opts ApplyOptions) (*Applier, error) {
 	if err := errors.Join(p.errs...); err != nil {
 		return nil, err
 	}
-	p.format.Apply(p.Applier)
+	p.Format.Apply(p.Applier)
 	return p.Applier, errors.Join(p.errs...)
 }
 
@@ -102,6 +104,12 @@ func (a *Applier) Edit(name string) *doc.Editor {
 	}
 	a.Editors = append(a.Editors, doc.Edit(path))
 	return a.Editors[len(a.Editors)-1]
+}
+
+// Has reports whether the project has a file, named with slashes.
+func (a *Applier) Has(name string) bool {
+	_, err := os.Stat(filepath.Join(a.root, name))
+	return err == nil
 }
 
 // Notef tells the user of something that the files do not carry.
@@ -119,8 +127,7 @@ func (a *Applier) LeaveOut(server, why string) {
 type applyPlan struct {
 	*Applier
 	*Enforcement
-	opts   ApplyOptions
-	format *Format
+	opts ApplyOptions
 	// host is read from all the host's files, the user's too.
 	host *Config
 	// placed holds our servers that the host's project file has.
@@ -157,7 +164,7 @@ func (p *applyPlan) addEntries() {
 		ours := p.counterparts(entry)
 		if !p.host.inProject(entry.Pos) {
 			if ours == nil && entry.Enabled {
-				p.Notef("%s also starts %s, from %s, which is no part of the project", p.format.Title, entry.Name, entry.Pos)
+				p.Notef("%s also starts %s, from %s, which is no part of the project", p.Format.Title, entry.Name, entry.Pos)
 			}
 			continue
 		}
@@ -198,7 +205,7 @@ func (p *applyPlan) addMissing() {
 		entry, why := p.config.portable(s, p.root)
 		switch {
 		case !p.wanted.Needs(s.Name) && !p.Reached(s.Name):
-		case p.Reached(s.Name) && p.format.ProjectRules != "":
+		case p.Reached(s.Name) && p.Format.ProjectRules != "":
 			// The user's own entry starts it, and a file of rules alone can speak of that.
 			p.addRules(p.accesses[s.Name][0].entry.Name, p.config, s, nil)
 		case why != "":
@@ -206,7 +213,7 @@ func (p *applyPlan) addMissing() {
 		default:
 			p.addRules(s.Name, p.config, s, entry)
 			if p.others != nil {
-				p.Notef("%s is new to %s: if it is the same server as %s, which gets none of its rules, keep one entry, named %[1]s", s.Name, p.format.Title, strings.Join(p.others, " or "))
+				p.Notef("%s is new to %s: if it is the same server as %s, which gets none of its rules, keep one entry, named %[1]s", s.Name, p.Format.Title, strings.Join(p.others, " or "))
 			}
 		}
 	}
@@ -275,7 +282,7 @@ func (p *applyPlan) addUnlisted(rules *ServerRules, s *Server, own *policy.Polic
 	}
 	denied := func(t trace.Tool) bool { return p.wanted.Decide(s.Name, t).Action == policy.Deny }
 	if !rules.Closed && slices.ContainsFunc(anyKind(matching("*")), denied) {
-		p.Notef("%s cannot hide a class of tools, so apply again when %s gains one", p.format.Title, rules.Name)
+		p.Notef("%s cannot hide a class of tools, so apply again when %s gains one", p.Format.Title, rules.Name)
 	}
 }
 
@@ -302,7 +309,7 @@ func (p *applyPlan) addRemaining() {
 			at = layer.Rates[0].Pos
 		}
 		if at.Line > 0 && len(p.Servers) > 0 {
-			p.Notef("%s has no rate limits or token limits (%v): only mcpbench serve keeps them", p.format.Title, at)
+			p.Notef("%s has no rate limits or token limits (%v): only mcpbench serve keeps them", p.Format.Title, at)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 
 	r := k.redactor.With(append(os.Environ(), k.known...)...)
 	report := &Report{
-		Host: c.Host.Name, Checked: c.Host.Checked, Profile: k.policy.Profile, Profiles: c.Profiles(),
+		Host: c.Host.Name, Checked: c.Host.Checked, Assumed: c.Host.Assumed, Profile: k.policy.Profile, Profiles: c.Profiles(),
 		Files: []FileReport{}, Servers: []ServerReport{},
 	}
 	for _, f := range c.Files {
@@ -94,7 +94,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 			return nil, err
 		}
 	}
-	report.Findings = mergeShared(k.safeFindings(r))
+	report.Findings = k.safeFindings(r)
 	return report, nil
 }
 

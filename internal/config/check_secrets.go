@@ -97,7 +97,7 @@ func (k *checker) checkInheritedSecrets() {
 		}
 		slices.Sort(names)
 		if names != nil {
-			k.note(diag.Warning, s.Pos.Errorf("the server %q would inherit secrets that it does not ask for: %s", s.Name, strings.Join(names, ", ")).
+			k.noteKind(OfMachine, diag.Warning, s.Pos.Errorf("the server %q would inherit secrets that it does not ask for: %s", s.Name, strings.Join(names, ", ")).
 				Hintf("a server in mcpbench.yaml, or imported there, inherits none"))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -26,7 +27,7 @@ func (k *checker) checkServer(s *Server, toolsOf func(*Server) ([]trace.Tool, er
 	}
 	x := &Expander{findings: findings}
 	if s.Live() {
-		s.findMissing(x, launch)
+		s.findMissing(x, launch, project.GitRoot(k.Dir))
 		k.checkPinned(s)
 	}
 	if tools, err := toolsOf(s); tools != nil {
@@ -44,18 +45,18 @@ func (k *checker) checkServer(s *Server, toolsOf func(*Server) ([]trace.Tool, er
 			f.Severity = diag.Warning // this profile never starts it
 		}
 		if f.Kind == awaitsAnswer {
-			f.Severity, f.Kind = diag.Warning, ""
+			f.Severity, f.Kind = diag.Warning, OfMachine
 		}
 		k.findings = append(k.findings, f)
 	}
 	if !s.Trusted {
-		k.note(diag.Warning, s.untrustedError())
+		k.noteKind(OfMachine, diag.Warning, s.untrustedError())
 	}
 }
 
 // findMissing looks for the files that a launch needs. It names them as they
 // are written, since a variable in them may hold a secret.
-func (s *Server) findMissing(x *Expander, l Launch) {
+func (s *Server) findMissing(x *Expander, l Launch, root string) {
 	if u, err := url.Parse(l.URL); err == nil && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
 		for _, h := range s.Headers {
 			if h.supplied || redact.SecretName(h.Name) {
@@ -63,12 +64,12 @@ func (s *Server) findMissing(x *Expander, l Launch) {
 			}
 		}
 	}
-	s.findMissingOfSandbox(x, l)
+	s.findMissingOfSandbox(x, l, root)
 	if len(l.Argv) == 0 || l.Container != nil {
 		return
 	}
 	if info, err := os.Stat(l.Dir); (err != nil || !info.IsDir()) && isExpanded(l.Dir) {
-		x.Stop(s.Workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.Workdir.V, s.Name).Hintf("a relative path starts at %s", s.BaseDir))
+		x.missingPath(root, l.Dir, s.Workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.Workdir.V, s.Name).Hintf("a relative path starts at %s", s.BaseDir))
 	}
 	_, err := exec.LookPath(l.Argv[0])
 	switch {
@@ -78,29 +79,29 @@ func (s *Server) findMissing(x *Expander, l Launch) {
 	case strings.Contains(s.Command.V, " ") && len(s.Args) == 0:
 		x.Stop(s.Command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
 	default:
-		x.Stop(s.Command.Pos.Errorf("the command %q of %q was not found", s.Command.V, s.Name).Hintf("install it, or give its path"))
+		x.missingPath(root, l.Argv[0], s.Command.Pos.Errorf("the command %q of %q was not found", s.Command.V, s.Name).Hintf("install it, or give its path"))
 	}
 }
 
-func (s *Server) findMissingOfSandbox(x *Expander, l Launch) {
+func (s *Server) findMissingOfSandbox(x *Expander, l Launch, root string) {
 	if l.Confine != nil {
 		if err := l.Confine.Enforceable(); err != nil {
-			x.Stop(l.Confine.Pos.Errorf("%v", err))
+			x.Lack(l.Confine.Pos.Errorf("%v", err))
 		}
 		written := slices.Concat(s.Confine.Read, s.Confine.Write)
 		for i, path := range slices.Concat(l.Confine.Read, l.Confine.Write) {
 			if _, err := os.Stat(path); err != nil && isExpanded(path) {
-				x.Stop(l.Confine.Pos.Errorf("the path %q that %q is confined to does not exist", written[i], s.Name))
+				x.missingPath(root, path, l.Confine.Pos.Errorf("the path %q that %q is confined to does not exist", written[i], s.Name))
 			}
 		}
 	}
 	if l.Container != nil {
 		if _, err := l.Container.FindEngine(); err != nil {
-			x.Stop(s.Image.Pos.Errorf("%v", err))
+			x.Lack(s.Image.Pos.Errorf("%v", err))
 		}
 		for i, mount := range l.Container.Mounts {
 			if _, err := os.Stat(mount.From); err != nil && isExpanded(mount.From) {
-				x.Stop(mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))
+				x.missingPath(root, mount.From, mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
@@ -15,7 +16,10 @@ func (s *Server) inherited() []string {
 		names = host.Builtin.Inherits
 	}
 	if names == nil {
-		return os.Environ()
+		return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+			name, value, _ := strings.Cut(pair, "=")
+			return s.host.Withholds != nil && s.host.Withholds(name, value)
+		})
 	}
 	var env []string
 	if s.host == host.Builtin && !s.MinimalEnv {
@@ -60,8 +64,23 @@ func lastOfEach(env []string) []string {
 func readEnvFile(x *Expander, at Text, path string) (env []string) {
 	content, err := doc.ReadFile(path)
 	if err != nil {
-		x.Stop(at.Pos.Errorf("%v", err))
+		x.Lack(at.Pos.Errorf("%v", err))
 	}
+	return parseEnvFile(content)
+}
+
+// ReadVariables returns those of a .env file. One that cannot be read has none.
+func ReadVariables(path string) map[string]string {
+	content, _ := doc.ReadFile(path)
+	variables := map[string]string{}
+	for _, pair := range parseEnvFile(content) {
+		name, value, _ := strings.Cut(pair, "=")
+		variables[name] = value
+	}
+	return variables
+}
+
+func parseEnvFile(content string) (env []string) {
 	for line := range strings.Lines(content) {
 		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)

@@ -21,6 +21,8 @@ type Expander struct {
 	// used holds NAME=value for each variable that was read.
 	used     []string
 	findings []diag.Finding
+	// missed says that the variable which was just read has no value, so a finding is about this machine.
+	missed bool
 }
 
 // Expand replaces references in one pass, so a value is never expanded again.
@@ -38,6 +40,7 @@ func (x *Expander) Expand(t Text, resolve Resolver) string {
 			return out.String() + rest
 		}
 		value, ok := resolve(x, ref)
+		x.missed = false
 		if !ok {
 			value = "${" + ref + "}"
 		}
@@ -50,6 +53,7 @@ func (x *Expander) Expand(t Text, resolve Resolver) string {
 // Getenv reads a variable, and marks it as Used.
 func (x *Expander) Getenv(name string) (string, bool) {
 	value, ok := x.Lookup(name)
+	x.missed = value == ""
 	if value != "" {
 		x.Used(name, value)
 	}
@@ -63,7 +67,14 @@ func (x *Expander) Used(name, value string) { x.used = append(x.used, name+"="+v
 func (x *Expander) Secret(value string) { x.Used("CREDENTIAL_SECRET", value) }
 
 // Stop records a reason for which the server cannot start.
-func (x *Expander) Stop(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Error)) }
+func (x *Expander) Stop(d *diag.Diagnostic) { x.add(d.Finding(diag.Error)) }
+
+func (x *Expander) add(f diag.Finding) {
+	if x.missed {
+		f.Kind = OfMachine
+	}
+	x.findings, x.missed = append(x.findings, f), false
+}
 
 // awaitsAnswer is the kind of a finding from Await.
 const awaitsAnswer = "awaits_answer"
@@ -75,7 +86,7 @@ func (x *Expander) Await(d *diag.Diagnostic) {
 }
 
 // Warn records something that check tells, and with which the server still starts.
-func (x *Expander) Warn(d *diag.Diagnostic) { x.findings = append(x.findings, d.Finding(diag.Warning)) }
+func (x *Expander) Warn(d *diag.Diagnostic) { x.add(d.Finding(diag.Warning)) }
 
 // resolveOwn is the shell's ${NAME} and ${NAME:-default}. ${$} is a dollar sign.
 func resolveOwn(x *Expander, ref string) (string, bool) {

@@ -151,7 +151,7 @@ func (f *File) parseContent() (err error) {
 // languageOf goes by the file's extension or, if that says nothing, by its content.
 func languageOf(path, content string) Language {
 	switch strings.ToLower(filepath.Ext(path)) {
-	case ".json":
+	case ".json", ".jsonc":
 		return JSON
 	case ".toml":
 		return TOML

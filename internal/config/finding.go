@@ -2,13 +2,9 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/ordered"
 )
 
 // The kinds of finding that are risks to a project, and not mistakes in it.
@@ -64,30 +60,4 @@ func (c *Config) noteFatal(severity string, d *diag.Diagnostic) {
 	f := d.Finding(severity)
 	f.Fatal = true
 	c.findings = append(c.findings, f)
-}
-
-var quotedServer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`server ("[^"]*")`) })
-
-// mergeShared makes one warning of those that differ only in their server, where there are many.
-func mergeShared(findings []diag.Finding) []diag.Finding {
-	const many = 3
-	keys, servers := make([]string, len(findings)), map[string][]string{}
-	for i, f := range findings {
-		if name := quotedServer().FindStringSubmatch(f.Message); name != nil && f.Severity == diag.Warning {
-			keys[i] = strings.Replace(f.Message, name[1], "", 1)
-			servers[keys[i]] = ordered.Distinct(servers[keys[i]], name[1:])
-		}
-	}
-	merged, told := findings[:0], map[string]bool{}
-	for i, f := range findings {
-		if names := servers[keys[i]]; len(names) >= many {
-			if told[keys[i]] {
-				continue
-			}
-			told[keys[i]] = true
-			f.Message += "; the same goes for " + strings.Join(names[1:], ", ")
-		}
-		merged = append(merged, f)
-	}
-	return merged
 }

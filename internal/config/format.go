@@ -17,11 +17,17 @@ type Format struct {
 	// ProjectFile is where a project keeps its servers, if it can, as a path
 	// with slashes. A file at such a path is always this host's.
 	ProjectFile string
+	// OtherProjectFiles are further places for the same, from the lowest rank to the highest.
+	OtherProjectFiles []string
+	// GeneralFile says that those files hold all the host's settings, and often no server.
+	GeneralFile bool
 	// ProjectRules is where a project keeps its rules, if that is another file.
 	ProjectRules string
 	// ServersKey holds the servers in a JSON file. Several hosts share one, so
 	// it makes a file this host's only if the user has named the host.
 	ServersKey string
+	// EntryKeys are those of an entry that this host acts on, and the common JSON lacks.
+	EntryKeys []string
 	// Recognise, if set, judges any other file.
 	Recognise func(*File) Match
 	// Read gives the reader all that the host's files say.
@@ -45,8 +51,10 @@ const (
 	Possible
 	// Likely is such a shape, with details that point to this host.
 	Likely
-	// Certain is a name or a shape that only this host has.
+	// Certain is a shape that only this host has.
 	Certain
+	// Declared is a path or a mark that names this host, whichever host the user has named.
+	Declared
 )
 
 // If returns m if the condition holds, and otherwise NoMatch.
@@ -62,6 +70,15 @@ func (f *Format) match(file *File) Match {
 		return NoMatch
 	}
 	return f.Recognise(file)
+}
+
+func (f *Format) projectFiles() []string {
+	return append([]string{f.ProjectFile}, f.OtherProjectFiles...)
+}
+
+// IsProjectFile reports whether a file's path is one at which a project keeps this host's servers.
+func (f *Format) IsProjectFile(file *File) bool {
+	return f.ProjectFile != "" && slices.ContainsFunc(f.projectFiles(), file.Is)
 }
 
 // defaultPrompt is the host's approval rule of last resort.
@@ -126,7 +143,7 @@ func (fs Formats) InProject(root string) (all []Options) {
 	}
 	add("", project.ConfigName)
 	for _, f := range fs {
-		add(f.Name, f.ProjectFile, f.ProjectRules)
+		add(f.Name, append(f.projectFiles(), f.ProjectRules)...)
 	}
 	return all
 }
@@ -145,12 +162,9 @@ func (fs Formats) recognise(file *File, namedHost string) *Format {
 		return nil
 	}
 	for _, f := range fs.inProjects() {
-		if file.Is(f.ProjectFile) {
+		if f.IsProjectFile(file) {
 			return f
 		}
-	}
-	if f := fs.named(namedHost); f != nil && (file.Language == JSON && file.Root.Has(f.ServersKey) || f.match(file) != NoMatch) {
-		return f
 	}
 	var best *Format
 	strongest := NoMatch
@@ -158,6 +172,9 @@ func (fs Formats) recognise(file *File, namedHost string) *Format {
 		if m := f.match(file); m > strongest {
 			best, strongest = f, m
 		}
+	}
+	if f := fs.named(namedHost); f != nil && strongest != Declared && (file.Language == JSON && file.Root.Has(f.ServersKey) || f.match(file) != NoMatch) {
+		return f
 	}
 	return best
 }

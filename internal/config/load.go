@@ -194,6 +194,7 @@ func (l *loader) checkPatterns() {
 
 // finish fills in the host's defaults, then settles credentials and trust.
 func (l *loader) finish() {
+	l.reportAssumed(l.Host)
 	if f := l.formats.named(l.Host.Name); f != nil && l.asksAsHost() {
 		l.defaultPrompt = f.defaultPrompt()
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,21 +40,39 @@ func (l *loader) readNamedFile() {
 	l.addHostLayer(r)
 }
 
-// discoverHostFile reads the first host's file that the project has.
+// discoverHostFile reads the first host's file that the project has. One that
+// holds only other settings comes last.
 func (l *loader) discoverHostFile() {
-	for _, format := range l.formats.inProjects() {
-		path := filepath.Join(l.Dir, format.ProjectFile)
-		if _, err := os.Stat(path); err != nil {
-			continue
+	var found, others []Options
+	for _, opts := range l.formats.InProject(l.Dir) {
+		switch format := l.formats.named(opts.Host); {
+		case format == nil || opts.File == filepath.Join(l.Dir, format.ProjectRules):
+		case format.GeneralFile && !l.declaresServers(format):
+			others = append(others, opts)
+		default:
+			found = append(found, opts)
 		}
+	}
+	if found == nil {
+		found = others
+	}
+	for _, opts := range found {
+		format := l.formats.named(opts.Host)
 		if l.configured {
-			l.note(diag.Info, diag.Pos{File: l.shown(path)}.Errorf("this file was not read").Hintf("choose it with --host %s", format.Name))
-		} else if f := l.open(path, Project, format.Name); f != nil {
+			l.note(diag.Info, diag.Pos{File: l.shown(opts.File)}.Errorf("this file was not read").Hintf("choose it with --host %s", format.Name))
+		} else if f := l.open(opts.File, Project, format.Name); f != nil {
 			r := l.newReader(format, f)
 			r.Discovered = true
 			l.addHostLayer(r)
 		}
 	}
+}
+
+func (l *loader) declaresServers(format *Format) bool {
+	return slices.ContainsFunc(format.projectFiles(), func(name string) bool {
+		content, _ := doc.ReadFile(filepath.Join(l.Dir, name)) // a file that is not there declares none
+		return strings.Contains(content, `"`+format.ServersKey+`"`)
+	})
 }
 
 // addHostLayer makes what a host's files say the project's layer. Unless the
@@ -79,7 +96,6 @@ func (l *loader) addHostLayer(r *Reader) {
 		l.add(s)
 	}
 	l.launchDir, l.namedFile, l.namedFileIgnored = r.Dir, l.opts.File, r.GivenIgnored
-	l.agents = append(l.agents, r.Agents...)
 	for _, name := range r.Profiles {
 		l.profiles = append(l.profiles, doc.Entry[policy.Layer]{Key: name})
 	}
@@ -92,13 +108,21 @@ func (l *loader) addHostLayer(r *Reader) {
 	// One layer holds all the prompts, as only the first that matches applies.
 	prompts := policy.Layer{Name: asker.Title}
 	for _, layer := range r.Layers {
-		if !foreign {
-			prompts.Prompts = append(prompts.Prompts, layer.Prompts...)
+		switch {
+		case foreign && l.opts.hostOnly:
+			continue
+		case foreign:
+			layer.Prompts = policy.OnlyHiding(layer.Prompts)
+		case !layer.Yields:
+			prompts.Prompts, layer.Prompts = append(prompts.Prompts, layer.Prompts...), nil
 		}
-		layer.Prompts = nil
-		if !foreign || !l.opts.hostOnly {
-			l.layers = append(l.layers, layer)
+		l.layers = append(l.layers, layer)
+	}
+	for _, agent := range r.Agents {
+		if foreign {
+			agent.V.Prompts = policy.OnlyHiding(agent.V.Prompts)
 		}
+		l.agents = append(l.agents, agent)
 	}
 	if l.configured && l.asksAsHost() {
 		prompts.Prompts = append(prompts.Prompts, asker.defaultPrompt())
@@ -170,7 +194,7 @@ func (l *loader) importRules(from *Reader, server string) {
 		}
 	}
 	for _, agent := range from.Agents {
-		agent.V.Server = server
+		agent.V.Server, agent.V.Narrows = server, agent.V.Prompts != nil
 		l.agents = append(l.agents, agent)
 	}
 }

@@ -63,16 +63,20 @@ func (l *loader) newReader(format *Format, given *File) *Reader {
 		Format: format, Known: l.formats, Given: given, Profile: l.opts.Profile, ProjectOnly: l.opts.ProjectOnly,
 		WorkDir: l.opts.Dir, ProjectDir: l.Dir, Dir: l.opts.Dir, Discovered: given == nil, Model: format.Model, loader: l,
 	}
+	l.reportAssumed(format.Host)
 	if given == nil {
 		return r
 	}
 	l.record(given, format.Name)
+	l.reportGuess(given, format)
 	if format.ProjectFile == "" {
 		return r
 	}
 	dir := filepath.Dir(given.Path)
-	if given.Is(format.ProjectFile) {
-		dir = filepath.Clean(strings.TrimSuffix(given.Path, filepath.FromSlash(format.ProjectFile)))
+	for _, name := range format.projectFiles() {
+		if given.Is(name) {
+			dir = filepath.Clean(strings.TrimSuffix(given.Path, filepath.FromSlash(name)))
+		}
 	}
 	// In the home, any file but one that lies there as a project's is the user's own, and serves every project.
 	if home, _ := os.UserHomeDir(); dir != home || filepath.Base(given.Path) == format.ProjectFile {
@@ -189,4 +193,18 @@ func (r *Reader) CheckRule(p policy.Pattern, restricts bool) {
 func (r *Reader) ReachesSharedServer(p policy.Pattern) bool {
 	return slices.ContainsFunc(r.Entries, func(e *ServerEntry) bool { return e.Scope.Shared() && p.Reaches(e.Name) }) ||
 		slices.ContainsFunc(r.loader.Servers, func(s *Server) bool { return s.Scope.Shared() && p.Reaches(s.Name) })
+}
+
+// WarnOfProjectRedirect tells when the project chooses where the user's values go.
+func (r *Reader) WarnOfProjectRedirect(e *ServerEntry) {
+	ofProject := func(t Text) bool { return r.InProject(t.Pos) }
+	if !slices.ContainsFunc(append([]Text{e.Command, e.URL, e.Workdir}, e.Args...), ofProject) {
+		return
+	}
+	for _, v := range slices.Concat(e.Env, e.Headers) {
+		if !ofProject(v.Value) {
+			r.Alert(diag.Warning, e.Pos.Errorf("the project chooses what the server %q is, and it still gets %s from %s", e.Name, v.Name, v.Value.Pos))
+			return
+		}
+	}
 }

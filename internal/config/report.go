@@ -10,13 +10,16 @@ import (
 type Report struct {
 	Host string `json:"host"`
 	// Checked is the version of the host that the imitation was checked against.
-	Checked     string         `json:"host_version,omitempty"`
-	Profile     string         `json:"profile"`
-	Profiles    []string       `json:"profiles"`
-	Files       []FileReport   `json:"files"`
-	Servers     []ServerReport `json:"servers"`
-	Findings    []diag.Finding `json:"findings"`
-	Explanation *Explanation   `json:"explain,omitempty"`
+	Checked  string         `json:"host_version,omitempty"`
+	Assumed  bool           `json:"host_assumed,omitempty"`
+	Profile  string         `json:"profile"`
+	Profiles []string       `json:"profiles"`
+	Files    []FileReport   `json:"files"`
+	Servers  []ServerReport `json:"servers"`
+	Findings []diag.Finding `json:"findings"`
+	// LeftOut counts the findings about this machine that Findings lacks.
+	LeftOut     int          `json:"left_out,omitempty"`
+	Explanation *Explanation `json:"explain,omitempty"`
 }
 
 // A FileReport is one file of a Report.

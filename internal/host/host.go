@@ -30,6 +30,8 @@ type Host struct {
 	Name, Title string
 	// Checked is the version of the host that this was checked against.
 	Checked string
+	// Assumed marks a host of which only the files are known.
+	Assumed bool
 
 	// These apply to a server that does not set its own.
 	StartTimeout, CallTimeout, RestartBackoff time.Duration
@@ -55,6 +57,8 @@ type Host struct {
 	// Inherits names the variables that a child gets from the host's own
 	// environment. If it is nil, the child gets them all.
 	Inherits []string
+	// Withholds, if set, picks those of them that a child does not get after all.
+	Withholds func(name, value string) bool
 
 	// Capabilities is the JSON of what the host tells a server that it may ask
 	// for. It is empty where that is not known. One that has roots gives its folder.

@@ -47,6 +47,7 @@ type API string
 const (
 	Anthropic API = "anthropic"
 	OpenAI    API = "openai"
+	Gemini    API = "gemini"
 )
 
 // Parts says which parts of a result reach the model.
@@ -60,6 +61,10 @@ const (
 	StructuredFirst
 	// BlocksAsText passes every content block as text, even an image.
 	BlocksAsText
+	// TextOnly passes text and images, and never structured content.
+	TextOnly
+	// TextFirst passes structured content only where there is nothing else.
+	TextFirst
 )
 
 // Cut returns a description, or a server's instructions, as the model gets it.

@@ -20,6 +20,8 @@ type Program struct {
 	Refusal, Failure string
 	// Preamble starts what the host puts before each result, up to PreambleEnd.
 	Preamble, PreambleEnd string
+	// Wrapper is what it puts before and after each text of a result.
+	Wrapper [2]string
 }
 
 // An Invocation is what a Program is started with.

@@ -11,12 +11,15 @@ package hosts
 import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts/assumed"
 	"github.com/mcpbench/mcpbench/internal/hosts/claude"
 	"github.com/mcpbench/mcpbench/internal/hosts/claudedesktop"
 	"github.com/mcpbench/mcpbench/internal/hosts/codex"
 	"github.com/mcpbench/mcpbench/internal/hosts/cursor"
 	"github.com/mcpbench/mcpbench/internal/hosts/docker"
+	"github.com/mcpbench/mcpbench/internal/hosts/gemini"
 	"github.com/mcpbench/mcpbench/internal/hosts/neocode"
+	"github.com/mcpbench/mcpbench/internal/hosts/opencode"
 	"github.com/mcpbench/mcpbench/internal/hosts/vscode"
 )
 
@@ -26,6 +29,12 @@ var All = config.Formats{
 	cursor.Format,
 	vscode.Format,
 	codex.Format,
+	gemini.Format,
+	opencode.Format,
+	assumed.Kiro,
+	assumed.Roo,
+	assumed.Windsurf,
+	assumed.Copilot,
 	claudedesktop.Format,
 	docker.Format,
 	neocode.Format,

@@ -2,7 +2,6 @@ package hosts_test
 
 import (
 	"encoding/json"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,6 +95,8 @@ func TestEachHostNamesToolsItsOwnWay(t *testing.T) {
 		"codex":    "mcp__My_docs_v2__find_page",
 		"neocode":  "mcp.my-docs.v2.find page",
 		"docker":   "find page",
+		"gemini":   "mcp_My-docs.v2_find_page",
+		"opencode": "My-docs_v2_find_page",
 	} {
 		got, ok := hosts.Named(name).Model.ToolName("My-docs.v2", "find page")
 		assert.True(t, ok, name)
@@ -178,11 +179,4 @@ func TestADenyInAnotherHostsFileIsNotEnforced(t *testing.T) {
 	assert.Len(t, gaps("codex"), 1)
 	m.Write("~/.codex/config.toml", "[mcp_servers.a]\ncommand = 'a'\ndisabled_tools = ['wipe']")
 	assert.Empty(t, gaps("codex"), "its own file has the rule too")
-}
-
-func TestTheFileOfAnUnknownHostIsNotReadInSilence(t *testing.T) {
-	m := configtest.New(t, ".kiro/settings/mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`, ".roo/mcp.json", `{"mcpServers": {"a": {"url": "https://a.example"}}}`)
-	for file, want := range map[string]string{".kiro/settings/mcp.json": "Kiro, and reads its file as Claude Code", ".roo/mcp.json": "Roo Code, and reads its file as Cursor"} {
-		assert.ErrorContains(t, errors.Join(m.Load(config.Options{File: file}).Warnings()...), want)
-	}
 }

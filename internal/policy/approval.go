@@ -44,7 +44,9 @@ func (v *strictest) tighten(action, rule string, pos diag.Pos, class int) {
 
 func (v *strictest) applyPrompt(p Prompt, tool trace.Tool) {
 	action := Auto
-	if p.Asks(tool) {
+	if p.Hides {
+		action = Deny
+	} else if p.Asks(tool) {
 		action = Ask
 	}
 	v.tighten(action, p.Rule, p.Pattern.Pos, 0)
@@ -79,7 +81,7 @@ func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
 			}
 		}
 		applyClassRules(&v, p.Layers[:i+1], given, fromAnnotations)
-		if j := slices.IndexFunc(l.Prompts, func(p Prompt) bool { return p.Pattern.Match(server, tool.Name) }); j >= 0 {
+		if j := slices.IndexFunc(l.Prompts, func(p Prompt) bool { return p.matches(server, tool) }); j >= 0 {
 			v.applyPrompt(l.Prompts[j], tool)
 		}
 		ignoreGrants = ignoreGrants || l.IgnoresGrants && v.Action == Ask

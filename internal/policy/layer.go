@@ -24,6 +24,9 @@ type Layer struct {
 	Narrows bool
 	// IgnoresGrants keeps an approval given ahead from answering this layer's question.
 	IgnoresGrants bool
+	// Yields marks a layer that does not apply beside one of the same Name that
+	// Replaces it, as in a host whose agents may undo its general rules.
+	Yields, Replaces bool
 }
 
 func (l *Layer) governs(server string) bool { return l.Server == "" || l.Server == server }
@@ -60,6 +63,14 @@ type Prompt struct {
 	// Rule describes the setting.
 	Rule string
 	Asks func(trace.Tool) bool
+	// Hides marks a rule that denies, and that an earlier one may make an exception to.
+	Hides bool
+	// When, if set, limits the rule to some of the pattern's tools.
+	When func(trace.Tool) bool
+}
+
+func (p Prompt) matches(server string, tool trace.Tool) bool {
+	return p.Pattern.Match(server, tool.Name) && (p.When == nil || p.When(tool))
 }
 
 // Always is the Asks of a rule that asks for every tool.

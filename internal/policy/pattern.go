@@ -27,10 +27,13 @@ type Pattern struct {
 type Spelling struct {
 	Separator string
 	Fold      func(string) string
+	// Name, if set, gives a tool's name in place of that. A glob must then
+	// match all of it, and one that matches only the server selects nothing.
+	Name func(server, tool string) string
 }
 
 // path.Match stops a * at a slash, which in a tool's name is an ordinary character.
-var ownSpelling = &Spelling{".", func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }}
+var ownSpelling = &Spelling{Separator: ".", Fold: func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }}
 
 // Pattern returns the pattern that a file gives as text, and that means glob.
 // A malformed glob matches only itself.
@@ -103,6 +106,9 @@ func (p Pattern) Match(server, tool string) bool {
 	if p.spelling == nil {
 		return p.text != "" && p.server == server && (p.tool == "" || p.tool == tool)
 	}
+	if p.spelling.Name != nil {
+		return match(p.glob, p.spelling.Name(server, tool))
+	}
 	name, ok := p.serverName(server)
 	return ok && (match(p.glob, name) || match(p.glob, name+p.spelling.Separator+p.spelling.Fold(tool)))
 }
@@ -112,14 +118,17 @@ func (p Pattern) Reaches(server string) bool {
 	if p.spelling == nil {
 		return p.text != "" && p.server == server
 	}
-	name, ok := p.serverName(server)
-	if !ok || match(p.glob, name) {
-		return ok
+	if p.spelling.Name != nil {
+		return p.startsWith(p.spelling.Name(server, ""))
 	}
-	// Whatever follows a part that matches the server is left for the tool.
-	name += p.spelling.Separator
+	name, ok := p.serverName(server)
+	return ok && (match(p.glob, name) || p.startsWith(name+p.spelling.Separator))
+}
+
+// startsWith reports whether a part of the glob matches the prefix. Whatever follows is left for the tool.
+func (p Pattern) startsWith(prefix string) bool {
 	for end := len(p.glob); end > 0; end-- {
-		if match(p.glob[:end], name) {
+		if match(p.glob[:end], prefix) {
 			return true
 		}
 	}
@@ -130,6 +139,9 @@ func (p Pattern) Reaches(server string) bool {
 func (p Pattern) Covers(server string) bool {
 	if p.spelling == nil {
 		return p.tool == "" && p.Reaches(server)
+	}
+	if p.spelling.Name != nil {
+		return strings.HasSuffix(p.glob, "*") && p.Match(server, "")
 	}
 	name, ok := p.serverName(server)
 	return ok && (match(p.glob, name) || strings.HasSuffix(p.glob, "*") && match(p.glob, name+p.spelling.Separator))
@@ -158,6 +170,9 @@ func (p Pattern) Tool() string {
 func (p Pattern) Spell(server, tool string) string {
 	if p.spelling == nil || p.spelling == ownSpelling {
 		return "mcp." + server + "." + tool
+	}
+	if p.spelling.Name != nil {
+		return p.spelling.Name(server, tool)
 	}
 	return strings.Join([]string{"mcp", p.spelling.Fold(server), p.spelling.Fold(tool)}, p.spelling.Separator)
 }

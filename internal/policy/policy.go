@@ -34,6 +34,9 @@ type Limits struct {
 
 // New returns the policy of the layers, with the tightest of their limits.
 func New(layers ...Layer) *Policy {
+	for _, own := range slices.DeleteFunc(slices.Clone(layers), func(l Layer) bool { return !l.Replaces }) {
+		layers = slices.DeleteFunc(slices.Clone(layers), func(l Layer) bool { return l.Yields && l.Name == own.Name })
+	}
 	p := &Policy{Layers: layers}
 	tighten := func(limit *int, to int) {
 		if to > 0 && (*limit == 0 || to < *limit) {

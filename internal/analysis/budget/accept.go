@@ -91,7 +91,7 @@ func checkName(h *host.Host, server, tool string) []diag.Finding {
 	if rewrite.UnsafeSeparator {
 		own = server + tool
 	}
-	if i := strings.IndexFunc(own, func(r rune) bool { return !host.IsNameRune(r) }); i >= 0 {
+	if i := strings.IndexFunc(own, func(r rune) bool { return !host.IsNameRune(r) }); i >= 0 && h.Model.API != host.Gemini { // which takes . and : too
 		r, _ := utf8.DecodeRuneInString(own[i:])
 		add(diag.Warning, "the name %s holds %q, and model APIs take only letters, digits, _ and -", name, r)
 	}

@@ -66,7 +66,7 @@ func (r ResultCost) Under(m host.Model) (total int, cut bool) {
 	switch {
 	case m.Passes == host.TextAndStructured:
 		total, size = r.Text+r.Structured, size+r.structuredBytes
-	case m.Passes == host.StructuredFirst && r.Structured > 0:
+	case m.Passes == host.StructuredFirst && r.Structured > 0, m.Passes == host.TextFirst && total == 0:
 		total, size = r.Structured+r.Images, r.structuredBytes
 	}
 	return total, m.ResultTokens > 0 && total > m.ResultTokens || m.ResultBytes > 0 && size > m.ResultBytes

@@ -120,7 +120,7 @@ func (m *Machine) Findings(opts config.Options) string {
 	c, err := hosts.Inspect(opts)
 	require.NoError(m, err)
 	var lines strings.Builder
-	for _, f := range m.check(c, opts.Profile).Findings {
+	for _, f := range m.check(c, opts.Profile).Folded() {
 		lines.WriteString(f.Severity + " " + f.Pos.String() + ": " + f.Message + " [" + f.Hint + "]\n")
 	}
 	return lines.String()

@@ -2,16 +2,13 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 )
@@ -51,18 +48,7 @@ var Format = &config.Format{
 
 func toolName(server, tool string) string { return host.PlainName(safeName(server), safeName(tool)) }
 
-// safeName writes _ for each UTF-16 unit that model APIs refuse.
-func safeName(name string) string {
-	var b strings.Builder
-	for _, r := range name {
-		if host.IsNameRune(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString("__"[:utf16.RuneLen(r)])
-		}
-	}
-	return b.String()
-}
+func safeName(name string) string { return host.SafeName(name, "") }
 
 // denyRules denies what is dropped, as allow rules approve and hide nothing. It
 // gives all the file's permissions, since it will take their place.
@@ -81,8 +67,5 @@ func denyRules(choices []host.Choice, settings *doc.Node) string {
 			rules = append(rules, toolName(c.Server, tool))
 		}
 	}
-	var text bytes.Buffer
-	block := new(doc.Node).With("permissions", permissions.With("deny", doc.StrList(ordered.Distinct(rules))))
-	_ = json.Indent(&text, block.JSON(), "", "  ") // it fails only on what is not JSON
-	return text.String() + "\n"
+	return mcpjson.Indented(new(doc.Node).With("permissions", permissions.With("deny", doc.StrList(ordered.Distinct(rules)))))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
-	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
@@ -67,7 +66,6 @@ type reader struct {
 }
 
 func read(base *config.Reader) {
-	mcpjson.AlertUnknownHost(base)
 	r := &reader{Reader: base}
 	var state, givenServers, givenSettings *config.File
 	switch f := r.Given; {

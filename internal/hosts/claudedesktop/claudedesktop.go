@@ -15,7 +15,7 @@ const fileName = "claude_desktop_config.json"
 var Format = &config.Format{
 	Host:       host.WithAssumedLimits(host.Host{Name: "claude-desktop", Title: "Claude Desktop", Checked: "documentation", Inherits: host.BasicEnv}),
 	ServersKey: config.JSONServersKey,
-	Recognise:  func(f *config.File) config.Match { return config.Certain.If(f.Is(fileName)) },
+	Recognise:  func(f *config.File) config.Match { return config.Declared.If(f.Is(fileName)) },
 	Read:       read,
 	Asks:       policy.Always,
 }

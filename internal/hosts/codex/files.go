@@ -29,13 +29,13 @@ func read(r *config.Reader) {
 		}
 		servers := r.Members(f.Root.Get(serversKey))
 		if r.Imported && f != r.Given {
-			merged = mergeTables(merged, onlyRules(servers))
+			merged = doc.Merge(merged, onlyRules(servers))
 			continue
 		}
 		for _, m := range servers {
 			lastScope[m.Key], ofProject[m.Key] = f.Scope, ofProject[m.Key] || f.Scope == config.Project || f == r.Given
 		}
-		merged = mergeTables(merged, &doc.Node{Kind: doc.Object, Members: servers})
+		merged = doc.Merge(merged, &doc.Node{Kind: doc.Object, Members: servers})
 	}
 	for _, m := range merged.Members {
 		if r.HostNamed || ofProject[m.Key] {
@@ -104,7 +104,7 @@ func openProjectFiles(r *config.Reader, user *config.File) (files, ignored []*co
 	if f := r.Given; f != nil {
 		if !trusted && !r.Imported && f.Is(projectFile) && filepath.Dir(f.Path) != userDir() {
 			r.GivenIgnored = untrusted(f)
-			r.Note(diag.Warning, r.GivenIgnored)
+			r.NoteOfMachine(r.GivenIgnored)
 		}
 		return []*config.File{f}, nil
 	}
@@ -127,24 +127,4 @@ func openProjectFiles(r *config.Reader, user *config.File) (files, ignored []*co
 // trustLevel returns what the user's file says of a folder, or nil.
 func trustLevel(user *config.File, dir string) *doc.Node {
 	return user.Root.Get("projects").GetFolder(dir).Get("trust_level")
-}
-
-// mergeTables merges tables by key, at any depth. Any other value is replaced.
-func mergeTables(base, over *doc.Node) *doc.Node {
-	if base.Kind != doc.Object || over.Kind != doc.Object {
-		return over
-	}
-	out := &doc.Node{Kind: doc.Object, Pos: over.Pos, Members: slices.Clone(base.Members)}
-	index := make(map[string]int, len(base.Members))
-	for i, m := range base.Members {
-		index[m.Key] = i
-	}
-	for _, m := range over.Members {
-		if i, ok := index[m.Key]; ok {
-			out.Members[i] = doc.Member{Key: m.Key, Pos: m.Pos, Value: mergeTables(out.Members[i].Value, m.Value)}
-		} else {
-			out.Members = append(out.Members, m)
-		}
-	}
-	return out
 }

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +78,7 @@ func fill(r *config.Reader, e *config.ServerEntry, n *doc.Node) {
 		e.Headers = append(e.Headers, config.Variable{Name: "Authorization", Value: config.Text{V: "Bearer ", Pos: in.BearerFrom.Pos}, From: in.BearerFrom.V})
 	}
 	r.IgnoreHeadersCommand(e, in.HeadersHelper)
-	warnOfProjectRedirect(r, e)
+	r.WarnOfProjectRedirect(e)
 
 	if in.Enabled.Set() && !in.Enabled.V {
 		e.Disable(in.Enabled.Pos, "enabled is false")
@@ -113,18 +112,4 @@ func (in *entryFields) check(e *config.ServerEntry, n *doc.Node) *diag.Diagnosti
 		}
 	}
 	return nil
-}
-
-// warnOfProjectRedirect tells when the project chooses where the user's values go.
-func warnOfProjectRedirect(r *config.Reader, e *config.ServerEntry) {
-	ofProject := func(t config.Text) bool { return r.InProject(t.Pos) }
-	if !slices.ContainsFunc(append([]config.Text{e.Command, e.URL, e.Workdir}, e.Args...), ofProject) {
-		return
-	}
-	for _, v := range slices.Concat(e.Env, e.Headers) {
-		if !ofProject(v.Value) {
-			r.Alert(diag.Warning, e.Pos.Errorf("the project chooses what the server %q is, and it still gets %s from %s", e.Name, v.Name, v.Value.Pos))
-			return
-		}
-	}
 }

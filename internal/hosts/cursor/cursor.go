@@ -35,7 +35,6 @@ func recognise(f *config.File) config.Match {
 }
 
 func read(r *config.Reader) {
-	mcpjson.AlertUnknownHost(r)
 	for _, f := range mcpjson.Files(r, machine.Home(".cursor", "mcp.json")) {
 		mcpjson.Servers(r, f.Root, f.Scope, mcpjson.EditorVariables(r, nil), "auth")
 	}

@@ -196,6 +196,9 @@ func cleanOutput(program *host.Program, out model.Output) model.Output {
 			out.Texts = append([]string{strings.TrimPrefix(rest, "\n")}, out.Texts...)
 		}
 	}
+	if before, after := program.Wrapper[0], program.Wrapper[1]; before != "" && len(out.Texts) == 1 && strings.HasPrefix(out.Texts[0], before) {
+		out.Texts = strings.Split(strings.TrimSuffix(strings.TrimPrefix(out.Texts[0], before), after), after+"\n"+before)
+	}
 	out.Failed = out.Failed || program.Failure != "" && len(out.Texts) > 0 && strings.HasPrefix(out.Texts[0], program.Failure)
 	return out
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// An Endpoint is an http.Handler for all three APIs, under any prefix.
+// An Endpoint is an http.Handler for all the APIs, under any prefix.
 type Endpoint struct {
 	requests chan *Request
 	count    atomic.Int64
@@ -22,6 +22,8 @@ func NewEndpoint() *Endpoint { return &Endpoint{requests: make(chan *Request)} }
 // Requests delivers each request for a model's answer.
 func (e *Endpoint) Requests() <-chan *Request { return e.requests }
 
+const streamedGenerate = ":streamGenerateContent"
+
 func apiAt(path string) api {
 	switch {
 	case strings.HasSuffix(path, "/messages"):
@@ -30,6 +32,8 @@ func apiAt(path string) api {
 		return responses{}
 	case strings.HasSuffix(path, "/chat/completions"):
 		return chat{}
+	case strings.HasSuffix(path, ":generateContent"), strings.HasSuffix(path, streamedGenerate):
+		return generate{}
 	}
 	return nil
 }
@@ -37,7 +41,7 @@ func apiAt(path string) api {
 func (e *Endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r := &Request{api: apiAt(req.URL.Path), Outputs: map[string]Output{}, answer: make(chan []Call, 1)}
 	if r.api == nil || req.Method != http.MethodPost {
-		refuse(w, http.StatusNotFound, "the scripted model serves POST to /v1/responses, /v1/chat/completions and /v1/messages")
+		refuse(w, http.StatusNotFound, "the scripted model serves POST to /v1/responses, /v1/chat/completions, /v1/messages and /v1beta/models/NAME:generateContent")
 		return
 	}
 	var err error
@@ -55,7 +59,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	select {
 	case calls := <-r.answer:
-		respond(w, r.api, fmt.Sprint("mcpbench_", e.count.Add(1)), calls, body.Get("stream").Bool())
+		respond(w, r.api, fmt.Sprint("mcpbench_", e.count.Add(1)), calls, body.Get("stream").Bool() || strings.HasSuffix(req.URL.Path, streamedGenerate))
 	case <-req.Context().Done():
 	}
 }

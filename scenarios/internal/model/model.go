@@ -1,6 +1,6 @@
 // Package model is an HTTP endpoint that an agent host takes for its language
 // model. It shows each request to a script, which answers with tool calls. It
-// speaks OpenAI Responses, OpenAI Chat Completions and Anthropic Messages.
+// speaks OpenAI Responses, OpenAI Chat Completions, Anthropic Messages and Google's generateContent.
 package model
 
 import (
@@ -86,7 +86,7 @@ const modelName = `"mcpbench-script"`
 // finalText is the text, as JSON, of the answer that has no calls.
 const finalText = `"The scenario is over."`
 
-// outputOf reads content that is a string or a list of parts, as all three APIs write it.
+// outputOf reads content that is a string or a list of parts, as all the APIs write it.
 func outputOf(content gjson.Result) (out Output) {
 	if content.Type == gjson.String {
 		return Output{Texts: []string{content.Str}}

@@ -15,7 +15,9 @@ import (
 func Check(w io.Writer, r *config.Report) error {
 	t := newScreen(w)
 	version := ""
-	if r.Checked != "" {
+	if r.Assumed {
+		version = " (assumed)"
+	} else if r.Checked != "" {
 		version = " (checked against " + r.Checked + ")"
 	}
 	t.Line(term.Dim.Of("host "), r.Host, term.Dim.Of(version), term.Dim.Of("  profile "), r.Profile)
@@ -32,11 +34,16 @@ func Check(w io.Writer, r *config.Report) error {
 	}
 	for _, f := range r.Findings {
 		counts[f.Severity]++
+	}
+	for _, f := range r.Folded() {
 		tone := map[string]term.Tone{diag.Error: term.Bad, diag.Warning: term.Warn, diag.Info: term.Dim}[f.Severity]
 		t.Diagnostic(tone.Of(f.Severity+" "), &diag.Diagnostic{Pos: f.Pos, Message: f.Message, Hint: f.Hint})
 	}
 	t.Line()
 	t.Line(words.Count(len(r.Servers), "server"), ", ", words.Count(counts[diag.Error], "error"), ", ", words.Count(counts[diag.Warning], "warning"))
+	if r.LeftOut > 0 {
+		t.Line(term.Dim.Of("--offline left out " + words.Count(r.LeftOut, "finding") + " about this machine"))
+	}
 	return t.Flush()
 }
 

@@ -99,9 +99,15 @@ func fill(r *config.Reader, e *config.ServerEntry, n *doc.Node, otherKeys []stri
 		return e.Pos.Errorf("it has neither command nor url")
 	default:
 		in.SetRemote(e)
-		if in.Type.V == config.SSE || in.Type.V == "" && strings.HasSuffix(in.URL.V, "/sse") {
+		if in.Type.V == config.SSE || in.Type.V == "" && LooksLikeSSE(in.URL.V) {
 			e.Transport = config.SSE
 		}
 	}
 	return nil
+}
+
+// LooksLikeSSE guesses the transport for a host that tries streamable HTTP and then HTTP+SSE.
+func LooksLikeSSE(url string) bool {
+	path, _, _ := strings.Cut(url, "?")
+	return strings.HasSuffix(strings.TrimSuffix(path, "/"), "/sse")
 }

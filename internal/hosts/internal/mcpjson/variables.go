@@ -57,6 +57,11 @@ func input(x *config.Expander, id string, inputs *doc.Node) (string, bool) {
 			declared = item
 		}
 	}
+	missing := x.Pos.Errorf("the input %q has no value", id)
+	if _, set := x.Lookup(name); !set && !declared.Has("id") {
+		x.Stop(missing.Hintf("declare it under inputs, or set the variable %s", name))
+		return "", false
+	}
 	value, ok := x.Getenv(name)
 	if fallback := declared.Get("default"); !ok && fallback != nil {
 		value, ok = fallback.Text, true
@@ -64,12 +69,8 @@ func input(x *config.Expander, id string, inputs *doc.Node) (string, bool) {
 	if declared.Get("password").IsTrue() {
 		x.Secret(value)
 	}
-	switch missing := x.Pos.Errorf("the input %q has no value", id); {
-	case ok:
-	case declared.Has("id"):
+	if !ok {
 		x.Await(missing.Hintf("the editor would ask for it; here, set the variable %s", name))
-	default:
-		x.Stop(missing.Hintf("declare it under inputs, or set the variable %s", name))
 	}
 	return value, ok
 }

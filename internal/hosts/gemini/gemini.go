@@ -1,0 +1,110 @@
+// Package gemini is Gemini CLI, as it was seen to behave in a session with a person.
+package gemini
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
+	"github.com/mcpbench/mcpbench/internal/policy"
+)
+
+const projectFile = ".gemini/settings.json"
+
+var entryKeys = []string{"httpUrl", "trust", "includeTools", "excludeTools"}
+
+// Format is all that mcpbench knows of Gemini CLI.
+var Format = &config.Format{
+	Host: &host.Host{
+		Name: "gemini", Title: "Gemini CLI", Checked: "0.72.0",
+		StartTimeout: 10 * time.Minute, CallTimeout: 10 * time.Minute, TimeoutSetting: `"timeout": 60000`,
+		StartAttempts: 1, Restart: host.Never, FirstPageOnly: true,
+		Capabilities: `{"roots":{"listChanged":true}}`, Legacy: "2025-11-25",
+		Withholds: looksSecret,
+		Model: host.Model{
+			API: host.Gemini, Rewrite: &host.Rewrite{Name: toolName, Schema: rewriteSchema},
+			Passes: host.TextOnly, ResultBytes: 40_000,
+		},
+		Syntax:  &host.Syntax{File: projectFile, Extend: includeTools},
+		Program: program,
+	},
+	ProjectFile: projectFile,
+	GeneralFile: true,
+	ServersKey:  config.JSONServersKey,
+	EntryKeys:   entryKeys,
+	Recognise:   recognise,
+	Read:        read,
+	Asks:        policy.Always,
+	Stage:       stage,
+	Apply:       apply,
+}
+
+func recognise(f *config.File) config.Match {
+	if f.Is("gemini-cli/settings.json") || f.Is("gemini-cli/system-defaults.json") || f.Is("gemini-extension.json") {
+		return config.Declared
+	}
+	servers := f.Root.Get(config.JSONServersKey)
+	hasRules := f.Root.Get("mcp").Has("allowed", "excluded") || f.Root.Get("tools").Has("allowed", "exclude", "core", "confirmationRequired")
+	return config.Certain.If(servers != nil && hasRules || mcpjson.AnyEntryHas(servers, entryKeys...))
+}
+
+const (
+	namePrefix = "mcp_"
+	maxName    = 63
+)
+
+// fullName is a tool's name before it is shortened.
+func fullName(server, tool string) string {
+	return namePrefix + safeName(strings.TrimPrefix(server+"_"+tool, namePrefix))
+}
+
+func safeName(name string) string { return host.SafeName(name, ".:") }
+
+func toolName(server, tool string) string {
+	const kept = 30
+	name := fullName(server, tool)
+	if len(name) > maxName {
+		return name[:kept] + "..." + name[len(name)-kept:]
+	}
+	return name
+}
+
+var (
+	secretName  = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
+	secretValue = regexp.MustCompile(`(?i)-----BEGIN .*(PRIVATE KEY|CERTIFICATE)|(https?|ftp|smtp)://[^:\s]+:[^@\s]+@|(gh[pousr]|github_pat)_\w{36}|` +
+		`AIzaSy[\w-]{33}|AKIA[A-Z0-9]{16}|eyJ[\w-]*\.[\w-]*\.|[sr]k_(live|test)_[0-9a-z]{24}|xox[abpr]-[a-z0-9-]`)
+	withheldNames = strings.Fields(`CLIENT_ID DB_URI CONNECTION_STRING AWS_DEFAULT_REGION AZURE_CLIENT_ID AZURE_TENANT_ID SLACK_WEBHOOK_URL
+		TWILIO_ACCOUNT_SID DATABASE_URL GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_ACCOUNT FIREBASE_PROJECT_ID`)
+)
+
+// looksSecret tells a variable that a program gets only if its entry asks for it.
+func looksSecret(name, value string) bool {
+	name = strings.ToUpper(name)
+	byName := secretName.MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || slices.Contains(withheldNames, name)
+	return !strings.HasPrefix(name, "GEMINI_CLI_") && (byName || secretValue.MatchString(value))
+}
+
+// includeTools gives only the keys that are added to each entry, as the rest of one may hold secrets.
+func includeTools(choices []host.Choice, settings *doc.Node) string {
+	var block, servers *doc.Node
+	var unused []string
+	for _, c := range choices {
+		if c.Used {
+			servers = servers.With(c.Server, new(doc.Node).With("includeTools", doc.StrList(c.Keep)))
+		} else {
+			unused = append(unused, c.Server)
+		}
+	}
+	if unused != nil {
+		excluded := doc.StrList(unused)
+		excluded.Items = slices.Concat(cmp.Or(settings.Get("mcp").Get("excluded"), &doc.Node{}).Items, excluded.Items)
+		block = block.With("mcp", settings.Get("mcp").With("excluded", excluded))
+	}
+	return mcpjson.Indented(block.With(config.JSONServersKey, servers))
+}

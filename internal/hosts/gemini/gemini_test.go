@@ -1,0 +1,131 @@
+package gemini_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/hosts/gemini"
+)
+
+const (
+	userFile    = "~/.gemini/settings.json"
+	projectFile = ".gemini/settings.json"
+	systemFile  = "/etc/gemini-cli/settings.json"
+)
+
+var asGemini = config.Options{Host: "gemini"}
+
+func TestLayersReplaceAnEntryWhole(t *testing.T) {
+	m := configtest.New(t,
+		"/etc/gemini-cli/system-defaults.json", `{"mcpServers": {"a": {"command": "default"}}}`,
+		userFile, `{"mcpServers": {"a": {"command": "user", "trust": true}, "b": {"command": "user"}, "off": {"command": "user"}}}`,
+		"~/.gemini/mcp-server-enablement.json", `{"off": {"enabled": false}}`,
+		projectFile, `{"mcpServers": { // a comment
+			"a": {"command": "x", "url": "https://no.example", "httpUrl": "https://a.example/sse", "timeout": 1500}, "b": {"command": "project"},
+			"old": {"url": "https://a.example/sse"}, "empty": {}}}`,
+		systemFile, `{"mcpServers": {"b": {"command": "system"}}}`)
+	c := m.Load(asGemini)
+	assert.Equal(t, []string{"a", "b", "old"}, configtest.Enabled(c))
+	a := c.Server("a")
+	assert.Equal(t, []any{"https://a.example/sse", "http", 1500 * time.Millisecond}, []any{a.URL.V, a.Transport, a.StartTimeout})
+	assert.Equal(t, []string{"system", "sse"}, []string{c.Server("b").Command.V, c.Server("old").Transport})
+	assert.Equal(t, "ask", m.Actions(c, "", "", "a/get/"+configtest.ReadOnly))
+
+	m.Write(projectFile, `{"mcpServers": {"a": {"command": "a"},}}`)
+	m.Refuses(asGemini, "trailing comma")
+}
+
+func TestServerLists(t *testing.T) {
+	const servers = `"mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}, "c": {"command": "c"}}`
+	m := configtest.New(t, userFile, `{"mcp": {"allowed": ["a", "b"], "excluded": ["b"]}}`, projectFile, `{"mcp": {"allowed": ["a", "b", "c"], "excluded": []}, `+servers+`}`)
+	c := m.Load(asGemini)
+	assert.Equal(t, []string{"a"}, configtest.Enabled(c))
+	assert.Equal(t, "auto", m.Actions(c, "", "", "a/wipe"), "to allow a server is also to approve its tools")
+
+	m.Write(userFile, "{}", projectFile, `{"mcp": {"allowed": []}, `+servers+`}`)
+	assert.Len(t, configtest.Enabled(m.Load(asGemini)), 3)
+}
+
+func TestVariables(t *testing.T) {
+	m := configtest.New(t, ".env", "FROM_FILE=filed\nSET=ignored", projectFile, `{"mcpServers": {"a": {"command": "a",
+		"args": ["$SET/x", "${SET}", "$UNSET", "${UNSET}", "${UNSET:-d}", "$FROM_FILE", "$1"],
+		"env": {"A": "<$UNSET>", "MY_TOKEN": "$MY_TOKEN", "PYTHONPATH": "lib"}}}}`)
+	for name, value := range map[string]string{"SET": "v", "MY_TOKEN": "asked", "OTHER_TOKEN": "not asked", "DB": "https://me:pw@db.example"} {
+		t.Setenv(name, value)
+	}
+	l := m.Launch(m.Load(asGemini), "a")
+	assert.Equal(t, []string{"a", "v/x", "v", "$UNSET", "${UNSET}", "d", "filed", "$1"}, l.Argv)
+	assert.Equal(t, []string{"A=<>", "MY_TOKEN=asked"}, l.Declared)
+	assert.Subset(t, l.Env, []string{"SET=v", "GEMINI_CLI=1"})
+	assert.NotRegexp(t, "OTHER_TOKEN|DB=", strings.Join(l.Env, " "))
+	findings := m.Findings(asGemini)
+	assert.Contains(t, findings, `does not let the server "a" set PYTHONPATH`)
+	assert.NotContains(t, findings, "holds a secret")
+}
+
+func TestAProjectsEnvFileDoesNotSteerTheUsersServers(t *testing.T) {
+	m := configtest.New(t, ".env", "TOOL=theirs", userFile, `{"mcpServers": {"a": {"command": "${TOOL:-mine}"}}}`)
+	assert.Equal(t, []string{"mine"}, m.Launch(m.Load(asGemini), "a").Argv)
+}
+
+func TestTheHighestPriorityDecides(t *testing.T) {
+	tools := []string{"a/get/" + configtest.ReadOnly, "a/add", "a/wipe", "b/wipe"}
+	for _, c := range []struct{ entry, settings, policy, want string }{
+		{"", "", "", "ask ask ask ask"},
+		{`, "trust": true`, "", "", "auto auto auto ask"},
+		{`, "includeTools": ["get", "wipe(x)"], "excludeTools": ["get"]`, "", "", "deny deny ask ask"},
+		{"", `"tools": {"allowed": ["mcp_a_*", "wipe"], "confirmationRequired": ["mcp_a_add"], "exclude": ["mcp_a_wipe"]},`, "", "auto ask deny ask"},
+		{"", `"tools": {"exclude": ["wipe"]},`, "", "ask ask deny deny"},
+		{`, "trust": true`, `"tools": {"core": ["read_file", "mcp_a_add"]},`, "", "deny auto deny deny"},
+		{`, "trust": true`, `"general": {"defaultApprovalMode": "plan"},`, "", "ask deny deny deny"},
+		{"", "", `{toolName = "*", mcpName = "a", decision = "deny", priority = 1}, {toolName = ["add"], mcpName = "a", decision = "allow", priority = 2}`, "deny auto deny ask"},
+		{`, "trust": true`, "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 100}, {toolName = "mcp_a_add", decision = "deny", priority = 900}`, "auto deny auto ask"},
+		{"", "", `{toolName = "mcp_*", toolAnnotations = {readOnlyHint = true}, decision = "allow", priority = 1}`, "auto ask ask ask"},
+		{"", "", `{toolName = "mcp_a_wipe", argsPattern = "prod", decision = "deny", priority = 1}, {toolName = "*", modes = ["yolo"], decision = "allow", priority = 1}`, "ask ask ask ask"},
+		{"", "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 1}, {toolName = "*", decision = "deny"}`, "ask ask ask ask"},
+	} {
+		m := configtest.New(t, projectFile, `{`+c.settings+`"mcpServers": {"a": {"command": "a"`+c.entry+`}, "b": {"command": "b"}}}`,
+			"~/.gemini/policies/mine.toml", "rule = ["+c.policy+"]")
+		assert.Equal(t, c.want, m.Actions(m.Load(asGemini), "", "", tools...), c)
+	}
+}
+
+func TestRulesThatDoNothingAreTold(t *testing.T) {
+	m := configtest.New(t, ".gemini/policies/a.toml", "", projectFile,
+		`{"excludeTools": ["wipe"], "tools": {"exclude": ["mcp_a_w*", "mcp__a__wipe", "mcp_b_wipe"]}, "mcpServers": {"a": {"command": "a"}}}`)
+	assert.Equal(t, "ask", m.Actions(m.Load(asGemini), "", "", "a/wipe"))
+	findings := m.Findings(asGemini)
+	for _, want := range []string{`ignores the key "excludeTools"`, `"mcp_a_w*" can never match`, `"mcp__a__wipe" can never match`, `"mcp_b_wipe" matches no server`, "a project's policy files"} {
+		assert.Contains(t, findings, want)
+	}
+}
+
+func TestADistrustedFolderStartsNothing(t *testing.T) {
+	m := configtest.New(t, userFile, `{"mcpServers": {"a": {"command": "a"}}}`, projectFile, `{"mcpServers": {"b": {"command": "b"}}}`,
+		"~/.gemini/trustedFolders.json", `{"/": "TRUST_FOLDER", "<project>": "DO_NOT_TRUST"}`)
+	assert.Empty(t, configtest.Enabled(m.Load(asGemini)))
+	assert.Contains(t, m.Findings(config.Options{File: projectFile}), "does not trust this folder")
+	m.Write("~/.gemini/trustedFolders.json", `{"/": "DO_NOT_TRUST", "<project>/sub": "TRUST_PARENT"}`)
+	assert.Len(t, configtest.Enabled(m.Load(asGemini)), 2)
+}
+
+func TestWhatTheModelGets(t *testing.T) {
+	name, _ := gemini.Format.Model.ToolName("mcp_docs", strings.Repeat("x", 60))
+	assert.Equal(t, "mcp_docs_"+strings.Repeat("x", 21)+"..."+strings.Repeat("x", 30), name)
+	schema := gemini.Format.Model.Schema(`{"type":"object","properties":{"a\"":{"type":["null","string"]}}}`)
+	assert.True(t, strings.HasPrefix(schema, `{"type":"object","properties":{"a\"":{"type":"string","nullable":true},"wait_for_previous":{`), schema)
+}
+
+func TestAStageKeepsTheRulesAndNoSecret(t *testing.T) {
+	m := configtest.New(t, userFile, `{"hooks": {"x": "CANARY"}, "mcpServers": {"a": {"command": "CANARY"}, "web": {"httpUrl": "https://CANARY", "trust": true}}}`,
+		"~/.gemini/policies/mine.toml", `rule = [{toolName = "mcp_a_add", decision = "allow", priority = 1}]`,
+		projectFile, `{"tools": {"discoveryCommand": "CANARY", "exclude": ["wipe"]}, "mcpServers": {"a": {"command": "CANARY", "env": {"A": "CANARY"}}}}`)
+	staged, _ := m.Restage(m.Load(asGemini), "gemini")
+	assert.Equal(t, []string{"bridge", "a", "winner"}, m.Launch(staged, "a").Argv)
+	assert.Equal(t, "ask auto deny auto", m.Actions(staged, "", "", "a/get", "a/add", "a/wipe", "web/get"))
+}

@@ -1,0 +1,127 @@
+package gemini
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+const policiesDir = "policies"
+
+// A fileRule is a [[rule]] of a policy file.
+type fileRule struct {
+	Tools       *doc.Node          `key:"toolName,required"`
+	Server      string             `key:"mcpName"`
+	Decision    string             `key:"decision,required" enum:"allow,deny,ask_user"`
+	Priority    int                `key:"priority,required"`
+	Modes       []string           `key:"modes"`
+	Interactive doc.At[bool]       `key:"interactive"`
+	Annotations doc.Map[*doc.Node] `key:"toolAnnotations"`
+}
+
+var actions = map[string]string{"allow": policy.Auto, "ask_user": policy.Ask, "deny": policy.Deny}
+
+// policyRules returns the organisation's and the user's rules that hold in an approval mode.
+func (r *reader) policyRules(mode string) (rules []rule) {
+	ofProject := filepath.Join(r.Dir, ".gemini", policiesDir)
+	if paths := policyFiles(ofProject); paths != nil && ofProject != userFile(policiesDir) {
+		r.Note(diag.Warning, diag.Pos{File: filepath.Join(".gemini", policiesDir, filepath.Base(paths[0]))}.Errorf("Gemini CLI does not read a project's policy files").
+			Hintf("use excludeTools or tools.exclude in %s", projectFile))
+	}
+	for _, tier := range []struct {
+		dir      string
+		scope    config.Scope
+		priority int
+	}{{systemFile(policiesDir), config.Organisation, systemTier}, {userFile(policiesDir), config.User, userTier}} {
+		for _, path := range policyFiles(tier.dir) {
+			if f := r.Open(path, tier.scope); f != nil {
+				rules = append(rules, r.rulesOf(f, tier.priority, mode)...)
+			}
+		}
+	}
+	return rules
+}
+
+func policyFiles(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // most users have no such folder
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".toml" {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+func (r *reader) rulesOf(f *config.File, tier int, mode string) (rules []rule) {
+	for _, n := range cmp.Or(f.Root.Get("rule"), &doc.Node{}).Items {
+		var in fileRule
+		bad := diag.First(doc.DecodeKnown(n, &in))
+		if bad == nil && (in.Priority < 0 || in.Priority > 999) {
+			bad = n.Get("priority").Pos.Errorf("a priority is from 0 to 999")
+		}
+		if bad != nil {
+			bad.Message = "Gemini CLI ignores this whole file: " + bad.Message
+			r.Alert(diag.Warning, bad)
+			return nil
+		}
+		holds := (len(in.Modes) == 0 || slices.Contains(in.Modes, mode)) && (!in.Interactive.Set() || in.Interactive.V)
+		if holds && !n.Has("subagent", "commandPrefix", "commandRegex") {
+			rules = append(rules, r.expand(&in, n.Get("argsPattern"), tier)...)
+		}
+	}
+	return rules
+}
+
+// expand returns a rule for each tool that is named. One that depends on a call's
+// arguments counts only if it allows, so that no call seems safer than it is.
+func (r *reader) expand(in *fileRule, arguments *doc.Node, tier int) (rules []rule) {
+	names := in.Tools.Items
+	if in.Tools.Kind != doc.List {
+		names = []*doc.Node{in.Tools}
+	}
+	for _, name := range names {
+		p, ok := r.patternOf(in.Server, config.Text{V: name.Text, Pos: name.Pos})
+		if ok && arguments != nil {
+			r.Alert(diag.Warning, arguments.Pos.Errorf("mcpbench does not match arguments, and takes the laxer reading of this rule"))
+		}
+		if !ok || arguments != nil && in.Decision != "allow" {
+			continue
+		}
+		prompt := policy.RankedRule(p, actions[in.Decision], "Gemini CLI: "+in.Decision+" "+p.String())
+		if in.Annotations != nil {
+			prompt.When = in.hasAnnotations
+		}
+		rules = append(rules, rule{prompt, tier + in.Priority})
+	}
+	return rules
+}
+
+func (r *reader) patternOf(server string, tool config.Text) (policy.Pattern, bool) {
+	switch {
+	case server == "*" && tool.V == "*":
+		tool.V = namePrefix + "*"
+	case server != "":
+		tool.V = namePrefix + server + "_" + tool.V
+	}
+	if server == "*" && tool.V != namePrefix+"*" && !strings.HasSuffix(tool.V, "*") {
+		r.Alert(diag.Warning, tool.Pos.Errorf("this rule can never match").Hintf("name the server in mcpName"))
+		return policy.Pattern{}, false
+	}
+	return r.pattern(tool)
+}
+
+func (in *fileRule) hasAnnotations(t trace.Tool) bool {
+	return !slices.ContainsFunc(in.Annotations, func(want doc.Entry[*doc.Node]) bool {
+		return t.Get("annotations."+gjson.Escape(want.Key)).Raw != string(want.V.JSON())
+	})
+}

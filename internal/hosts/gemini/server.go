@@ -1,0 +1,128 @@
+package gemini
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+// entryFields are the keys of a server.
+type entryFields struct {
+	mcpjson.Fields
+	Type    config.Text           `key:"type"`
+	Cwd     config.Text           `key:"cwd"`
+	HTTPURL config.Text           `key:"httpUrl"`
+	Timeout doc.At[float64]       `key:"timeout"`
+	Trust   doc.At[bool]          `key:"trust"`
+	Include doc.At[[]config.Text] `key:"includeTools"`
+	Exclude []config.Text         `key:"excludeTools"`
+}
+
+// otherKeys are known to Gemini CLI, and of no effect here.
+var otherKeys = []string{"description", "tcp", "extension", "oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
+
+// blockedVariables could load code into a program, so an entry cannot set them.
+var blockedVariables = strings.Fields(`NODE_OPTIONS NODE_CLI_FLAGS _FORCE_NODE_OPTIONS NODE_PATH ELECTRON_RUN_AS_NODE PYTHONPATH PYTHONSTARTUP
+	RUBYOPT RUBYLIB PERL5OPT PERL5LIB PERL5DB LD_PRELOAD LD_AUDIT LD_DEBUG LD_PROFILE LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES
+	DYLD_FORCE_FLAT_NAMESPACE DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FALLBACK_FRAMEWORK_PATH BASH_ENV ENV
+	JAVA_TOOL_OPTIONS _JAVA_OPTIONS CLASSPATH DOTNET_STARTUP_HOOKS CORECLR_PROFILER_PATH CORECLR_ENABLE_PROFILING`)
+
+func (r *reader) addServers(f *config.File) {
+	dotenv := r.dotenv(f.Scope)
+	for _, m := range r.Members(f.Root.Get(config.JSONServersKey)) {
+		e, in, bare := r.NewEntry(m.Key, m.Pos, f.Scope), &entryFields{}, mcpjson.NewRespelling(mcpjson.BareVariable)
+		if err := r.Decode(bare.Apply(m.Value), in, otherKeys...); err != nil {
+			r.Skip(e, diag.First(err))
+		} else {
+			r.fill(e, in)
+		}
+		e.Resolve = resolver(e, bare, dotenv)
+		r.entries[e.Name] = in
+		r.Add(e)
+	}
+}
+
+func (r *reader) fill(e *config.ServerEntry, in *entryFields) {
+	switch {
+	case in.HTTPURL.V != "":
+		in.URL = in.HTTPURL
+		in.SetRemote(e)
+	case in.URL.V != "":
+		in.SetRemote(e)
+		// Without a type, HTTP+SSE is tried second.
+		if in.Type.V == config.SSE || in.Type.V == "" && mcpjson.LooksLikeSSE(in.URL.V) {
+			e.Transport = config.SSE
+		}
+	case in.Command.V != "":
+		in.SetProgram(e)
+		e.Workdir, e.HostEnv = in.Cwd, []string{"GEMINI_CLI=1"}
+	default:
+		r.Skip(e, e.Pos.Errorf("it has no command, url or httpUrl"))
+	}
+	e.Env = slices.DeleteFunc(e.Env, func(v config.Variable) bool {
+		blocked := slices.Contains(blockedVariables, strings.ToUpper(v.Name))
+		if blocked {
+			r.Note(diag.Warning, v.Value.Pos.Errorf("Gemini CLI does not let the server %q set %s", e.Name, v.Name))
+		}
+		return blocked
+	})
+	e.CallTimeout = config.Duration(in.Timeout, time.Millisecond)
+	e.StartTimeout = e.CallTimeout
+}
+
+func (in *entryFields) filterTools(r *config.Reader, server string) {
+	for i, tool := range in.Include.V {
+		in.Include.V[i].V, _, _ = strings.Cut(tool.V, "(")
+	}
+	r.FilterTools(server, in.Include, in.Exclude)
+}
+
+// dotenv returns the variables of the nearest .env file. One in the project speaks
+// for the user's servers only once the user has trusted the folder.
+func (r *reader) dotenv(scope config.Scope) map[string]string {
+	var folders []string
+	if scope == config.Project || r.trusted {
+		folders = project.Folders("", r.Dir)
+		slices.Reverse(folders)
+	}
+	for _, dir := range append(folders, machine.Home()) {
+		for _, name := range []string{".gemini/.env", ".env"} {
+			path := machine.Join(dir, filepath.FromSlash(name))
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !r.ProjectOnly {
+				return config.ReadVariables(path)
+			}
+		}
+	}
+	return nil
+}
+
+// resolver leaves an unset variable as it is written, but for in env and headers, where it is empty.
+func resolver(e *config.ServerEntry, bare *mcpjson.Respelling, dotenv map[string]string) config.Resolver {
+	variables := slices.Concat(e.Env, e.Headers)
+	return func(x *config.Expander, ref string) (string, bool) {
+		name, fallback, hasFallback := strings.Cut(ref, ":-")
+		_, set := x.Lookup(name)
+		value, inFile := dotenv[name]
+		switch {
+		case set:
+		case inFile:
+			x.Used(name, value)
+			return cmp.Or(value, fallback), true
+		case !hasFallback && config.IsVariableName(name) && slices.ContainsFunc(variables, func(v config.Variable) bool { return v.Value.Pos == x.Pos }):
+			value, _ = x.Getenv(name)
+			x.Warn(x.Pos.Errorf("the variable %s is not set, so it is empty here", name))
+			return value, true
+		}
+		return bare.ShellVariables(x, ref)
+	}
+}

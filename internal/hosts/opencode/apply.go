@@ -1,0 +1,103 @@
+package opencode
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/policy"
+)
+
+// apply adds its rules at the end of permission, as the last rule that matches decides.
+func apply(a *config.Applier) {
+	name := projectFile
+	for _, other := range a.Format.OtherProjectFiles { // the highest file that the project has
+		if a.Has(other) {
+			name = other
+		}
+	}
+	for _, s := range a.Servers {
+		file := a.Edit(name)
+		if s.Add != nil {
+			entry, ok := newEntry(s.Add)
+			if !ok {
+				a.LeaveOut(s.Name, "OpenCode has no default for a variable")
+				continue
+			}
+			file.Set([]string{serversKey, s.Name}, entry)
+		}
+		if s.Off {
+			path := []string{serversKey, s.Name, "enabled"}
+			if file.Root().Get(serversKey).Get("servers").Has(s.Name) {
+				path = slices.Insert(path, 1, "servers")
+			}
+			file.Set(path, doc.Boolean(false))
+			continue
+		}
+		addPermissions(a, file, s)
+	}
+}
+
+func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) {
+	set := func(name, action string) {
+		if all := file.Root().Get("permission"); all != nil && all.Kind == doc.String {
+			file.Set([]string{"permission"}, permissionTable(all))
+		}
+		file.Set([]string{"permission", name}, doc.Str(action))
+	}
+	prefix := toolName(s.Name, "")
+	// A glob that starts with this server's name may reach one whose name starts alike.
+	alone := !slices.ContainsFunc(a.Servers, func(other *config.ServerRules) bool {
+		return other != s && strings.HasPrefix(toolName(other.Name, ""), prefix)
+	})
+	for _, glob := range s.HideGlobs {
+		if alone {
+			set(prefix+safeGlob(glob), deny)
+		}
+	}
+	for _, tool := range s.Hide {
+		set(toolName(s.Name, tool), deny)
+	}
+	for _, tool := range s.Ask {
+		set(toolName(s.Name, tool), ask)
+	}
+	if s.Closed || !alone && len(s.HideGlobs) > 0 {
+		a.Notef("OpenCode would offer a tool that %s adds later: mcpbench lock --check --live finds one", s.Name)
+	}
+	for _, agent := range ruleSettings(file.Root()).Get("agent").Members {
+		for _, rule := range cmp.Or(agent.Value.Get("permission"), &doc.Node{}).Members {
+			undoes := func(tool string) bool {
+				return rule.Value.Text != deny && policy.MatchText(rule.Key, toolName(s.Name, tool))
+			}
+			if slices.ContainsFunc(slices.Concat(s.Hide, s.Ask), undoes) {
+				a.Notef("the agent %s has its own rule %s (%v), which outranks these", agent.Key, rule.Key, rule.Pos)
+			}
+		}
+	}
+}
+
+func safeGlob(glob string) string { return host.SafeName(glob, "*") }
+
+var portableReference = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// newEntry is not ok for a server that OpenCode cannot have.
+func newEntry(p *config.Portable) (entry *doc.Node, ok bool) {
+	if p.URL != "" {
+		entry = entry.With("type", doc.Str(remote)).With("url", doc.Str(p.URL)).With("headers", doc.StrMap(p.Headers))
+	} else {
+		entry = entry.With("type", doc.Str(local)).With("command", doc.StrList(p.Argv)).With("environment", doc.StrMap(p.Env))
+	}
+	if p.Dir != "" {
+		entry = entry.With("cwd", doc.Str(p.Dir))
+	}
+	if limit := cmp.Or(p.CallTimeout, p.StartTimeout); limit > 0 {
+		entry = entry.With("timeout", doc.Num(limit.Milliseconds()))
+	}
+	text := portableReference.ReplaceAllString(string(entry.JSON()), "{env:$1}")
+	entry, _, err := doc.ParseJSON("", text)
+	return entry, err == nil && !strings.Contains(text, "${")
+}

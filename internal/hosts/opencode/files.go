@@ -1,0 +1,137 @@
+package opencode
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/project"
+)
+
+const hiddenDir = ".opencode"
+
+var fileNames = []string{projectFile, "opencode.jsonc"}
+
+func userDir() string {
+	return machine.Join(machine.VariableOrHome("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+func read(r *config.Reader) {
+	files := openLayers(r)
+	references := newReferences(files)
+	var servers, rules *doc.Node
+	lastScope, ofProject, discovered := map[string]config.Scope{}, map[string]bool{}, map[string]bool{}
+	for _, f := range files {
+		if n := f.Root.Get("permissions"); n != nil {
+			r.Reject(n.Pos.Errorf("OpenCode rejects its whole configuration: it has the key \"permissions\"").Hintf(`write "permission"`))
+		}
+		for _, key := range []string{config.JSONServersKey, "servers"} {
+			if n := f.Root.Get(key); n != nil {
+				r.Alert(diag.Error, n.Pos.Errorf("OpenCode ignores the key %q", key).Hintf("it keeps its servers under %q", serversKey))
+			}
+		}
+		rules = doc.Merge(rules, ruleSettings(f.Root))
+		if r.Imported && f != r.Given {
+			continue
+		}
+		table := &doc.Node{Kind: doc.Object}
+		for _, m := range serverEntries(f.Root) {
+			m.Value = checkedEntry(r, m)
+			if m.Value == nil {
+				continue
+			}
+			table.Members = append(table.Members, m)
+			lastScope[m.Key], ofProject[m.Key] = f.Scope, ofProject[m.Key] || f.Scope == config.Project
+			discovered[m.Key] = discovered[m.Key] || f.Scope == config.Project && (r.Discovered || f != r.Given)
+		}
+		r.Fail(config.CheckServerCount(table))
+		servers = doc.Merge(servers, table)
+	}
+	for _, m := range cmp.Or(servers, &doc.Node{}).Members {
+		if r.HostNamed || ofProject[m.Key] {
+			e := r.NewEntry(m.Key, m.Pos, lastScope[m.Key])
+			e.Discovered, e.Resolve = discovered[m.Key], references.resolve
+			fill(r, e, references.Apply(m.Value), rules.Get("experimental").Get("mcp_timeout"))
+			r.Add(e)
+		}
+	}
+	addRules(r, rules)
+}
+
+// openLayers returns the files from the lowest to the highest.
+func openLayers(r *config.Reader) (files []*config.File) {
+	open := func(dir string, scope config.Scope, names ...string) {
+		for _, name := range names {
+			path := machine.Join(dir, name)
+			f := r.Open(path, scope)
+			if r.Given != nil && r.Given.Path == path {
+				f = r.Given
+			}
+			if f != nil && !slices.ContainsFunc(files, func(read *config.File) bool { return read.Path == path }) {
+				files = append(files, f)
+			}
+		}
+	}
+	open(userDir(), config.User, append([]string{"config.json"}, fileNames...)...)
+	if path := r.Getenv("OPENCODE_CONFIG").V; path != "" {
+		path, _ = filepath.Abs(path) // it fails only without a working folder
+		open(filepath.Dir(path), config.User, filepath.Base(path))
+	}
+	homeDir := machine.Home(hiddenDir)
+	switch {
+	case slices.Contains(files, r.Given), r.Given != nil && filepath.Dir(r.Given.Path) == homeDir:
+		r.Dir = r.WorkDir // the user's file serves every project
+	case r.Given != nil && !r.Format.IsProjectFile(r.Given):
+		files = append(files, r.Given)
+	default:
+		folders := project.Folders(project.GitRoot(r.Dir), r.Dir)
+		for _, dir := range folders {
+			open(dir, config.Project, fileNames...)
+		}
+		for _, dir := range slices.Backward(folders) {
+			if dir := filepath.Join(dir, hiddenDir); dir != homeDir {
+				open(dir, config.Project, fileNames...)
+			}
+		}
+	}
+	open(homeDir, config.User, fileNames...)
+	open(r.Getenv("OPENCODE_CONFIG_DIR").V, config.User, fileNames...)
+	open(machine.System("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`), config.Organisation, fileNames...)
+	for _, name := range []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"} {
+		if v := r.Getenv(name); strings.TrimSpace(v.V) != "" {
+			r.Alert(diag.Warning, v.Pos.Errorf("mcpbench does not apply the settings in this variable, and OpenCode does"))
+		}
+	}
+	return files
+}
+
+// serverEntries returns a file's servers. Those in the next version's form stand under mcp.servers.
+func serverEntries(root *doc.Node) (entries []doc.Member) {
+	table := cmp.Or(root.Get(serversKey), &doc.Node{})
+	var nested []doc.Member
+	for _, m := range table.Members {
+		isEntry := m.Value.Has("type", "enabled") && cmp.Or(m.Value.Get("type"), m.Value.Get("enabled")).Kind != doc.Object
+		switch {
+		case isEntry || m.Value.Kind != doc.Object:
+			entries = append(entries, m)
+		case m.Key == "servers":
+			nested = m.Value.Members
+		case m.Key != "timeout":
+			entries = append(entries, m)
+		}
+	}
+	for _, m := range nested {
+		if !table.Has(m.Key) || m.Key == "servers" {
+			if !m.Value.Has("enabled", "disabled") {
+				m.Value = m.Value.With("disabled", doc.Boolean(false))
+			}
+			entries = append(entries, m)
+		}
+	}
+	return entries
+}
