@@ -190,7 +190,7 @@ linters:
             - github.com/mcpbench/mcpbench/replay
         analysis:
           list-mode: lax
-          files: ["**/internal/analysis/tokens/**", "**/internal/analysis/audit/**", "**/internal/analysis/compare/**", "!$test"]
+          files: ["**/internal/generated/**", "**/internal/snapshot/**", "**/internal/analysis/tokens/**", "**/internal/analysis/audit/**", "**/internal/analysis/compare/**", "!$test"]
           deny: *project
           allow:
             - github.com/mcpbench/mcpbench/internal/canon
@@ -198,6 +198,8 @@ linters:
             - github.com/mcpbench/mcpbench/internal/ordered
             - github.com/mcpbench/mcpbench/internal/words
             - github.com/mcpbench/mcpbench/internal/analysis/tokens
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/generated
             - github.com/mcpbench/mcpbench/internal/host$
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/result

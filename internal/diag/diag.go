@@ -43,7 +43,9 @@ type Diagnostic struct {
 	Message  string
 	Expected string
 	Actual   string
-	Hint     string
+	// Diff, if set, is a unified diff of the two.
+	Diff string
+	Hint string
 }
 
 // First returns the first diagnostic in err, or nil if it holds none.
@@ -103,6 +105,9 @@ func (d *Diagnostic) Error() string {
 		if line[1] != "" {
 			fmt.Fprintf(&b, "\n  %s: %s", line[0], line[1])
 		}
+	}
+	if d.Diff != "" {
+		b.WriteString("\n  " + strings.ReplaceAll(d.Diff, "\n", "\n  "))
 	}
 	return b.String()
 }

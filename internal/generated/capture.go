@@ -21,6 +21,9 @@ type Capture struct {
 	AsNumber bool
 }
 
+// Text returns the value as it was recorded.
+func (v *Value) Text() string { return v.text }
+
 // Name returns a plain name for the value.
 func (v *Value) Name() string {
 	key := nameOf(v.at.key)

@@ -5,6 +5,8 @@
 package generated
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -253,4 +255,13 @@ func (s *session) isFollowed(at place, v gjson.Result) bool {
 		return s.sentLater("#"+text) && s.counterInAnswer(text, l) != nil
 	}
 	return v.Type == gjson.String && len(text) >= shortestHandle && s.sentLater(text) && !s.wasSent(text) && fits(kindName, text)
+}
+
+// ProjectAt returns the Local of a project's folder, which is another on each machine.
+func ProjectAt(root string) Local {
+	if filepath.Dir(root) == root {
+		return Local{} // every path starts so
+	}
+	target, _ := filepath.EvalSymlinks(root) // a folder that is not there has no other name
+	return Local{root: "project", filepath.ToSlash(root): "project", cmp.Or(target, root): "project"}
 }

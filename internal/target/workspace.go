@@ -37,6 +37,16 @@ func (w *Workspace) Fill(text string, escape func(string) string) (_ string, err
 	return filled, err
 }
 
+// Values returns what each reference that was named stands for. It may be called on nil.
+func (w *Workspace) Values() map[string]string {
+	if w == nil {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.values)
+}
+
 func (w *Workspace) fillLaunch(l config.Launch) (_ config.Launch, err error) {
 	filled := l.MapText(func(text string) string {
 		text, failure := w.Fill(text, func(value string) string { return value })

@@ -28,7 +28,21 @@ func (s *Screen) Diagnostic(label any, d *diag.Diagnostic) {
 				s.Paragraph(field.label, field.text)
 			}
 		}
+		s.diff(d.Diff)
 	})
+}
+
+func (s *Screen) diff(unified string) {
+	for line := range strings.Lines(unified) {
+		switch line[0] {
+		case '-':
+			s.Paragraph(Bad.Of("-"), line[1:])
+		case '+':
+			s.Paragraph(Good.Of("+"), line[1:])
+		default:
+			s.Paragraph(nil, line)
+		}
+	}
 }
 
 // A longer source line, such as all of a minified file, is left out.

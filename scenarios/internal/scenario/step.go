@@ -86,7 +86,7 @@ func (s *Step) UnmarshalNode(n *doc.Node) error {
 		return s.Server.Pos.Errorf("server goes only with read").Hintf("a %s names its server itself, as mcp.<server>.<name>", given[0])
 	case s.Args != nil && s.Args.Kind == doc.Null:
 		s.Args = nil
-	case s.Args != nil && s.Args.Kind != doc.Object:
+	case s.Args != nil && s.Args.Kind != doc.Object && !isJSONObject(s.Args.Text):
 		return s.Args.Pos.Errorf("args must be a mapping, found %s", s.Args.Kind)
 	}
 	return nil

@@ -1,0 +1,164 @@
+// Package snapshot keeps the answers of a scenario's steps in a file beside it,
+// with their generated values masked, and compares a run with them.
+package snapshot
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/generated"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/words"
+)
+
+// An Entry is the snapshot of one step.
+type Entry struct {
+	Key string
+	// Request is kept if it uses a generated value, so that the answer must be about that very value.
+	Request string
+	Answer  string
+	// Line is where the entry starts, if it was read from a file.
+	Line int
+}
+
+// A Step is a call of a session, in its order.
+type Step struct {
+	generated.Call
+	// Key is empty for a step that has no snapshot.
+	Key string
+	// Secrets gives by their digits the values of the answer's placeholders, where they are known.
+	Secrets map[string]string
+}
+
+// Take returns the snapshots of a session.
+func Take(steps []Step) (entries []Entry) {
+	for i, masked := range generated.Mask(portable(steps, nil)) {
+		if steps[i].Key == "" {
+			continue
+		}
+		entry := Entry{Key: steps[i].Key, Answer: masked.Answer}
+		if len(masked.Uses) > 0 {
+			entry.Request = masked.Request
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// A Verdict is how a step compares with its snapshot.
+type Verdict struct {
+	// Line is that of the snapshot. It is zero if there is none.
+	Line int
+	// Diff is empty if the answer matches, and First is otherwise the first place at which it does not.
+	Diff, First string
+	// Hidden marks an answer that differs only in the digits of its placeholders.
+	Hidden bool
+}
+
+// Check compares a session with snapshots that were read from a file. It returns a verdict for each step's key.
+func Check(entries []Entry, steps []Step) map[string]Verdict {
+	byKey, verdicts, kept := map[string]Entry{}, map[string]Verdict{}, map[string]bool{}
+	for _, e := range entries {
+		byKey[e.Key] = e
+		for _, hidden := range redact.Placeholders(e.Answer) {
+			kept[hidden] = true
+		}
+	}
+	var m generated.Matcher
+	for i, call := range portable(steps, kept) {
+		want, found := byKey[steps[i].Key]
+		if !found || steps[i].Key == "" {
+			continue
+		}
+		m.MatchRequest(want.Request, call)
+		got, v := m.Match(want.Answer, call), Verdict{Line: want.Line}
+		if differences := canon.Diff(want.Answer, got, canon.Ignore{}, nil); len(differences) > 0 {
+			v.Diff, v.First = unified(want.Answer, got), differences[0].Path
+			v.Hidden = canon.Equal(redact.Anonymous(want.Answer), redact.Anonymous(got))
+		}
+		verdicts[want.Key] = v
+	}
+	return verdicts
+}
+
+func unified(want, got string) string {
+	const mostLines, mostBytes, header = 80, 16 << 10, 3
+	lines := strings.Split(strings.TrimSuffix(string(diff.Diff("", []byte(pretty(want)), "", []byte(pretty(got)))), "\n"), "\n")
+	lines = lines[min(header, len(lines)):]
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], "… and "+words.Count(len(lines)-mostLines, "more line"))
+	}
+	return words.Shorten("--- snapshot\n+++ answer\n"+strings.Join(lines, "\n"), mostBytes)
+}
+
+var (
+	blob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(data|blob)": ?"[\w+/=]{256}[\w+/=]*"`) })
+	// A replay gives the folder of the run that was recorded.
+	tempFolder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/(?:[\w.-]+/)*mcpbench-tmp-\d+`) })
+)
+
+// portable returns the calls as they read for any user on any machine. A
+// placeholder's digits come from its user's key, so they are replaced by what
+// else identifies the secret, unless a snapshot has kept those very digits.
+func portable(steps []Step, kept map[string]bool) []generated.Call {
+	calls, renamed := make([]generated.Call, len(steps)), map[string]string{}
+	rename := func(text string, fresh func(hidden string) string) string {
+		var pairs []string
+		for _, hidden := range redact.Placeholders(text) {
+			if renamed[hidden] == "" {
+				renamed[hidden] = fresh(hidden)
+			}
+			pairs = append(pairs, hidden, renamed[hidden])
+		}
+		return strings.NewReplacer(pairs...).Replace(text)
+	}
+	sent := 0
+	asSent := func(string) string {
+		sent++
+		return fmt.Sprintf("REDACTED.sent.%012d", sent)
+	}
+	for i, step := range steps {
+		c := generated.WithRequest(step.Call.Call, rename(generated.Request(step.Call.Call), asSent))
+		asAnswered := func(hidden string) string {
+			const unguessable = 20
+			digits := redact.DigestOf(hidden)
+			switch secret := step.Secrets[digits]; {
+			case kept[hidden]:
+			case strings.HasPrefix(hidden, "REDACTED.") && !redact.HidesNumber(hidden) && !strings.HasPrefix(hidden, "REDACTED.escaped."):
+				return strings.TrimSuffix(hidden, digits) + strings.Repeat("0", len(digits)) // it is that variable's value
+			case len(secret) >= unguessable:
+				sum := sha256.Sum256([]byte("mcpbench snapshot " + secret))
+				return fmt.Sprintf("REDACTED-%x", sum[:len(digits)/2])
+			}
+			return hidden
+		}
+		c.Result, c.Error = withoutBlobs(rename(c.Result, asAnswered)), rename(c.Error, asAnswered)
+		calls[i] = step.Call
+		calls[i].Call = c
+		if strings.Contains(c.Result, "mcpbench-tmp-") {
+			calls[i].Local = generated.Local{tempFolder().FindString(c.Result): "tmp"}
+			maps.Copy(calls[i].Local, step.Local)
+			delete(calls[i].Local, "")
+		}
+	}
+	return calls
+}
+
+// withoutBlobs puts its size and digest in place of an image or other binary data.
+func withoutBlobs(result string) string {
+	if !strings.Contains(result, `"data"`) && !strings.Contains(result, `"blob"`) {
+		return result
+	}
+	return blob().ReplaceAllStringFunc(result, func(member string) string {
+		key, data, _ := strings.Cut(member, ":")
+		data = strings.Trim(data, ` "`)
+		return fmt.Sprintf(`%s:"%d bytes of base64 with sha256 %x"`, key, len(data), sha256.Sum256([]byte(data)))
+	})
+}
