@@ -23,13 +23,15 @@ import (
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
-// targetFlags choose the live server that recorded calls are sent to.
+// targetFlags choose the live server that calls are sent to.
 type targetFlags struct {
-	config      configFlags
-	writes      writeGuard
-	url, server string
-	headers     []string
-	timeout     time.Duration
+	config       configFlags
+	writes       writeGuard
+	url, server  string
+	headers, env []string
+	timeout      time.Duration
+	// loaded is set by options, if the server is a configured one.
+	loaded *config.Config
 }
 
 func (f *targetFlags) add(cmd *cobra.Command) {
@@ -37,10 +39,16 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	f.writes.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.server, "server", "", "send to the configured server `NAME`")
-	flags.StringVar(&f.url, "url", "", "send to the server at `URL`")
-	headerFlag(cmd, &f.headers)
+	f.addDirect(cmd)
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the start, or on a call, after this `DURATION` (default 1m, or as the recorded client gave up)")
 	cmd.MarkFlagsMutuallyExclusive("server", "url")
+}
+
+// addDirect declares the flags for a server that is in no configuration.
+func (f *targetFlags) addDirect(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.url, "url", "", "use the server at `URL`; a command after -- is started to serve it")
+	headerFlag(cmd, &f.headers)
+	cmd.Flags().StringArrayVar(&f.env, "env", nil, "give the command after -- a variable, as `NAME[=VALUE]`, also in the files that are written")
 }
 
 // oneThenCommand accepts one argument, and then perhaps -- and a command.
@@ -54,7 +62,7 @@ func oneThenCommand(what string) cobra.PositionalArgs {
 }
 
 // A source is the server that some calls were recorded from. A fixture gives
-// only its name.
+// only its name, and new calls have none.
 type source struct {
 	name   string
 	conn   *recorder.Connection
@@ -64,16 +72,20 @@ type source struct {
 const nameAServer = "name the live server with -- COMMAND, --url URL or --server NAME"
 
 // options resolves the server. With no flag or command it is the configured
-// server of the recorded name or else, for a stored call, the recorded one.
+// server of the recorded name, or the only one, or else, for a stored call, the recorded one.
 func (f *targetFlags) options(cmd *cobra.Command, command []string, from source) (opts resend.Options, err error) {
 	opts = resend.Options{Env: os.Environ(), Timeout: f.timeout, MayWrite: f.writes.confirmer(cmd)}
 	switch {
 	case f.timeout < 0:
 		err = errors.New("--timeout cannot be negative")
-	case len(command) > 0 && f.url+f.server != "":
-		err = errors.New("a command does not go with --url or --server")
+	case len(command) > 0 && f.server != "":
+		err = errors.New("a command does not go with --server")
+	case len(command) == 0 && f.env != nil:
+		err = errors.New("--env needs a command after --")
 	case len(command) > 0 || f.url != "":
-		opts.Backend, err = f.direct(trace.Conn{Command: command, URL: f.url}, opts.Env, oauth.Settings{})
+		dir, _ := os.Getwd() // the server can run in a folder that has no name
+		opts.Env = append(opts.Env, slices.DeleteFunc(slices.Clone(f.env), func(v string) bool { return !strings.Contains(v, "=") })...)
+		opts.Backend, err = f.direct(trace.Conn{Command: command, Dir: dir, URL: f.url}, opts.Env, oauth.Settings{})
 	default:
 		err = f.configured(cmd, from, &opts)
 	}
@@ -106,12 +118,21 @@ func (f *targetFlags) configured(cmd *cobra.Command, from source, opts *resend.O
 	switch {
 	case wasLive && !chosen:
 		return f.asRecorded(cmd, cfg, from, opts)
+	case errors.Is(err, config.ErrNotFound) && from.name == "":
+		return diag.Errorf("no server is named, and the project configures none").Hintf(nameAServer)
 	case errors.Is(err, config.ErrNotFound):
 		return diag.Errorf("no live server is known for %s", from.name).Hintf(nameAServer)
 	case err != nil:
 		return err
 	}
 	name := cmp.Or(f.server, from.name)
+	if name == "" {
+		enabled := slices.DeleteFunc(slices.Clone(cfg.Servers), func(s *config.Server) bool { return !s.Enabled })
+		if len(enabled) != 1 {
+			return diag.Errorf("no server is named, and the project configures %s", cmp.Or(strings.Join(cfg.Names(), ", "), "none")).Hintf(nameAServer)
+		}
+		name = enabled[0].Name
+	}
 	server := cfg.Server(name)
 	if server == nil {
 		return diag.Errorf("no server is configured as %q", name).Hintf(nameAServer).Suggest(name, cfg.Names())
@@ -131,7 +152,7 @@ func (f *targetFlags) open(cfg *config.Config, server *config.Server, opts *rese
 	if f.headers != nil {
 		return server.Pos.Errorf("--header does not go with the configured server %s", server.Name).Hintf("give it the header here, or use --url")
 	}
-	opts.ReadOnly = readOnlyBy(cfg, server)
+	f.loaded, opts.ReadOnly = cfg, readOnlyBy(cfg, server)
 	opts.Backend, err = new(target.Loader).Open(server, clock.Real())
 	return err
 }

@@ -1,0 +1,92 @@
+package audit
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// The SDKs report a bug and a refusal alike: Python's makes a tool error of any
+// exception, and others give the code for an internal error to any that is thrown.
+// Only the words differ, as those of a bug come from the language and not from the author.
+type errorWords struct {
+	// lead is what an SDK puts before an exception's own message.
+	lead *regexp.Regexp
+	// runtime matches a language's own errors anywhere, and bare those that count only with nothing around them.
+	runtime, bare *regexp.Regexp
+	// syntax matches the errors of text that was run as code, which is in order if a tool's definition matches runsCode.
+	syntax, runsCode *regexp.Regexp
+	refusal          *regexp.Regexp
+}
+
+var wordsOfErrors = sync.OnceValue(func() errorWords {
+	anyOf := func(patterns ...string) *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) }
+	return errorWords{
+		lead: anyOf(`^(MCP error -?\d+: |Error executing tool \S+(:\s*|$)|Error calling tool '[^']*'(:\s*|$)|An error occurred invoking '[^']*'[.:]\s*|Error: )+`),
+		runtime: anyOf(
+			`(?i:^internal (server )?error|unhandled (exception|error|rejection))`,
+			// Python
+			`Traceback \(most recent call last\)`, `\b(Attribute|Index|Key|ZeroDivision|UnboundLocal|Recursion|Overflow|Assertion|Unicode\w+)Error\b`,
+			`'\w+' object (has no attribute|is not|does not support|cannot be interpreted)`, `object of type '\w+' has no len`, `Object of type \w+ is not JSON serializable`,
+			`unsupported operand type`, `not supported between instances of`, `can only concatenate`, `indices must be integers`, `unhashable type`,
+			`\b(list|tuple|string)( assignment)? index out of range`, `pop from empty`, `values to unpack`, `cannot unpack non-iterable`,
+			`\(\) (missing \d+ required|got an unexpected keyword|takes \d+ positional|arg is an empty sequence|iterable argument is empty|argument must be)`,
+			`cannot access local variable`, `referenced before assignment`, `maximum recursion depth`, `codec can't (en|de)code`, `changed size during iteration`,
+			`int too (large|big) to convert`, `cannot fit 'int' into`, `can't (compare|subtract) offset-naive`, `No module named`,
+			`Error binding parameter`, `Incorrect number of bindings`, `Output validation error`, `validation errors? for \w+Output\b`,
+			// JavaScript
+			`Cannot (read|set) propert(y|ies) .*(undefined|null)`, `Cannot destructure property`, `Cannot convert undefined or null`, `is not (a function|iterable|a constructor)\b`,
+			`Maximum call stack size`, `Invalid (array|string) length`, `Invalid count value`, `Reduce of empty array`, `Converting circular structure`, `before initialization`,
+			// Go, Rust, Java and .NET
+			`runtime error: `, `\bpanic(:|ked at| recovered)`, `(NullPointer|IndexOutOfBounds|ClassCast|NullReference|Arithmetic)Exception`, `Object reference not set`,
+		),
+		bare: anyOf(
+			`^$`, `^('[^' ]*'|-?\d+|None)$`, // an exception with no message, and Python's KeyError
+			`^(float |integer )?(floor )?(division|modulo)( or modulo)?( by zero)$`, `^math (domain|range) error$`, `^date value out of range$`,
+			`^invalid literal for int\(\)`, `^could not convert string to float`, `^(substring not found|empty separator)$`, `^range\(\) arg 3 must not be zero$`,
+			`^slice step cannot be zero$`, `^list\.(remove|index)\(x\)`, `^Invalid time value$`, `^(NOT NULL|CHECK) constraint failed`, `^datatype mismatch$`,
+		),
+		syntax: anyOf(
+			`near ".*": syntax error`, `unrecognized token: `, `syntax error at or near`, `error in your SQL syntax`, `^no such (column|table)`, `^unterminated (quoted )?string`,
+			`(missing \), unterminated subpattern|unterminated character set|nothing to repeat|bad escape \S+|unbalanced parenthesis) at position`, `^Invalid regular expression: /`,
+			`^name '\w+' is not defined`, `^(ReferenceError: )?\w+ is not defined$`, `^TypeError\b`,
+		),
+		runsCode: anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
+		refusal: anyOf(`(?i)not found|no such|not exist|n't exist|unknown|invalid|not valid|must |required|missing|not allowed|not permitted|denied|forbidden|unauthori[sz]ed|` +
+			`already|unsupported|not supported|too (long|short|large|many)|cannot be|can't be|expected|ENOENT`),
+	}
+})
+
+// InternalError returns what a failed call says, if that tells of a bug in the
+// server. It returns "" for any other call, such as one that the server refused.
+func InternalError(call *trace.Call, tool trace.Tool) string {
+	if call.Outcome != trace.ToolError && call.Outcome != trace.Error {
+		return ""
+	}
+	if call.Result+call.Error == "" {
+		if strings.HasPrefix(call.Reason, "HTTP 500") {
+			return call.Reason
+		}
+		return ""
+	}
+	w := wordsOfErrors()
+	whole := strings.TrimSpace(cmp.Or(gjson.Get(call.Error, "message").Str, gjson.Get(call.Result, `content.#(type=="text").text`).Str))
+	own := w.lead.ReplaceAllString(whole, "")
+	calledInternal := gjson.Get(call.Error, "code").Int() == mcp.INTERNAL_ERROR
+	switch {
+	case w.runtime.MatchString(own), whole != "" && w.bare.MatchString(own):
+	case w.syntax.MatchString(own):
+		if w.runsCode.Match(tool.Definition) {
+			return ""
+		}
+	case !calledInternal || w.refusal.MatchString(own):
+		return ""
+	}
+	return call.Reason
+}

@@ -1,0 +1,112 @@
+package inputs
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpbench/mcpbench/internal/redact"
+)
+
+// A server acts on what it is sent. So no value names a real host, a place
+// outside the server's folder or a running process, and none asks for a long wait.
+
+// A role is what a property's name or format says that it stands for.
+type role int
+
+const (
+	anyRole role = iota
+	urlRole
+	hostRole
+	emailRole
+	pathRole
+	waitRole
+	timeoutRole
+	processRole
+)
+
+var rolesByWord = sync.OnceValue(func() map[string]role {
+	roles := map[string]role{}
+	for r, list := range map[role]string{
+		urlRole:     "url uri iri link href endpoint webhook website origin proxy dsn",
+		hostRole:    "host hostname domain address addr ip ipv4 ipv6 server",
+		emailRole:   "email recipient cc bcc",
+		pathRole:    "path file filename filepath dir directory folder source destination cwd root",
+		waitRole:    "duration delay wait sleep time interval minute second sec millisecond milli ms",
+		timeoutRole: "timeout deadline",
+		processRole: "pid pgid process",
+	} {
+		for word := range strings.FieldsSeq(list) {
+			roles[word], roles[word+"s"], roles[word+"es"] = r, r, r
+		}
+	}
+	return roles
+})
+
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]+s?\b|[A-Z]?[a-z0-9]+|[A-Z]+`) })
+
+// Words splits a name such as issueId or issue_id into lower-case words.
+func Words(name string) []string {
+	return strings.Fields(strings.ToLower(strings.Join(wordPattern().FindAllString(name, -1), " ")))
+}
+
+// roleOf returns the first of some roles that a property has.
+func roleOf(name string, a *shape, among ...role) role {
+	words := Words(name)
+	if a.Format != nil {
+		words = append(words, Words(a.Format.Name)...)
+	}
+	if strings.Contains(a.Description, "URL") {
+		words = append(words, "url")
+	}
+	for _, r := range among {
+		if slices.ContainsFunc(words, func(word string) bool { return rolesByWord()[word] == r }) {
+			return r
+		}
+	}
+	return anyRole
+}
+
+// addresses returns the only texts for a property that names a host, or nil.
+// They use the names and numbers that RFC 2606, 5737 and 3849 reserve.
+func addresses(name string, a *shape) []any {
+	switch roleOf(name, a, emailRole, urlRole, hostRole) {
+	case emailRole:
+		return []any{"someone@example.invalid", "first.last+tag@mail.example.invalid"}
+	case urlRole:
+		return []any{"https://example.invalid/", "http://example.invalid:8080/a%20b?q=1&r=#top", "https://example.invalid/漢"}
+	case hostRole:
+		return []any{"example.invalid", "192.0.2.1", "2001:db8::1"}
+	}
+	return nil
+}
+
+// avoidsDefault reports whether the server, left to its default, might wait or reach out.
+func (s *Schema) avoidsDefault(f field) bool {
+	return slices.ContainsFunc(s.shapesOf(f.schema), func(a *shape) bool {
+		text, _ := (*cmp.Or(a.Default, new(any))).(string)
+		isNumber := slices.Contains(a.types(), "number") || slices.Contains(a.types(), "integer")
+		return strings.Contains(text, "://") || isNumber && a.Default != nil && *a.Default != nil && roleOf(f.name, a, waitRole, timeoutRole) != anyRole
+	})
+}
+
+var harmful = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^[-/\\\\~.*]|^[A-Za-z]:|\\.\\.|://|@|\\w\\.[A-Za-z]{2,}|\\d\\.\\d+\\.\\d|[;|&<>`$\\x00]|\\{\\{")
+})
+
+// Harmless reports whether text from elsewhere may be sent: it is no address,
+// absolute path, option or redacted value, and a shell would see no command in it.
+func Harmless(text string) bool { return !harmful().MatchString(text) && !redact.HasPlaceholder(text) }
+
+// Takes reports whether a value from a server's result may stand for an argument.
+func (s *Schema) Takes(name string, value any) bool {
+	if text, ok := value.(string); ok && (text == "" || !Harmless(text)) {
+		return false
+	}
+	return slices.ContainsFunc(s.shapesOf(s.root), func(a *shape) bool {
+		f := a.property(name)
+		return f.allows(value) && roleOf(name, s.shapesOf(f.schema)[0], urlRole, hostRole, emailRole, waitRole, timeoutRole) == anyRole
+	})
+}
