@@ -46,7 +46,7 @@ linters:
         # Each of these names the packages of ours that some packages may import.
         shared:
           list-mode: lax
-          files: ["**/internal/canon/**", "**/internal/clock/**", "**/internal/diag/**", "**/internal/doc/**", "**/internal/escape/**", "**/internal/machine/**", "**/internal/ordered/**", "**/internal/project/**", "**/internal/version/**", "**/internal/words/**", "**/internal/watchdog/**", "**/internal/mcp/wire/**", "!$test"]
+          files: ["**/internal/canon/**", "**/internal/clock/**", "**/internal/diag/**", "**/internal/doc/**", "**/internal/escape/**", "**/internal/machine/**", "**/internal/ordered/**", "**/internal/project/**", "**/internal/version/**", "**/internal/words/**", "**/internal/watchdog/**", "**/internal/hostrun/**", "**/internal/wrapper/**", "**/internal/mcp/wire/**", "!$test"]
           deny: &project [{pkg: github.com/mcpbench/mcpbench, desc: docs/architecture.md says what this package builds on}]
           allow:
             - github.com/mcpbench/mcpbench/internal/canon
@@ -129,6 +129,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/policy
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/sandbox
+            - github.com/mcpbench/mcpbench/internal/wrapper
             - github.com/mcpbench/mcpbench/internal/trace
             - github.com/mcpbench/mcpbench/internal/mcp/wire
         hosts:

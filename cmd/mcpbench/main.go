@@ -53,6 +53,8 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 	})
 	root.PersistentFlags().String("db", "", "trace database `FILE` (default: .mcpbench/traces.db at the project root)")
 	root.AddCommand(
+		wrapCommand(),
+		unwrapCommand(),
 		recordCommand(),
 		serveCommand(),
 		budgetCommand(),

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hostrun"
 	"github.com/mcpbench/mcpbench/internal/mcp/httpx"
@@ -25,10 +27,11 @@ import (
 const maxRecordedProcesses = 64
 
 type recordFlags struct {
-	name, listen, url string
+	name, listen, url, transport string
 	headers           []string
 	capture           recorder.Capture
 	faults            faultFlags
+	wrapped wrappedFlags
 }
 
 func recordCommand() *cobra.Command {
@@ -38,14 +41,14 @@ func recordCommand() *cobra.Command {
 		Short: "Stand between a host and a server, and store the session",
 		Long: `Stand between a host and a server, change nothing, and store the session.
 
-Put it in front of a server's command in the host's configuration, or point the
-host at --listen in place of the server's URL. Secrets are redacted before they
-are stored. The exit status is the server's.`,
+mcpbench wrap puts it in front of each server in a host's configuration. Or point
+the host at --listen in place of the server's URL. Secrets are redacted before
+they are stored. The exit status is the server's.`,
 		Example: `  mcpbench record --name docs -- node docs-server.js
   mcpbench record --url https://tracker.example/mcp --listen :8080
   mcpbench record --url https://tracker.example/mcp --header "Authorization: Bearer $TOKEN"`,
 		RunE: func(cmd *cobra.Command, argv []string) error {
-			server, header, err := f.open(argv)
+			server, header, err := f.open(cmd, argv)
 			if err := errors.Join(err, f.faults.parse(f.listen)); err != nil {
 				return err
 			}
@@ -57,6 +60,8 @@ are stored. The exit status is the server's.`,
 	nameFlag(cmd, &f.name)
 	flags.StringVar(&f.url, "url", "", "record the HTTP server at `URL`")
 	headerFlag(cmd, &f.headers)
+	flags.StringVar(&f.transport, "transport", "", "sse, to open the --url with HTTP+SSE, which is otherwise tried second")
+	f.wrapped.add(cmd)
 	listenFlag(cmd, &f.listen)
 	captureFlag(cmd, &f.capture)
 	f.faults.add(cmd)
@@ -64,25 +69,32 @@ are stored. The exit status is the server's.`,
 }
 
 // open returns the server to record, and the headers that it is sent.
-func (f *recordFlags) open(argv []string) (server target.Backend, header http.Header, err error) {
+func (f *recordFlags) open(cmd *cobra.Command, argv []string) (server target.Backend, header http.Header, err error) {
+	env, header, err := f.wrapped.resolve(cmd, &f.url)
+	if err != nil {
+		return server, nil, err
+	}
 	const hint = "use mcpbench record -- COMMAND, or mcpbench record --url URL"
 	switch hasURL := f.url != ""; {
 	case !hasURL && len(argv) == 0:
 		return server, nil, diag.Errorf("no server to record").Hintf(hint)
 	case hasURL && len(argv) > 0:
 		return server, nil, diag.Errorf("both a command and --url name a server").Hintf(hint)
-	case !hasURL && len(f.headers) > 0:
+	case !hasURL && len(f.headers)+len(header) > 0:
 		return server, nil, errors.New("--header needs --url")
+	case f.transport != "" && (f.transport != config.SSE || !hasURL):
+		return server, nil, errors.New("--transport takes only sse, and needs --url")
 	case !hasURL:
-		server, err = openCommand(f.name, argv)
+		server, err = target.Open(target.Live{Name: f.name, Launch: config.Launch{Argv: argv, Env: env}})
 		server.Conn.Dir, _ = os.Getwd() // the server can run in a folder that has no name
 		return server, nil, err
 	}
-	header, err = parseHeaders(f.headers)
+	given, err := parseHeaders(f.headers)
 	if err != nil {
 		return server, nil, err
 	}
-	server, err = openURL(f.name, f.url, header)
+	maps.Copy(header, given)
+	server, err = target.Open(target.Live{Name: f.name, Launch: config.Launch{URL: f.url, Header: header}, SSE: f.transport == config.SSE})
 	if path, _, _ := strings.Cut(f.url, "?"); strings.HasSuffix(path, "/sse") {
 		server.Conn.Transport = "sse"
 	}

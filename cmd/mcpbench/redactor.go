@@ -14,11 +14,12 @@ import (
 // and the project, or the file that cmd's --config names. It knows the secrets
 // in our own environment and in env, a list of NAME=value pairs.
 func newRedactor(cmd *cobra.Command, env []string) (*redact.Redactor, error) {
-	file := ""
+	dir, file := "", ""
 	if cmd != nil {
+		dir = projectFlag(cmd)
 		file, _ = cmd.Flags().GetString("config") // not every command has the flag
 	}
-	rules, err := config.RedactRules("", file)
+	rules, err := config.RedactRules(dir, file)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ func openStore(cmd *cobra.Command) (*recorder.Store, error) {
 		return nil, err
 	}
 	if path == "" {
-		dir, err := os.Getwd()
+		dir, err := filepath.Abs(projectFlag(cmd))
 		if err == nil {
 			path, err = project.DefaultStore(dir)
 		}
@@ -29,6 +30,12 @@ func openStore(cmd *cobra.Command) (*recorder.Store, error) {
 		}
 	}
 	return recorder.Open(path)
+}
+
+// projectFlag returns the folder of --project, which is empty for the working folder.
+func projectFlag(cmd *cobra.Command) string {
+	dir, _ := cmd.Flags().GetString("project") // not every command has the flag
+	return dir
 }
 
 // withStore makes a command's RunE from a function that needs the store.

@@ -57,6 +57,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 	}
 	k.checkFilesForSecrets()
 	k.checkEncodings()
+	k.checkWrappers()
 	k.checkInheritedSecrets()
 	k.checkCollisions()
 	k.checkPatternsMatchTools()

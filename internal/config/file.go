@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
 // A File is a parsed configuration file.
@@ -30,6 +31,8 @@ type File struct {
 	Root *doc.Node
 	// NonStrict is the first comment or trailing comma in a JSON file.
 	NonStrict diag.Pos
+	// wrapped holds the entries whose wrappers Content and Root are without.
+	wrapped []*wrapper.Entry
 }
 
 // A Language is what a file is written in.
@@ -96,7 +99,12 @@ func (c *Config) inProject(pos diag.Pos) bool {
 
 // parseCache keeps the last tree of each file, as a suite loads one
 // configuration for each of its scenarios.
-var parseCache sync.Map // parseKey to File
+var parseCache sync.Map // parseKey to parsed
+
+type parsed struct {
+	File
+	written string
+}
 
 type parseKey struct {
 	name   string
@@ -111,14 +119,16 @@ func (l *loader) parse(path string, scope Scope) (*File, error) {
 	}
 	f := &File{Path: path, Pos: diag.Pos{File: name}, Scope: scope, Language: languageOf(path, content), Content: content}
 	key := parseKey{name, scope.Shared()}
-	if cached, ok := parseCache.Load(key); ok && cached.(File).Content == content {
-		f.Root, f.NonStrict = cached.(File).Root, cached.(File).NonStrict
+	if entry, ok := parseCache.Load(key); ok && entry.(parsed).written == content {
+		cached := entry.(parsed)
+		f.Content, f.Root, f.NonStrict, f.wrapped = cached.Content, cached.Root, cached.NonStrict, cached.wrapped
 		return f, nil
 	}
 	if err := f.parseContent(); err != nil {
 		return nil, err
 	}
-	parseCache.Store(key, *f)
+	f.seeThroughWrappers()
+	parseCache.Store(key, parsed{*f, content})
 	return f, nil
 }
 

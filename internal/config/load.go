@@ -60,6 +60,7 @@ func (fs Formats) Inspect(opts Options) (*Config, error) {
 	l.addFlags(opts.Flags)
 	l.reportUnmetNeeds()
 	l.checkPatterns()
+	l.settleWrappers()
 	l.finish()
 	return l.Config, errors.Join(l.errs...)
 }

@@ -30,6 +30,8 @@ type Reach struct {
 	BaseDir string
 	// Resolve, if set, fills in the references in all of the above.
 	Resolve Resolver
+	// ListedAt, if set, is a list that allows servers by their command or URL, as they are written.
+	ListedAt diag.Pos
 	// Refusal, if set, is why the server can never start.
 	Refusal *diag.Diagnostic
 

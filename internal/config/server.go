@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
 // The values of Server.Transport.
@@ -69,6 +70,8 @@ type Server struct {
 	declared *Reach
 	host     *host.Host
 	settings []Value
+	// wrapper, if set, stands in front of the server in its file.
+	wrapper *wrapper.Entry
 	// shadows are the entries of the same name that this one replaced, the nearest first.
 	shadows []*Server
 	// off says why the server is not enabled. If forbidden, nothing can enable it.

@@ -55,20 +55,31 @@ func Edit(path string) *Editor {
 	return e
 }
 
-func (e *Editor) isTOML() bool { return filepath.Ext(e.Path) == ".toml" }
+func isTOML(file string) bool { return filepath.Ext(file) == ".toml" }
+
+func isYAML(file string) bool { return filepath.Ext(file) == ".yaml" || filepath.Ext(file) == ".yml" }
+
+// parseByName reads text in the language that its file's name gives, which by default is JSON.
+func parseByName(file, text string) (root *Node, err error) {
+	switch {
+	case isTOML(file):
+		root, err = ParseTOML(file, text)
+	case isYAML(file):
+		root, err = ParseYAML(file, strings.ReplaceAll(text, "\r\n", "\n"))
+	default:
+		root, _, err = ParseJSON(file, text)
+	}
+	if d := diag.First(err); d != nil {
+		d.Source = "" // it may hold a secret
+	}
+	return root, err
+}
 
 // take makes text the file's, if it can be read.
 func (e *Editor) take(text string) {
 	var root *Node
-	switch {
-	case e.err != nil:
-	case e.isTOML():
-		root, e.err = ParseTOML(e.Path, text)
-	default:
-		root, _, e.err = ParseJSON(e.Path, text)
-	}
-	if d := diag.First(e.err); d != nil {
-		d.Source = "" // it may hold a secret
+	if e.err == nil {
+		root, e.err = parseByName(e.Path, text)
 	}
 	if e.err == nil {
 		e.text, e.root = text, root
@@ -91,12 +102,15 @@ func (e *Editor) Texts(path ...string) (texts []string) {
 	return texts
 }
 
-func (e *Editor) find(path []string) *Node {
-	n := e.root
-	for _, key := range path {
-		n = n.Get(key)
+func (e *Editor) find(path []string) *Node { return e.root.At(path...) }
+
+// Rewrite lets change edit the text, as with a Splicer. That alone can edit YAML.
+func (e *Editor) Rewrite(change func(text string) (string, error)) {
+	var text string
+	if e.err == nil {
+		text, e.err = change(e.text)
 	}
-	return n
+	e.take(text)
 }
 
 // Set gives the key at a path its value, and makes the mappings on the way.
@@ -108,7 +122,7 @@ func (e *Editor) Set(path []string, value *Node) {
 	}
 	switch old := e.find(path); {
 	case e.err != nil || old != nil && bytes.Equal(old.JSON(), value.JSON()):
-	case e.isTOML():
+	case isTOML(e.Path):
 		e.take(e.source().setTOML(path, value))
 	default:
 		e.take(e.source().setJSON(path, value))
@@ -123,7 +137,7 @@ func (e *Editor) Append(path []string, text string) {
 		e.Set(path, StrList([]string{text}))
 	case list.Kind != List:
 		e.fail(list, List)
-	case e.isTOML():
+	case isTOML(e.Path):
 		e.take(e.source().appendTOML(path, text))
 	default:
 		e.take(e.source().appendJSON(path, text))

@@ -5,6 +5,7 @@ package doc
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -57,6 +58,18 @@ func (n *Node) Get(key string) *Node {
 		}
 	}
 	return nil
+}
+
+// At returns the value at a path of keys and of numbers of items, or nil. It may be called on nil.
+func (n *Node) At(path ...string) *Node {
+	for _, key := range path {
+		if i, err := strconv.Atoi(key); err == nil && n != nil && 0 <= i && i < len(n.Items) {
+			n = n.Items[i]
+		} else {
+			n = n.Get(key)
+		}
+	}
+	return n
 }
 
 // GetFolder is Get in a mapping whose keys are folders, however dir is spelt there.

@@ -30,14 +30,7 @@ func Apply(w io.Writer, r ApplyReport) error {
 	var paths []string
 	for _, f := range r.Files {
 		paths = append(paths, f.Path)
-		for line := range strings.Lines(f.Diff) {
-			line = strings.TrimSuffix(line, "\n")
-			if tone, changed := map[byte]term.Tone{'+': term.Good, '-': term.Bad}[line[0]]; changed {
-				t.Line(tone.Of(line))
-			} else {
-				t.Line(line)
-			}
-		}
+		t.diff(f.Diff)
 	}
 	for _, note := range r.Notes {
 		t.Paragraph(term.Dim.Of("note "), note)
@@ -54,4 +47,16 @@ func Apply(w io.Writer, r ApplyReport) error {
 		t.Line(term.Good.Of("wrote "), strings.Join(paths, " and "))
 	}
 	return t.Flush()
+}
+
+// diff draws a unified diff.
+func (t screen) diff(text string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		if tone, changed := map[byte]term.Tone{'+': term.Good, '-': term.Bad}[line[0]]; changed {
+			t.Line(tone.Of(line))
+		} else {
+			t.Line(line)
+		}
+	}
 }

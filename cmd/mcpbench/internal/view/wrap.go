@@ -1,0 +1,61 @@
+package view
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/term"
+)
+
+// A WrapReport is what wrap or unwrap changed, or would.
+type WrapReport struct {
+	DryRun bool `json:"dry_run"`
+	// Store is where the wrapped servers are recorded. It is empty for unwrap.
+	Store   string                 `json:"store,omitempty"`
+	Servers []config.WrappedServer `json:"servers"`
+	Files   []WrappedFile          `json:"files"`
+}
+
+// A WrappedFile is a file that changes. Only a dry run gives its Diff.
+type WrappedFile struct {
+	Path string `json:"path"`
+	Diff string `json:"diff,omitempty"`
+}
+
+// Wrap draws what became of each server, and what to do next.
+func Wrap(w io.Writer, r WrapReport) error {
+	t := newScreen(w)
+	var paths, remote []string
+	for _, f := range r.Files {
+		paths = append(paths, f.Path)
+		t.diff(f.Diff)
+	}
+	for _, s := range r.Servers {
+		tone, reason := term.Good, ""
+		if s.Reason != "" {
+			tone, reason = term.Warn, ": "+s.Reason
+		}
+		t.Line(tone.Sprintf("%-10s", s.Status), term.Bold.Of(s.Name), term.Dim.Of(" in "+s.File), reason)
+		if s.Remote && s.Status == "wrapped" && !slices.Contains(remote, s.Name) {
+			remote = append(remote, s.Name)
+		}
+	}
+	switch {
+	case paths == nil && r.Store == "":
+		t.Line("nothing is wrapped here; for a host's files outside the project, add --host NAME")
+	case paths == nil:
+		t.Line("nothing to change")
+	case r.DryRun:
+		t.Line("would write ", strings.Join(paths, " and "))
+	case r.Store != "":
+		t.Line()
+		t.Line("Restart your agent, and its calls are stored in ", r.Store, ".")
+		if remote != nil {
+			t.Paragraph("", "A login made in the host does not reach the recorder. If "+strings.Join(remote, " or ")+" needs one, run mcpbench login NAME.")
+		}
+		t.next("mcpbench trace calls --follow", "mcpbench trace show --conversation last", "mcpbench unwrap    before you commit")
+	}
+	return t.Flush()
+}

@@ -1,0 +1,311 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
+)
+
+// WrapOptions choose the entries that are wrapped or unwrapped: by default, those
+// in each host's file in the project.
+type WrapOptions struct {
+	Host, File string
+	// Servers, if set, names the only ones.
+	Servers []string
+	// User adds the user's own files of Host.
+	User bool
+}
+
+// A Wrapping holds the edits that wrap or unwrap some servers.
+type Wrapping struct {
+	// Editors hold the edits, not yet saved, to each file.
+	Editors []*doc.Editor
+	Servers []WrappedServer
+	// Known is as in Launch.
+	Known []string
+
+	opts WrapOptions
+	// names are those of all the servers that were seen.
+	names []string
+}
+
+// A WrappedServer is what became of one entry.
+type WrappedServer struct {
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	Remote bool   `json:"remote"`
+	// Status is "wrapped", "unwrapped", "unchanged" or "skipped". The last has a Reason.
+	Status string `json:"status"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// NewRecorder returns the recorder that this program is, by a path that outlasts an upgrade if it has one.
+func NewRecorder(flags map[string]string) (wrapper.Recorder, error) {
+	r := wrapper.Recorder{Flags: flags}
+	running, err := os.Executable()
+	if err != nil {
+		return r, err
+	}
+	info, err := os.Stat(running)
+	for _, path := range slices.Backward(ownPaths()) {
+		if other, err := os.Stat(path); err == nil && os.SameFile(info, other) {
+			r.Program = path
+		}
+	}
+	for _, value := range append([]string{r.Program}, flags["project"], flags["db"]) {
+		if strings.Contains(value, "$") {
+			return r, fmt.Errorf("a host would take the $ in %s for a variable", value)
+		}
+	}
+	return r, err
+}
+
+// wrapSources returns the options that read each configuration that opts choose.
+func (fs Formats) wrapSources(opts WrapOptions) ([]Options, error) {
+	if opts.File != "" || opts.Host != "" {
+		return []Options{{File: opts.File, Host: opts.Host, hostOnly: true}}, nil
+	}
+	if opts.User {
+		return nil, diag.Errorf("--user needs the host whose files are meant").Hintf("name it with --host")
+	}
+	cwd, _ := os.Getwd() // without one, no file is found
+	var sources []Options
+	for _, dir := range project.Folders(project.RootOr(""), cwd) {
+		for _, found := range fs.InProject(dir) {
+			if found.Host != "" {
+				found.hostOnly = true
+				sources = append(sources, found)
+			}
+		}
+	}
+	if sources == nil {
+		return nil, diag.Errorf("no host has a file in %s", project.RootOr("")).
+			Hintf("name a host with --host, or a file with --config; mcpbench serve records the servers of %s itself", project.ConfigName)
+	}
+	return sources, nil
+}
+
+// editor returns one editor for a file, by whichever link it is reached.
+func (w *Wrapping) editor(path string) *doc.Editor {
+	info, _ := os.Stat(path) // the editor reports a file that is not there
+	for _, e := range w.Editors {
+		if other, err := os.Stat(e.Path); err == nil && os.SameFile(info, other) {
+			return e
+		}
+	}
+	w.Editors = append(w.Editors, doc.Edit(project.Shown(path)))
+	return w.Editors[len(w.Editors)-1]
+}
+
+func (w *Wrapping) wants(name string) bool {
+	w.names = append(w.names, name)
+	return len(w.opts.Servers) == 0 || slices.Contains(w.opts.Servers, name)
+}
+
+// report tells of an entry once, though two hosts may read it.
+func (w *Wrapping) report(s WrappedServer) {
+	s.File = filepath.ToSlash(s.File)
+	if !slices.ContainsFunc(w.Servers, func(told WrappedServer) bool { return told.Name == s.Name && told.File == s.File }) {
+		w.Servers = append(w.Servers, s)
+	}
+}
+
+// finish fails for a file that could not be edited, and for a name that is no server's.
+func (w *Wrapping) finish() (*Wrapping, error) {
+	var errs []error
+	for _, e := range w.Editors {
+		errs = append(errs, e.Err())
+	}
+	for _, name := range w.opts.Servers {
+		if !slices.Contains(w.names, name) {
+			errs = append(errs, diag.Errorf("there is no server %q", name).Suggest(name, slices.Compact(slices.Sorted(slices.Values(w.names)))))
+		}
+	}
+	return w, errors.Join(errs...)
+}
+
+// Wrap works out the edits that put a recorder in front of servers.
+func (fs Formats) Wrap(opts WrapOptions, r wrapper.Recorder) (*Wrapping, error) {
+	sources, err := fs.wrapSources(opts)
+	if err != nil {
+		return nil, err
+	}
+	w := &Wrapping{opts: opts}
+	for _, source := range sources {
+		c, err := fs.inspectToWrap(source)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range c.Files {
+			w.wrapFile(c, f, r)
+		}
+	}
+	return w.finish()
+}
+
+// inspectToWrap reads a host's project file even if the host has yet to be told to trust it.
+func (fs Formats) inspectToWrap(source Options) (*Config, error) {
+	for _, found := range fs.InProject(project.RootOr("")) {
+		if source.File == "" && found.Host == source.Host {
+			source.File = found.File
+		}
+	}
+	return fs.Inspect(source)
+}
+
+// wrapFile wraps those servers of c that f says how to reach.
+func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
+	paths := entryPaths(f)
+	var servers []wrapper.Server
+	var results []WrappedServer
+	for _, s := range c.Servers {
+		at := cmp.Or(s.URL.Pos, s.Command.Pos, s.Pos)
+		ofOtherSource := w.opts.Host+w.opts.File == "" && f.Path != c.source.File && f.Scope != Project
+		if at.File != f.Pos.File || ofOtherSource || !w.wants(s.Name) {
+			continue
+		}
+		launch, _ := s.launch()
+		w.Known = append(w.Known, launch.Known...)
+		path := paths[[2]int{at.Line, at.Column}]
+		result := WrappedServer{Name: s.Name, File: f.Pos.File, Remote: s.URL.Set(), Status: "skipped", Reason: w.obstacle(c, f, s, path)}
+		switch {
+		case s.wrapper != nil && (s.wrapper.Equal(r) || result.Reason != ""):
+			result.Status, result.Reason = "unchanged", ""
+		case result.Reason == "":
+			servers = append(servers, wrapper.Server{Name: s.Name, Path: path, Remote: result.Remote})
+		}
+		results = append(results, result)
+	}
+	var left map[string]error
+	if servers != nil {
+		e := w.editor(f.Path)
+		e.Rewrite(func(text string) (string, error) {
+			text, err := withoutOldWrappers(e.Path, text, servers)
+			if err == nil {
+				text, left = wrapper.Wrap(e.Path, text, servers, r)
+			}
+			return text, err
+		})
+	}
+	for _, result := range results {
+		if i := slices.IndexFunc(servers, func(s wrapper.Server) bool { return s.Name == result.Name }); left[result.Name] != nil {
+			result.Reason = left[result.Name].Error()
+		} else if i >= 0 {
+			result.Status, result.Remote = "wrapped", servers[i].Remote
+		}
+		w.report(result)
+	}
+}
+
+// withoutOldWrappers takes out those that are to be renewed, and notes which of their servers are remote.
+func withoutOldWrappers(file, text string, servers []wrapper.Server) (string, error) {
+	text, _, err := wrapper.Unwrap(file, text, false, func(e *wrapper.Entry) bool {
+		i := slices.IndexFunc(servers, func(s wrapper.Server) bool { return slices.Equal(s.Path, e.Path) })
+		if i >= 0 {
+			servers[i].Remote = e.Remote()
+		}
+		return i >= 0
+	})
+	return text, err
+}
+
+// entryPaths returns the path of each entry of a file, by the line and column of its command and of its URL.
+func entryPaths(f *File) map[[2]int][]string {
+	paths := map[[2]int][]string{}
+	wrapper.Walk(f.Root, func(path []string, n *doc.Node) {
+		words := wrapper.Words(n)
+		for _, value := range append([]*doc.Node{wrapper.URL(n)}, words[:min(1, len(words))]...) {
+			if value != nil {
+				paths[[2]int{value.Pos.Line, value.Pos.Column}] = slices.Clone(path)
+			}
+		}
+	})
+	return paths
+}
+
+// obstacle says why a server is not to be wrapped, if there is a reason.
+func (w *Wrapping) obstacle(c *Config, f *File, s *Server, path []string) string {
+	format, named := c.formats.named(f.Host), slices.Contains(w.opts.Servers, s.Name)
+	byHand, _ := s.withoutRecorder()
+	switch {
+	case format == nil:
+		return "mcpbench serve records it itself"
+	case s.forbidden || !s.Enabled && !named:
+		return "it is off: " + s.off.V
+	case f.Scope == Organisation:
+		return "it is the organisation's"
+	case f.Scope == User && f.Path != c.source.File && format.ProjectFile != "" && !w.opts.User && !named:
+		return "it is in your own file, which all your projects share; name it, or add --user"
+	case path == nil || s.Image.Set() || len(path) > 0 && path[len(path)-1] == "remote" && s.Name != "remote":
+		return format.Title + " starts no command of your choosing; wrap it in the file of the host that uses it"
+	case s.Gateway() != nil:
+		return "mcpbench serve records itself"
+	case byHand != s.Command:
+		return "it is recorded already"
+	case s.ListedAt.Line > 0:
+		return fmt.Sprintf("%s allows servers by their command or URL, and would not know the recorder", s.ListedAt.File)
+	case len(s.Args) == 0 && strings.Contains(s.Command.V, " ") && !strings.ContainsAny(strings.Fields(s.Command.V + " .")[0], `/\`):
+		return "its command and arguments are in one text; put the arguments in args"
+	}
+	if other := c.mergedWith(f, s, path); other != nil {
+		return fmt.Sprintf("the host merges it with the entry in %s, which a wrapper would not fit", other.Pos.File)
+	}
+	return ""
+}
+
+// mergedWith returns another file that has a say in how the server is reached, or nil.
+func (c *Config) mergedWith(f *File, s *Server, path []string) *File {
+	for _, other := range c.Files {
+		entry := other.Root.At(path...)
+		replaced := slices.ContainsFunc(s.shadows, func(old *Server) bool { return old.Pos.File == other.Pos.File })
+		if other == f || other.Host != f.Host || replaced || entry == nil {
+			continue
+		}
+		if s.URL.Set() && entry.Has("url", "headers", "http_headers", "env_http_headers", "bearer_token_env_var") ||
+			entry.Has("args") && !f.Root.At(path...).Has("args") || len(s.Args) > 0 && s.Args[0].Pos.File == other.Pos.File {
+			return other
+		}
+	}
+	return nil
+}
+
+// Unwrap works out the edits that take wrappers out. With a Host, it looks in all of that host's files.
+func (fs Formats) Unwrap(opts WrapOptions) (*Wrapping, error) {
+	sources, err := fs.wrapSources(opts)
+	if err != nil {
+		return nil, err
+	}
+	w := &Wrapping{opts: opts}
+	for _, source := range sources {
+		c, err := fs.inspectToWrap(source)
+		if err != nil {
+			return nil, err
+		}
+		w.names = append(w.names, c.Names()...)
+		for _, f := range c.Files {
+			if (f.Scope == Project || f.Scope == User && opts.Host != "") && len(f.wrapped)+len(wrapper.Find(f.Root)) > 0 {
+				w.unwrapFile(w.editor(f.Path))
+			}
+		}
+	}
+	return w.finish()
+}
+
+func (w *Wrapping) unwrapFile(e *doc.Editor) {
+	e.Rewrite(func(text string) (string, error) {
+		text, entries, err := wrapper.Unwrap(e.Path, text, false, func(entry *wrapper.Entry) bool { return w.wants(entry.Name) })
+		for _, entry := range entries {
+			w.report(WrappedServer{Name: entry.Name, File: e.Path, Remote: entry.Remote(), Status: "unwrapped"})
+		}
+		return text, err
+	})
+}
