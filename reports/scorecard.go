@@ -36,7 +36,7 @@ func Scorecard(w io.Writer, run *result.Run, verbose bool) error {
 		c.passedNotes(run)
 		detailed, left = ordered.Head(failures(run), mostInFull)
 	}
-	for _, s := range detailed {
+	for _, s := range withLogsOnce(detailed) {
 		c.scenario(s)
 	}
 	if left > 0 {

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -49,4 +50,26 @@ func (c scorecard) coverage(run *result.Run) {
 		}
 	})
 	c.Line()
+}
+
+// withLogsOnce returns the scenarios, with the output of a server that cannot
+// start only in the first that shows it.
+func withLogsOnce(scenarios []*result.Scenario) (short []*result.Scenario) {
+	shown := map[string]bool{}
+	for _, s := range scenarios {
+		s = new(*s)
+		s.Checks = slices.Clone(s.Checks)
+		for i, check := range s.Checks {
+			first, log, _ := strings.Cut(check.Actual, "\n")
+			if log == "" || !strings.Contains(first, " did not start: ") {
+				continue
+			}
+			if shown[log] {
+				s.Checks[i].Actual = first + "\n(its output is above)"
+			}
+			shown[log] = true
+		}
+		short = append(short, s)
+	}
+	return short
 }

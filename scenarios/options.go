@@ -35,8 +35,8 @@ type Options struct {
 	ReuseServers bool
 
 	// Live uses the configured servers in place of the stand-ins. Update records
-	// the fixtures afresh from those, and then runs as usual. Both send only
-	// calls to read-only tools, unless AllowWrites is set or Confirm agrees.
+	// the fixtures afresh from those, and then runs as usual. A server that they make
+	// live gets only calls to read-only tools, unless AllowWrites is set or Confirm agrees.
 	Live, Update, AllowWrites bool
 	// Sweep also tries every fault on every server.
 	Sweep bool

@@ -25,7 +25,8 @@ func (c *testCase) sharedEntries() string {
 		c.suite.stored != nil || c.Node.Has("task") ||
 		!c.Expect.Keep(func(_ result.Dimension, key string) bool { return slices.Contains(ofOneProcess, key) }).Empty() ||
 		slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { // a server keeps the roots that it was given
-			return step.Answers.Roots != nil || step.Expect.Asked.Roots != nil || config.WorkspaceReference.Match(step.Node.JSON())
+			return step.Answers.Roots != nil || step.Expect.Asked.Roots != nil ||
+				config.WorkspaceReference.MatchString(string(step.Node.JSON())+step.CaseLabel())
 		})
 	if own {
 		return ""

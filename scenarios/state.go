@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -99,7 +101,7 @@ func (e *execution) tearDown(ctx context.Context) (notes []trace.Note) {
 	for i := range e.of.Teardown {
 		note := e.runCommand(context.WithoutCancel(ctx), len(e.of.Setup)+i, score.TornDown, score.TeardownFailed)
 		if note.Kind == score.TeardownFailed && (ctx.Err() != nil || !e.streamed) { // no result will tell
-			e.of.warn(fmt.Errorf("%v: the teardown failed: %s", e.of.plan.Commands[note.Rule-1], note.Text))
+			e.of.warn(fmt.Errorf("%v: the teardown failed: %s\n%s", e.of.plan.Commands[note.Rule-1], note.Text, gjson.ParseBytes(note.Data).Str))
 		}
 		notes = append(notes, note)
 	}
@@ -115,7 +117,7 @@ func (c *testCase) warn(err error) {
 	}
 }
 
-// runCommand runs one of the case's commands. The note tells how it ended, and then its output.
+// runCommand runs one of the case's commands. The note tells how it ended, and holds its output.
 func (e *execution) runCommand(ctx context.Context, i int, succeeded, failed trace.NoteKind) trace.Note {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
@@ -138,7 +140,7 @@ func (e *execution) runCommand(ctx context.Context, i int, succeeded, failed tra
 		note.Kind = succeeded
 	}
 	if len(output) > 0 {
-		note.Text += "\n" + string(bytes.ToValidUTF8(output, []byte("\uFFFD")))
+		note.Data = []byte(wire.Quote(strings.ToValidUTF8(string(output), "\uFFFD")))
 	}
 	return note
 }

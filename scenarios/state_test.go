@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -55,9 +56,12 @@ func appendLine(path, line string) {
 }
 
 var statePrograms = map[string]func([]string){
-	"own":    ownServer,
-	"idle":   func([]string) { time.Sleep(time.Hour) },
-	"append": func(args []string) { appendLine(args[0], strings.Join(args[1:], " ")) },
+	"own":  ownServer,
+	"idle": func([]string) { time.Sleep(time.Hour) },
+	"append": func(args []string) {
+		appendLine(args[0], strings.Join(args[1:], " "))
+		syscall.Exit(0) // os.Exit(0) would wait a second for the race detector
+	},
 	"fail": func(args []string) {
 		fmt.Fprintf(os.Stderr, "Traceback:\n  File \"own.py\", line 1\nValueError: %s\n", strings.Join(args, " "))
 		os.Exit(1)

@@ -18,6 +18,7 @@ var benchmarks = []struct {
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
 	{"run-live", runLive},
+	{"run-reused", runReused},
 	{"run-simulated", runSimulated},
 	{"sweep", sweep},
 	{"budget-small", budgetSmall},

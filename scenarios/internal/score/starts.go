@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // The notes on a command of a scenario's setup or teardown. Rule numbers it among
-// Plan.Commands, Tool holds its words, and Text is how it ended and then its output.
+// Plan.Commands, Tool holds its words, Text is how it ended, and Data its output as a JSON string.
 const (
 	SetUp          trace.NoteKind = "setup"
 	SetupFailed    trace.NoteKind = "setup_failed"
@@ -29,8 +31,8 @@ func (j *judge) judgeCommands() (setUp bool) {
 		if n.Rule <= len(j.plan.Commands) {
 			pos = j.plan.Commands[n.Rule-1]
 		}
-		ended, output, _ := strings.Cut(j.Redactor.Text(n.Text), "\n")
-		j.check("", pos, "exit status 0").fail("%s: %s%s", n.Tool, ended, LastLines(output))
+		output := j.Redactor.Text(gjson.ParseBytes(n.Data).Str)
+		j.check("", pos, "exit status 0").fail("%s: %s%s", n.Tool, n.Text, LastLines(output))
 		setUp = setUp && n.Kind != SetupFailed
 	}
 	return setUp

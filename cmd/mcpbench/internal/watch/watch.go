@@ -215,7 +215,7 @@ func (w *Watcher) Wait(ctx context.Context) (cause string, err error) {
 		case <-w.touched:
 		}
 		for _, path := range w.take(ctx) {
-			if _, isOutput := written[path]; !isOutput || w.isSource(path) {
+			if _, isOutput := written[path]; !isOutput && cause == "" || w.isSource(path) {
 				cause = path
 			}
 		}
