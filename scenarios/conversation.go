@@ -148,7 +148,7 @@ func (c *testCase) guards(server string) bool {
 			return e.V.Replay.Set() && c.live != nil && c.live.Server(e.Key).Live()
 		})
 	}
-	return slices.ContainsFunc(c.Servers, standsIn) || c.locked != nil && c.config.Server(server).Scope != config.Scenario
+	return slices.ContainsFunc(c.Servers, standsIn) || c.locked != nil && c.config.Server(server).Scope != config.Scenario && !slices.Contains(c.liveNames(), server)
 }
 
 // writeGuard returns what says, given the call's tool, why the call may not go

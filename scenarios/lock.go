@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -89,7 +90,7 @@ func (c *testCase) loadLocked(source config.Options) (*config.Config, error) {
 	ownLive := func(e doc.Entry[config.ServerSpec]) bool {
 		return e.V.Command.Set() || e.V.URL.Set() || e.V.Image.Set()
 	}
-	source.ProjectOnly = c.suite.subject.traits().inProcess && !source.Live && !slices.ContainsFunc(c.Servers, ownLive) && len(c.Import) == 0
+	source.ProjectOnly = c.suite.subject.traits().inProcess && !source.Live && !slices.ContainsFunc(c.Servers, ownLive) && len(c.Import)+len(c.Live) == 0
 	cfg, err := hosts.Load(source)
 	if err != nil {
 		return nil, err
@@ -104,9 +105,22 @@ func (c *testCase) loadLocked(source config.Options) (*config.Config, error) {
 		}
 	}
 	if !source.Live {
-		c.locked.StandIn(cfg)
+		c.locked.StandIn(cfg, c.liveNames()...)
+	}
+	for _, name := range c.Live {
+		if c.locked.setup.Server(name.V) == nil {
+			return nil, name.Pos.Errorf("the lock has no server named %q", name.V).Suggest(name.V, cfg.Names())
+		}
 	}
 	return cfg, nil
+}
+
+// liveNames returns the servers that the scenario keeps real.
+func (c *testCase) liveNames() (names []string) {
+	for _, name := range c.Live {
+		names = append(names, name.V)
+	}
+	return names
 }
 
 func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error) {
@@ -116,16 +130,14 @@ func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error
 		c.addLockChecks(r, changes)
 		return r, nil
 	}
-	if c.suite.opts.Live {
-		changes, err = c.liveChanges(ctx)
-		if err != nil {
-			return nil, err
-		}
-	}
 	if c.locked.sweep == nil {
 		r, err = c.perform(ctx)
 	} else {
 		r, err = c.judgeAndSweep(ctx)
+	}
+	// The listing comes second, as the scenario's setup may build the server.
+	if err == nil && (c.suite.opts.Live || len(c.Live) > 0) {
+		changes, err = c.liveChanges(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -135,12 +147,12 @@ func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error
 	return r, nil
 }
 
-// liveChanges also compares the tools of the servers that the case has on.
+// liveChanges also compares the tools of the servers that the case has on, or keeps live.
 func (c *testCase) liveChanges(ctx context.Context) ([]lock.Change, error) {
 	own := c.locked.setup
 	var names []string
 	for _, s := range c.config.Servers {
-		if s.Enabled || s.Skipped {
+		if c.suite.opts.Live && (s.Enabled || s.Skipped) || slices.Contains(c.liveNames(), s.Name) {
 			names = append(names, s.Name)
 		}
 	}
@@ -169,8 +181,13 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 			r.Notes = append(r.Notes, c.redactor().Text(fmt.Sprintf("%v: %s; mcpbench lock records this", change.Pos, change.Message)))
 		case change.Harmless:
 		case own:
-			check.Pos, check.Actual, check.Hint = change.Pos, change.Message, change.Hint
-			c.addCheck(r, check)
+			failed := check
+			failed.Pos, failed.Actual, failed.Hint = change.Pos, change.Message, change.Hint
+			failed.Follows = slices.ContainsFunc(r.Checks, func(earlier result.Check) bool {
+				server, unstarted := strings.CutPrefix(earlier.Name, "server ")
+				return unstarted && !earlier.Passed && strings.HasPrefix(change.Message, server+" could not be listed")
+			})
+			c.addCheck(r, failed)
 		default:
 			elsewhere = append(elsewhere, change)
 		}
@@ -186,6 +203,9 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 	case len(lock.Failing(changes)) > 0:
 	case c.suite.opts.Live:
 		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers, their rules and their live tools are"
+		c.addCheck(r, check)
+	case len(c.Live) > 0:
+		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers, their rules and the live lists of "+strings.Join(c.liveNames(), " and ")+" are"
 		c.addCheck(r, check)
 	default:
 		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers and their rules are"

@@ -20,7 +20,7 @@ type Change struct {
 	// Setup and Host name the setup that has changed.
 	Setup string `json:"setup"`
 	Host  string `json:"host"`
-	// Kind is "file", "secret", "server", "reach", "timeout", "rule" or "tool".
+	// Kind is "file", "secret", "server", "reach", "timeout", "rule", "tool", "prompt" or "resource".
 	Kind string `json:"kind"`
 	// Harmless marks a change that only makes the setup stricter.
 	Harmless bool   `json:"harmless"`
@@ -142,6 +142,7 @@ func (c *comparison) server(was, now *Server) {
 	c.timeout(declared, "call_timeout", "for a call", was.CallTimeout, now.CallTimeout, c.now.Host.IdleTimeout)
 	if !was.Off {
 		c.tools(was, now)
+		c.others(was, now)
 	}
 }
 

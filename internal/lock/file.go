@@ -63,8 +63,11 @@ type profileFile struct {
 }
 
 type listFile struct {
-	Instructions string             `key:"instructions"`
-	Tools        doc.Map[*doc.Node] `key:"tools"`
+	Instructions string              `key:"instructions"`
+	Tools        doc.Map[*doc.Node]  `key:"tools"`
+	Prompts      *doc.Map[*doc.Node] `key:"prompts"`
+	Resources    *doc.Map[*doc.Node] `key:"resources"`
+	Templates    *doc.Map[*doc.Node] `key:"resource_templates"`
 }
 
 // At returns an empty lock, to be written at path.
@@ -107,12 +110,12 @@ func (l *Lock) parse(name, text string) error {
 	if err := doc.Decode(root, &f); err != nil {
 		return err
 	}
-	catalogs := map[string]*trace.Catalog{}
+	lists := map[string]Server{}
 	for _, list := range f.Lists {
-		catalogs[list.Key] = list.V.catalog()
+		lists[list.Key] = Server{Catalog: list.V.catalog(), Others: list.V.others()}
 	}
 	for _, written := range f.Setups {
-		s, err := written.setup(catalogs)
+		s, err := written.setup(lists)
 		if err != nil {
 			return err
 		}
@@ -124,7 +127,7 @@ func (l *Lock) parse(name, text string) error {
 func (f *listFile) catalog() *trace.Catalog {
 	c := &trace.Catalog{Instructions: f.Instructions}
 	for _, tool := range f.Tools {
-		c.Tools = append(c.Tools, trace.Tool{Name: tool.Key, Definition: definitionOf(tool.Key, tool.V)})
+		c.Tools = append(c.Tools, trace.Tool{Name: tool.Key, Definition: definitionOf("name", tool.Key, tool.V)})
 	}
 	sortTools(c)
 	return c
@@ -134,13 +137,14 @@ func sortTools(c *trace.Catalog) {
 	slices.SortFunc(c.Tools, func(a, b trace.Tool) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func (f *setupFile) setup(catalogs map[string]*trace.Catalog) (*Setup, error) {
+// setup takes, by the name of each tool list, a server that has only what that lists.
+func (f *setupFile) setup(lists map[string]Server) (*Setup, error) {
 	h, err := hostNamed(f.Pos, f.Host)
 	s, errs := &Setup{File: f.File, Host: h, Redact: f.Redact, pos: f.Pos}, []error{err}
 	for _, e := range f.Servers {
 		server := &Server{
 			Name: e.Key, Off: e.V.Off, Required: e.V.Required, StartTimeout: e.V.StartTimeout, CallTimeout: e.V.CallTimeout,
-			Catalog: catalogs[e.V.List.V], pos: e.Pos,
+			Catalog: lists[e.V.List.V].Catalog, Others: lists[e.V.List.V].Others, pos: e.Pos,
 		}
 		if e.V.List.Set() && server.Catalog == nil {
 			errs = append(errs, e.V.List.Pos.Errorf("tool_lists has no %q", e.V.List.V))

@@ -22,6 +22,8 @@ import (
 type ListOptions struct {
 	// Only, if set, chooses among them. The others keep the tools that they have.
 	Only func(setup *Setup, server string) bool
+	// Whole, if set, chooses those whose prompts and resources Update begins to hold.
+	Whole func(setup *Setup, server string) bool
 	// Trusted reports whether the user has named a file, so that its servers need no pin.
 	Trusted func(path string) bool
 	// Trust, if set, may pin the servers of a configuration that wait for it.
@@ -77,7 +79,7 @@ func (l *Lock) Update(ctx context.Context, opts ListOptions, named ...config.Opt
 			}
 		}
 	}
-	if err := next.List(ctx, opts); err != nil {
+	if err := next.holdOthers(ctx, opts); err != nil {
 		return nil, nil, err
 	}
 	changes := l.Compare(next)
@@ -92,7 +94,7 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	cfg, err := l.loadToStart(s, opts)
+	cfg, err := l.Startable(s, opts)
 	if err != nil {
 		return err
 	}
@@ -118,15 +120,19 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 		Capabilities: gateway.Capabilities(),
 	}, func(h *harness.Harness) {
 		for _, c := range h.Catalogs(ctx) {
-			s.Server(c.Server).take(l.portable(c, cfg.Server(c.Server), redactor))
+			server, listed := s.Server(c.Server), l.portable(c, cfg.Server(c.Server), redactor)
+			if len(server.Others) > 0 && listed.Incomplete == "" {
+				listed.Incomplete = redactor.Text(server.listOthers(ctx, h.Session(ctx, c.Server), l.cleaner(cfg.Server(c.Server), redactor)))
+			}
+			server.take(listed)
 		}
 	})
 	return err
 }
 
-// loadToStart loads a setup with the user's and the organisation's layers, which
+// Startable loads a setup with the user's and the organisation's layers, which
 // hold credentials and may forbid a server.
-func (l *Lock) loadToStart(s *Setup, opts ListOptions) (*config.Config, error) {
+func (l *Lock) Startable(s *Setup, opts ListOptions) (*config.Config, error) {
 	source := l.Options(s)
 	source.AsDiscovered = !opts.Trusted(source.File)
 	if !s.HostIsChosen() {

@@ -57,6 +57,7 @@ type Server struct {
 	StartTimeout, CallTimeout time.Duration
 	// Catalog is nil if the tools are not known.
 	Catalog *trace.Catalog
+	Others  Others
 	// Unlisted says why a survey could not list them.
 	Unlisted string
 
@@ -104,6 +105,11 @@ func (l *Lock) setup(like *Setup) *Setup {
 	return find(l.Setups, func(s *Setup) bool { return s.File == like.File && s.Host.Name == like.Host.Name })
 }
 
+// SetupAt returns the first setup of the file at a path, or an empty one.
+func (l *Lock) SetupAt(path string) *Setup {
+	return cmp.Or(find(l.Setups, func(s *Setup) bool { return s.File == l.relative(path) }), &Setup{})
+}
+
 // PathOf returns where a setup's file is.
 func (l *Lock) PathOf(s *Setup) string { return l.absolute(s.File) }
 
@@ -149,10 +155,10 @@ func (l *Lock) Catalog(cfg *config.Config, server *config.Server) *trace.Catalog
 	return &c
 }
 
-// StandIn gives each live server of a configuration a stand-in that is made from the lock.
-func (l *Lock) StandIn(cfg *config.Config) {
+// StandIn gives each live server of a configuration a stand-in that is made from the lock, but for those named.
+func (l *Lock) StandIn(cfg *config.Config, except ...string) {
 	for _, server := range cfg.Servers {
-		if server.Live() && server.Scope != config.Scenario {
+		if server.Live() && server.Scope != config.Scenario && !slices.Contains(except, server.Name) {
 			server.Locked, server.Trusted = l.Catalog(cfg, server), true
 		}
 	}

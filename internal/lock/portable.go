@@ -14,9 +14,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// portable returns a catalog as the lock holds it: without secrets, this
-// machine's folders, or the values of the server's variables.
-func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redact.Redactor) *trace.Catalog {
+// cleaner returns what gives a server's JSON as the lock holds it: without secrets,
+// this machine's folders, or the values of the server's variables.
+func (l *Lock) cleaner(server *config.Server, redactor *redact.Redactor) func(json string) string {
 	const shortest = 6           // a shorter value would be found where it is not meant
 	launch, _ := server.Launch() // a stand-in has none
 	written := slices.Concat(server.Args, []config.Text{server.Command, server.URL})
@@ -36,17 +36,21 @@ func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redac
 		}
 	}
 	variables := strings.NewReplacer(pairs...)
-	clean := func(json string) string {
+	return func(json string) string {
 		json = redact.Anonymous(string(redactor.With().JSON([]byte(json))))
 		return replaceInText(gjson.Parse(json), variables)
 	}
+}
+
+// portable returns a catalog as the lock holds it.
+func (l *Lock) portable(c *trace.Catalog, server *config.Server, redactor *redact.Redactor) *trace.Catalog {
+	clean := l.cleaner(server, redactor)
 	out := &trace.Catalog{
 		Server: c.Server, Instructions: gjson.Parse(clean(wire.Quote(c.Instructions))).Str, Incomplete: redactor.Text(c.Incomplete),
 	}
 	for _, tool := range c.Tools {
 		named, _ := sjson.Set(clean(string(tool.Definition)), "name", tool.Name) // the path is valid
-		tool = trace.Tool{Name: tool.Name, Definition: []byte(named)}
-		out.Tools = append(out.Tools, trace.Tool{Name: tool.Name, Definition: definitionOf(tool.Name, definitionNode(tool))})
+		out.Tools = append(out.Tools, trace.Tool{Name: tool.Name, Definition: definitionOf("name", tool.Name, definitionNode("name", []byte(named)))})
 	}
 	return out
 }

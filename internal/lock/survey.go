@@ -38,7 +38,7 @@ func (l *Lock) Survey(named ...config.Options) *Lock {
 		locked := cmp.Or(l.setup(s), &Setup{})
 		for _, server := range s.Servers {
 			if was := locked.Server(server.Name); was != nil && !server.Off {
-				server.Catalog = was.Catalog
+				server.Catalog, server.Others = was.Catalog, was.Others
 			}
 		}
 		s.decide(now)

@@ -60,6 +60,7 @@ func (s *Server) node(lists *doc.Node) *doc.Node {
 		return n
 	}
 	list, name := listNode(s.Catalog), s.Name
+	s.Others.addTo(list)
 	for i := 2; lists.Has(name) && string(lists.Get(name).JSON()) != string(list.JSON()); i++ {
 		name = fmt.Sprintf("%s (%d)", s.Name, i)
 	}
@@ -76,34 +77,34 @@ func listNode(c *trace.Catalog) *doc.Node {
 		set(n, "instructions", doc.Str(c.Instructions))
 	}
 	for _, tool := range c.Tools {
-		set(tools, tool.Name, definitionNode(tool))
+		set(tools, tool.Name, definitionNode("name", tool.Definition))
 	}
 	set(n, "tools", tools)
 	return n
 }
 
-// definitionNode returns a definition without its name or, if YAML cannot hold
-// it, as JSON text.
-func definitionNode(tool trace.Tool) *doc.Node {
+// definitionNode returns a definition without the member that names it or, if
+// YAML cannot hold it, as JSON text.
+func definitionNode(nameKey string, definition []byte) *doc.Node {
 	// The lock's own nesting counts towards the limit on depth.
 	const before, after = `{"":{"":{"":{"":`, "}}}}"
-	nested, _, err := doc.ParseJSON("", before+string(tool.Definition)+after)
+	nested, _, err := doc.ParseJSON("", before+string(definition)+after)
 	if err == nil {
 		var again *doc.Node
 		again, err = doc.ParseYAML("", nested.YAML())
 		if err == nil && string(again.JSON()) == string(nested.JSON()) {
-			return nested.Get("").Get("").Get("").Get("").With("name", nil)
+			return nested.Get("").Get("").Get("").Get("").With(nameKey, nil)
 		}
 	}
-	return doc.Str(gjson.GetBytes(tool.Definition, "@ugly").Raw)
+	return doc.Str(gjson.GetBytes(definition, "@ugly").Raw)
 }
 
 // definitionOf undoes definitionNode.
-func definitionOf(name string, n *doc.Node) []byte {
+func definitionOf(nameKey, name string, n *doc.Node) []byte {
 	if n.Kind == doc.String {
 		return []byte(n.Text)
 	}
-	named := &doc.Node{Kind: doc.Object, Members: slices.Concat([]doc.Member{{Key: "name", Value: doc.Str(name)}}, n.Members)}
+	named := &doc.Node{Kind: doc.Object, Members: slices.Concat([]doc.Member{{Key: nameKey, Value: doc.Str(name)}}, n.Members)}
 	return named.JSON()
 }
 

@@ -24,14 +24,15 @@ type Scenario struct {
 	// Node is the file as written.
 	Node *doc.Node
 
-	Name        string         `key:"name" help:"What the scenario shows. The default is the file's name."`
-	Description string         `key:"description" help:"Notes for the reader."`
-	Config      doc.At[string] `key:"config" help:"The configuration under test, in any supported format."`
-	Lock        doc.At[string] `key:"lock" help:"The project's lock. The project must be as it says, and its tool lists stand in for the servers."`
-	Host        doc.At[string] `key:"host" help:"The host whose files and rules apply."`
-	Profile     doc.At[string] `key:"profile" help:"The profile to start with."`
-	Agent       doc.At[string] `key:"agent" help:"The agent whose rules narrow the profile."`
-	Matrix      Matrix         `key:"matrix" help:"Runs the scenario once for each profile and host."`
+	Name        string           `key:"name" help:"What the scenario shows. The default is the file's name."`
+	Description string           `key:"description" help:"Notes for the reader."`
+	Config      doc.At[string]   `key:"config" help:"The configuration under test, in any supported format."`
+	Lock        doc.At[string]   `key:"lock" help:"The project's lock. The project must be as it says, and its tool lists stand in for the servers."`
+	Live        []doc.At[string] `key:"live" help:"With a lock, the servers that are real and are held to it, in place of stand-ins."`
+	Host        doc.At[string]   `key:"host" help:"The host whose files and rules apply."`
+	Profile     doc.At[string]   `key:"profile" help:"The profile to start with."`
+	Agent       doc.At[string]   `key:"agent" help:"The agent whose rules narrow the profile."`
+	Matrix      Matrix           `key:"matrix" help:"Runs the scenario once for each profile and host."`
 	config.Spec
 	Replay   Replay          `key:"replay" help:"How fixtures are matched."`
 	Faults   []fault.Rule    `key:"faults" help:"Faults to inject. Each must fire."`
@@ -113,6 +114,9 @@ func (s *Scenario) check() error {
 		if name.Set() && hosts.Named(name.V) == nil {
 			errs = append(errs, name.Pos.Errorf("unknown host %q", name.V).Suggest(name.V, hosts.Names()))
 		}
+	}
+	if len(s.Live) > 0 && !s.Lock.Set() {
+		errs = append(errs, s.Live[0].Pos.Errorf("live goes only with lock").Hintf("without a lock, every server that is not swapped is live"))
 	}
 	if s.Host.Set() && s.Matrix.Host != nil {
 		errs = append(errs, s.Host.Pos.Errorf("host is also given in the matrix").Hintf("keep one of the two"))
