@@ -225,3 +225,14 @@ func TestThePageKeepsACallOfALiveSessionAndOverwritesNothing(t *testing.T) {
 	}
 	assert.Empty(t, must(os.ReadDir(outside)))
 }
+
+func TestALargeSuiteLeavesAConversationOnThePage(t *testing.T) {
+	p := startPage(t)
+	p.record("read", `{}`)
+	for n := range 30 {
+		scenario := "{servers: {notes: {fake: notes.yaml}}, steps: [{call: mcp.notes.read}]}"
+		require.NoError(t, os.WriteFile(p.path(fmt.Sprint(n, ".scenario.yaml")), []byte(scenario), 0o600))
+	}
+	inStore(t, p.dir, "", "run")
+	assert.JSONEq(t, `[21,"agent",true]`, p.changes("")("conversations").Get("[#,0.title,1.simulated]").Raw)
+}

@@ -35,7 +35,7 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, store *re
 	for next := (batch{sessions: true}); ctx.Err() == nil; next = gather(found) {
 		line := change{Store: store.Path(), Calls: next.calls}
 		if next.sessions && next.err == nil {
-			line.Conversations, next.err = newestConversations(store)
+			line.Conversations, next.err = listConversations(store)
 		}
 		if next.err != nil {
 			line = change{Error: s.Explain(next.err)}

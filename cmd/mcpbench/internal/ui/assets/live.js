@@ -62,7 +62,7 @@ function moveAmong(selector) {
 const focusPanel = () => (panel.querySelector(".calls:not([hidden])") ?? panel).focus();
 
 let conversations = [];
-const links = new Map();
+const links = new Map(), labels = [el("h4", "Conversations"), el("h4", "Simulated runs")];
 const failedCount = c => c.failed > 0 && el("span.bad", `${commas(c.failed)} failed`);
 
 // drawConversations keeps each link's element, and so the focus.
@@ -75,10 +75,14 @@ function drawConversations() {
     fill(a, content);
     return a;
   };
-  nav.label ??= el("h4", "Conversations");
-  const items = [link(0, el("b", "All calls")), nav.label, ...conversations.map(c => link(c.id,
-    el("b.name", {title: c.title}, c.live && el("span.dot.good", {role: "img", "aria-label": "live"}), c.title), el("small.faint", dayAndClock(c.started_ms)),
-    el("small.faint.name", plural(c.calls, "call"), " · ", c.about), el("small", failedCount(c))))];
+  const group = (label, simulated) => {
+    const members = conversations.filter(c => c.simulated === simulated).map(c => link(c.id,
+      el("b.name", {title: c.title}, c.live && el("span.dot.good", {role: "img", "aria-label": "live"}), c.title), el("small.faint", dayAndClock(c.started_ms)),
+      el("small.faint.name", plural(c.calls, "call"), " · ", c.about), el("small", failedCount(c))));
+    label.hidden = members.length === 0;
+    return [label, ...members];
+  };
+  const items = [link(0, el("b", "All calls")), ...group(labels[0], false), ...group(labels[1], true)];
   for (const [id, a] of links) {
     if (items.includes(a)) continue;
     a.remove();
