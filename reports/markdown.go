@@ -12,9 +12,9 @@ import (
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
-// GitHub refuses a comment of more than 65,536 characters. Each of the four
-// tables that can grow stops at this many bytes.
-const markdownTableSize = 15_000
+// GitHub refuses a comment of more than 65,536 characters. Each of the five
+// parts that can grow stops at this many bytes.
+const markdownTableSize = 12_000
 
 // Markdown writes a summary of a run that fits a pull request comment: the
 // scores, what failed, and what changed since the baseline.
@@ -36,6 +36,7 @@ func Markdown(w io.Writer, run *result.Run) error {
 	if len(rows) > 0 {
 		b.WriteString("#### What failed\n\n")
 		markdownTable(&b, "| Scenario | Check | Measured | Limit | Hint |\n|---|---|---|---|---|", rows, mostInList)
+		markdownDiffs(&b, run)
 	}
 	if run.Changes != nil {
 		changes, worse := worstFirst(run.Changes)
@@ -70,6 +71,23 @@ func Markdown(w io.Writer, run *result.Run) error {
 	fmt.Fprintf(&b, "</details>\n\n%s\n", clockNote(run))
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func markdownDiffs(b *strings.Builder, run *result.Run) {
+	const longest = 4000
+	end := b.Len() + markdownTableSize - longest
+	for _, s := range failures(run) {
+		for _, c := range failedChecks(s) {
+			if c.Diff == "" || b.Len() > end {
+				continue
+			}
+			diff, fence := words.Shorten(escape.Lines(c.Diff), longest), "```"
+			for strings.Contains(diff, fence) {
+				fence += "`"
+			}
+			fmt.Fprintf(b, "In %s, %s:\n\n%sdiff\n%s\n%[3]s\n\n", markdownCell(s.Name), markdownCell(c.Name), fence, diff)
+		}
+	}
 }
 
 func markdownNotes(b *strings.Builder, run *result.Run) {

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
@@ -109,6 +110,8 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 		probes, err = c.probe(ctx, plan.Expect, t)
 		return probes, err
 	}
+	var workspace *target.Workspace
+	e.placed = func(w *target.Workspace) { workspace = w }
 	t, notes, err := e.run(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -117,7 +120,10 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 	evidence.Probes = probes
 	r := score.Score(plan, evidence)
 	r.Notes = append(r.Notes, notes...)
-	return r, t, nil
+	if c.hasSnapshots() && !e.onlyRecords {
+		err = c.judgeSnapshots(r, t, workspace)
+	}
+	return r, t, err
 }
 
 // judgeStored scores a session of the past, with the probes that it keeps.

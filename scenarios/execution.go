@@ -41,6 +41,10 @@ type execution struct {
 	// stateful gives the session a workspace, and runs the scenario's setup and teardown around it.
 	stateful  bool
 	workspace *target.Workspace
+	// placed, if set, is told which workspace that is.
+	placed func(*target.Workspace)
+	// onlyRecords marks a session for the fixtures, on which the scenario is then run again.
+	onlyRecords bool
 	// guarded keeps writes from live servers unless the user allows them.
 	guarded bool
 	// streamed sends the events to the run's sink.
@@ -63,6 +67,9 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	suite := e.of.suite
 	e = new(*e) // each run has a workspace of its own
 	setup, ready := e.setUp(ctx)
+	if e.placed != nil {
+		e.placed(e.workspace)
+	}
 	t = &trace.Trace{Session: Session{Origin: suite.subject.traits().origin, Name: e.of.name, Started: time.Now(), Simulated: e.simulated}}
 	events := &collector{trace: t}
 	if e.streamed && suite.opts.OpenSink != nil {

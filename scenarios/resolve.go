@@ -56,7 +56,7 @@ func (c *testCase) resolveWith(source config.Options, load func(config.Options) 
 			return err
 		}
 	}
-	return errors.Join(c.resolvePolicies(), c.resolveSteps(), c.resolveState(), c.checkFaults(), c.checkStandIns(), c.suite.subject.admit(c))
+	return errors.Join(c.resolvePolicies(), c.resolveSteps(), c.resolveState(), c.checkFaults(), c.checkStandIns(), c.checkSnapshotFile(), c.suite.subject.admit(c))
 }
 
 // locate points a missing configuration at the line that needs it.

@@ -30,8 +30,10 @@ type suite struct {
 	use      fixtureUse
 	// locks holds, by path, a func() (*checkedLock, error) that reads each once.
 	locks sync.Map
-	cases []*testCase
-	shard *result.Shard
+	// writingSnapshots is held while a file of them is read and replaced.
+	writingSnapshots sync.Mutex
+	cases            []*testCase
+	shard            *result.Shard
 	// sharing is set while the cases that share their servers run.
 	sharing *sharing
 }

@@ -59,7 +59,7 @@ func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
 		}
 	}
 	stoppedOrTask := func(c *testCase) bool { return c.locked != nil && c.locked.stopped || c.task != nil }
-	if len(lastUser) == 0 && !slices.ContainsFunc(s.cases, stoppedOrTask) {
+	if len(lastUser) == 0 && !slices.ContainsFunc(s.cases, stoppedOrTask) && !slices.ContainsFunc(s.cases, (*testCase).hasSnapshots) {
 		return diag.Errorf("nothing to update: no replayed server has a live one behind it").
 			Hintf("%s; a lock is brought up to date by mcpbench lock", nameTheConfig)
 	}
@@ -108,7 +108,7 @@ func (c *testCase) record(ctx context.Context) (run *liveRun, t *trace.Trace) {
 		return run, t
 	}
 	e := c.execution()
-	e.faults = nil
+	e.faults, e.onlyRecords = nil, true
 	run.result, t, run.err = c.judge(ctx, e, score.Plan{Pos: c.Pos, Steps: c.plan.Steps, Rounds: c.plan.Rounds})
 	return run, t
 }

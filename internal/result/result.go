@@ -124,6 +124,8 @@ type Check struct {
 	diag.Pos
 	Text string `json:"source,omitempty"`
 	Hint string `json:"hint,omitempty"`
+	// Diff is a unified diff of what was expected and what came, as for a snapshot.
+	Diff string `json:"diff,omitempty"`
 	// Follows marks one that failed only for what an earlier check tells, such as a server that did not start.
 	Follows bool `json:"follows,omitempty"`
 	// Call is the place in the scenario's Steps, from 1, of the call on which the check failed.
@@ -135,7 +137,7 @@ func (c Check) Diagnostic() *diag.Diagnostic {
 	c.Source = c.Text
 	return &diag.Diagnostic{
 		Pos: c.Pos, Message: fmt.Sprintf("%s: %s", c.Dimension, c.Name),
-		Expected: c.Expected, Actual: c.Actual, Hint: c.Hint,
+		Expected: c.Expected, Actual: c.Actual, Hint: c.Hint, Diff: c.Diff,
 	}
 }
 

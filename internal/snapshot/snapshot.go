@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -56,7 +57,7 @@ func Take(steps []Step) (entries []Entry) {
 type Verdict struct {
 	// Line is that of the snapshot. It is zero if there is none.
 	Line int
-	// Diff is empty if the answer matches, and First is otherwise the first place at which it does not.
+	// Diff is empty if the answer matches, and First is otherwise a place at which it does not.
 	Diff, First string
 	// Hidden marks an answer that differs only in the digits of its placeholders.
 	Hidden bool
@@ -80,7 +81,8 @@ func Check(entries []Entry, steps []Step) map[string]Verdict {
 		m.MatchRequest(want.Request, call)
 		got, v := m.Match(want.Answer, call), Verdict{Line: want.Line}
 		if differences := canon.Diff(want.Answer, got, canon.Ignore{}, nil); len(differences) > 0 {
-			v.Diff, v.First = unified(want.Answer, got), differences[0].Path
+			structured := slices.IndexFunc(differences, func(d canon.Difference) bool { return strings.HasPrefix(d.Path, "structuredContent") })
+			v.Diff, v.First = unified(want.Answer, got), differences[max(0, structured)].Path
 			v.Hidden = canon.Equal(redact.Anonymous(want.Answer), redact.Anonymous(got))
 		}
 		verdicts[want.Key] = v

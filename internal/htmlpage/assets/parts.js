@@ -128,6 +128,7 @@ function diagnostic(check, openCall) {
   return el(".diagnostic",
     check.file && el(".faint.code", check.file, check.line > 0 && `:${check.line}`),
     check.source && el("pre", el("span.faint", `${check.line} │ `), excerpt(check.source.trim())),
+    check.diff && el("pre", check.diff.split("\n").map(line => el({"-": "span.bad", "+": "span.good"}[line[0]] ?? "span", line + "\n"))),
     check.hint && el(".prose", el("b", "Hint "), excerpt(check.hint)),
     check.call && el("button.open", {onclick: () => openCall(check.call)}, "Open the call"));
 }

@@ -49,6 +49,8 @@ func (g *generator) of(t reflect.Type) object {
 		return object{"type": "string"}
 	case reflect.TypeFor[score.PathValues]():
 		return object{"type": "object"}
+	case reflect.TypeFor[score.Snapshot]():
+		return object{"anyOf": []object{{"type": "boolean"}, g.fields(t)}}
 	case reflect.TypeFor[score.Count](), reflect.TypeFor[score.Messages]():
 		return object{"anyOf": []object{{"type": "integer"}, g.fields(t)}}
 	case reflect.TypeFor[score.Expect]():

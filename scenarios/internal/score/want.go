@@ -27,6 +27,7 @@ type Want struct {
 	Matches  []Regexp              `key:"matches" help:"A regular expression that the result's text matches."`
 	JSON     PathValues            `key:"json" help:"JSONPaths into the result, each with the value that it selects."`
 	Schema   *Schema               `key:"schema" help:"A JSON Schema for the structured content, or else the text read as JSON."`
+	Snapshot Snapshot              `key:"snapshot" help:"Hold the whole answer, with its ids and times masked, to the one that run --update wrote."`
 	Within   doc.At[time.Duration] `key:"within" help:"How long the call may take."`
 	Progress *Messages             `key:"progress" help:"The progress notifications of the call, which must rise."`
 	Asked    Asked                 `key:"asked" help:"What the server asks of the client during the call."`

@@ -1,0 +1,236 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/generated"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/internal/snapshot"
+	"github.com/mcpbench/mcpbench/internal/target"
+	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/words"
+	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
+)
+
+func (c *testCase) hasSnapshots() bool {
+	return slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { return step.Expect.Snapshot.On })
+}
+
+// loadSnapshots reads the case's file. One that is missing holds none, and so does one that is about to be mended.
+func (c *testCase) loadSnapshots() ([]snapshot.Entry, error) {
+	if !c.hasSnapshots() {
+		return nil, nil
+	}
+	entries, err := snapshot.Load(snapshot.PathFor(c.Pos.File))
+	if errors.Is(err, fs.ErrNotExist) || c.suite.opts.Update && errors.Is(err, snapshot.ErrDamaged) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// checkSnapshotFile refuses a file that cannot be read, before any server starts.
+func (c *testCase) checkSnapshotFile() error {
+	_, err := c.loadSnapshots()
+	return err
+}
+
+func cellPrefix(cell string) string {
+	if cell == "" {
+		return ""
+	}
+	return "[" + cell + "] "
+}
+
+// snapshotKeys returns the key of each call's snapshot, or "" for one that has none.
+func (c *testCase) snapshotKeys() []string {
+	keys, used, clean := make([]string, len(c.calls)), map[string]int{}, c.redactor().Text
+	for i, step := range c.calls {
+		if step.Expect.Snapshot.On {
+			key := cellPrefix(c.inFixtures().Cell) + redact.Anonymous(clean(step.Key))
+			used[key]++
+			if used[key] > 1 { // cases may differ only in a secret
+				key += " (" + strconv.Itoa(used[key]) + ")"
+			}
+			keys[i] = key
+		}
+	}
+	return keys
+}
+
+// snapshotRounds returns for each round, redacted, the calls that got the answer that their step expects.
+func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *target.Workspace) [][]snapshot.Step {
+	local := generated.ProjectAt(project.RootOr(filepath.Dir(c.Pos.File)))
+	for reference, value := range workspace.Values() {
+		local[value] = "port"
+		if reference == config.TempReference {
+			local[value], local[filepath.ToSlash(value)] = "tmp", "tmp"
+		}
+	}
+	redactor, readOnly := c.redactor(), map[string]bool{}
+	for _, catalog := range t.Catalogs() {
+		for _, tool := range catalog.Tools {
+			readOnly[trace.ToolName(catalog.Server, tool.Name)] = tool.ReadOnly()
+		}
+	}
+	rounds, plain := make([][]snapshot.Step, max(c.plan.Rounds, 1)), t.Calls()
+	for i, call := range redactor.Trace(t).Calls() {
+		round := (call.Step - 1) / len(c.calls)
+		if call.Step == 0 || round >= len(rounds) || call.Outcome != c.stepOf(call).Expect.Wanted() || call.Result+call.Error == "" {
+			continue
+		}
+		step := snapshot.Step{Key: keys[(call.Step-1)%len(keys)], Secrets: map[string]string{}}
+		step.Call = generated.Call{Call: call, Rules: c.stepOf(call).Expect.Snapshot.Rules, ReadOnly: readOnly[call.Name()]}
+		if server := c.config.Server(call.Server); !c.suite.opts.Update || server != nil && server.Live() { // a fixture holds its own machine's paths
+			step.Local = local
+		}
+		if redact.HasPlaceholder(call.Result + call.Error) {
+			for _, secret := range redactor.Secrets(plain[i].Result + plain[i].Error) {
+				step.Secrets[redactor.Digest(secret)] = secret
+			}
+		}
+		rounds[round] = append(rounds[round], step)
+	}
+	for _, steps := range rounds {
+		slices.SortStableFunc(steps, func(a, b snapshot.Step) int { return a.Step - b.Step })
+	}
+	return rounds
+}
+
+// judgeSnapshots adds a check for each step that has a snapshot. Under Update it first writes them.
+func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace *target.Workspace) error {
+	keys := c.snapshotKeys()
+	rounds := c.snapshotRounds(t, keys, workspace)
+	stepFailed := slices.ContainsFunc(r.Checks, func(check result.Check) bool { return check.Dimension == result.Steps && !check.Passed })
+	file := snapshot.PathFor(c.Pos.File)
+	if c.suite.opts.Update && (stepFailed || c.answersFromLock()) {
+		r.Notes = append(r.Notes, c.relative(file)+" was left as it is, since not every step got its answer")
+	} else if c.suite.opts.Update {
+		notes, err := c.updateSnapshots(rounds[0])
+		if err != nil {
+			return fmt.Errorf("write %s: %w", file, err)
+		}
+		r.Notes = append(r.Notes, notes...)
+	}
+	entries, err := c.loadSnapshots()
+	if err != nil {
+		return err
+	}
+	// A step's verdict is that of the first round in which it differs.
+	verdicts, calls := map[string]snapshot.Verdict{}, map[string]*trace.Call{}
+	for _, steps := range rounds {
+		found := snapshot.Check(entries, steps)
+		for _, step := range steps {
+			if verdicts[step.Key].Diff == "" {
+				verdicts[step.Key], calls[step.Key] = found[step.Key], step.Call.Call
+			}
+		}
+	}
+	for i, key := range keys {
+		if key != "" && (calls[key] != nil || !stepFailed) { // otherwise the step's own check says what is wrong
+			c.addCheck(r, c.snapshotCheck(r, c.calls[i], key, verdicts[key], calls[key]))
+		}
+	}
+	return nil
+}
+
+func (c *testCase) answersFromLock() bool {
+	return slices.ContainsFunc(c.calls, func(step *scenario.Step) bool {
+		server := c.config.Server(c.targets[step].Server)
+		return step.Expect.Snapshot.On && server != nil && server.Locked != nil
+	})
+}
+
+func (c *testCase) snapshotCheck(r *result.Scenario, step *scenario.Step, key string, v snapshot.Verdict, call *trace.Call) result.Check {
+	const longestName = 120
+	file := c.relative(snapshot.PathFor(c.Pos.File))
+	update := "mcpbench run --update " + words.Command([]string{c.file()})
+	check := result.Check{
+		Dimension: result.Steps, Name: "snapshot " + words.Shorten(strings.TrimPrefix(key, cellPrefix(c.inFixtures().Cell)), longestName),
+		Pos: step.Pos, Expected: "the answer in " + file, Diff: v.Diff,
+	}
+	switch {
+	case call == nil:
+		check.Actual, check.Hint = "no evidence: the call has no answer", "a snapshot is of a result or an error"
+		return check
+	case v.Line == 0:
+		check.Actual, check.Hint = "no evidence: the snapshot is missing", "write it with "+update
+	case v.Hidden:
+		check.Actual = "no evidence that the hidden value at " + v.First + " is the same: it has changed, or another user's key hid it"
+		check.Hint = "if the value does not matter, expect snapshot: {mask: [PATH]}; if it has rightly changed, accept it with " + update
+	case v.Diff != "":
+		check.Actual, check.Hint = "it differs at "+v.First, "if the change is meant, accept it with "+update
+	default:
+		check.Passed, check.Actual = true, "the same"
+		return check
+	}
+	if v.Line > 0 {
+		check.Expected = "the answer at " + diag.Pos{File: file, Line: v.Line}.String()
+	}
+	check.Call = 1 + slices.IndexFunc(r.Steps, func(s result.Step) bool { return s.Tool == call.Name() && s.Start == result.ToMillis(call.Start) })
+	return check
+}
+
+// updateSnapshots writes the case's snapshots unless they all match, and names those that change.
+func (c *testCase) updateSnapshots(steps []snapshot.Step) (notes []string, err error) {
+	c.suite.writingSnapshots.Lock() // the cells of a matrix share the file
+	defer c.suite.writingSnapshots.Unlock()
+	old, err := c.loadSnapshots()
+	if err != nil {
+		return nil, err
+	}
+	fresh, verdicts, cells := snapshot.Take(steps), snapshot.Check(old, steps), c.cellPrefixes()
+	cellOf := func(e snapshot.Entry) int {
+		return slices.IndexFunc(cells, func(prefix string) bool { return strings.HasPrefix(e.Key, prefix) })
+	}
+	own, path := slices.Index(cells, cellPrefix(c.inFixtures().Cell)), snapshot.PathFor(c.Pos.File)
+	tell := func(key, what string) {
+		notes = append(notes, fmt.Sprintf("%s: the snapshot of %s %s", c.relative(path), words.Shorten(key, 120), what))
+	}
+	for _, e := range fresh {
+		if v := verdicts[e.Key]; v.Line == 0 {
+			tell(e.Key, "is new")
+		} else if v.Diff != "" {
+			tell(e.Key, "changed at "+v.First)
+		}
+	}
+	for _, e := range old {
+		_, current := verdicts[e.Key]
+		if cell := cellOf(e); cell >= 0 && cell != own {
+			fresh = append(fresh, e)
+		} else if !current {
+			tell(e.Key, "is removed")
+		}
+	}
+	if notes == nil {
+		return []string{c.relative(path) + " is unchanged"}, nil
+	}
+	slices.SortStableFunc(fresh, func(a, b snapshot.Entry) int { return cmp.Compare(cellOf(a), cellOf(b)) })
+	const most = 50
+	notes, more := ordered.Head(notes, most)
+	if more > 0 {
+		notes = append(notes, fmt.Sprintf("%s: and %d more", c.relative(path), more))
+	}
+	return notes, snapshot.Save(path, fresh)
+}
+
+// cellPrefixes returns how the keys start in each cell of the file's matrix, whether it is run or not.
+func (c *testCase) cellPrefixes() (prefixes []string) {
+	for _, h := range matrixValues("", c.Matrix.Host, c.Host) {
+		for _, profile := range matrixValues("", c.Matrix.Profile, c.Profile) {
+			prefixes = append(prefixes, cellPrefix(joinNonEmpty(", ", ifListed(c.Matrix.Profile, profile), ifListed(c.Matrix.Host, h))))
+		}
+	}
+	return prefixes
+}
