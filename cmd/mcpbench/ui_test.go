@@ -96,7 +96,7 @@ func (p *livePage) open(path, body string) io.Reader {
 	}
 	r := must(http.NewRequestWithContext(p.t.Context(), method, p.root+"api/"+path, strings.NewReader(body)))
 	r.Header.Set("Authorization", "Bearer "+p.token)
-	response, err := http.DefaultClient.Do(r) //nolint:bodyclose // it is, below
+	response, err := http.DefaultClient.Do(r)
 	require.NoError(p.t, err)
 	p.t.Cleanup(func() { response.Body.Close() })
 	return response.Body

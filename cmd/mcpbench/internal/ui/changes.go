@@ -28,7 +28,7 @@ func (s *Server) streamChanges(w http.ResponseWriter, r *http.Request, store *re
 	found := watch(ctx, store, filterOf(r))
 	defer func() {
 		stop()
-		for range found { //nolint:revive // the watch must end before its store is closed
+		for range found { // the watch must end before its store is closed
 		}
 	}()
 	out, flusher := json.NewEncoder(w), http.NewResponseController(w)
