@@ -79,7 +79,9 @@ function retryForm(call) {
     try {
       retry = await post(`calls/${call.id}/retry`, body);
     } catch (error) {
-      return [problem(error), el("p.faint", "In a terminal, retry can name another server, and ask you about this one:"), command(`mcpbench retry c${call.id}`)];
+      return [problem(error),
+        el("p.faint", "A server gets the variables and headers of its entry only once you have trusted it:"), command("mcpbench trust"),
+        el("p.faint", "In a terminal you can name another server:"), command(`mcpbench retry c${call.id} -- COMMAND`)];
     }
     const write = retry.skipped.find(gap => gap.write);
     if (!write) return retryOutcome(call, retry);
