@@ -85,6 +85,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/project
+            - github.com/mcpbench/mcpbench/internal/ordered
             - github.com/mcpbench/mcpbench/internal/words
             - github.com/mcpbench/mcpbench/internal/trace
             - github.com/mcpbench/mcpbench/internal/mcp/wire

@@ -100,14 +100,14 @@ func (m *Messages) count() Count {
 
 func (k heardKind) String() string {
 	m := *k.want
-	text := strings.Replace(m.count().String(), "call", k.noun, 1)
+	parts := []string{strings.Replace(m.count().String(), "call", k.noun, 1)}
 	for _, want := range m.Contains {
-		text += fmt.Sprintf(" with %q", want.V)
+		parts = append(parts, fmt.Sprintf("with %q", want.V))
 	}
 	for _, pv := range m.JSON {
-		text += fmt.Sprintf(" where %s is %s", pv.path, pv.value)
+		parts = append(parts, fmt.Sprintf("where %s is %s", pv.path, pv.value))
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 // assert makes the assertions on one kind, given the JSON of all that was heard.

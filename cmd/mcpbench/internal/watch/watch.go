@@ -81,8 +81,8 @@ func (w *Watcher) Close() {
 // resolve gives a file the one name that its events have.
 func resolve(path string) string {
 	path, _ = filepath.Abs(path) // without a working folder there is no job
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		return filepath.Join(dir, filepath.Base(path))
 	}
@@ -139,7 +139,7 @@ func (w *Watcher) collect() {
 				return
 			}
 			w.note(event)
-		case <-w.events.Errors: // an overflow comes with events enough
+		case <-w.events.Errors: //nolint:errcheck // an overflow comes with events enough
 		}
 	}
 }
