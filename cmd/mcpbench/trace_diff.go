@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/ordered"
@@ -28,7 +27,7 @@ server. Each is a session's id, last, or a fixture's file.
 It exits 1 on a breaking change or another result, and if something was on one
 side only and so could not be compared.`,
 		Example: `  mcpbench trace diff s3 last
-  mcpbench trace diff fixtures/docs.jsonl last --ignore '$..updated_at'`,
+  mcpbench trace diff fixtures/docs.jsonl last --ignore '$..load'`,
 		Args: cobra.ExactArgs(2),
 		RunE: f.run,
 	}
@@ -37,6 +36,9 @@ side only and so could not be compared.`,
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	var sides [2]map[string]*compare.Side
 	for i, ref := range args {
 		t, err := f.load(cmd, ref)
@@ -67,7 +69,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	report.Finish(f.strict, func(compare.Gap) bool { return false })
-	return printReport(cmd, report, report.Passed, f.json, view.Drift)
+	return f.print(cmd, report, args[0])
 }
 
 // load reads a fixture, whose ignore paths then apply, or a stored session.

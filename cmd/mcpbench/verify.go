@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/resend"
@@ -21,13 +20,14 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify FIXTURE [-- COMMAND...]",
 		Short: "Compare a fixture with a live server",
-		Long: `Compare a fixture with a live server: list its tools, send the recorded calls,
-and sort the differences into breaking changes, other results, compatible
-changes and changed descriptions.
+		Long: `Compare a fixture with a live server: list its tools, prompts and resources, send
+the recorded calls, and sort the differences into breaking changes, other results,
+compatible changes and changed descriptions. Ids and times that the server
+generates may differ, and a call that used one gets the new one.
 
 It exits 1 on the first two kinds, and if a call could not be verified.`,
 		Example: `  mcpbench verify fixtures/docs.jsonl -- node ./docs-server.js
-  mcpbench verify fixtures/docs.jsonl --server docs --skip-writes --ignore '$..updated_at'`,
+  mcpbench verify fixtures/docs.jsonl --server docs --skip-writes --ignore '$..load' --junit verify.xml`,
 		Args: oneThenCommand("fixture"),
 		RunE: f.run,
 	}
@@ -39,6 +39,9 @@ It exits 1 on the first two kinds, and if a call could not be verified.`,
 }
 
 func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	fixture, err := replay.Load(args[0])
 	if err != nil {
 		return err
@@ -50,7 +53,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	recording := fixture.Trace()
 	name, side := onlySide(compare.Sides(recording))
 	if side == nil {
-		return diag.Pos{File: args[0]}.Errorf("the fixture holds no tool list and no call to verify")
+		return diag.Pos{File: args[0]}.Errorf("the fixture holds no list and no call to verify")
 	}
 	opts, err := f.target.options(cmd, args[1:], source{name: name})
 	if err != nil {
@@ -66,5 +69,5 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	report := live.Verify(cmd.Context(), name, side, rules)
 	live.Close()
 	report.Finish(f.strict, func(g compare.Gap) bool { return g.Write && f.skipWrites })
-	return printReport(cmd, report, report.Passed, f.json, view.Drift)
+	return f.print(cmd, report, args[0])
 }

@@ -265,3 +265,14 @@ func ProjectAt(root string) Local {
 	target, _ := filepath.EvalSymlinks(root) // a folder that is not there has no other name
 	return Local{root: "project", filepath.ToSlash(root): "project", cmp.Or(target, root): "project"}
 }
+
+// Shape returns a text with masks, without their numbers, in place of the values that are plainly generated.
+func Shape(text string) string {
+	masked := Mask([]Call{{Call: &trace.Call{Result: wire.Quote(text)}}})
+	masks, between := split(gjson.Parse(masked[0].Answer).Str)
+	var out strings.Builder
+	for i, m := range masks {
+		out.WriteString(between[i] + mask{kind: m.kind}.String())
+	}
+	return out.String() + between[len(masks)]
+}

@@ -101,6 +101,17 @@ func (s *Sender) connect(ctx context.Context) error {
 	return nil
 }
 
+// revive starts a server that has ended, since one call's crash says nothing of the next call.
+func (s *Sender) revive(ctx context.Context) error {
+	if !s.ended.Load() {
+		return nil
+	}
+	if err := s.connect(ctx); err != nil {
+		return fmt.Errorf("the server ended, and did not start again: %w", err)
+	}
+	return nil
+}
+
 // defaultTimeout is how long a start or a call may take, if nothing says otherwise.
 const defaultTimeout = time.Minute
 
@@ -168,10 +179,8 @@ func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refus
 	if err := s.checkWrite(recorded); err != nil {
 		return nil, &refusal{Reason: err.Error(), Write: true}
 	}
-	if s.ended.Load() { // one call's crash says nothing of the next call
-		if err := s.connect(ctx); err != nil {
-			return nil, &refusal{Reason: s.opts.Redactor.Text("the server ended, and did not start again: " + err.Error())}
-		}
+	if err := s.revive(ctx); err != nil {
+		return nil, &refusal{Reason: s.opts.Redactor.Text(err.Error())}
 	}
 	call := s.client.Do(ctx, client.Request{Method: recorded.Method, Params: params, Timeout: s.timeout(recorded), Answer: s.answer})
 	for _, secret := range s.opts.Redactor.Secrets(call.Result) { // a later call may send it back

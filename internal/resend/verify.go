@@ -5,8 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/generated"
+	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -22,7 +25,20 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 	report.Add(server, &before, &after, rules.Mask)
 	answers := compare.NewAnswers(recorded.Calls, cmp.Or(recorded.Catalog, s.Catalog), rules)
 	var skipped *trace.Call
-	for _, was := range recorded.Calls {
+	// A list is asked for when it was, since the calls before may add to it.
+	listAfter := func(calls int) {
+		for _, was := range recorded.Lists {
+			switch {
+			case was.After != calls:
+			case skipped != nil && was.Kind == client.Resources:
+				report.Gaps = append(report.Gaps, compare.Gap{Subject: server, Reason: "its resources may depend on the skipped " + skipped.Target, Write: true})
+			default:
+				report.AddList(server, was, s.list(ctx, was.Kind))
+			}
+		}
+	}
+	for i, was := range recorded.Calls {
+		listAfter(i)
 		subject := compare.Subject(server, was)
 		is, obstacle := s.send(ctx, answers.Follow(was))
 		if obstacle != nil {
@@ -43,7 +59,25 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 		}
 		report.AddCall(server, was, is.Call, changes, gaps)
 	}
+	listAfter(len(recorded.Calls))
 	return report
+}
+
+// list returns one of the live server's lists, redacted.
+func (s *Sender) list(ctx context.Context, kind client.ListKind) *compare.List {
+	list := &compare.List{Kind: kind}
+	var entries []gjson.Result
+	err := s.revive(ctx)
+	if err == nil {
+		entries, err = s.client.List(ctx, kind, cmp.Or(s.opts.Timeout, defaultTimeout))
+	}
+	if err != nil {
+		list.Incomplete = s.opts.Redactor.Text(err.Error())
+	}
+	for _, entry := range entries {
+		list.Entries = append(list.Entries, gjson.ParseBytes(s.opts.Redactor.JSON([]byte(entry.Raw))))
+	}
+	return list
 }
 
 func changesAnswer(c compare.Change) bool {

@@ -40,13 +40,23 @@ func compareCatalogs(server string, before, after *trace.Catalog) (all changeLis
 	}
 	for _, i := range slices.Sorted(maps.Values(index)) {
 		if before.Incomplete == "" {
-			all.list = append(all.list, Change{Tier: Compatible, Subject: trace.ToolName(server, after.Tools[i].Name), What: "the tool is new"})
+			all.list = append(all.list, Change{Tier: Compatible, Subject: trace.ToolName(server, after.Tools[i].Name), What: newTool(after.Tools[i])})
 		}
 	}
 	if !slices.IsSorted(order) {
 		whole.add(Compatible, "", "", "the tools come in another order, which defeats prompt caching")
 	}
 	return changeList{list: append(whole.list, all.list...), gaps: append(whole.gaps, all.gaps...)}, len(order)
+}
+
+func newTool(tool trace.Tool) string {
+	switch {
+	case !tool.Destructive():
+		return "the tool is new"
+	case tool.Get("annotations.destructiveHint").Exists():
+		return "the tool is new, and destructive"
+	}
+	return "the tool is new, and counts as destructive, since it does not say otherwise"
 }
 
 // Tool returns how two definitions of one tool differ.
@@ -65,12 +75,11 @@ func (c *changeList) tool(before, after trace.Tool) {
 		case field == "description" || field == "title":
 			c.add(Description, a.Raw, b.Raw, "the %s changed", field)
 		case field == "inputSchema":
-			schemaDiff{changeList: c, narrowed: Breaking, widened: Compatible}.root("input", a, b)
+			c.schemas("input", a, b)
 		case field == "outputSchema" && !a.Exists():
 			c.add(Compatible, "", "", "it now has an output schema")
 		case field == "outputSchema":
-			// A caller is broken by a result that may hold more than it was promised.
-			schemaDiff{changeList: c, narrowed: Compatible, widened: Breaking}.root("output", a, b)
+			c.schemas("output", a, b)
 		case field == "annotations" && before.ReadOnly() && !after.ReadOnly():
 			c.add(Breaking, a.Raw, b.Raw, "it is no longer read-only")
 		case field == "annotations" && !before.Destructive() && after.Destructive():

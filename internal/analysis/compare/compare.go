@@ -69,8 +69,10 @@ type Report struct {
 	Passed  bool         `json:"passed"`
 	Version Pair[string] `json:"version"`
 	// Tools and Calls count what both sides have.
-	Tools   int      `json:"tools_compared"`
-	Calls   int      `json:"calls_compared"`
+	Tools int `json:"tools_compared"`
+	Calls int `json:"calls_compared"`
+	// Listed counts the prompts, resources and resource templates that both have.
+	Listed  int      `json:"prompts_and_resources_compared"`
 	Changes []Change `json:"changes"`
 	Gaps    []Gap    `json:"not_compared"`
 
@@ -78,6 +80,11 @@ type Report struct {
 	// These are summed over the calls compared.
 	ResultTokens Pair[int]           `json:"result_tokens"`
 	Latency      Pair[result.Millis] `json:"latency_ms"`
+
+	// subjects are those that were compared, and the rest is how Finish judged them.
+	subjects   []string
+	strict     bool
+	acceptable func(Gap) bool
 }
 
 // A Side is what one session shows of one server.
@@ -85,6 +92,7 @@ type Side struct {
 	// Catalog is the first listing. It is nil if there was none.
 	Catalog *trace.Catalog
 	Calls   []*trace.Call
+	Lists   []*List
 	// Incomplete says why calls may be missing.
 	Incomplete string
 }
@@ -104,6 +112,7 @@ func Sides(t *trace.Trace) map[string]*Side {
 		side := of(c.Server)
 		side.Calls = append(side.Calls, c)
 	}
+	addLists(t, of)
 	return sides
 }
 
@@ -115,6 +124,11 @@ func (r *Report) Add(server string, before, after *Side, ignore canon.Ignore) {
 		}
 	}
 	r.addCatalogs(server, before.Catalog, after.Catalog)
+	for _, list := range before.Lists {
+		if other := after.list(list.Kind); other != nil {
+			r.AddList(server, list, other)
+		}
+	}
 	r.addCalls(server, before, after.Calls, ignore)
 }
 
@@ -129,6 +143,9 @@ func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
 		r.Gaps = append(r.Gaps, Gap{Subject: server, Reason: "a tool list is incomplete: " + cmp.Or(before.Incomplete, after.Incomplete)})
 	}
 	r.Version = Pair[string]{before.Version, after.Version}
+	for _, tool := range before.Tools {
+		r.subjects = append(r.subjects, trace.ToolName(server, tool.Name))
+	}
 	found, common := compareCatalogs(server, before, after)
 	r.Changes, r.Gaps, r.Tools = append(r.Changes, found.list...), append(r.Gaps, found.gaps...), r.Tools+common
 	r.DefinitionTokens.Before += definitionTokens(server, before)
@@ -176,6 +193,7 @@ func (r *Report) AddCall(server string, was, is *trace.Call, changes []Change, g
 		r.Gaps = append(r.Gaps, Gap{Subject: Subject(server, was), Reason: "its result was not stored"})
 		return
 	}
+	r.subjects = append(r.subjects, Subject(server, was))
 	r.Calls, r.Changes, r.Gaps = r.Calls+1, append(r.Changes, changes...), append(r.Gaps, gaps...)
 	r.ResultTokens.Before += tokens.O200k.Result(host.Model{}, was.Result).Total
 	r.ResultTokens.After += tokens.O200k.Result(host.Model{}, is.Result).Total
@@ -197,10 +215,13 @@ func unpaired(server string, c *trace.Call, side string) Gap {
 func (r *Report) Finish(strict bool, acceptable func(Gap) bool) {
 	slices.SortStableFunc(r.Changes, func(a, b Change) int { return slices.Index(Tiers, a.Tier) - slices.Index(Tiers, b.Tier) })
 	r.Changes, r.Gaps = append([]Change{}, r.Changes...), append([]Gap{}, r.Gaps...)
-	r.Passed = r.Tools+r.Calls > 0 &&
-		!slices.ContainsFunc(r.Changes, func(c Change) bool { return strict || c.Tier == Breaking || c.Tier == Answer }) &&
-		!slices.ContainsFunc(r.Gaps, func(g Gap) bool { return !acceptable(g) })
+	r.strict, r.acceptable = strict, acceptable
+	r.Passed = r.compared() > 0 && !slices.ContainsFunc(r.Changes, r.fails) && !slices.ContainsFunc(r.Gaps, func(g Gap) bool { return !acceptable(g) })
 }
+
+func (r *Report) compared() int { return r.Tools + r.Calls + r.Listed }
+
+func (r *Report) fails(c Change) bool { return r.strict || c.Tier == Breaking || c.Tier == Answer }
 
 // A changeList collects the differences of one subject.
 type changeList struct {

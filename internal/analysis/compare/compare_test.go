@@ -89,3 +89,21 @@ func TestCallsPairByRequestWhateverTheirOrder(t *testing.T) {
 	assert.Equal(t, "result: n; compatible: m is new", got)
 	assert.Len(t, r.Gaps, 1)
 }
+
+func TestANewToolIsSaidToBeDestructive(t *testing.T) {
+	_, got := report(listing(`{"name":"a"}`), listing(`{"name":"a"}`, `{"name":"b","annotations":{"destructiveHint":true}}`, `{"name":"c"}`))
+	assert.Equal(t, "compatible: the tool is new, and destructive; compatible: the tool is new, and counts as destructive, since it does not say otherwise", got)
+}
+
+func TestTwoSessionsPairCallsThatUseTheirOwnIDs(t *testing.T) {
+	side := func(id, got string) *compare.Side {
+		return &compare.Side{Calls: []*trace.Call{
+			{Method: trace.CallTool, Target: "create", Result: `{"id":"` + id + `"}`, Outcome: trace.OK},
+			{Method: trace.CallTool, Target: "get", Params: `{"arguments":{"id":"` + id + `"}}`, Result: `{"id":"` + got + `"}`, Outcome: trace.OK},
+		}}
+	}
+	r, _ := report(side("8f3a9c21", "8f3a9c21"), side("77c0d1e2", "77c0d1e2"))
+	assert.True(t, r.Passed)
+	_, got := report(side("8f3a9c21", "8f3a9c21"), side("77c0d1e2", "8f3a9c21"))
+	assert.Equal(t, "result: id", got)
+}

@@ -63,7 +63,11 @@ func Drift(w io.Writer, r *compare.Report) error {
 	if !r.Passed {
 		verdict = term.Bad.Of("FAIL ")
 	}
-	t.Line(verdict, words.Count(r.Tools, "tool"), " and ", words.Count(r.Calls, "call"), " compared: ", cmp.Or(strings.Join(counts, ", "), "no differences"))
+	listed := words.Count(r.Tools, "tool")
+	if r.Listed > 0 {
+		listed += ", " + words.Commas(r.Listed) + " of the prompts and resources,"
+	}
+	t.Line(verdict, listed, " and ", words.Count(r.Calls, "call"), " compared: ", cmp.Or(strings.Join(counts, ", "), "no differences"))
 	return t.Flush()
 }
 
