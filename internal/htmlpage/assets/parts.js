@@ -60,7 +60,7 @@ const moment = ms => ms < 1000 ? duration(ms) : inUnits(Math.round(ms) / 1000);
 // copyButton takes a text, or a function that fetches one.
 function copyButton(what, text, label = "Copy") {
   const copy = async () => navigator.clipboard.writeText(text instanceof Function ? await text() : text);
-  const button = el("button.copy", {"aria-label": `Copy ${what}`, async onclick() {
+  const button = el("button.copy", {type: "button", "aria-label": `Copy ${what}`, async onclick() {
     button.textContent = await copy().then(() => "Copied", () => "Not copied");
     setTimeout(() => button.textContent = label, 1500);
   }}, label);
