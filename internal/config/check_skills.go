@@ -12,7 +12,7 @@ import (
 )
 
 // skillFolders are where projects keep skills: * is a host's own folder.
-var skillFolders = []string{".", "*", "skills/*", "skills/*/*", "*/skills/*", "*/skills/*/*", "plugins/*/skills/*"}
+var skillFolders = []string{".", "*", "skills/*", "skills/*/*", "*/skills/*", "*/skills/*/*", "*/skill/*", "plugins/*/skills/*"}
 
 // checkSkills finds the tools that a skill counts on and the profile does not offer.
 func (k *checker) checkSkills() {
@@ -38,12 +38,15 @@ func (k *checker) checkSkills() {
 	}
 }
 
+// markup is what Markdown puts before a path.
+var markup = strings.NewReplacer("`", " ", "(", " ", "<", " ", "[", " ", "*", " ", "|", " ")
+
 // checkSkillText finds what should not be shared with a skill. Its prose has
 // made-up keys too, so a secret there is no error.
 func (k *checker) checkSkillText(file, content string) {
 	secrets := k.redactor.With().Secrets(content)
 	for i, line := range strings.Split(content, "\n") {
-		at := Text{V: strings.ReplaceAll(line, "`", " "), Pos: diag.Pos{File: file, Line: i + 1}}
+		at := Text{V: markup.Replace(line), Pos: diag.Pos{File: file, Line: i + 1}}
 		k.checkPersonalPath(at, "the skill")
 		if n := slices.IndexFunc(secrets, func(secret string) bool { return strings.Contains(line, secret) }); n >= 0 {
 			k.note(diag.Warning, at.Pos.Errorf("the skill holds what looks like a secret").Hintf("name a variable; if the file was shared, revoke the secret"))

@@ -17,7 +17,8 @@ import (
 var accountedKeys = strings.Fields(`type transport_type command args cwd env env_vars envFile url
 	headers http_headers env_http_headers bearer_token bearer_token_env_var enabled required
 	timeout start_timeout_sec startup_timeout_sec startup_timeout_ms call_timeout_sec tool_timeout_sec restart_backoff_sec
-	tools enabled_tools disabled_tools default_tools_approval_mode exposure description version gallery`)
+	tools enabled_tools disabled_tools default_tools_approval_mode exposure description version gallery
+	httpUrl serverUrl environment disabled trust includeTools excludeTools disabledTools autoApprove alwaysAllow`)
 
 var inputReference = regexp.MustCompile(`\$\{input:([^}]+)\}`)
 
@@ -59,7 +60,7 @@ func (c *Config) WrittenWhole(s *Server) []Value {
 // entryOf finds a server's entry in a file, or returns nil.
 func entryOf(n *doc.Node, s *Server) *doc.Node {
 	for _, m := range cmp.Or(n, new(doc.Node)).Members {
-		if m.Key == s.Name && m.Pos.Line == s.Pos.Line && m.Value.Has("command", "url") {
+		if m.Key == s.Name && m.Pos.Line == s.Pos.Line && m.Value.Has("command", "url", "httpUrl", "serverUrl") {
 			return m.Value
 		}
 		if entry := entryOf(m.Value, s); entry != nil {

@@ -31,8 +31,8 @@ func TestNoFileIsReadByAnotherHostsRulesInSilence(t *testing.T) {
 	m := configtest.New(t)
 	for _, c := range []struct{ file, content, named, host, warning string }{
 		{"a.json", entryWith(`, "excludeTools": ["wipe"]`), "", "gemini", "read by the rules of Gemini CLI"},
-		{"a.json", entryWith(`, "autoApprove": []`), "", "kiro", "read by the rules of Kiro"},
-		{"a.json", entryWith(`, "alwaysAllow": []`), "", "roo", "read by the rules of Roo Code"},
+		{"a.json", entryWith(`, "autoApprove": []`), "", "claude", `ignores the key "autoApprove" that Kiro has`},
+		{"a.json", entryWith(`, "alwaysAllow": []`), "roo", "roo", "the behaviour of Roo Code is assumed"},
 		{"a.json", `{"mcpServers": {"a": {"serverUrl": "https://a.example"}}}`, "", "windsurf", "read by the rules of Windsurf"},
 		{"a.json", entryWith(`, "tools": ["*"]`), "", "copilot", "read by the rules of Copilot CLI"},
 		{"a.json", entryWith(`, "disabled": true`), "", "claude", `ignores the key "disabled"`},

@@ -81,7 +81,9 @@ func (d dialect) recognise(f *config.File) config.Match {
 	if f.Is(d.userFile) || f.Is("."+d.userFile) {
 		return config.Declared
 	}
-	return config.Certain.If(mcpjson.AnyEntryHas(f.Root.Get(config.JSONServersKey), cmp.Or(d.urlKey, d.offerKey, d.approveKey)))
+	// The other keys are copied into any host's file, and must not approve a call there.
+	key := cmp.Or(d.urlKey, d.offerKey)
+	return config.Certain.If(key != "" && mcpjson.AnyEntryHas(f.Root.Get(config.JSONServersKey), key))
 }
 
 func (d dialect) read(r *config.Reader) {

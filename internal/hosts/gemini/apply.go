@@ -8,6 +8,8 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 )
 
+var confirmList = []string{"tools", "confirmationRequired"}
+
 func apply(a *config.Applier) {
 	for _, s := range a.Servers {
 		file := a.Edit(projectFile)
@@ -32,7 +34,10 @@ func apply(a *config.Applier) {
 		}
 		addAll(file, key("excludeTools"), hide...)
 		for _, tool := range s.Ask {
-			addAll(file, []string{"tools", "confirmationRequired"}, toolName(s.Name, tool))
+			if file.Texts(confirmList...) == nil && doc.Edit(userFile(settingsFile)).Texts(confirmList...) != nil {
+				a.Notef("in this project, tools.confirmationRequired takes the place of the list in your own settings: repeat there what you still want")
+			}
+			addAll(file, confirmList, toolName(s.Name, tool))
 		}
 		if len(s.HideGlobs) > 0 && !s.Closed {
 			a.Notef("Gemini CLI takes no patterns, so it would offer a tool like %s that %s adds later: mcpbench lock --check --live finds one", s.HideGlobs[0], s.Name)

@@ -78,6 +78,7 @@ func TestTheHighestPriorityDecides(t *testing.T) {
 	for _, c := range []struct{ entry, settings, policy, want string }{
 		{"", "", "", "ask ask ask ask"},
 		{`, "trust": true`, "", "", "auto auto auto ask"},
+		{`, "trust": "True", "timeout": "5000"`, "", "", "auto auto auto ask"},
 		{`, "includeTools": ["get", "wipe(x)"], "excludeTools": ["get"]`, "", "", "deny deny ask ask"},
 		{"", `"tools": {"allowed": ["mcp_a_*", "wipe"], "confirmationRequired": ["mcp_a_add"], "exclude": ["mcp_a_wipe"]},`, "", "auto ask deny ask"},
 		{"", `"tools": {"exclude": ["wipe"]},`, "", "ask ask deny deny"},

@@ -4,7 +4,7 @@ import "github.com/mcpbench/mcpbench/internal/host"
 
 var program = &host.Program{
 	Install: "npm install -g @google/gemini-cli", Start: start,
-	Refusal: "requires user confirmation", Wrapper: [2]string{"<untrusted_context>\n", "\n</untrusted_context>"},
+	Refusal: "denied by policy", Wrapper: [2]string{"<untrusted_context>\n", "\n</untrusted_context>"},
 }
 
 func start(run host.Invocation) (args, env []string) {

@@ -41,7 +41,7 @@ func (r *reader) addServers(f *config.File) {
 	dotenv := r.dotenv(f.Scope)
 	for _, m := range r.Members(f.Root.Get(config.JSONServersKey)) {
 		e, in, bare := r.NewEntry(m.Key, m.Pos, f.Scope), &entryFields{}, mcpjson.NewRespelling(mcpjson.BareVariable)
-		if err := r.Decode(bare.Apply(m.Value), in, otherKeys...); err != nil {
+		if err := r.Decode(bare.Apply(unquoted(m.Value, "timeout", "trust")), in, otherKeys...); err != nil {
 			r.Skip(e, diag.First(err))
 		} else {
 			r.fill(e, in)
@@ -50,6 +50,19 @@ func (r *reader) addServers(f *config.File) {
 		r.entries[e.Name] = in
 		r.Add(e)
 	}
+}
+
+// unquoted reads a number or a switch that is written as text, as Gemini CLI does.
+func unquoted(entry *doc.Node, keys ...string) *doc.Node {
+	for _, key := range keys {
+		if n := entry.Get(key); n != nil && n.Kind == doc.String {
+			if value, _, err := doc.ParseJSON("", strings.ToLower(n.Text)); err == nil {
+				value.Pos = n.Pos
+				entry = entry.With(key, value)
+			}
+		}
+	}
+	return entry
 }
 
 func (r *reader) fill(e *config.ServerEntry, in *entryFields) {

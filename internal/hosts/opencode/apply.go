@@ -56,7 +56,7 @@ func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) 
 	})
 	for _, glob := range s.HideGlobs {
 		if alone {
-			set(prefix+safeGlob(glob), deny)
+			set(prefix+host.SafeName(glob, "*"), deny)
 		}
 	}
 	for _, tool := range s.Hide {
@@ -68,19 +68,29 @@ func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) 
 	if s.Closed || !alone && len(s.HideGlobs) > 0 {
 		a.Notef("OpenCode would offer a tool that %s adds later: mcpbench lock --check --live finds one", s.Name)
 	}
-	for _, agent := range ruleSettings(file.Root()).Get("agent").Members {
-		for _, rule := range cmp.Or(agent.Value.Get("permission"), &doc.Node{}).Members {
-			undoes := func(tool string) bool {
-				return rule.Value.Text != deny && policy.MatchText(rule.Key, toolName(s.Name, tool))
+	noteOutranking(a, ruleSettings(file.Root()), s)
+}
+
+// noteOutranking tells of the file's own rules that still let a tool do more than the policy says.
+func noteOutranking(a *config.Applier, settings *doc.Node, s *config.ServerRules) {
+	tables := []*doc.Node{settings.Get("permission")}
+	for _, agent := range settings.Get("agent").Members {
+		tables = append(tables, agent.Value.Get("permission"))
+	}
+	for _, table := range tables {
+		for _, tool := range slices.Concat(s.Hide, s.Ask) {
+			var last doc.Member
+			for _, m := range cmp.Or(table, &doc.Node{}).Members {
+				if policy.MatchText(m.Key, toolName(s.Name, tool)) {
+					last = m
+				}
 			}
-			if slices.ContainsFunc(slices.Concat(s.Hide, s.Ask), undoes) {
-				a.Notef("the agent %s has its own rule %s (%v), which outranks these", agent.Key, rule.Key, rule.Pos)
+			if action := textOf(last.Value); action == allow || action == ask && slices.Contains(s.Hide, tool) {
+				a.Notef("the rule %s (%v) comes later than the one for %s, and so outranks it: narrow it by hand", last.Key, last.Pos, tool)
 			}
 		}
 	}
 }
-
-func safeGlob(glob string) string { return host.SafeName(glob, "*") }
 
 var portableReference = regexp.MustCompile(`\$\{(\w+)\}`)
 

@@ -105,3 +105,8 @@ func TestAStageKeepsTheRulesAndNoSecret(t *testing.T) {
 	assert.Equal(t, []string{"bridge", "a", "winner"}, m.Launch(staged, "a").Argv)
 	assert.Equal(t, "auto deny ask", m.Actions(staged, "", "", "a/get", "a/wipe", "web/get"))
 }
+
+func TestTheDefaultAgentsOwnFileIsNotPassedOverInSilence(t *testing.T) {
+	m := configtest.New(t, "opencode.json", `{"default_agent": "lead", `+twoServers+"}", ".opencode/agents/lead.md", "---\ntools:\n  a_wipe: true\n---")
+	assert.Contains(t, m.Findings(asOpenCode), "does not read the rules in an agent's Markdown file")
+}

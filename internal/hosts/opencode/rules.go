@@ -2,13 +2,17 @@ package opencode
 
 import (
 	"cmp"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 const (
@@ -70,6 +74,12 @@ func addRules(r *config.Reader, settings *doc.Node) {
 			names, own[m.Key] = append(names, m.Key), rulesOf(r, m.Value.Get("permission"))
 		}
 	}
+	first := cmp.Or(textOf(settings.Get("default_agent")), buildAgent)
+	alertAgentFile(r, first)
+	hasRules := shared != nil || slices.ContainsFunc(names, func(name string) bool { return own[name] != nil })
+	if !hasRules && len(r.Entries) == 0 {
+		return
+	}
 	layerOf := func(agent string) policy.Layer {
 		rules := slices.Concat(shared, own[agent])
 		slices.Reverse(rules)
@@ -80,9 +90,28 @@ func addRules(r *config.Reader, settings *doc.Node) {
 		layer.Replaces = true
 		r.Agents = append(r.Agents, doc.Entry[policy.Layer]{Key: name, V: layer})
 	}
-	usual := layerOf(cmp.Or(textOf(settings.Get("default_agent")), buildAgent))
+	usual := layerOf(first)
 	usual.Yields = true
 	r.Layers = append(r.Layers, usual)
+}
+
+var agentRules = regexp.MustCompile(`(?m)^(tools|permission):`)
+
+// alertAgentFile tells when the agent that runs by default has rules in a Markdown file, which is not read.
+func alertAgentFile(r *config.Reader, agent string) {
+	dirs := []string{filepath.Join(r.Dir, hiddenDir)}
+	if !r.ProjectOnly {
+		dirs = append(dirs, userDir())
+	}
+	for _, dir := range dirs {
+		for _, folder := range []string{"agent", "agents"} {
+			path := machine.Join(dir, folder, agent+".md")
+			if content, _ := doc.ReadFile(path); agentRules.MatchString(content) { // most agents have no file
+				r.Alert(diag.Warning, diag.Pos{File: project.Shown(path)}.Errorf("mcpbench does not read the rules in an agent's Markdown file, and OpenCode starts with this agent").
+					Hintf("move those about MCP tools under agent.%s in %s", agent, projectFile))
+			}
+		}
+	}
 }
 
 // rulesOf returns, in the table's order, the rules that can match an MCP tool.

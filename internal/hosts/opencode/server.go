@@ -30,7 +30,7 @@ type entryFields struct {
 	URL         config.Text          `key:"url"`
 	Headers     doc.Map[config.Text] `key:"headers"`
 	Enabled     doc.At[bool]         `key:"enabled"`
-	Timeout     doc.At[int]          `key:"timeout"`
+	Timeout     doc.At[float64]      `key:"timeout"`
 }
 
 var entryKinds = map[string]doc.Kind{
