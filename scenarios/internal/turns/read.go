@@ -131,7 +131,7 @@ func (r *reader) addTurn(role llm.Role, line map[string]gjson.Result) *diag.Diag
 		turn.Offer, turn.Stop, turn.Took = r.offer, llm.Stop(line["stop"].Str), time.Duration(max(line["ms"].Int(), 0))*time.Millisecond
 		turn.InputTokens, turn.OutputTokens = int(line["tokens"].Get("0").Int()), int(line["tokens"].Get("1").Int())
 		for _, call := range line["calls"].Array() {
-			turn.Calls = append(turn.Calls, llm.Call{ID: call.Get("id").Str, Tool: call.Get("call").Str, Arguments: call.Get("args").String()})
+			turn.Calls = append(turn.Calls, llm.Call{ID: call.Get("id").Str, Tool: call.Get("call").Str, Arguments: Compact(call.Get("args").String())})
 		}
 	}
 	r.trial.Turns = append(r.trial.Turns, turn)
