@@ -32,6 +32,8 @@ func Markdown(w io.Writer, run *result.Run) error {
 	}
 	markdownTable(&b, "| Dimension | Score | |\n|---|--:|---|", rows, len(rows))
 
+	markdownTasks(&b, run)
+
 	rows = markdownFailures(run)
 	if len(rows) > 0 {
 		b.WriteString("#### What failed\n\n")

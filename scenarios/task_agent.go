@@ -132,8 +132,7 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 			continue
 		}
 		if a.confirmsAt(request) {
-			a.confirmed = true
-			return a.end(score.TrialUndecided, "the recording stands, so the rest was not sent again", "")
+			return a.confirm()
 		}
 		requests, places = append(requests, request), append(places, i)
 	}
@@ -155,6 +154,9 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 		told[i], raw[i] = a.tell(calls[i], made)
 	}
 	for i := range told {
+		if a.differsByChance(told[i]) {
+			return a.confirm()
+		}
 		a.show(told[i], raw[i])
 	}
 	return true

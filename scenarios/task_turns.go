@@ -39,7 +39,7 @@ func (a *agent) unusable() *result.Check {
 	case a.task.turns == nil:
 		return &result.Check{}
 	case a.recorded == nil:
-		return a.staleCheck(0, fmt.Sprintf("trial %d of %d has not been recorded", a.key.Number, a.trials))
+		return a.staleCheck(0, joinNonEmpty(" for ", fmt.Sprintf("trial %d of %d has not been recorded", a.key.Number, a.trials), a.key.Cell))
 	case a.recorded.Edited:
 		return a.staleCheck(a.recorded.Line, fmt.Sprintf("trial %d was changed after it was recorded", a.key.Number))
 	}

@@ -8,11 +8,15 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/generated"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
+	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
+	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
 
 // A recheck is how far an update follows, on the live servers, a trial that
@@ -109,6 +113,29 @@ func (a *agent) confirmsAt(r *callRequest) bool {
 	}
 	i := slices.IndexFunc(a.offer.catalogs, func(c *trace.Catalog) bool { return c.Server == r.server })
 	return i >= 0 && (a.recheck == toolsOnly || !a.conv.policy.ReadOnly(r.server, a.offer.catalogs[i].Tool(r.target)))
+}
+
+// differsByChance reports whether, in a recheck, a result differs from the recorded one only
+// in ids and times that the server made up. The recorded calls that follow may use those.
+func (a *agent) differsByChance(told llm.Message) bool {
+	if a.recheck == wholeTrial || !a.following || len(a.history) >= len(a.recorded.Turns) {
+		return false
+	}
+	was := a.recorded.Turns[len(a.history)]
+	if was.Text == told.Text || was.Failed != told.Failed {
+		return false
+	}
+	asCall := func(text string) generated.Call {
+		return generated.Call{Call: &trace.Call{Method: trace.CallTool, Params: trace.Params(trace.CallTool, "", "{}"), Result: wire.TextResult(text)}}
+	}
+	masked := generated.Mask([]generated.Call{asCall(was.Text)})[0].Answer
+	return new(generated.Matcher).Match(masked, asCall(told.Text)) == masked
+}
+
+// confirm ends a recheck, and returns false.
+func (a *agent) confirm() bool {
+	a.confirmed = true
+	return a.end(score.TrialUndecided, "the recording stands, so the rest was not sent again", "")
 }
 
 // brokenToday reports whether a live call failed in a way that an update must not

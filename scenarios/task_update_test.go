@@ -142,6 +142,19 @@ func TestAnUpdateFollowsTheLiveServer(t *testing.T) {
 	assert.Equal(t, recorded, textOf(t, turnsFile)+textOf(t, "shop.jsonl"), "a server that is broken today costs no recording")
 }
 
+func TestAnIdOrATimeThatDiffersCostsNoNewTurns(t *testing.T) {
+	server, model := writeShop(t, shopping, twoTrials)
+	for i, text := range []string{
+		`{"left":3,"at":"2027-01-02T10:00:00Z","request":"0b9e6d3c-5a1f-4c7e-9d2b-8f4a6c1e3b57"}`,
+		`{"left":3,"at":"2027-01-03T11:30:07Z","request":"7c2a9f14-e8b3-4d60-a5c9-1b7e3f0d2a86"}`,
+		`{"left":2,"at":"2027-01-04T09:12:45Z","request":"d41f7b82-36ca-4e95-b017-6a2c8e5f9d30"}`,
+	} {
+		server.set(func() { server.stock = wire.TextResult(text) })
+		require.True(t, runTask(t, writing).Passed)
+		assert.Len(t, model.Take(), []int{6, 0, 4}[i])
+	}
+}
+
 func TestAnUpdateOfOneProfileKeepsTheOthers(t *testing.T) {
 	server, _ := writeShop(t, shopping, twoTrials, "matrix: {profile: [a, b]}")
 	require.True(t, runTask(t, writing).Passed)

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -101,14 +104,8 @@ func (c *testCase) passRate(trials []summedTrial) *result.Scenario {
 	if c.task == nil {
 		noun = "run"
 	}
-	var failures []string
 	for i, t := range trials {
 		runs[i] = t.Trial
-		if t.Verdict != result.TrialPassed {
-			failures = append(failures, fmt.Sprintf("%s %d %s: %s", noun, t.Number, map[string]string{
-				result.TrialFailed: "failed", result.TrialInconclusive: "was inconclusive",
-			}[t.Verdict], t.Reason))
-		}
 	}
 	task := c.newTask(runs)
 	task.DefinitionTokens = trials[0].definitions
@@ -134,9 +131,29 @@ func (c *testCase) passRate(trials []summedTrial) *result.Scenario {
 		Dimension: result.Steps, Name: "pass rate", Passed: held, Pos: cmp.Or(c.Repeat.Pos, c.Pos), Expected: fmt.Sprintf("≥ %.4g%%", 100*least), Actual: actual,
 	})
 	if c.trials > 1 {
-		r.Notes = append(r.Notes, atMostFew(failures)...)
+		r.Notes = append(r.Notes, atMostFew(whyNotPassed(runs, noun))...)
 	}
 	return r
+}
+
+// whyNotPassed gives each reason once, with the trials that had it.
+func whyNotPassed(runs []result.Trial, noun string) (notes []string) {
+	var endings []string
+	numbers := map[string][]string{}
+	for _, t := range runs {
+		ending := "failed: " + t.Reason
+		if t.Verdict == result.TrialInconclusive {
+			ending = "proved inconclusive: " + t.Reason
+		}
+		if t.Verdict != result.TrialPassed {
+			endings, numbers[ending] = append(endings, ending), append(numbers[ending], strconv.Itoa(t.Number))
+		}
+	}
+	for _, ending := range ordered.Distinct(endings) {
+		plural := strings.Repeat("s", min(len(numbers[ending])-1, 1))
+		notes = append(notes, fmt.Sprintf("%s%s %s %s", noun, plural, strings.Join(atMostFew(numbers[ending]), ", "), ending))
+	}
+	return notes
 }
 
 func (c *testCase) newTask(runs []result.Trial) *result.Task {

@@ -20,6 +20,7 @@ var benchmarks = []struct {
 	{"run-live", runLive},
 	{"run-reused", runReused},
 	{"run-simulated", runSimulated},
+	{"run-tasks", runTasks},
 	{"sweep", sweep},
 	{"budget-small", budgetSmall},
 	{"budget-large", budgetLarge},

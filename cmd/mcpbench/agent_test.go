@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -90,7 +91,7 @@ func testAgent() {
 	if !strings.HasPrefix(os.Args[2], "http") {
 		for word := range strings.FieldsSeq(os.Args[2]) {
 			if tool := tools[word]; tool != nil {
-				tool("{}")
+				fmt.Println(tool("{}"))
 			}
 		}
 		return
