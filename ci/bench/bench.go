@@ -98,7 +98,7 @@ func (b *bench) write(name, text string) {
 // mcpbench returns a command line of the binary that make built.
 func mcpbench(args ...string) []string { return append([]string{rig.Bin("mcpbench")}, args...) }
 
-// floor builds one of the programs beside this one, echo or relay, and returns its path.
+// floor builds one of the programs beside this one, such as echo, and returns its path.
 func (b *bench) floor(name string) string {
 	build := exec.Command("go", "build", "-o", b.path(name), "./ci/bench/"+name)
 	build.Dir, build.Stderr = rig.Root(), os.Stderr

@@ -15,6 +15,7 @@ var benchmarks = []struct {
 	name string
 	run  func(*bench) []row
 }{
+	{"record-start", recordStart},
 	{"record-small", recordSmall},
 	{"record-large", recordLarge},
 	{"run-live", runLive},
@@ -33,6 +34,7 @@ var benchmarks = []struct {
 	{"replay-large", replayLarge},
 	{"replay-http", replayHTTP},
 	{"proxies-http", proxiesHTTP},
+	{"size", binarySize},
 }
 
 func main() {

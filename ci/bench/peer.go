@@ -34,6 +34,28 @@ func (b *bench) start(argv ...string) *peer {
 	return p
 }
 
+// firstAnswer returns the seconds until a server answers initialize. It then makes so many calls.
+func (b *bench) firstAnswer(calls int, argv ...string) float64 {
+	var p *peer
+	took := timed(func() { p = b.start(argv...) })
+	for n := range calls {
+		p.call("tools/call", echoParams(n))
+	}
+	p.close()
+	return took
+}
+
+// medianOfStarts makes one round of many starts, since a single one is too short to tell.
+func medianOfStarts(start func() float64) func() float64 {
+	return func() float64 {
+		times := make([]float64, 20)
+		for i := range times {
+			times[i] = start()
+		}
+		return median(times)
+	}
+}
+
 // call makes a request and returns the line of its result, which is good until the next call.
 func (p *peer) call(method, params string) []byte {
 	p.id++

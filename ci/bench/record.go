@@ -7,6 +7,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// recordStart times a start up to the answer to initialize, beside a start that does nothing.
+func recordStart(b *bench) []row {
+	echo := b.floor("echo")
+	m := b.medians(
+		medianOfStarts(func() float64 { return b.firstAnswer(0, mcpbench("record", "--", echo)...) }),
+		medianOfStarts(b.saying("mcpbench", mcpbench("--version")...)))
+	return []row{{work: "record: start to first answer", unit: seconds, ours: m[0], against: "--version", theirs: m[1], atMost: 1.15}}
+}
+
 // recordSmall times a round trip of 200 bytes through the recorder.
 func recordSmall(b *bench) []row {
 	const calls = 5000
@@ -48,7 +57,7 @@ func recordLarge(b *bench) []row {
 	m := b.medians(perCall(mcpbench("record", "--", echo)...), perCall(echo))
 	b.expectStored(calls)
 	return []row{
-		{work: "record 1 MiB results, each", unit: seconds, ours: m[0], against: "direct", theirs: m[1], atMost: 10},
+		{work: "record 1 MiB results, each", unit: seconds, ours: m[0], against: "direct", theirs: m[1], atMost: 8},
 		{work: "record 1 MiB results, memory", unit: mebibytes, ours: peak, against: "limit", theirs: 96 << 20, atMost: 1},
 	}
 }

@@ -21,23 +21,12 @@ func (b *bench) echoFixture(echo string, calls int) string {
 
 // replayStart times a start up to the answer to initialize.
 func replayStart(b *bench) []row {
-	const starts, calls = 20, 10
+	const calls = 10
 	echo := b.floor("echo")
-	firstAnswer := func(argv ...string) func() float64 {
-		return func() float64 {
-			times := make([]float64, starts)
-			for i := range times {
-				var p *peer
-				times[i] = timed(func() { p = b.start(argv...) })
-				for n := range calls {
-					p.call("tools/call", echoParams(n))
-				}
-				p.close()
-			}
-			return median(times)
-		}
+	start := func(argv ...string) func() float64 {
+		return medianOfStarts(func() float64 { return b.firstAnswer(calls, argv...) })
 	}
-	m := b.medians(firstAnswer(mcpbench("replay", b.echoFixture(echo, calls))...), firstAnswer(echo))
+	m := b.medians(start(mcpbench("replay", b.echoFixture(echo, calls))...), start(echo))
 	return []row{{work: "replay: start to first answer", unit: seconds, ours: m[0], against: "echo server", theirs: m[1], atMost: 7}}
 }
 

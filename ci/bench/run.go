@@ -5,22 +5,30 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/mcpbench/mcpbench/ci/rig"
 )
 
-// runLive times 1,000 live calls, with one assertion each, beside mcp-assert.
+// runLive times live calls, with one assertion each, beside mcp-assert.
 func runLive(b *bench) []row {
-	const calls = 1000
 	echo := b.floor("echo")
-	var steps strings.Builder
-	for i := range calls {
-		fmt.Fprintf(&steps, "  - {call: mcp.echo.echo, args: {message: hello %d}, expect: {contains: hello %[1]d}}\n", i)
-		b.write(fmt.Sprintf("cases/%d.yaml", i), fmt.Sprintf(
-			"name: case %d\nserver: {command: %s}\nassert: {tool: echo, args: {message: hello %[1]d}, expect: {not_error: true, contains: [hello %[1]d]}}\n", i, echo))
+	beside := func(calls int, atMost float64) row {
+		file, cases := fmt.Sprint(calls, ".scenario.yaml"), fmt.Sprint("cases-", calls)
+		var steps strings.Builder
+		for i := range calls {
+			fmt.Fprintf(&steps, "  - {call: mcp.echo.echo, args: {message: hello %d}, expect: {contains: hello %[1]d}}\n", i)
+			b.write(fmt.Sprintf("%s/%d.yaml", cases, i), fmt.Sprintf(
+				"name: case %d\nserver: {command: %s}\nassert: {tool: echo, args: {message: hello %[1]d}, expect: {not_error: true, contains: [hello %[1]d]}}\n", i, echo))
+		}
+		b.write(file, "servers: {echo: {command: "+echo+"}}\nsteps:\n"+steps.String())
+		m := b.medians(
+			b.saying(fmt.Sprint(calls, " of ", calls), mcpbench("run", file)...),
+			b.saying(fmt.Sprint(calls, " passed"), mcpAssert(), "run", "--reuse-server", "--suite", cases))
+		work := "run " + humanize.Comma(int64(calls)) + " live calls"
+		return row{work: work, unit: seconds, ours: m[0], against: "mcp-assert", theirs: m[1], atMost: atMost}
 	}
-	b.write("live.scenario.yaml", "servers: {echo: {command: "+echo+"}}\nsteps:\n"+steps.String())
-	m := b.medians(b.saying("1000 of 1000", mcpbench("run", "live.scenario.yaml")...), b.saying("1000 passed", mcpAssert(), "run", "--reuse-server", "--suite", "cases"))
-	return []row{{work: "run 1,000 live calls", unit: seconds, ours: m[0], against: "mcp-assert", theirs: m[1], atMost: 0.5}}
+	return []row{beside(1000, 0.5), beside(10_000, 0.4)}
 }
 
 func mcpAssert() string {
