@@ -80,6 +80,7 @@ func (s *Stager) stageHost(format *Format) {
 				Hintf("drive it on a machine without that file, or imitate it with --host"))
 		}
 	}
+	s.failIfRefused()
 	format.Stage(s)
 }
 

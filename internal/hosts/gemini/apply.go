@@ -33,6 +33,10 @@ func apply(a *config.Applier) {
 			hide = nil
 		}
 		addAll(file, key("excludeTools"), hide...)
+		if len(s.Ask) > 0 && unquoted(entry, "trust").Get("trust").IsTrue() {
+			file.Set(key("trust"), doc.Boolean(false))
+			a.Notef("Gemini CLI never asks about a server with trust, so %s has lost it: name the tools that may run unasked under tools.allowed", s.Name)
+		}
 		for _, tool := range s.Ask {
 			if file.Texts(confirmList...) == nil && doc.Edit(userFile(settingsFile)).Texts(confirmList...) != nil {
 				a.Notef("in this project, tools.confirmationRequired takes the place of the list in your own settings: repeat there what you still want")

@@ -83,7 +83,10 @@ func TestTheHighestPriorityDecides(t *testing.T) {
 		{"", `"tools": {"allowed": ["mcp_a_*", "wipe"], "confirmationRequired": ["mcp_a_add"], "exclude": ["mcp_a_wipe"]},`, "", "auto ask deny ask"},
 		{"", `"tools": {"exclude": ["wipe"]},`, "", "ask ask deny deny"},
 		{`, "trust": true`, `"tools": {"core": ["read_file", "mcp_a_add"]},`, "", "deny auto deny deny"},
-		{`, "trust": true`, `"general": {"defaultApprovalMode": "plan"},`, "", "ask deny deny deny"},
+		{`, "trust": true`, `"general": {"defaultApprovalMode": "plan"},`, "", "auto deny deny deny"},
+		{"", `"general": {"defaultApprovalMode": "plan"},`, "", "ask deny deny deny"},
+		{`, "trust": true`, `"tools": {"confirmationRequired": ["mcp_a_add"]},`, "", "auto auto auto ask"},
+		{`, "trust": true`, `"tools": {"allowed": ["mcp_b_*"]},`, `{toolName = "mcp_*", decision = "ask_user", priority = 900}`, "auto auto auto ask"},
 		{"", "", `{toolName = "*", mcpName = "a", decision = "deny", priority = 1}, {toolName = ["add"], mcpName = "a", decision = "allow", priority = 2}`, "deny auto deny ask"},
 		{`, "trust": true`, "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 100}, {toolName = "mcp_a_add", decision = "deny", priority = 900}`, "auto deny auto ask"},
 		{"", "", `{toolName = "mcp_*", toolAnnotations = {readOnlyHint = true}, decision = "allow", priority = 1}`, "auto ask ask ask"},
@@ -129,4 +132,12 @@ func TestAStageKeepsTheRulesAndNoSecret(t *testing.T) {
 	staged, _ := m.Restage(m.Load(asGemini), "gemini")
 	assert.Equal(t, []string{"bridge", "a", "winner"}, m.Launch(staged, "a").Argv)
 	assert.Equal(t, "ask auto deny auto", m.Actions(staged, "", "", "a/get", "a/add", "a/wipe", "web/get"))
+}
+
+func TestAQuestionThatNoPersonGetsIsNotDriven(t *testing.T) {
+	m := configtest.New(t, projectFile, `{"tools": {"confirmationRequired": ["mcp_a_add"]}, "mcpServers": {"a": {"command": "a", "trust": true}}}`)
+	_, err := m.Load(asGemini).Stage(t.TempDir(), "gemini", func(*config.Server, string, error) (config.Route, error) {
+		return config.Route{Argv: []string{"bridge"}}, nil
+	})
+	assert.ErrorContains(t, err, "a driven run would mislead")
 }

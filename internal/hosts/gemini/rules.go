@@ -101,9 +101,9 @@ func (r *reader) addRules() {
 		rules = append(rules, r.trustRules()...)
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return b.priority - a.priority })
-	prompts := make([]policy.Prompt, len(rules))
-	for i := range rules {
-		prompts[i] = rules[i].Prompt
+	var prompts []policy.Prompt
+	for _, rule := range rules {
+		prompts = append(append(prompts, r.unaskedOfTrusted(rule.Prompt)...), rule.Prompt)
 	}
 	layer := policy.Ranked(r.Format.Title, prompts)
 	for _, name := range exclude { // no rule brings these back
@@ -139,6 +139,26 @@ func (r *reader) trustRules() (rules []rule) {
 		}
 	}
 	return rules
+}
+
+// unaskedOfTrusted returns the exceptions to a rule that asks. Gemini CLI shows
+// no question about the tools of a server with trust, whichever rule wants one.
+func (r *reader) unaskedOfTrusted(asking policy.Prompt) (exceptions []policy.Prompt) {
+	for _, e := range r.Entries {
+		if !r.entries[e.Name].Trust.V || !asking.Asks(trace.Tool{}) || !asking.Pattern.Reaches(e.Name) {
+			continue
+		}
+		exception := asking
+		exception.Asks, exception.Rule = policy.Never, "Gemini CLI: trust is true"
+		if asking.Pattern.Covers(e.Name) {
+			exception.Pattern = policy.Exact(asking.Pattern.Pos, e.Name, "")
+		}
+		d := asking.Pattern.Pos.Errorf("Gemini CLI does not ask a person about the server %q, whatever this rule says", e.Name).Hintf("take trust out of its entry")
+		// With nobody there it stops the call, which would pass for a question.
+		r.RefuseDrive(d)
+		exceptions = append(exceptions, exception)
+	}
+	return exceptions
 }
 
 // checkRule passes over the user's rules, which also serve other projects.

@@ -15,7 +15,8 @@ const ownSettings = `{"security": {"auth": {"selectedType": "gemini-api-key"}}, 
 	"model": {"disableLoopDetection": true, "skipNextSpeakerCheck": true}, "tools": {"useRipgrep": false}}`
 
 // asAttended offers the tools that a person would be asked about, which a run with nobody there would hide.
-const asAttended = `{"rule": [{"toolName": "*", "mcpName": "*", "decision": "ask_user", "priority": 0, "modes": ["default", "autoEdit"]}]}`
+const asAttended = `{"rule": [{"toolName": "*", "mcpName": "*", "decision": "ask_user", "priority": 0, "modes": ["default", "autoEdit"]},
+	{"toolName": "*", "mcpName": "*", "decision": "ask_user", "priority": 0, "modes": ["plan"], "toolAnnotations": {"readOnlyHint": true}}]}`
 
 func stage(s *config.Stager) {
 	home := filepath.Join(s.Home, ".gemini")
