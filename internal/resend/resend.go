@@ -16,7 +16,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -188,12 +187,7 @@ func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refus
 	}
 	shown := *s.opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Call: &call}}}).Events[0].Call
 	shown.Server, shown.Target, shown.Params = recorded.Server, recorded.Target, recorded.Params
-	r := &reply{Call: &shown}
-	// The real values decide, and the redacted ones are quoted.
-	if audit.CheckResult(&call, s.unredacted.Tool(recorded.Target)).Problem != "" {
-		r.flaw = cmp.Or(audit.CheckResult(&shown, s.Catalog.Tool(recorded.Target)).Problem, "a hidden value of the result breaks its schema")
-	}
-	return r, nil
+	return &reply{Call: &shown, flaw: s.flaw(&call, &shown).Problem}, nil
 }
 
 // checkWrite goes by the live server's word. A tool that it has dropped keeps
