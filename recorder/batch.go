@@ -125,9 +125,10 @@ func (row *callRow) appendColumns(args []any) []any {
 	if row.last < 0 || failed(row.Call) {
 		failure = string(outcome)
 	}
-	if row.Fault != "" || row.Step != 0 || row.Waited != 0 || row.Decision != nil || row.Oddities != nil || row.Expected {
+	expected := row.Expected || row.provoked && failure != nil
+	if row.Fault != "" || row.Step != 0 || row.Waited != 0 || row.Decision != nil || row.Oddities != nil || expected {
 		details = wire.View(marshal(&trace.Call{
-			Fault: row.Fault, Step: row.Step, Waited: row.Waited, Decision: row.Decision, Oddities: row.Oddities, Expected: row.Expected,
+			Fault: row.Fault, Step: row.Step, Waited: row.Waited, Decision: row.Decision, Oddities: row.Oddities, Expected: expected,
 		}))
 	}
 	places := append(make([]byte, 0, 64), '[')

@@ -99,7 +99,7 @@ func TestAConversationsCallsComeInPagesEitherWay(t *testing.T) {
 func TestAProvokedFailureStaysExpected(t *testing.T) {
 	s := newStore(t)
 	save(t, s, newScript(trace.Run).call("a", `{}`, failure("real")), Options{})
-	save(t, s, newScript(trace.Run).call("a", `{}`, failure("meant")), Options{Provoked: true})
+	save(t, s, newScript(trace.Recorded).call("a", `{}`, failure("meant")), Options{Provoked: true})
 	_, err := s.Scrub(collect(t, s.Sessions(0)), nil)
 	require.NoError(t, err)
 	assert.Len(t, collect(t, s.Calls(Filter{Failed: true})), 2)

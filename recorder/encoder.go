@@ -19,6 +19,7 @@ import (
 type encoder struct {
 	session   Session
 	summarize bool
+	provoked bool // as in Options
 	pairer    *trace.Pairer // nil unless the calls come from frames
 	packer    packer
 	outputs   audit.Outputs
@@ -147,7 +148,7 @@ func (enc *encoder) addFromHarness(e *trace.Event) {
 
 // newRow adds a call in flight.
 func (enc *encoder) newRow(c *trace.Call) *callRow {
-	row := &callRow{Call: c, last: -1}
+	row := &callRow{Call: c, storedCall: storedCall{provoked: enc.provoked}, last: -1}
 	if stored := enc.stored.calls; len(stored) > 0 {
 		row.storedCall, enc.stored.calls = stored[0], stored[1:]
 	}

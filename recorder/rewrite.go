@@ -23,6 +23,8 @@ type storedFacts struct {
 type storedCall struct {
 	id   int64
 	size int
+	// provoked says that a failure of the call is expected.
+	provoked bool
 }
 
 // rewrite replaces a session with the redacted events that feed adds, and zeroes
@@ -61,10 +63,10 @@ func (s *Store) storedFacts(id int64) (storedFacts, error) {
 	}
 	return facts, errors.Join(err, s.query(func(rows *sql.Rows) error {
 		var c storedCall
-		err := rows.Scan(&c.id, &c.size)
+		err := rows.Scan(&c.id, &c.size, &c.provoked)
 		facts.calls = append(facts.calls, c)
 		return err
-	}, `SELECT id, result_size FROM call WHERE session = ? ORDER BY id`, id))
+	}, `SELECT id, result_size, json_extract(details, '$.expected') IS NOT NULL FROM call WHERE session = ? ORDER BY id`, id))
 }
 
 // holds reports whether any of a session's first events holds a late secret.

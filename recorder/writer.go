@@ -42,6 +42,7 @@ func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, e
 		return 0, err
 	}
 	w := &writer{Recording: r, store: s, opts: opts, enc: newEncoder(redactSession(session, opts.Redactor), opts.Capture)}
+	w.enc.provoked = opts.Provoked
 	err = w.writeBatches()
 	if err != nil {
 		r.stop()
@@ -68,10 +69,6 @@ func (w *writer) writeBatches() error {
 			return err
 		}
 		for _, e := range clean {
-			if w.opts.Provoked && e.Call != nil && e.Call.Outcome != trace.OK {
-				call := *e.Call
-				call.Expected, e.Call = true, &call
-			}
 			w.enc.add(e)
 		}
 		clear(clean)
@@ -167,7 +164,7 @@ func (w *writer) sweepNow(late *redact.Late) error {
 	if err != nil {
 		return err
 	}
-	enc.summarize = w.enc.summarize
+	enc.summarize, enc.provoked = w.enc.summarize, w.enc.provoked
 	w.enc = enc
 	_ = w.store.exclusive((*tx).emptyWAL) // in case of a kill; Store.Close waits for it
 	return nil

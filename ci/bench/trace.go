@@ -23,6 +23,8 @@ func traceQueries(b *bench) []row {
 		{"trace list", "500,000"},
 		{"trace calls --failed", "c1000000 "},
 		{"trace show last", "c1000000 "},
+		{"trace list --conversations", "1,000,000"},
+		{"trace calls --conversation last", "c1000000 "},
 		{"trace show c750000", "Item 250000"},
 	}
 	contenders := []func() float64{func() float64 { return timed(func() { b.run(mcpbench("--version")...) }) }}

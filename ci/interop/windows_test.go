@@ -96,6 +96,16 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	w.run(0, "", mcpbench, "run", "--live")
 	assert.Equal(t, words, w.arguments("words__arguments", mcpbench, "serve", "--approve", "mcp.words"), "serve")
 
+	written := w.project.read(".mcp.json")
+	w.run(0, "", mcpbench, "wrap")
+	w.run(0, "", mcpbench, "lock", "--check")
+	w.run(0, "", `my tools\windows.exe`, "--host")
+	w.run(0, "", `my tools\windows.exe`, "--host")
+	conversations := w.run(0, "", mcpbench, "trace", "list", "--conversations", "--json", "--limit", "2")
+	assert.Equal(t, "[2,2]", gjson.Get(conversations, "#.sessions.#").Raw, conversations)
+	w.run(0, "", mcpbench, "unwrap")
+	assert.Equal(t, written, w.project.read(".mcp.json"))
+
 	scenario := "{servers: {words: {command: server, args: [%s]}}, steps: [{call: mcp.words.arguments}], expect: {isolation: {no_leftovers: true}}}"
 	w.project.write("tidy.yaml", fmt.Sprintf(scenario, ""))
 	w.run(0, "", mcpbench, "run", "tidy.yaml")

@@ -96,3 +96,5 @@ func TestAWrappedHostsCallsOnThreeServersAreOneConversation(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRecordingPage(t *testing.T) { newWorkspace(t).follow("docs/recording.md") }

@@ -58,7 +58,7 @@ func (f *callFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(words) > 0 {
-		record, finish := recordConnections(cmd, opts)
+		record, finish := recordConnections(cmd, opts, false)
 		defer finish()
 		opts.Backend.Dial = record(opts.Backend.Dial)
 	}

@@ -66,7 +66,7 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	timeout := cmp.Or(server.Timeout, hangAfter)
 	server.Timeout = max(timeout, time.Minute) // for the start
-	record, finish := recordConnections(cmd, server)
+	record, finish := recordConnections(cmd, server, true)
 	defer finish()
 	report, err := fuzz.Run(cmd.Context(), fuzz.Options{
 		Server: server, Tools: tools, AllowWrites: f.target.writes.allowed, Seed: f.seed, Cases: f.cases, Timeout: timeout, Record: record,

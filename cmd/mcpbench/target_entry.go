@@ -59,11 +59,13 @@ func (f *targetFlags) words(command []string) (words []string) {
 }
 
 // recordConnections returns what stores a server's connections, as one session that begins with the first.
-func recordConnections(cmd *cobra.Command, opts resend.Options) (record func(wire.Dialer) wire.Dialer, finish func()) {
+// Provoked is as in recorder.Options.
+func recordConnections(cmd *cobra.Command, opts resend.Options, provoked bool) (record func(wire.Dialer) wire.Dialer, finish func()) {
 	end := func() {}
 	log := sync.OnceValue(func() *trace.Log {
 		var write func(trace.Event)
-		write, end = startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: opts.Backend.Conn.Server}, recorder.Options{Redactor: opts.Redactor})
+		write, end = startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: opts.Backend.Conn.Server},
+			recorder.Options{Redactor: opts.Redactor, Provoked: provoked})
 		return trace.NewLog(clock.Real(), write)
 	})
 	return func(dial wire.Dialer) wire.Dialer { return log().Tap(opts.Backend.Conn, dial, nil) }, func() { end() }

@@ -10,7 +10,9 @@ func traceCommand() *cobra.Command {
 		Short: "Work with stored sessions",
 		Long: `Work with stored sessions.
 
-A session is an id such as s12, or last. A call is an id such as c345, or last-failed.`,
+A session is an id such as s12, or last. A call is an id such as c345, or last-failed.
+A conversation, which is all the sessions of one run of a host, is an id such as v12,
+or last-conversation.`,
 		Example: `  mcpbench trace calls --failed
   mcpbench trace show last-failed`,
 		// Without these, cobra answers a mistyped subcommand with help and status 0.

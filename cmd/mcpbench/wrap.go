@@ -81,8 +81,8 @@ func (f *wrapFlags) wrap(cmd *cobra.Command, store *recorder.Store, servers []st
 	if cmd.Flags().Changed("db") {
 		flags["db"] = store.Path()
 	}
-	if f.capture == recorder.Summary {
-		flags["capture"] = "summary"
+	if level := cmd.Flag("capture"); level.Changed {
+		flags["capture"] = level.Value.String()
 	}
 	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
 	r, err := config.NewRecorder(flags)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ func NewRecorder(flags map[string]string) (wrapper.Recorder, error) {
 			r.Program = path
 		}
 	}
-	for _, value := range append([]string{r.Program}, flags["project"], flags["db"]) {
+	for _, value := range append(slices.Collect(maps.Values(flags)), r.Program) {
 		if strings.Contains(value, "$") {
 			return r, fmt.Errorf("a host would take the $ in %s for a variable", value)
 		}
@@ -178,7 +179,7 @@ func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
 		path := paths[[2]int{at.Line, at.Column}]
 		result := WrappedServer{Name: s.Name, File: f.Pos.File, Remote: s.URL.Set(), Status: "skipped", Reason: w.obstacle(c, f, s, path)}
 		switch {
-		case s.wrapper != nil && (s.wrapper.Equal(r) || result.Reason != ""):
+		case s.wrapper != nil && (s.wrapper.Covers(r) || result.Reason != ""):
 			result.Status, result.Reason = "unchanged", ""
 		case result.Reason == "":
 			servers = append(servers, wrapper.Server{Name: s.Name, Path: path, Remote: result.Remote})
@@ -206,12 +207,12 @@ func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
 	}
 }
 
-// withoutOldWrappers takes out those that are to be renewed, and notes which of their servers are remote.
+// withoutOldWrappers takes out those that are to be renewed, and notes what must be kept of them.
 func withoutOldWrappers(file, text string, servers []wrapper.Server) (string, error) {
 	text, _, err := wrapper.Unwrap(file, text, false, func(e *wrapper.Entry) bool {
 		i := slices.IndexFunc(servers, func(s wrapper.Server) bool { return slices.Equal(s.Path, e.Path) })
 		if i >= 0 {
-			servers[i].Remote = e.Remote()
+			servers[i].Remote, servers[i].Capture = e.Remote(), e.Flags["capture"]
 		}
 		return i >= 0
 	})
@@ -235,7 +236,7 @@ func entryPaths(f *File) map[[2]int][]string {
 // obstacle says why a server is not to be wrapped, if there is a reason.
 func (w *Wrapping) obstacle(c *Config, f *File, s *Server, path []string) string {
 	format, named := c.formats.named(f.Host), slices.Contains(w.opts.Servers, s.Name)
-	byHand, _ := s.withoutRecorder()
+	old := wrapper.Read(f.Root.At(path...))
 	switch {
 	case format == nil:
 		return "mcpbench serve records it itself"
@@ -245,14 +246,16 @@ func (w *Wrapping) obstacle(c *Config, f *File, s *Server, path []string) string
 		return "it is the organisation's"
 	case f.Scope == User && f.Path != c.source.File && format.ProjectFile != "" && !w.opts.User && !named:
 		return "it is in your own file, which all your projects share; name it, or add --user"
-	case path == nil || s.Image.Set() || len(path) > 0 && path[len(path)-1] == "remote" && s.Name != "remote":
+	case path == nil || s.Image.Set() || format.ProjectFile == "" && format.ServersKey == "" && s.URL.Set():
 		return format.Title + " starts no command of your choosing; wrap it in the file of the host that uses it"
 	case s.Gateway() != nil:
 		return "mcpbench serve records itself"
-	case byHand != s.Command:
+	case old != nil && !old.Faithful():
+		return "its wrapper has been changed by hand; unwrap it first"
+	case old == nil && s.runsRecorder():
 		return "it is recorded already"
 	case s.ListedAt.Line > 0:
-		return fmt.Sprintf("%s allows servers by their command or URL, and would not know the recorder", s.ListedAt.File)
+		return fmt.Sprintf("%s lists servers by their command or URL, which a wrapper would change", s.ListedAt.File)
 	case len(s.Args) == 0 && strings.Contains(s.Command.V, " ") && !strings.ContainsAny(strings.Fields(s.Command.V + " .")[0], `/\`):
 		return "its command and arguments are in one text; put the arguments in args"
 	}
@@ -260,6 +263,17 @@ func (w *Wrapping) obstacle(c *Config, f *File, s *Server, path []string) string
 		return fmt.Sprintf("the host merges it with the entry in %s, which a wrapper would not fit", other.Pos.File)
 	}
 	return ""
+}
+
+// runsRecorder reports whether mcpbench record stands anywhere in the command line.
+func (r *Reach) runsRecorder() bool {
+	words := strings.Fields(r.Command.V + " " + strings.Join(texts(r.Args), " "))
+	for i := 1; i < len(words); i++ {
+		if words[i] == "record" && withoutVersion(programName(words[i-1])) == "mcpbench" {
+			return true
+		}
+	}
+	return false
 }
 
 // mergedWith returns another file that has a say in how the server is reached, or nil.

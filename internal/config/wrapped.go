@@ -76,12 +76,23 @@ func (l *loader) settleWrappers() {
 				if behind {
 					s.wrapper = e
 				}
-				if behind && !same {
-					l.reject(s.Pos.Errorf("the wrapper of %q does not run what its entry would without it", s.Name).Hintf("run mcpbench unwrap"))
+				if why := s.unlikeWrapper(same); behind && why != "" {
+					l.reject(s.Pos.Errorf("the wrapper of %q %s", s.Name, why).Hintf("run mcpbench unwrap"))
 				}
 			}
 		}
 	}
+}
+
+// unlikeWrapper says why the host would treat a wrapper otherwise than the server behind it, if it would.
+func (s *Server) unlikeWrapper(sameReach bool) string {
+	switch {
+	case !sameReach:
+		return "does not run what its entry would without it"
+	case s.ListedAt.Line > 0:
+		return "hides it from " + s.ListedAt.File + ", which lists servers by their command or URL"
+	}
+	return ""
 }
 
 // checkWrappers tells of each wrapper that could be committed, or that is not seen through.

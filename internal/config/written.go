@@ -70,6 +70,9 @@ func (r *Reach) withoutRecorder() (command Text, args []Text) {
 	if r.Command.V != "mcpbench" || len(words) == 0 || words[0] != "record" || flags.Parse(words[1:]) != nil || flags.NArg() == 0 {
 		return r.Command, r.Args
 	}
+	if slices.ContainsFunc(r.Env, func(v Variable) bool { return strings.EqualFold(v.Name, "PATH") }) {
+		return r.Command, r.Args // it may be another program of that name
+	}
 	if level, _ := flags.GetString("capture"); flags.Changed("capture") && !slices.Contains([]string{"full", "summary"}, strings.ToLower(level)) {
 		return r.Command, r.Args // it would not start
 	}

@@ -15,7 +15,7 @@ type process struct {
 	id, parent int
 	// started is in the system's own unit, and never changes.
 	started int64
-	// argv may be empty, or hold the program alone.
+	// argv is empty where the system does not say.
 	argv []string
 	// input names what its stdin is. It is empty where the system does not say.
 	input string
@@ -48,7 +48,7 @@ func findHost(self process, read func(id int) (process, error)) (host process, f
 		if err != nil || p.started > child.started || p.isPrompt() {
 			break
 		}
-		if !p.launches(child) {
+		if !p.launches(child) && !p.relays(read) {
 			return p, true
 		}
 		child = p
@@ -69,6 +69,17 @@ func (p process) launches(child process) bool {
 		return p.input == child.input || slices.Contains(launchers, p.program())
 	}
 	return slices.Contains(shells, p.program()) || slices.Contains(launchers, p.program())
+}
+
+// relays reports whether p is a shell that was given a pipe of its own to serve
+// on, and a command line, such as sh -c 'tee log | server'.
+func (p process) relays(read func(id int) (process, error)) bool {
+	piped := strings.HasPrefix(p.input, "pipe:") || strings.HasPrefix(p.input, "socket:")
+	if !piped || !slices.Contains(shells, p.program()) || !slices.Contains(p.argv, "-c") && !slices.Contains(p.argv, "-lc") {
+		return false
+	}
+	parent, err := read(p.parent)
+	return err == nil && parent.input != p.input
 }
 
 // isPrompt reports whether p is a shell that a person types at, whose commands have nothing in common.

@@ -15,6 +15,8 @@ func TestTheHostIsTheNearestAncestorThatIsNoLauncher(t *testing.T) {
 		"any program that hands on":   {"python3|launch.py<pipe", "my-tool<pipe", "*node|gemini<tty"},
 		"a host that hides its input": {"sh|-c|x<pipe", "*codex", "node|codex.js<tty"},
 		"a script with its own pipes": {"*bash|host.sh<tty", "bash<tty"},
+		"a shell that relays": {"sh|-c|tee x ! y<socket:[2]", "*claude<tty"},
+		"a shell that is the host": {"*sh|-c|a ! b<pipe:[2]", "make<pipe:[2]"},
 		"a launcher that relays":      {"uvx|mcpbench<other", "*claude<tty"},
 		"npx on macOS":                {"sh|-c|mcpbench", "npm exec mcpbench", "/Applications/Claude.app/disclaimer|npx", "*Claude"},
 		"npx on Windows":              {`C:\Windows\CMD.EXE|/d|/c|x`, `C:\Program Files\node.exe|C:\npm\npx-cli.js`, `cmd.exe|/c|npx`, `*node.exe|cli.js`},

@@ -28,12 +28,21 @@ func readProcess(id int) (process, error) {
 		return process{}, err
 	}
 	p := process{id: id, parent: int(basic.InheritedFromUniqueProcessId), started: created.Nanoseconds()}
-	command := new(struct {
+	p.argv, _ = windows.DecomposeCommandLine(readText(handle, windows.ProcessCommandLineInformation))
+	if len(p.argv) == 0 { // not every system tells more than the program
+		p.argv = []string{readText(handle, windows.ProcessImageFileName), "(unknown)"}
+	}
+	return p, nil
+}
+
+// readText returns "" for what the system does not tell.
+func readText(process windows.Handle, class int32) string {
+	text := new(struct {
 		windows.NTUnicodeString
 		_ [32 << 10]uint16 // room for the longest command line
 	})
-	if windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(command), uint32(unsafe.Sizeof(*command)), nil) == nil {
-		p.argv, _ = windows.DecomposeCommandLine(command.String())
+	if windows.NtQueryInformationProcess(process, class, unsafe.Pointer(text), uint32(unsafe.Sizeof(*text)), nil) != nil {
+		return ""
 	}
-	return p, nil
+	return text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type Server struct {
 	Name   string
 	Path   []string
 	Remote bool
+	// Capture, if set, is its level unless the Recorder has one.
+	Capture string
 }
 
 // Wrap returns the text of a file with a recorder in front of some of its servers.
@@ -32,9 +35,7 @@ func Wrap(file, text string, servers []Server, r Recorder) (wrapped string, left
 	for half := range slices.Chunk(servers, (len(servers)+1)/2) {
 		var more map[string]error
 		wrapped, more = Wrap(file, wrapped, half, r)
-		for name, why := range more {
-			left[name] = why
-		}
+		maps.Copy(left, more)
 	}
 	return wrapped, left
 }
@@ -87,7 +88,11 @@ func (w wrapping) wrap() error {
 func (w wrapping) arguments(was origin, more ...string) []string {
 	words := []string{"record", "--name", w.Name}
 	for _, name := range RecorderFlags {
-		if value := w.recorder.Flags[name]; value != "" {
+		value := w.recorder.Flags[name]
+		if name == "capture" {
+			value = cmp.Or(value, w.Capture)
+		}
+		if value != "" {
 			words = append(words, "--"+name, value)
 		}
 	}
@@ -185,7 +190,7 @@ func (w wrapping) renameHeaders(was origin) (headers []header) {
 		return nil
 	}
 	w.Rename(at(w.Path, was.headers), was.envKey())
-	for i, m := range cmp.Or(w.node.Get(was.headers), new(doc.Node)).Members {
+	for i, m := range w.node.Get(was.headers).Members {
 		h := header{m.Key, headerPrefix + strings.Map(func(c rune) rune {
 			if 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
 				return c

@@ -7,7 +7,6 @@ package wrapper
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,9 +24,14 @@ type Recorder struct {
 // RecorderFlags are the flags of record that change nothing of the session.
 var RecorderFlags = []string{"project", "db", "capture", "state-home", "config-home"}
 
-// Equal reports whether both record alike.
-func (r Recorder) Equal(other Recorder) bool {
-	return r.Program == other.Program && maps.Equal(r.Flags, other.Flags)
+// Covers reports whether r is the wanted program, with at least the wanted flags.
+func (r Recorder) Covers(wanted Recorder) bool {
+	for name, value := range wanted.Flags {
+		if r.Flags[name] != value {
+			return false
+		}
+	}
+	return r.Program == wanted.Program
 }
 
 // Marker is the flag that lists the keys which the entry had. No file without it has a wrapper.
@@ -117,7 +121,7 @@ type Entry struct {
 // Find returns the wrapped entries of a file.
 func Find(root *doc.Node) (found []*Entry) {
 	Walk(root, func(path []string, n *doc.Node) {
-		if e := read(n); e != nil {
+		if e := Read(n); e != nil {
 			e.Path, found = slices.Clone(path), append(found, e)
 		}
 	})
@@ -164,8 +168,8 @@ func firstKey(n *doc.Node, keys []string) string {
 	return ""
 }
 
-// read takes the flags as record would, and returns nil for what is no wrapper.
-func read(n *doc.Node) *Entry {
+// Read takes an entry's flags as record would, and returns nil for what is no wrapper.
+func Read(n *doc.Node) *Entry {
 	words := texts(Words(n))
 	if len(words) < 2 || words[1] != "record" {
 		return nil

@@ -26,7 +26,7 @@ func wrapEvery(t require.TestingT, file, text string) (string, map[string]error)
 	var servers []Server
 	Walk(parse(t, file, text), func(path []string, n *doc.Node) {
 		if n.Has("command") || URL(n) != nil {
-			servers = append(servers, Server{path[len(path)-1], at(path), URL(n) != nil})
+			servers = append(servers, Server{Name: path[len(path)-1], Path: at(path), Remote: URL(n) != nil})
 		}
 	})
 	return Wrap(file, text, servers, here)

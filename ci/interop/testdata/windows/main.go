@@ -1,6 +1,7 @@
 // Command windows is an MCP server whose one tool returns the server's own
 // arguments. Given --leave, it first starts a child that outlives it, and which
-// holds the file child.txt open, as Windows then refuses to delete that.
+// holds the file child.txt open, as Windows then refuses to delete that. Given
+// --host, it starts the server in .mcp.json, directly and then through cmd.
 package main
 
 import (
@@ -10,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
 )
 
 func main() {
@@ -32,6 +35,9 @@ func main() {
 			time.Sleep(100 * time.Millisecond)
 		}
 		return
+	case slices.Contains(os.Args, "--host"):
+		host()
+		return
 	case slices.Contains(os.Args, "--leave"):
 		self, err := os.Executable()
 		check(err)
@@ -46,6 +52,20 @@ func main() {
 		return mcp.NewToolResultText(string(text)), err
 	})
 	check(server.ServeStdio(s))
+}
+
+func host() {
+	text, err := os.ReadFile(".mcp.json")
+	check(err)
+	entry := gjson.GetBytes(text, "mcpServers.words")
+	direct := exec.Command(entry.Get("command").Str)
+	for _, arg := range entry.Get("args").Array() {
+		direct.Args = append(direct.Args, arg.Str)
+	}
+	for _, cmd := range []*exec.Cmd{direct, exec.Command("cmd", "/c", "mcpbench", "record", "--", "server")} {
+		cmd.Stdin, cmd.Stderr = strings.NewReader("\n"), os.Stderr
+		check(cmd.Run())
+	}
 }
 
 func check(err error) {
