@@ -3,6 +3,8 @@ package generated
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // A counter is an id that is a plain number. The same number is also a count, a
@@ -69,6 +71,19 @@ func (s *session) counterInAnswer(number string, l label) *Value {
 	})
 }
 
+// isRare reports whether two things are unlikely to have this number by chance, as the first few of each kind do.
+func isRare(number string) bool { return len(number) > 1 }
+
+// counterInText returns the counter that a text means, though no word says so, as in "Deleted 7."
+// If it is really a count, a change to it is still seen.
+func (s *session) counterInText(text string, i, end int) *Value {
+	number, counts := text[i:end], strings.HasSuffix(text[end:span(text, min(end+1, len(text)), isAlnum)], "s")
+	listed := strings.HasSuffix(text[:i], "[") && strings.HasPrefix(text[end:], "]")
+	return s.latest(number, func(v *Value) bool {
+		return number != text && (listed || isRare(number) || !counts && slices.Contains(s.uses, v))
+	})
+}
+
 // counterInRequest returns the counter that an argument means, if any. Whole marks a number that is all of the argument.
 func (s *session) counterInRequest(number string, l label, whole bool) *Value {
 	thing, id := l.thing(s.tool), l.id || whole && (l.handle || among("parent child", l.last(0)))
@@ -77,8 +92,8 @@ func (s *session) counterInRequest(number string, l label, whole bool) *Value {
 	})
 	// The id that get_user takes is a user's, but that of add_comment may be anything's.
 	aboutItself := s.tool.subject() != "" && s.tool.has("get read fetch show update edit delete remove") && !strings.HasSuffix(s.call.Target, "s")
-	if v == nil && id && !s.isFixed(number, thing) {
-		v = s.latest(number, func(v *Value) bool { return v.thing == "" || l.noun == "" && !aboutItself })
+	if inURI := s.call.Method == trace.ReadResource && isRare(number); v == nil && (id || inURI) && !s.isFixed(number, thing) {
+		v = s.latest(number, func(v *Value) bool { return v.thing == "" || l.noun == "" && !aboutItself || isRare(number) })
 	}
 	if v == nil && l.id {
 		s.fix(number, thing)

@@ -26,7 +26,7 @@ func (s *session) discover(at place, v gjson.Result) string {
 		return v.Raw
 	}
 	for i := 0; i < len(text); i++ {
-		if moment := momentAt(text, i); len(moment) > len("2000-01-01") {
+		if moment := momentAt(text, i); strings.ContainsAny(moment, ":T") {
 			i += len(moment)
 		} else if end := span(text, i, inWord); end > i {
 			s.discoverWord(at, text, i, end)
@@ -75,7 +75,7 @@ func (s *session) discoverWord(at place, text string, i, end int) {
 	}
 	l := s.labelOf(at, text, start, end)
 	if outer := textLabel(text, i, end); start > i && end-i < len(text) {
-		l.id, l.made = outer.id, outer.made && outer.isOwn(s.tool)
+		l.id, l.made = outer.id, (outer.id || outer.made) && outer.isOwn(s.tool)
 	}
 	if kind := s.kindOf(at, word, l, start > i); kind != "" {
 		s.learn(kind, at, text, start, end, l)
@@ -88,17 +88,17 @@ func (s *session) discoverWord(at place, text string, i, end int) {
 func (s *session) kindOf(at place, word string, l label, prefixed bool) string {
 	const longestHex, ulid = 32, 26
 	size, hex, numeric := strconv.Itoa(len(word)), only(word, hexDigits), only(word, digits)
-	said := l.id || l.has("cursor nonce etag commit") || s.writes && (l.made && l.noun != "" && !numeric || l.handle && !numeric)
+	said := l.id || l.has("cursor nonce etag commit") || s.writes && (l.made && l.noun != "" || l.handle)
 	unlabelled := hex && !numeric && len(word) >= 8 && len(word) <= longestHex && strings.ContainsAny(word, digits) ||
 		len(word) == ulid && word[0] == '0' && !mixedCase(word) && !numeric || prefixed && len(word) >= 12 && !numeric
 	later := s.writes && len(word) >= shortestHandle && s.sentLater(word)
 	switch {
 	case !l.id && !later && (l.has(digestWords) || s.tool.has(digestWords)):
 		return ""
-	case numeric && (len(word) < 6 || !said && !(later && l.made)):
-		return ""
-	case numeric:
+	case numeric && s.isRandomNumber(at, word, l):
 		return "id" + size
+	case numeric:
+		return ""
 	case (said || unlabelled) && looksRandom(word), later && strings.ContainsAny(word, digits) && (hex || looksRandom(word)),
 		s.writes && said && hex && len(word) >= shortestHandle && strings.ContainsAny(word, digits):
 		if hex && len(word) >= 8 {
@@ -109,4 +109,14 @@ func (s *session) kindOf(at place, word string, l label, prefixed bool) string {
 		return kindName
 	}
 	return ""
+}
+
+// isRandomNumber reports whether digits are an id too long to be met by chance, or random text that happens to have no letter.
+func (s *session) isRandomNumber(at place, number string, l label) bool {
+	const long = 6
+	made := s.writes && (l.id && (l.isOwn(s.tool) || l.made) || l.made && s.sentLater(number))
+	if at.number {
+		return len(number) >= long && (made || l.id && (unixKind(number) != "" || among(perCallWords, l.noun)))
+	}
+	return len(number) >= shortestHandle && made || len(number) >= long && l.id
 }

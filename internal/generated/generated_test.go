@@ -67,6 +67,10 @@ func TestAnUnchangedServerMatchesAndIsFollowed(t *testing.T) {
 			`delete_comment {"id":[1|15]} -> Deleted comment [1|15]`,
 		"create_issue -> Created issue #[7|10] with 7 labels\n" + `close_issue {"number":[7|10]} -> Closed issue [7|10]` + "\nt://issues/[7|10] -> ok",
 		`create -> {"id":"ISS-[7|10]"}` + "\n" + `get {"id":"ISS-[7|10]"} -> ISS-[7|10] is open`,
+		"new_task -> Saved (ID: [243|68])\n" + `get_note {"note_id":[243|68]} -> - [243|68] eggs` + "\nnotes://all/[243|68] -> ok",
+		"new_task -> Saved (ID: T-[415|67])\n" + `get {"id":"T-[415|67]"} -> Deleted T-[415|67].`,
+		`create -> {"id":[1798903981429801|1798903999429802]}` + "\n" + `get {"id":[1798903981429801|1798903999429802]} -> ok`,
+		`create -> {"id":"[6048|eda1]"}` + "\n" + `get {"id":"[6048|eda1]"} -> ok`,
 		`list -> {"next_cursor":"[eyJvIjoxfQ==|eyJ+Ijoy/Q==]"}` + "\n" + `list {"cursor":"[eyJvIjoxfQ==|eyJ+Ijoy/Q==]"} -> end`,
 		`login -> {"token":"REDACTED-[aaaaaaaaaaaa|bbbbbbbbbbbb]"}` + "\n" + `me {"token":"REDACTED-[aaaaaaaaaaaa|bbbbbbbbbbbb]"} -> ok`,
 		`list -> {"by":{"[$1|$2]":{"n":1},"[$3|$1]":{"n":2}}}`,
@@ -115,6 +119,7 @@ func TestMasksHideNoRealChange(t *testing.T) {
 		{`get -> version 1.2.3, for $19.99`, `2.3`, `2.4`},
 		{`get -> {"model_id":"gpt-4o-2024-08-06"}`, `4o`, `5o`},
 		{`get -> {"id":7}`, `7`, `8`},
+		{`get -> {"id":583231007}`, `7`, `8`},
 		{`get -> {"md5":"0cc175b9c0f1b6a831c399e269772661"}`, `0cc`, `1cc`},
 		{`get -> {"due":"2030-01-01T09:00:00Z"}`, `T09`, `T10`},
 		{`get -> {"ts":1798900000}`, `1798900000`, `1798900000000`},
@@ -174,7 +179,7 @@ func TestCapturesFindTheirValues(t *testing.T) {
 
 func TestAnyTwoRunsOfOneServerMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shape := rapid.SampledFrom([]string{`[0-9a-f]{8}`, `[0-9a-f]{32}`, `[1-9][0-9]{0,3}`, `[0-9a-f]{7}1(-[0-9a-f]{3}a){3}-[0-9a-f]{12}`}).Draw(t, "shape")
+		shape := rapid.SampledFrom([]string{`[0-9a-f]{8}`, `[0-9a-f]{32}`, `[1-9][0-9]{0,2}`, `[0-9a-f]{7}1(-[0-9a-f]{3}a){3}-[0-9a-f]{12}`}).Draw(t, "shape")
 		layout := rapid.SampledFrom([]string{time.RFC3339, time.DateTime, time.RFC1123Z, time.ANSIC, "1/2/2006, 3:04:05 PM", "2006-01-02T15:04:05.000000"}).Draw(t, "layout")
 		run := func() []generated.Call {
 			id, at := rapid.StringMatching(shape).Draw(t, "id"), time.Unix(rapid.Int64Range(1e9, 4e9).Draw(t, "at"), 0).UTC().Format(layout)

@@ -241,7 +241,7 @@ func (s *session) maskAnswer(at place, v gjson.Result) string {
 		if m, to := s.timeAt(at, text, i); to > 0 || !isWholeNumber(text, i, end) {
 			return m, to
 		}
-		if value := s.counterInAnswer(text[i:end], s.labelOf(at, text, i, end)); value != nil {
+		if value := cmp.Or(s.counterInAnswer(text[i:end], s.labelOf(at, text, i, end)), s.counterInText(text, i, end)); value != nil {
 			return value.mask, end
 		}
 		return mask{}, 0
