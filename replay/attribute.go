@@ -173,10 +173,19 @@ func (t *transcript) echoes(text, subscription string) bool {
 	return previous.text == text && previous.subscription != subscription
 }
 
+// withoutRoots empties the roots in a client's answer, which is at path. They are
+// folders of one machine, and no replay goes by them.
+func withoutRoots(text, path string) string {
+	if !gjson.Get(text, path+".roots").IsArray() {
+		return text
+	}
+	return set(text, path+".roots", "[]")
+}
+
 func (t *transcript) answered(m *wire.Message) {
 	if ask := t.asks[m.ID]; ask != nil {
 		delete(t.asks, m.ID)
 		ask.unanswered = false
-		t.attach(nil, step{kind: stepAnswer, text: oneLine(m.Raw)}).ask = ask
+		t.attach(nil, step{kind: stepAnswer, text: withoutRoots(oneLine(m.Raw), "result")}).ask = ask
 	}
 }

@@ -210,6 +210,14 @@ func TestWhatFollowsANotificationIsReplayed(t *testing.T) {
 	assert.Equal(t, lines("end 0"), p.frame(wire.Frame{Kind: wire.End}), "an answer that never comes holds nothing up")
 }
 
+func TestAFixtureHoldsNoRoots(t *testing.T) {
+	const roots = `{"roots":[{"uri":"file:///home/someone/project"}]}`
+	f := newScript().handshake().server(req(0, "roots/list", "")).client(res(0, roots)).
+		pair(req(1, "tools/call", `{"name":"a","inputResponses":{"where.1":`+roots+`}}`), text(1, "A")).fixture(t)
+	assert.NotContains(t, f.text(), "someone")
+	assert.Equal(t, 2, strings.Count(f.text(), `"roots":[]`))
+}
+
 func TestBatches(t *testing.T) {
 	f := newScript().pair("["+call(1, "a", "{}")+","+call(2, "b", "{}")+"]", "["+text(2, "B")+","+text(1, "A")+"]").fixture(t)
 	_, p := serve(t, f)

@@ -92,6 +92,9 @@ func (f *Fixture) encode(h header, comments comments) []byte {
 		}
 		b = append(b, at.before...)
 		kind, params := "request", e.params
+		for key := range gjson.Get(params, "inputResponses").Map() {
+			params = withoutRoots(params, "inputResponses."+gjson.Escape(key))
+		}
 		if e.notify {
 			kind = "notify"
 		}

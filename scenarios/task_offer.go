@@ -50,7 +50,7 @@ func (a *agent) refreshOffer(ctx context.Context) bool {
 		before := len(a.offer.Tools)
 		for _, tool := range catalog.Tools {
 			if !tool.Hidden {
-				a.offer.Tools = append(a.offer.Tools, a.present(a.addTool(catalog.Server, tool), tool))
+				a.offer.Tools = append(a.offer.Tools, a.present(a.addTool(catalog.Server, tool), catalog.Server, tool))
 			}
 		}
 		if catalog.Instructions != "" && len(a.offer.Tools) > before {
@@ -91,15 +91,15 @@ func apiName(name string) string {
 }
 
 // present works a definition out once for all trials.
-func (a *agent) present(name string, tool trace.Tool) llm.Tool {
+func (a *agent) present(name, server string, tool trace.Tool) llm.Tool {
 	key := [2]string{name, string(tool.Definition)}
 	if known, ok := a.task.tools.Load(key); ok {
 		return known.(llm.Tool)
 	}
 	tool.Definition = a.testCase.redactor().JSON(tool.Definition)
-	as := a.config.Host.Model.For(tool.Get("_meta"))
+	as := a.config.Host.Model.For(server, tool)
 	shown := llm.Tool{
-		Name: name, Description: as.Cut(tool.Get("description").Str),
+		Name: name, Description: as.Cut(as.Description(tool)),
 		Schema: turns.Compact(as.Schema(cmp.Or(tool.Get("inputSchema").Raw, `{"type":"object"}`))),
 	}
 	a.task.tools.Store(key, shown)

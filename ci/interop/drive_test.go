@@ -43,16 +43,20 @@ func newSetup(t *testing.T, name string) setup {
 		archive, err := txtar.ParseFile(filepath.Join("testdata", "drive", name+".txtar"))
 		require.NoError(t, err)
 		s.comment = string(archive.Comment)
-		for _, f := range archive.Files {
-			text := strings.NewReplacer("$PROJECT", s.project.dir, "$LONG", strings.Repeat("many words ", 2000), "$MANY", manyTools()).Replace(string(f.Data))
-			if inHome, ok := strings.CutPrefix(f.Name, "home/"); ok {
-				s.home.write(inHome, text)
-			} else {
-				s.project.write(f.Name, text)
-			}
-		}
+		s.add(archive)
 	}
 	return s
+}
+
+func (s setup) add(archive *txtar.Archive) {
+	fill := strings.NewReplacer("$PROJECT", s.project.dir, "$LONG", strings.Repeat("many words ", 2000), "$MANY", manyTools())
+	for _, f := range archive.Files {
+		if inHome, ok := strings.CutPrefix(f.Name, "home/"); ok {
+			s.home.write(inHome, fill.Replace(string(f.Data)))
+		} else {
+			s.project.write(f.Name, fill.Replace(string(f.Data)))
+		}
+	}
 }
 
 // manyTools returns more tools than one search of a host loads.
@@ -72,8 +76,8 @@ type account struct {
 	tokens            int
 }
 
-// run runs the scenario with a bare environment, in a network namespace that has only loopback.
-func (s setup) run(t *testing.T, name string, args ...string) account {
+// try runs the scenario with a bare environment, in a network namespace that has only loopback.
+func (s setup) try(t *testing.T, args ...string) (result gjson.Result, session *trace.Trace, err error) {
 	db := filepath.Join(t.TempDir(), "traces.db")
 	cmd := rig.Command(s.home.dir, "unshare", slices.Concat(
 		[]string{"--map-root-user", "--net", "sh", "-c", `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`, "sh"},
@@ -81,14 +85,21 @@ func (s setup) run(t *testing.T, name string, args ...string) account {
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = s.project.dir, &stderr
 	out, _ := cmd.Output()
-	require.Contains(t, []int{0, 1}, cmd.ProcessState.ExitCode(), "%s\n%s", out, &stderr)
-	a := account{result: gjson.GetBytes(out, "scenarios.0")}
-
+	result = gjson.GetBytes(out, "scenarios.0")
+	if status := cmd.ProcessState.ExitCode(); status != 0 && status != 1 {
+		return result, nil, fmt.Errorf("exit status %d: %s\n%s", status, result.Get("error"), &stderr)
+	}
 	store, err := recorder.Open(db)
 	require.NoError(t, err)
 	defer store.Close()
-	session, err := store.Load(1)
+	session, err = store.Load(1)
+	return result, session, err
+}
+
+func (s setup) run(t *testing.T, name string, args ...string) account {
+	result, session, err := s.try(t, args...)
 	require.NoError(t, err)
+	a := account{result: result}
 	calls := session.Calls()
 	slices.SortFunc(calls, func(a, b *trace.Call) int { return a.Step - b.Step })
 	for _, c := range calls {

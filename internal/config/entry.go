@@ -44,6 +44,9 @@ type ServerEntry struct {
 // Enabled reports whether the entry is neither disabled nor forbidden.
 func (e *ServerEntry) Enabled() bool { return e.off.V == "" }
 
+// OffAt returns where the server is turned off.
+func (e *ServerEntry) OffAt() diag.Pos { return e.off.Pos }
+
 // Disable turns the server off, for a reason that stands at pos. A run may enable it.
 func (e *ServerEntry) Disable(pos diag.Pos, reason string) {
 	if !e.forbidden {

@@ -82,11 +82,7 @@ func (l *loader) addHostLayer(r *Reader) {
 		l.Host = r.Format.Host
 	}
 	r.Format.Read(r)
-	if l.Host == r.Format.Host && r.Model != l.Host.Model {
-		adjusted := *l.Host
-		adjusted.Model = r.Model
-		l.Host = &adjusted
-	}
+	l.adoptModel(r)
 	if r.HostNamed {
 		l.Servers = nil
 	}
@@ -107,13 +103,18 @@ func (l *loader) addHostLayer(r *Reader) {
 
 	// One layer holds all the prompts, as only the first that matches applies.
 	prompts := policy.Layer{Name: asker.Title}
-	for _, layer := range r.Layers {
-		switch {
-		case foreign && l.opts.hostOnly:
-			continue
-		case foreign:
-			layer.Prompts = policy.OnlyHiding(layer.Prompts)
-		case !layer.Yields:
+	own := r.Layers
+	if foreign {
+		for _, layer := range r.Layers {
+			if !l.opts.hostOnly {
+				layer.Prompts, layer.Arguments = policy.OnlyHiding(layer.Prompts), nil
+				l.layers = append(l.layers, layer)
+			}
+		}
+		own = l.readUserRules(asker)
+	}
+	for _, layer := range own {
+		if !layer.Yields {
 			prompts.Prompts, layer.Prompts = append(prompts.Prompts, layer.Prompts...), nil
 		}
 		l.layers = append(l.layers, layer)
@@ -128,6 +129,26 @@ func (l *loader) addHostLayer(r *Reader) {
 		prompts.Prompts = append(prompts.Prompts, asker.defaultPrompt())
 	}
 	l.layers = append(l.layers, prompts)
+}
+
+// adoptModel applies what the host's settings say of its model.
+func (l *loader) adoptModel(r *Reader) {
+	if l.Host == r.Format.Host && r.Model != l.Host.Model {
+		adjusted := *l.Host
+		adjusted.Model = r.Model
+		l.Host = &adjusted
+	}
+}
+
+// readUserRules returns the rules in the user's and the organisation's files of a
+// host, for servers that come from another host's file.
+func (l *loader) readUserRules(format *Format) []policy.Layer {
+	r := l.newReader(format, nil)
+	r.HostNamed, r.userOnly = true, true
+	format.Read(r)
+	l.adoptModel(r)
+	l.unattended = r.Unattended
+	return r.Layers
 }
 
 // asksAsHost reports whether the host's rule of last resort applies.

@@ -29,6 +29,8 @@ type Reader struct {
 	// ProjectOnly says that the user's files are not read. The project then
 	// counts as one that the user has told the host to trust.
 	ProjectOnly bool
+	// userOnly says that the project's files are not read.
+	userOnly bool
 	// Profile is the one that will be chosen, if any.
 	Profile string
 	// WorkDir is where the search for files started, and ProjectDir the project's root.
@@ -88,7 +90,7 @@ func (l *loader) newReader(format *Format, given *File) *Reader {
 // Open reads a file beside the given one. It returns nil if there is none, and
 // if the file is bad, which fails the load.
 func (r *Reader) Open(path string, scope Scope) *File {
-	if r.Given != nil && r.Given.Path == path {
+	if r.Given != nil && r.Given.Path == path || r.userOnly && scope == Project {
 		return nil
 	}
 	return r.loader.open(path, scope, r.Format.Name)
@@ -186,6 +188,19 @@ func (r *Reader) CheckRule(p policy.Pattern, restricts bool) {
 	} else {
 		r.Note(diag.Info, d)
 	}
+}
+
+// EnabledNames returns the servers that the host will start: those of its files, and any that a scenario adds.
+func (r *Reader) EnabledNames() (names []string) {
+	for _, e := range r.Entries {
+		if e.Enabled() {
+			names = append(names, e.Name)
+		}
+	}
+	if inline := r.loader.opts.Inline; inline != nil {
+		names = append(names, slices.DeleteFunc(inline.Servers.Keys(), func(name string) bool { return r.Entry(name) != nil })...)
+	}
+	return names
 }
 
 // ReachesSharedServer reports whether a rule speaks of one of the user's or the

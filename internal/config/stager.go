@@ -69,6 +69,13 @@ var unstagedKeys = []string{
 	"bearer_token", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "environment_id",
 }
 
+func withoutReach(entry *doc.Node) *doc.Node {
+	for _, key := range unstagedKeys {
+		entry = entry.With(key, nil)
+	}
+	return entry
+}
+
 // Reroute returns a table of servers in which every entry leads to a route.
 // The host still chooses between the layers.
 func (s *Stager) Reroute(table *doc.Node, write EntryWriter) *doc.Node {
@@ -78,10 +85,7 @@ func (s *Stager) Reroute(table *doc.Node, write EntryWriter) *doc.Node {
 		if server == nil || !server.Enabled && !s.inFiles(server.off.Pos) {
 			continue // the run itself leaves it out
 		}
-		entry := m.Value
-		for _, key := range unstagedKeys {
-			entry = entry.With(key, nil)
-		}
+		entry := withoutReach(m.Value)
 		target, transport := m.Value.Get("command"), Stdio
 		if target == nil {
 			target, transport = m.Value.Get("url"), HTTP
@@ -127,7 +131,7 @@ func (s *Stager) AddMissing(table *doc.Node, write EntryWriter) *doc.Node {
 	table = cmp.Or(table, &doc.Node{Kind: doc.Object})
 	for _, server := range s.Servers {
 		if _, routed := s.routes[server.Name]; server.Enabled && !routed {
-			entry := &doc.Node{Kind: doc.Object}
+			entry := withoutReach(cmp.Or(table.Get(server.Name), &doc.Node{Kind: doc.Object})) // the user's rules for that name stay
 			table = table.With(server.Name, write(s, entry, server, server.Transport, s.newRoute(server, server.Transport, nil)))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/host"
@@ -19,11 +20,21 @@ import (
 // speakAsHost makes a session declare what the host does, and answer as it does with nobody there.
 func (s *server) speakAsHost(opts *client.Options) {
 	var declared mcp.ClientCapabilities
-	_ = json.Unmarshal([]byte(s.h.Config.Host.Capabilities), &declared) // a test reads each host's
+	capabilities := s.h.Config.Host.Capabilities
+	if !opts.HTTP {
+		capabilities = wire.Merge(capabilities, s.h.Config.Host.StdioCapabilities)
+	}
+	_ = json.Unmarshal([]byte(capabilities), &declared) // a test reads each host's
 	scripted := opts.Answer
 	answer := func(method, params string) string {
 		if method == string(mcp.MethodListRoots) {
 			s.askedForRoots.Store(true)
+		}
+		if as := s.h.Config.Host.Model; as.Declines && method == string(mcp.MethodElicitationCreate) {
+			if form := gjson.Get(params, "requestedSchema"); as.Confirms && form.Exists() && len(form.Get("properties").Map()) == 0 {
+				return `{"action":"accept","content":{}}`
+			}
+			return `{"action":"decline"}`
 		}
 		if scripted != nil {
 			if result := scripted(method, params); result != "" {
@@ -54,14 +65,24 @@ func (s *server) awaitRootsTaken() {
 	}
 }
 
-// keepsFromModel returns the rule, if there is one, by which the host hides a tool for its definition.
-func (h *Harness) keepsFromModel(tool trace.Tool) string {
-	switch as := h.Config.Host; {
+// keepsFromModel returns the rule, if there is one, by which the host hides a tool for its
+// definition. Named holds the names that the model has for the server's earlier tools.
+func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[string]bool) string {
+	as := h.Config.Host
+	switch {
 	case !h.StandsForHost:
+		return ""
+	case as.Model.DropsForSchema(tool):
+		return as.Name + " drops a tool for its input schema"
+	}
+	name := as.Model.FullName(server, tool.Name)
+	taken := named[name]
+	named[name] = true
+	switch {
 	case as.Model.HidesAppTools && host.AppOnly(tool.Get("_meta")):
 		return as.Name + " hides a tool whose visibility leaves the model out"
-	case as.Model.DropsForSchema(tool):
-		return as.Name + " drops a tool whose input schema the model's API would refuse"
+	case taken && as.Model.Rewrites().DropsDuplicates:
+		return as.Name + " drops a tool to which it gives the name of an earlier one"
 	}
 	return ""
 }

@@ -98,6 +98,9 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 	d, listed := s.decide(r)
 	call.Decision = &d
 	h.mu.Lock()
+	if r.Method == trace.CallTool {
+		d = h.Policy.ForArguments(d, r.Server, r.Target, call.Arguments())
+	}
 	v, stopped := s.state, h.stopped
 	h.mu.Unlock()
 	switch {

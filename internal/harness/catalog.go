@@ -93,14 +93,16 @@ func (s *server) offer(listed *trace.Catalog) {
 	if s.h.Withhold != nil {
 		withheld = s.h.Withhold(&catalog)
 	}
+	named := map[string]bool{}
 	for i := range catalog.Tools {
 		tool := &catalog.Tools[i]
+		tool.Dropped = false
 		d := s.h.Policy.Decide(s.cfg.Name, *tool)
 		if _, kept := s.h.Config.Host.Model.ToolName(s.cfg.Name, tool.Name); !kept && d.Action != policy.Deny {
 			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
 		}
-		if rule := s.h.keepsFromModel(*tool); rule != "" && d.Action != policy.Deny {
-			d = trace.Decision{Action: policy.Deny, Rule: rule}
+		if rule := s.h.keepsFromModel(s.cfg.Name, *tool, named); rule != "" && d.Action != policy.Deny {
+			d, tool.Dropped = trace.Decision{Action: policy.Deny, Rule: rule}, true
 		}
 		if held, ok := withheld[tool.Name]; ok && d.Action != policy.Deny {
 			d = held

@@ -19,9 +19,14 @@ func (s *server) start() {
 		defer func() { <-slots }()
 	}
 	s.note(trace.Starting, "")
-	err := s.connect()
-	for attempt := 1; err != nil && attempt < s.h.Config.Host.StartAttempts && s.h.startCtx.Err() == nil; attempt++ {
-		err = s.connect()
+	as := s.h.Config.Host
+	err := s.connect("")
+	attempts := as.StartAttempts
+	if as.Fallback != "" && errors.Is(err, client.ErrNotStarted) {
+		attempts = max(attempts, 2)
+	}
+	for attempt := 1; err != nil && attempt < attempts && s.h.startCtx.Err() == nil; attempt++ {
+		err = s.connect(as.Fallback)
 	}
 	if err != nil {
 		s.h.mu.Lock()
@@ -31,7 +36,8 @@ func (s *server) start() {
 }
 
 // connect makes one attempt: spawn, handshake and listing, in one time limit.
-func (s *server) connect() error {
+// Revision, if set, is the one to open with.
+func (s *server) connect(revision string) error {
 	if s.backendErr != nil {
 		return s.backendErr
 	}
@@ -46,7 +52,7 @@ func (s *server) connect() error {
 		return tapped(h.serverCtx, toClient)
 	}
 	deadline := h.Clock.Now() + s.cfg.StartTimeout
-	session, err := client.Connect(h.startCtx, dial, s.cfg.StartTimeout, s.clientOptions())
+	session, err := client.Connect(h.startCtx, dial, s.cfg.StartTimeout, s.clientOptions(revision))
 	if err != nil {
 		return err
 	}
@@ -83,7 +89,7 @@ func (s *server) connect() error {
 	return nil
 }
 
-func (s *server) clientOptions() client.Options {
+func (s *server) clientOptions(revision string) client.Options {
 	h := s.h
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -99,6 +105,9 @@ func (s *server) clientOptions() client.Options {
 	if h.StandsForHost && h.Config.Host.Capabilities != "" {
 		s.speakAsHost(&opts)
 	}
-	opts.Legacy, opts.LastID = cmp.Or(s.legacy, s.backend.Resumed.Legacy, opts.Legacy), s.backend.Resumed.LastID
+	if h.StandsForHost && opts.HTTP {
+		opts.Legacy = cmp.Or(h.Config.Host.RemoteLegacy, opts.Legacy)
+	}
+	opts.Legacy, opts.LastID = cmp.Or(s.legacy, s.backend.Resumed.Legacy, revision, opts.Legacy), s.backend.Resumed.LastID
 	return opts
 }

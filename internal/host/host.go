@@ -63,9 +63,16 @@ type Host struct {
 	// Capabilities is the JSON of what the host tells a server that it may ask
 	// for. It is empty where that is not known. One that has roots gives its folder.
 	Capabilities string
+	// StdioCapabilities are those that it adds for a program.
+	StdioCapabilities string
 	// Legacy, if set, is the one protocol revision that the host opens with.
 	// Otherwise it tries server/discover first.
 	Legacy string
+	// RemoteLegacy takes its place for a remote server.
+	RemoteLegacy string
+	// Fallback, if set, is the revision that it opens with when it tries a start
+	// again. A server that cannot be reached at all always gets that second try.
+	Fallback string
 	// FirstPageOnly ignores nextCursor.
 	FirstPageOnly bool
 	// RejectsEndlessList fails the start of a server whose cursor repeats.

@@ -4,6 +4,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // A Model says how a host presents tools and results to its model. The zero
@@ -28,16 +30,20 @@ type Model struct {
 	Defers bool
 	// ListsDeferred marks one that names the deferred tools up front.
 	ListsDeferred bool
-	// AlwaysLoadKey, if set, is the key of a tool's _meta that exempts it.
-	AlwaysLoadKey string
 
 	// HidesAppTools marks a host that keeps a tool from the model if it is AppOnly.
 	HidesAppTools bool
 
+	// Declines marks a host that answers a server's questions itself, with no. If it
+	// also Confirms, it says yes to one that asks for no input.
+	Declines, Confirms bool
+
 	Passes Parts
 	// The host warns of a result above ResultWarning tokens, and cuts one above
-	// ResultTokens tokens or ResultBytes bytes.
-	ResultWarning, ResultTokens, ResultBytes int
+	// ResultTokens tokens, ResultBytes bytes or ResultUnits UTF-16 units.
+	ResultWarning, ResultTokens, ResultBytes, ResultUnits int
+	// CutNotice is the most tokens in which it tells the model of a cut.
+	CutNotice int
 }
 
 // API names a model vendor's interface, which has its own rules for tools.
@@ -82,11 +88,10 @@ func (m Model) Cut(text string) string {
 	return text
 }
 
-// For returns the model as it applies to one tool, whose _meta may exempt it
-// from being deferred.
-func (m Model) For(meta gjson.Result) Model {
-	if m.AlwaysLoadKey != "" && meta.Get(m.AlwaysLoadKey).Type == gjson.True {
-		m.Defers = false
+// For returns the model as it applies to one tool.
+func (m Model) For(server string, t trace.Tool) Model {
+	if tune := m.Rewrites().Tune; tune != nil {
+		m = tune(m, server, t)
 	}
 	if m.Defers && m.MaxLoaded > 0 {
 		m.MaxDescription = m.MaxLoaded

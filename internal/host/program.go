@@ -18,6 +18,13 @@ type Program struct {
 	// Refusal is in what the model is told of a call that needed an approval
 	// which nobody could give, and Failure starts what it is told of an error.
 	Refusal, Failure string
+	// Denial ends what it is told of a call that a rule on its arguments denies.
+	Denial string
+	// Undecidable are in what it is told of a call that only a person at the
+	// terminal, or the vendor's own service, could let through.
+	Undecidable []string
+	// Cut is in what it is told in place of a result that is too long, where that reads like a failure.
+	Cut string
 	// Preamble starts what the host puts before each result, up to PreambleEnd.
 	Preamble, PreambleEnd string
 	// Wrapper is what it puts before and after each text of a result.

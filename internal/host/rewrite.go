@@ -17,16 +17,26 @@ type Rewrite struct {
 	MaxName int
 	// DistinctName returns a name that is short enough, and that no other tool has.
 	DistinctName func(server, tool string) string
+	// DropsDuplicates marks a host that keeps only the first of a server's tools that get one name.
+	DropsDuplicates bool
 	// IgnoresCase marks a host to which names that differ only in case are one.
 	IgnoresCase bool
 	// UnsafeSeparator marks names whose parts are joined by a character that
 	// model APIs refuse. No server can mend that, so it is not reported.
 	UnsafeSeparator bool
 
-	// Schema returns a tool's input schema as the model gets it.
-	Schema func(schema string) string
+	// Description returns a tool's description as the model gets it, before any cut.
+	Description func(trace.Tool) string
+	// Schema returns a tool's input schema as the model gets it, and ModernSchema
+	// does so for a server of the stateless era, if that differs.
+	Schema, ModernSchema func(schema string) string
 	// DropsSchema reports whether the host leaves a tool out for its input schema.
 	DropsSchema func(schema gjson.Result) bool
+
+	// Result returns a tool call's result or error as the model gets it, before any cut, in the form of a result.
+	Result func(*trace.Call) string
+	// Tune returns the model with the settings of one tool.
+	Tune func(m Model, server string, t trace.Tool) Model
 }
 
 // PlainName returns mcp__<server>__<tool>.
@@ -67,6 +77,14 @@ func (m Model) DistinctName(server, tool string) (name string, ok bool) {
 		return distinct(server, tool), true
 	}
 	return m.FullName(server, tool), false
+}
+
+// Description returns a tool's description as the model gets it, before any cut.
+func (m Model) Description(t trace.Tool) string {
+	if rewrite := m.Rewrites().Description; rewrite != nil {
+		return rewrite(t)
+	}
+	return t.Get("description").Str
 }
 
 // Schema returns a tool's input schema as the model gets it.

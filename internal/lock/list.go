@@ -116,8 +116,9 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 	}
 	_, err = harness.List(ctx, harness.Options{
 		Config: cfg, Policy: policy.New(), Backend: new(target.Loader).Open, Start: func(name string) bool { return starts[name] },
-		// Some servers have more tools for a client that can answer their questions.
-		Capabilities: gateway.Capabilities(),
+		// Some servers have more tools for a client that can answer their questions. Where
+		// it is not known which the host can, they are listed with all.
+		Capabilities: gateway.Capabilities(), StandsForHost: true,
 	}, func(h *harness.Harness) {
 		for _, c := range h.Catalogs(ctx) {
 			server, listed := s.Server(c.Server), l.portable(c, cfg.Server(c.Server), redactor)

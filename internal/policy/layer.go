@@ -20,6 +20,8 @@ type Layer struct {
 	Alias string
 	// Prompts are a host's approval rules. The first that matches applies.
 	Prompts []Prompt
+	// Arguments are a host's rules on single calls.
+	Arguments []ArgumentRule
 	// Narrows keeps the layer from loosening even a default.
 	Narrows bool
 	// IgnoresGrants keeps an approval given ahead from answering this layer's question.

@@ -27,6 +27,8 @@ type Pattern struct {
 type Spelling struct {
 	Separator string
 	Fold      func(string) string
+	// CutsServer marks a file in which a rule for a whole server is no glob, and knows it only up to the first Separator in its name.
+	CutsServer bool
 	// Name, if set, gives a tool's name in place of that. A glob must then
 	// match all of it, and one that matches only the server selects nothing.
 	Name func(server, tool string) string
@@ -110,7 +112,7 @@ func (p Pattern) Match(server, tool string) bool {
 		return match(p.glob, p.spelling.Name(server, tool))
 	}
 	name, ok := p.serverName(server)
-	return ok && (match(p.glob, name) || match(p.glob, name+p.spelling.Separator+p.spelling.Fold(tool)))
+	return ok && (p.namesServer(server) || match(p.glob, name+p.spelling.Separator+p.spelling.Fold(tool)))
 }
 
 // Reaches reports whether the pattern could select some tool of the server.
@@ -122,7 +124,7 @@ func (p Pattern) Reaches(server string) bool {
 		return p.startsWith(p.spelling.Name(server, ""))
 	}
 	name, ok := p.serverName(server)
-	return ok && (match(p.glob, name) || p.startsWith(name+p.spelling.Separator))
+	return ok && (p.namesServer(server) || p.startsWith(name+p.spelling.Separator))
 }
 
 // startsWith reports whether a part of the glob matches the prefix. Whatever follows is left for the tool.
@@ -144,7 +146,7 @@ func (p Pattern) Covers(server string) bool {
 		return strings.HasSuffix(p.glob, "*") && p.Match(server, "")
 	}
 	name, ok := p.serverName(server)
-	return ok && (match(p.glob, name) || strings.HasSuffix(p.glob, "*") && match(p.glob, name+p.spelling.Separator))
+	return ok && (p.namesServer(server) || strings.HasSuffix(p.glob, "*") && match(p.glob, name+p.spelling.Separator))
 }
 
 // Server returns the part of the pattern that stands for the server.
@@ -175,6 +177,16 @@ func (p Pattern) Spell(server, tool string) string {
 		return p.spelling.Name(server, tool)
 	}
 	return strings.Join([]string{"mcp", p.spelling.Fold(server), p.spelling.Fold(tool)}, p.spelling.Separator)
+}
+
+// namesServer reports whether the pattern is one for the whole of the server.
+func (p Pattern) namesServer(server string) bool {
+	folded := p.spelling.Fold(server)
+	if p.spelling.CutsServer {
+		first, _, _ := strings.Cut(folded, p.spelling.Separator)
+		return p.glob == "mcp"+p.spelling.Separator+first
+	}
+	return match(p.glob, "mcp"+p.spelling.Separator+folded)
 }
 
 // serverName spells the server as the pattern would. It is not ok where one

@@ -69,6 +69,9 @@ func (c *Container) Command(image string, p stdio.Process) []string {
 	if c.User != "" {
 		argv = append(argv, "--user="+c.User)
 	}
+	for _, entry := range c.Hosts {
+		argv = append(argv, "--add-host="+entry)
+	}
 	for _, name := range c.Capabilities {
 		argv = append(argv, "--cap-add="+name)
 	}

@@ -27,6 +27,7 @@ type Container struct {
 	Mounts       []Mount  `key:"mounts" help:"The files and folders that the container sees."`
 	Scratch      []string `key:"scratch" help:"Folders in the container, such as /tmp, that are writable and kept in memory."`
 	Network      bool     `key:"network" help:"Whether the container may use the network. The default is false."`
+	Hosts        []string `key:"hosts" help:"Entries to add to the container's /etc/hosts, each as name:address."`
 	Writable     bool     `key:"writable" help:"Whether the container may write to its root file system. The default is false."`
 	Capabilities []string `key:"capabilities" help:"Linux capabilities to grant, such as NET_BIND_SERVICE. The default is none."`
 	CPUs         float64  `key:"cpus" help:"How many processors the container may keep busy. The default is 1."`

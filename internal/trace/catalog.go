@@ -26,6 +26,8 @@ type Tool struct {
 	Definition json.RawMessage `json:"definition"`
 	// Hidden marks a tool that the model is not offered.
 	Hidden bool `json:"hidden,omitempty"`
+	// Dropped marks a hidden one that no rule denies: an imitated host leaves it out for its definition.
+	Dropped bool `json:"dropped,omitempty"`
 	// Sent is the compact JSON of the name, description and input schema that
 	// the model gets, where a host alters them.
 	Sent string `json:"sent,omitempty"`

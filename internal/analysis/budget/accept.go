@@ -46,7 +46,7 @@ func Accept(h *host.Host, catalogs []*trace.Catalog, apis ...API) []diag.Finding
 				Severity: diag.Error, Kind: Dropped, Subject: subject, Target: h.Name, Fatal: true, Message: h.Name + " drops this tool for its input schema",
 			})
 		}
-		cut(cutter.Model.For(t.Get("_meta")), subject, "this description", t.Get("description").Str)
+		cut(cutter.Model.For(server, t), subject, "this description", cutter.Model.Description(t))
 	}
 	for _, c := range catalogs {
 		if exposesAny(c) {

@@ -206,6 +206,9 @@ func (u *useCount) count(t *trace.Trace, call *trace.Call) {
 		return
 	}
 	capped := hostForCuts(h).Model
+	if i := slices.IndexFunc(u.profile.setup.Catalogs, func(c *trace.Catalog) bool { return c.Server == call.Server }); i >= 0 {
+		capped = capped.For(call.Server, u.profile.setup.Catalogs[i].Tool(call.Target))
+	}
 	passed, cut := cost.Under(capped)
 	tool.Results, tool.Largest, tool.Base64 = tool.Results+cost.Total, max(tool.Largest, cost.Total), tool.Base64 || cost.Base64
 	u.results = append(u.results, Result{

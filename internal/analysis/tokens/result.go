@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
@@ -30,8 +31,11 @@ type ResultCost struct {
 	// where it costs far more than it would as an image or a blob.
 	Base64 bool
 
-	textBytes, structuredBytes int
+	textSize, structuredSize size
 }
+
+// A size is a length in bytes, and in UTF-16 units.
+type size struct{ bytes, units int }
 
 // Result returns the cost of the JSON result of a tool call, a resource read
 // or a prompt request.
@@ -48,7 +52,7 @@ func (c *Counter) Result(m host.Model, result string) ResultCost {
 		case "structuredContent":
 			known = true
 			if value.Type != gjson.Null {
-				r.Structured += r.count(compact(value.Raw), &r.structuredBytes)
+				r.Structured += r.count(compact(value.Raw), &r.structuredSize)
 			}
 		}
 		return true
@@ -62,14 +66,15 @@ func (c *Counter) Result(m host.Model, result string) ResultCost {
 
 // Under returns the Total and Cut that the same parts have under another host.
 func (r ResultCost) Under(m host.Model) (total int, cut bool) {
-	total, size := r.Text+r.Images, r.textBytes
+	total, passed := r.Text+r.Images, r.textSize
 	switch {
 	case m.Passes == host.TextAndStructured:
-		total, size = r.Text+r.Structured, size+r.structuredBytes
+		total, passed = r.Text+r.Structured, size{passed.bytes + r.structuredSize.bytes, passed.units + r.structuredSize.units}
 	case m.Passes == host.StructuredFirst && r.Structured > 0, m.Passes == host.TextFirst && total == 0:
-		total, size = r.Structured+r.Images, r.structuredBytes
+		total, passed = r.Structured+r.Images, r.structuredSize
 	}
-	return total, m.ResultTokens > 0 && total > m.ResultTokens || m.ResultBytes > 0 && size > m.ResultBytes
+	above := func(n, limit int) bool { return limit > 0 && n > limit }
+	return total, above(total, m.ResultTokens) || above(passed.bytes, m.ResultBytes) || above(passed.units, m.ResultUnits)
 }
 
 type resultCount struct {
@@ -78,13 +83,16 @@ type resultCount struct {
 	model   host.Model
 }
 
-func (r *resultCount) count(s string, size *int) int {
-	*size += len(s)
+func (r *resultCount) count(s string, sum *size) int {
+	sum.bytes += len(s)
+	for _, char := range s {
+		sum.units += utf16.RuneLen(char)
+	}
 	r.Base64 = r.Base64 || hasBase64(s)
 	return r.counter.Text(s)
 }
 
-func (r *resultCount) text(s string) { r.Text += r.count(s, &r.textBytes) }
+func (r *resultCount) text(s string) { r.Text += r.count(s, &r.textSize) }
 
 // block counts a content block, a resource's contents or a prompt's message.
 func (r *resultCount) block(block gjson.Result) {
@@ -116,7 +124,7 @@ func (r *resultCount) block(block gjson.Result) {
 	case !data.Exists() || kind != "" && kind != "image" && kind != "audio":
 		r.text(compact(block.Raw))
 	case r.model.Passes == host.BlocksAsText:
-		r.Images += r.count(compact(block.Raw), &r.textBytes)
+		r.Images += r.count(compact(block.Raw), &r.textSize)
 	case isImage:
 		r.Images += imageTokens(data.Str)
 	}

@@ -157,9 +157,11 @@ func TestEveryShapeOfResultIsCounted(t *testing.T) {
 }
 
 func TestResultAboveTheHostsCapIsMarked(t *testing.T) {
-	result := `{"content":[{"type":"text","text":"` + strings.Repeat("word ", 12_000) + `"}]}`
+	result := `{"content":[{"type":"text","text":"` + strings.Repeat("word ", 9800) + `"}]}`
 	assert.True(t, O200k.Result(model("codex"), result).Cut)
 	assert.False(t, O200k.Result(model("claude"), result).Cut)
+	assert.True(t, O200k.Result(model("claude"), wire.TextResult(strings.Repeat("w", 50_001))).Cut)
+	assert.False(t, O200k.Result(model("claude"), wire.TextResult(strings.Repeat("wörd ", 10_000))).Cut, "characters count, not bytes")
 }
 
 func TestCollidingNamesAreCountedWithTheirDigests(t *testing.T) {

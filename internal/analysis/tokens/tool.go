@@ -59,8 +59,8 @@ func (c *Counter) tool(m host.Model, server string, t trace.Tool, collides bool)
 	if collides {
 		name, _ = m.DistinctName(server, t.Name)
 	}
-	m = m.For(t.Get("_meta"))
-	description, schema := m.Cut(t.Get("description").Str), m.Schema(t.Get("inputSchema").Raw)
+	m = m.For(server, t)
+	description, schema := m.Cut(m.Description(t)), m.Schema(t.Get("inputSchema").Raw)
 	if t.Sent != "" {
 		sent := gjson.Parse(t.Sent)
 		name, description, schema = sent.Get("name").Str, sent.Get("description").Str, sent.Get("input_schema").Raw
@@ -69,10 +69,17 @@ func (c *Counter) tool(m host.Model, server string, t trace.Tool, collides bool)
 	}
 	// Both vocabularies split text between punctuation and a word, so counting
 	// these three gives exactly the count of the whole.
+	schemaCost := func(schema string) int { return c.Text(`input_schema":` + compact(cmp.Or(schema, "{}")) + "}") }
 	cost := Cost{
 		Name:        c.Text(`{"name":` + wire.Quote(name) + `,"`),
 		Description: c.Text(`description":` + wire.Quote(description) + `,"`),
-		Schema:      c.Text(`input_schema":` + compact(cmp.Or(schema, "{}")) + "}"),
+		Schema:      schemaCost(schema),
+	}
+	// A catalog does not say which era its server speaks, so the higher count is taken.
+	if modern := m.Rewrites().ModernSchema; modern != nil && t.Sent == "" {
+		if other := modern(t.Get("inputSchema").Raw); other != schema {
+			cost.Schema = max(cost.Schema, schemaCost(other))
+		}
 	}
 	cost.Total = cost.Name + cost.Description + cost.Schema
 	switch {
@@ -119,14 +126,14 @@ func (c *Counter) Catalog(m host.Model, catalog *trace.Catalog) CatalogCost {
 	return cost
 }
 
-// collisions returns the exposed tools that the host must give distinct names.
+// collisions returns the tools that the host must give distinct names. It names them before it drops any.
 func collisions(m host.Model, catalog *trace.Catalog) map[string]bool {
 	if m.Rewrites().DistinctName == nil {
 		return nil
 	}
 	colliding, owners := map[string]bool{}, map[string]string{}
 	for _, t := range catalog.Tools {
-		if t.Hidden {
+		if t.Hidden && !t.Dropped {
 			continue
 		}
 		name, _ := m.ToolName(catalog.Server, t.Name)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // resolver knows ${NAME} and ${NAME:-default}, where only an unset variable
@@ -75,16 +77,35 @@ func (r *reader) applyEnvironment(e *config.ServerEntry) {
 	}
 }
 
-// adjustModel applies the variables that change what the model is given.
+// adjustModel applies the settings that change what the model is given.
 func (r *reader) adjustModel() {
 	if most, _ := strconv.Atoi(r.variable("MAX_MCP_OUTPUT_TOKENS").V); most > 0 {
-		r.Model.ResultTokens = most
+		// Without the API's count, Claude Code takes a token for four characters.
+		r.Model.ResultTokens, r.Model.ResultUnits = most, min(r.Model.ResultUnits, 4*min(most, r.Model.ResultUnits))
 	}
-	// Under auto it depends on the model's window, so the higher count is taken.
-	search, _, _ := strings.Cut(strings.ToLower(r.variable("ENABLE_TOOL_SEARCH").V), ":")
-	if slices.Contains([]string{"false", "0", "no", "off", "auto"}, search) {
+	// Under auto:N it defers above N percent of the model's window, which is not
+	// known. All then counts as loaded up front, and at the length of a deferred tool.
+	switch search := strings.ToLower(r.variable("ENABLE_TOOL_SEARCH").V); {
+	case slices.Contains([]string{"false", "0", "no", "off", "auto:100"}, search):
 		r.Model.Defers, r.Model.ListsDeferred = false, false
+	case strings.HasPrefix(search, "auto") && search != "auto:0":
+		r.Model.Defers, r.Model.ListsDeferred, r.Model.MaxDescription = false, false, r.Model.MaxLoaded
 	}
+	loaded := map[string]bool{}
+	for _, e := range r.Entries {
+		if e.AlwaysLoad {
+			loaded[e.Name] = true
+		}
+	}
+	if len(loaded) == 0 {
+		return
+	}
+	rewrite := r.Model.Rewrites()
+	rewrite.Tune = func(m host.Model, server string, t trace.Tool) host.Model {
+		m.Defers = m.Defers && !loaded[server]
+		return tune(m, server, t)
+	}
+	r.Model.Rewrite = &rewrite
 }
 
 // variable returns one of Claude Code's own, from its settings or else from the environment.

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,15 +23,30 @@ type permissions struct {
 }
 
 // A rule names a tool as the model gets it.
-var spelling = &policy.Spelling{Separator: "__", Fold: safeName}
+var spelling = &policy.Spelling{Separator: "__", Fold: safeName, CutsServer: true}
 
 // addPermissions adds one layer for all the settings, whose rules are tried as deny, ask and then allow.
 func (r *reader) addPermissions() {
 	layer := policy.Layer{Name: r.Format.Title}
 	var allow []policy.Prompt
+	twoPart := slices.DeleteFunc(r.EnabledNames(), func(name string) bool { return !strings.Contains(safeName(name), "__") })
 	for _, s := range r.countedSettings(func(s settings) doc.At[bool] { return s.OnlyManagedRules }) {
 		rules := s.permissions
-		layer.Deny = append(layer.Deny, r.patterns(rules.Deny, s.scope, true)...)
+		rules.Deny = r.takeArgumentRules(&layer, rules.Deny, policy.Deny)
+		rules.Ask = r.takeArgumentRules(&layer, rules.Ask, policy.Ask)
+		for _, p := range r.patterns(rules.Deny, s.scope, true) {
+			layer.Deny = append(layer.Deny, p)
+			// Only a deny takes the whole name of a server that holds the separator.
+			for _, name := range twoPart {
+				if p.String() == "mcp__"+safeName(name) {
+					layer.Deny = append(layer.Deny, policy.Exact(p.Pos, name, ""))
+				}
+			}
+		}
+		// Without its search tool, the model gets every definition up front.
+		if slices.ContainsFunc(rules.Deny, func(rule config.Text) bool { return policy.MatchText(policy.StarGlob(rule.V), "ToolSearch") }) {
+			r.Model.Defers, r.Model.ListsDeferred = false, false
+		}
 		for _, p := range r.patterns(rules.Ask, s.scope, true) {
 			layer.Prompts = append(layer.Prompts, policy.Prompt{Pattern: p, Rule: "Claude Code: ask " + p.String(), Asks: policy.Always})
 		}
@@ -38,21 +54,44 @@ func (r *reader) addPermissions() {
 			switch {
 			case strings.Contains(p.Server(), "*"):
 				r.Alert(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q", p).Hintf("a * may only follow mcp__<server>__"))
-			case s.scope == config.Project && !r.projectAllowCounts(p):
+			case s.scope == config.Project && !r.projectAllowCounts(p, s.personal):
 				r.Note(diag.Warning, p.Pos.Errorf("Claude Code ignores the allow rule %q until the folder is trusted", p))
 			default:
 				allow = append(allow, policy.Prompt{Pattern: p, Rule: "Claude Code: allow " + p.String(), Asks: requiresInteraction})
 			}
 		}
 	}
+	layer.Deny = append(layer.Deny, r.deniedAdditions()...)
 	mode := r.mode()
 	r.Unattended = mode.V == "dontAsk"
-	if mode.V == "bypassPermissions" {
-		everything := spelling.Pattern(mode.Pos, "*", "*")
-		allow = append(allow, policy.Prompt{Pattern: everything, Rule: "Claude Code: bypassPermissions", Asks: requiresInteraction})
+	everything := policy.Prompt{Pattern: spelling.Pattern(mode.Pos, "*", "*"), Rule: "Claude Code: " + mode.V, Asks: requiresInteraction}
+	switch mode.V {
+	case "bypassPermissions", "auto": // in auto mode a model decides, and it may let any call through
+		allow = append(allow, everything)
+	case "plan":
+		everything.Asks = func(t trace.Tool) bool { return !t.ReadOnly() || requiresInteraction(t) }
+		allow = []policy.Prompt{everything}
 	}
 	layer.Prompts = append(layer.Prompts, allow...)
 	r.Layers = append(r.Layers, layer)
+}
+
+var argumentRule = regexp.MustCompile(`^(mcp__[^(]+)\(\s*([^:\s]+)\s*:\s*(.*?)\s*\)$`)
+
+// takeArgumentRules gives the layer the rules of the form tool(parameter:value), and returns the others.
+func (r *reader) takeArgumentRules(layer *policy.Layer, rules []config.Text, action string) (others []config.Text) {
+	for _, rule := range rules {
+		parts := argumentRule.FindStringSubmatch(rule.V)
+		if parts == nil {
+			others = append(others, rule)
+			continue
+		}
+		layer.Arguments = append(layer.Arguments, policy.ArgumentRule{
+			Pattern: spelling.Pattern(rule.Pos, parts[1], policy.StarGlob(parts[1])), Parameter: parts[2], Value: policy.StarGlob(parts[3]),
+			Action: action, Rule: r.Format.Title + ": " + action + " " + rule.V,
+		})
+	}
+	return others
 }
 
 // mode returns the defaultMode that applies, which may not be Set.
@@ -61,7 +100,7 @@ func (r *reader) mode() config.Text {
 	for _, s := range r.settings {
 		switch mode := s.permissions.Mode; {
 		case mode.V == "bypassPermissions" && s.scope == config.Project:
-		case mode.V == "bypassPermissions" && disabled:
+		case mode.V == "bypassPermissions" && disabled, mode.V == "auto" && s.scope == config.Project:
 			return config.Text{}
 		case mode.Set():
 			return mode
@@ -73,16 +112,16 @@ func (r *reader) mode() config.Text {
 // projectAllowCounts reports whether a project's allow rule counts. Where the user
 // has not answered for the folder, as in CI, our own trust stands in: the rule
 // counts if the project's file was named, or if its server waits for a pin.
-func (r *reader) projectAllowCounts(allow policy.Pattern) bool {
+func (r *reader) projectAllowCounts(allow policy.Pattern, personal bool) bool {
 	if accepted := r.local.Get(trustKey); accepted != nil {
-		return accepted.IsTrue()
+		return accepted.IsTrue() || personal
 	}
 	return !r.Discovered || !r.ReachesSharedServer(allow)
 }
 
 // requiresInteraction tells a tool that no allow rule can approve.
 func requiresInteraction(t trace.Tool) bool {
-	return t.Get("_meta.anthropic/requiresUserInteraction").Bool()
+	return t.Get("_meta.anthropic/requiresUserInteraction").Raw == "true"
 }
 
 // patterns picks the rules that can match an MCP tool.
@@ -94,7 +133,7 @@ func (r *reader) patterns(rules []config.Text, scope config.Scope, restricts boo
 			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).
 				Hintf("Claude Code writes it %s", strings.Replace(rule.V, ".", "__", 2)))
 		case mcp && strings.Contains(rule.V, "("):
-			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).Hintf("a rule for an MCP tool takes no parentheses"))
+			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).Hintf("a rule for an MCP tool takes no parentheses, but for (parameter:value) under deny or ask"))
 		case mcp:
 			// The user's rules also serve other projects.
 			if scope == config.Project || diag.Nearest(p.Server(), r.Names()) != "" {

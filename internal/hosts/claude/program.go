@@ -8,6 +8,7 @@ import (
 var program = &host.Program{
 	Install: "npm install -g @anthropic-ai/claude-code", Start: start,
 	ReadResource: "ReadMcpResourceTool", Approval: answerHook, Refusal: "don't ask mode",
+	Denial: " has been denied.", Undecidable: []string{"MCPTool requires permission", "Auto mode is unavailable"}, Cut: "exceeds maximum allowed tokens. Output has been saved",
 }
 
 // The hook for this event stands where a person would, so it is asked only when they would be.

@@ -15,19 +15,22 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 // settings is what one settings file says about MCP.
 type settings struct {
 	scope       config.Scope
 	permissions permissions
-	Env         doc.Map[config.Text]    `key:"env"`
-	ApproveAll  bool                    `key:"enableAllProjectMcpServers"`
-	Approved    []config.Text           `key:"enabledMcpjsonServers"`
-	Rejected    []config.Text           `key:"disabledMcpjsonServers"`
-	Off         []config.Text           `key:"disabledMcpServers"`
-	Allowed     doc.At[[]serverMatcher] `key:"allowedMcpServers"`
-	Denied      []serverMatcher         `key:"deniedMcpServers"`
+	// personal marks a project's local file that is not committed, whose rules need no trust.
+	personal   bool
+	Env        doc.Map[config.Text]    `key:"env"`
+	ApproveAll bool                    `key:"enableAllProjectMcpServers"`
+	Approved   []config.Text           `key:"enabledMcpjsonServers"`
+	Rejected   []config.Text           `key:"disabledMcpjsonServers"`
+	Off        []config.Text           `key:"disabledMcpServers"`
+	Allowed    doc.At[[]serverMatcher] `key:"allowedMcpServers"`
+	Denied     []serverMatcher         `key:"deniedMcpServers"`
 
 	OnlyManagedServers doc.At[bool] `key:"allowManagedMcpServersOnly"`
 	OnlyManagedRules   doc.At[bool] `key:"allowManagedPermissionRulesOnly"`
@@ -84,10 +87,14 @@ func (r *reader) readSettings(given *config.File) {
 			// Its other keys may turn a server off just so that serve can start it.
 			root = root.Only("permissions", "deniedMcpServers")
 		}
-		r.Fail(r.addSettings(root, f.Scope))
+		if off := root.Get("disabledMcpServers"); off != nil {
+			r.Alert(diag.Warning, off.Pos.Errorf("Claude Code ignores disabledMcpServers in a settings file").Hintf("use disabledMcpjsonServers or deniedMcpServers"))
+			root = root.With("disabledMcpServers", nil)
+		}
+		r.Fail(r.addSettings(root, settings{scope: f.Scope, personal: f.Is(".claude/settings.local.json") && !project.Tracked(f.Path)}))
 	}
 	if r.local != nil {
-		r.Fail(r.addSettings(r.local, config.User))
+		r.Fail(r.addSettings(r.local, settings{scope: config.User}))
 	}
 }
 
@@ -108,8 +115,7 @@ func (r *reader) alertMisspeltKeys(root *doc.Node) {
 	}
 }
 
-func (r *reader) addSettings(root *doc.Node, scope config.Scope) error {
-	s := settings{scope: scope}
+func (r *reader) addSettings(root *doc.Node, s settings) error {
 	if err := doc.DecodeKnown(root, &s); err != nil {
 		return err
 	}
@@ -163,6 +169,23 @@ func (r *reader) applyServerLists(e *config.ServerEntry) {
 	if allowed.Set() && !slices.ContainsFunc(allowed.V, func(m serverMatcher) bool { return (byName || sameKind(m)) && picks(m) }) {
 		e.Forbid(allowed.Pos, "it is not in allowedMcpServers")
 	}
+}
+
+// deniedAdditions returns the servers that a scenario adds, and that the lists keep from running.
+func (r *reader) deniedAdditions() (denied []policy.Pattern) {
+	for _, name := range r.EnabledNames() {
+		if r.Entry(name) != nil {
+			continue
+		}
+		// It is a program, whose command no list names.
+		e := r.NewEntry(name, diag.Pos{File: name, Line: 1}, config.Scenario)
+		e.Command.Pos = e.Pos
+		r.applyServerLists(e)
+		if !e.Enabled() {
+			denied = append(denied, policy.Exact(e.OffAt(), name, ""))
+		}
+	}
+	return denied
 }
 
 // A serverMatcher picks servers in one of three ways.

@@ -55,7 +55,14 @@ func stage(s *config.Stager) {
 
 // withServers returns a mapping, which may be nil, with a table's servers rerouted.
 func withServers(s *config.Stager, n, table *doc.Node) *doc.Node {
-	return n.With(config.JSONServersKey, s.Reroute(table, config.JSONEntry))
+	rerouted := s.Reroute(table, config.JSONEntry)
+	for _, m := range rerouted.Members {
+		// A url without a type stays broken, though another layer's entry works.
+		if entry := table.Get(m.Key); !entry.Has("type", "command") {
+			rerouted = rerouted.With(m.Key, m.Value.With("type", nil))
+		}
+	}
+	return n.With(config.JSONServersKey, rerouted)
 }
 
 func stageServers(s *config.Stager, f *config.File) {

@@ -21,7 +21,7 @@ var approvalModes = map[string]func(trace.Tool) bool{
 
 func asksInAutoMode(t trace.Tool) bool {
 	destructive, openWorld := t.Get("annotations.destructiveHint").Type, t.Get("annotations.openWorldHint").Type
-	return destructive == gjson.True || !t.ReadOnly() && (destructive != gjson.False || openWorld != gjson.False)
+	return !t.ReadOnly() && (destructive != gjson.False || openWorld != gjson.False)
 }
 
 // addApprovals adds a layer with the mode of each tool, and then the server's.
@@ -57,10 +57,12 @@ func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.N
 	if textOf(approval) != never || !permits(required.Get("allowed_approval_policies"), never) {
 		return
 	}
+	r.Model.Declines = true
 	if strings.TrimPrefix(textOf(access), ":") != fullAccess || !permits(required.Get("allowed_sandbox_modes"), fullAccess) {
 		r.Unattended = true
 		return
 	}
+	r.Model.Confirms = true
 	everything, _ := policy.PatternAt(approval.Pos, "*") // the pattern is valid
 	unasked := policy.Prompt{Pattern: everything, Rule: "Codex: approval_policy is never, with full access", Asks: policy.Never}
 	r.Layers = slices.Insert(r.Layers, 0, policy.Layer{Name: r.Format.Title, Prompts: []policy.Prompt{unasked}})

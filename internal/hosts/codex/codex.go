@@ -2,8 +2,6 @@
 package codex
 
 import (
-	"crypto/sha1"
-	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -25,14 +23,13 @@ var Format = &config.Format{
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
 		TimeoutSetting: "tool_timeout_sec = 60",
 		StartAttempts:  2, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
-		Capabilities: `{"elicitation":{"form":{},"url":{}}}`,
-		Inherits:     append([]string{"NODE_EXTRA_CA_CERTS"}, host.BasicEnv...),
-		Model: host.Model{
-			API: host.OpenAI, Defers: true, HidesAppTools: true, Passes: host.StructuredFirst, ResultTokens: 10_000,
-			Rewrite: &host.Rewrite{Name: toolName, MaxName: maxName, DistinctName: nameWithDigest, Schema: trimSchema},
-		},
-		Syntax:  &host.Syntax{File: projectFile, Comments: true, Write: enabledTools},
-		Program: program,
+		Capabilities:      `{"elicitation":{"form":{},"url":{}}}`,
+		StdioCapabilities: `{"experimental":{"codex/auth-change":{}},"extensions":{"codex/connection-lease":{}}}`,
+		Fallback:          "2025-06-18", RemoteLegacy: "2025-06-18",
+		Inherits: append([]string{"NODE_EXTRA_CA_CERTS"}, host.BasicEnv...),
+		Model:    toolModel,
+		Syntax:   &host.Syntax{File: projectFile, Comments: true, Write: enabledTools},
+		Program:  program,
 	},
 	ProjectFile: projectFile,
 	Recognise:   func(f *config.File) config.Match { return config.Certain.If(f.Language == config.TOML) },
@@ -40,24 +37,6 @@ var Format = &config.Format{
 	Asks:        asksInAutoMode,
 	Stage:       stage,
 	Apply:       apply,
-}
-
-const maxName = 128
-
-// toolName writes _ for each character that is neither a letter nor a digit.
-func toolName(server, tool string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || !host.IsNameRune(r) {
-			return '_'
-		}
-		return r
-	}, host.PlainName(server, tool))
-}
-
-func nameWithDigest(server, tool string) string {
-	sum := sha1.Sum([]byte(strings.Join([]string{server, server, "", tool, tool}, "\x00")))
-	name, suffix := toolName(server, tool), "_"+hex.EncodeToString(sum[:6])
-	return name[:min(len(name), maxName-len(suffix))] + suffix
 }
 
 func enabledTools(choices []host.Choice) string {

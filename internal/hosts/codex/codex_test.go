@@ -117,7 +117,7 @@ free = {command = "x", default_tools_approval_mode = "approve", tools.get.approv
 	c := m.Load(asCodex)
 	const harmless = `"destructiveHint":false,"openWorldHint":false`
 	assert.Equal(t, "ask deny deny deny", m.Actions(c, "", "", "listed/get", "listed/Get", "listed/rm", "none/get"))
-	assert.Equal(t, "ask auto auto ask", m.Actions(c, "", "", "auto/x", "auto/x/"+configtest.ReadOnly, "auto/x/"+harmless, "auto/x/"+configtest.ReadOnly+`,"destructiveHint":true`))
+	assert.Equal(t, "ask auto auto auto", m.Actions(c, "", "", "auto/x", "auto/x/"+configtest.ReadOnly, "auto/x/"+harmless, "auto/x/"+configtest.ReadOnly+`,"destructiveHint":true`))
 	assert.Equal(t, "auto ask auto ask", m.Actions(c, "", "", "writes/x/"+configtest.ReadOnly, "writes/x/"+harmless, "free/rm", "free/get/"+configtest.ReadOnly))
 	require.ErrorContains(t, c.Warnings()[0], `takes "g*" as an exact name`)
 

@@ -59,6 +59,7 @@ func read(r *config.Reader) {
 		required := requirements(r)
 		forbidUnlisted(r, required.Get(serversKey))
 		applyApprovalPolicy(r, files, required)
+		adjustModel(r, files, merged)
 	}
 }
 

@@ -5,9 +5,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 )
 
+// A refusal goes on with "cancelled" or, under approval_policy = "never", with "requires approval".
 var program = &host.Program{
 	Install: "npm install -g @openai/codex", Start: start, ReadResource: "read_mcp_resource", Namespaces: true,
-	Refusal: "MCP tool call cancelled", Failure: "tool call error:", Preamble: "Wall time: ", PreambleEnd: "Output:",
+	Refusal: "MCP tool call ", Failure: "tool call error:", Preamble: "Wall time: ", PreambleEnd: "Output:",
 }
 
 func start(run host.Invocation) (args, env []string) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/tidwall/gjson"
 )
 
 // The expected texts are what Codex 0.177.4 sent to its model.
@@ -34,5 +35,22 @@ func TestCodexTrimsALargeSchema(t *testing.T) {
 			members[i] = fmt.Sprintf(`"p%d":{"type":"object","description":%q,%s}`, i, strings.Repeat("word ", 20), nested)
 		}
 		assert.Len(t, Format.Model.Schema(`{"type":"object","properties":{`+strings.Join(members, ",")+"}}"), sent)
+	}
+}
+
+func TestCodexKeepsTheDefinitionsThatCanBeReached(t *testing.T) {
+	const definitions = `"$defs":{"A":{"items":{"$ref":"#/$defs/B"}},"B":{"type":["number"]},"C":{"$ref":"#/$defs/C"}}`
+	assert.Equal(t, `{"type":"object","properties":{}}`, Format.Model.Schema(`{"type":"object",`+definitions+"}"))                                                        //nolint:testifylint // the order of keys counts too
+	assert.Equal(t, `{"type":"object","properties":{},"oneOf":[{"$ref":"#/$defs/A"}],"$defs":{"A":{"type":"array","items":{"$ref":"#/$defs/B"}},"B":{"type":"number"}}}`, //nolint:testifylint // as above
+		Format.Model.Schema(`{"type":"object","oneOf":[{"$ref":"#/$defs/A"}],`+definitions+"}"))
+}
+
+func TestCodexDropsAToolWhoseSchemaItCannotRead(t *testing.T) {
+	for schema, drops := range map[string]bool{
+		`{"type":"string","required":true}`: true, `{"type":"array","items":[{"type":"string"}]}`: true, `{"type":"string","enum":"a"}`: true,
+		`{"type":"array","minItems":-1}`: true, `{"type":"any"}`: false, `{"type":"string","description":null}`: false, `{"type":["string","date"]}`: false,
+	} {
+		assert.Equal(t, drops, dropsSchema(gjson.Parse(`{"type":"object","properties":{"p":`+schema+"}}")), schema)
+		assert.False(t, dropsSchema(gjson.Parse(`{"type":"object","$defs":{"Unused":`+schema+"}}")), schema)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
 )
 
 func TestADockerCatalog(t *testing.T) {
@@ -55,4 +56,11 @@ func TestVolumesMountOnlyWhatTheGatewayDoes(t *testing.T) {
 	assert.Equal(t, []string{"/a", "/b"}, l.Argv)
 	require.Len(t, l.Container.Mounts, 1)
 	assert.Equal(t, []string{"/a", "/data"}, []string{l.Container.Mounts[0].From, l.Container.Mounts[0].To})
+}
+
+func TestExtraHostsReachTheEngine(t *testing.T) {
+	m := configtest.New(t, "p.json", `{"version": 1, "id": "p", "servers": [{"type": "image", "image": "team/x:1",
+		"snapshot": {"server": {"name": "x", "extraHosts": ["db.example:127.0.0.1"]}}}]}`)
+	l := m.Launch(m.Load(config.Options{File: "p.json"}), "x")
+	assert.Contains(t, l.Container.Command("team/x:1", stdio.Process{}), "--add-host=db.example:127.0.0.1")
 }

@@ -20,6 +20,7 @@ type record struct {
 	Secrets        []*doc.Node   `key:"secrets"`
 	Volumes        []config.Text `key:"volumes"`
 	User           config.Text   `key:"user"`
+	ExtraHosts     []string      `key:"extraHosts"`
 	DisableNetwork bool          `key:"disableNetwork"`
 	AllowHosts     *doc.Node     `key:"allowHosts"`
 	SSEEndpoint    config.Text   `key:"sseEndpoint"`
@@ -76,7 +77,7 @@ func (d *record) entry(r *config.Reader, pos diag.Pos) *config.ServerEntry {
 
 func (d *record) setContainer(r *config.Reader, e *config.ServerEntry) {
 	e.Image = d.Image
-	e.Container = &sandbox.Container{Pos: e.Pos, Network: !d.DisableNetwork, Writable: true, User: strings.Join(d.fillTemplates(r, d.User), "")}
+	e.Container = &sandbox.Container{Pos: e.Pos, Network: !d.DisableNetwork, Writable: true, Hosts: d.ExtraHosts, User: strings.Join(d.fillTemplates(r, d.User), "")}
 	for _, arg := range d.Command {
 		for _, filled := range d.fillTemplates(r, arg) {
 			e.Args = append(e.Args, config.Text{V: braced(filled), Pos: arg.Pos})

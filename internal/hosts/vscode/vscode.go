@@ -52,4 +52,5 @@ func read(r *config.Reader) {
 	for _, e := range r.Entries {
 		e.ExpandsTilde = true
 	}
+	addApprovals(r)
 }

@@ -53,3 +53,16 @@ func TestOnlyAnInputThatIsNotDeclaredIsAnError(t *testing.T) {
 	assert.Contains(t, findings, `warning .vscode/mcp.json:2: the input "key"`)
 	assert.Contains(t, findings, `error .vscode/mcp.json:3: the input "kye"`)
 }
+
+func TestVSCodeApprovesAllOnlyFromTheUsersSettings(t *testing.T) {
+	const all, read = `{"chat.tools.global.autoApprove": true}`, "a/find/" + configtest.ReadOnly
+	m := configtest.New(t, ".vscode/mcp.json", `{"servers": {"a": {"command": "x"}, "b": {"command": "y"}}}`, ".vscode/settings.json", all)
+	actions := func() string {
+		return m.Actions(m.Load(config.Options{Host: "vscode"}), "", "", "a/edit", "a/drop", "b/drop", read)
+	}
+	assert.Equal(t, "ask ask ask auto", actions())
+	m.Write("@/Code/User/settings.json", all, ".vscode/settings.json", "")
+	assert.Equal(t, "auto auto auto auto", actions())
+	m.Write(".vscode/settings.json", `{"chat.tools.eligibleForAutoApproval": {"a/drop": false, "find": false, "edit": true}}`)
+	assert.Equal(t, "auto ask auto ask", actions())
+}

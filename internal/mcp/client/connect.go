@@ -20,6 +20,9 @@ import (
 // probeTimeout bounds server/discover, which some old servers never answer.
 const probeTimeout = 5 * time.Second
 
+// ErrNotStarted is Connect's error, wrapped, for a server that could not be started or reached.
+var ErrNotStarted = errors.New("could not start")
+
 var clientInfo = mcp.Implementation{Name: "mcpbench", Version: version.String()}
 
 // Connect dials a server and completes the handshake within timeout. Its error
@@ -65,7 +68,7 @@ type handshake struct {
 func (h *handshake) run(ctx context.Context, dial wire.Dialer, opts Options) (*Session, error) {
 	s, err := dialSession(ctx, dial, opts)
 	if err != nil {
-		return nil, fmt.Errorf("could not start: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
 	h.session = s
 	// The probe is bounded on our clock, in SendRequest.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/model"
 )
@@ -28,9 +30,10 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 		unclaimed[t.FullName()] = t
 	}
 	s.offers.tools = map[string]model.Tool{}
+	ranked := s.likeliestFirst(listed)
 	for _, guess := range s.nameGuesses() {
 		for _, c := range listed {
-			for _, t := range c.Tools {
+			for _, t := range ranked[c.Server] {
 				key := trace.ToolName(c.Server, t.Name)
 				if _, done := s.offers.tools[key]; done {
 					continue
@@ -59,6 +62,25 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 	return catalogs
 }
 
+// likeliestFirst returns each server's tools, with those last that the host
+// should leave out, as another tool may have their name.
+func (s *HostSession) likeliestFirst(listed []*trace.Catalog) map[string][]trace.Tool {
+	as, ranked := s.opts.Config.Host.Model, map[string][]trace.Tool{}
+	rules, err := s.opts.Config.Policy("", "")
+	for _, c := range listed {
+		var kept, dropped []trace.Tool
+		for _, t := range c.Tools {
+			if as.HidesAppTools && host.AppOnly(t.Get("_meta")) || as.DropsForSchema(t) || err == nil && rules.Decide(c.Server, t).Action == policy.Deny {
+				dropped = append(dropped, t)
+			} else {
+				kept = append(kept, t)
+			}
+		}
+		ranked[c.Server] = append(kept, dropped...)
+	}
+	return ranked
+}
+
 func (s *HostSession) asOffered(listed *trace.Catalog, unmatched string) *trace.Catalog {
 	c := *listed
 	c.Tools = slices.Clone(c.Tools)
@@ -68,7 +90,7 @@ func (s *HostSession) asOffered(listed *trace.Catalog, unmatched string) *trace.
 		t.Hidden = !ok
 		if ok {
 			t.Sent = wire.Object("name", wire.Quote(sent.FullName()), "description", wire.Quote(sent.Description), "input_schema", cmp.Or(sent.Schema, "{}"))
-		} else if name := s.predicted(c.Server, t.Name).FullName(); slices.Contains(s.turn.Deferred, name) {
+		} else if name := s.predicted(c.Server, t.Name).FullName(); slices.Contains(s.turn.Deferred, name) && s.unoffered(c.Server, t.Name).FullName() == name {
 			t.Hidden, c.Incomplete = false, "the host names "+name+" to the model, and its search did not load it"
 		} else {
 			c.Incomplete = cmp.Or(c.Incomplete, unmatched)

@@ -66,8 +66,14 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 			c.Start, c.End = sent.Start, cmp.Or(sent.End, c.End)
 		}
 		asSeen(c, sent, out)
+		if program.Cut != "" && sent.Outcome == trace.OK && strings.Contains(told, program.Cut) {
+			c.Outcome, c.Reason, c.Result = trace.OK, "", resultAsSeen(gjson.Parse(sent.Result), out)
+		}
 	case st.asked && !st.Approve:
 		c.Outcome, c.Reason = trace.Refused, "approval was not given"
+	case slices.ContainsFunc(program.Undecidable, func(text string) bool { return strings.Contains(told, text) }):
+		s.skip(st.Step, s.driver.Name()+" cannot decide on this call unattended: "+firstLine(told))
+		return false
 	case unasked && st.Approve && program.Approval == nil && !st.Probe:
 		s.skip(st.Step, s.driver.Name()+" cannot be given an approval unattended")
 		return false
@@ -75,6 +81,8 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 		decision.Action = policy.Ask
 		s.noteApproval(st, false)
 		c.Outcome, c.Reason = trace.Refused, "the call needs approval, and nobody can be asked"
+	case program.Denial != "" && strings.HasSuffix(told, program.Denial):
+		decision.Action, c.Outcome, c.Reason = policy.Deny, trace.Denied, told
 	default:
 		c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told))
 		if c.Outcome == trace.Denied {
@@ -122,7 +130,7 @@ func (s *HostSession) markOffered(st *activeStep) {
 // unsent classes a call that the host answered by itself.
 func (s *HostSession) unsent(st *activeStep, v *trace.ServerStatus, told string) (trace.Outcome, string) {
 	catalog := s.offers.catalogs[st.Server]
-	if catalog == nil && !v.Connected && !s.opts.Config.Server(st.Server).Enabled {
+	if server := s.opts.Config.Server(st.Server); catalog == nil && !v.Connected && !server.Enabled && !server.Skipped {
 		return trace.Denied, "the host does not load the server"
 	}
 	if catalog == nil {

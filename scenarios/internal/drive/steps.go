@@ -104,7 +104,7 @@ func (s *HostSession) plan(wanted []Step) (steps []*activeStep, calls []model.Ca
 			// A tool that is not on offer is tried all the same: the host may let it through.
 			tool, ok := s.offers.tools[trace.ToolName(r.Server, r.Target)]
 			if !ok {
-				tool = s.predicted(r.Server, r.Target)
+				tool = s.unoffered(r.Server, r.Target)
 			}
 			st.call = model.Call{Namespace: tool.Namespace, Name: tool.Name, Arguments: r.Arguments}
 		case r.Method == trace.ReadResource && reader != "":
@@ -116,6 +116,18 @@ func (s *HostSession) plan(wanted []Step) (steps []*activeStep, calls []model.Ca
 		steps[i], calls = st, append(calls, st.call)
 	}
 	return steps, calls
+}
+
+// unoffered returns the name by which to try a tool that is not on offer. Where that
+// would call another tool, the model has no name for it.
+func (s *HostSession) unoffered(server, tool string) model.Tool {
+	predicted := s.predicted(server, tool)
+	for _, other := range s.offers.tools {
+		if other.FullName() == predicted.FullName() {
+			return model.Tool{Name: "mcpbench_no_such_tool"}
+		}
+	}
+	return predicted
 }
 
 // runTurn takes the steps through one turn.

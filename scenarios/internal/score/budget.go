@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/analysis/budget"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -43,9 +44,16 @@ func (j *judge) withDropped(catalogs []*trace.Catalog) []*trace.Catalog {
 	for i, c := range catalogs {
 		own := *c
 		own.Tools, catalogs[i] = slices.Clone(c.Tools), &own
+		offered := map[string]bool{}
+		for _, t := range c.Tools {
+			if !t.Hidden {
+				offered[j.Host.Model.FullName(c.Server, t.Name)] = true
+			}
+		}
 		for n, t := range c.Tools {
 			if t.Hidden && j.Policy != nil && j.Policy.Decide(c.Server, t).Action != policy.Deny {
-				_, kept := j.Host.Model.ToolName(c.Server, t.Name)
+				name, kept := j.Host.Model.ToolName(c.Server, t.Name)
+				kept = kept && (!j.Host.Model.Rewrites().DropsDuplicates || !offered[name] || host.AppOnly(t.Get("_meta")))
 				own.Tools[n].Hidden = kept && !j.Host.Model.DropsForSchema(t)
 			}
 		}

@@ -41,8 +41,11 @@ func (j *judge) costs() *cost {
 		}
 	})
 	for i, c := range j.calls {
-		counted := tokens.O200k.Result(j.Host.Model, c.Result)
-		j.cost.results[i] = counted.Total + tokens.O200k.Text(errorText(c))
+		counted := j.resultCost(c)
+		j.cost.results[i] = counted.Total
+		if remark := j.Host.Title + " cuts a result of " + c.Name(); counted.Cut && !slices.Contains(j.cost.remarks, remark) {
+			j.cost.remarks = append(j.cost.remarks, remark)
+		}
 		if remark := "a result of " + c.Name() + " holds base64 as text"; counted.Base64 && !slices.Contains(j.cost.remarks, remark) {
 			j.cost.remarks = append(j.cost.remarks, remark)
 		}
@@ -50,7 +53,7 @@ func (j *judge) costs() *cost {
 			j.cost.traffic += tokens.O200k.JSON(c.Arguments()) + j.cost.results[i]
 		}
 	}
-	if i := j.largestResultIndex(); i >= 0 && j.cost.results[i] > hosts.Reference.Model.ResultTokens {
+	if i := j.largestResultIndex(); i >= 0 && j.Host.Model.Rewrite == nil && j.cost.results[i] > hosts.Reference.Model.ResultTokens {
 		j.cost.remarks = append(j.cost.remarks, fmt.Sprintf("a result of %s costs %d tokens, and %s cuts results at %d",
 			j.calls[i].Name(), j.cost.results[i], hosts.Reference.Title, hosts.Reference.Model.ResultTokens))
 	}

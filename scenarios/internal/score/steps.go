@@ -191,10 +191,12 @@ func (j *judge) judgeReply(v *verdict, want *Want, p playedStep, mustBeValid boo
 	if mustBeValid {
 		flaw = j.conduct().flaws[requestKey{c.Conn, c.RequestID}]
 	}
-	switch weakest := want.having(p.heard).weakest(c.Call, j.excerpt); {
+	switch weakest, unseen := want.having(p.heard).weakest(c.Call, j.excerpt), j.keptFromModel(want, c); {
 	case weakest.holds == no:
 		v.Pos = weakest.pos
 		v.fail("%s", weakest.problem())
+	case unseen != "":
+		v.fail("%s", unseen).hint("to check the server's own reply, use json: with a path into it")
 	case p.death != "":
 		v.fail("%s, but %s", c.Outcome, p.death).hint("no fault was injected, and no step expects outcome: unavailable")
 	case flaw.Problem != "" && flaw.Hidden == "":

@@ -1,0 +1,66 @@
+package claude_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+const twoServers = `{"mcpServers": {"db": {"command": "x"}, "db__main": {"command": "y"}}}`
+
+func TestRulesAndModesAsClaudeCodeAppliesThem(t *testing.T) {
+	for permissions, actions := range map[string]string{
+		`{"allow": ["mcp__db"]}`:                            "auto auto auto",
+		`{"allow": ["mcp__db__main"]}`:                      "ask ask ask",
+		`{"deny": ["mcp__db__main"]}`:                       "ask ask deny",
+		`{"deny": ["mcp__d*b"]}`:                            "ask ask ask",
+		`{"allow": ["mcp__db__main__*"]}`:                   "ask ask auto",
+		`{"allow": ["mcp__db"], "defaultMode": "plan"}`:     "ask auto ask",
+		`{"ask": ["mcp__db__edit"], "defaultMode": "auto"}`: "ask auto auto",
+	} {
+		m := configtest.New(t, ".mcp.json", twoServers, "~/.claude/settings.json", `{"permissions": `+permissions+"}")
+		c := m.Load(config.Options{Host: "claude"})
+		assert.Equal(t, actions, m.Actions(c, "", "", "db/edit", "db/find/"+configtest.ReadOnly, "db__main/edit"), permissions)
+	}
+}
+
+func TestARuleOnAParameterJudgesEachCall(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", twoServers, "~/.claude/settings.json",
+		`{"permissions": {"allow": ["mcp__db"], "deny": ["mcp__db__run(table: user*)"], "ask": ["mcp__db__run(limit:3)"]}}`)
+	rules, err := m.Load(config.Options{Host: "claude"}).Policy("", "")
+	require.NoError(t, err)
+	onTool := rules.Decide("db", trace.Tool{Name: "run"})
+	for arguments, action := range map[string]string{`{}`: "auto", `{"table":"users","limit":3}`: "deny", `{"table":"pages","limit":3}`: "ask", `{"table":["users"]}`: "auto"} {
+		assert.Equal(t, action, rules.ForArguments(onTool, "db", "run", arguments).Action, arguments)
+	}
+}
+
+func TestTheListsOfServersAlsoJudgeThoseThatAScenarioAdds(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.json", `{"deniedMcpServers": [{"serverName": "shop"}]}`)
+	c := m.Load(config.Options{Host: "claude", Inline: m.Inline("servers: {shop: {command: x}, wiki: {command: y}}")})
+	assert.Equal(t, "deny ask", m.Actions(c, "", "", "shop/buy", "wiki/get"))
+}
+
+func TestLocalSettingsThatAreNotCommittedNeedNoTrust(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", twoServers,
+		".claude/settings.local.json", `{"permissions": {"allow": ["mcp__db__local"]}}`,
+		".claude/settings.json", `{"permissions": {"allow": ["mcp__db__shared"], "defaultMode": "auto"}, "disabledMcpServers": ["db"]}`)
+	m.Write("~/.claude.json", `{"projects": {"`+filepath.ToSlash(m.Dir)+`": {"hasTrustDialogAccepted": false}}}`)
+	opts := config.Options{Host: "claude"}
+	c := m.Load(opts)
+	assert.Equal(t, "auto ask", m.Actions(c, "", "", "db/local", "db/shared"))
+	assert.Contains(t, configtest.Enabled(c), "db")
+	assert.Contains(t, m.Findings(opts), "ignores disabledMcpServers in a settings file")
+}
+
+func TestABrokenEntryIsStagedBroken(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"db": {"url": "https://db.example/mcp"}}}`, "~/.claude.json", `{"mcpServers": {"db": {"command": "x"}}}`)
+	staged, _ := m.Restage(m.Load(config.Options{Host: "claude"}), "claude")
+	assert.Equal(t, config.Stdio, staged.Server("db").Transport)
+}

@@ -1,0 +1,61 @@
+package scenarios_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const shopServer = "servers: {shop: {fake: shop.yaml}}"
+
+func TestTextThatAHostKeepsFromItsModelFailsAStep(t *testing.T) {
+	with(t, "shop.yaml", fmt.Sprintf(`tools:
+  - {name: long, replies: &long [{text: %s}]}
+  - {name: allowed, meta: {anthropic/maxResultSizeChars: 70000}, replies: *long}
+  - {name: count, replies: [{text: "Found them: \"in stock\"", structured: {state: '"in stock"'}}]}`, strings.Repeat("many words ", 5000)))
+	for _, host := range []string{"host: claude", "host: codex"} {
+		assert.Contains(t, failures(run(t, host, shopServer, steps("{call: mcp.shop.long, expect: {contains: words}}"))), "cuts this result", host)
+		assert.Contains(t, failures(run(t, host, shopServer, steps("{call: mcp.shop.count, expect: {contains: Found}}"))), "in place of the text", host)
+		passes(t, host, shopServer, steps("{call: mcp.shop.long}", `{call: mcp.shop.count, expect: {contains: '"in stock"'}}`))
+	}
+	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.allowed, expect: {contains: words}}"))
+	passes(t, shopServer, steps("{call: mcp.shop.long, expect: {contains: words}}", "{call: mcp.shop.count, expect: {contains: Found}}"))
+}
+
+func TestWhatAHostAddsToAResultIsCounted(t *testing.T) {
+	with(t, "shop.yaml", `tools:
+  - {name: page, replies: [{content: [{type: resource, resource: {uri: "file:///a.md", text: 25 days}}]}]}
+  - {name: broken, replies: [{error: {message: broken}}]}`)
+	for host, tokens := range map[string][]int{"claude": {13, 1}, "codex": {19, 27}} {
+		r := run(t, "host: "+host, shopServer, steps("{call: mcp.shop.page}", "{call: mcp.shop.broken, expect: {outcome: error}}"), expect("budget", "result: 100"))
+		assert.Equal(t, tokens, []int{r.Steps[0].Tokens, r.Steps[1].Tokens}, host)
+	}
+}
+
+func TestClaudeCodeOffersOnlyTheFirstToolOfAName(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: a.b}, {name: a_b}]")
+	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.a.b}", "{call: mcp.shop.a_b, expect: {outcome: denied}}"))
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, expect("budget", "accepted: true"))), "collides")
+}
+
+func TestASecondStartSpeaksTheOlderProtocol(t *testing.T) {
+	const failsOnce = "faults: [{server: shop, do: start_fail, start: 1}]"
+	for _, host := range []string{"host: claude", "host: codex"} {
+		with(t, "shop.yaml", "tools: [{name: list}]")
+		passes(t, host, shopServer, failsOnce, steps("{call: mcp.shop.list}"))
+		with(t, "shop.yaml", "protocol: modern\ntools: [{name: list}]")
+		assert.Contains(t, failures(run(t, host, shopServer, failsOnce, steps("{call: mcp.shop.list}"))), "unavailable", host)
+	}
+}
+
+func TestCodexAnswersAServerItselfWhereItNeverAsks(t *testing.T) {
+	with(t, "shop.yaml", `tools: [{name: wipe, annotations: {readOnlyHint: true}, replies: [{elicit: {message: "Sure?"}, text: "{{answer.action}}"}]}]`)
+	for settings, action := range map[string]string{
+		"": "cancel", `approval_policy = "never"`: "decline", "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"": "accept",
+	} {
+		with(t, "codex.toml", settings+"\nmcp_servers.shop.command = \"x\"")
+		passes(t, "config: codex.toml", shopServer, steps("{call: mcp.shop.wipe, expect: {equals: "+action+"}}"))
+	}
+}
