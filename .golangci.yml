@@ -202,6 +202,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/analysis/tokens
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/generated
+            - github.com/mcpbench/mcpbench/internal/mcp/client
             - github.com/mcpbench/mcpbench/internal/host$
             - github.com/mcpbench/mcpbench/internal/redact
             - github.com/mcpbench/mcpbench/internal/result

@@ -70,6 +70,8 @@ func (w workspace) shows(command, shown string) {
 
 func TestTheFailedCallPage(t *testing.T) { newWorkspace(t).follow("docs/failed-call.md") }
 
+func TestTheSnapshotsPage(t *testing.T) { newWorkspace(t).follow("docs/snapshots.md") }
+
 func TestTheLockPage(t *testing.T) { newWorkspace(t).follow("docs/lock.md") }
 
 func TestTheREADME(t *testing.T) {

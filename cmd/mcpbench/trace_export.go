@@ -38,8 +38,9 @@ paths and comments, and is left untouched if only ids, timing or the order of ca
 changed.
 
 With --scenario it writes a scenario and its fixtures, from sessions or from one
-call (an id, or last-failed). Each call is expected to work, so the scenario of
-a failed call fails until the fix is recorded.`,
+call (an id, or last-failed) with the earlier calls that it depends on. The scenario
+of a failed call fails until the fix is recorded. A server whose code is in the
+project is run live and held to snapshots, and any other is replayed.`,
 		Example: `  mcpbench trace export last -o fixtures/docs.jsonl
   mcpbench trace export all --server docs --ignore arguments.at -o fixtures/docs.jsonl
   mcpbench trace export --scenario last-failed -o read-notes.scenario.yaml
@@ -68,7 +69,7 @@ a failed call fails until the fix is recorded.`,
 	ignoreFlag(cmd, &f.ignore, "store an ignore `PATH` in the fixture")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the outcome as JSON")
 	cmd.Flags().BoolVar(&f.scenario, "scenario", false, "write a scenario to -o, with its fixtures beside it")
-	cmd.Flags().BoolVar(&f.history, "history", false, "put the earlier calls of its session before a call's step")
+	cmd.Flags().BoolVar(&f.history, "history", false, "put all the earlier calls of its session before a call's step")
 	conversationFlag(cmd, &f.conversation, "export")
 	f.config.addSource(cmd)
 	return cmd

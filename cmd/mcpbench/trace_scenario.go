@@ -56,15 +56,40 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 	if f.json {
 		return reports.JSON(cmd.OutOrStdout(), files)
 	}
-	next := []string{"mcpbench run " + path}
-	if slices.ContainsFunc(export.Calls[export.Context:], func(c *trace.Call) bool { return c.Outcome != trace.OK }) {
-		next = []string{
-			next[0] + "           fails, as the recording did",
+	return view.FilesWritten(cmd.OutOrStdout(), files, nextSteps(export, path)...)
+}
+
+// nextSteps says what to run, and what an exported scenario does that its user may not expect.
+func nextSteps(e *scaffold.Export, path string) []string {
+	var broken, replayed, writes bool
+	refusals := 0
+	for i, c := range e.Calls {
+		broken, replayed = broken || e.MustBeFixed(i), replayed || e.MustBeFixed(i) && !e.RunsLive(c.Server)
+		writes = writes || e.RunsLive(c.Server) && e.Writes(c)
+		if i >= e.Context && c.Outcome != trace.OK && !e.MustBeFixed(i) {
+			refusals++
+		}
+	}
+	if refusals > 0 {
+		warn(diag.Errorf("%s ended in an error, and the scenario expects the same again", words.Count(refusals, "call")).
+			Hintf("if one is a bug, export that call alone, by its id from trace calls --failed"))
+	}
+	if writes {
+		warn(diag.Errorf("the scenario runs your server, and calls tools that are not read-only").
+			Hintf("if the server keeps data from run to run, have it keep that in ${MCPBENCH_TMP}"))
+	}
+	run := "mcpbench run " + path
+	switch {
+	case replayed:
+		return []string{
+			run + "           fails, as the recording did",
 			"mcpbench run --live " + path + "    checks a fix",
 			"mcpbench run --update " + path + "  records the fix, so that it passes offline",
 		}
+	case broken:
+		return []string{run + "           runs your server, and fails", "mcpbench run --update " + path + "  after the fix, keeps its answer as a snapshot"}
 	}
-	return view.FilesWritten(cmd.OutOrStdout(), files, next...)
+	return []string{run}
 }
 
 // choose fills in the trace and the calls, and returns the sessions that they come from.
@@ -100,14 +125,7 @@ func (f *exportFlags) choose(cmd *cobra.Command, store *recorder.Store, refs []s
 	if err != nil {
 		return nil, err
 	}
-	e.Context = len(e.Calls) - 1
-	if !f.history {
-		e.Calls, e.Context = e.Calls[e.Context:], 0
-	}
-	// Calls that have their answers need no more of a session, which may still be going on.
-	if !slices.ContainsFunc(e.Calls, func(c *trace.Call) bool { return c.Result+c.Error == "" && c.Outcome != trace.Timeout }) {
-		e.Trace.Incomplete = ""
-	}
+	e.Context, e.OneCall, e.History = len(e.Calls)-1, true, f.history
 	return []int64{stored.Session}, nil
 }
 

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/snapshot"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
@@ -29,50 +31,57 @@ type Export struct {
 	// Context counts the first calls that only prepare for the others, and so are
 	// expected to end as they did. All others are expected to work.
 	Context int
+	// OneCall says that the scenario is about the last call. Unless History is set,
+	// Write keeps only those of the others that it depends on.
+	OneCall, History bool
 	// Live holds, by server, a connection that the user recorded themselves.
 	Live map[string]trace.Conn
 	// Config is the project's, if it has one, and Named how it was chosen.
 	Config *config.Config
 	Named  config.Options
 	Ignore []string
+
+	own      map[string]bool
+	catalogs map[string]*trace.Catalog
 }
 
 // Write writes the scenario to path, and beside it a fixture for each server.
 // The scenario names the project's configuration if that has all the servers,
-// and otherwise one of its own with the recorded commands.
+// and otherwise one of its own with the recorded commands. It replays other
+// people's servers. The project's own it runs, and holds to snapshots.
 func (e *Export) Write(path string) ([]File, error) {
 	if exists(path) {
 		return nil, diag.Pos{File: path}.Errorf("the scenario already exists").
 			Hintf("choose another name with -o, or refresh its fixtures with run --update")
+	}
+	if _, err := canon.ParseIgnore(e.Ignore); err != nil {
+		return nil, err
+	}
+	names, configured := e.names()
+	e.findOwn(names, configured)
+	if e.OneCall && !e.History {
+		e.keepNeeded()
+	}
+	// Calls that have their answers need no more of a session, which may still be going on.
+	if e.OneCall && !slices.ContainsFunc(e.Calls, func(c *trace.Call) bool { return c.Result+c.Error == "" && c.Outcome != trace.Timeout }) {
+		e.Trace.Incomplete = ""
 	}
 	dir, base := filepath.Dir(path), strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".scenario")
 	if i := slices.IndexFunc(e.Calls, (*trace.Call).Withheld); i >= 0 {
 		return nil, diag.Errorf("the result of %s was not stored, so it cannot be replayed", e.Calls[i].Name()).
 			Hintf("store the session with --capture full")
 	}
-	// A file that is there may be another scenario's recording.
-	free := func(name, ext string) string {
-		return distinct(name, func(name string) bool { return exists(filepath.Join(dir, name+ext)) }) + ext
+	snapshots, err := e.snapshots(dir)
+	if err != nil {
+		return nil, err
 	}
-	names, configured := e.names()
-	fixtures, swaps, trimmed := map[string]*replay.Fixture{}, mapping(), e.trimmed()
-	plain := plainNames(slices.Sorted(maps.Values(names)))
-	for _, server := range e.servers() {
-		file := free(base+"."+plain[names[server]], ".jsonl")
-		fixture, err := replay.FromTraces([]*trace.Trace{trimmed}, server)
-		if err == nil {
-			fixture, err = fixture.Ignoring(e.Ignore...)
-		}
-		if err != nil {
-			return nil, err
-		}
-		swap := mapping("replay", file)
-		if configured {
-			fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(e.Config, conn, started) })
-		} else {
-			swap = mapping("replay", file, "call_timeout", e.timeout(server))
-		}
-		fixtures[file], swaps = fixture, swaps.With(names[server], swap)
+	live := slices.ContainsFunc(e.servers(), e.RunsLive)
+	if live && exists(snapshot.PathFor(path)) {
+		return nil, diag.Pos{File: snapshot.PathFor(path)}.Errorf("the file already exists").Hintf("choose another name with -o, or remove it")
+	}
+	fixtures, swaps, err := e.fixtures(dir, base, names, configured)
+	if err != nil {
+		return nil, err
 	}
 
 	var files []File
@@ -87,22 +96,69 @@ func (e *Export) Write(path string) ([]File, error) {
 		scenario = scenario.With("config", node(file)).With("host", node(hostName)).With("policy", mapping("allow", only))
 		imitated = e.Config.Host
 	} else if own := e.ownConfig(dir, names); own != nil {
-		file, err := create(filepath.Join(dir, free(base+".config", ".yaml")), "# The servers as they were recorded, for run --live and run --update.\n"+own.YAML())
+		file, err := create(freePath(dir, base+".config", ".yaml"), "# The servers as they were recorded.\n"+own.YAML())
 		if err != nil {
 			return nil, err
 		}
 		files, scenario = append(files, file), scenario.With("config", node(filepath.Base(file.Path)))
 	}
-	for _, swap := range swaps.Members {
-		file := swap.Value.Get("replay").Text
-		if _, err := fixtures[file].Save(filepath.Join(dir, file)); err != nil {
+	for _, f := range fixtures {
+		if _, err := f.fixture.Save(f.Path); err != nil {
 			return nil, err
 		}
-		files = append(files, File{Path: filepath.Join(dir, file)})
+		files = append(files, f.File)
 	}
-	scenario = scenario.With("servers", swaps).With("steps", e.steps(names, configured)).With("expect", e.limits(imitated.Model, names))
+	if snapshots != "" {
+		file, err := create(snapshot.PathFor(path), snapshots)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	scenario = scenario.With("servers", swaps).With("steps", e.steps(names, configured))
+	if !live { // a test of the project's code fails only for what that code answers
+		scenario = scenario.With("expect", e.limits(imitated.Model, names))
+	}
 	file, err := create(path, scenario.YAML())
 	return append(files, file), err
+}
+
+// freePath returns the path of no file, as one that is there may be another scenario's.
+func freePath(dir, name, ext string) string {
+	return filepath.Join(dir, distinct(name, func(name string) bool { return exists(filepath.Join(dir, name+ext)) })+ext)
+}
+
+type fixtureFile struct {
+	File
+	fixture *replay.Fixture
+}
+
+// fixtures returns one for each server, and the scenario's entries for those that it replays.
+func (e *Export) fixtures(dir, base string, names map[string]string, configured bool) (files []fixtureFile, swaps *doc.Node, _ error) {
+	trimmed, plain := e.trimmed(), plainNames(slices.Sorted(maps.Values(names)))
+	for _, server := range e.servers() {
+		fixture, err := replay.FromTraces([]*trace.Trace{trimmed}, server)
+		if err == nil {
+			fixture, err = fixture.Ignoring(e.Ignore...)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		file := File{Path: freePath(dir, base+"."+plain[names[server]], ".jsonl")}
+		swap := mapping("replay", filepath.Base(file.Path))
+		if configured {
+			fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(e.Config, conn, started) })
+		} else {
+			swap = e.withTimeout(swap, server)
+		}
+		if e.own[server] {
+			file.Note = "which is only for verify and replay: the scenario runs the server itself"
+		} else {
+			swaps = swaps.With(names[server], swap)
+		}
+		files = append(files, fixtureFile{file, fixture})
+	}
+	return files, swaps, nil
 }
 
 func (e *Export) servers() (servers []string) {
@@ -198,12 +254,19 @@ func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
 		case len(conn.Command) > 0:
 			argv := make([]string, len(conn.Command))
 			for i, arg := range conn.Command {
+				if e.own[server] {
+					arg = fromDir(conn.Dir, arg)
+				}
 				argv[i] = withVariables(arg)
 			}
 			if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
 				argv[0] = "./" + project.Relative(dir, filepath.Join(conn.Dir, argv[0]))
 			}
-			servers = servers.With(names[server], mapping("command", argv[0], "args", argv[1:], "workdir", project.Relative(dir, conn.Dir)))
+			entry := mapping("command", argv[0], "args", argv[1:], "workdir", project.Relative(dir, conn.Dir))
+			if e.own[server] {
+				entry = e.withTimeout(entry, server)
+			}
+			servers = servers.With(names[server], entry)
 		}
 	}
 	return mapping("servers", servers)

@@ -49,15 +49,16 @@ func (e *Export) limits(model host.Model, names map[string]string) *doc.Node {
 	return mapping("budget", budget, "latency", latency)
 }
 
-// timeout returns a call timeout for a server whose recorded answers would not
-// come within the default one, or else zero.
-func (e *Export) timeout(server string) (needed time.Duration) {
+// withTimeout adds a call timeout to the entry of a server whose recorded
+// answers would not come within the default one.
+func (e *Export) withTimeout(entry *doc.Node, server string) *doc.Node {
+	var needed time.Duration
 	for _, c := range e.Calls {
 		if c.Server == server && c.Outcome == trace.OK && c.Latency() >= host.Builtin.CallTimeout {
 			needed = max(needed, withTimeMargin(c.Latency()))
 		}
 	}
-	return needed
+	return entry.With("call_timeout", node(needed))
 }
 
 // withTimeMargin returns a time limit that also holds live, on a busy machine.

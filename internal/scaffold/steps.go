@@ -16,6 +16,8 @@ import (
 func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 	var steps []*doc.Node
 	crashes, down, answers := map[string]int{}, map[string]bool{}, e.answers()
+	stepNames := e.stepNames()
+	requests, captures := e.follow()
 	for i, c := range e.Calls {
 		if down[c.Server] { // the backoff doubles with each crash in a row
 			backoff := host.Builtin.RestartBackoff
@@ -31,28 +33,38 @@ func (e *Export) steps(names map[string]string, configured bool) *doc.Node {
 		var step *doc.Node
 		switch name := trace.ToolName(names[c.Server], c.Target); c.Method {
 		case trace.CallTool:
-			step = mapping("call", name, "args", json.RawMessage(c.Arguments()))
+			step = mapping("name", stepNames[i], "call", name, "args", argumentsNode(requests[i]))
+			if tool, known := e.tool(c); known && tool.Definition == nil {
+				step = step.With("unlisted", node(true))
+			}
 		case "prompts/get":
-			step = mapping("prompt", name, "args", json.RawMessage(c.Arguments()))
+			step = mapping("name", stepNames[i], "prompt", name, "args", argumentsNode(requests[i]))
 		default:
-			step = mapping("read", c.Target, "server", names[c.Server])
+			step = mapping("name", stepNames[i], "read", gjson.Parse(requests[i]).Str, "server", names[c.Server])
 		}
-		step = step.With("answers", answers[c])
+		step = step.With("answers", answers[c]).With("capture", captures[i])
 		if answers[c].Get("roots") != nil {
 			steps = append(steps, mapping("wait", "2s")) // a server takes up its roots some time after it is ready
 		}
-		switch {
-		case c.Outcome == trace.OK:
-		case i < e.Context:
-			step = step.With("expect", mapping("outcome", string(c.Outcome)))
-		case c.Outcome == trace.Timeout: // an answer that is as late as ever is no fix
-			step = step.With("expect", mapping("outcome", string(trace.OK), "within", c.CallerTimeout()))
-		default:
-			step = step.With("expect", mapping("outcome", string(trace.OK)))
-		}
-		steps = append(steps, step)
+		steps = append(steps, step.With("expect", e.expectation(i, stepNames[i] != "")))
 	}
 	return node(steps)
+}
+
+func (e *Export) expectation(i int, snapshot bool) (expect *doc.Node) {
+	switch c := e.Calls[i]; {
+	case c.Outcome == trace.OK:
+	case !e.MustBeFixed(i):
+		expect = mapping("outcome", string(c.Outcome))
+	case c.Outcome == trace.Timeout: // an answer that is as late as ever is no fix
+		expect = mapping("outcome", string(trace.OK), "within", c.CallerTimeout())
+	default:
+		expect = mapping("outcome", string(trace.OK))
+	}
+	if snapshot {
+		expect = expect.With("snapshot", cmp.Or(mapping("mask", e.resultPaths()), node(true)))
+	}
+	return expect
 }
 
 // answers returns what the client told the servers during each call. Roots,

@@ -45,10 +45,12 @@ func (g *generator) of(t reflect.Type) object {
 		return object{"type": "string", "pattern": `^([0-9.]+ ?(ns|us|µs|ms|s|m|h) ?)+$`}
 	case reflect.TypeFor[score.Percent]():
 		return object{"type": "string", "pattern": `^[0-9.]+ ?%$`}
-	case reflect.TypeFor[policy.Pattern](), reflect.TypeFor[score.Regexp](), reflect.TypeFor[score.Path]():
+	case reflect.TypeFor[policy.Pattern](), reflect.TypeFor[score.Regexp](), reflect.TypeFor[score.Query]():
 		return object{"type": "string"}
 	case reflect.TypeFor[score.PathValues]():
 		return object{"type": "object"}
+	case reflect.TypeFor[score.Path]():
+		return object{"anyOf": []object{{"type": "string"}, g.fields(t)}}
 	case reflect.TypeFor[score.Snapshot]():
 		return object{"anyOf": []object{{"type": "boolean"}, g.fields(t)}}
 	case reflect.TypeFor[score.Count](), reflect.TypeFor[score.Messages]():

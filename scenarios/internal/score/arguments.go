@@ -20,7 +20,7 @@ import (
 type argumentRule struct {
 	Pos     diag.Pos
 	Tool    policy.Pattern    `key:"tool,required" help:"The tools to which the rule applies."`
-	Path    Path              `key:"argument,required" help:"The argument, by name or JSONPath."`
+	Path    Query             `key:"argument,required" help:"The argument, by name or JSONPath."`
 	Under   string            `key:"under" help:"The folder that a path must stay in."`
 	Matches *Regexp           `key:"matches" help:"A regular expression that the value matches."`
 	OneOf   []json.RawMessage `key:"one_of" help:"The values that are allowed."`

@@ -13,27 +13,27 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// A Path is a JSONPath in a file. The leading "$." may be left out.
-type Path struct {
+// A Query is a JSONPath in a file. The leading "$." may be left out.
+type Query struct {
 	Pos   diag.Pos
 	text  string
 	query *jsonpath.Path
 }
 
-func parsePath(pos diag.Pos, text string) (Path, error) {
+func parsePath(pos diag.Pos, text string) (Query, error) {
 	full := text
 	if !strings.HasPrefix(text, "$") {
 		full = "$." + text
 	}
 	query, err := jsonpath.Parse(full)
 	if err != nil {
-		return Path{}, pos.Errorf("%v", err).Hintf("a JSONPath looks like $.structuredContent.items[0].id")
+		return Query{}, pos.Errorf("%v", err).Hintf("a JSONPath looks like $.structuredContent.items[0].id")
 	}
-	return Path{pos, text, query}, nil
+	return Query{pos, text, query}, nil
 }
 
 // UnmarshalNode implements doc.Unmarshaler.
-func (p *Path) UnmarshalNode(n *doc.Node) error {
+func (p *Query) UnmarshalNode(n *doc.Node) error {
 	var text string
 	err := doc.Decode(n, &text)
 	if err == nil {
@@ -42,11 +42,11 @@ func (p *Path) UnmarshalNode(n *doc.Node) error {
 	return err
 }
 
-func (p Path) String() string { return p.text }
+func (p Query) String() string { return p.text }
 
 // Select returns the JSON of what the path selects in a Document: one value,
 // or the list of them where the path could select several.
-func (p Path) Select(document any) (value string, ok bool) {
+func (p Query) Select(document any) (value string, ok bool) {
 	nodes := p.query.Select(document)
 	var selected any = nodes
 	switch {
@@ -65,7 +65,7 @@ func (p Path) Select(document any) (value string, ok bool) {
 // choose is Select for a document that may be redacted. It returns no value if
 // what the path selects turns on a hidden key, on what a filter makes of hidden
 // values, or on hidden text being JSON.
-func (p Path) choose(document any) (string, truth) {
+func (p Query) choose(document any) (string, truth) {
 	value, ok := p.Select(document)
 	singular := p.query.Query().Singular() != nil
 	if ok && singular {
@@ -81,7 +81,7 @@ func (p Path) choose(document any) (string, truth) {
 	return value, truthOf(ok)
 }
 
-// Document returns a call's result or error for a Path to select from, with two
+// Document returns a call's result or error for a Query to select from, with two
 // more members: text, and json if that text is JSON.
 func Document(c *trace.Call) any {
 	document, ok := decode(cmp.Or(c.Result, c.Error)).(map[string]any)

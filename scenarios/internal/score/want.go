@@ -226,7 +226,7 @@ func (r *Regexp) UnmarshalNode(n *doc.Node) (err error) {
 type PathValues []pathValue
 
 type pathValue struct {
-	path  Path
+	path  Query
 	value string
 }
 
