@@ -21,18 +21,38 @@ import (
 
 // exportScenario is trace export --scenario.
 func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, refs []string) error {
-	export := &scaffold.Export{Named: f.config.options(), Ignore: f.ignore, Live: map[string]trace.Conn{}}
-	sessions, err := f.choose(cmd, store, refs, export)
+	export, err := f.gather(cmd, store, refs)
 	if err != nil {
 		return err
 	}
+	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])
+	files, err := export.Write(path)
+	if err != nil {
+		return err
+	}
+	for _, err := range surprises(export) {
+		warn(err)
+	}
+	if f.json {
+		return reports.JSON(cmd.OutOrStdout(), files)
+	}
+	return view.FilesWritten(cmd.OutOrStdout(), files, nextSteps(export, path)...)
+}
+
+// gather reads from the store and the project all that a scenario is written from.
+func (f *exportFlags) gather(cmd *cobra.Command, store *recorder.Store, refs []string) (*scaffold.Export, error) {
+	export := &scaffold.Export{Named: f.config.options(), Ignore: f.ignore, Live: map[string]trace.Conn{}}
+	sessions, err := f.choose(cmd, store, refs, export)
+	if err != nil {
+		return nil, err
+	}
 	if len(export.Calls) == 0 {
-		return diag.Errorf("no call was sent to a server, so there are no steps to write").Hintf("see mcpbench trace calls")
+		return nil, diag.Errorf("no call was sent to a server, so there are no steps to write").Hintf("see mcpbench trace calls")
 	}
 	for _, id := range sessions {
 		conns, err := store.Connections(id)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, c := range conns {
 			// A scenario is trusted by whoever runs it, so it gets only this user's own commands.
@@ -42,41 +62,37 @@ func (f *exportFlags) exportScenario(cmd *cobra.Command, store *recorder.Store, 
 		}
 	}
 	export.Config, err = f.projectConfig()
-	if err != nil {
-		return err
-	}
-	path := scenarioPath(f.output, export.Calls[len(export.Calls)-1])
-	files, err := export.Write(path)
-	if err != nil {
-		return err
-	}
-	if why := export.Trace.Incomplete; why != "" {
-		warn(fmt.Errorf("the session is incomplete, so the scenario fails until run --update records it again: %s", why))
-	}
-	if f.json {
-		return reports.JSON(cmd.OutOrStdout(), files)
-	}
-	return view.FilesWritten(cmd.OutOrStdout(), files, nextSteps(export, path)...)
+	return export, err
 }
 
-// nextSteps says what to run, and what an exported scenario does that its user may not expect.
-func nextSteps(e *scaffold.Export, path string) []string {
-	var broken, replayed, writes bool
-	refusals := 0
+// surprises returns what a scenario that has been written does that its user may not expect.
+func surprises(e *scaffold.Export) (warnings []error) {
+	if why := e.Trace.Incomplete; why != "" {
+		warnings = append(warnings, fmt.Errorf("the session is incomplete, so the scenario fails until run --update records it again: %s", why))
+	}
+	writes, refusals := false, 0
 	for i, c := range e.Calls {
-		broken, replayed = broken || e.MustBeFixed(i), replayed || e.MustBeFixed(i) && !e.RunsLive(c.Server)
 		writes = writes || e.RunsLive(c.Server) && e.Writes(c)
 		if i >= e.Context && c.Outcome != trace.OK && !e.MustBeFixed(i) {
 			refusals++
 		}
 	}
 	if refusals > 0 {
-		warn(diag.Errorf("%s ended in an error, and the scenario expects the same again", words.Count(refusals, "call")).
+		warnings = append(warnings, diag.Errorf("%s ended in an error, and the scenario expects the same again", words.Count(refusals, "call")).
 			Hintf("if one is a bug, export that call alone, by its id from trace calls --failed"))
 	}
 	if writes {
-		warn(diag.Errorf("the scenario runs your server, and calls tools that are not read-only").
+		warnings = append(warnings, diag.Errorf("the scenario runs your server, and calls tools that are not read-only").
 			Hintf("if the server keeps data from run to run, have it keep that in ${MCPBENCH_TMP}"))
+	}
+	return warnings
+}
+
+// nextSteps says what to run.
+func nextSteps(e *scaffold.Export, path string) []string {
+	var broken, replayed bool
+	for i, c := range e.Calls {
+		broken, replayed = broken || e.MustBeFixed(i), replayed || e.MustBeFixed(i) && !e.RunsLive(c.Server)
 	}
 	run := "mcpbench run " + path
 	switch {

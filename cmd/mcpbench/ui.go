@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -70,24 +68,30 @@ type pageActions struct {
 }
 
 // command has no terminal, so it refuses what it would ask about.
-func (pageActions) command(ctx context.Context, store *recorder.Store, out io.Writer) *cobra.Command {
+func (pageActions) command(ctx context.Context, store *recorder.Store) *cobra.Command {
 	cmd := &cobra.Command{}
 	cmd.Flags().String("db", store.Path(), "")
 	cmd.SetContext(ctx)
 	cmd.SetIn(strings.NewReader(""))
-	cmd.SetOut(out)
 	cmd.SetErr(io.Discard)
 	return cmd
 }
 
 func (a pageActions) keep(ctx context.Context, store *recorder.Store, call int64, request ui.KeepRequest) (*ui.Kept, error) {
-	var out bytes.Buffer
-	f := exportFlags{scenario: true, json: true, output: request.File, history: request.History}
-	if err := f.exportScenario(a.command(ctx, store, &out), store, []string{words.CallID(call)}); err != nil {
+	f := exportFlags{history: request.History}
+	export, err := f.gather(a.command(ctx, store), store, []string{words.CallID(call)})
+	if err != nil {
 		return nil, err
 	}
-	kept := &ui.Kept{}
-	return kept, json.Unmarshal(out.Bytes(), &kept.Files)
+	files, err := export.Write(request.File)
+	if err != nil {
+		return nil, err
+	}
+	kept := &ui.Kept{Files: files, Live: export.RunsLive(export.Calls[0].Server), Warnings: []string{}}
+	for _, err := range surprises(export) {
+		kept.Warnings = append(kept.Warnings, explain(err))
+	}
+	return kept, nil
 }
 
 func (a pageActions) retry(ctx context.Context, store *recorder.Store, call int64, request ui.RetryRequest) (*ui.Retried, error) {
@@ -102,7 +106,7 @@ func (a pageActions) retry(ctx context.Context, store *recorder.Store, call int6
 			opts.Backend.Dial = trace.NewLog(clock.Real(), recording.Write).Tap(opts.Backend.Conn, opts.Backend.Dial, nil)
 		}
 	}
-	retry, err := f.send(a.command(ctx, store, io.Discard), store, []string{words.CallID(call)})
+	retry, err := f.send(a.command(ctx, store), store, []string{words.CallID(call)})
 	retried := &ui.Retried{Retry: retry}
 	if recording == nil {
 		return retried, err

@@ -56,9 +56,14 @@ func (p *livePage) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// agent starts a recorded server. Its calls return once they are answered.
+// agent starts the fake, after a shell script.
 func (p *livePage) agent(script string) (call func(tool, arguments string), end func()) {
-	cmd := p.command("record", "--name", "notes", "--", "sh", "-c", script+"exec mcpbench fake notes.yaml")
+	return p.agentOf("sh", "-c", script+"exec mcpbench fake notes.yaml")
+}
+
+// agentOf starts a recorded server. Its calls return once they are answered.
+func (p *livePage) agentOf(server ...string) (call func(tool, arguments string), end func()) {
+	cmd := p.command(append([]string{"record", "--name", "notes", "--"}, server...)...)
 	in, out := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))
 	require.NoError(p.t, cmd.Start())
 	id := 0
@@ -235,4 +240,16 @@ func TestALargeSuiteLeavesAConversationOnThePage(t *testing.T) {
 	}
 	inStore(t, p.dir, "", "run")
 	assert.JSONEq(t, `[21,"agent",true]`, p.changes("")("conversations").Get("[#,0.title,1.simulated]").Raw)
+}
+
+func TestThePageWarnsOfATestThatWritesToYourOwnServer(t *testing.T) {
+	p := startPage(t)
+	require.NoError(t, os.WriteFile(p.path("server.sh"), []byte("exec mcpbench fake notes.yaml\n"), 0o600))
+	call, end := p.agentOf("sh", "server.sh")
+	call("erase", `{}`)
+	end()
+	kept := gjson.Parse(p.text("calls/1/keep", `{"file":"a.scenario.yaml"}`))
+	assert.True(t, kept.Get("live").Bool(), kept.Raw)
+	assert.Contains(t, kept.Get("warnings.0").Str, "not read-only")
+	assert.Contains(t, inStore(t, p.dir, "", "run"), "PASS")
 }

@@ -41,9 +41,12 @@ type KeepRequest struct {
 
 // Kept is the files of a new test, and the commands to use on it.
 type Kept struct {
-	Files  []scaffold.File `json:"files"`
-	Run    string          `json:"run"`
-	Update string          `json:"update"`
+	Files []scaffold.File `json:"files"`
+	// Live marks a test that starts its server, and does not replay it.
+	Live     bool     `json:"live"`
+	Warnings []string `json:"warnings"`
+	Run      string   `json:"run"`
+	Update   string   `json:"update"`
 }
 
 func decode[T any](r *http.Request) (request T, err error) {

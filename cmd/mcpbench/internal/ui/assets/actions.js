@@ -121,13 +121,14 @@ function keepForm(call) {
   const file = el("input", {type: "text", required: "", spellcheck: false, value: call.scenario});
   const history = el("input", {type: "checkbox"});
   return actionForm("keep", {
-    main: el("label.field", el("span.faint", "The scenario's file. Its fixture goes beside it."), file),
+    main: el("label.field", el("span.faint", "The scenario's file. What it needs goes beside it."), file),
     beside: el("label", history, "Include its earlier calls"),
   }, "Write the test", "Writing…", async () => {
     const kept = await post(`calls/${call.id}/keep`, {file: file.value, history: history.checked});
     return [
       kept.files.map(f => el("p", pill("good", "wrote"), " ", el("span.code", f.path))),
-      call.outcome === "ok" && !call.flawed ? [el("p", "Run it offline:"), command(kept.run)] : [
+      kept.warnings.map(text => el("p.note.prose", text.trim())),
+      call.outcome === "ok" && !call.flawed ? [el("p", kept.live ? "Run it, against your server:" : "Run it offline:"), command(kept.run)] : [
         el("p", "The test expects the call to work, so it fails as the call did:"), command(kept.run),
         el("p", "Once the cause is mended, record the fix:"), command(kept.update)],
     ];
