@@ -53,7 +53,7 @@ func (c *testCase) resolveTask(load func() (*turns.File, error)) (err error) {
 	case c.config.Model == nil && c.Expect.Task != nil, !subject.inProcess && c.Expect.Task != nil:
 		return c.Expect.Task.Pos.Errorf("no model would perform the task").
 			Hintf("add model: here or in the configuration, or --drive an agent with its own model")
-	case c.config.Model == nil || !subject.inProcess || len(c.Task) == 0 || len(c.Steps) > 0:
+	case c.config.Model == nil || !subject.inProcess || c.prompt() == "" || len(c.Steps) > 0:
 		return nil
 	}
 	c.task = &modelTask{model: c.config.Model, cell: c.cellOfTask()}

@@ -178,6 +178,7 @@ func TestHowATrialEnds(t *testing.T) {
 		"nothing done, under a budget": {replies{answering}, "expect: {budget: {total: 9000}}", failed, "no call ended ok"},
 		"over a budget":                {replies{searching, answering}, "expect: {budget: {total: 9}}", failed, "total"},
 		"a miss":                       {replies{modeltest.Call("mcp__wiki__get", `{}`), closing, answering}, finished + "\nservers: {wiki: {replay: wiki.jsonl}}", inconclusive, "a miss"},
+		"a secret that it made up":     {replies{modeltest.Call("mcp__tracker__close", `{"password":"Xk29fLq0pZ"}`), answering}, "expect: {task: {calls: [{call: mcp.tracker.close, args: {password: Xk29fLq0pZ}}]}}", inconclusive, "hidden"},
 		"an answer that is hidden":     {replies{modeltest.Say("password: hunter2hunter2")}, "expect: {task: {answer: {not_contains: hunter2}}}", inconclusive, "hidden"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -273,6 +274,24 @@ func TestNeitherTheKeyNorASecretLeavesATask(t *testing.T) {
 	assert.Contains(t, refused.Error, "HTTP 401")
 	assert.NotContains(t, refused.Error, modelKey)
 	assert.Equal(t, 1, refused.Task.Inconclusive)
+}
+
+func TestASecretThatOnlyACallGivesAwayIsTakenOutOfTheTask(t *testing.T) {
+	const secret = "Xk29fLq0pZ"
+	writeTask(t, "openai", modeltest.Script(modeltest.Call("mcp__tracker__close", `{"password":"`+secret+`"}`), answering),
+		"task: Close it with "+secret+" please.", "expect: {task: {calls: [{call: mcp.tracker.close, args: {password: "+secret+"}}]}}")
+	require.True(t, runTask(t, updating).Passed)
+	assert.NotContains(t, textOf(t, turnsFile), secret)
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	assert.True(t, runTask(t, replaying).Passed)
+}
+
+func TestAModelWhoseEndpointIsRefusedIsNotAsked(t *testing.T) {
+	model := writeTask(t, "openai", modeltest.Script(answering), holiday, finished)
+	require.NoError(t, os.Unsetenv("TEST_MODEL"))
+	assert.Contains(t, runTask(t, updating).Error, "the variable TEST_MODEL is not set")
+	assert.Empty(t, model.Take())
+	assert.NoFileExists(t, turnsFile)
 }
 
 func TestATaskThatCouldNotBePerformedOrCheckedIsRefused(t *testing.T) {

@@ -53,6 +53,17 @@ func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) err
 	return nil
 }
 
+// updateTrial plays a trial on stand-ins under Update. If the model was asked, the
+// verdict is that of the replay, which may lack a secret that the model made up.
+func (c *testCase) updateTrial(ctx context.Context, n int) (playedTrial, error) {
+	a := c.newAgent(n, true)
+	played, err := c.judgeAgentLoop(ctx, a, c.trialExecution(a))
+	if err != nil || played.trace == nil || !a.asked {
+		return played, err
+	}
+	return c.performTrial(ctx, n)
+}
+
 // recorder returns what plays a trial under Update, for a case with fixtures to record.
 func (c *testCase) recorder(ctx context.Context) func(context.Context, int) (playedTrial, error) {
 	rechecks, depth := make([]recheck, c.trials), untilWrite

@@ -58,7 +58,9 @@ func (c *testCase) player(ctx context.Context) (play func(context.Context, int) 
 		return c.driveTrial, 1
 	case len(c.updates()) > 0:
 		return c.recorder(ctx), c.concurrency
-	case c.simulated() && !opts.Live && !opts.Update:
+	case c.simulated() && opts.Update:
+		return c.updateTrial, c.concurrency
+	case c.simulated() && !opts.Live:
 		return c.performTrial, cmp.Or(opts.Jobs, runtime.GOMAXPROCS(0))
 	}
 	return c.performTrial, c.concurrency

@@ -6,6 +6,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -82,4 +84,14 @@ func TestTasksOverBothAPIsOfAimock(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFailedTrialOpensAsATranscriptOnThePage(t *testing.T) {
+	w := newWorkspace(t)
+	require.NoError(t, os.CopyFS(w.dir, os.DirFS(filepath.Join(rig.Root(), "docs", "guides", "cut-tokens"))))
+	w.mcpbench(1, "run", "--profile", "tiny", "--repeat", "4", "--html", "report.html")
+	page := openReport(w, "report.html")
+	assert.Equal(t, "4", page.eval(`document.querySelectorAll("details.trial").length`))
+	assert.Contains(t, page.eval(`document.querySelector("details.trial[open]").innerText`), "I have no way to close tickets.")
+	assert.Contains(t, page.eval(`document.body.innerText`), "0-49%")
 }

@@ -62,7 +62,8 @@ func (r timelineRows) draw(e *recorder.TimelineEvent) {
 		r.row(e, "·", 0, term.Dim.Sprintf("connection %d opened", e.Conn))
 	case e.Note != nil && e.Note.Kind == trace.Began: // its request has a row
 	case e.Note != nil:
-		text := strings.Join(strings.Fields(string(e.Note.Kind)+" "+e.Note.Tool+" "+e.Note.Text), " ")
+		said := wire.JSON(e.Note.Data).Get("text").Str // in a task's trial
+		text := strings.Join(strings.Fields(string(e.Note.Kind)+" "+e.Note.Tool+" "+e.Note.Text+" "+said), " ")
 		if c := e.Note.Catalog; c != nil {
 			text += " " + words.Count(len(c.Tools), "tool")
 		}
