@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 const shopServer = "servers: {shop: {fake: shop.yaml}}"
@@ -56,6 +59,10 @@ func TestCodexAnswersAServerItselfWhereItNeverAsks(t *testing.T) {
 		"": "cancel", `approval_policy = "never"`: "decline", "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"": "accept",
 	} {
 		with(t, "codex.toml", settings+"\nmcp_servers.shop.command = \"x\"")
-		passes(t, "config: codex.toml", shopServer, steps("{call: mcp.shop.wipe, expect: {equals: "+action+"}}"))
+		with(t, "codex.scenario.yaml", strings.Join([]string{"config: codex.toml", shopServer, steps("{call: mcp.shop.wipe, expect: {equals: " + action + "}}")}, "\n"))
+		write(t)
+		ran, err := scenarios.Run(t.Context(), scenarios.Options{}, "codex.scenario.yaml")
+		require.NoError(t, err)
+		assert.True(t, ran.Passed, failures(ran.Scenarios[0]))
 	}
 }
