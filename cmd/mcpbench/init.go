@@ -1,12 +1,14 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/lock"
@@ -15,36 +17,63 @@ import (
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 )
 
+type initFlags struct {
+	target targetFlags
+	name   string
+	json   bool
+}
+
 func initCommand() *cobra.Command {
-	var f configFlags
-	var asJSON bool
+	var f initFlags
 	cmd := &cobra.Command{
-		Use:   "init",
+		Use:   "init [-- COMMAND...]",
 		Short: "Write the lock and a starter suite for this project",
 		Long: `Write mcpbench.lock, and into scenarios/ a short scenario for each host and
-profile of the project. The suite fails when the setup changes, and needs no
-server to run. Init also says what is already risky.
+profile of the project. Those fail when the setup changes, and need no server
+to run. Init also says what is already risky.
 
-It starts the trusted servers to list their tools, and calls none of those
-tools. Run it again to bring the lock and the suite up to date: it keeps your
-edits. With no configuration it writes a small example.`,
-		Example: "  mcpbench trust && mcpbench init && mcpbench run",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := initProject(cmd, f)
-			if err != nil {
-				return err
-			}
-			return printReport(cmd, report, true, asJSON, view.Init)
-		},
+A server that you name with -- or --url, or whose code is in the project, gets a
+scenario that runs it live. Init calls its read-only tools to write the steps.
+It starts the other trusted servers only to list their tools.
+
+Run it again to bring the lock and the suite up to date: it keeps your edits.
+With no server and no configuration it writes a small example.`,
+		Example: `  mcpbench trust && mcpbench init && mcpbench run
+  mcpbench init -- python server.py
+  mcpbench init --url 'http://127.0.0.1:${MCPBENCH_PORT}/mcp' -- node server.js --port '${MCPBENCH_PORT}'`,
+		RunE: f.run,
 	}
-	f.addSource(cmd)
-	cmd.Flags().StringVar(&f.profile, "profile", "", "write only the scenario for the profile `NAME`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	f.target.config.addSource(cmd)
+	f.target.addDirect(cmd)
+	nameFlag(cmd, &f.name)
+	cmd.Flags().StringVar(&f.target.server, "server", "", "write a live scenario for the configured server `NAME`, wherever its code is")
+	cmd.Flags().StringVar(&f.target.config.profile, "profile", "", "write only the scenario for the profile `NAME`")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.MarkFlagsMutuallyExclusive("server", "url")
 	return cmd
 }
 
-func initProject(cmd *cobra.Command, f configFlags) (r view.InitReport, err error) {
+func (f *initFlags) run(cmd *cobra.Command, args []string) (err error) {
+	var report view.InitReport
+	switch stray, command := splitAtDash(cmd, args); {
+	case len(stray) > 0:
+		err = diag.Errorf("init takes no arguments of its own").Hintf("put a server's command after --")
+	case len(command) > 0 || f.target.url != "":
+		report, err = f.initServer(cmd, command)
+	case f.name != "" || f.target.env != nil || f.target.headers != nil:
+		err = errors.New("--name, --env and --header need a command after -- or --url")
+	default:
+		report, err = initProject(cmd, f.target.config, f.target.server)
+	}
+	if err != nil {
+		return err
+	}
+	return printReport(cmd, report, true, f.json, view.Init)
+}
+
+// initProject takes the server that is named, if one is, for one of the project's own.
+func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitReport, err error) {
+	r.Next = []string{"mcpbench run"}
 	old, existed, err := lock.Find("")
 	if err != nil {
 		return r, err
@@ -53,35 +82,54 @@ func initProject(cmd *cobra.Command, f configFlags) (r view.InitReport, err erro
 	if err != nil {
 		return r, err
 	}
-	if !existed && named == nil && len(hosts.All.InProject(old.Root())) == 0 {
+	if !existed && named == nil && server == "" && len(hosts.All.InProject(old.Root())) == 0 {
 		r.Files, err = scaffold.Example()
 		return r, err
 	}
-	l, changes, err := old.Update(cmd.Context(), listOptions(cmd, named), named...)
+	own, err := scaffold.OwnServers(old)
 	if err != nil {
 		return r, err
 	}
-	wanted := func(s *lock.Setup, profile string) bool {
-		return (named == nil || l.PathOf(s) == named[0].File && (f.host == "" || f.host == s.Host.Name)) && (f.profile == "" || f.profile == profile)
+	suite := &scaffold.Suite{List: listOptions(cmd, named)}
+	suite.Wanted = func(s *lock.Setup, profile string) bool {
+		return (named == nil || old.PathOf(s) == named[0].File && (f.host == "" || f.host == s.Host.Name)) && (f.profile == "" || f.profile == profile)
 	}
-	if err := checkStartable(l, wanted); err != nil {
-		return r, err
+	suite.Own = func(s *lock.Setup, name string) bool {
+		return suite.Wanted(s, config.Default) && (name == server || own(s, name))
 	}
-	changed, err := l.Save()
+	suite.List.Whole = suite.Own
+	suite.Lock, r.Changes, err = old.Update(cmd.Context(), suite.List, named...)
 	if err != nil {
 		return r, err
 	}
-	r.Files = []scaffold.File{{Path: project.Shown(l.Path)}}
-	if !changed {
-		r.Files[0].Kept, r.Files[0].Note = true, "which is up to date"
+	if server != "" && !slices.ContainsFunc(suite.Lock.Setups, func(s *lock.Setup) bool { return s.Server(server) != nil }) {
+		return r, diag.Errorf("the project configures no server named %q", server).Hintf("mcpbench check shows what is configured")
 	}
-	suite, err := scaffold.WriteSuite(l, wanted)
-	r.Files, r.Risks = append(r.Files, suite...), scaffold.Risks(l)
-	r.Changes = slices.DeleteFunc(changes, func(c lock.Change) bool { return !existed && c.Kind != lock.Secret })
+	if err := checkStartable(suite.Lock, suite.Wanted); err != nil {
+		return r, err
+	}
+	r.Risks = scaffold.Risks(suite.Lock)
 	if !existed {
-		r.Wrappings = scaffold.Wrappings(l)
+		r.Wrappings = scaffold.Wrappings(suite.Lock)
 	}
+	err = writeSuite(cmd, suite, existed, &r)
 	return r, err
+}
+
+// writeSuite saves the suite's lock and its scenarios, and adds them to the report.
+func writeSuite(cmd *cobra.Command, suite *scaffold.Suite, lockExisted bool, r *view.InitReport) error {
+	changed, err := suite.Lock.Save()
+	if err != nil {
+		return err
+	}
+	saved := scaffold.File{Path: project.Shown(suite.Lock.Path)}
+	if !changed {
+		saved.Kept, saved.Note = true, "which is up to date"
+	}
+	files, risks, err := suite.Write(cmd.Context())
+	r.Files, r.Risks = slices.Concat(r.Files, []scaffold.File{saved}, files), append(r.Risks, risks...)
+	r.Changes = slices.DeleteFunc(r.Changes, func(c lock.Change) bool { return !lockExisted && c.Kind != lock.Secret })
+	return err
 }
 
 // checkStartable warns of each server that could not be listed, and fails if

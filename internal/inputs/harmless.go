@@ -58,7 +58,7 @@ func roleOf(name string, a *shape, among ...role) role {
 	if a.Format != nil {
 		words = append(words, Words(a.Format.Name)...)
 	}
-	if strings.Contains(a.Description, "URL") {
+	if text, _ := (*cmp.Or(a.Default, new(any))).(string); strings.Contains(a.Description, "URL") || strings.Contains(text, "://") {
 		words = append(words, "url")
 	}
 	for _, r := range among {

@@ -1,139 +1,152 @@
 package scaffold
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
+	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
-// The first line of a starter holds a digest of the rest and the limit on
-// tokens, as they were written. What still has them, the user has not edited.
-const markFormat = "# From mcpbench init (%s, %d), which brings up to date what you have not edited.\n"
+// A Suite is the starters of a project.
+type Suite struct {
+	// Lock has just been listed, with List.
+	Lock *lock.Lock
+	List lock.ListOptions
+	// Wanted picks the profiles that get a scenario of stand-ins, and Own the servers that get a live one.
+	Wanted, Own func(s *lock.Setup, name string) bool
 
-// A written is a starter that is already in the suite.
-type written struct {
-	path, body, digest string
-	definitions        int
-	// subject is its configuration, host and profile, whatever the file is called.
-	subject string
+	// earlier holds the starters that were there, and are yet to be accounted for.
+	earlier []*written
+	files   []File
 }
 
-func digestOf(body string) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(body, "\r\n", "\n")))
-	return fmt.Sprintf("%x", sum[:4])
+// OwnServers returns what tells the servers whose code is in the project, and
+// those that already have a live starter, as one that was named by its URL does.
+func OwnServers(l *lock.Lock) (func(*lock.Setup, string) bool, error) {
+	earlier, err := readStarters(filepath.Join(l.Root(), suiteDir))
+	return func(setup *lock.Setup, server string) bool {
+		subject := subjectOf((&liveStarter{lock: l, setup: setup, server: server}).head())
+		return slices.ContainsFunc(earlier, func(w *written) bool { return w.subject == subject }) || OwnServer(l.Root(), setup.Config().Server(server))
+	}, err
 }
 
-func subjectOf(n *doc.Node) string {
-	var parts []string
-	for _, key := range []string{"config", "host", "profile"} {
-		parts = append(parts, cmp.Or(n.Get(key), &doc.Node{}).Text)
+// Write writes the scenarios, and says what is already wrong with the project's own
+// servers. In those that it wrote before it changes only what the user has not.
+// One whose setup, profile or server is gone it removes, unless it was edited.
+func (s *Suite) Write(ctx context.Context) (files []File, risks []diag.Finding, err error) {
+	s.earlier, err = readStarters(filepath.Join(s.Lock.Root(), suiteDir))
+	if err == nil {
+		err = s.writeStandIns()
 	}
-	return strings.Join(parts, "\x00")
+	if err == nil {
+		risks, err = s.writeLive(ctx)
+	}
+	if err == nil {
+		err = s.removeRest()
+	}
+	return s.files, risks, err
 }
 
-func readStarters(dir string) (all []*written, err error) {
-	entries, _ := os.ReadDir(dir) // a suite that is not there has none
-	mark := regexp.MustCompile(`(?m)^# From mcpbench init \((\w+), (\d+)\).*\n`)
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".scenario.yaml") {
+func (s *Suite) writeStandIns() error {
+	for _, setup := range s.Lock.Setups {
+		for _, starter := range starters(setup) {
+			n := starter.scenario(s.Lock)
+			if was := s.take(n); s.Wanted(setup, starter.profile) {
+				if err := s.put(was, starter.name(), n, starter.definitions); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// writeLive gives a server that several hosts declare one scenario.
+func (s *Suite) writeLive(ctx context.Context) (risks []diag.Finding, err error) {
+	var all []*liveStarter
+	earlier, covered := map[*liveStarter]*written{}, map[string]bool{}
+	identity := func(starter *liveStarter) string {
+		declared := starter.setup.Config().Server(starter.server)
+		words := []string{declared.Name, declared.Command.V, declared.URL.V}
+		for _, arg := range declared.Args {
+			words = append(words, arg.V)
+		}
+		return strings.Join(words, "\x00")
+	}
+	for _, setup := range s.Lock.Setups {
+		for _, server := range setup.Servers {
+			starter := &liveStarter{lock: s.Lock, setup: setup, server: server.Name}
+			earlier[starter] = s.take(starter.head())
+			covered[identity(starter)] = covered[identity(starter)] || earlier[starter] != nil
+			if server.Catalog != nil && server.Unlisted == "" && !server.Off && setup.Policy(config.Default).Needs(server.Name) && s.Own(setup, server.Name) {
+				all = append(all, starter)
+			}
+		}
+	}
+	for _, starter := range all {
+		if earlier[starter] == nil && covered[identity(starter)] {
 			continue
 		}
-		path := project.Shown(filepath.Join(dir, entry.Name()))
-		text, err := doc.ReadFile(path)
-		if err != nil {
+		covered[identity(starter)] = true
+		if err := starter.try(ctx, s.List); err != nil {
 			return nil, err
 		}
-		found := mark.FindStringSubmatch(text)
-		if found == nil {
-			continue
-		}
-		n, err := doc.ParseYAML(path, text)
-		if err != nil {
+		n, definitions := starter.scenario()
+		if err := s.put(earlier[starter], PlainName(starter.server), n, definitions); err != nil {
 			return nil, err
 		}
-		w := &written{path: path, body: strings.Replace(text, found[0], "", 1), digest: found[1], subject: subjectOf(n)}
-		w.definitions, _ = strconv.Atoi(found[2]) // a number too large was not written by init
-		all = append(all, w)
+		for _, d := range starter.risks {
+			risks = append(risks, d.Finding(diag.Warning))
+		}
 	}
-	return all, nil
+	return risks, nil
 }
 
-// WriteSuite writes a scenario for each profile of each setup that wanted picks,
-// from a lock that has just been listed. In those that it wrote before it
-// changes only what the user has not. One whose setup or profile is gone it
-// removes, unless it was edited.
-func WriteSuite(l *lock.Lock, wanted func(s *lock.Setup, profile string) bool) (files []File, err error) {
-	dir := filepath.Join(l.Root(), suiteDir)
-	earlier, err := readStarters(dir)
-	if err != nil {
-		return nil, err
+// take accounts for the earlier starter with the subject of a scenario, and returns it or nil.
+func (s *Suite) take(n *doc.Node) (was *written) {
+	same := func(w *written) bool { return w.subject == subjectOf(n) }
+	if i := slices.IndexFunc(s.earlier, same); i >= 0 {
+		was = s.earlier[i]
 	}
-	for _, setup := range l.Setups {
-		for _, s := range starters(setup) {
-			n := s.scenario(l)
-			same := func(w *written) bool { return w.subject == subjectOf(n) }
-			var file File
-			switch i := slices.IndexFunc(earlier, same); {
-			case !wanted(setup, s.profile):
-			case i >= 0:
-				file, err = earlier[i].refresh(n.YAML(), s.definitions)
-			default:
-				name := distinct(s.name(), func(name string) bool { return exists(filepath.Join(dir, name+".scenario.yaml")) })
-				file, err = create(project.Shown(filepath.Join(dir, name+".scenario.yaml")), marked(n.YAML(), digestOf(n.YAML()), s.definitions))
-			}
-			if err != nil {
-				return files, err
-			}
-			if file.Path != "" {
-				files = append(files, file)
-			}
-			earlier = slices.DeleteFunc(earlier, same)
+	s.earlier = slices.DeleteFunc(s.earlier, same)
+	return was
+}
+
+// put brings an earlier starter up to date or, if that is nil, writes a new one.
+func (s *Suite) put(was *written, name string, n *doc.Node, definitions int) (err error) {
+	var file File
+	if was != nil {
+		file, err = was.refresh(n.YAML(), definitions)
+	} else {
+		path := func(name string) string {
+			return project.Shown(filepath.Join(s.Lock.Root(), suiteDir, name+".scenario.yaml"))
 		}
+		name = distinct(name, func(name string) bool { return exists(path(name)) })
+		file, err = create(path(name), marked(n.YAML(), digestOf(n.YAML()), definitions))
 	}
-	for _, w := range earlier {
+	if err == nil {
+		s.files = append(s.files, file)
+	}
+	return err
+}
+
+func (s *Suite) removeRest() error {
+	for _, w := range s.earlier {
 		if w.edited() {
-			files = append(files, File{Path: w.path, Kept: true, Note: "which you have edited, though its setup or profile is gone"})
+			s.files = append(s.files, File{Path: w.path, Kept: true, Note: "which you have edited, though its setup or profile is gone"})
 			continue
 		}
 		if err := os.Remove(w.path); err != nil {
-			return files, err
+			return err
 		}
-		files = append(files, File{Path: w.path, Removed: true, Note: "whose setup or profile is gone"})
+		s.files = append(s.files, File{Path: w.path, Removed: true, Note: "whose setup or profile is gone"})
 	}
-	return files, nil
-}
-
-func marked(body, digest string, definitions int) string {
-	return fmt.Sprintf(markFormat, digest, definitions) + body
-}
-
-func (w *written) edited() bool { return digestOf(w.body) != w.digest }
-
-func (w *written) refresh(body string, definitions int) (File, error) {
-	file, digest := File{Path: w.path}, digestOf(body)
-	if w.edited() {
-		limit := regexp.MustCompile(fmt.Sprintf(`(?m)^([^#\n]*\bdefinitions: *)%d\b`, w.definitions))
-		body, digest = w.body, w.digest
-		if definitions > 0 {
-			body = limit.ReplaceAllString(body, "${1}"+strconv.Itoa(definitions))
-		}
-		file.Note = "with your edits"
-	}
-	if body == w.body || !w.edited() && digest == w.digest {
-		file.Kept, file.Note = true, cmp.Or(file.Note, "which is up to date")
-		return file, nil
-	}
-	return file, maybe.WriteFile(w.path, []byte(marked(body, digest, definitions)), 0o666)
+	return nil
 }

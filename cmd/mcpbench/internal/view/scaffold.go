@@ -24,6 +24,8 @@ type InitReport struct {
 	Files     []scaffold.File     `json:"files"`
 	Risks     []diag.Finding      `json:"risks"`
 	Wrappings []scaffold.Wrapping `json:"-"`
+	// Next holds the commands to suggest.
+	Next []string `json:"-"`
 }
 
 // Init draws what was written, what is already risky, and how to record each server.
@@ -40,7 +42,7 @@ func Init(w io.Writer, r InitReport) error {
 		}
 	})
 	t.wrappings(r.Wrappings)
-	t.next("mcpbench run")
+	t.next(r.Next...)
 	return t.Flush()
 }
 

@@ -1,0 +1,153 @@
+package scaffold
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
+	"github.com/mcpbench/mcpbench/internal/clock"
+	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/inputs"
+	"github.com/mcpbench/mcpbench/internal/lock"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/resend"
+	"github.com/mcpbench/mcpbench/internal/target"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// firstCallTimeout is how long init waits to see how a step ends.
+const firstCallTimeout = 10 * time.Second
+
+// A liveStarter is the scenario that runs one of the project's own servers.
+type liveStarter struct {
+	lock   *lock.Lock
+	setup  *lock.Setup
+	server string
+
+	steps []*doc.Node
+	// clean says that the server kept to the protocol, and risks what it did wrong.
+	clean bool
+	risks []*diag.Diagnostic
+}
+
+// head returns the keys that say what the scenario is about.
+func (s *liveStarter) head() *doc.Node {
+	dir, hostName := filepath.Join(s.lock.Root(), suiteDir), ""
+	if s.setup.HostIsChosen() {
+		hostName = s.setup.Host.Name
+	}
+	n := mapping("name", s.server+" starts, is as locked and answers", "config", project.Relative(dir, s.lock.PathOf(s.setup)), "host", hostName,
+		"lock", project.Relative(dir, s.lock.Path), "live", []string{s.server})
+	if len(s.setup.Servers) > 1 {
+		n = n.With("policy", mapping("allow", []string{policy.Literal("mcp." + s.server)}))
+	}
+	return n
+}
+
+// scenario returns it with its limit on tokens, which is zero if no tool is offered.
+func (s *liveStarter) scenario() (n *doc.Node, definitions int) {
+	for _, c := range newStarter(s.setup, config.Default).offered {
+		if c.Server == s.server {
+			definitions = withHeadroom(tokens.O200k.Catalog(s.setup.Host.Model, c).Total)
+		}
+	}
+	expect := mapping("budget", mapping("definitions", definitions))
+	if s.clean && definitions > 0 {
+		expect = expect.With("isolation", mapping("clean_protocol", true))
+	}
+	return s.head().With("steps", node(s.steps)).With("expect", expect), definitions
+}
+
+// try calls each read-only tool with its plainest arguments, and makes a step of
+// that. One that is refused, as for an id that is made up, need only be handled.
+func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
+	cfg, err := s.lock.Startable(s.setup, opts)
+	if err != nil {
+		return err
+	}
+	declared, rules, session := cfg.Server(s.server), s.setup.Policy(config.Default), &trace.Trace{}
+	server := resend.Options{Env: slices.Concat(os.Environ(), target.Known(cfg)), ReadOnly: func(t trace.Tool) bool { return rules.ReadOnly(s.server, t) }}
+	server.Redactor, err = redact.New(cfg.Redact, server.Env)
+	if err == nil {
+		server.Backend, err = new(target.Loader).Open(declared, clock.Real())
+	}
+	if err != nil {
+		return err
+	}
+	server.Backend.Dial = trace.NewLog(clock.Real(), session.Write).Tap(server.Backend.Conn, server.Backend.Dial, nil)
+	live, err := resend.Start(ctx, server)
+	if err != nil {
+		return err
+	}
+	for _, tool := range live.Catalog.Tools {
+		action := rules.Decide(s.server, tool).Action
+		_, kept := s.setup.Host.Model.ToolName(s.server, tool.Name)
+		if !kept || !server.IsReadOnly(tool) || action == policy.Deny || action == policy.Ask && rules.Unattended || tool.Get("execution.taskSupport").Str == "required" {
+			continue
+		}
+		if trial := s.tryTool(ctx, live, tool); trial != nil && (trial.Outcome == trace.Timeout || trial.Outcome == trace.Unavailable) {
+			live.Kill()
+			live, err = resend.Start(ctx, server)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	live.Close()
+	session.Close()
+	s.clean = true
+	for _, b := range audit.Check(server.Redactor.Trace(session)) {
+		if b.By == trace.Server && s.clean {
+			s.clean = false
+			s.risk("%s", b.Message).Hintf("mend that, and run mcpbench init again to add the check clean_protocol")
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool trace.Tool) *resend.Trial {
+	name := trace.ToolName(s.server, tool.Name)
+	if len(s.setup.Servers) == 1 && PlainName(tool.Name) == tool.Name {
+		name = tool.Name
+	}
+	args := inputs.Arguments{}
+	schema, err := inputs.Compile(tool)
+	valid := err == nil
+	if valid {
+		args, valid = schema.Plain()
+	}
+	step := mapping("call", name, "args", json.RawMessage(inputs.JSON(args)))
+	trial, err := live.Try(ctx, tool.Name, inputs.JSON(args), firstCallTimeout)
+	if err != nil {
+		return nil
+	}
+	switch internal := audit.InternalError(trial.Call, tool); {
+	case !valid:
+		step = step.With("expect", mapping("outcome", "answered"))
+		s.risk("no valid arguments could be made for %s", tool.Name).Hintf("give its step some")
+	case trial.Outcome == trace.OK:
+	case internal != "" || trial.Result+trial.Error == "":
+		s.risk("the step for %s fails: %s", tool.Name, trial.Reason).Hintf("mend the tool, or give the step other arguments")
+		fallthrough
+	default:
+		step = step.With("expect", mapping("outcome", "handled"))
+	}
+	s.steps = append(s.steps, step)
+	return trial
+}
+
+func (s *liveStarter) risk(format string, args ...any) *diag.Diagnostic {
+	pos := s.setup.Config().Server(s.server).Pos
+	pos.Source = ""
+	s.risks = append(s.risks, pos.Errorf(format, args...))
+	return s.risks[len(s.risks)-1]
+}
