@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(testhome.Wrap(m), map[string]func(){"mcpbench": main, "agent": testAgent})
+	testscript.Main(testhome.Wrap(m), map[string]func(){"mcpbench": main, "agent": testAgent, "shop": testShop})
 }
 
 func TestScripts(t *testing.T) {

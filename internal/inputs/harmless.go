@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -93,12 +94,18 @@ func (s *Schema) avoidsDefault(f field) bool {
 }
 
 var harmful = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^[-/\\\\~.*]|^[A-Za-z]:|\\.\\.|://|@|\\w\\.[A-Za-z]{2,}|\\d\\.\\d+\\.\\d|[;|&<>`$\\x00]|\\{\\{")
+	return regexp.MustCompile("^[-/\\\\~.*]|^[A-Za-z]:|\\.\\.|://|@|\\w\\.[A-Za-z]{2,}|\\d\\.\\d+\\.\\d+\\.\\d|[;|&<>`$\\x00]|\\{\\{")
 })
 
 // Harmless reports whether text from elsewhere may be sent: it is no address,
 // absolute path, option or redacted value, and a shell would see no command in it.
-func Harmless(text string) bool { return !harmful().MatchString(text) && !redact.HasPlaceholder(text) }
+func Harmless(text string) bool {
+	// These endings are no top-level domains, so what has one is a file's name.
+	if ending := path.Ext(text); ending != text && slices.Contains([]string{".txt", ".json", ".csv", ".yaml", ".log", ".html", ".png", ".pdf"}, ending) {
+		text = strings.TrimSuffix(text, ending)
+	}
+	return !harmful().MatchString(text) && !redact.HasPlaceholder(text)
+}
 
 // Takes reports whether a value from a server's result may stand for an argument.
 func (s *Schema) Takes(name string, value any) bool {

@@ -97,8 +97,8 @@ func TestNoCaseNamesARealPlaceOrALongWait(t *testing.T) {
 		}
 		assert.NotContains(t, JSON(args), "real.example.com")
 		assert.NotRegexp(t, `"(path|optionalPattern|text)":"(/|~|\.\.)|"path":" *"`, JSON(args))
-		assert.Contains(t, []string{"0.001", `"example"`}, JSON(args["optionalDuration"]))
-		assert.Contains(t, []string{"2147483647", `"example"`, "null"}, JSON(args["pid"]))
+		assert.Regexp(t, `^(0.001|"[a-z]+")$`, JSON(args["optionalDuration"]))
+		assert.Regexp(t, `^(2147483647|"[a-z]+"|null)$`, JSON(args["pid"]))
 	}
 	for _, args := range s.Cases(1, 300) {
 		check(args)

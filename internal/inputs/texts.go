@@ -52,7 +52,7 @@ func ordinaryTexts(name string, a *shape) (texts []any) {
 
 func boundaryTexts(name string, a *shape) []any {
 	if only := addresses(name, a); only != nil {
-		return append(only, "")
+		return only
 	}
 	texts := slices.Concat(edgeTexts, ordinaryTexts(name, &shape{Format: a.Format}), []any{textOfLength(longestText)})
 	for _, limit := range []*int{a.MinLength, a.MaxLength} {
