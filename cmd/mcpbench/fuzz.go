@@ -41,8 +41,7 @@ It calls only read-only tools, unless you pass --allow-writes. It exits 1 on a
 fault, and if no tool could be tried.`,
 		Example: `  mcpbench fuzz -- python server.py
   mcpbench fuzz --server tracker --allow-writes --seed 2 --cases 1000`,
-		RunE:   f.run,
-		Hidden: true,
+		RunE: f.run,
 	}
 	f.target.add(cmd)
 	flags := cmd.Flags()
@@ -94,13 +93,9 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 // reproduction returns a command that shows a fault: the call itself where that is enough, and otherwise its scenario.
 func (f *fuzzFlags) reproduction(fault *fuzz.Fault, command []string, redactor *redact.Redactor) string {
 	const longest = 200
-	var consent []string
-	if slices.ContainsFunc(fault.Steps, func(s fuzz.Step) bool { return s.Writes }) {
-		consent = []string{"--allow-writes"}
-	}
 	step, server := fault.Steps[0], f.target.words(command)
 	if len(fault.Steps) > 1 || fault.Kind == fuzz.Protocol || len(step.Arguments) > longest || !slices.Equal(server, redactor.Argv(server)) {
-		return escape.Command(slices.Concat([]string{"mcpbench", "run"}, consent, []string{fault.Scenario})...)
+		return escape.Command("mcpbench", "run", fault.Scenario)
 	}
 	words := []string{"mcpbench", "call", step.Tool}
 	if string(step.Arguments) != "{}" {
@@ -112,5 +107,8 @@ func (f *fuzzFlags) reproduction(fault *fuzz.Fault, command []string, redactor *
 	if fault.Kind == fuzz.Hang {
 		words = append(words, "--timeout", cmp.Or(f.target.timeout, hangAfter).String())
 	}
-	return escape.Command(slices.Concat(words, consent, server)...)
+	if step.Writes {
+		words = append(words, "--allow-writes")
+	}
+	return escape.Command(append(words, server...)...)
 }

@@ -85,16 +85,24 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, err
 	}
 	r.findLinks(ctx)
-	// The reads come last, so that they meet whatever the writes have left.
-	for _, writes := range []bool{true, false} {
-		for _, t := range r.tools {
-			if t.writes == writes {
-				r.exercise(ctx, t)
-			}
+	reads := r.those(false)
+	for _, t := range r.those(true) {
+		r.exercise(ctx, t)
+		// A write may store what a read then fails on, and the next fault's restart would lose that.
+		for _, read := range reads {
+			r.try(ctx, read.input(read.plain))
 		}
+	}
+	for _, t := range reads {
+		r.exercise(ctx, t)
 	}
 	r.finish()
 	return r.report, nil
+}
+
+// those returns the tools that write, or the others.
+func (r *run) those(writes bool) []*tool {
+	return slices.DeleteFunc(slices.Clone(r.tools), func(t *tool) bool { return t.writes != writes })
 }
 
 func (r *run) choose(catalog *trace.Catalog) error {

@@ -138,12 +138,8 @@ func (in *input) linked() []string { return slices.Sorted(maps.Keys(in.links)) }
 // findLinks sends each tool its plain arguments, the reads first, on a server
 // that nothing has changed yet. Those that are refused get the others' values.
 func (r *run) findLinks(ctx context.Context) {
-	for _, writes := range []bool{false, true} {
-		for _, t := range r.tools {
-			if t.writes == writes {
-				r.tryLinks(ctx, t, nil)
-			}
-		}
+	for _, t := range slices.Concat(r.those(false), r.those(true)) {
+		r.tryLinks(ctx, t, nil)
 	}
 	for known := 0; known < len(r.links); {
 		fresh := r.links[known:]

@@ -45,6 +45,7 @@ func cleanProtocol(j *judge) {
 	switch found := j.conduct(); {
 	case len(j.requests()) == 0:
 		v.lacks("no server was spoken to")
+	case len(found.breaches) > 0 && found.breaches[0].Kind == audit.Unanswered && !j.allRan(v): // its death says more
 	case len(found.breaches) > 0:
 		v.fail("%s: %s", found.breaches[0].Server, found.breaches[0].Message).hint("mcpbench trace show lists every finding of the session")
 	case j.trace.Summary:
