@@ -93,10 +93,11 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 // reproduction returns a command that shows a fault: the call itself where that is enough, and otherwise its scenario.
 func (f *fuzzFlags) reproduction(fault *fuzz.Fault, command []string, redactor *redact.Redactor) string {
 	const longest = 200
-	step, server := fault.Steps[0], f.target.words(command)
-	if len(fault.Steps) > 1 || fault.Kind == fuzz.Protocol || len(step.Arguments) > longest || !slices.Equal(server, redactor.Argv(server)) {
+	server := f.target.words(command)
+	if len(fault.Steps) != 1 || fault.Kind == fuzz.Protocol || len(fault.Steps[0].Arguments) > longest || !slices.Equal(server, redactor.Argv(server)) {
 		return escape.Command("mcpbench", "run", fault.Scenario)
 	}
+	step := fault.Steps[0]
 	words := []string{"mcpbench", "call", step.Tool}
 	if string(step.Arguments) != "{}" {
 		words = append(words, "--args", string(step.Arguments))

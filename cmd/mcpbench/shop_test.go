@@ -34,6 +34,9 @@ func testShop() {
 		fmt.Fprintln(os.Stderr, "SyntaxError: the shop cannot open")
 		os.Exit(1)
 	}
+	if s.has("banner") {
+		fmt.Println("The shop is open.")
+	}
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, 1<<20)
 	for lines.Scan() {

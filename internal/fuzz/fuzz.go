@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/inputs"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -79,7 +80,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	defer r.server.stop()
 	r.report.Server, r.report.Incomplete = r.server.Name(), r.server.Catalog.Incomplete
 	if breach := r.server.startBreach; breach != "" {
-		r.report.warn("", "start", "as it started, "+breach, "")
+		r.report.Faults = append(r.report.Faults, &Fault{Kind: Protocol, Message: breach, Steps: []Step{}, Reproduced: true})
 	}
 	if err := r.choose(r.server.Catalog); err != nil {
 		return nil, err
@@ -188,7 +189,7 @@ func (r *run) try(ctx context.Context, in *input) *sent {
 	default:
 		tally.Valid++
 		if s.kind == "" {
-			tally.refused(words.Shorten(s.Reason, 200))
+			tally.refused(words.Shorten(strings.Join(strings.Fields(cmp.Or(audit.ErrorText(s.Call), s.Reason)), " "), 160))
 		}
 	}
 	if s.kind != "" {
@@ -234,7 +235,7 @@ func (r *run) finish() {
 		case tally.Valid == 0:
 			r.report.warn(t.Name, "untried", "no valid input could be made from its schema", "")
 		case tally.OK == 0 && len(tally.Refusals) > 0:
-			r.report.warn(t.Name, "untried", "refused every input, so little of it ran: "+tally.Refusals[0], "")
+			r.report.warn(t.Name, "untried", "refused every input, so little of it ran", "")
 		}
 	}
 	switch {

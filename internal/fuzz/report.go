@@ -56,6 +56,7 @@ const (
 
 // A Fault is one thing that is wrong with a tool, and the least that shows it.
 type Fault struct {
+	// Tool is empty, and there are no steps, for one that the server shows as it starts.
 	Tool    string `json:"tool"`
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/fuzz"
+	"github.com/mcpbench/mcpbench/internal/inputs"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -26,6 +28,12 @@ type Faults struct {
 	Timeout time.Duration
 }
 
+// virtues say, by the kind of a fault, what its scenario shows.
+var virtues = map[fuzz.Kind]string{
+	fuzz.Crash: "does not crash", fuzz.Hang: "does not hang", fuzz.Protocol: "keeps to the protocol",
+	fuzz.OutputSchema: "keeps to its output schema", fuzz.InternalError: "has no internal error",
+}
+
 // Write writes a scenario that fails until the fault is mended, whether by an
 // answer or by a refusal. One that was written for the same calls is kept.
 func (w *Faults) Write(f *fuzz.Fault) (File, error) {
@@ -37,11 +45,8 @@ func (w *Faults) Write(f *fuzz.Fault) (File, error) {
 		file, hostName := configKeys(w.Dir, w.Config, w.Named, []*config.Server{w.Config.Server(name)})
 		setup = mapping("config", file, "host", hostName, "policy", mapping("allow", []string{policy.Literal("mcp." + name)}))
 	}
-	title := strings.ReplaceAll(string(f.Kind), "_", " ")
-	if f.Kind == fuzz.Protocol || f.Kind == fuzz.OutputSchema {
-		title = "breach of its " + title
-	}
-	n := mapping("name", f.Tool+" answers with no "+title, "description", "Found by mcpbench fuzz. "+words.Shorten(f.Message, 300))
+	subject := cmp.Or(f.Tool, name)
+	n := mapping("name", subject+" "+virtues[f.Kind], "description", "Found by mcpbench fuzz. "+words.Shorten(f.Message, 300))
 	if setup != nil {
 		n.Members = append(n.Members, setup.Members...)
 	}
@@ -51,12 +56,11 @@ func (w *Faults) Write(f *fuzz.Fault) (File, error) {
 	if len(entry.Members) > 0 {
 		n = n.With("servers", mapping(name, entry))
 	}
-	steps := faultSteps(name, f)
-	n = n.With("steps", steps)
+	n = n.With("steps", faultSteps(name, f))
 	if f.Kind == fuzz.Protocol {
 		n = n.With("expect", mapping("isolation", mapping("clean_protocol", true)))
 	}
-	base := strings.Join([]string{PlainName(words.Shorten(f.Tool, 100)), strings.ReplaceAll(string(f.Kind), "_", "-"), digestOf(string(steps.JSON()))[:6]}, "-")
+	base := strings.Join([]string{PlainName(words.Shorten(subject, 100)), strings.ReplaceAll(string(f.Kind), "_", "-"), digestOf(name + inputs.JSON(f.Steps))[:6]}, "-")
 	return create(filepath.Join(w.Dir, base+".scenario.yaml"), n.YAML())
 }
 

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -76,7 +77,7 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 		return ""
 	}
 	w := wordsOfErrors()
-	whole := strings.TrimSpace(cmp.Or(gjson.Get(call.Error, "message").Str, gjson.Get(call.Result, `content.#(type=="text").text`).Str))
+	whole := ErrorText(call)
 	own := w.lead.ReplaceAllString(whole, "")
 	calledInternal := gjson.Get(call.Error, "code").Int() == mcp.INTERNAL_ERROR
 	switch {
@@ -88,5 +89,16 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 	case !calledInternal || w.refusal.MatchString(own):
 		return ""
 	}
+	// The first line may be only a heading, as a traceback's is.
+	for _, line := range slices.Backward(strings.Split(whole, "\n")[1:]) {
+		if w.runtime.MatchString(line) {
+			return call.Reason + " … " + strings.TrimSpace(line)
+		}
+	}
 	return call.Reason
+}
+
+// ErrorText returns all that a failed call's error, or its first text, says.
+func ErrorText(call *trace.Call) string {
+	return strings.TrimSpace(cmp.Or(gjson.Get(call.Error, "message").Str, gjson.Get(call.Result, `content.#(type=="text").text`).Str))
 }

@@ -66,7 +66,11 @@ func (t screen) skippedTools(skipped []fuzz.Remark) {
 
 func (t screen) fault(f *fuzz.Fault) {
 	const mostShown = 5
-	t.Line(term.Bad.Of(strings.ReplaceAll(string(f.Kind), "_", " ")), " in ", term.Bold.Of(f.Tool), term.Dim.Of(", "+words.Count(f.Count, "case")))
+	where := []any{" in ", term.Bold.Of(f.Tool), term.Dim.Of(", " + words.Count(f.Count, "case"))}
+	if f.Tool == "" {
+		where = []any{" as the server starts"}
+	}
+	t.Line(term.Bad.Of(strings.ReplaceAll(string(f.Kind), "_", " ")), where)
 	t.Indented(func() {
 		if left := len(f.Steps) - mostShown; left > 0 {
 			t.field("after", words.Count(left, "earlier call"))
