@@ -23,7 +23,9 @@ type errorWords struct {
 	runtime, bare *regexp.Regexp
 	// syntax matches the errors of text that was run as code, which is in order if a tool's definition matches runsCode.
 	syntax, runsCode *regexp.Regexp
-	refusal          *regexp.Regexp
+	// evaluates matches a tool whose job is to run a program, and so to report its errors.
+	evaluates *regexp.Regexp
+	refusal   *regexp.Regexp
 }
 
 var wordsOfErrors = sync.OnceValue(func() errorWords {
@@ -58,7 +60,8 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 			`(missing \), unterminated subpattern|unterminated character set|nothing to repeat|bad escape \S+|unbalanced parenthesis) at position`, `^Invalid regular expression: /`,
 			`^name '\w+' is not defined`, `^(ReferenceError: )?\w+ is not defined$`, `^TypeError\b`,
 		),
-		runsCode: anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
+		runsCode:  anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
+		evaluates: anyOf(`(?i)\b(run|execute|evaluate)s? (\w+ ){0,3}(code|script|javascript|python|expression)\b`),
 		refusal: anyOf(`(?i)not found|no such|not exist|n't exist|unknown|invalid|not valid|must |required|missing|not allowed|not permitted|denied|forbidden|unauthori[sz]ed|` +
 			`already|unsupported|not supported|too (long|short|large|many)|cannot be|can't be|expected|ENOENT`),
 	}
@@ -81,6 +84,8 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 	own := w.lead.ReplaceAllString(whole, "")
 	calledInternal := gjson.Get(call.Error, "code").Int() == mcp.INTERNAL_ERROR
 	switch {
+	case !calledInternal && strings.Contains(call.Arguments(), `":"`) && w.evaluates.MatchString(tool.Get("description").Str):
+		return ""
 	case w.runtime.MatchString(own), whole != "" && w.bare.MatchString(own):
 	case w.syntax.MatchString(own):
 		if w.runsCode.Match(tool.Definition) {

@@ -40,6 +40,10 @@ func TestInternalErrorsAreToldFromRefusals(t *testing.T) {
 	} {
 		assert.Empty(t, InternalError(call, trace.Tool{}), call.Result+call.Error)
 	}
+	runsCode, failed := trace.Tool{Definition: []byte(`{"description":"Run a snippet of Python code."}`)}, toolError("'int' object is not callable")
+	assert.NotEmpty(t, InternalError(failed, runsCode), "it was given no code to blame")
+	failed.Params = `{"arguments":{"code":"0"}}`
+	assert.Empty(t, InternalError(failed, runsCode))
 	runsSQL := trace.Tool{Definition: []byte(`{"description":"Run a SQL query."}`)}
 	assert.Empty(t, InternalError(toolError(`near "example": syntax error`), runsSQL))
 }
