@@ -184,8 +184,8 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 			failed := check
 			failed.Pos, failed.Actual, failed.Hint = change.Pos, change.Message, change.Hint
 			failed.Follows = slices.ContainsFunc(r.Checks, func(earlier result.Check) bool {
-				server, unstarted := strings.CutPrefix(earlier.Name, "server ")
-				return unstarted && !earlier.Passed && strings.HasPrefix(change.Message, server+" could not be listed")
+				server, _, unlisted := strings.Cut(change.Message, " could not be listed")
+				return unlisted && !earlier.Passed && strings.Contains(earlier.Actual, server+" did not start")
 			})
 			c.addCheck(r, failed)
 		default:

@@ -104,6 +104,10 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 	}
 	live.Close()
 	session.Close()
+	if len(s.steps) == 0 && len(live.Catalog.Tools) > 0 {
+		s.risk("the scenario calls no tool of %s, as none is known to be read-only", s.server).
+			Hintf("give those that change nothing the annotation readOnlyHint and run mcpbench init again, or write steps yourself")
+	}
 	s.clean = true
 	for _, b := range audit.Check(server.Redactor.Trace(session)) {
 		if b.By == trace.Server && s.clean {

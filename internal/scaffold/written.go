@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,8 @@ type written struct {
 	definitions        int
 	// subject is its configuration, host and profile, and its live server if it has one, whatever the file is called.
 	subject string
+	// live is the server that it runs, if it runs one.
+	live string
 }
 
 func digestOf(body string) string {
@@ -38,10 +41,20 @@ func subjectOf(n *doc.Node) string {
 	for _, key := range []string{"config", "host", "profile"} {
 		parts = append(parts, cmp.Or(n.Get(key), &doc.Node{}).Text)
 	}
+	return strings.Join(append(parts, liveOf(n)), "\x00")
+}
+
+func liveOf(n *doc.Node) string {
 	if live := cmp.Or(n.Get("live"), &doc.Node{}).Items; len(live) > 0 {
-		parts = append(parts, live[0].Text)
+		return live[0].Text
 	}
-	return strings.Join(parts, "\x00")
+	return ""
+}
+
+// hasLiveStarter reports whether init was told that a server is the project's own.
+func hasLiveStarter(root, server string) bool {
+	all, _ := readStarters(filepath.Join(root, suiteDir)) // a suite that cannot be read says nothing
+	return slices.ContainsFunc(all, func(w *written) bool { return w.live == server })
 }
 
 func readStarters(dir string) (all []*written, err error) {
@@ -64,7 +77,7 @@ func readStarters(dir string) (all []*written, err error) {
 		if err != nil {
 			return nil, err
 		}
-		w := &written{path: path, body: strings.Replace(text, found[0], "", 1), digest: found[1], subject: subjectOf(n)}
+		w := &written{path: path, body: strings.Replace(text, found[0], "", 1), digest: found[1], subject: subjectOf(n), live: liveOf(n)}
 		w.definitions, _ = strconv.Atoi(found[2]) // a number too large was not written by init
 		all = append(all, w)
 	}
