@@ -36,14 +36,15 @@ func (r *run) reduce(ctx context.Context, s *sent) *Fault {
 	if s.kind == Hang {
 		d.timeout = min(r.Timeout, max(time.Second, 10*r.server.slowest))
 	}
-	var shown []*sent
-	if found := d.fewestCalls(ctx, slices.Clone(r.server.history)); found != nil {
-		simplest := d.simplestArguments(ctx, found)
-		shown = d.play(ctx, simplest, r.Record, r.Timeout)
-		if shown == nil && !slices.Equal(simplest, found) {
-			shown = d.play(ctx, found, r.Record, r.Timeout)
-		}
+	history, shown := slices.Clone(r.server.history), []*sent(nil)
+	// Most faults need only their own call, and leave the server fit to try simpler ones.
+	if s.kind != Crash && s.kind != Hang {
+		shown = d.play(ctx, d.simplestArguments(ctx, []*input{s.input}), r.Record, r.Timeout)
 	}
+	if shown == nil {
+		shown = d.fromHistory(ctx, history)
+	}
+	r.server.dead = true // the cases to come are not to be recorded
 	fault := &Fault{Tool: s.tool.Name, Kind: s.kind, Reproduced: shown != nil}
 	if shown == nil {
 		shown = []*sent{s}
@@ -51,6 +52,20 @@ func (r *run) reduce(ctx context.Context, s *sent) *Fault {
 	last := shown[len(shown)-1]
 	fault.Message, fault.Stderr, fault.Steps = last.message, last.stderr, stepsOf(shown)
 	return fault
+}
+
+func (d *reduction) fromHistory(ctx context.Context, history []*input) []*sent {
+	d.effort = mostEffort
+	found := d.fewestCalls(ctx, history)
+	if found == nil {
+		return nil
+	}
+	simplest := d.simplestArguments(ctx, found)
+	shown := d.play(ctx, simplest, d.Record, d.Timeout)
+	if shown == nil && !slices.Equal(simplest, found) {
+		shown = d.play(ctx, found, d.Record, d.Timeout)
+	}
+	return shown
 }
 
 // fewestCalls returns the part of a history that shows the fault, or nil if not even all of it does.

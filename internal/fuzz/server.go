@@ -3,6 +3,7 @@ package fuzz
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,6 +46,9 @@ func (s *sent) signature() string {
 	if s.kind == Crash || s.kind == Hang {
 		return string(s.kind)
 	}
+	if before, _, ok := strings.Cut(s.message, ": "); ok && strings.Contains(s.message, " at position ") {
+		return before // however it is broken, the text was taken for a regular expression
+	}
 	return string(s.kind) + gist(s.message)
 }
 
@@ -57,7 +61,7 @@ type server struct {
 	lost error
 	// startBreach is how it broke the protocol before any call, if it did.
 	startBreach string
-	// dead marks one that is known to have ended, and stuck one that left a call unanswered.
+	// dead marks one that has ended or is to, and stuck one that left a call unanswered.
 	dead, stuck bool
 	// history holds the inputs since the start that may explain a later fault: the writes, and the last two of any kind.
 	history []*input

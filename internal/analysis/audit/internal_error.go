@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -57,7 +58,7 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 		),
 		syntax: anyOf(
 			`near ".*": syntax error`, `unrecognized token: `, `syntax error at or near`, `error in your SQL syntax`, `^no such (column|table)`, `^unterminated (quoted )?string`,
-			`(missing \), unterminated subpattern|unterminated character set|nothing to repeat|bad escape \S+|unbalanced parenthesis) at position`, `^Invalid regular expression: /`,
+			`(missing \), unterminated subpattern|unterminated character set|nothing to repeat|bad (escape|character range) \S+|multiple repeat|unbalanced parenthesis) at position`, `^Invalid regular expression: /`,
 			`^name '\w+' is not defined`, `^(ReferenceError: )?\w+ is not defined$`, `^TypeError\b`,
 		),
 		runsCode:  anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
@@ -87,6 +88,7 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 	case !calledInternal && strings.Contains(call.Arguments(), `":"`) && w.evaluates.MatchString(tool.Get("description").Str):
 		return ""
 	case w.runtime.MatchString(own), whole != "" && w.bare.MatchString(own):
+	case len(own) > 2 && own[0] == '\'' && strings.Contains(call.Arguments(), ":"+wire.Quote(strings.Trim(own, "'"))): // a KeyError for an argument
 	case w.syntax.MatchString(own):
 		if w.runsCode.Match(tool.Definition) {
 			return ""
