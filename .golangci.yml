@@ -270,7 +270,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/mcp/wire
         internal:
           list-mode: lax
-          files: ["**/internal/analysis/budget/**", "**/internal/lock/**", "**/internal/resend/**", "**/internal/scaffold/**", "!$test"]
+          files: ["**/internal/analysis/budget/**", "**/internal/fuzz/**", "**/internal/inputs/**", "**/internal/lock/**", "**/internal/resend/**", "**/internal/scaffold/**", "!$test"]
           deny: *project
           allow:
             - github.com/mcpbench/mcpbench/internal/

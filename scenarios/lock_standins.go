@@ -42,7 +42,7 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 			continue
 		}
 		called = server
-		if expect := step.Node.Get("expect"); len(expect.With("outcome", nil).Members) > 0 && step.Expect.Wanted() == trace.OK {
+		if expect := step.Node.Get("expect"); len(expect.With("outcome", nil).Members) > 0 && step.Expect.Wanted() == trace.OK || step.Expect.TakesAnyAnswer() {
 			check := result.Check{Dimension: result.Steps, Name: trace.ToolName(server, c.targets[step].Target), Pos: expect.Pos, Expected: step.Expect.String()}
 			noEvidence(&check, server)
 			c.addCheck(r, check)

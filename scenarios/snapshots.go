@@ -87,7 +87,7 @@ func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *targ
 	rounds, plain := make([][]snapshot.Step, max(c.plan.Rounds, 1)), t.Calls()
 	for i, call := range redactor.Trace(t).Calls() {
 		round := (call.Step - 1) / len(c.calls)
-		if call.Step == 0 || round >= len(rounds) || call.Outcome != c.stepOf(call).Expect.Wanted() || call.Result+call.Error == "" {
+		if call.Step == 0 || round >= len(rounds) || !c.stepOf(call).Expect.Admits(call) || call.Result+call.Error == "" {
 			continue
 		}
 		step := snapshot.Step{Key: keys[(call.Step-1)%len(keys)], Secrets: map[string]string{}}

@@ -19,7 +19,7 @@ func (e *Export) findOwn(names map[string]string, configured bool) {
 	e.own = map[string]bool{}
 	for server, name := range names {
 		if conn := e.Live[server]; configured {
-			e.own[server] = OwnServer(project.RootOr(""), e.Config.Server(name))
+			e.own[server] = OwnServer(project.RootOr(""), e.Config.Server(name)) || hasLiveStarter(project.RootOr(""), name) && e.Config.Server(name).Live()
 		} else {
 			e.own[server] = Own(project.RootOr(""), conn.Dir, conn.Command)
 		}

@@ -160,9 +160,10 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 	switch {
 	case c == nil:
 		v.lacks("the step was not run: %s", cmp.Or(p.skipped, "the session ended first"))
-	case c.Outcome != want.Wanted():
+	case !want.Admits(c.Call):
 		v.Pos = cmp.Or(want.Outcome.Pos, v.Pos)
 		v.fail("%s", strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")).hint("%s", outcomeHint(want.Wanted(), c))
+	case want.Wanted() == Handled && j.mishandled(v, c):
 	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
 	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
 		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
@@ -239,7 +240,7 @@ func outcomeHint(want trace.Outcome, c *call) string {
 		return "the scripted person said yes: add approve: false to the step"
 	case c.Outcome == trace.Miss:
 		return "match the recorded arguments, ignore the ones that vary, or record again with run --update"
-	case c.Outcome == trace.OK:
+	case c.Outcome == trace.OK, want == Answered, want == Handled:
 		return ""
 	}
 	return fmt.Sprintf("if that is intended, write expect: {outcome: %s}", c.Outcome)

@@ -27,7 +27,7 @@ func (v Values) Capture(paths doc.Map[Path], want *Want, call *trace.Call) {
 		return
 	}
 	var document any
-	if call != nil && call.Outcome == want.Wanted() {
+	if call != nil && want.Admits(call) {
 		document = Document(call)
 	}
 	for _, path := range paths {

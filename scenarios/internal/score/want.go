@@ -19,7 +19,7 @@ import (
 
 // Want is what a step expects of its call.
 type Want struct {
-	Outcome  doc.At[trace.Outcome] `key:"outcome" enum:"ok,tool_error,error,timeout,unavailable,denied,refused,limited,miss" help:"How the call ends. The default is ok."`
+	Outcome  doc.At[trace.Outcome] `key:"outcome" enum:"ok,tool_error,error,timeout,unavailable,denied,refused,limited,miss,answered,handled" help:"How the call ends. The default is ok. Any answer is answered, and any but an internal error is handled."`
 	Code     doc.At[int]           `key:"code" help:"The JSON-RPC error code. It implies the outcome error."`
 	Contains []doc.At[string]      `key:"contains" help:"Text that the result holds."`
 	Lacks    []doc.At[string]      `key:"not_contains" help:"Text that the result does not hold."`
