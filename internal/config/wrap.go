@@ -176,7 +176,7 @@ func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
 		}
 		launch, _ := s.launch()
 		w.Known = append(w.Known, launch.Known...)
-		path := paths[[2]int{at.Line, at.Column}]
+		path := paths[placeOf(at)]
 		result := WrappedServer{Name: s.Name, File: f.Pos.File, Remote: s.URL.Set(), Status: "skipped", Reason: w.obstacle(c, f, s, path)}
 		switch {
 		case s.wrapper != nil && (s.wrapper.Covers(r) || result.Reason != ""):
@@ -219,14 +219,14 @@ func withoutOldWrappers(file, text string, servers []wrapper.Server) (string, er
 	return text, err
 }
 
-// entryPaths returns the path of each entry of a file, by the line and column of its command and of its URL.
-func entryPaths(f *File) map[[2]int][]string {
-	paths := map[[2]int][]string{}
+// entryPaths returns the path of each entry of a file, at its command and at its URL.
+func entryPaths(f *File) map[place][]string {
+	paths := map[place][]string{}
 	wrapper.Walk(f.Root, func(path []string, n *doc.Node) {
 		words := wrapper.Words(n)
 		for _, value := range append([]*doc.Node{wrapper.URL(n)}, words[:min(1, len(words))]...) {
 			if value != nil {
-				paths[[2]int{value.Pos.Line, value.Pos.Column}] = slices.Clone(path)
+				paths[placeOf(value.Pos)] = slices.Clone(path)
 			}
 		}
 	})
@@ -246,6 +246,8 @@ func (w *Wrapping) obstacle(c *Config, f *File, s *Server, path []string) string
 		return "it is the organisation's"
 	case f.Scope == User && f.Path != c.source.File && format.ProjectFile != "" && !w.opts.User && !named:
 		return "it is in your own file, which all your projects share; name it, or add --user"
+	case !s.Command.Set() && !s.URL.Set() && !s.Image.Set():
+		return "it has no command"
 	case path == nil || s.Image.Set() || format.ProjectFile == "" && format.ServersKey == "" && s.URL.Set():
 		return format.Title + " starts no command of your choosing; wrap it in the file of the host that uses it"
 	case s.Gateway() != nil:

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
@@ -35,64 +36,77 @@ func (f *File) seeThroughWrappers() {
 	}
 }
 
-// samePlace reports whether two positions are set and the same, whether they have their text or not.
-func samePlace(a, b diag.Pos) bool {
-	return a.Line > 0 && a.File == b.File && a.Line == b.Line && a.Column == b.Column
+// A place is a position without its text, which some have and some lack.
+type place struct {
+	file         string
+	line, column int
 }
 
-// isBehind reports whether the server's entry is the one that f has behind a wrapper.
-// If so, same says whether the host's rules make of that entry what the wrapper runs.
-func (s *Server) isBehind(f *File, e *wrapper.Entry) (behind, same bool) {
-	r := cmp.Or(s.declared, &s.Reach)
-	bare := f.Root.At(e.Path...)
-	if url := wrapper.URL(bare); e.Remote() {
-		behind = samePlace(r.URL.Pos, url.Pos)
-		same = behind && !r.Command.Set()
-	} else {
-		words := wrapper.Words(bare)
-		behind = samePlace(r.Command.Pos, words[0].Pos)
-		same = behind && !r.URL.Set() && len(r.Args) == len(words)-1
-		for i := 0; same && i < len(r.Args); i++ {
-			same = samePlace(r.Args[i].Pos, words[i+1].Pos)
-		}
-	}
-	parent := f.Root.At(e.Path[:max(0, len(e.Path)-1)]...)
-	for _, m := range parent.Members {
-		behind = behind || m.Value == bare && samePlace(m.Pos, s.Pos)
-	}
-	return behind, same
+func placeOf(pos diag.Pos) place { return place{pos.File, pos.Line, pos.Column} }
+
+// A bareEntry is a wrapper, and the entry that its file has once that is taken out.
+type bareEntry struct {
+	*wrapper.Entry
+	bare *doc.Node
 }
 
-// settleWrappers marks the servers that are wrapped. A host runs the wrapper whatever
-// it would make of the entry behind it, so nothing may run if those two differ.
-func (l *loader) settleWrappers() {
-	for _, f := range l.Files {
-		for _, e := range f.wrapped {
-			for _, s := range l.Servers {
-				if s.Pos.File != f.Pos.File && s.Command.Pos.File != f.Pos.File && s.URL.Pos.File != f.Pos.File {
-					continue
-				}
-				behind, same := s.isBehind(f, e)
-				if behind {
-					s.wrapper = e
-				}
-				if why := s.unlikeWrapper(same); behind && why != "" {
-					l.reject(s.Pos.Errorf("the wrapper of %q %s", s.Name, why).Hintf("run mcpbench unwrap"))
-				}
+// addBareEntries notes each wrapped entry of the file at its name, and at its command or URL.
+func (f *File) addBareEntries(at map[place]bareEntry) {
+	byNode := map[*doc.Node]bareEntry{}
+	for _, e := range f.wrapped {
+		bare := f.Root.At(e.Path...)
+		byNode[bare] = bareEntry{e, bare}
+		at[placeOf(byNode[bare].words()[0].Pos)] = byNode[bare]
+	}
+	wrapper.Walk(f.Root, func(_ []string, n *doc.Node) {
+		for _, m := range n.Members {
+			if e, ok := byNode[m.Value]; ok {
+				at[placeOf(m.Pos)] = e
 			}
 		}
-	}
+	})
 }
 
-// unlikeWrapper says why the host would treat a wrapper otherwise than the server behind it, if it would.
-func (s *Server) unlikeWrapper(sameReach bool) string {
-	switch {
-	case !sameReach:
-		return "does not run what its entry would without it"
-	case s.ListedAt.Line > 0:
-		return "hides it from " + s.ListedAt.File + ", which lists servers by their command or URL"
+// words returns the URL, or the command line, that the wrapper reaches.
+func (e bareEntry) words() []*doc.Node {
+	if e.Remote() {
+		return []*doc.Node{wrapper.URL(e.bare)}
 	}
-	return ""
+	return wrapper.Words(e.bare)
+}
+
+// reaches reports whether the wrapper runs what the host's rules make of its entry.
+func (e bareEntry) reaches(r *Reach) bool {
+	read := append([]Text{r.Command}, r.Args...)
+	if e.Remote() {
+		read = []Text{r.URL}
+	}
+	return r.URL.Set() == e.Remote() && (e.Remote() || e.Runs(e.words())) &&
+		slices.EqualFunc(read, e.words(), func(t Text, n *doc.Node) bool { return placeOf(t.Pos) == placeOf(n.Pos) })
+}
+
+// settleWrappers marks the servers that are wrapped. A host goes by the wrapper, whatever
+// it would make of the entry behind it, so nothing may run if those two differ.
+func (l *loader) settleWrappers() {
+	entries := map[place]bareEntry{}
+	for _, f := range l.Files {
+		if len(f.wrapped) > 0 {
+			f.addBareEntries(entries)
+		}
+	}
+	for _, s := range l.Servers {
+		r := cmp.Or(s.declared, &s.Reach)
+		e := cmp.Or(entries[placeOf(r.URL.Pos)], entries[placeOf(r.Command.Pos)], entries[placeOf(s.Pos)])
+		s.wrapper = e.Entry
+		switch {
+		case e.Entry == nil:
+		case !e.reaches(r):
+			l.reject(s.Pos.Errorf("the wrapper of %q does not run what its entry would without it", s.Name).Hintf("run mcpbench unwrap"))
+		case r.ListedAt.Line > 0:
+			l.reject(s.Pos.Errorf("the wrapper of %q hides it from %s, which lists servers by their command or URL", s.Name, r.ListedAt.File).
+				Hintf("run mcpbench unwrap"))
+		}
+	}
 }
 
 // checkWrappers tells of each wrapper that could be committed, or that is not seen through.

@@ -55,9 +55,11 @@ func Edit(path string) *Editor {
 	return e
 }
 
-func isTOML(file string) bool { return filepath.Ext(file) == ".toml" }
+func isTOML(file string) bool { return strings.EqualFold(filepath.Ext(file), ".toml") }
 
-func isYAML(file string) bool { return filepath.Ext(file) == ".yaml" || filepath.Ext(file) == ".yml" }
+func isYAML(file string) bool {
+	return strings.EqualFold(filepath.Ext(file), ".yaml") || strings.EqualFold(filepath.Ext(file), ".yml")
+}
 
 // parseByName reads text in the language that its file's name gives, which by default is JSON.
 func parseByName(file, text string) (root *Node, err error) {

@@ -129,9 +129,6 @@ var hostOnlyKeys = []string{"headersHelper", "http_headers_helper", "auth", "oau
 func (w wrapping) remoteOrigin() (origin, error) {
 	n := w.node
 	was := origin{kind: text(n.Get("type")), url: firstKey(n, urlKeys), headers: firstKey(n, headerKeys)}
-	if was.headers != "" && n.Get(was.headers).Kind != doc.Object {
-		was.headers = ""
-	}
 	for _, key := range hostOnlyKeys {
 		if value := n.Get(key); value != nil && (key != "oauth" || value.Text != "false") {
 			return was, fmt.Errorf("the host would not use its %s for a recorder", key)
@@ -141,6 +138,8 @@ func (w wrapping) remoteOrigin() (origin, error) {
 	switch {
 	case was.kind != "" && programTypes[was.kind] == "", slices.Contains([]string{"ws", "wss", "unix", "pipe"}, scheme):
 		return was, errors.New("mcpbench does not speak its transport")
+	case was.headers != "" && n.Get(was.headers).Kind != doc.Object:
+		return was, errors.New("its headers are not a mapping")
 	case n.With(was.url, nil).Has(append([]string{"command"}, urlKeys...)...):
 		return was, errors.New("it has more than one way to be reached")
 	}

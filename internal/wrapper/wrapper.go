@@ -111,8 +111,8 @@ type Entry struct {
 	was origin
 	// listKey holds the words: "command" if that is a list, and otherwise "args".
 	listKey string
-	// own counts the wrapper's items in that list.
-	own int
+	// own counts the wrapper's items in that list, and inner the words of the server's command line.
+	own, inner int
 	// remoteFlags are the names and values of the flags that are not RecorderFlags.
 	remoteFlags []string
 	malformed   bool
@@ -121,6 +121,9 @@ type Entry struct {
 // Find returns the wrapped entries of a file.
 func Find(root *doc.Node) (found []*Entry) {
 	Walk(root, func(path []string, n *doc.Node) {
+		if last := len(found) - 1; last >= 0 && len(path) > len(found[last].Path) && slices.Equal(path[:len(found[last].Path)], found[last].Path) {
+			return // what lies within an entry is no server
+		}
 		if e := Read(n); e != nil {
 			e.Path, found = slices.Clone(path), append(found, e)
 		}
@@ -201,7 +204,8 @@ func Read(n *doc.Node) *Entry {
 	if !marked || e.Remote() != (len(rest) == 0) || len(rest) == 1 {
 		return nil
 	}
-	e.own = len(words) - max(0, len(rest)-1)
+	e.inner = max(0, len(rest)-1)
+	e.own = len(words) - e.inner
 	if n.Get("command").Kind == doc.List {
 		e.listKey = "command"
 	} else {
@@ -213,6 +217,12 @@ func Read(n *doc.Node) *Entry {
 // Remote reports whether the server behind the wrapper is reached by a URL.
 func (e *Entry) Remote() bool { return e.was.url != "" }
 
+// Runs reports whether the wrapper starts just this command line.
+func (e *Entry) Runs(words []*doc.Node) bool {
+	own := texts(Words(e.Node))
+	return slices.Equal(own[len(own)-e.inner:], texts(words))
+}
+
 // Faithful reports whether, if its Program is mcpbench, the entry does just what
 // it would do unwrapped. One with a fault, say, or a variable of its own does not.
 func (e *Entry) Faithful() bool {
@@ -222,9 +232,13 @@ func (e *Entry) Faithful() bool {
 	}
 	headers, err := e.headers()
 	flags, passed := remoteFlags(e.was, headers, n.Get(asidePrefix+headersFromKey), n.Get(asidePrefix+bearerKey))
-	others := slices.DeleteFunc(slices.Concat(asideKeys, urlKeys), func(key string) bool {
+	// Any of these would either count for the wrapper alone, or only without it.
+	others := slices.DeleteFunc(slices.Concat(asideKeys, urlKeys, headerKeys, hostOnlyKeys), func(key string) bool {
 		return key == e.listKey || key == e.was.envKey() || key == passedKey
 	})
+	if oauth := n.Get(asidePrefix + "oauth"); oauth != nil && oauth.Text != "false" {
+		return false
+	}
 	return err == nil && slices.Equal(flags, e.remoteFlags) && !n.Has(others...) && text(n.Get("type")) == programTypes[e.was.kind] &&
 		n.Has(passedKey) == (passed != nil) && slices.Equal(passed, texts(cmp.Or(n.Get(passedKey), new(doc.Node)).Items))
 }

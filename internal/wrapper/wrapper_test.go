@@ -226,6 +226,8 @@ func TestAWrapperThatDoesMoreThanRecordIsNotFaithful(t *testing.T) {
 		{`"env": {`, `"envFile": "x", "env": {`},
 		{`"env": {`, `"env_vars": ["HTTPS_PROXY"], "env": {`},
 		{`"env": {`, `"httpUrl": "x", "env": {`},
+		{`"env": {`, `"headers": {"X-Read-Only": "true"}, "env": {`},
+		{`"env": {`, `"headersHelper": "x", "env": {`},
 		{`"stdio"`, `"sse"`},
 	} {
 		faithful := 0

@@ -155,6 +155,9 @@ func (r *reader) applyServerLists(e *config.ServerEntry) {
 		}
 		if i := slices.IndexFunc(s.Denied, picks); i >= 0 {
 			e.Forbid(s.Denied[i].Pos, "it is in deniedMcpServers")
+			if !s.Denied[i].byName() {
+				e.ListedAt = s.Denied[i].Pos
+			}
 		}
 	}
 	var allowed doc.At[[]serverMatcher]
@@ -162,6 +165,9 @@ func (r *reader) applyServerLists(e *config.ServerEntry) {
 		if s.Allowed.Set() {
 			allowed.V, allowed.Pos = append(allowed.V, s.Allowed.V...), s.Allowed.Pos
 		}
+	}
+	if slices.ContainsFunc(allowed.V, func(m serverMatcher) bool { return !m.byName() }) {
+		e.ListedAt = allowed.Pos
 	}
 	// A name allows a server only if the list picks none of its kind by command or URL.
 	sameKind := func(m serverMatcher) bool { return m.Command != nil && e.Command.Set() || m.URL != "" && e.URL.Set() }

@@ -21,7 +21,11 @@ func requirements(r *config.Reader) *doc.Node {
 // forbidUnlisted forbids the servers that a table, if there is one, does not identify.
 func forbidUnlisted(r *config.Reader, listed *doc.Node) {
 	for _, e := range r.Entries {
-		if listed != nil && !identifies(listed.Get(e.Name).Get("identity"), e) {
+		if listed == nil {
+			return
+		}
+		e.ListedAt = listed.Pos
+		if !identifies(listed.Get(e.Name).Get("identity"), e) {
 			e.Forbid(listed.Pos, "the organisation's requirements do not list it")
 		}
 	}

@@ -2,7 +2,6 @@ package view
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -27,7 +26,8 @@ type WrappedFile struct {
 // Wrap draws what became of each server, and what to do next.
 func Wrap(w io.Writer, r WrapReport) error {
 	t := newScreen(w)
-	var paths, remote []string
+	var paths []string
+	remote := false
 	for _, f := range r.Files {
 		paths = append(paths, f.Path)
 		t.diff(f.Diff)
@@ -38,9 +38,7 @@ func Wrap(w io.Writer, r WrapReport) error {
 			tone, reason = term.Warn, ": "+s.Reason
 		}
 		t.Line(tone.Sprintf("%-10s", s.Status), term.Bold.Of(s.Name), term.Dim.Of(" in "+s.File), reason)
-		if s.Remote && s.Status == "wrapped" && !slices.Contains(remote, s.Name) {
-			remote = append(remote, s.Name)
-		}
+		remote = remote || s.Remote && s.Status == "wrapped"
 	}
 	switch {
 	case paths == nil && r.Store == "":
@@ -52,8 +50,8 @@ func Wrap(w io.Writer, r WrapReport) error {
 	case r.Store != "":
 		t.Line()
 		t.Line("Restart your agent, and its calls are stored in ", r.Store, ".")
-		if remote != nil {
-			t.Paragraph("", "A login made in the host does not reach the recorder. If "+strings.Join(remote, " or ")+" needs one, run mcpbench login NAME.")
+		if remote {
+			t.Line("If a remote server needs a login, give the recorder one of its own: mcpbench login NAME")
 		}
 		t.next("mcpbench trace calls --follow", "mcpbench trace show --conversation last", "mcpbench unwrap    before you commit")
 	}
