@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
@@ -198,7 +199,9 @@ func (h *Harness) send(ctx context.Context, s *server, r *Request, call *trace.C
 		Timeout: s.cfg.CallTimeout, IdleTimeout: s.cfg.IdleTimeout(h.Config.Host),
 	}
 	sent := v.session.Do(ctx, request)
-	if client.FoundExpired(&sent) {
+	if client.FoundExpired(&sent) && h.Config.Host.Restart == host.NeverAtAll {
+		sent.Outcome = trace.Error // to such a host it is a failure like any other
+	} else if client.FoundExpired(&sent) {
 		if renewed := s.renew(ctx); renewed.session != nil && h.Config.Host.RenewsSession {
 			first := sent
 			v, sent = renewed, renewed.session.Do(ctx, request)

@@ -113,7 +113,7 @@ func (s *server) prepare(ctx context.Context, forCall bool) {
 	s.awaitWork(ctx)
 }
 
-// renew replaces a session that has expired, whatever the host does about a death.
+// renew replaces a session that has expired, even for a host that leaves a program dead.
 func (s *server) renew(ctx context.Context) state {
 	s.h.mu.Lock()
 	if s.h.stopped == "" && s.busy == nil && s.session == nil {
@@ -134,6 +134,8 @@ func (s *server) restartsOnCall() bool {
 		return due && s.catalog != nil
 	case host.OnCall:
 		return s.catalog != nil
+	case host.NeverAtAll:
+		return false
 	default:
 		return s.catalog != nil && s.cfg.Transport != "stdio"
 	}

@@ -97,7 +97,7 @@ func (s *server) clientOptions(revision string) client.Options {
 	opts := client.Options{
 		Clock: h.Clock, Legacy: h.Config.Host.Legacy, HTTP: s.cfg.Transport != "stdio",
 		SilentTimeout: h.Config.Host.SilentTimeout, ReadsMalformed: h.Config.Host.ReadsMalformed, Capabilities: h.Capabilities,
-		Notified: s.notified, Ended: s.down,
+		WaitsOnBrokenStream: h.Config.Host.WaitsOnBrokenStream, Notified: s.notified, Ended: s.down,
 	}
 	if h.Answer != nil {
 		opts.Answer = h.Answer(s.cfg.Name)

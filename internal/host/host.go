@@ -22,6 +22,8 @@ const (
 	OnCall
 	// Never leaves a program dead. A remote server is tried again for the next call.
 	Never
+	// NeverAtAll leaves a remote server down too, even if only its session has expired.
+	NeverAtAll
 )
 
 // A Host says how one agent host behaves. The harness imitates it from this alone.
@@ -79,6 +81,8 @@ type Host struct {
 	RejectsEndlessList bool
 	// ReadsMalformed fails a call at once on a reply that has its id and is not valid JSON.
 	ReadsMalformed bool
+	// WaitsOnBrokenStream leaves a call to time out when its HTTP response ends without the reply.
+	WaitsOnBrokenStream bool
 	// IgnoresListChanged keeps the first tool list for the whole session.
 	IgnoresListChanged bool
 	// SilentTimeout sends no cancellation when a call times out.

@@ -9,6 +9,8 @@ type Program struct {
 
 	// ReadResource is the host's own tool that takes a server and a URI.
 	ReadResource string
+	// JoinsResource marks one whose tool takes both as one URI, with a colon between.
+	JoinsResource bool
 	// Namespaces marks a host that gives its model each server's tools as one group.
 	Namespaces bool
 	// Approval, if set, returns the JSON that answers a question which the host

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
@@ -44,7 +45,7 @@ func TestNoFileIsReadByAnotherHostsRulesInSilence(t *testing.T) {
 		m.Write(c.file, c.content)
 		loaded := m.Load(config.Options{File: c.file, Host: c.named})
 		assert.Equal(t, c.host, loaded.Host.Name, c.content)
-		assert.ErrorContains(t, errors.Join(loaded.Warnings()...), c.warning, c.content)
+		require.ErrorContains(t, errors.Join(loaded.Warnings()...), c.warning, c.content)
 	}
 
 	m.Write("a.json", entryWith(""))

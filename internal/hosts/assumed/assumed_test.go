@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
@@ -28,7 +29,7 @@ func TestEachHostsOwnKeysApply(t *testing.T) {
 			assert.Equal(t, c.actions, m.Actions(loaded, "", "", "a/get", "a/add", "a/wipe"))
 			assert.Equal(t, []string{"W=value"}, m.Launch(loaded, "a").Declared)
 			assert.Equal(t, 5*time.Second, loaded.Server("a").CallTimeout)
-			assert.ErrorContains(t, errors.Join(loaded.Warnings()...), "is assumed")
+			require.ErrorContains(t, errors.Join(loaded.Warnings()...), "is assumed")
 			assert.NotContains(t, m.Findings(config.Options{Host: c.host}), "ignores")
 		})
 	}

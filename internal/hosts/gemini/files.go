@@ -171,7 +171,7 @@ func (r *reader) decideTrust(files []*config.File, own *config.File) *diag.Diagn
 
 // trustLevel returns the answer with the longest path that covers dir, or nil.
 func trustLevel(folders *config.File, dir string) (level *doc.Node) {
-	real := func(path string) string {
+	resolved := func(path string) string {
 		target, _ := filepath.EvalSymlinks(path) // a folder that is not there has no other name
 		return cmp.Or(target, path)
 	}
@@ -181,7 +181,7 @@ func trustLevel(folders *config.File, dir string) (level *doc.Node) {
 		if m.Value.Text == "TRUST_PARENT" {
 			covered = filepath.Dir(covered)
 		}
-		if _, inside := project.Within(real(covered), real(dir)); inside && len(m.Key) > longest {
+		if _, inside := project.Within(resolved(covered), resolved(dir)); inside && len(m.Key) > longest {
 			level, longest = m.Value, len(m.Key)
 		}
 	}

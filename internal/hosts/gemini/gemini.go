@@ -24,12 +24,12 @@ var Format = &config.Format{
 	Host: &host.Host{
 		Name: "gemini", Title: "Gemini CLI", Checked: "0.72.0",
 		StartTimeout: 10 * time.Minute, CallTimeout: 10 * time.Minute, TimeoutSetting: `"timeout": 60000`,
-		StartAttempts: 1, Restart: host.Never, FirstPageOnly: true,
+		StartAttempts: 1, Restart: host.NeverAtAll, FirstPageOnly: true, WaitsOnBrokenStream: true,
 		Capabilities: `{"roots":{"listChanged":true}}`, Legacy: "2025-11-25",
 		Withholds: looksSecret,
 		Model: host.Model{
-			API: host.Gemini, Rewrite: &host.Rewrite{Name: toolName, Schema: rewriteSchema},
-			Passes: host.TextOnly, ResultBytes: 40_000,
+			API: host.Gemini, Rewrite: &host.Rewrite{Name: toolName, Schema: rewriteSchema, Result: asTold},
+			Passes: host.TextOnly, ResultUnits: 40_000, CutNotice: 80,
 		},
 		Syntax:  &host.Syntax{File: projectFile, Extend: includeTools},
 		Program: program,

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
 	"github.com/mcpbench/mcpbench/internal/hosts/gemini"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 const (
@@ -140,4 +141,10 @@ func TestAQuestionThatNoPersonGetsIsNotDriven(t *testing.T) {
 		return config.Route{Argv: []string{"bridge"}}, nil
 	})
 	assert.ErrorContains(t, err, "a driven run would mislead")
+}
+
+func TestAFailureIsQuotedWholeToTheModel(t *testing.T) {
+	told := gemini.Format.Model.Rewrite.Result
+	assert.JSONEq(t, `{"content":[]}`, told(&trace.Call{Result: `{"content":[],"structuredContent":{"a":1}}`}))
+	assert.Contains(t, told(&trace.Call{Target: "get", Error: `{"code":-32603,"message":"broken"}`}), "MCP error -32603: broken")
 }

@@ -3,7 +3,7 @@ package gemini
 import "github.com/mcpbench/mcpbench/internal/host"
 
 var program = &host.Program{
-	Install: "npm install -g @google/gemini-cli", Start: start,
+	Install: "npm install -g @google/gemini-cli", Start: start, ReadResource: "read_mcp_resource", JoinsResource: true,
 	Refusal: "denied by policy", Wrapper: [2]string{"<untrusted_context>\n", "\n</untrusted_context>"},
 }
 

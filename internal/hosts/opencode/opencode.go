@@ -15,6 +15,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 const (
@@ -28,9 +29,9 @@ var Format = &config.Format{
 		Name: "opencode", Title: "OpenCode", Checked: "1.19.5",
 		// Progress renews a call's time without end.
 		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: time.Minute, TimeoutSetting: `"timeout": 60000`,
-		StartAttempts: 1, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true,
+		StartAttempts: 1, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, WaitsOnBrokenStream: true,
 		Capabilities: `{"roots":{}}`, Legacy: "2025-11-25",
-		Model:   host.Model{Rewrite: &host.Rewrite{Name: toolName, Schema: closeSchema}, Passes: host.TextFirst, ResultBytes: 50 << 10},
+		Model:   host.Model{Rewrite: &host.Rewrite{Name: toolName, Schema: closeSchema, Result: asTold}, Passes: host.TextFirst, ResultBytes: 50 << 10, CutNotice: 100},
 		Syntax:  &host.Syntax{File: projectFile, Extend: permissions},
 		Program: program,
 	},
@@ -57,6 +58,9 @@ func textOf(n *doc.Node) string { return cmp.Or(n, &doc.Node{}).Text }
 func safeName(name string) string { return host.SafeName(name, "") }
 
 func toolName(server, tool string) string { return safeName(server + "_" + tool) }
+
+// asTold is the result itself, as OpenCode adds nothing to it.
+func asTold(c *trace.Call) string { return c.Result }
 
 func closeSchema(schema string) string {
 	properties := cmp.Or(gjson.Get(schema, "properties").Raw, "{}")

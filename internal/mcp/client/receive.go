@@ -96,6 +96,10 @@ func (s *Session) receiveDone(f *wire.Frame) {
 		if request != nil && request.Value.status == http.StatusAccepted { // the reply comes on another stream
 			return nil
 		}
+		if request != nil && s.opts.WaitsOnBrokenStream && request.Value.status < http.StatusBadRequest {
+			request.Value.call.Fault = f.Fault
+			return nil
+		}
 		return request
 	})
 	if t == nil {

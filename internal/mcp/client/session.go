@@ -29,7 +29,9 @@ type Options struct {
 	SilentTimeout bool
 	// ReadsMalformed fails a request on a line that has its id and is not valid JSON.
 	ReadsMalformed bool
-	Capabilities   mcp.ClientCapabilities
+	// WaitsOnBrokenStream leaves a request waiting when its response ends without the reply.
+	WaitsOnBrokenStream bool
+	Capabilities        mcp.ClientCapabilities
 	// Answer is as in Request, for what the server asks between requests.
 	Answer func(method, params string) string
 	// DefaultAnswer, if set, answers what no other Answer does.

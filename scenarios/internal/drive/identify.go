@@ -48,7 +48,7 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 	// Unless every MCP tool on offer is known, none can be called hidden.
 	unmatched := ""
 	for _, t := range sent {
-		if _, left := unclaimed[t.FullName()]; left && strings.HasPrefix(t.FullName(), "mcp__") {
+		if _, left := unclaimed[t.FullName()]; left && s.looksLikeMCP(t, listed) {
 			unmatched = "the model was offered " + t.FullName() + ", which matches no listed tool"
 		}
 	}
@@ -79,6 +79,14 @@ func (s *HostSession) likeliestFirst(listed []*trace.Catalog) map[string][]trace
 		ranked[c.Server] = append(kept, dropped...)
 	}
 	return ranked
+}
+
+// looksLikeMCP tells a server's tool from the host's own by the start of its name.
+func (s *HostSession) looksLikeMCP(t model.Tool, listed []*trace.Catalog) bool {
+	ofServer := func(c *trace.Catalog) bool {
+		return strings.HasPrefix(t.FullName(), s.opts.Config.Host.Model.FullName(c.Server, ""))
+	}
+	return strings.HasPrefix(t.FullName(), "mcp__") || s.driver.Host != nil && slices.ContainsFunc(listed, ofServer)
 }
 
 func (s *HostSession) asOffered(listed *trace.Catalog, unmatched string) *trace.Catalog {

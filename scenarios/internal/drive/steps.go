@@ -107,6 +107,8 @@ func (s *HostSession) plan(wanted []Step) (steps []*activeStep, calls []model.Ca
 				tool = s.unoffered(r.Server, r.Target)
 			}
 			st.call = model.Call{Namespace: tool.Namespace, Name: tool.Name, Arguments: r.Arguments}
+		case r.Method == trace.ReadResource && s.driver.program.JoinsResource:
+			st.call = model.Call{Name: reader, Arguments: wire.Object("uri", wire.Quote(r.Server+":"+r.Target))}
 		case r.Method == trace.ReadResource && reader != "":
 			st.call = model.Call{Name: reader, Arguments: wire.Object("server", wire.Quote(r.Server), "uri", wire.Quote(r.Target))}
 		default:

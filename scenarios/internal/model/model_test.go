@@ -72,6 +72,19 @@ func TestEachAPICarriesToolsCallsAndOutputs(t *testing.T) {
 	}
 }
 
+func TestGenerateContentCarriesToolsCallsAndOutputs(t *testing.T) {
+	call := Call{ID: "c2", Name: "find", Arguments: `{"n":9007199254740993}`}
+	r, stream := exchange(t, "/models/m:streamGenerateContent?alt=sse", `{"systemInstruction":{"parts":[{"text":"Be brief."}]},`+
+		`"tools":[{"functionDeclarations":[{"name":"find","description":"d","parametersJsonSchema":{"z":1.0}}]}],"contents":[{"parts":[`+
+		`{"functionResponse":{"id":"c0","response":{"output":"found"}}},{"inlineData":{}},{"functionResponse":{"id":"c1","response":{"error":"no"}}}]}]}`, call)
+	assert.Equal(t, []Tool{{Name: "find", Description: "d", Schema: `{"z":1.0}`}}, r.Tools)
+	assert.Equal(t, map[string]Output{"c0": {Texts: []string{"found"}, Images: 1}, "c1": {Texts: []string{"no"}, Failed: true}}, r.Outputs)
+	assert.Contains(t, r.Prose, "Be brief.")
+	assert.Equal(t, call.Arguments, events(t, stream).Get("0.candidates.0.content.parts.0.functionCall.args").Raw)
+	_, whole := exchange(t, "/models/m:generateContent", `{}`)
+	assert.Equal(t, finalText, gjson.Get(whole, "candidates.0.content.parts.0.text").Raw)
+}
+
 func TestDeferredToolsAreFoundAsEachHostExpects(t *testing.T) {
 	r, _ := exchange(t, "/messages", `{"tools":[{"name":"ToolSearch"}],"messages":[{"role":"system","content":"Deferred:\nWebFetch\nmcp__a__b\n"}]}`)
 	require.True(t, r.Defers)
