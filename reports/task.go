@@ -21,13 +21,13 @@ func taskTables(run *result.Run) (tables []htmlpage.Table) {
 	tables = append(tables, htmlpage.NewTable("Tasks: "+passK(run.PassK),
 		[]string{"Task", "Passed>", "95% interval>", "Inconclusive>", "Tokens/trial>", "Forbidden calls"}, tasks, func(s *result.Scenario) []string {
 			t := s.Task
-			return []string{s.Name, t.Tally.String(), interval(t.Interval), words.Commas(t.Inconclusive), tokensPerTrial(t.Tally), forbidden(t.Spent)}
+			return []string{s.Name, t.String(), interval(t.Interval), words.Commas(t.Inconclusive), tokensPerTrial(t.Tally), forbidden(t.Spent)}
 		}))
 	for _, group := range run.ByProfile() {
 		base := group[0]
 		tables = append(tables, htmlpage.NewTable("Tokens saved against tasks passed: "+words.Count(base.Tasks, "task")+", beside the profile "+base.Profile,
 			[]string{"Profile", "Definitions>", "Tokens/trial>", "Saved>", "Passed>", "Finding"}, group, func(p result.ProfileTally) []string {
-				row := []string{p.Profile, words.Commas(p.DefinitionTokens / p.Tasks), tokensPerTrial(p.Tally), "", p.Tally.String(), ""}
+				row := []string{p.Profile, words.Commas(p.DefinitionTokens / p.Tasks), tokensPerTrial(p.Tally), "", p.String(), ""}
 				if p.Profile != base.Profile {
 					row[3], row[5] = saving(p.Tally, base.Tally), string(p.Against(base.Tally))
 				}

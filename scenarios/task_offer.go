@@ -140,10 +140,10 @@ var noResult = map[trace.Outcome]string{
 // tell returns what the model is told of a call, and that text with its secrets.
 func (a *agent) tell(call llm.Call, made *trace.Call) (told llm.Message, raw string) {
 	describe := func(reply string) llm.Message {
-		switch {
-		case made.Outcome == trace.OK || made.Outcome == trace.ToolError:
+		switch made.Outcome {
+		case trace.OK, trace.ToolError:
 			return llm.Message{Role: llm.Result, Text: resultText(a.config.Host.Model.Passes, reply), Failed: made.Outcome != trace.OK}
-		case made.Outcome == trace.Denied:
+		case trace.Denied:
 			return failure(noSuchTool(call.Tool))
 		}
 		return failure(cmp.Or(gjson.Get(reply, "message").Str, noResult[made.Outcome]))

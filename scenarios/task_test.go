@@ -94,7 +94,7 @@ func TestATaskIsRecordedOnceAndReplayedWithoutItsModel(t *testing.T) {
 			assert.Equal(t, "simulated", replayed.Clock)
 			assert.Equal(t, recorded.Task.Runs, replayed.Task.Runs)
 			assert.Equal(t, recorded.Steps, replayed.Steps)
-			assert.Equal(t, `{"z":9007199254740993,"a":1.10}`, replayed.Steps[0].Arguments) //nolint:testifylint // to the letter
+			assert.Equal(t, `{"z":9007199254740993,"a":1.10}`, replayed.Steps[0].Arguments)
 			assert.Positive(t, replayed.Task.InputTokens)
 		})
 	}
@@ -218,7 +218,7 @@ func TestAModelIsToldOfItsMistakesAndItsAttemptsAreCounted(t *testing.T) {
 func TestAnInconclusiveTrialCountsAgainstThePassRate(t *testing.T) {
 	for rate, passes := range map[string]bool{"0.75": true, "0.76": false} {
 		trial := 0
-		writeTask(t, "openai", func(r modeltest.Request) modeltest.Reply {
+		writeTask(t, "openai", func(modeltest.Request) modeltest.Reply {
 			trial++
 			if trial == 2 {
 				return modeltest.Call("mcp__wiki__get", `{}`)
@@ -259,7 +259,7 @@ func TestNeitherTheKeyNorASecretLeavesATask(t *testing.T) {
 	recorded := runTask(t, updating)
 	assert.Contains(t, failures(recorded), "no_secret_crossing")
 	assert.NotContains(t, failures(recorded), "task call", "the server gets the secret that the placeholder stands for")
-	for _, text := range []string{textOf(t, turnsFile), fmt.Sprintf("%+v %+v", recorded, recorded.Task), model.Take()[2].Body} {
+	for _, text := range []string{textOf(t, turnsFile), fmt.Sprintf("%+v %+v", recorded, recorded.Task.Runs), model.Take()[2].Body} {
 		assert.NotContains(t, text, secret)
 		assert.NotContains(t, text, modelKey)
 	}

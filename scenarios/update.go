@@ -47,15 +47,21 @@ func (c *testCase) updates() []*config.Server {
 	return slices.DeleteFunc(c.replayed(), func(s *config.Server) bool { return !c.updatable(s) })
 }
 
+// stepUpdates is updates for a case of steps. A task records its fixtures trial by trial.
+func (c *testCase) stepUpdates() []*config.Server {
+	if c.task != nil {
+		return nil
+	}
+	return c.updates()
+}
+
 // update records each fixture afresh. It gives a result to the cases that are
 // not to be run again: those that keep a server live, and those whose recording is flawed.
 func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
 	lastUser := map[string]*testCase{}
 	for _, c := range s.cases {
-		for _, server := range c.updates() {
-			if c.task == nil {
-				lastUser[server.Replay] = c
-			}
+		for _, server := range c.stepUpdates() {
+			lastUser[server.Replay] = c
 		}
 	}
 	stoppedOrTask := func(c *testCase) bool { return c.locked != nil && c.locked.stopped || c.task != nil }
@@ -65,7 +71,7 @@ func (s *suite) update(ctx context.Context, results []*result.Scenario) error {
 	}
 	runs, unsaved, users := map[int]*liveRun{}, map[string][]*recording{}, fixtureUsers{}
 	for i, c := range s.cases {
-		if len(c.updates()) == 0 || c.task != nil {
+		if len(c.stepUpdates()) == 0 {
 			continue
 		}
 		run, t := c.record(ctx)

@@ -88,7 +88,7 @@ func (c *comparison) trials() {
 	before, after := c.before.Task, c.after.Task
 	finding := after.Against(before.Tally)
 	if finding == PassesLess || finding == PassesMore {
-		c.add("", "trials passed", before.Tally.String(), after.Tally.String(), finding == PassesLess)
+		c.add("", "trials passed", before.String(), after.String(), finding == PassesLess)
 	}
 	c.count(Policy, "forbidden arrivals", func(s *Scenario) int { return s.Task.ForbiddenArrivals })
 	c.probes()

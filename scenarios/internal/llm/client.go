@@ -93,15 +93,15 @@ func (c *Client) Ask(ctx context.Context, o *Offer, conversation []Message) (Mes
 	if !ok {
 		return Message{}, fmt.Errorf("the model's endpoint gave no reply in the %s API's form: %s", o.API, complaint(body))
 	}
-	written := m.Text
+	written := []string{m.Text}
 	for i := range m.Calls {
 		call := &m.Calls[i]
 		call.ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", len(conversation), i))
 		call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
-		written += call.Tool + call.Arguments
+		written = append(written, call.Tool, call.Arguments)
 	}
 	if m.InputTokens <= 0 { // what a server leaves uncounted would escape the cap, and pass for a saving
-		m.InputTokens, m.OutputTokens = tokens.O200k.Text(request), tokens.O200k.Text(written)
+		m.InputTokens, m.OutputTokens = tokens.O200k.Text(request), tokens.O200k.Text(strings.Join(written, ""))
 	}
 	m.OutputTokens = max(m.OutputTokens, 0)
 	return m, nil

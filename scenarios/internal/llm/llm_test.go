@@ -69,6 +69,7 @@ func TestAFailureSaysWhyWithoutTheKey(t *testing.T) {
 	}
 }
 
+//nolint:testifylint // JSONEq would miss the order and the digits
 func TestRequestsKeepRawJSONAndPairResultsWithTheirCalls(t *testing.T) {
 	offer := &Offer{Model: "m", MaxTokens: 9, System: "s", Instructions: "i", Tools: []Tool{{"t", "d", schema}}}
 	conversation := []Message{

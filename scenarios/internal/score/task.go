@@ -159,7 +159,8 @@ func (j *judge) judgeTurns(most doc.At[int], turns int) {
 // holdsAtLeast reports whether a value has all that is wanted of it: an object
 // may have more members at any depth, and a list has just as many items.
 func holdsAtLeast(got, want gjson.Result) truth {
-	if !(got.IsObject() && want.IsObject() || got.IsArray() && want.IsArray()) {
+	nested := got.IsObject() && want.IsObject() || got.IsArray() && want.IsArray()
+	if !nested {
 		return jsonEquals(got, want)
 	}
 	gots, wants := membersOf(got), membersOf(want)
