@@ -109,10 +109,10 @@ func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitR
 		return r, err
 	}
 	r.Risks = scaffold.Risks(suite.Lock)
-	if !existed {
-		r.Wrappings = scaffold.Wrappings(suite.Lock)
-	}
 	err = writeSuite(cmd, suite, existed, &r)
+	if slices.ContainsFunc(hosts.All.InProject(project.RootOr("")), func(o config.Options) bool { return o.Host != "" }) {
+		r.Next = append(r.Next, "mcpbench wrap    records what your agent does")
+	}
 	return r, err
 }
 

@@ -20,15 +20,14 @@ func FilesWritten(w io.Writer, files []scaffold.File, next ...string) error {
 // An InitReport is what init did.
 type InitReport struct {
 	// Changes are those that a lock which was already there has accepted.
-	Changes   []lock.Change       `json:"changes"`
-	Files     []scaffold.File     `json:"files"`
-	Risks     []diag.Finding      `json:"risks"`
-	Wrappings []scaffold.Wrapping `json:"-"`
+	Changes []lock.Change   `json:"changes"`
+	Files   []scaffold.File `json:"files"`
+	Risks   []diag.Finding  `json:"risks"`
 	// Next holds the commands to suggest.
 	Next []string `json:"-"`
 }
 
-// Init draws what was written, what is already risky, and how to record each server.
+// Init draws what was written, what is already risky, and what to do next.
 func Init(w io.Writer, r InitReport) error {
 	t := newScreen(w)
 	t.lockChanges(r.Changes, false)
@@ -41,7 +40,6 @@ func Init(w io.Writer, r InitReport) error {
 			t.Diagnostic(nil, risk.Diagnostic())
 		}
 	})
-	t.wrappings(r.Wrappings)
 	t.next(r.Next...)
 	return t.Flush()
 }
@@ -60,20 +58,6 @@ func (t screen) files(files []scaffold.File) {
 		}
 		t.Line(label, f.Path, term.Dim.Of(note))
 	}
-}
-
-func (t screen) wrappings(wrappings []scaffold.Wrapping) {
-	if len(wrappings) > 0 {
-		t.Heading("To record what your agent does, put mcpbench in front of each server")
-	}
-	t.Indented(func() {
-		for _, wrapping := range wrappings {
-			t.Line(term.Bold.Of(wrapping.Server), term.Dim.Of("  "+wrapping.Pos.String()))
-			for _, line := range wrapping.Lines {
-				t.Line("  ", line)
-			}
-		}
-	})
 }
 
 func (t screen) next(lines ...string) {
