@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -59,8 +60,13 @@ func safeName(name string) string { return host.SafeName(name, "") }
 
 func toolName(server, tool string) string { return safeName(server + "_" + tool) }
 
-// asTold is the result itself, as OpenCode adds nothing to it.
-func asTold(c *trace.Call) string { return c.Result }
+// asTold returns a reply as the model gets it. OpenCode adds nothing to a result.
+func asTold(c *trace.Call) string {
+	if c.Error != "" {
+		return wire.ToolFailure("MCP error " + gjson.Get(c.Error, "code").Raw + ": " + gjson.Get(c.Error, "message").Str)
+	}
+	return c.Result
+}
 
 func closeSchema(schema string) string {
 	properties := cmp.Or(gjson.Get(schema, "properties").Raw, "{}")
