@@ -1,13 +1,18 @@
 // Package version names this build.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // release is set by the linker in release archives.
 var release string
 
 // String returns the version of mcpbench.
-func String() string {
+func String() string { return find() }
+
+var find = sync.OnceValue(func() string {
 	if release != "" {
 		return release
 	}
@@ -20,4 +25,4 @@ func String() string {
 		}
 	}
 	return "devel"
-}
+})
