@@ -143,26 +143,27 @@ func decodeStruct(n *Node, v reflect.Value) error {
 	if n.Kind != Object && n.Kind != Null {
 		return mismatch(n, Object.String())
 	}
-	if f := v.FieldByName("Pos"); f.IsValid() {
-		f.Set(reflect.ValueOf(n.Pos))
+	shape := shapeOf(v.Type())
+	if shape.pos != nil {
+		*v.FieldByIndex(shape.pos).Addr().Interface().(*diag.Pos) = n.Pos
 	}
-	fields := Fields(v.Type())
+	fields := shape.fields
 	var errs []error
 	unknown := false
 	for _, m := range n.Members {
-		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == m.Key })
+		i := slices.Index(shape.keys, m.Key)
 		if i < 0 {
 			unknown = true
-			errs = append(errs, m.Pos.Errorf("unknown key %q", m.Key).Suggest(m.Key, fieldKeys(fields)))
+			errs = append(errs, m.Pos.Errorf("unknown key %q", m.Key).Suggest(m.Key, shape.keys))
 		} else if err := checkEnum(m, fields[i].Enum); err != nil {
 			errs = append(errs, err)
 		} else {
 			errs = append(errs, decode(m.Value, v.FieldByIndex(fields[i].Index)))
 		}
 	}
-	for _, f := range fields {
+	for i := range fields {
 		// An unknown key is most likely the missing one, misspelt.
-		if f.Required && !unknown && n.Get(f.Key) == nil {
+		if f := &fields[i]; f.Required && !unknown && n.Get(f.Key) == nil {
 			errs = append(errs, n.Pos.Errorf("the key %q is missing", f.Key).Hintf("%s", f.Help))
 		}
 	}

@@ -2,6 +2,7 @@ package doc
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -19,14 +20,22 @@ type Field struct {
 	Help     string
 }
 
-var fieldCache sync.Map // reflect.Type to []Field
+// A structShape is what decoding needs to know of a struct type.
+type structShape struct {
+	fields []Field
+	keys   []string
+	// pos is the index of the field Pos, or nil.
+	pos []int
+}
 
-// Fields returns the keys of a struct type.
-func Fields(t reflect.Type) []Field {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.([]Field)
+var shapes sync.Map // reflect.Type to *structShape
+
+func shapeOf(t reflect.Type) *structShape {
+	if cached, ok := shapes.Load(t); ok {
+		return cached.(*structShape)
 	}
-	var fields []Field
+	pos, _ := t.FieldByName("Pos")
+	shape := &structShape{pos: pos.Index}
 	for _, sf := range reflect.VisibleFields(t) {
 		tag, ok := sf.Tag.Lookup("key")
 		if !ok {
@@ -37,19 +46,14 @@ func Fields(t reflect.Type) []Field {
 		if enum := sf.Tag.Get("enum"); enum != "" {
 			f.Enum = strings.Split(enum, ",")
 		}
-		fields = append(fields, f)
+		shape.fields, shape.keys = append(shape.fields, f), append(shape.keys, f.Key)
 	}
-	fieldCache.Store(t, fields)
-	return fields
+	shapes.Store(t, shape)
+	return shape
 }
+
+// Fields returns the keys of a struct type.
+func Fields(t reflect.Type) []Field { return shapeOf(t).fields }
 
 // Keys returns the keys of the struct that v points to.
-func Keys(v any) []string { return fieldKeys(Fields(reflect.TypeOf(v).Elem())) }
-
-func fieldKeys(fields []Field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Key
-	}
-	return names
-}
+func Keys(v any) []string { return slices.Clone(shapeOf(reflect.TypeOf(v).Elem()).keys) }

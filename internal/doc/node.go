@@ -92,14 +92,14 @@ func (n *Node) Has(keys ...string) bool {
 func (n *Node) IsTrue() bool { return n != nil && n.Kind == Bool && n.Text == "true" }
 
 // JSON returns the node as compact JSON, with keys in order and every digit kept.
-func (n *Node) JSON() []byte { return n.appendJSON(nil) }
+func (n *Node) JSON() []byte { return n.appendJSON(make([]byte, 0, 64)) }
 
 func (n *Node) appendJSON(b []byte) []byte {
 	switch n.Kind {
 	case Null:
 		return append(b, "null"...)
 	case String:
-		return append(b, wire.Quote(n.Text)...)
+		return wire.AppendQuote(b, n.Text)
 	case List:
 		b = append(b, '[')
 		for i, item := range n.Items {
@@ -115,7 +115,7 @@ func (n *Node) appendJSON(b []byte) []byte {
 			if i > 0 {
 				b = append(b, ',')
 			}
-			b = m.Value.appendJSON(append(append(b, wire.Quote(m.Key)...), ':'))
+			b = m.Value.appendJSON(append(wire.AppendQuote(b, m.Key), ':'))
 		}
 		return append(b, '}')
 	default:

@@ -184,7 +184,7 @@ func (r *yamlReader) alias(in *yaml.Node) (*Node, error) {
 }
 
 func (r *yamlReader) mapping(n *Node, in *yaml.Node, depth int) error {
-	n.Kind = Object
+	n.Kind, n.Members = Object, slices.Grow(n.Members, len(in.Content)/2)
 	var merged []*Node
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(in.Content, 2) {

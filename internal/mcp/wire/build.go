@@ -29,10 +29,12 @@ func NewError(id string, code int, message, data string) []byte {
 }
 
 // Quote returns s as a JSON string, escaped only where JSON requires it.
-func Quote(s string) string {
-	// The only error is for invalid UTF-8, which is replaced as wanted.
-	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s)
-	return View(quoted)
+func Quote(s string) string { return View(AppendQuote(make([]byte, 0, len(s)+2), s)) }
+
+// AppendQuote appends Quote(s) to b.
+func AppendQuote(b []byte, s string) []byte {
+	b, _ = jsontext.AppendQuote(b, s) // the only error is for invalid UTF-8, which is replaced as wanted
+	return b
 }
 
 // Object builds a JSON object from keys and JSON values in turn, leaving out
@@ -52,8 +54,7 @@ func objectBytes(pairs ...string) []byte {
 		if len(b) > 1 {
 			b = append(b, ',')
 		}
-		b, _ = jsontext.AppendQuote(b, pairs[i]) // as in Quote
-		b = append(append(b, ':'), pairs[i+1]...)
+		b = append(append(AppendQuote(b, pairs[i]), ':'), pairs[i+1]...)
 	}
 	return append(b, '}')
 }
