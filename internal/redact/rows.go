@@ -117,9 +117,19 @@ func (sc *scanner) htmlRows(s string, n name) int {
 func (sc *scanner) columnsOf(json string) []kind {
 	list := gjson.Parse(json)
 	if list.IsObject() {
-		list = list.Get(`[columns,fields,rowType].0`)
+		list = firstMember(list, "columns", "fields", "rowType")
 	}
 	return sc.jsonColumns(list)
+}
+
+// firstMember returns the value of the first of the keys that an object has.
+func firstMember(object gjson.Result, keys ...string) gjson.Result {
+	for _, key := range keys {
+		if value := object.Get(key); value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
 }
 
 func (sc *scanner) jsonColumns(list gjson.Result) (kinds []kind) {
@@ -128,7 +138,7 @@ func (sc *scanner) jsonColumns(list gjson.Result) (kinds []kind) {
 	}
 	for _, column := range list.Array() {
 		if column.IsObject() {
-			column = column.Get(`[name,Name,column_name,label].0`)
+			column = firstMember(column, "name", "Name", "column_name", "label")
 		}
 		if column.Type != gjson.String || gradeOf(column.Str) >= random {
 			return nil
