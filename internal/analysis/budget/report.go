@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -84,10 +85,13 @@ func New(setups []Setup, opts Options) *Report {
 		Findings:  []diag.Finding{}, Failures: []Failure{},
 	}
 	for _, s := range setups {
-		p := measure(opts.Counter, s)
+		var p *Profile
+		var counting sync.WaitGroup // checking the schemas takes about as long
+		counting.Go(func() { p = measure(opts.Counter, s) })
+		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
+		counting.Wait()
 		p.Share = float64(p.Tokens) / float64(opts.Window)
 		r.Profiles = append(r.Profiles, p)
-		r.Findings = append(r.Findings, Accept(s.Host, s.Catalogs, opts.APIs...)...)
 		r.Findings = append(r.Findings, slices.Concat(unreadPages(s, opts.Listings), unmatched(s), noTools(s), unenforced(s))...)
 	}
 	nameProfiles(r.Profiles)
