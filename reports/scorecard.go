@@ -3,7 +3,6 @@ package reports
 import (
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -182,7 +181,12 @@ func (c scorecard) checks(s *result.Scenario) {
 			}
 			continue
 		}
-		checks := slices.DeleteFunc(slices.Clone(s.Checks), func(check result.Check) bool { return check.Dimension != d })
+		var checks []result.Check
+		for _, check := range s.Checks {
+			if check.Dimension == d {
+				checks = append(checks, check)
+			}
+		}
 		if !c.verbose {
 			checks = folded(checks)
 		}

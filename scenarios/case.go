@@ -105,10 +105,12 @@ func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 // judge runs a session into the sink, probes the policy, and scores it all.
 func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*result.Scenario, *trace.Trace, error) {
 	e.streamed = !c.unstored
-	var probes []*trace.Trace
-	e.probe = func(t *trace.Trace) (_ []*trace.Trace, err error) {
-		probes, err = c.probe(ctx, plan.Expect, t)
-		return probes, err
+	e.probe = func(t *trace.Trace) ([]*trace.Trace, error) { return c.probe(ctx, plan.Expect, t) }
+	var r *result.Scenario
+	e.score = func(t *trace.Trace, probes []*trace.Trace) {
+		evidence := c.evidence(t)
+		evidence.Probes = probes
+		r = score.Score(plan, evidence)
 	}
 	var workspace *target.Workspace
 	e.placed = func(w *target.Workspace) { workspace = w }
@@ -116,10 +118,7 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 	if err != nil {
 		return nil, nil, err
 	}
-	evidence := c.evidence(t)
-	evidence.Probes = probes
-	r := score.Score(plan, evidence)
-	r.Notes = append(r.Notes, notes...)
+	r.Session, r.Notes = t.ID, append(r.Notes, notes...)
 	if c.hasSnapshots() && !e.onlyRecords {
 		err = c.judgeSnapshots(r, t, workspace)
 	}

@@ -51,6 +51,8 @@ type execution struct {
 	streamed bool
 	// probe, if set, follows a session that was whole, and what it returns is stored with that.
 	probe func(*trace.Trace) ([]*trace.Trace, error)
+	// score, if set, is given a session that was whole and its probes, while the sink stores them.
+	score func(t *trace.Trace, probes []*trace.Trace)
 }
 
 // execution returns the scenario as it is written.
@@ -108,7 +110,11 @@ func (e *execution) run(ctx context.Context) (t *trace.Trace, notes []string, er
 	for _, probe := range probes {
 		events.keep(probe)
 	}
-	events.close()
+	events.close(func() {
+		if e.score != nil && err == nil {
+			e.score(t, probes)
+		}
+	})
 	return t, notes, err
 }
 

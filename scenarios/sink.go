@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -54,6 +55,9 @@ func (c *collector) write(e Event) {
 	if c.closed { // a stray timer must not race with the readers
 		return
 	}
+	if events := c.trace.Events; len(events) == cap(events) {
+		c.trace.Events = slices.Grow(events, len(events)) // append would copy a long trace five times over
+	}
 	c.trace.Events = append(c.trace.Events, e)
 	if c.sink.Write != nil {
 		c.sink.Write(e)
@@ -74,11 +78,21 @@ func (c *collector) keep(probe *trace.Trace) {
 	}
 }
 
-func (c *collector) close() {
+// close ends the session in the sink. Meanwhile it calls read, which may read the trace.
+func (c *collector) close(read func()) {
 	c.stop()
-	if c.sink.Close != nil {
-		c.trace.ID = c.sink.Close(c.trace.Session)
+	var reading sync.WaitGroup
+	if c.trace.Simulated { // other scenarios keep the cores busy
+		read()
+	} else {
+		reading.Go(read)
 	}
+	var id int64
+	if c.sink.Close != nil {
+		id = c.sink.Close(c.trace.Session)
+	}
+	reading.Wait()
+	c.trace.ID = id
 	if c.sink.Ended != nil {
 		c.sink.Ended(c.trace)
 	}

@@ -141,7 +141,7 @@ func (s *suite) firstSessionOf(run func()) *trace.Trace {
 		}
 		return Sink{Write: next.write, Close: func(ended Session) int64 {
 			first.Session = ended
-			next.close()
+			next.close(func() {})
 			return first.ID
 		}}
 	}

@@ -57,7 +57,7 @@ func indexTrace(t *trace.Trace) *indexedTrace {
 	s.conduct, s.lastAnswers = sync.OnceValue(s.findConduct), sync.OnceValue(s.findLastAnswers)
 	for i := range t.Events {
 		switch e := &t.Events[i]; {
-		case e.Note != nil:
+		case e.Note != nil && e.Note.Kind != trace.Began: // of that, its call tells all
 			n := note{*e.Note, i}
 			n.At = e.At
 			s.notes = append(s.notes, n)

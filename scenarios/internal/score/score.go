@@ -116,6 +116,11 @@ func (v *verdict) hint(format string, args ...any) {
 
 func judgeAll(plan Plan, e Evidence) *judge {
 	j := &judge{Evidence: e, plan: plan, indexedTrace: indexTrace(e.Trace)}
+	if !e.Trace.Simulated { // it has the cores to itself, and reading every frame again takes a third of the time
+		var auditing sync.WaitGroup
+		defer auditing.Wait()
+		auditing.Go(func() { j.conduct() })
+	}
 	j.deaths = j.findDeaths()
 	// An excerpt may echo a secret that only another part of the trace gives away.
 	j.learnSecrets = sync.OnceFunc(func() { e.Redactor.Trace(e.Trace) })
