@@ -128,9 +128,9 @@ func (s *Store) eachCall(w where, after int64, newestFirst bool) iter.Seq2[*Call
 }
 
 func (s *Store) callPage(w where, order string) ([]*Call, error) {
-	tables := `call AS c CROSS JOIN session AS s`
-	if w.bySession {
-		tables = `session AS s CROSS JOIN call AS c`
+	if w.bySession { // each session may offer a page, so only ids are sorted
+		w = where{}.and(fmt.Sprintf(`c.id IN (SELECT c.id FROM session AS s CROSS JOIN call AS c ON s.id = session
+			WHERE %s ORDER BY c.id %s LIMIT %d)`, w, order, pageSize), w.args...)
 	}
 	var page []*Call
 	err := s.queryWithMembers(func(rows *sql.Rows) error {
@@ -140,7 +140,7 @@ func (s *Store) callPage(w where, order string) ([]*Call, error) {
 	}, fmt.Sprintf(`SELECT c.id, session, server, coalesce(version, ''), coalesce(method, 'tools/call'), target,
 		coalesce(request_id, ''), start, coalesce(latency, duration - start), coalesce(failure, 'ok'), coalesce(reason, ''),
 		result_size, places, details, started + start * (NOT simulated), redacted, summary, events, %s < 0, %s
-		FROM %s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, lastSeal, conversationOf, tables, w, order, pageSize), w.args...)
+		FROM call AS c CROSS JOIN session AS s ON s.id = session WHERE %s ORDER BY c.id %s LIMIT %d`, lastSeal, conversationOf, w, order, pageSize), w.args...)
 	for _, c := range page {
 		if err == nil && c.sealed {
 			c.late, err = s.toHide(c.Session)
