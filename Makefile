@@ -13,7 +13,7 @@ GORELEASER := $(MCPBENCH_TOOLS)/goreleaser/bin/goreleaser
 PYTHON := $(MCPBENCH_TOOLS)/python/bin/python
 NPM_PACKAGES := ci/node/node_modules/.package-lock.json
 
-.PHONY: test fuzz lint interop bench install build cross dist chromium podman wine
+.PHONY: test docs fuzz lint interop bench install build cross dist chromium podman wine
 
 # Property tests try the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
@@ -21,6 +21,10 @@ export RAPID_SEED ?= 1
 # The race detector needs a C compiler, which Go looks for.
 test:
 	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) ./...
+
+# Writes docs/commands.md and docs/keys.md from the code.
+docs:
+	go test ./cmd/mcpbench -run TestTheReferenceIsCurrent -write-reference
 
 # Runs each fuzz target for FUZZTIME. A find lands in testdata/fuzz, where it is a test.
 FUZZTIME ?= 30s

@@ -30,7 +30,7 @@ func applyCommand() *cobra.Command {
 	var f applyFlags
 	cmd := &cobra.Command{
 		Use:   "apply --host NAME",
-		Short: "Write a profile into a host's own project file",
+		Short: "Write your rules into an agent host's own settings",
 		Long: `Write the policy and a profile into the project file that a host reads, so that
 the host itself hides and asks as they say. It keeps what the file has, loosens
 nothing, and says what the file cannot carry. Tools are taken from mcpbench.lock

@@ -33,7 +33,7 @@ func budgetCommand() *cobra.Command {
 	var f budgetFlags
 	cmd := &cobra.Command{
 		Use:   "budget [URL | FIXTURE | FAKE | SESSION]... [-- COMMAND...]",
-		Short: "Count and compare the token cost of profiles",
+		Short: "Count the tokens that tools cost, and compare profiles",
 		Long: `Count what a model receives for each profile, server and tool, and say what a
 host or a model API would refuse.
 

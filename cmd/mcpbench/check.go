@@ -26,9 +26,9 @@ func checkCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Show the resolved configuration and what is wrong with it",
-		Long: `Show each server, where each of its values came from and what it shadows,
-then the findings. It starts nothing and prints no secret.
+		Short: "Show the configuration in force, and what is wrong with it",
+		Long: `Show each server, where each of its values came from and what it overrides,
+and then what is wrong. It starts nothing and prints no secret.
 
 It exits with 1 if a finding is an error.`,
 		Example: `  mcpbench check

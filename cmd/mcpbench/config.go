@@ -20,14 +20,14 @@ type configFlags struct {
 func (f *configFlags) add(cmd *cobra.Command) {
 	f.addSource(cmd)
 	f.addNarrowing(cmd)
-	cmd.Flags().StringSliceVar(&f.run.Approve, "approve", nil, "approve calls of the tools that match the `PATTERN`")
+	cmd.Flags().StringSliceVar(&f.run.Approve, "approve", nil, "say yes ahead to calls of the tools that match the `PATTERN`")
 }
 
 // addNarrowing declares the flags that narrow the policy.
 func (f *configFlags) addNarrowing(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.profile, "profile", "", "narrow the policy by the profile `NAME`")
-	flags.StringVar(&f.agent, "agent", "", "narrow the policy by the rules for the agent `NAME`")
+	flags.StringVar(&f.profile, "profile", "", "offer only the tools that the profile `NAME` allows")
+	flags.StringVar(&f.agent, "agent", "", "also apply the rules for the agent `NAME`")
 	layerFlags(cmd, &f.run)
 }
 
@@ -42,7 +42,7 @@ func layerFlags(cmd *cobra.Command, run *config.Flags) {
 
 // addSource declares only the flags that choose the files.
 func (f *configFlags) addSource(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.file, "config", "", "configuration `FILE` in any supported format, in place of the project's own")
+	cmd.Flags().StringVar(&f.file, "config", "", "read this `FILE`, mcpbench's or a host's, in place of the project's own configuration")
 	cmd.Flags().StringVar(&f.host, "host", "", "use the files and rules of the host `NAME`: "+strings.Join(hosts.Names(), ", "))
 }
 

@@ -13,8 +13,8 @@ func fakeCommand() *cobra.Command {
 	var listen string
 	var faults faultFlags
 	cmd := &cobra.Command{
-		Use:   "fake SPEC",
-		Short: "Be the server that a YAML file declares",
+		Use:   "fake FILE",
+		Short: "Run a made-up server that a YAML file declares",
 		Example: `  mcpbench fake fakes/mail.yaml
   mcpbench fake fakes/mail.yaml --listen :8080
   mcpbench fake fakes/mail.yaml --fault '{tool: send, call: 2, do: crash}'`,

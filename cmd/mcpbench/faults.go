@@ -22,7 +22,7 @@ type faultFlags struct {
 
 func (f *faultFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.texts, "fault", nil, "inject a fault: a `RULE` such as crash or '{tool: search, call: 2, do: delay, for: 3s}'; may be repeated")
-	cmd.Flags().Int64Var(&f.seed, "seed", 0, "seed of the faults' probability and jitter")
+	cmd.Flags().Int64Var(&f.seed, "seed", 0, "the same `NUMBER` gives the faults the same chances and jitter")
 }
 
 // parse reads the rules, which must fit the transport that the client sees.

@@ -26,7 +26,7 @@ func lockCommand() *cobra.Command {
 	var f lockFlags
 	cmd := &cobra.Command{
 		Use:   "lock",
-		Short: "Pin the project's servers, tools and rules, or check that they still hold",
+		Short: "Accept the project's servers, tools and rules, or check them for changes",
 		Long: `Write mcpbench.lock: how each server of the project is reached, its tools, and
 what each host and profile does with them. It starts the trusted servers to
 list their tools, calls none of those tools, and shows what has changed.

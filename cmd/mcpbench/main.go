@@ -35,15 +35,18 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mcpbench",
-		Short: "Record, replay and score the MCP setups of AI agents",
-		Long: `Record, replay and score the MCP setups of AI agents.
+		Short: "A test bench for MCP servers, and for the MCP setups of AI agents",
+		Long: `A test bench for MCP servers, and for the MCP setups of AI agents.
 
-Exit status: 0 all held, 1 a check failed, 2 could not run.`,
-		Example:       "  mcpbench init && mcpbench run",
+A command exits with 0 if all is well, 1 if a check failed, and 2 if it could not run.`,
+		Example: `  mcpbench init -- python server.py && mcpbench run   # test your own server
+  mcpbench trust && mcpbench init && mcpbench run     # test the servers that your agent uses
+  mcpbench wrap && mcpbench ui                        # watch your agent's calls`,
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetUsageFunc(printUsage)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if number, ok := errors.AsType[*strconv.NumError](err); ok {
 			want := map[string]string{"ParseBool": "true or false", "ParseFloat": "a number"}[number.Func]
@@ -51,7 +54,7 @@ Exit status: 0 all held, 1 a check failed, 2 could not run.`,
 		}
 		return fmt.Errorf("%w\n  hint: see %s --help", err, cmd.CommandPath())
 	})
-	root.PersistentFlags().String("db", "", "trace database `FILE` (default: .mcpbench/traces.db at the project root)")
+	root.PersistentFlags().String("db", "", "use the store of recorded sessions in `FILE` (default: .mcpbench/traces.db at the project root)")
 	root.AddCommand(
 		wrapCommand(),
 		unwrapCommand(),

@@ -28,17 +28,17 @@ const maxRecordedProcesses = 64
 
 type recordFlags struct {
 	name, listen, url, transport string
-	headers           []string
-	capture           recorder.Capture
-	faults            faultFlags
-	wrapped wrappedFlags
+	headers                      []string
+	capture                      recorder.Capture
+	faults                       faultFlags
+	wrapped                      wrappedFlags
 }
 
 func recordCommand() *cobra.Command {
 	var f recordFlags
 	cmd := &cobra.Command{
 		Use:   "record [flags] (-- COMMAND... | --url URL)",
-		Short: "Stand between a host and a server, and store the session",
+		Short: "Record one server, by standing between it and its client",
 		Long: `Stand between a host and a server, change nothing, and store the session.
 
 mcpbench wrap puts it in front of each server in a host's configuration. Or point
@@ -60,7 +60,7 @@ they are stored. The exit status is the server's.`,
 	nameFlag(cmd, &f.name)
 	flags.StringVar(&f.url, "url", "", "record the HTTP server at `URL`")
 	headerFlag(cmd, &f.headers)
-	flags.StringVar(&f.transport, "transport", "", "sse, to open the --url with HTTP+SSE, which is otherwise tried second")
+	flags.StringVar(&f.transport, "transport", "", "give the `KIND` sse to open the --url with HTTP+SSE, which is otherwise tried second")
 	f.wrapped.add(cmd)
 	listenFlag(cmd, &f.listen)
 	captureFlag(cmd, &f.capture)

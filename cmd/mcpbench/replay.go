@@ -23,8 +23,8 @@ func replayCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "replay FIXTURE",
-		Short: "Be the server that a fixture recorded",
-		Long: `Be the server that a fixture recorded, on stdio or over HTTP.
+		Short: "Run a server that answers from a recording",
+		Long: `Run a server that answers from a recording, called a fixture, on stdio or over HTTP.
 
 A request gets the recorded answer for its method and parameters, and repeats get
 theirs in recorded order. A request that the fixture lacks is a miss: it gets an

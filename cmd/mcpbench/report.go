@@ -10,7 +10,7 @@ func reportCommand() *cobra.Command {
 	var output reportFlags
 	cmd := &cobra.Command{
 		Use:   "report FILE...",
-		Short: "Merge and render saved results",
+		Short: "Merge saved results, and write them in any format",
 		Long: `Merge results saved by "run --save" or "run --json", and render them in any format.
 
 The files are all the shards of one run, or whole runs of different scenarios.

@@ -26,7 +26,7 @@ func runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
-		Short: "Run and score scenarios",
+		Short: "Run the tests, which are called scenarios, and print a scorecard",
 		Long: `Run and score the scenario files named, and every *.scenario.yaml under the
 folders named. The default is the working folder.
 
@@ -51,16 +51,16 @@ the result is the same on every run.`,
 	captureFlag(cmd, &f.capture)
 	flags := cmd.Flags()
 	flags.StringVar(&f.opts.Filter, "filter", "", "run only the scenarios whose name or file matches the `REGEXP`")
-	flags.StringVar(&f.opts.Shard, "shard", "", "run only share `i/n` of the files")
+	flags.StringVar(&f.opts.Shard, "shard", "", "run only the part `i/n` of the files, such as 1/4")
 	flags.IntVarP(&f.opts.Jobs, "jobs", "j", 0, "run `N` scenarios at once (default: simulated ones on every core, live ones alone)")
 	flags.BoolVar(&f.opts.ReuseServers, "reuse-servers", false, "share one process among the scenarios that have the same server entry")
 	flags.BoolVar(&f.watch, "watch", false, "run again whenever a scenario, a configuration, a fixture or the server's code changes")
 	flags.IntVar(&f.opts.Repeat, "repeat", 0, "run the steps `N` times, for latency samples, or give a task N trials")
 	flags.IntVar(&f.opts.Warmup, "warmup", 0, "run the steps `N` times first, unmeasured")
 	flags.IntVar(&f.opts.Concurrency, "concurrency", 0, "run `N` repeats at once")
-	flags.BoolVar(&f.opts.Live, "live", false, "run against the configured servers in place of the stand-ins")
-	flags.BoolVar(&f.opts.Update, "update", false, "record the fixtures afresh from the configured servers, and the stale turns from the model, then run")
-	flags.BoolVar(&f.opts.Sweep, "sweep", false, "also try every fault on every server, on stand-ins")
+	flags.BoolVar(&f.opts.Live, "live", false, "use the real servers in place of replays, fakes and the lock's stand-ins")
+	flags.BoolVar(&f.opts.Update, "update", false, "record fixtures and snapshots afresh from the real servers, and stale turns from the model, then run")
+	flags.BoolVar(&f.opts.Sweep, "sweep", false, "also try every fault on a stand-in for every server")
 	flags.StringVar(&f.cell, "cell", "", "print the scenario that reproduces the sweep's cell `SERVER:FAULT`")
 	flags.StringSliceVar(&f.sessions, "trace", nil, "score each scenario's expect against the stored `SESSION`, and run nothing")
 	for _, other := range []string{"live", "update", "sweep", "cell"} {

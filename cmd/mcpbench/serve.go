@@ -35,14 +35,14 @@ func serveCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Offer a governed profile to any host as one MCP server",
-		Long: `Offer a governed profile to any host as one MCP server.
+		Short: "Give an agent only the allowed tools, through one MCP server",
+		Long: `Give an agent only the allowed tools, through one MCP server.
 
 It starts the servers that the profile needs, and offers the tools that the
-policy allows as <server>__<tool>, with their prompts and resources.
-A call that needs approval is put to the
-host's user, and refused if the host cannot ask. The stored session is the
-audit log. In a project with a lock, a tool that is new or changed is withheld.`,
+policy allows as <server>__<tool>, with their prompts and resources. If a call
+needs approval, it asks the host's user, and refuses if the host cannot ask.
+Every call is stored, as an audit log. In a project with a lock, a tool that is
+new or has changed is withheld.`,
 		Example: `  mcpbench serve --profile review
   mcpbench serve --config .mcp.json --listen :8080 --defer`,
 		Args: cobra.NoArgs,

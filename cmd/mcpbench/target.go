@@ -38,7 +38,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	f.config.addSource(cmd)
 	f.writes.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.server, "server", "", "send to the configured server `NAME`")
+	flags.StringVar(&f.server, "server", "", "use the configured server `NAME`")
 	f.addDirect(cmd)
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the start, or on a call, after this `DURATION` (default 1m, or as the recorded client gave up)")
 	cmd.MarkFlagsMutuallyExclusive("server", "url")
@@ -48,7 +48,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 func (f *targetFlags) addDirect(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "url", "", "use the server at `URL`; a command after -- is started to serve it")
 	headerFlag(cmd, &f.headers)
-	cmd.Flags().StringArrayVar(&f.env, "env", nil, "give the command after -- a variable, as `NAME[=VALUE]`, also in the files that are written")
+	cmd.Flags().StringArrayVar(&f.env, "env", nil, "pass the variable `NAME[=VALUE]` to the server's command, here and in any file that is written")
 }
 
 // oneThenCommand accepts one argument, and then perhaps -- and a command.

@@ -7,8 +7,8 @@ import (
 func traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trace",
-		Short: "Work with stored sessions",
-		Long: `Work with stored sessions.
+		Short: "Find, show, compare and export what was recorded",
+		Long: `Find, show, compare and export what was recorded.
 
 A session is an id such as s12, or last. A call is an id such as c345, or last-failed.
 A conversation, which is all the sessions of one run of a host, is an id such as v12,

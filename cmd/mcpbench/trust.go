@@ -22,12 +22,13 @@ func trustCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "trust [SERVER...]",
-		Short: "Let the project's servers start, as they are now defined",
-		Long: `Show and pin the definitions of the project's servers, or of those named.
+		Short: "Review the project's servers, and allow them to start",
+		Long: `Show the project's servers, or those named, and allow them to start.
 
-A server in a file that was only discovered does not start until it is pinned,
-and any change to its definition needs a new pin. Pins are kept in the user's
-state folder. Without --config or --host, the files of every host count.`,
+A project's files can name any command, so mcpbench starts none until you have
+trusted it, and asks again if its definition changes. The record of that, a pin,
+is kept in your own state folder and never in the project. Without --config or
+--host, the files of every host count.`,
 		Example: "  mcpbench trust\n  mcpbench trust docs\n  mcpbench trust --revoke",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			servers, err := pinnable(flags.options(), modelFile, names)
@@ -45,7 +46,7 @@ state folder. Without --config or --host, the files of every host count.`,
 		},
 	}
 	flags.addSource(cmd)
-	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget the pins")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting the servers")
 	cmd.Flags().StringVar(&modelFile, "model", "", "pin only the address and key of the model in `FILE`, a scenario or a configuration")
 	return cmd
 }

@@ -27,10 +27,10 @@ func wrapCommand() *cobra.Command {
 	var f wrapFlags
 	cmd := &cobra.Command{
 		Use:   "wrap [SERVER...]",
-		Short: "Put the recorder in front of the project's servers, in the hosts' own files",
+		Short: "Record your agent's calls to the project's servers",
 		Long: `Put mcpbench record in front of the project's servers, or of those named, in
-the file of each host that the project has. Whatever your agent then does is
-stored in this project's store. Only the entries change, and mcpbench unwrap
+the file of each host that the project has. Restart your agent, and its calls
+are stored in this project. Only the entries change, and mcpbench unwrap
 gives back the files as they were.`,
 		Example: `  mcpbench wrap
   mcpbench wrap docs --host claude --dry-run
@@ -47,7 +47,7 @@ func unwrapCommand() *cobra.Command {
 	var f wrapFlags
 	cmd := &cobra.Command{
 		Use:   "unwrap [SERVER...]",
-		Short: "Take out the recorders that wrap put in",
+		Short: "Stop recording, and give back the files that wrap changed",
 		Long: `Take out the recorders that wrap put in, and keep every other edit. With
 --host, that host's files outside the project are unwrapped too.`,
 		Example: "  mcpbench unwrap\n  mcpbench unwrap --host claude-desktop",

@@ -22,13 +22,13 @@ type Spec struct {
 	Agents      doc.Map[policy.Rules] `key:"agents" help:"Named rules that narrow the profile, chosen with --agent."`
 	Redact      redact.Rules          `key:"redact" help:"What counts as a secret, beside the built-in rules."`
 	Model       *Model                `key:"model" help:"The language model that performs a scenario's task."`
-	Store       Store                 `key:"store" help:"How the trace database looks after itself."`
+	Store       Store                 `key:"store" help:"What the store of recorded sessions keeps."`
 }
 
 // A ServerSpec is an entry of servers.
 type ServerSpec struct {
 	Command Text          `key:"command" help:"The program to start, which speaks MCP on stdio or, with a url, serves it there."`
-	Args    []Text        `key:"args" help:"The program's arguments."`
+	Args    []Text        `key:"args" help:"The program's arguments. No shell is involved."`
 	Workdir Text          `key:"workdir" help:"The program's folder. The default is this file's."`
 	Env     doc.Map[Text] `key:"env" help:"Variables for the program, which inherits only a basic few."`
 
@@ -39,16 +39,16 @@ type ServerSpec struct {
 	URL       Text          `key:"url" help:"The endpoint of a remote server."`
 	Headers   doc.Map[Text] `key:"headers" help:"Headers for every request to the url."`
 	Auth      *Auth         `key:"auth" help:"How to get an OAuth token for the url."`
-	Transport Text          `key:"transport" enum:"stdio,http,sse" help:"The default is http for a url, and otherwise stdio."`
+	Transport Text          `key:"transport" enum:"stdio,http,sse" help:"How the server is reached. The default is http for a url, and otherwise stdio."`
 
 	Replay Text `key:"replay" help:"A fixture to replay in place of a live server."`
 	Fake   Text `key:"fake" help:"A declared server to run in place of a live one."`
 
-	Enabled        doc.At[bool]          `key:"enabled" help:"The default is true."`
+	Enabled        doc.At[bool]          `key:"enabled" help:"False turns the server off, and needs no other key. The default is true."`
 	Required       doc.At[bool]          `key:"required" help:"If this server cannot start, nothing starts."`
-	StartTimeout   doc.At[time.Duration] `key:"start_timeout" help:"The time allowed to start and list tools."`
-	CallTimeout    doc.At[time.Duration] `key:"call_timeout" help:"The time allowed for one call."`
-	RestartBackoff doc.At[time.Duration] `key:"restart_backoff" help:"The wait before the first restart."`
+	StartTimeout   doc.At[time.Duration] `key:"start_timeout" help:"The time allowed to start and list tools. The default is 30s."`
+	CallTimeout    doc.At[time.Duration] `key:"call_timeout" help:"The time allowed for one call. The default is 60s."`
+	RestartBackoff doc.At[time.Duration] `key:"restart_backoff" help:"The wait before the first restart. The default is 1s."`
 }
 
 // Credentials are what the user or the organisation adds to a server that

@@ -54,11 +54,11 @@ func (r *Risk) byClass() [len(classes)][]Pattern {
 
 // Approval gives each class its action.
 type Approval struct {
-	Read     doc.At[string] `key:"read" enum:"auto,ask,deny" help:"The default is auto."`
-	Test     doc.At[string] `key:"test" enum:"auto,ask,deny" help:"The default is auto."`
-	Write    doc.At[string] `key:"write" enum:"auto,ask,deny" help:"The default is ask."`
-	Network  doc.At[string] `key:"network" enum:"auto,ask,deny" help:"The default is ask."`
-	Database doc.At[string] `key:"database" enum:"auto,ask,deny" help:"The default is ask."`
+	Read     doc.At[string] `key:"read" enum:"auto,ask,deny" help:"Whether a call of the read class runs, asks first or is denied. The default is auto."`
+	Test     doc.At[string] `key:"test" enum:"auto,ask,deny" help:"Whether a call of the test class runs, asks first or is denied. The default is auto."`
+	Write    doc.At[string] `key:"write" enum:"auto,ask,deny" help:"Whether a call of the write class runs, asks first or is denied. The default is ask."`
+	Network  doc.At[string] `key:"network" enum:"auto,ask,deny" help:"Whether a call of the network class runs, asks first or is denied. The default is ask."`
+	Database doc.At[string] `key:"database" enum:"auto,ask,deny" help:"Whether a call of the database class runs, asks first or is denied. The default is ask."`
 }
 
 func (a *Approval) byClass() [len(classes)]*doc.At[string] {

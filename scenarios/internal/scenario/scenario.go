@@ -26,7 +26,7 @@ type Scenario struct {
 
 	Name        string           `key:"name" help:"What the scenario shows. The default is the file's name."`
 	Description string           `key:"description" help:"Notes for the reader."`
-	Config      doc.At[string]   `key:"config" help:"The configuration under test, in any supported format."`
+	Config      doc.At[string]   `key:"config" help:"The configuration under test, in any supported format. Without it and without servers, the project's own."`
 	Lock        doc.At[string]   `key:"lock" help:"The project's lock. The project must be as it says, and its tool lists stand in for the servers."`
 	Live        []doc.At[string] `key:"live" help:"With a lock, the servers that are real and are held to it, in place of stand-ins."`
 	Host        doc.At[string]   `key:"host" help:"The host whose files and rules apply."`

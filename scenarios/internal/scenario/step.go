@@ -35,7 +35,7 @@ type Step struct {
 	Parallel []Step                `key:"parallel" help:"Steps that start together."`
 	Profile  doc.At[string]        `key:"profile" help:"The profile for the steps that follow."`
 
-	Name     doc.At[string]      `key:"name" help:"What reports call the step."`
+	Name     doc.At[string]      `key:"name" help:"The step's name in reports. No two steps have the same one."`
 	Unlisted bool                `key:"unlisted" help:"Send the call even if the server does not list the tool. A deny rule still stops it."`
 	Server   doc.At[string]      `key:"server" help:"The server of a read, if there are several."`
 	Args     *doc.Node           `key:"args" help:"The arguments. {{name}} stands for a captured value, or a case's."`
@@ -54,7 +54,7 @@ type Answers struct {
 
 // An Elicitation is the person's answer to one question.
 type Elicitation struct {
-	Action  string          `key:"action" enum:"accept,decline,cancel" help:"The default is accept."`
+	Action  string          `key:"action" enum:"accept,decline,cancel" help:"What the person does with the question. The default is accept."`
 	Content json.RawMessage `key:"content" help:"The values of the form."`
 }
 
