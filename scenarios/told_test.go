@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
 
@@ -59,10 +60,31 @@ func TestCodexAnswersAServerItselfWhereItNeverAsks(t *testing.T) {
 		"": "cancel", `approval_policy = "never"`: "decline", "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"": "accept",
 	} {
 		with(t, "codex.toml", settings+"\nmcp_servers.shop.command = \"x\"")
-		with(t, "codex.scenario.yaml", strings.Join([]string{"config: codex.toml", shopServer, steps("{call: mcp.shop.wipe, expect: {equals: " + action + "}}")}, "\n"))
-		write(t)
-		ran, err := scenarios.Run(t.Context(), scenarios.Options{}, "codex.scenario.yaml")
-		require.NoError(t, err)
-		assert.True(t, ran.Passed, failures(ran.Scenarios[0]))
+		r := runWithConfig(t, "codex.toml", "{call: mcp.shop.wipe, expect: {equals: "+action+"}}")
+		assert.True(t, r.Passed, failures(r))
 	}
+}
+
+func TestSomeTransportsGetOnlyTheOlderProtocol(t *testing.T) {
+	with(t, "shop.yaml", "protocol: modern\ntools: [{name: list}]")
+	for _, c := range []struct {
+		file, text string
+		starts     bool
+	}{
+		{"claude.json", `{"mcpServers": {"shop": {"type": "http", "url": "https://shop.example"}}}`, true},
+		{"claude.json", `{"mcpServers": {"shop": {"type": "sse", "url": "https://shop.example"}}}`, false},
+		{"codex.toml", `mcp_servers.shop.url = "https://shop.example"`, false},
+	} {
+		with(t, c.file, c.text)
+		assert.Equal(t, c.starts, runWithConfig(t, c.file, "{call: mcp.shop.list}").Passed, c.text)
+	}
+}
+
+// runWithConfig runs one step on the shop, as a host's file declares it.
+func runWithConfig(t *testing.T, file, step string) *result.Scenario {
+	with(t, "host.scenario.yaml", strings.Join([]string{"config: " + file, shopServer, steps(step)}, "\n"))
+	write(t)
+	ran, err := scenarios.Run(t.Context(), scenarios.Options{}, "host.scenario.yaml")
+	require.NoError(t, err)
+	return ran.Scenarios[0]
 }

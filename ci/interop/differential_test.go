@@ -39,13 +39,16 @@ const (
 type comparison struct {
 	host string
 	// searchesAbove marks a setup in which Claude Code defers tools only above some share of its model's window.
-	searchesAbove    bool
+	searchesAbove bool
+	// hasTwins marks one with two servers whose names Codex spells alike.
+	hasTwins         bool
 	imitated, driven observation
 }
 
 func compare(t *testing.T, host string, setup *doc.Node) comparison {
 	archive := archiveOf(host, setup)
 	c := comparison{host: host, searchesAbove: bytes.Contains(setup.JSON(), []byte(`"ENABLE_TOOL_SEARCH":"auto"`)), imitated: observe(t, archive, "--host", host)}
+	c.hasTwins = bytes.Contains(setup.JSON(), []byte(`"issue-tracker"`)) && bytes.Contains(setup.JSON(), []byte(`"issue_tracker"`))
 	if c.imitated.failure == "" {
 		c.driven = observe(t, archive, "--drive", pinnedHost(t, host))
 	}
@@ -91,7 +94,10 @@ func (c comparison) isListed(q question) bool {
 	case resultCost:
 		return more > 0 && (cutMark.MatchString(told) || more <= 60 && strings.Contains(told, "[Image: source:"))
 	case definitionCost:
-		return more > 0 && c.host == "claude" && (more <= 2 || c.searchesAbove && strings.Contains(sent, "… [truncated]"))
+		if c.host == "codex" {
+			return more > 0 && more <= 12 && c.hasTwins && strings.Contains(sent, `"mcp__issue_tracker__`)
+		}
+		return more > 0 && (more <= 2 || c.searchesAbove && strings.Contains(sent, "… [truncated]"))
 	case instructionCost:
 		return more > 0 && c.searchesAbove
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/client"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -105,7 +106,9 @@ func (s *server) clientOptions(revision string) client.Options {
 	if h.StandsForHost && h.Config.Host.Capabilities != "" {
 		s.speakAsHost(&opts)
 	}
-	if h.StandsForHost && opts.HTTP {
+	if h.StandsForHost && s.cfg.Transport == config.SSE {
+		opts.Legacy = cmp.Or(h.Config.Host.Fallback, opts.Legacy)
+	} else if h.StandsForHost && opts.HTTP {
 		opts.Legacy = cmp.Or(h.Config.Host.RemoteLegacy, opts.Legacy)
 	}
 	opts.Legacy, opts.LastID = cmp.Or(s.legacy, s.backend.Resumed.Legacy, revision, opts.Legacy), s.backend.Resumed.LastID

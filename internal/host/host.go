@@ -72,8 +72,8 @@ type Host struct {
 	Legacy string
 	// RemoteLegacy takes its place for a remote server.
 	RemoteLegacy string
-	// Fallback, if set, is the revision that it opens with when it tries a start
-	// again. A server that cannot be reached at all always gets that second try.
+	// Fallback, if set, is the revision that it opens with over HTTP+SSE, and when it tries
+	// a start again. A server that cannot be reached at all always gets that second try.
 	Fallback string
 	// FirstPageOnly ignores nextCursor.
 	FirstPageOnly bool

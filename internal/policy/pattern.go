@@ -27,8 +27,8 @@ type Pattern struct {
 type Spelling struct {
 	Separator string
 	Fold      func(string) string
-	// CutsServer marks a file in which a rule for a whole server is no glob, and knows it only up to the first Separator in its name.
-	CutsServer bool
+	// Selects, if set, says whether a glob is a rule for the whole of a server, whose name is folded.
+	Selects func(glob, server string) bool
 	// Name, if set, gives a tool's name in place of that. A glob must then
 	// match all of it, and one that matches only the server selects nothing.
 	Name func(server, tool string) string
@@ -182,9 +182,8 @@ func (p Pattern) Spell(server, tool string) string {
 // namesServer reports whether the pattern is one for the whole of the server.
 func (p Pattern) namesServer(server string) bool {
 	folded := p.spelling.Fold(server)
-	if p.spelling.CutsServer {
-		first, _, _ := strings.Cut(folded, p.spelling.Separator)
-		return p.glob == "mcp"+p.spelling.Separator+first
+	if p.spelling.Selects != nil {
+		return p.spelling.Selects(p.glob, folded)
 	}
 	return match(p.glob, "mcp"+p.spelling.Separator+folded)
 }

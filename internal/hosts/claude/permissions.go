@@ -22,27 +22,26 @@ type permissions struct {
 	Bypass string `key:"disableBypassPermissionsMode"`
 }
 
-// A rule names a tool as the model gets it.
-var spelling = &policy.Spelling{Separator: "__", Fold: safeName, CutsServer: true}
+// A rule names a tool as the model gets it, or a whole server without a *. An
+// allow rule cannot name a server whose name holds the separator.
+var (
+	spelling      = &policy.Spelling{Separator: "__", Fold: safeName, Selects: namesServer}
+	allowSpelling = &policy.Spelling{Separator: "__", Fold: safeName, Selects: func(glob, server string) bool {
+		return namesServer(glob, server) && !strings.Contains(server, "__")
+	}}
+)
+
+func namesServer(glob, server string) bool { return glob == "mcp__"+server }
 
 // addPermissions adds one layer for all the settings, whose rules are tried as deny, ask and then allow.
 func (r *reader) addPermissions() {
 	layer := policy.Layer{Name: r.Format.Title}
 	var allow []policy.Prompt
-	twoPart := slices.DeleteFunc(r.EnabledNames(), func(name string) bool { return !strings.Contains(safeName(name), "__") })
 	for _, s := range r.countedSettings(func(s settings) doc.At[bool] { return s.OnlyManagedRules }) {
 		rules := s.permissions
 		rules.Deny = r.takeArgumentRules(&layer, rules.Deny, policy.Deny)
 		rules.Ask = r.takeArgumentRules(&layer, rules.Ask, policy.Ask)
-		for _, p := range r.patterns(rules.Deny, s.scope, true) {
-			layer.Deny = append(layer.Deny, p)
-			// Only a deny takes the whole name of a server that holds the separator.
-			for _, name := range twoPart {
-				if p.String() == "mcp__"+safeName(name) {
-					layer.Deny = append(layer.Deny, policy.Exact(p.Pos, name, ""))
-				}
-			}
-		}
+		layer.Deny = append(layer.Deny, r.patterns(rules.Deny, s.scope, true)...)
 		// Without its search tool, the model gets every definition up front.
 		if slices.ContainsFunc(rules.Deny, func(rule config.Text) bool { return policy.MatchText(policy.StarGlob(rule.V), "ToolSearch") }) {
 			r.Model.Defers, r.Model.ListsDeferred = false, false
@@ -126,8 +125,12 @@ func requiresInteraction(t trace.Tool) bool {
 
 // patterns picks the rules that can match an MCP tool.
 func (r *reader) patterns(rules []config.Text, scope config.Scope, restricts bool) (patterns []policy.Pattern) {
+	spelt := allowSpelling
+	if restricts {
+		spelt = spelling
+	}
 	for _, rule := range rules {
-		p := spelling.Pattern(rule.Pos, rule.V, policy.StarGlob(rule.V))
+		p := spelt.Pattern(rule.Pos, rule.V, policy.StarGlob(rule.V))
 		switch mcp := strings.HasPrefix(rule.V, "mcp__"); {
 		case strings.HasPrefix(rule.V, "mcp."):
 			r.Alert(diag.Warning, rule.Pos.Errorf("the rule %q can never match", rule.V).

@@ -16,13 +16,14 @@ const twoServers = `{"mcpServers": {"db": {"command": "x"}, "db__main": {"comman
 
 func TestRulesAndModesAsClaudeCodeAppliesThem(t *testing.T) {
 	for permissions, actions := range map[string]string{
-		`{"allow": ["mcp__db"]}`:                            "auto auto auto",
-		`{"allow": ["mcp__db__main"]}`:                      "ask ask ask",
-		`{"deny": ["mcp__db__main"]}`:                       "ask ask deny",
-		`{"deny": ["mcp__d*b"]}`:                            "ask ask ask",
-		`{"allow": ["mcp__db__main__*"]}`:                   "ask ask auto",
-		`{"allow": ["mcp__db"], "defaultMode": "plan"}`:     "ask auto ask",
-		`{"ask": ["mcp__db__edit"], "defaultMode": "auto"}`: "ask auto auto",
+		`{"allow": ["mcp__db"]}`:                                    "auto auto ask",
+		`{"allow": ["mcp__db__main__*"], "ask": ["mcp__db__main"]}`: "ask ask ask",
+		`{"allow": ["mcp__db__main"]}`:                              "ask ask ask",
+		`{"deny": ["mcp__db__main"]}`:                               "ask ask deny",
+		`{"deny": ["mcp__d*b"]}`:                                    "ask ask ask",
+		`{"allow": ["mcp__db__main__*"]}`:                           "ask ask auto",
+		`{"allow": ["mcp__db"], "defaultMode": "plan"}`:             "ask auto ask",
+		`{"ask": ["mcp__db__edit"], "defaultMode": "auto"}`:         "ask auto auto",
 	} {
 		m := configtest.New(t, ".mcp.json", twoServers, "~/.claude/settings.json", `{"permissions": `+permissions+"}")
 		c := m.Load(config.Options{Host: "claude"})
@@ -45,6 +46,12 @@ func TestTheListsOfServersAlsoJudgeThoseThatAScenarioAdds(t *testing.T) {
 	m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.json", `{"deniedMcpServers": [{"serverName": "shop"}]}`)
 	c := m.Load(config.Options{Host: "claude", Inline: m.Inline("servers: {shop: {command: x}, wiki: {command: y}}")})
 	assert.Equal(t, "deny ask", m.Actions(c, "", "", "shop/buy", "wiki/get"))
+}
+
+func TestAnAllowListTakesOnlyPlainNames(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"my.db": {"command": "x"}, "my-db": {"command": "y"}}}`,
+		".claude/settings.json", `{"allowedMcpServers": [{"serverName": "my.db"}, {"serverName": "my-db"}]}`)
+	assert.Equal(t, []string{"my-db"}, configtest.Enabled(m.Load(config.Options{Host: "claude"})))
 }
 
 func TestLocalSettingsThatAreNotCommittedNeedNoTrust(t *testing.T) {

@@ -172,6 +172,7 @@ func (r *reader) applyServerLists(e *config.ServerEntry) {
 	// A name allows a server only if the list picks none of its kind by command or URL.
 	sameKind := func(m serverMatcher) bool { return m.Command != nil && e.Command.Set() || m.URL != "" && e.URL.Set() }
 	byName := !slices.ContainsFunc(allowed.V, sameKind)
+	byName = byName && safeName(e.Name) == e.Name // an allow list takes no other name
 	if allowed.Set() && !slices.ContainsFunc(allowed.V, func(m serverMatcher) bool { return (byName || sameKind(m)) && picks(m) }) {
 		e.Forbid(allowed.Pos, "it is not in allowedMcpServers")
 	}

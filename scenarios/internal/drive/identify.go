@@ -128,8 +128,17 @@ func (s *HostSession) nameGuesses() []nameGuess {
 			return s.predicted(server, t.Name).FullName()
 		},
 	}
-	if s.driver.Host != nil {
-		return exact
+	if h := s.driver.Host; h != nil {
+		// A server needs no telling apart from one that did not start.
+		return append(exact,
+			func(server string, t trace.Tool, _ []model.Tool) string {
+				name, _ := h.Model.DistinctName(server, t.Name)
+				return name
+			},
+			func(server string, t trace.Tool, _ []model.Tool) string {
+				name, _ := h.Model.ToolName(server, t.Name)
+				return name
+			})
 	}
 	first := func(fits func(server string, t trace.Tool, sent model.Tool) bool) nameGuess {
 		return func(server string, t trace.Tool, sent []model.Tool) string {
