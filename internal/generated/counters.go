@@ -67,7 +67,7 @@ func (s *session) counterInAnswer(number string, l label) *Value {
 	}
 	return s.latest(number, func(v *Value) bool {
 		echoed := (slices.Contains(s.uses, v) || v.Call == s.index) && (l.noun == "" || l.noun == v.thing)
-		return l.id && (echoed || (thing == "" || v.thing == "") && !s.isFixed(number, thing)) || v.thing != "" && l.last(0) == v.thing && l.noun != ""
+		return l.id && (echoed || (thing == "" || v.thing == "" || isRare(number)) && !s.isFixed(number, thing)) || v.thing != "" && l.last(0) == v.thing && l.noun != ""
 	})
 }
 

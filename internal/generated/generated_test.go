@@ -67,7 +67,7 @@ func TestAnUnchangedServerMatchesAndIsFollowed(t *testing.T) {
 			`delete_comment {"id":[1|15]} -> Deleted comment [1|15]`,
 		"create_issue -> Created issue #[7|10] with 7 labels\n" + `close_issue {"number":[7|10]} -> Closed issue [7|10]` + "\nt://issues/[7|10] -> ok",
 		`create -> {"id":"ISS-[7|10]"}` + "\n" + `get {"id":"ISS-[7|10]"} -> ISS-[7|10] is open`,
-		"new_task -> Saved (ID: [243|68])\n" + `get_note {"note_id":[243|68]} -> - [243|68] eggs` + "\nnotes://all/[243|68] -> ok",
+		"new_task -> Saved 'eggs' (ID: [243|68])\n" + `get_note {"note_id":[243|68]} -> - [243|68] eggs` + "\nnotes://all/[243|68] -> ok",
 		"new_task -> Saved (ID: T-[415|67])\n" + `get {"id":"T-[415|67]"} -> Deleted T-[415|67].`,
 		`create -> {"id":[1798903981429801|1798903999429802]}` + "\n" + `get {"id":[1798903981429801|1798903999429802]} -> ok`,
 		`create -> {"id":"[6048|eda1]"}` + "\n" + `get {"id":"[6048|eda1]"} -> ok`,

@@ -140,8 +140,10 @@ func textLabel(text string, i, end int) label {
 	switch plural := strings.HasSuffix(trimmed, "s") && gap != "/"; {
 	case among(idWords, l.last(0)):
 		l.id = true
-		if !among("with the it an and", l.last(1)) && !among(makingVerbs, l.last(1)) {
-			l.within = l.last(1)
+		// Only a word right before it says whose id it is, as in "project id 3".
+		phrase := nameOf(trimmed[strings.LastIndexFunc(trimmed, func(r rune) bool { return r > 'z' || r != ' ' && !inWord(byte(r)) })+1:])
+		if owner := phrase[max(0, len(phrase)-2):]; !owner.has("with the its a an and has as under") && !owner.has(makingVerbs) {
+			l.within = owner.last(1)
 		}
 	case plural: // as in "open issues: 7"
 	default:
