@@ -90,8 +90,8 @@ type place struct {
 	path string
 	// key is the nearest member's name, and parent the one above it.
 	key, parent string
-	// object holds the member.
-	object           gjson.Result
+	// owner is the id of the object that holds the member, if it has one.
+	owner            string
 	masked, unmasked bool
 	// isKey marks the name of a member, as against its value.
 	isKey bool
@@ -100,8 +100,8 @@ type place struct {
 	depth  int
 }
 
-func (p place) member(object gjson.Result, name string) place {
-	in := place{path: p.path + canon.Step(name), key: name, parent: p.key, object: object, depth: p.depth + 1}
+func (p place) member(owner, name string) place {
+	in := place{path: p.path + canon.Step(name), key: name, parent: p.key, owner: owner, depth: p.depth + 1}
 	in.Mask, in.masked = p.Mask.Member(name)
 	in.Unmask, in.unmasked = p.Unmask.Member(name)
 	return in
@@ -132,9 +132,10 @@ func rewrite(v gjson.Result, at place, leaf func(place, gjson.Result) string) st
 		return wire.Array(out...)
 	case v.IsObject():
 		var out []string
+		owner := ownerOf(v)
 		for _, m := range membersOf(v, at.depth == 0) {
 			key := leaf(place{path: at.path, isKey: true}, m.key)
-			out = append(out, key+":"+rewrite(m.value, at.member(v, m.key.Str), leaf))
+			out = append(out, key+":"+rewrite(m.value, at.member(owner, m.key.Str), leaf))
 		}
 		return "{" + strings.Join(out, ",") + "}"
 	}

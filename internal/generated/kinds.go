@@ -181,7 +181,10 @@ var classes sync.Map
 
 // prefixOf returns the longest start of text that is of the kind's class.
 func prefixOf(kind, text string) string {
-	const longest = 4096
+	longest := 64 // matching takes time by the length that it is offered
+	if kind == kindName || kind == kindSecret || strings.HasPrefix(kind, "id") || strings.HasPrefix(kind, "hex") {
+		longest = span(text, 0, func(c byte) bool { return c > ' ' && c != '"' && c != ',' })
+	}
 	expr := class(kind)
 	re, ok := classes.Load(expr)
 	if !ok {

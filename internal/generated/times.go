@@ -59,7 +59,7 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 	// Two times are often equal by chance. Only one thing's time must match itself,
 	// and then only if it never changes, or is too fine to change unseen.
 	_, fraction, _ := strings.Cut(moment, ".")
-	owner := ownerOf(at.object)
+	owner := at.owner
 	if owner == "" || to-i < len(text) || !l.has("created") && span(fraction, 0, isDigit) < len("000000") {
 		return mask{kind: kind}, to
 	}
