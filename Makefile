@@ -89,5 +89,7 @@ $(NODE):
 $(PYTHON):
 	micromamba create --quiet --yes --prefix $(MCPBENCH_TOOLS)/python --channel conda-forge python=3.13 mcp=$(PYTHON_MCP_VERSION)
 
+# No install script runs but the two that are needed: OpenCode's would start that host.
 $(NPM_PACKAGES): ci/node/package-lock.json | $(NODE)
-	cd ci/node && PATH="$(dir $(NODE)):$$PATH" npm ci --no-audit --no-fund
+	cd ci/node && export PATH="$(dir $(NODE)):$$PATH" && npm ci --ignore-scripts --no-audit --no-fund && \
+		npm rebuild @anthropic-ai/claude-code @modelcontextprotocol/inspector
