@@ -51,7 +51,7 @@ func parse(path, text string) (entries []Entry, err error) {
 	damaged := func(line int, why string) error {
 		return fmt.Errorf("%s:%d: %w: %s; write them again with run --update", path, line, ErrDamaged, why)
 	}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
 		line = strings.TrimSpace(line)
 		key, isKey := strings.CutPrefix(line, "== ")
 		switch last := len(entries) - 1; {
