@@ -52,7 +52,7 @@ func (s *session) discoverSecrets(at place, text string) {
 func (s *session) isOpaque(at place, text string, l label) bool {
 	later := len(text) >= shortestHandle && s.sentLater(text)
 	return later && (at.masked || l.has(cursorWords) || s.writes && (l.id || l.handle || l.made && l.noun != "" && l.isOwn(s.tool))) ||
-		s.writes && l.id && l.isOwn(s.tool) && text == strings.TrimSpace(text) && l.name.has(idWords) && at.key != "text"
+		s.writes && l.id && l.isOwn(s.tool) && l.has(idWords) && at.key != "text"
 }
 
 func (s *session) discoverWord(at place, text string, i, end int) {

@@ -198,19 +198,19 @@ func (s *schemaDiff) choice(path string, a, b choice) {
 	if slices.Contains(common, "number") {
 		common = append(common, "integer")
 	}
-	skipped := "type enum const properties additionalProperties required"
+	skipped := strings.Fields("type enum const properties additionalProperties required")
 	for t, keywords := range appliesTo {
 		if !slices.Contains(common, t) {
-			skipped += " " + keywords
+			skipped = append(skipped, strings.Fields(keywords)...)
 		}
 	}
 	if slices.Equal(common, []string{"null"}) {
-		skipped += " format"
+		skipped = append(skipped, "format")
 	}
 	if slices.Contains(common, "object") {
 		s.object(path, a, b)
 	}
-	for _, keyword := range without(ordered.Keys(a.keywords, b.keywords), strings.Fields(skipped)) {
+	for _, keyword := range without(ordered.Keys(a.keywords, b.keywords), skipped) {
 		s.keyword(path, keyword, a, b)
 	}
 }
@@ -223,7 +223,7 @@ func (s *schemaDiff) typesAndValues(path string, a, b choice) {
 		s.addByEffect(narrows, widens, a.written("const", "enum"), b.written("const", "enum"), "%s: enum changed", path)
 	}
 	narrows, widens = len(without(a.types(), b.types())) > 0, len(without(b.types(), a.types())) > 0
-	if (narrows || widens) && !(wasListed && isListed) {
+	if (narrows || widens) && (!wasListed || !isListed) {
 		s.addByEffect(narrows, widens, a.written("type"), b.written("type"), "%s: type changed", path)
 	}
 }
