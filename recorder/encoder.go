@@ -19,7 +19,7 @@ import (
 type encoder struct {
 	session   Session
 	summarize bool
-	provoked bool // as in Options
+	provoked  bool          // as in Options
 	pairer    *trace.Pairer // nil unless the calls come from frames
 	packer    packer
 	outputs   audit.Outputs

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
@@ -51,9 +52,7 @@ func (f *wrappedFlags) resolve(cmd *cobra.Command, url *string) (env []string, h
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the header %q has a character that HTTP does not allow", name))
 		}
-		for name, values := range one {
-			header[name] = values
-		}
+		maps.Copy(header, one)
 	}
 	if f.urlVariable != "" {
 		*url = required(f.urlVariable)

@@ -136,6 +136,11 @@ func (w *Wrapping) finish() (*Wrapping, error) {
 
 // Wrap works out the edits that put a recorder in front of servers.
 func (fs Formats) Wrap(opts WrapOptions, r wrapper.Recorder) (*Wrapping, error) {
+	return fs.editEach(opts, func(w *Wrapping, c *Config, f *File) { w.wrapFile(c, f, r) })
+}
+
+// editEach gives edit every file of each configuration that opts choose.
+func (fs Formats) editEach(opts WrapOptions, edit func(*Wrapping, *Config, *File)) (*Wrapping, error) {
 	sources, err := fs.wrapSources(opts)
 	if err != nil {
 		return nil, err
@@ -147,7 +152,7 @@ func (fs Formats) Wrap(opts WrapOptions, r wrapper.Recorder) (*Wrapping, error) 
 			return nil, err
 		}
 		for _, f := range c.Files {
-			w.wrapFile(c, f, r)
+			edit(w, c, f)
 		}
 	}
 	return w.finish()
@@ -296,24 +301,12 @@ func (c *Config) mergedWith(f *File, s *Server, path []string) *File {
 
 // Unwrap works out the edits that take wrappers out. With a Host, it looks in all of that host's files.
 func (fs Formats) Unwrap(opts WrapOptions) (*Wrapping, error) {
-	sources, err := fs.wrapSources(opts)
-	if err != nil {
-		return nil, err
-	}
-	w := &Wrapping{opts: opts}
-	for _, source := range sources {
-		c, err := fs.inspectToWrap(source)
-		if err != nil {
-			return nil, err
-		}
+	return fs.editEach(opts, func(w *Wrapping, c *Config, f *File) {
 		w.names = append(w.names, c.Names()...)
-		for _, f := range c.Files {
-			if (f.Scope == Project || f.Scope == User && opts.Host != "") && len(f.wrapped)+len(wrapper.Find(f.Root)) > 0 {
-				w.unwrapFile(w.editor(f.Path))
-			}
+		if (f.Scope == Project || f.Scope == User && opts.Host != "") && len(f.wrapped)+len(wrapper.Find(f.Root)) > 0 {
+			w.unwrapFile(w.editor(f.Path))
 		}
-	}
-	return w.finish()
+	})
 }
 
 func (w *Wrapping) unwrapFile(e *doc.Editor) {

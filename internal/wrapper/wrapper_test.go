@@ -201,8 +201,10 @@ const remote = `{"web": {"type": "http", "url": "https://a.example/?key=SECRET",
 func TestEditsInBetweenAreKept(t *testing.T) {
 	wrapped, _ := wrapEvery(t, "a.json", remote)
 	edit := strings.NewReplacer("SECRET", "new", "${KEY}", "${OTHER}", `"--", "docs"]`, `"--", "docs2", "-v"], "env": {}`, `"type": "stdio",`, `"type": "stdio", /* mine */`)
-	assert.Equal(t, `{"web": {"type": "http", /* mine */ "url": "https://a.example/?key=new", "headers": {"X-Key": "${OTHER}"}}, `+
-		`"docs": {"command": "docs2", "args": ["-v"], "env": {}}}`, unwrapEvery(t, "a.json", edit.Replace(wrapped), false))
+	const want = `{"web": {"type": "http", /* mine */ "url": "https://a.example/?key=new", "headers": {"X-Key": "${OTHER}"}}, ` +
+		`"docs": {"command": "docs2", "args": ["-v"], "env": {}}}`
+	got := unwrapEvery(t, "a.json", edit.Replace(wrapped), false)
+	assert.Equal(t, want, got)
 
 	_, _, err := Unwrap("a.json", strings.Replace(wrapped, `"env": {`, `"env": {"MINE": "1", `, 1), false, func(*Entry) bool { return true })
 	require.ErrorContains(t, err, "has the variable MINE")

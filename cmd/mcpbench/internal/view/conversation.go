@@ -212,24 +212,11 @@ func (v *Conversation) findings() (all []*audit.Breach, partly bool, err error) 
 
 // events is as in Timeline.
 func (v *Conversation) events(ctx context.Context, from map[int64]int, flush func() error) iter.Seq2[*recorder.ConversationEvent, error] {
-	return func(yield func(*recorder.ConversationEvent, error) bool) {
-		timeline := v.Store.ConversationTimeline(from)
-		for c, err := range v.states(ctx) {
-			if err == nil {
-				v.Conversation = c
-				for e, err := range timeline.Until(c) {
-					if !yield(e, err) || err != nil {
-						return
-					}
-				}
-				err = flush()
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-		}
-	}
+	timeline := v.Store.ConversationTimeline(from)
+	return eventsOf(v.states(ctx), flush, func(c *recorder.Conversation) iter.Seq2[*recorder.ConversationEvent, error] {
+		v.Conversation = c
+		return timeline.Until(c)
+	})
 }
 
 // states yields the conversation as it is and, with Follow, again after each change until no session is live.

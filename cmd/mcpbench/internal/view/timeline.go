@@ -157,10 +157,19 @@ func (v *Timeline) events(ctx context.Context, from int, flush func() error) ite
 			yield(nil, err)
 			return
 		}
-		for session, err := range v.states(ctx) {
+		eventsOf(v.states(ctx), flush, func(session *recorder.Session) iter.Seq2[*recorder.TimelineEvent, error] {
+			v.Session = session
+			return timeline.Until(session.Events)
+		})(yield)
+	}
+}
+
+// eventsOf yields the events that each state adds, and calls flush after each state.
+func eventsOf[S, E any](states iter.Seq2[S, error], flush func() error, added func(S) iter.Seq2[*E, error]) iter.Seq2[*E, error] {
+	return func(yield func(*E, error) bool) {
+		for state, err := range states {
 			if err == nil {
-				v.Session = session
-				for e, err := range timeline.Until(session.Events) {
+				for e, err := range added(state) {
 					if !yield(e, err) || err != nil {
 						return
 					}
