@@ -202,13 +202,13 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 		c.addCheck(r, check)
 	case len(lock.Failing(changes)) > 0:
 	case c.suite.opts.Live:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers, their rules and their live tools are"
+		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the servers, their rules or their live tools"
 		c.addCheck(r, check)
 	case len(c.Live) > 0:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers, their rules and the live lists of "+strings.Join(c.liveNames(), " and ")+" are"
+		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the setup, or to the live lists of "+strings.Join(c.liveNames(), " and ")
 		c.addCheck(r, check)
 	default:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "the servers and their rules are"
+		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the servers or their rules"
 		c.addCheck(r, check)
 	}
 }

@@ -130,6 +130,10 @@ func placeAt(pos diag.Pos, err error) error {
 
 func (c *testCase) resolveSteps() error {
 	c.calls, c.targets = scenario.Calls(c.Steps), map[*scenario.Step]trace.Call{}
+	c.plan.Servers, c.plan.MadeUp = map[string]diag.Pos{}, map[string]bool{}
+	for _, s := range c.config.Servers {
+		c.plan.Servers[s.Name], c.plan.MadeUp[s.Name] = s.Pos, s.Locked != nil
+	}
 	errs, joined := []error{c.resolveRounds()}, map[*scenario.Step]bool{}
 	for _, step := range c.Steps {
 		for i := range step.Parallel {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -44,10 +43,6 @@ func (c *testCase) commands() (launches []config.Launch, _ error) {
 func (c *testCase) resolveState() error {
 	for _, argv := range slices.Concat(c.Setup, c.Teardown) {
 		c.plan.Commands = append(c.plan.Commands, argv[0].Pos)
-	}
-	c.plan.Servers, c.plan.MadeUp = map[string]diag.Pos{}, map[string]bool{}
-	for _, s := range c.config.Servers {
-		c.plan.Servers[s.Name], c.plan.MadeUp[s.Name] = s.Pos, s.Locked != nil
 	}
 	_, err := c.commands()
 	return err

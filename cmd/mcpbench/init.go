@@ -27,7 +27,7 @@ func initCommand() *cobra.Command {
 	var f initFlags
 	cmd := &cobra.Command{
 		Use:   "init [-- COMMAND...]",
-		Short: "Write the lock and a starter suite for this project",
+		Short: "Write a first suite of tests for this project, and its lock",
 		Long: `Write mcpbench.lock, and into scenarios/ a short scenario for each host and
 profile of the project. Those fail when the setup changes, and need no server
 to run. Init also says what is already risky.

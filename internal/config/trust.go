@@ -31,7 +31,7 @@ func (s *Server) decideTrust(getsCredentials bool) {
 	case getsCredentials:
 		s.distrustReason = "it would get credentials from above the project, and is not pinned"
 	default:
-		s.distrustReason = "it comes from a file that was only discovered"
+		s.distrustReason = "it is new to you, and comes from the project's files"
 	}
 }
 

@@ -53,7 +53,7 @@ func Wrap(w io.Writer, r WrapReport) error {
 		if remote {
 			t.Line("If a remote server needs a login, give the recorder one of its own: mcpbench login NAME")
 		}
-		t.next("mcpbench trace calls --follow", "mcpbench trace show --conversation last", "mcpbench unwrap    before you commit")
+		t.next("mcpbench ui                    shows the calls on a web page", "mcpbench trace calls --follow  shows them here", "mcpbench unwrap                stops recording; run it before you commit")
 	}
 	return t.Flush()
 }
