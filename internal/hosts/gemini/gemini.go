@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -76,9 +77,13 @@ func toolName(server, tool string) string {
 }
 
 var (
-	secretName  = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
-	secretValue = regexp.MustCompile(`(?i)-----BEGIN .*(PRIVATE KEY|CERTIFICATE)|(https?|ftp|smtp)://[^:\s]+:[^@\s]+@|(gh[pousr]|github_pat)_\w{36}|` +
-		`AIzaSy[\w-]{33}|AKIA[A-Z0-9]{16}|eyJ[\w-]*\.[\w-]*\.|[sr]k_(live|test)_[0-9a-z]{24}|xox[abpr]-[a-z0-9-]`)
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
+	})
+	secretValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)-----BEGIN .*(PRIVATE KEY|CERTIFICATE)|(https?|ftp|smtp)://[^:\s]+:[^@\s]+@|(gh[pousr]|github_pat)_\w{36}|` +
+			`AIzaSy[\w-]{33}|AKIA[A-Z0-9]{16}|eyJ[\w-]*\.[\w-]*\.|[sr]k_(live|test)_[0-9a-z]{24}|xox[abpr]-[a-z0-9-]`)
+	})
 	withheldNames = strings.Fields(`CLIENT_ID DB_URI CONNECTION_STRING AWS_DEFAULT_REGION AZURE_CLIENT_ID AZURE_TENANT_ID SLACK_WEBHOOK_URL
 		TWILIO_ACCOUNT_SID DATABASE_URL GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_ACCOUNT FIREBASE_PROJECT_ID`)
 )
@@ -86,8 +91,8 @@ var (
 // looksSecret tells a variable that a program gets only if its entry asks for it.
 func looksSecret(name, value string) bool {
 	name = strings.ToUpper(name)
-	byName := secretName.MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || slices.Contains(withheldNames, name)
-	return !strings.HasPrefix(name, "GEMINI_CLI_") && (byName || secretValue.MatchString(value))
+	byName := secretName().MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || slices.Contains(withheldNames, name)
+	return !strings.HasPrefix(name, "GEMINI_CLI_") && (byName || secretValue().MatchString(value))
 }
 
 // includeTools gives only the keys that are added to each entry, as the rest of one may hold secrets.

@@ -153,7 +153,7 @@ func asSeen(c, sent *trace.Call, out model.Output) {
 	told := strings.Join(out.Texts, "\n")
 	c.Outcome, c.Reason, c.Error, c.ResultSize = sent.Outcome, sent.Reason, sent.Error, sent.ResultSize
 	said := serverText(sent)
-	toldOfFailure := out.Failed || said != "" && failureOpening.MatchString(told) && !repeats(told, said)
+	toldOfFailure := out.Failed || said != "" && failureOpening().MatchString(told) && !repeats(told, said)
 	switch {
 	case sent.Outcome == "", sent.Outcome == trace.OK && toldOfFailure:
 		c.Outcome, c.Reason = outcomeOf(told), "the host told the model: "+firstLine(told)
