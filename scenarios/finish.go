@@ -31,15 +31,18 @@ func (c *testCase) finish(r *result.Scenario, err error) *result.Scenario {
 	return r
 }
 
-// addCheck adds a check that the scorer cannot make from the trace.
-func (c *testCase) addCheck(r *result.Scenario, check result.Check) {
+// addCheck adds checks that the scorer cannot make from the trace. It scores the
+// whole result again, so many are given at once.
+func (c *testCase) addCheck(r *result.Scenario, checks ...result.Check) {
 	clean := c.redactor().Text
-	check.Actual, check.Hint, check.Text = clean(check.Actual), clean(check.Hint), clean(check.Source)
-	check.Source = ""
-	if check.Passed {
-		check.Hint, check.Text = "", ""
+	for _, check := range checks {
+		check.Actual, check.Hint, check.Text = clean(check.Actual), clean(check.Hint), clean(check.Source)
+		check.Source = ""
+		if check.Passed {
+			check.Hint, check.Text = "", ""
+		}
+		r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
+		r.Checks = append(r.Checks, check)
 	}
-	r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
-	r.Checks = append(r.Checks, check)
 	r.Scores = score.Scores(r.Checks)
 }

@@ -36,6 +36,7 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 	if c.suite.subject.traits().ownModel { // which may call any server
 		called = c.config.Servers[i].Name
 	}
+	var unanswered []result.Check
 	for _, step := range c.calls {
 		server := c.targets[step].Server
 		if server == "" || c.config.Server(server).Locked == nil {
@@ -45,9 +46,10 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 		if expect := step.Node.Get("expect"); len(expect.With("outcome", nil).Members) > 0 && step.Expect.Wanted() == trace.OK || step.Expect.TakesAnyAnswer() {
 			check := result.Check{Dimension: result.Steps, Name: trace.ToolName(server, c.targets[step].Target), Pos: expect.Pos, Expected: step.Expect.String()}
 			noEvidence(&check, server)
-			c.addCheck(r, check)
+			unanswered = append(unanswered, check)
 		}
 	}
+	c.addCheck(r, unanswered...)
 	for j := range r.Checks {
 		check := &r.Checks[j]
 		key, _, _ := strings.Cut(check.Name, " ")

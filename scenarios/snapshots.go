@@ -137,12 +137,30 @@ func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace 
 			}
 		}
 	}
+	var checks []result.Check
+	places := c.placesOfCalls(r)
 	for i, key := range keys {
-		if key != "" && (calls[key] != nil || !stepFailed) { // otherwise the step's own check says what is wrong
-			c.addCheck(r, c.snapshotCheck(r, c.calls[i], key, verdicts[key], calls[key]))
+		call := calls[key]
+		if key == "" || call == nil && stepFailed { // the step's own check says what is wrong
+			continue
 		}
+		check := c.snapshotCheck(c.calls[i], key, verdicts[key], call)
+		if call != nil && !check.Passed {
+			check.Call = places[call.Step]
+		}
+		checks = append(checks, check)
 	}
+	c.addCheck(r, checks...)
 	return nil
+}
+
+// placesOfCalls gives, by a call's Step, its place among the result's steps, from 1.
+func (c *testCase) placesOfCalls(r *result.Scenario) map[int]int {
+	places := map[int]int{}
+	for i, s := range r.Steps {
+		places[max(s.Round-1, 0)*len(c.calls)+s.Number] = i + 1
+	}
+	return places
 }
 
 func (c *testCase) answersFromLock() bool {
@@ -152,7 +170,7 @@ func (c *testCase) answersFromLock() bool {
 	})
 }
 
-func (c *testCase) snapshotCheck(r *result.Scenario, step *scenario.Step, key string, v snapshot.Verdict, call *trace.Call) result.Check {
+func (c *testCase) snapshotCheck(step *scenario.Step, key string, v snapshot.Verdict, call *trace.Call) result.Check {
 	const longestName = 120
 	file := c.relative(snapshot.PathFor(c.Pos.File))
 	update := "mcpbench run --update " + words.Command([]string{c.file()})
@@ -178,7 +196,6 @@ func (c *testCase) snapshotCheck(r *result.Scenario, step *scenario.Step, key st
 	if v.Line > 0 {
 		check.Expected = "the answer at " + diag.Pos{File: file, Line: v.Line}.String()
 	}
-	check.Call = 1 + slices.IndexFunc(r.Steps, func(s result.Step) bool { return s.Tool == call.Name() && s.Start == result.ToMillis(call.Start) })
 	return check
 }
 
