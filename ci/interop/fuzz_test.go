@@ -22,7 +22,7 @@ func TestFuzzFindsOnlyRealFaultsInThePinnedServers(t *testing.T) {
 		"everything": {command: npmServer("everything")},
 		"filesystem": {command: npmServer("filesystem", "files")},
 		"memory":     {command: npmServer("memory")},
-		// It describes its arguments with a library that its SDK does not know, so its schemas are empty.
+		// Its input schemas are empty, which the protocol does not allow.
 		"filesystem of 2025": {[]string{rig.Node(), rig.Module("server-filesystem-2025/dist/index.js"), "files"}, "inputSchema has no type"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -65,8 +65,8 @@ func (w workspace) recordOverHTTP() {
 	for _, cmd := range []*exec.Cmd{server, recorder} {
 		require.NoError(w.t, cmd.Start())
 		defer func() {
-			assert.NoError(w.t, cmd.Process.Signal(os.Interrupt))
-			_ = cmd.Wait() // the status of an interrupted program says nothing
+			_ = cmd.Process.Signal(os.Interrupt) // one that has gone has failed the session already
+			_ = cmd.Wait()                       // the status of an interrupted program says nothing
 		}()
 	}
 	line, err := bufio.NewReader(stderr).ReadString('\n')
@@ -108,7 +108,9 @@ func TestASuiteForYourOwnServerIsSteady(t *testing.T) {
 			for range 9 {
 				assert.Contains(t, w.run(0, w.withBug("", "run")), "PASS 2 scenarios")
 			}
-			assert.Equal(t, "run", w.gate(t, "close_not_saved"))
+			if overHTTP { // the next test has all the bugs on stdio
+				assert.Equal(t, "run", w.gate(t, "close_not_saved"))
+			}
 
 			w.write("server.py", "def broken(:\n")
 			assert.Equal(t, 1, strings.Count(w.run(1, w.withBug("", "run", "scenarios/tracker.scenario.yaml")), "SyntaxError"))

@@ -92,7 +92,7 @@ func (d *reduction) fewestCalls(ctx context.Context, history []*input) []*input 
 // simplestArguments simplifies each call in turn, from the last.
 func (d *reduction) simplestArguments(ctx context.Context, calls []*input) []*input {
 	d.effort = max(d.effort, mostEffort/2)
-	for i := len(calls) - 1; i >= 0; i-- {
+	for i := range slices.Backward(calls) {
 		with := func(in *input) []*input { return slices.Concat(calls[:i], []*input{in}, calls[i+1:]) }
 		for d.effort > 0 {
 			candidates := calls[i].simpler()

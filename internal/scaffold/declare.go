@@ -53,15 +53,16 @@ func (e *Entry) Declare(root, name string) (Declaration, error) {
 		}
 	}
 	old, _ := os.ReadFile(path) // it has just been read
-	longer := withServer(text, file, name, entry)
+	saved := strings.TrimPrefix(string(old), "\ufeff")
+	longer := withServer(saved, file, name, entry)
 	wanted := file.With("servers", file.Get("servers").With(name, entry))
-	// Only a file of plain UTF-8 in block style can take a few more lines.
-	if again, err := doc.ParseYAML(path, longer); err != nil || !bytes.HasSuffix(old, []byte(text)) || !covers(again, wanted) {
+	// Only a file of UTF-8 in block style can take a few more lines.
+	if again, err := doc.ParseYAML(path, strings.ReplaceAll(longer, "\r\n", "\n")); err != nil || !covers(again, wanted) {
 		return d, file.Pos.Errorf("the server cannot be added to this file as it is written").
 			Hintf("add this under servers, and run the command again: %s", mapping(name, entry).YAML())
 	}
 	d.Note, d.Undo = "with the server "+name, func() error { return os.WriteFile(path, old, 0o666) }
-	return d, os.WriteFile(path, append(bytes.Clone(old[:len(old)-len(text)]), longer...), 0o666)
+	return d, os.WriteFile(path, append(bytes.Clone(old[:len(old)-len(saved)]), longer...), 0o666)
 }
 
 // covers reports whether a mapping has each key of another, with a value that covers its value or is the same.
@@ -94,5 +95,6 @@ func withServer(text string, file *doc.Node, name string, entry *doc.Node) strin
 	for line := range strings.Lines(strings.TrimPrefix(added, "servers:\n")) {
 		lines = append(lines, indent+strings.TrimSuffix(line[2:], "\n")+newline)
 	}
-	return strings.Join(slices.Insert(slices.Collect(strings.Lines(text)), servers.Pos.Line, lines...), "")
+	all := slices.Collect(strings.Lines(text))
+	return strings.Join(slices.Insert(all, min(servers.Pos.Line, len(all)), lines...), "")
 }

@@ -101,6 +101,9 @@ func (e *Entry) written(server, text, redacted string) string {
 
 // variableFor returns a reference to the variable that holds a secret, or that is to.
 func (e *Entry) variableFor(server, secret string) string {
+	if scheme, token, ok := strings.Cut(secret, " "); ok && among("bearer basic token", strings.ToLower(scheme)) {
+		return scheme + " " + e.variableFor(server, token)
+	}
 	for _, pair := range slices.Concat(slices.Sorted(slices.Values(os.Environ())), e.Secrets) {
 		if name, value, _ := strings.Cut(pair, "="); value == secret && config.IsVariableName(name) {
 			return "${" + name + "}"

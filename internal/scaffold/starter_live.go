@@ -105,14 +105,14 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 	live.Close()
 	session.Close()
 	if len(s.steps) == 0 && len(live.Catalog.Tools) > 0 {
-		s.risk("the scenario calls no tool of %s, as none is known to be read-only", s.server).
-			Hintf("give those that change nothing the annotation readOnlyHint and run mcpbench init again, or write steps yourself")
+		s.risk("the scenario calls no tool of "+s.server+", as none is known to be read-only",
+			"give those that change nothing the annotation readOnlyHint and run mcpbench init again, or write steps yourself")
 	}
 	s.clean = true
 	for _, b := range audit.Check(server.Redactor.Trace(session)) {
 		if b.By == trace.Server && s.clean {
 			s.clean = false
-			s.risk("%s", b.Message).Hintf("mend that, and run mcpbench init again to add the check clean_protocol")
+			s.risk(b.Message, "mend that, and run mcpbench init again to add the check clean_protocol")
 		}
 	}
 	return ctx.Err()
@@ -137,10 +137,10 @@ func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool tra
 	switch internal := audit.InternalError(trial.Call, tool); {
 	case !valid:
 		step = step.With("expect", mapping("outcome", "answered"))
-		s.risk("no valid arguments could be made for %s", tool.Name).Hintf("give its step some")
+		s.risk("no valid arguments could be made for "+tool.Name, "give its step some")
 	case trial.Outcome == trace.OK:
 	case internal != "" || trial.Result+trial.Error == "":
-		s.risk("the step for %s fails: %s", tool.Name, trial.Reason).Hintf("mend the tool, or give the step other arguments")
+		s.risk("the step for "+tool.Name+" fails: "+trial.Reason, "mend the tool, or give the step other arguments")
 		fallthrough
 	default:
 		step = step.With("expect", mapping("outcome", "handled"))
@@ -149,9 +149,8 @@ func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool tra
 	return trial
 }
 
-func (s *liveStarter) risk(format string, args ...any) *diag.Diagnostic {
+func (s *liveStarter) risk(message, hint string) {
 	pos := s.setup.Config().Server(s.server).Pos
 	pos.Source = ""
-	s.risks = append(s.risks, pos.Errorf(format, args...))
-	return s.risks[len(s.risks)-1]
+	s.risks = append(s.risks, &diag.Diagnostic{Pos: pos, Message: message, Hint: hint})
 }
