@@ -22,6 +22,15 @@ type permissions struct {
 	Bypass string `key:"disableBypassPermissionsMode"`
 }
 
+// hasInvalidRule finds empty parentheses, and an allow rule with a * in place of a server.
+func (p permissions) hasInvalidRule() bool {
+	return slices.ContainsFunc(slices.Concat(p.Allow, p.Ask, p.Deny), func(rule config.Text) bool { return strings.HasSuffix(rule.V, "()") }) ||
+		slices.ContainsFunc(p.Allow, func(rule config.Text) bool {
+			name, _, _ := strings.Cut(rule.V, "(")
+			return strings.Contains(spelling.Pattern(rule.Pos, name, name).Server(), "*")
+		})
+}
+
 // A rule names a tool as the model gets it, or a whole server without a *. An
 // allow rule cannot name a server whose name holds the separator.
 var (

@@ -54,6 +54,14 @@ func TestAnAllowListTakesOnlyPlainNames(t *testing.T) {
 	assert.Equal(t, []string{"my-db"}, configtest.Enabled(m.Load(config.Options{Host: "claude"})))
 }
 
+func TestAnInvalidLocalRuleKeepsTheStateFromRejectingAServer(t *testing.T) {
+	for rule, enabled := range map[string]bool{"mcp__db__*": false, "Bash(ls *)": false, "mcp__db__get()": true, "mcp__*__*": true} {
+		m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.local.json", `{"permissions": {"allow": ["`+rule+`"]}}`)
+		m.Write("~/.claude.json", `{"projects": {"`+filepath.ToSlash(m.Dir)+`": {"disabledMcpjsonServers": ["db"]}}}`)
+		assert.Equal(t, enabled, m.Load(config.Options{Host: "claude"}).Server("db").Enabled, rule)
+	}
+}
+
 func TestLocalSettingsThatAreNotCommittedNeedNoTrust(t *testing.T) {
 	m := configtest.New(t, ".mcp.json", twoServers,
 		".claude/settings.local.json", `{"permissions": {"allow": ["mcp__db__local"]}}`,

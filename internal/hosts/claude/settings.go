@@ -22,15 +22,15 @@ import (
 type settings struct {
 	scope       config.Scope
 	permissions permissions
-	// personal marks a project's local file that is not committed, whose rules need no trust.
-	personal   bool
-	Env        doc.Map[config.Text]    `key:"env"`
-	ApproveAll bool                    `key:"enableAllProjectMcpServers"`
-	Approved   []config.Text           `key:"enabledMcpjsonServers"`
-	Rejected   []config.Text           `key:"disabledMcpjsonServers"`
-	Off        []config.Text           `key:"disabledMcpServers"`
-	Allowed    doc.At[[]serverMatcher] `key:"allowedMcpServers"`
-	Denied     []serverMatcher         `key:"deniedMcpServers"`
+	// local marks settings.local.json, and personal one that is not committed, whose rules need no trust.
+	local, personal bool
+	Env             doc.Map[config.Text]    `key:"env"`
+	ApproveAll      bool                    `key:"enableAllProjectMcpServers"`
+	Approved        []config.Text           `key:"enabledMcpjsonServers"`
+	Rejected        []config.Text           `key:"disabledMcpjsonServers"`
+	Off             []config.Text           `key:"disabledMcpServers"`
+	Allowed         doc.At[[]serverMatcher] `key:"allowedMcpServers"`
+	Denied          []serverMatcher         `key:"deniedMcpServers"`
 
 	OnlyManagedServers doc.At[bool] `key:"allowManagedMcpServersOnly"`
 	OnlyManagedRules   doc.At[bool] `key:"allowManagedPermissionRulesOnly"`
@@ -91,11 +91,18 @@ func (r *reader) readSettings(given *config.File) {
 			r.Alert(diag.Warning, off.Pos.Errorf("Claude Code ignores disabledMcpServers in a settings file").Hintf("use disabledMcpjsonServers or deniedMcpServers"))
 			root = root.With("disabledMcpServers", nil)
 		}
-		r.Fail(r.addSettings(root, settings{scope: f.Scope, personal: f.Is(".claude/settings.local.json") && !project.Tracked(f.Path)}))
+		local := f.Is(".claude/settings.local.json")
+		r.Fail(r.addSettings(root, settings{scope: f.Scope, local: local, personal: local && !project.Tracked(f.Path)}))
 	}
-	if r.local != nil {
-		r.Fail(r.addSettings(r.local, settings{scope: config.User}))
+	if r.local == nil {
+		return
 	}
+	local := r.local
+	// Claude Code first moves this key to the local settings, and leaves a file with an invalid rule alone.
+	if slices.ContainsFunc(r.settings, func(s settings) bool { return s.local && s.permissions.hasInvalidRule() }) {
+		local = local.With("disabledMcpjsonServers", nil)
+	}
+	r.Fail(r.addSettings(local, settings{scope: config.User}))
 }
 
 // alertMisspeltKeys finds the keys under which a deny forbids nothing.
