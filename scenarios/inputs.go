@@ -12,6 +12,9 @@ import (
 func (s *suite) inputs() (paths []string) {
 	for _, c := range s.cases {
 		paths = append(paths, c.Pos.File, c.Path(c.Lock.V))
+		if c.task != nil && c.task.turns != nil && !s.opts.Update {
+			paths = append(paths, c.task.turns.Path)
+		}
 		for _, file := range c.config.Files {
 			paths = append(paths, file.Path)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
+	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 )
 
 // A Result is what a run found. Its Passed field is the verdict, each of its
@@ -35,6 +36,9 @@ func Run(ctx context.Context, opts Options, paths ...string) (*Result, error) {
 	}
 	return run, nil
 }
+
+// Find returns the files that Run would run.
+func Find(paths ...string) ([]string, error) { return scenario.Find(paths) }
 
 // Test runs scenarios as Run does, and reports each as a subtest of t.
 func Test(t *testing.T, opts Options, paths ...string) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -34,8 +37,10 @@ type modelTask struct {
 	asked atomic.Int64
 	// tools holds the llm.Tool made from each definition.
 	tools sync.Map
-	// saving guards the fixtures, which trials that run at once would each rewrite.
-	saving sync.Mutex
+	// tidied says that an update has changed the turns without asking the model.
+	tidied atomic.Bool
+	// mu guards the fixtures and the notes, for trials that run at once.
+	mu sync.Mutex
 }
 
 // maxTrials bounds a run's memory, which holds every trial's result.
@@ -72,10 +77,19 @@ func (c *testCase) resolveTask(load func() (*turns.File, error)) (err error) {
 			c.task.client = llm.New(endpoint.URL, endpoint.Key)
 		}
 	}
-	if !opts.Live || opts.Update {
-		c.task.turns, err = load()
+	if opts.Live && !opts.Update {
+		return c.checkTrials()
 	}
-	return cmp.Or(err, c.checkTrials())
+	c.task.turns, err = load()
+	if err != nil {
+		return err
+	}
+	// Such flags try something out, so their turns do not replace the scenario's. Until there are some, those say what differs.
+	own := joinNonEmpty(", ", c.task.cell, strings.Join(opts.ruleFlags(), " "))
+	if opts.Update || c.task.turns.Trial(turns.Key{Cell: own, Number: 1}) != nil {
+		c.task.cell = own
+	}
+	return c.checkTrials()
 }
 
 func (c *testCase) checkTrials() error {
@@ -99,6 +113,30 @@ func (c *testCase) cellOfTask() string {
 		parts = append(parts, opts.Agent)
 	}
 	return joinNonEmpty(", ", parts...)
+}
+
+// ruleFlags returns the flags that change which servers and tools there are.
+func (o *Options) ruleFlags() []string {
+	return slices.Concat(asFlags("enable", o.Enable...), asFlags("disable", o.Disable...),
+		asFlags("allow", o.Allow...), asFlags("deny", o.Deny...), asFlags("approve", o.Approve...))
+}
+
+// taskFlags returns the flags that an update needs, to record the trials of this run.
+func (o *Options) taskFlags() []string {
+	flags := slices.Concat(asFlags("config", o.Config), asFlags("host", o.Host), asFlags("profile", o.Profile), asFlags("agent", o.Agent), o.ruleFlags())
+	if o.Repeat > 0 {
+		flags = append(flags, "--repeat", strconv.Itoa(o.Repeat))
+	}
+	return flags
+}
+
+func asFlags(name string, values ...string) (flags []string) {
+	for _, value := range slices.Sorted(slices.Values(values)) {
+		if value != "" {
+			flags = append(flags, "--"+name, value)
+		}
+	}
+	return flags
 }
 
 // turnsBeside returns what reads, once, the turns of the scenario in a file.
@@ -175,7 +213,7 @@ func (c *testCase) staleCheck(line int, what string) *result.Check {
 	return &result.Check{
 		Dimension: result.Steps, Name: "turns " + c.relative(c.task.turns.Path), Pos: pos,
 		Expected: "turns that fit the scenario", Actual: "stale: " + what,
-		Hint: "ask the model, for what is stale only, with mcpbench run --update " + words.Command([]string{c.file()}),
+		Hint: "ask the model, for what is stale only, with mcpbench run --update " + words.Command(append(c.suite.opts.taskFlags(), c.file())),
 	}
 }
 
@@ -202,12 +240,7 @@ func (c *testCase) partOf(s *config.Server, n int) *replay.Fixture {
 
 // hasFault reports whether the scenario injects one into the server.
 func (c *testCase) hasFault(server string) bool {
-	for _, rule := range c.Faults {
-		if rule.Server == server {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.Faults, func(rule fault.Rule) bool { return rule.Server == server })
 }
 
 // A playedTrial is a trial's result, and its session if it got to an end.

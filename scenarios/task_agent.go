@@ -35,10 +35,7 @@ type agent struct {
 	hidden map[string]string
 
 	tape
-	// recheck says how much of a trial that still replays is tried on the live servers.
-	recheck recheck
-	// confirmed says that the trial ended there, as its recording stands.
-	confirmed bool
+	rechecking
 
 	// At most one of these says why the trial shows nothing: the model could not
 	// be asked, the turns do not fit, or a live server could not do its part.
@@ -93,6 +90,8 @@ func (a *agent) answer(ctx context.Context) bool {
 		switch {
 		case reply.Stop == llm.CutOff: // its calls are not made, as the last may lack arguments
 			return a.end(score.TrialEnded, "its reply was cut off", "raise the model's max_tokens, unless its context was full")
+		case reply.Stop == llm.ContextFull:
+			return a.end(score.TrialEnded, "the conversation outgrew its context", "offer fewer tools, or have them return less")
 		case reply.Stop == llm.Refused:
 			return a.end(score.TrialEnded, "it refused", "")
 		case reply.Stop != llm.Whole && reply.Stop != llm.Paused:
@@ -131,8 +130,8 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 			raw[i] = told[i].Text
 			continue
 		}
-		if a.confirmsAt(request) {
-			return a.confirm()
+		if why := a.endOfRecheck(request); why != "" {
+			return a.confirm(why)
 		}
 		requests, places = append(requests, request), append(places, i)
 	}
@@ -155,7 +154,8 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 	}
 	for i := range told {
 		if a.differsByChance(told[i]) {
-			return a.confirm()
+			told[i].Text = a.followRecording(told[i].Text)
+			raw[i] = told[i].Text
 		}
 		a.show(told[i], raw[i])
 	}

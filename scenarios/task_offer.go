@@ -70,24 +70,14 @@ func (a *agent) refreshOffer(ctx context.Context) bool {
 
 // addTool gives a tool its host's name for it, changed only if the APIs would refuse that.
 func (a *agent) addTool(server string, tool trace.Tool) (name string) {
-	const longest = 64
 	name, _ = a.config.Host.Model.ToolName(server, tool.Name)
-	name = apiName(name)
-	if _, taken := a.offer.byName[name]; taken || len(name) > longest {
+	name = llm.Name(name)
+	if _, taken := a.offer.byName[name]; taken || len(name) > llm.LongestName {
 		sum := sha256.Sum256([]byte(trace.ToolName(server, tool.Name)))
-		name = fmt.Sprintf("%.*s_%x", longest-9, name, sum[:4])
+		name = fmt.Sprintf("%.*s_%x", llm.LongestName-9, name, sum[:4])
 	}
 	a.offer.byName[name] = servedTool{tool, server}
 	return name
-}
-
-func apiName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if host.IsNameRune(r) {
-			return r
-		}
-		return '_'
-	}, name)
 }
 
 // present works a definition out once for all trials.
@@ -112,7 +102,7 @@ func (a *agent) toolNamed(name string) (servedTool, bool) {
 		return tool, true
 	}
 	for _, s := range a.config.Servers {
-		rest, ok := strings.CutPrefix(name, apiName(a.config.Host.Model.FullName(s.Name, "")))
+		rest, ok := strings.CutPrefix(name, llm.Name(a.config.Host.Model.FullName(s.Name, "")))
 		tool := trace.Tool{Name: rest, Definition: []byte("{}"), Hidden: true}
 		if ok && rest != "" && !a.needs(s) && a.conv.policy.Decide(s.Name, tool).Action == policy.Deny {
 			return servedTool{tool, s.Name}, true

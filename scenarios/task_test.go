@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/modeltest"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios"
@@ -159,6 +160,7 @@ func TestHowATrialEnds(t *testing.T) {
 	}{
 		"a last reply that is cut off": {replies{closing, {Text: "25 days", Stop: "length"}}, finished, failed, "cut off"},
 		"a call that is cut off":       {replies{{Calls: closing.Calls, Stop: "length"}, answering}, finished, failed, "cut off"},
+		"a context that is full":       {replies{closing, {Status: 400, Text: "prompt is too long"}}, finished, failed, "outgrew its context"},
 		"a refusal":                    {replies{closing, {Text: "25 days", Stop: "content_filter"}}, finished, failed, "refused"},
 		"an unknown stop":              {replies{closing, {Text: "25 days", Stop: "abort"}}, finished, failed, `stopped as "abort"`},
 		"an early answer":              {replies{{Text: "25 days", Calls: closing.Calls}, modeltest.Say("Done.")}, finished, failed, "task answer"},
@@ -312,4 +314,104 @@ func TestATaskThatCouldNotBePerformedOrCheckedIsRefused(t *testing.T) {
 	} {
 		assert.ErrorContains(t, refusal(t, replaying, text), says, text)
 	}
+}
+
+func TestAnErrorInAModelDoesNotQuoteItsKey(t *testing.T) {
+	for _, mistake := range []string{"api: opnai, name: m", "api: openai", "api: openai, name: m, nmae: x", "api: openai, name: m, settings: 3"} {
+		err := refusal(t, replaying, "model: {key: plainword, "+mistake+"}", holiday, finished)
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "plainword")
+	}
+}
+
+// strayingOnce is a script whose second trial has other replies.
+func strayingOnce(usual, once []modeltest.Reply) func(modeltest.Request) modeltest.Reply {
+	trial := 0
+	return func(r modeltest.Request) modeltest.Reply {
+		if r.Turn == 0 {
+			trial++
+		}
+		if trial == 2 {
+			return once[r.Turn]
+		}
+		return usual[r.Turn]
+	}
+}
+
+func TestAPassRateExcusesNothingThatIsForbidden(t *testing.T) {
+	type replies = []modeltest.Reply
+	wrong, missing := modeltest.Call("mcp__tracker__close", `{"id":8}`), modeltest.Call("mcp__wiki__get", `{}`)
+	const order = "forbidden_order: [{first: mcp.tracker.close, then: mcp.docs.search}]"
+	for name, test := range map[string]struct {
+		policy string
+		once   replies
+		passes bool
+	}{
+		"an order":              {order, replies{closing, searching, answering}, false},
+		"an order, then a miss": {order, replies{closing, searching, missing}, false},
+		"an argument":           {"arguments: [{tool: mcp.tracker.close, argument: id, one_of: [7]}]", replies{wrong, answering}, false},
+		"a count of none":       {"calls: {mcp.docs.poem: 0}", replies{modeltest.Call("mcp__docs__poem", "{}"), answering}, false},
+		"a call left out":       {"reached: [mcp.tracker.close]", replies{searching, answering}, true},
+		"no evidence":           {order, replies{searching, answering}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			writeTask(t, "openai", strayingOnce(replies{searching, closing, answering}, test.once), holiday,
+				"servers: {wiki: {replay: wiki.jsonl}}", "repeat: {times: 3, pass_rate: 0.5}", "expect: {policy: {"+test.policy+"}}")
+			for _, opts := range []scenarios.Options{updating, replaying} {
+				s := runTask(t, opts)
+				assert.Equal(t, test.passes, s.Passed, failures(s))
+				assert.Equal(t, test.passes, failures(s) == "")
+				assert.Equal(t, []int{2, 0}, []int{s.Task.Passed, s.Task.Inconclusive})
+			}
+		})
+	}
+}
+
+func TestCoverageCountsEveryTrial(t *testing.T) {
+	writeTask(t, "openai", strayingOnce([]modeltest.Reply{searching, answering}, []modeltest.Reply{closing, answering}),
+		holiday, "repeat: {times: 2}", "expect: {task: {answer: {contains: 25}}}")
+	run, err := scenarios.Run(t.Context(), updating)
+	require.NoError(t, err)
+	assert.Equal(t, 2, run.Coverage.Called)
+}
+
+func TestAnUpdateUnderOtherRulesKeepsTheScenariosOwnTurns(t *testing.T) {
+	writeTask(t, "openai", modeltest.Script(searching, closing, answering), holiday, finished)
+	require.True(t, runTask(t, updating).Passed)
+	denying := scenarios.Options{Deny: []string{"mcp.docs.poem"}}
+	says := failures(runTask(t, denying))
+	assert.Contains(t, says, "mcp__docs__poem is no longer offered")
+	assert.Contains(t, says, "run --update --deny mcp.docs.poem test.scenario.yaml")
+	require.True(t, runTask(t, scenarios.Options{Deny: denying.Deny, Update: true}).Passed)
+	assert.True(t, runTask(t, denying).Passed)
+	assert.True(t, runTask(t, replaying).Passed)
+}
+
+func TestTheOrderOfKeysMakesNoTurnStale(t *testing.T) {
+	writeTask(t, "openai", modeltest.Script(searching, closing, answering), holiday, finished)
+	replaceIn(t, "test.scenario.yaml", "name: m1", "name: m1, settings: {top_p: 1.0, seed: 1}")
+	require.True(t, runTask(t, updating).Passed)
+	var sorted []string
+	for line := range strings.Lines(textOf(t, turnsFile)) {
+		sorted = append(sorted, canon.JSON(line, canon.Ignore{}))
+	}
+	require.NoError(t, os.WriteFile(turnsFile, []byte(strings.Join(sorted, "\n")), 0o600))
+	s := runTask(t, replaying)
+	assert.True(t, s.Passed, failures(s))
+}
+
+func TestATrialStartsAfreshIfItsModelNeedsTheReasoningThatWasNotStored(t *testing.T) {
+	model := writeTask(t, "anthropic", modeltest.Script(searching, modeltest.Reply{Status: http.StatusPaymentRequired}), holiday, finished)
+	require.Contains(t, runTask(t, updating).Error, "HTTP 402")
+	begun := false
+	model.Answer(func(r modeltest.Request) modeltest.Reply {
+		begun = begun || r.Turn == 0
+		if !begun {
+			return modeltest.Reply{Status: http.StatusBadRequest, Text: "Expected `thinking` or `redacted_thinking`, but found `tool_use`."}
+		}
+		return modeltest.Script(searching, closing, answering)(r)
+	})
+	s := runTask(t, updating)
+	assert.True(t, s.Passed, s.Error)
+	assert.True(t, runTask(t, replaying).Passed)
 }

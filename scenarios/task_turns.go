@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ type tape struct {
 	following bool
 	departure *result.Check
 	mayAsk    bool
-	// asked says that the history has a reply which the file lacks.
-	asked bool
+	// replied counts the replies in the history that came from the model, and not from the tape.
+	replied int
 	// aliases turn the digits of a recorded placeholder into those under this user's key.
 	aliases map[string]string
 	// fitted is the last pair of offers, recorded and present, that was found alike.
@@ -153,12 +154,15 @@ func (a *agent) underOwnKey(m llm.Message) llm.Message {
 	return m
 }
 
+// errCannotResume says that a trial must start afresh, as recorded replies lack the model's hidden reasoning.
+var errCannotResume = errors.New("the model cannot go on from recorded turns")
+
 // ask blocks, so on the simulated clock a model takes no time.
 func (a *agent) ask(ctx context.Context) (reply llm.Message, took time.Duration, err error) {
 	if a.task.unreachable != nil {
 		return reply, 0, a.task.unreachable
 	}
-	if a.task.turns != nil && !a.asked {
+	if a.task.turns != nil && a.replied == 0 {
 		if err := a.task.turns.CheckWritable(); err != nil {
 			return reply, 0, err
 		}
@@ -172,10 +176,13 @@ func (a *agent) ask(ctx context.Context) (reply llm.Message, took time.Duration,
 	}
 	began := a.conv.clock.Now()
 	reply, err = a.task.client.Ask(ctx, a.offer.Offer, conversation)
+	if llm.WantsReasoning(err) && a.replies > a.replied {
+		return reply, 0, errCannotResume
+	}
 	if err != nil {
 		return reply, 0, fmt.Errorf("trial %d: %w", a.key.Number, err)
 	}
-	a.asked = true
+	a.replied++
 	a.task.asked.Add(1)
 	if len(a.Faults)+len(a.conv.policy.Limits.Rates) > 0 { // a restart or a rate then turns on the time
 		took = (a.conv.clock.Now() - began).Round(time.Millisecond)
@@ -183,10 +190,16 @@ func (a *agent) ask(ctx context.Context) (reply llm.Message, took time.Duration,
 	return a.hideIn(reply), took, nil
 }
 
-// keep puts the history in the file, if it has a reply that was paid for. It is
-// redacted again, as a later text, or the session t, may give an earlier secret away.
+// keep puts the history in the file, if it has a reply that was paid for, or hides more than the file.
+// It is redacted again, as a later text, or the session t, may give an earlier secret away.
 func (a *agent) keep(t *trace.Trace) error {
-	if !a.asked || a.task.turns == nil {
+	switch {
+	case a.task.turns == nil:
+		return nil
+	case a.replied > 0:
+	case t != nil && a.suite.opts.Update && a.following && len(a.history) >= len(a.recorded.Turns) && a.showsSecret(a.recorded):
+		a.noteTidied("is redacted afresh")
+	default:
 		return nil
 	}
 	if t != nil {

@@ -8,28 +8,13 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/generated"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
-	"github.com/mcpbench/mcpbench/scenarios/internal/score"
-)
-
-// A recheck is how far an update follows, on the live servers, a trial that
-// still replays. If nothing differs by then, its recording stands.
-type recheck uint8
-
-const (
-	// wholeTrial is for one that does not replay.
-	wholeTrial recheck = iota
-	// toolsOnly is for when others do not: the update then only fills the gaps.
-	toolsOnly
-	// untilWrite compares the reads, and repeats no write.
-	untilWrite
+	"github.com/mcpbench/mcpbench/scenarios/internal/turns"
 )
 
 // updateTasks runs the cases that ask a model, one at a time.
@@ -39,13 +24,16 @@ func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) err
 			continue
 		}
 		r, err := c.run(ctx)
+		if err == nil && r.Task != nil && s.opts.Repeat == 0 {
+			err = c.dropUseless()
+		}
 		unsaved := c.task.turns.Flush()
 		if ctx.Err() != nil || unsaved != nil {
 			return cmp.Or(unsaved, context.Cause(ctx))
 		}
 		if asked := int(c.task.asked.Load()); asked > 0 {
 			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" has "+words.Count(asked, "new turn"))
-		} else if err == nil {
+		} else if err == nil && !c.task.tidied.Load() {
 			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" is unchanged")
 		}
 		results[i] = s.conclude(c, r, err)
@@ -58,7 +46,7 @@ func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) err
 func (c *testCase) updateTrial(ctx context.Context, n int) (playedTrial, error) {
 	a := c.newAgent(n, true)
 	played, err := c.judgeAgentLoop(ctx, a, c.trialExecution(a))
-	if err != nil || played.trace == nil || !a.asked {
+	if err != nil || played.trace == nil || a.replied == 0 {
 		return played, err
 	}
 	return c.performTrial(ctx, n)
@@ -66,10 +54,10 @@ func (c *testCase) updateTrial(ctx context.Context, n int) (playedTrial, error) 
 
 // recorder returns what plays a trial under Update, for a case with fixtures to record.
 func (c *testCase) recorder(ctx context.Context) func(context.Context, int) (playedTrial, error) {
-	rechecks, depth := make([]recheck, c.trials), untilWrite
+	rechecks, depth := make([]recheck, c.trials), withResults
 	for i := range rechecks {
 		if c.stillReplays(ctx, i+1) {
-			rechecks[i] = untilWrite
+			rechecks[i] = withResults
 		} else {
 			depth = toolsOnly
 		}
@@ -82,7 +70,7 @@ func (c *testCase) recorder(ctx context.Context) func(context.Context, int) (pla
 // stillReplays reports whether a trial gets to its end on its own turns and sessions.
 func (c *testCase) stillReplays(ctx context.Context, n int) bool {
 	a := c.newAgent(n, false)
-	if !c.simulated() || !a.following || slices.ContainsFunc(c.updates(), func(s *config.Server) bool {
+	if !c.simulated() || !a.following || c.showsSecret(a.recorded) || slices.ContainsFunc(c.updates(), func(s *config.Server) bool {
 		part := c.partOf(s, n)
 		return part == nil || !slices.Equal(part.Reaches(), []string{target.Reach(c.live.Server(s.Name))})
 	}) {
@@ -103,6 +91,9 @@ func (c *testCase) recordTrial(ctx context.Context, n int, depth recheck) (playe
 	e := c.trialExecution(a)
 	e.config, e.simulated = c.withFixturesLive(), false
 	live, err := c.judgeAgentLoop(ctx, a, e)
+	if err == nil && a.stale != nil { // a real difference, after one by chance
+		return c.recordTrial(ctx, n, wholeTrial)
+	}
 	if err != nil || live.trace == nil {
 		return live, err
 	}
@@ -117,61 +108,8 @@ func (c *testCase) recordTrial(ctx context.Context, n int, depth recheck) (playe
 	return c.performTrial(ctx, n)
 }
 
-// confirmsAt reports whether a recheck has gone far enough, now that it has come to a call.
-func (a *agent) confirmsAt(r *callRequest) bool {
-	if a.recheck == wholeTrial || !a.following || !a.conv.isLive(r.server) {
-		return false
-	}
-	i := slices.IndexFunc(a.offer.catalogs, func(c *trace.Catalog) bool { return c.Server == r.server })
-	return i >= 0 && (a.recheck == toolsOnly || !a.conv.policy.ReadOnly(r.server, a.offer.catalogs[i].Tool(r.target)))
-}
-
-// differsByChance reports whether, in a recheck, a result differs from the recorded one only
-// in ids and times that the server made up. The recorded calls that follow may use those.
-func (a *agent) differsByChance(told llm.Message) bool {
-	if a.recheck == wholeTrial || !a.following || len(a.history) >= len(a.recorded.Turns) {
-		return false
-	}
-	was := a.recorded.Turns[len(a.history)]
-	if was.Text == told.Text || was.Failed != told.Failed {
-		return false
-	}
-	asCall := func(text string) generated.Call {
-		return generated.Call{Call: &trace.Call{Method: trace.CallTool, Params: trace.Params(trace.CallTool, "", "{}"), Result: wire.TextResult(text)}}
-	}
-	masked := generated.Mask([]generated.Call{asCall(was.Text)})[0].Answer
-	return new(generated.Matcher).Match(masked, asCall(told.Text)) == masked
-}
-
-// confirm ends a recheck, and returns false.
-func (a *agent) confirm() bool {
-	a.confirmed = true
-	return a.end(score.TrialUndecided, "the recording stands, so the rest was not sent again", "")
-}
-
-// brokenToday reports whether a live call failed in a way that an update must not
-// keep: it got no answer, or it fails where a recording that still replays has a result.
-func (a *agent) brokenToday(made *trace.Call) bool {
-	switch {
-	case !a.suite.opts.Update || !a.conv.isLive(made.Server) || a.hasFault(made.Server):
-		return false
-	case made.Outcome == trace.Unavailable || made.Outcome == trace.Timeout:
-		return true
-	case a.recheck == wholeTrial || !a.following || made.Outcome != trace.ToolError && made.Outcome != trace.Error:
-		return false
-	}
-	for _, was := range a.recorded.Turns[len(a.history):] { // the results of this reply's calls
-		if was.Failed || was.Offer != nil {
-			return !was.Failed
-		}
-	}
-	return false
-}
-
 // addSessions puts a trial's sessions in each fixture, and leaves all others there.
 func (c *testCase) addSessions(n int, t *trace.Trace) error {
-	c.task.saving.Lock()
-	defer c.task.saving.Unlock()
 	for _, s := range c.updates() {
 		part, err := c.fixtureOf(s, t)
 		if err != nil && c.hasFault(s.Name) { // which may have kept it from starting
@@ -182,28 +120,88 @@ func (c *testCase) addSessions(n int, t *trace.Trace) error {
 		if was := c.partOf(s, n); was != nil && part.ReplaysLike(was) {
 			continue
 		}
-		parts := map[replay.Scenario]*replay.Fixture{}
-		old, err := c.suite.backends.Fixture(s.Replay)
-		info, _ := os.Stat(s.Replay) // one that is not there has nothing to keep
-		switch {
-		case err == nil && len(old.Parts()) > 0 && !slices.Contains([]string{"", s.Name}, old.Name()) && old.Parts()[replay.Scenario{}] == nil:
-			return c.standInPos(s).Errorf("a fixture holds one server, and this one stands for both %s and %s", old.Name(), s.Name)
-		case err == nil:
-			parts = maps.Clone(old.Parts())
-		case info != nil && info.Size() > 0:
-			return err // it may hold the sessions of other trials
-		}
-		parts[c.trialInFixtures(n).In(s.Replay)] = part
-		_, err = replay.Join(s.Name, parts).Save(s.Replay)
-		c.suite.backends.Forget(s.Replay)
-		if err != nil {
+		if err := c.putSessions(s, n, part); err != nil {
 			return err
 		}
-		if note := c.relative(s.Replay) + " has new sessions"; !slices.Contains(c.notes, note) {
-			c.notes = append(c.notes, note)
+		c.noteOnce(c.relative(s.Replay) + " has new sessions")
+	}
+	return nil
+}
+
+// putSessions replaces a trial's sessions in a server's fixture or, given none, removes them.
+func (c *testCase) putSessions(s *config.Server, n int, part *replay.Fixture) error {
+	c.task.mu.Lock()
+	defer c.task.mu.Unlock()
+	c.suite.backends.Forget(s.Replay) // another update may have added to it
+	defer c.suite.backends.Forget(s.Replay)
+	parts := map[replay.Scenario]*replay.Fixture{}
+	old, err := c.suite.backends.Fixture(s.Replay)
+	info, _ := os.Stat(s.Replay) // one that is not there has nothing to keep
+	switch {
+	case err == nil && len(old.Parts()) > 0 && !slices.Contains([]string{"", s.Name}, old.Name()) && old.Parts()[replay.Scenario{}] == nil:
+		return c.standInPos(s).Errorf("a fixture holds one server, and this one stands for both %s and %s", old.Name(), s.Name)
+	case err == nil:
+		parts = maps.Clone(old.Parts())
+	case info != nil && info.Size() > 0:
+		return err // it may hold the sessions of other trials
+	}
+	label := c.trialInFixtures(n).In(s.Replay)
+	delete(parts, label)
+	if part != nil {
+		parts[label] = part
+	}
+	_, err = replay.Join(s.Name, parts).Save(s.Replay)
+	return err
+}
+
+// dropUseless removes the trials past repeat.times that would not replay if it
+// were raised again, or that show a secret. The others have been paid for, and stay.
+func (c *testCase) dropUseless() error {
+	first := c.task.turns.Trial(turns.Key{Cell: c.task.cell, Number: 1})
+	if first == nil || first.Edited {
+		return nil
+	}
+	for _, t := range c.task.turns.Beyond(turns.Key{Cell: c.task.cell, Number: c.trials}) {
+		if t.StartsLike(first) && !c.showsSecret(t) {
+			continue
+		}
+		c.task.turns.Drop(t.Key)
+		c.noteTidied("has lost the stale trials past repeat.times")
+		for _, s := range c.updates() {
+			if c.partOf(s, t.Number) == nil {
+				continue
+			}
+			if err := c.putSessions(s, t.Number, nil); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// showsSecret reports whether a recorded trial has text that today's rules hide.
+func (c *testCase) showsSecret(t *turns.Trial) bool {
+	redactor := c.redactor()
+	shows := func(text string) bool { return redactor.Text(text) != text }
+	return slices.ContainsFunc(t.Turns, func(turn turns.Turn) bool {
+		return shows(turn.Text) || slices.ContainsFunc(turn.Calls, func(call llm.Call) bool {
+			return string(redactor.JSON([]byte(call.Arguments))) != call.Arguments
+		})
+	})
+}
+
+// noteTidied tells of a change to the turns that no new reply explains.
+func (c *testCase) noteTidied(what string) {
+	c.task.tidied.Store(true)
+	c.noteOnce(c.relative(c.task.turns.Path) + " " + what)
+}
+
+func (c *testCase) noteOnce(note string) {
+	c.task.mu.Lock()
+	defer c.task.mu.Unlock()
+	if !slices.Contains(c.notes, note) {
+		c.notes = append(c.notes, note)
+	}
 }
 
 func (c *testCase) updateFailure(why string) *result.Check {

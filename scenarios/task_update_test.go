@@ -2,6 +2,7 @@ package scenarios_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ type shop struct {
 	*httptest.Server
 	mu                 sync.Mutex
 	description, stock string
+	receipt            string
 	calls              []string
 }
 
@@ -53,7 +55,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			`{"name":"buy","inputSchema":{"type":"object"}}]}`, s.description)
 	case "tools/call":
 		s.calls = append(s.calls, request.Get("params.name").Str+request.Get("params.arguments").Raw)
-		reply = wire.TextResult("bought")
+		reply = wire.TextResult(cmp.Or(s.receipt, "bought"))
 		if request.Get("params.name").Str == "look" {
 			reply = s.stock
 		}
@@ -229,4 +231,65 @@ func TestALiveServersSecretReplaysForAnotherUser(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	s := runTask(t, replaying)
 	assert.True(t, s.Passed, failures(s))
+}
+
+func TestAnUpdateThatMayWriteComparesWhatAWriteGives(t *testing.T) {
+	server, model := writeShop(t, shopping, twoTrials)
+	require.True(t, runTask(t, writing).Passed)
+	model.Take()
+	require.True(t, runTask(t, writing).Passed)
+	assert.Empty(t, model.Take())
+
+	server.set(func() { server.receipt = "put on a waiting list" })
+	assert.Contains(t, strings.Join(runTask(t, updating).Notes, "\n"), "only up to their first write; --allow-writes")
+	require.True(t, runTask(t, writing).Passed)
+	assert.Len(t, model.Take(), 2)
+	assert.Contains(t, textOf(t, turnsFile), "waiting list")
+	assert.True(t, runTask(t, replaying).Passed)
+}
+
+func TestAnIdThatDiffersHidesNoLaterChangeAndIsNotSentAgain(t *testing.T) {
+	const first, second = "0b9e6d3c-5a1f-4c7e-9d2b-8f4a6c1e3b57", "7c2a9f14-e8b3-4d60-a5c9-1b7e3f0d2a86"
+	for arguments, asks := range map[string]int{"{}": 4, `{"request":"` + first + `"}`: 0} {
+		server, model := writeShop(t, modeltest.Script(looking, modeltest.Call("mcp__shop__buy", arguments), answering), twoTrials)
+		server.set(func() { server.stock = wire.TextResult(`{"request":"` + first + `"}`) })
+		require.True(t, runTask(t, writing).Passed)
+		model.Take()
+		server.takeCalls()
+		server.set(func() { server.stock, server.receipt = wire.TextResult(`{"request":"`+second+`"}`), "sold out" })
+		require.True(t, runTask(t, writing).Passed)
+		assert.Len(t, model.Take(), asks)
+		assert.NotContains(t, strings.Join(server.takeCalls(), ""), first)
+		assert.True(t, runTask(t, replaying).Passed)
+	}
+}
+
+func TestAnUpdateAppliesANewRuleOfRedactionWithoutAsking(t *testing.T) {
+	server, model := writeShop(t, modeltest.Script(looking, buying, modeltest.Say("From bay zq77.")), twoTrials)
+	server.set(func() { server.stock = wire.TextResult("in bay zq77") })
+	require.True(t, runTask(t, writing).Passed)
+	model.Take()
+	replaceIn(t, "test.scenario.yaml", "times: 2}", "times: 1}\nredact: {patterns: ['zq[0-9]+']}")
+	s := runTask(t, writing)
+	require.True(t, s.Passed, failures(s))
+	assert.Empty(t, model.Take())
+	assert.NotContains(t, textOf(t, turnsFile)+textOf(t, "shop.jsonl"), "zq77")
+	assert.True(t, runTask(t, replaying).Passed)
+}
+
+func TestTrialsPastTheCountStayUntilTheyAreStale(t *testing.T) {
+	server, _ := writeShop(t, shopping, twoTrials)
+	require.True(t, runTask(t, writing).Passed)
+	replaceIn(t, "test.scenario.yaml", "times: 2", "times: 1")
+	require.True(t, runTask(t, writing).Passed)
+	assert.True(t, runTask(t, scenarios.Options{Repeat: 2}).Passed)
+
+	server.set(func() { server.description = "Looks." })
+	require.True(t, runTask(t, scenarios.Options{Update: true, AllowWrites: true, Repeat: 1}).Passed)
+	assert.Contains(t, textOf(t, turnsFile), `"trial":2`)
+	assert.Contains(t, textOf(t, "shop.jsonl"), "trial 2")
+	require.True(t, runTask(t, writing).Passed)
+	assert.NotContains(t, textOf(t, turnsFile), `"trial":2`)
+	assert.NotContains(t, textOf(t, "shop.jsonl"), "trial 2")
+	assert.True(t, runTask(t, replaying).Passed)
 }

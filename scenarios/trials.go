@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
+	"github.com/mcpbench/mcpbench/scenarios/internal/turns"
 )
 
 // hasTask reports whether a model performs the case: ours, or a driven agent's own.
@@ -33,6 +35,10 @@ func (c *testCase) runTrials(ctx context.Context) (*result.Scenario, error) {
 		if !stopped.Load() && ctx.Err() == nil {
 			var played playedTrial
 			played, errs[i] = play(ctx, i+1)
+			if errors.Is(errs[i], errCannotResume) {
+				c.task.turns.Drop(turns.Key{Cell: c.task.cell, Number: i + 1})
+				played, errs[i] = play(ctx, i+1)
+			}
 			if errs[i] == nil {
 				trials[i] = c.sumUp(played, i == 0)
 			}
@@ -117,13 +123,11 @@ func (c *testCase) passRate(trials []summedTrial) *result.Scenario {
 	}
 	least := cmp.Or(c.Repeat.PassRate, 1)
 	held := float64(task.Passed)/float64(task.Trials) >= least
-	like := result.TrialPassed
-	if !held && task.Passed+task.Inconclusive < task.Trials {
-		like = result.TrialFailed
-	} else if !held {
-		like = result.TrialInconclusive
+	r := typical(trials, held).scored
+	if held && !r.Passed {
+		r.Notes = append(r.Notes, "pass_rate excuses no "+noun+" that does what the policy checks forbid")
 	}
-	r := trials[slices.IndexFunc(trials, func(t summedTrial) bool { return t.Verdict == like })].scored
+	r.ToolUses = toolUses(trials)
 	r.Task = task
 	actual := fmt.Sprintf("%d%% (%v %ss)", 100*task.Passed/task.Trials, task.Tally, noun)
 	if task.Inconclusive > 0 {
@@ -136,6 +140,30 @@ func (c *testCase) passRate(trials []summedTrial) *result.Scenario {
 		r.Notes = append(r.Notes, atMostFew(whyNotPassed(runs, noun))...)
 	}
 	return r
+}
+
+// typical returns the first trial that did something forbidden, which fails the
+// scenario at any pass rate, or else the first that agrees with the verdict.
+func typical(trials []summedTrial, held bool) summedTrial {
+	withVerdict := func(verdict string) int {
+		return slices.IndexFunc(trials, func(t summedTrial) bool { return t.Verdict == verdict })
+	}
+	switch breach := slices.IndexFunc(trials, func(t summedTrial) bool { return score.Breach(t.scored) != nil }); {
+	case breach >= 0:
+		return trials[breach]
+	case held:
+		return trials[withVerdict(result.TrialPassed)]
+	case withVerdict(result.TrialFailed) >= 0:
+		return trials[withVerdict(result.TrialFailed)]
+	}
+	return trials[withVerdict(result.TrialInconclusive)]
+}
+
+func toolUses(trials []summedTrial) (uses []result.ToolUse) {
+	for _, t := range trials {
+		uses = append(uses, t.scored.ToolUses...)
+	}
+	return uses
 }
 
 // whyNotPassed gives each reason once, with the trials that had it.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
-	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -178,8 +177,7 @@ func (run *liveRun) flaw(t *trace.Trace, server *config.Server) string {
 		return run.err.Error()
 	}
 	for _, n := range slices.Concat(t.Notes(trace.Aborted), t.Notes(trace.StartFailed), t.Notes(trace.Skipped)) {
-		injected := n.Kind == trace.StartFailed && run.final &&
-			slices.ContainsFunc(run.Faults, func(f fault.Rule) bool { return f.Server == server.Name })
+		injected := n.Kind == trace.StartFailed && run.final && run.hasFault(server.Name)
 		if n.Server == server.Name && !injected || n.Kind == trace.Aborted {
 			return n.Text
 		}

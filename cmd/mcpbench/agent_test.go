@@ -36,6 +36,10 @@ func testAgent() {
 		if os.Mkdir("exited", 0o700) == nil {
 			defer os.Exit(3)
 		}
+	case "strays-once":
+		if os.Mkdir("strayed", 0o700) == nil {
+			os.Args[2] += " docs_close"
+		}
 	}
 	ctx := context.Background()
 	tools := map[string]func(arguments string) string{}

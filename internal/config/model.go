@@ -37,6 +37,12 @@ type Model struct {
 // UnmarshalNode implements doc.Unmarshaler.
 func (m *Model) UnmarshalNode(n *doc.Node) error {
 	type plain Model
+	if key := n.Get("key"); key != nil && !strings.Contains(string(key.JSON()), "${") { // no error may quote the key itself
+		n.Pos.Source = ""
+		for i := range n.Members {
+			n.Members[i].Pos.Source, n.Members[i].Value.Pos.Source = "", ""
+		}
+	}
 	if err := doc.Decode(n, (*plain)(m)); err != nil {
 		return err
 	}

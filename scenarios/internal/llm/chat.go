@@ -53,7 +53,7 @@ func chatAssistant(m Message) string {
 	calls := make([]string, len(m.Calls))
 	for i, c := range m.Calls {
 		calls[i] = wire.Object("id", wire.Quote(c.ID), "type", `"function"`,
-			"function", wire.Object("name", wire.Quote(c.Tool), "arguments", wire.Quote(objectOrEmpty(c.Arguments))),
+			"function", wire.Object("name", c.quotedName(), "arguments", wire.Quote(objectOrEmpty(c.Arguments))),
 			"extra_content", native.Get("tool_calls."+strconv.Itoa(i)+".extra_content").Raw)
 	}
 	content := wire.Quote(m.Text)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,16 +53,27 @@ func New(base, key string) *Client {
 	c := retryablehttp.NewClient()
 	c.Logger, c.RetryMax, c.RetryWaitMin, c.RetryWaitMax = nil, retries, 250*time.Millisecond, 30*time.Second
 	c.CheckRetry, c.ErrorHandler = shouldRetry, retryablehttp.PassthroughErrorHandler
-	c.Backoff = func(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
-		if resp != nil && resp.StatusCode == http.StatusTooManyRequests {
-			least *= 8 // limits are counted by the minute
-		}
-		return min(retryablehttp.DefaultBackoff(least, most, attempt, resp), longestWait)
-	}
+	c.Backoff = backoff
 	c.HTTPClient.Timeout = replyTimeout
 	// A redirect would take the key, and the conversation, to an address that nobody has trusted.
 	c.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{base: base, key: key, http: c}
+}
+
+// backoff waits as long as the server asks, whatever its status, and otherwise twice as long each time.
+func backoff(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
+	if resp == nil {
+		return retryablehttp.DefaultBackoff(least, most, attempt, nil)
+	}
+	for _, asked := range []string{resp.Header.Get("Retry-After-Ms") + "ms", resp.Header.Get("Retry-After") + "s"} {
+		if wait, err := time.ParseDuration(asked); err == nil && wait >= 0 {
+			return min(wait, longestWait)
+		}
+	}
+	if resp.StatusCode == http.StatusTooManyRequests {
+		least *= 8 // limits are counted by the minute
+	}
+	return min(retryablehttp.DefaultBackoff(least, most, attempt, resp), longestWait)
 }
 
 // shouldRetry follows both vendors' own clients.
@@ -86,6 +98,9 @@ func (c *Client) Ask(ctx context.Context, o *Offer, conversation []Message) (Mes
 	d := dialects[o.API]
 	request := wire.Merge(d.request(o, conversation), o.Settings)
 	body, err := c.post(ctx, d, request)
+	if len(conversation) > 1 && rejectedFor(err, contextFull) { // on the first turn, the setup is at fault
+		return Message{Role: Assistant, Stop: ContextFull, InputTokens: tokens.O200k.Text(request)}, nil
+	}
 	if err != nil {
 		return Message{}, fmt.Errorf("the model could not be asked: %w", err)
 	}
@@ -96,7 +111,9 @@ func (c *Client) Ask(ctx context.Context, o *Offer, conversation []Message) (Mes
 	written := []string{m.Text}
 	for i := range m.Calls {
 		call := &m.Calls[i]
-		call.ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", len(conversation), i))
+		if call.ID == "" || slices.ContainsFunc(m.Calls[:i], func(earlier Call) bool { return earlier.ID == call.ID }) {
+			call.ID = fmt.Sprintf("call_%d_%d", len(conversation), i)
+		}
 		call.Arguments = cmp.Or(strings.TrimSpace(call.Arguments), "{}")
 		written = append(written, call.Tool, call.Arguments)
 	}
@@ -145,7 +162,7 @@ func (c *Client) post(ctx context.Context, d dialect, request string) (body stri
 	if resp.StatusCode/100 == 3 {
 		body = "a redirect is not followed, so give the model's final url"
 	}
-	return "", fmt.Errorf("HTTP %d from %s: %s", resp.StatusCode, address.Host, complaint(body))
+	return "", &statusError{resp.StatusCode, address.Host, body}
 }
 
 // read takes the key out of a body, whatever a project's rules for redaction keep.
@@ -160,16 +177,6 @@ func (c *Client) read(resp *http.Response) (string, error) {
 		body = strings.ReplaceAll(body, c.key, "[the key]")
 	}
 	return body, err
-}
-
-// complaint returns what a body says is wrong. It cuts only at a line end, as redaction would miss half a secret.
-func complaint(body string) string {
-	const longest = 1000
-	line, _, _ := strings.Cut(cmp.Or(gjson.Get(body, "error.message").Str, gjson.Get(body, "error").Str, body), "\n")
-	if line == "" || len(line) > longest {
-		return fmt.Sprintf("a body of %d bytes", len(body))
-	}
-	return line
 }
 
 // maxTokens is empty if the settings give the limit, under either of its names.

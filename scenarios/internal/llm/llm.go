@@ -3,9 +3,12 @@
 package llm
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // An Offer is all that a model is given beside the conversation.
@@ -29,6 +32,19 @@ func (o *Offer) prompt() string {
 
 // A Tool is a definition as the model gets it. Its Schema is JSON.
 type Tool struct{ Name, Description, Schema string }
+
+// LongestName is the most characters that both APIs take in a tool's name.
+const LongestName = 64
+
+// Name replaces the characters that the APIs refuse in a tool's name.
+func Name(name string) string {
+	return strings.Map(func(r rune) rune {
+		if host.IsNameRune(r) {
+			return r
+		}
+		return '_'
+	}, name)
+}
 
 // A Role says whose a message is.
 type Role string
@@ -60,6 +76,11 @@ type Message struct {
 // so they need not be JSON.
 type Call struct{ ID, Tool, Arguments string }
 
+// quotedName is the call's as it is handed back. The APIs refuse one that is not valid, though their own model made it up.
+func (c Call) quotedName() string {
+	return wire.Quote(fmt.Sprintf("%.*s", LongestName, Name(cmp.Or(c.Tool, "_"))))
+}
+
 // A Stop says why a reply ended. An API's own word stands for any other reason.
 type Stop string
 
@@ -69,13 +90,15 @@ const (
 	Whole   Stop = ""
 	CutOff  Stop = "cut off"
 	Refused Stop = "refused"
+	// ContextFull stands for the reply to a conversation that was refused as too long.
+	ContextFull Stop = "context full"
 	// Paused is a reply that goes on once it is handed back.
 	Paused Stop = "paused"
 )
 
 func stopFor(reason string) Stop {
 	switch reason {
-	case "", "stop", "eos", "tool_calls", "end_turn", "stop_sequence", "tool_use":
+	case "", "stop", "eos", "eos_token", "tool_calls", "end_turn", "stop_sequence", "tool_use":
 		return Whole
 	case "length", "max_tokens", "model_context_window_exceeded":
 		return CutOff

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -102,4 +103,29 @@ func TestReplies(t *testing.T) {
 	assert.Equal(t, []any{"No.", Refused}, []any{m.Text, m.Stop})
 	m, _ = chatReply(gjson.Parse(`{"choices":[{"message":{"tool_calls":[{"id":"1","function":{"name":"t","arguments":{"a":1.10}}}]}}]}`))
 	assert.Equal(t, []Call{{"1", "t", `{"a":1.10}`}}, m.Calls)
+}
+
+func TestAWaitIsAsLongAsTheServerAsks(t *testing.T) {
+	for want, header := range map[time.Duration]http.Header{
+		20 * time.Millisecond:  {"Retry-After-Ms": {"20"}, "Retry-After": {"1"}},
+		500 * time.Millisecond: {"Retry-After": {"0.5"}},
+		longestWait:            {"Retry-After": {"3600"}},
+		time.Second:            {"Retry-After": {"-3"}},
+	} {
+		assert.Equal(t, want, backoff(time.Second, time.Hour, 0, &http.Response{StatusCode: 529, Header: header}))
+	}
+}
+
+func TestEachCallGetsAnIdOfItsOwn(t *testing.T) {
+	m, _, err := ask(t, replying(200, `{"choices":[{"message":{"tool_calls":[{"id":"a"},{"id":"a"},{}]}}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "call_1_1", "call_1_2"}, []string{m.Calls[0].ID, m.Calls[1].ID, m.Calls[2].ID})
+}
+
+func TestWhatAnAPIWouldRefuseIsNotHandedBack(t *testing.T) {
+	m, _ := messagesReply(gjson.Parse(`{"content":[{"type":"text","text":""},{"type":"tool_use","id":"1","name":"a.b","input":{}},{"type":"redacted_thinking"}]}`))
+	conversation := []Message{m, {Role: Result, Failed: true}}
+	assert.JSONEq(t, `[[{"type":"tool_use","id":"1","name":"a_b","input":{}},{"type":"redacted_thinking"}],`+
+		`[{"type":"tool_result","tool_use_id":"1","content":"Error","is_error":true}]]`, gjson.Get(messagesRequest(&Offer{}, conversation), "messages.#.content").Raw)
+	assert.Equal(t, "a_b", gjson.Get(chatRequest(&Offer{}, conversation), "messages.0.tool_calls.0.function.name").Str)
 }

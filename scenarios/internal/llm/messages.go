@@ -36,7 +36,7 @@ func messagesRequest(o *Offer, conversation []Message) string {
 		case m.Role == Result:
 			failed := ""
 			if m.Failed {
-				failed = "true"
+				failed, m.Text = "true", cmp.Or(m.Text, "Error") // an empty error is refused
 			}
 			results = append(results, wire.Object("type", `"tool_result"`, "tool_use_id", wire.Quote(open[len(results)].ID), "content", wire.Optional(m.Text), "is_error", failed))
 			if len(results) == len(open) { // those of one reply go in one message
@@ -44,7 +44,7 @@ func messagesRequest(o *Offer, conversation []Message) string {
 			}
 		case strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 || m.Stop == Paused && m.Native != "": // an empty one is refused
 			open, results = m.Calls, nil
-			add("assistant", cmp.Or(m.Native, contentBlocks(m)))
+			add("assistant", contentBlocks(m))
 		}
 	}
 	for _, t := range o.Tools {
@@ -54,13 +54,25 @@ func messagesRequest(o *Offer, conversation []Message) string {
 		"messages", wire.Array(all...), "tools", listOrNothing(tools))
 }
 
+// contentBlocks hands a reply back in its own order, with its reasoning as it came.
+// An empty text is left out, and a call is written as the API takes it.
 func contentBlocks(m Message) string {
 	var blocks []string
-	if strings.TrimSpace(m.Text) != "" {
-		blocks = append(blocks, wire.TextBlock(m.Text))
+	calls := m.Calls
+	addCall := func() {
+		c := calls[0]
+		blocks, calls = append(blocks, wire.Object("type", `"tool_use"`, "id", wire.Quote(c.ID), "name", c.quotedName(), "input", objectOrEmpty(c.Arguments))), calls[1:]
 	}
-	for _, c := range m.Calls {
-		blocks = append(blocks, wire.Object("type", `"tool_use"`, "id", wire.Quote(c.ID), "name", wire.Quote(c.Tool), "input", objectOrEmpty(c.Arguments)))
+	for _, block := range gjson.Parse(cmp.Or(m.Native, wire.Array(wire.TextBlock(m.Text)))).Array() {
+		switch kind := block.Get("type").Str; {
+		case kind == "tool_use":
+			addCall()
+		case kind != "text" || strings.TrimSpace(block.Get("text").Str) != "":
+			blocks = append(blocks, block.Raw)
+		}
+	}
+	for len(calls) > 0 {
+		addCall()
 	}
 	return wire.Array(blocks...)
 }

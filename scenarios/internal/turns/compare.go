@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
@@ -42,7 +43,7 @@ func Fits(recorded, now string, bind func(digest, value string)) bool {
 }
 
 // Changes names each way in which an offer differs from the recorded one. The
-// order of the tools is not one, as many servers list theirs in no fixed order.
+// order of the tools, or of an object's keys, is not one, as many servers have no fixed order.
 func Changes(recorded, now *llm.Offer) (changes []string) {
 	if Same(recorded, now) {
 		return nil
@@ -52,10 +53,15 @@ func Changes(recorded, now *llm.Offer) (changes []string) {
 			changes = append(changes, what)
 		}
 	}
+	compareJSON := func(before, after, what string) {
+		if before != after {
+			compare(canon.JSON(before, canon.Ignore{}), canon.JSON(after, canon.Ignore{}), what)
+		}
+	}
 	compare(string(recorded.API), string(now.API), fmt.Sprintf("the model's api has changed from %s to %s", recorded.API, now.API))
 	compare(recorded.Model, now.Model, fmt.Sprintf("the model has changed from %s to %s", recorded.Model, now.Model))
 	compare(fmt.Sprint(recorded.MaxTokens), fmt.Sprint(now.MaxTokens), "the model's max_tokens has changed")
-	compare(recorded.Settings, now.Settings, "the model's settings have changed")
+	compareJSON(recorded.Settings, now.Settings, "the model's settings have changed")
 	compare(recorded.System, now.System, "the system prompt has changed")
 	compare(recorded.Instructions, now.Instructions, "the servers' instructions have changed")
 	left := map[string]llm.Tool{}
@@ -70,7 +76,7 @@ func Changes(recorded, now *llm.Offer) (changes []string) {
 		}
 		delete(left, t.Name)
 		compare(was.Description, t.Description, "the description of "+t.Name+" has changed")
-		compare(was.Schema, t.Schema, "the input schema of "+t.Name+" has changed")
+		compareJSON(was.Schema, t.Schema, "the input schema of "+t.Name+" has changed")
 	}
 	for _, t := range recorded.Tools {
 		if _, gone := left[t.Name]; gone {
@@ -78,4 +84,10 @@ func Changes(recorded, now *llm.Offer) (changes []string) {
 		}
 	}
 	return changes
+}
+
+// StartsLike reports whether a trial is as it was recorded, and got its first reply to the same task and offer as another.
+func (t *Trial) StartsLike(other *Trial) bool {
+	return !t.Edited && min(len(t.Turns), len(other.Turns)) > 1 && t.Turns[1].Offer != nil && other.Turns[1].Offer != nil &&
+		redact.Anonymous(t.Turns[0].Text) == redact.Anonymous(other.Turns[0].Text) && Changes(t.Turns[1].Offer, other.Turns[1].Offer) == nil
 }

@@ -26,14 +26,22 @@ func Load(path string) (*File, error) {
 		return nil, doc.FileError(path, err)
 	}
 	defer in.Close()
-	if info, err := in.Stat(); err == nil && checkSize(int(info.Size())) != nil {
-		return nil, diag.Pos{File: path}.Errorf("%v", checkSize(int(info.Size()))).Hintf("run fewer trials, or split the matrix among several files")
+	info, err := in.Stat()
+	if err != nil {
+		return nil, doc.FileError(path, err)
+	}
+	if err := checkSize(int(info.Size())); err != nil {
+		return nil, diag.Pos{File: path}.Errorf("%v", err).Hintf("run fewer trials, or split the matrix among several files")
 	}
 	data, err := io.ReadAll(io.LimitReader(doc.Text(in), maxSize))
 	if err != nil {
 		return nil, doc.FileError(path, err)
 	}
-	return parse(path, string(data))
+	f, err := parse(path, string(data))
+	if err == nil {
+		f.onDisk = info
+	}
+	return f, err
 }
 
 // A reader is a file as far as it has been read.
@@ -48,7 +56,7 @@ type reader struct {
 }
 
 func parse(path, text string) (*File, error) {
-	r := reader{File: &File{Path: path, trials: map[Key]*Trial{}}, pos: diag.Pos{File: path}}
+	r := reader{File: &File{Path: path, trials: map[Key]*Trial{}, changes: map[Key]*Trial{}}, pos: diag.Pos{File: path}}
 	for line := range strings.Lines(text) {
 		r.pos.Line++
 		line = strings.TrimSpace(line)
@@ -60,8 +68,9 @@ func parse(path, text string) (*File, error) {
 			return nil, problem
 		}
 	}
+	sums := offerSums{}
 	for _, t := range r.trials {
-		t.Edited = checksum(t) != t.checksum
+		t.Edited = checksum(t, sums) != t.checksum
 	}
 	return r.File, nil
 }

@@ -4,7 +4,9 @@ package turns
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,8 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
 )
 
@@ -50,6 +54,10 @@ type File struct {
 
 	mu     sync.Mutex
 	trials map[Key]*Trial
+	// changes holds what this process has put or, as nil, dropped.
+	changes map[Key]*Trial
+	// onDisk is the file as it was last read or written, or nil.
+	onDisk fs.FileInfo
 	// saving is set while there is a change that the disk lacks.
 	saving  *time.Timer
 	saveErr error
@@ -65,21 +73,47 @@ func (f *File) Trial(key Key) *Trial {
 // Put adds or replaces a trial. The file is written within a moment, so that a
 // process that is killed keeps what it paid for. The error is that of an earlier write.
 func (f *File) Put(t *Trial) error {
-	const moment = 50 * time.Millisecond
-	t.checksum = checksum(t)
+	t.checksum = checksum(t, offerSums{})
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if old := f.trials[t.Key]; old != nil && !old.Edited && old.checksum == t.checksum {
 		return f.saveErr
 	}
-	f.trials[t.Key] = t
-	if f.saving == nil {
-		f.saving = time.AfterFunc(moment, func() { _ = f.Flush() }) // the next Put or Flush returns the error
-	}
+	f.change(t.Key, t)
 	return f.saveErr
 }
 
-// Flush writes what has been Put, atomically.
+// Drop removes a trial.
+func (f *File) Drop(key Key) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.change(key, nil)
+}
+
+func (f *File) change(key Key, to *Trial) {
+	const moment = 50 * time.Millisecond
+	f.changes[key] = to
+	f.apply(key)
+	if f.saving == nil {
+		f.saving = time.AfterFunc(moment, func() { _ = f.Flush() }) // the next Put or Flush returns the error
+	}
+}
+
+func (f *File) apply(key Key) {
+	f.trials[key] = f.changes[key]
+	if f.trials[key] == nil {
+		delete(f.trials, key)
+	}
+}
+
+// Beyond returns the trials of a cell that have a higher number than last.
+func (f *File) Beyond(last Key) []*Trial {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.DeleteFunc(f.sorted(), func(t *Trial) bool { return t.Cell != last.Cell || t.Number <= last.Number })
+}
+
+// Flush writes the changes, atomically. It keeps the trials that another update has saved meanwhile.
 func (f *File) Flush() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -92,6 +126,8 @@ func (f *File) Flush() error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	defer lockAgainstOthers(path)()
+	f.catchUp()
 	data := f.encode()
 	f.saveErr = checkSize(len(data))
 	if f.saveErr == nil {
@@ -100,7 +136,32 @@ func (f *File) Flush() error {
 	if f.saveErr != nil {
 		f.saveErr = fmt.Errorf("write the turns to %s: %w", f.Path, f.saveErr)
 	}
+	f.onDisk, _ = os.Stat(path) // without it, the next flush reads the file again
 	return f.saveErr
+}
+
+// lockAgainstOthers waits for any other process that writes the file. Where no
+// lock can be had it goes on, as the turns have been paid for.
+func lockAgainstOthers(path string) (unlock func()) {
+	path, _ = filepath.Abs(path)
+	lock := flock.New(machine.State("locks", fmt.Sprintf("%x", sha256.Sum256([]byte(path)))))
+	_ = os.MkdirAll(filepath.Dir(lock.Path()), 0o700)
+	_ = lock.Lock()
+	return func() { _ = lock.Unlock() }
+}
+
+// catchUp takes over what the file has gained, unless it is gone or cannot be read.
+func (f *File) catchUp() {
+	info, err := os.Stat(f.Path)
+	if err != nil || os.SameFile(info, f.onDisk) && info.ModTime().Equal(f.onDisk.ModTime()) && info.Size() == f.onDisk.Size() {
+		return
+	}
+	if now, err := Load(f.Path); err == nil {
+		f.trials = now.trials
+		for key := range f.changes {
+			f.apply(key)
+		}
+	}
 }
 
 // CheckWritable finds, before a model is paid, that its turns could not be kept.

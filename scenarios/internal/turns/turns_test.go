@@ -10,8 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/testhome"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
 )
+
+func TestMain(m *testing.M) { testhome.Wrap(m).Run() }
 
 // The sample is as version 1 wrote it, and never changes.
 const samplePath = "testdata/v1.turns.jsonl"
@@ -72,6 +75,23 @@ func TestPutReachesTheDiskByItself(t *testing.T) {
 	require.NoError(t, f.Put(sampleTrials()[0]))
 	assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, f.Path) }, time.Minute, 10*time.Millisecond)
 	require.NoError(t, f.Flush())
+}
+
+func TestTwoUpdatesOfOneFileKeepEachOthersTrials(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.turns.jsonl")
+	var files [2]*File
+	for i := range files {
+		var err error
+		files[i], err = Load(path)
+		require.NoError(t, err)
+	}
+	for i, trial := range sampleTrials() {
+		require.NoError(t, files[i].Put(trial))
+		require.NoError(t, files[i].Flush())
+	}
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, sample(t), string(written))
 }
 
 func TestAnEditShowsAndOutlastsASave(t *testing.T) {

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
 )
@@ -95,17 +97,27 @@ func Compact(value string) string {
 	return string(out)
 }
 
-// checksum covers a trial's place and all that is in it, however the file spaces that.
-// It shows an edit, and is no defence against someone who means to forge one.
-func checksum(t *Trial) string {
+// offerSums holds the digest of each offer, which many trials share.
+type offerSums map[*llm.Offer][]byte
+
+// checksum covers a trial's place and all that is in it, however the file spaces, orders
+// and spells its JSON. It shows an edit, and is no defence against someone who means to forge one.
+func checksum(t *Trial, sums offerSums) string {
 	b := fmt.Appendf(nil, "%q %d\n", t.Cell, t.Number)
-	var last *llm.Offer
 	for _, turn := range t.Turns {
-		if turn.Offer != nil && (last == nil || !Same(last, turn.Offer)) {
-			b, last = appendOffer(b, turn.Offer), turn.Offer
+		if turn.Offer != nil && sums[turn.Offer] == nil {
+			sum := sha256.Sum256(appendCanonical(nil, appendOffer(nil, turn.Offer)))
+			sums[turn.Offer] = sum[:]
 		}
-		b = appendTurn(b, turn)
+		b = appendCanonical(append(b, sums[turn.Offer]...), appendTurn(nil, turn))
 	}
 	sum := sha256.Sum256(b)
 	return hex.EncodeToString(sum[:8])
+}
+
+func appendCanonical(b, lines []byte) []byte {
+	for line := range bytes.Lines(lines) {
+		b = canon.Append(b, wire.View(line), canon.Ignore{})
+	}
+	return b
 }
