@@ -317,7 +317,7 @@ func TestATaskThatCouldNotBePerformedOrCheckedIsRefused(t *testing.T) {
 }
 
 func TestAnErrorInAModelDoesNotQuoteItsKey(t *testing.T) {
-	for _, mistake := range []string{"api: opnai, name: m", "api: openai", "api: openai, name: m, nmae: x", "api: openai, name: m, settings: 3"} {
+	for _, mistake := range []string{"api: opnai, name: m", "api: openai", "api: openai, name: m, colour: x", "api: openai, name: m, settings: 3"} {
 		err := refusal(t, replaying, "model: {key: plainword, "+mistake+"}", holiday, finished)
 		require.Error(t, err)
 		assert.NotContains(t, err.Error(), "plainword")

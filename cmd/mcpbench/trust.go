@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 func trustCommand() *cobra.Command {
@@ -52,14 +54,27 @@ is kept in your own state folder and never in the project. Without --config or
 }
 
 func pinnable(opts config.Options, modelFile string, names []string) ([]*config.Server, error) {
-	if modelFile == "" {
-		return hosts.Pinnable(opts, names)
+	if modelFile != "" {
+		model, err := config.ModelIn(modelFile)
+		if err != nil {
+			return nil, err
+		}
+		return []*config.Server{model.AsServer()}, nil
 	}
-	model, err := config.ModelIn(modelFile)
-	if err != nil {
-		return nil, err
+	servers, err := hosts.Pinnable(opts, names)
+	if len(names) > 0 || opts.File+opts.Host != "" {
+		return servers, err
 	}
-	return []*config.Server{model.AsServer()}, nil
+	files, _ := scenarios.Find() // a project need have none
+	for _, file := range files {
+		if model, _ := config.ModelIn(file); model != nil { // run reports a scenario's mistakes
+			servers = append(servers, model.AsServer())
+		}
+	}
+	if len(servers) > 0 && errors.Is(err, config.ErrNotFound) {
+		return servers, nil
+	}
+	return servers, err
 }
 
 // showDefinitions redacts by the built-in rules alone: with its own rules, a

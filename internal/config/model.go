@@ -164,7 +164,10 @@ func ModelIn(path string) (*Model, error) {
 		return nil, diag.Pos{File: path}.Errorf("the file has no model")
 	}
 	m := new(Model)
-	return m, doc.Decode(root.Get("model"), m)
+	if err := doc.Decode(root.Get("model"), m); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // addModel makes a layer's model, if it has one, the configuration's.
