@@ -3,14 +3,18 @@
 package interop
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/ci/rig"
@@ -34,14 +38,20 @@ func blocks(t *testing.T, page string) (all []block) {
 // console blocks. It returns how many it ran.
 func (w workspace) follow(page string) (ran int) {
 	w.t.Helper()
+	return w.followBlocks(blocks(w.t, page)...)
+}
+
+func (w workspace) followBlocks(all ...block) (ran int) {
+	w.t.Helper()
 	// npx finds the pinned packages, and needs no registry.
 	w.write(".bin/npx", fmt.Sprintf("#!/bin/sh\ncase $2 in\n"+
 		"*/inspector@*) shift 2; exec node %s \"$@\";;\n"+
 		"*) package=${2%%@*}; shift 2; exec node %s/$package/dist/index.js \"$@\";;\nesac\n", rig.Module(".bin/mcp-inspector"), rig.Module("")))
-	require.NoError(w.t, os.Chmod(w.path(".bin/npx"), 0o700))
-	for _, b := range blocks(w.t, page) {
+	w.write(".bin/python", "#!/bin/sh\nexec "+python()+" \"$@\"\n")
+	require.NoError(w.t, errors.Join(os.Chmod(w.path(".bin/npx"), 0o700), os.Chmod(w.path(".bin/python"), 0o700)))
+	for _, b := range all {
 		if b.file != "" {
-			w.write(b.file, b.text)
+			w.write(strings.Replace(b.file, "~/", ".home/", 1), b.text)
 		}
 		for _, session := range strings.Split("\n"+b.text, "\n$ ")[1:] {
 			if b.language == "console" {
@@ -63,22 +73,61 @@ func (w workspace) shows(command, shown string) {
 	status, _ := strconv.Atoi(comment)
 	output := w.run(status, rig.Command(w.dir, "/bin/sh", "-c", "PATH=$HOME/.bin:$PATH; HOME=$HOME/.home; "+command))
 	for part := range strings.SplitSeq("\n"+shown, "\n…\n") {
-		pattern := regexp.MustCompile(" ?… ?").ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(part)), ".*")
-		require.Regexp(w.t, pattern, output, command)
+		require.Regexp(w.t, shownPattern(part), output, command)
 	}
 }
 
-func TestTheFailedCallPage(t *testing.T) { newWorkspace(t).follow("docs/failed-call.md") }
+func shownPattern(shown string) string {
+	return regexp.MustCompile(" ?… ?").ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(shown)), ".*")
+}
 
 func TestTheSnapshotsPage(t *testing.T) { newWorkspace(t).follow("docs/snapshots.md") }
 
-func TestTheLockPage(t *testing.T) { newWorkspace(t).follow("docs/lock.md") }
+func TestTheGuides(t *testing.T) {
+	for _, guide := range []string{"gate-in-ci", "failed-call", "govern"} {
+		t.Run(guide, func(t *testing.T) {
+			t.Parallel()
+			newWorkspace(t).follow("docs/guides/" + guide + ".md")
+		})
+	}
+}
 
+// The README shows no project, so each of its readers gets the one from their guide.
 func TestTheREADME(t *testing.T) {
-	w := newWorkspace(t)
-	w.follow("README.md")
+	console := slices.DeleteFunc(blocks(t, "README.md"), func(b block) bool { return b.language != "console" })
+	require.Len(t, console, 3)
+	t.Run("maintainer", func(t *testing.T) {
+		t.Parallel()
+		newWorkspace(t).followBlocks(blocks(t, "docs/guides/own-server.md")[0], console[0], console[1])
+	})
+	t.Run("team", func(t *testing.T) {
+		t.Parallel()
+		w, project := newWorkspace(t), blocks(t, "docs/guides/gate-in-ci.md")
+		w.followBlocks(project[0], project[1], console[2])
 
-	empty := newWorkspace(t)
-	empty.mcpbench(0, "init")
-	require.Contains(t, empty.mcpbench(0, "run"), blocks(t, "README.md")[1].text, "the scorecard on the first screen")
+		// CI has trusted nothing, and has no npx.
+		require.NoError(t, errors.Join(os.RemoveAll(w.path(".home")), os.RemoveAll(w.path(".bin"))))
+		w.shows("PATH="+rig.Bin("")+" mcpbench run", "PASS 1 scenario")
+		w.write(".claude/settings.json", "{}")
+		w.shows("mcpbench run  # exits 1", "would now offer `delete_entities`")
+	})
+}
+
+func TestTheTroubleshootingPageQuotesRealMessages(t *testing.T) {
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, closed.Close())
+	w := newWorkspace(t)
+	script := rig.Command(w.dir, "/bin/sh", filepath.Join(rig.Root(), "ci/interop/testdata/troubles.sh"))
+	script.Env = append(script.Env, "CLOSED="+closed.Addr().String())
+	output := w.run(0, script)
+
+	page, err := os.ReadFile(filepath.Join(rig.Root(), "docs/troubleshooting.md"))
+	require.NoError(t, err)
+	_, tables, _ := strings.Cut(string(page), "\n## ")
+	rows := regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(tables, -1)
+	require.NotEmpty(t, rows)
+	for _, row := range rows {
+		assert.True(t, regexp.MustCompile(shownPattern(row[1])).MatchString(output), "never printed: %s", row[1])
+	}
 }

@@ -128,6 +128,9 @@ func (s *Sender) Close() { s.client.Close() }
 
 func (s *Sender) dial(ctx context.Context, toClient wire.Sink) (wire.Sink, error) {
 	const kept = 64 << 10
+	s.mu.Lock()
+	s.stderr, s.cut = nil, false // what an earlier start logged is not about this one
+	s.mu.Unlock()
 	return s.opts.Backend.Dial(ctx, func(f wire.Frame) {
 		if f.Kind == wire.Stderr {
 			s.mu.Lock()
