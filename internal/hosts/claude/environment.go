@@ -93,8 +93,8 @@ func (r *reader) adjustModel() {
 	}
 	loaded := map[string]bool{}
 	for _, e := range r.Entries {
-		if e.AlwaysLoad {
-			loaded[e.Name] = true
+		if r.choosesLoading[e] {
+			loaded[e.Name] = e.AlwaysLoad
 		}
 	}
 	if len(loaded) == 0 {
@@ -102,8 +102,11 @@ func (r *reader) adjustModel() {
 	}
 	rewrite := r.Model.Rewrites()
 	rewrite.Tune = func(m host.Model, server string, t trace.Tool) host.Model {
-		m.Defers = m.Defers && !loaded[server]
-		return tune(m, server, t)
+		tuned := tune(m, server, t)
+		if always, chosen := loaded[server]; chosen {
+			tuned.Defers = m.Defers && !always
+		}
+		return tuned
 	}
 	r.Model.Rewrite = &rewrite
 }

@@ -63,10 +63,12 @@ type reader struct {
 	local *doc.Node
 	// settings are by rank, the highest first.
 	settings []settings
+	// choosesLoading holds the entries that have alwaysLoad, which outranks what their tools ask for.
+	choosesLoading map[*config.ServerEntry]bool
 }
 
 func read(base *config.Reader) {
-	r := &reader{Reader: base}
+	r := &reader{Reader: base, choosesLoading: map[*config.ServerEntry]bool{}}
 	var state, givenServers, givenSettings *config.File
 	switch f := r.Given; {
 	case f == nil:

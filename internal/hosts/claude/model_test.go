@@ -92,9 +92,11 @@ func TestWhatTurnsDeferralOff(t *testing.T) {
 	for settings, defers := range map[string]bool{
 		`{}`: true, `{"env": {"ENABLE_TOOL_SEARCH": "auto:0"}}`: true, `{"env": {"ENABLE_TOOL_SEARCH": "auto:100"}}`: false, `{"permissions": {"deny": ["*Search"]}}`: false,
 	} {
-		m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x"}, "b": {"command": "y", "alwaysLoad": true}}}`, ".claude/settings.json", settings)
+		m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x"}, "b": {"command": "y", "alwaysLoad": true},
+			"c": {"command": "z", "alwaysLoad": false}}}`, ".claude/settings.json", settings)
 		adjusted := m.Load(config.Options{Host: "claude"}).Host.Model
 		assert.Equal(t, defers, adjusted.For("a", trace.Tool{}).Defers, settings)
+		assert.Equal(t, defers, adjusted.For("c", trace.Tool{Definition: []byte(`{"_meta":{"anthropic/alwaysLoad":true}}`)}).Defers, settings)
 		assert.False(t, adjusted.For("b", trace.Tool{}).Defers, settings)
 	}
 }

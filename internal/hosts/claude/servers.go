@@ -16,7 +16,7 @@ type entryFields struct {
 	mcpjson.Fields
 	HeadersHelper *doc.Node       `key:"headersHelper"`
 	Timeout       doc.At[float64] `key:"timeout"`
-	AlwaysLoad    bool            `key:"alwaysLoad"`
+	AlwaysLoad    doc.At[bool]    `key:"alwaysLoad"`
 }
 
 var (
@@ -118,7 +118,10 @@ func (r *reader) fill(e *config.ServerEntry, n *doc.Node) *diag.Diagnostic {
 	} else if in.Timeout.Set() {
 		r.Note(diag.Warning, in.Timeout.Pos.Errorf("Claude Code ignores a timeout below 1000").Hintf("it is in milliseconds"))
 	}
-	e.AlwaysLoad = in.AlwaysLoad
+	e.AlwaysLoad = in.AlwaysLoad.V
+	if in.AlwaysLoad.Set() {
+		r.choosesLoading[e] = true
+	}
 	r.IgnoreHeadersCommand(e, in.HeadersHelper)
 	return nil
 }
