@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -73,6 +74,7 @@ func (c *testCase) failAnswersOfStandIns(r *result.Scenario) {
 func (c *testCase) sweepOfStandIns(source config.Options) (*testCase, error) {
 	sc := *c.Scenario
 	sc.Expect, sc.Faults, sc.Repeat = c.Expect.Keep(score.Swept), nil, scenario.Repeat{}
+	sc.Setup, sc.Teardown = nil, nil // no stand-in needs them
 	twin := &testCase{Scenario: &sc, suite: c.suite, name: c.name, profile: c.profile, unstored: true, plan: score.Plan{Pos: c.Pos, Expect: sc.Expect}}
 	source.Live, source.ProjectOnly = true, true // without the scenario's own stand-ins
 	var err error
@@ -104,7 +106,7 @@ func (c *testCase) sweepOfStandIns(source config.Options) (*testCase, error) {
 		return nil, err
 	}
 	rules.Limits = policy.Limits{} // a limit that the steps ran into would pass for a lost call
-	return twin, twin.resolveSteps()
+	return twin, errors.Join(twin.resolveSteps(), twin.resolveState())
 }
 
 // judgeAndSweep runs the scenario, and adds the sweep of its stand-ins.
