@@ -72,10 +72,10 @@ func (s *Store) Begin(session trace.Session, opts Options) *Recording {
 			}
 		}
 	})
-	// Most simulated sessions end within an interval, and then take one commit and no
-	// goroutine. A recorded one leaves the cores to its server, for which a host is waiting.
+	// A live session gets its row at once, before a disk can fill. Most simulated
+	// ones end within an interval, and then take one commit and no goroutine.
 	var wait time.Duration
-	if session.Simulated || session.Origin == trace.Recorded {
+	if session.Simulated {
 		wait = commitInterval
 	}
 	r.start = time.AfterFunc(wait, r.writeAll)

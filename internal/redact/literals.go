@@ -45,8 +45,7 @@ var fixedLiterals = map[string]rule{
 // builtIn holds the literals by their first gram. One that is shorter than a
 // gram is there with each byte that may follow it.
 var builtIn = sync.OnceValue(func() map[uint32][]literal {
-	const about = 2200 // growing to it would be half the work, at every start
-	grams := make(map[uint32][]literal, about)
+	grams := map[uint32][]literal{}
 	add := func(l literal, followers class) {
 		if len(l.text) >= gram {
 			grams[gramAt(l.text, 0)] = append(grams[gramAt(l.text, 0)], l)
