@@ -14,7 +14,10 @@ import (
 const awaitDeath = `read -r target; [ "$target" ] || exit; read released && exit; `
 
 // A Watchdog is a shell that outlives this program.
-type Watchdog struct{ input io.WriteCloser }
+type Watchdog struct {
+	shell *exec.Cmd
+	input io.WriteCloser
+}
 
 // Start starts a watchdog with the whole environment env. Its cleanup is a
 // shell script, which finds args in "$@" and what is guarded in "$target".
@@ -26,8 +29,7 @@ func Start(env []string, cleanup string, args ...string) Watchdog {
 	if err != nil || shell.Start() != nil {
 		return Watchdog{}
 	}
-	go shell.Wait() //nolint:errcheck // it is only being reaped
-	return Watchdog{input}
+	return Watchdog{shell, input}
 }
 
 // Guard has the cleanup run for target, if this program ends before Release.
@@ -38,11 +40,14 @@ func (w Watchdog) Guard(target string) {
 	}
 }
 
-// Release ends the watchdog without its cleanup.
+// Release ends the watchdog without its cleanup. It is called at most once.
 func (w Watchdog) Release() {
 	if w.input != nil {
 		fmt.Fprintln(w.input)
 		_ = w.input.Close()
+		// A wait keeps one of Go's processors for up to 10 ms. Begun at the start,
+		// beside the server's own, it would leave none to read the first answer.
+		go w.shell.Wait() //nolint:errcheck // it is only being reaped
 	}
 }
 
