@@ -67,7 +67,7 @@ func TestEveryLinkInTheManualResolves(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), address.Path)
 			}
 			_, err := os.Stat(target)
-			assert.NoError(t, err, "%s links to %s", page, written)
+			require.NoError(t, err, "%s links to %s", page, written)
 			if address.Fragment != "" {
 				assert.Contains(t, anchors[target], address.Fragment, "%s links to %s", page, written)
 			}

@@ -17,9 +17,6 @@ import (
 var writeReference = flag.Bool("write-reference", false, "write docs/commands.md and docs/keys.md")
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	if !*writeReference {
-		t.Skip("only make docs runs this")
-	}
 	t.Setenv("GITHUB_ACTIONS", "") // it changes a default
 	for name, text := range map[string]string{"docs/commands.md": commandsPage(), "docs/keys.md": keysPage(t)} {
 		text = "<!-- Written from the code by `make docs`. Edit the code, not this page. -->\n" + text

@@ -112,7 +112,11 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 	for _, b := range audit.Check(server.Redactor.Trace(session)) {
 		if b.By == trace.Server && s.clean {
 			s.clean = false
-			s.risk(b.Message, "mend that, and run mcpbench init again to add the check clean_protocol")
+			cure := "mend that"
+			if b.Kind == audit.StrayOutput {
+				cure = "log to stderr (npm needs --silent)"
+			}
+			s.risk(b.Message, cure+", and run mcpbench init again to add the check clean_protocol")
 		}
 	}
 	return ctx.Err()

@@ -33,6 +33,8 @@ func (a *Auditor) parsed(e *trace.Event, m *wire.Message) {
 		// Error pages and empty events are normal there.
 	case e.Frame.Partial:
 		a.reportFrame(c, e, CutMessage, "stopped in the middle of a line: %s", excerpt(m.Raw))
+	case e.From == trace.Server && m.Raw == "":
+		a.reportFrame(c, e, StrayOutput, "wrote a stray line to stdout that is blank")
 	case e.From == trace.Server:
 		a.reportFrame(c, e, StrayOutput, "wrote a stray line to stdout that is not a JSON-RPC message: %s", excerpt(m.Raw))
 	default:
