@@ -246,6 +246,7 @@ func (t *transcript) serverEnded(exit *wire.Exit) {
 	switch {
 	case t.faulted, t.killed, exit.Forced:
 		return
+	case t.trace.Origin == trace.Run && t.last != nil && (!t.closing || exit.Crashed()): // its scenario failed for it, and must when replayed
 	case victim == nil && (t.closing || exit.Code == 0 || isPolite(exit.Signal)), t.closing && exit.Code == 0:
 		return
 	}
@@ -260,6 +261,11 @@ func (t *transcript) serverEnded(exit *wire.Exit) {
 	}
 	how := marshal(wire.Exit{Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason})
 	t.crash = append(t.crash, t.attach(owner, step{kind: stepExit, text: how}))
+	for _, it := range t.crash {
+		if victim == nil && t.closing { // a replay that is closed waits for nothing
+			it.at = owner.start
+		}
+	}
 }
 
 // finish hands each item to its entry.
