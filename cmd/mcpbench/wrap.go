@@ -126,6 +126,13 @@ func (f *wrapFlags) save(cmd *cobra.Command, w *config.Wrapping, store string) e
 		return err
 	}
 	report := view.WrapReport{DryRun: f.dryRun, Store: store, Servers: append([]config.WrappedServer{}, w.Servers...), Files: []view.WrappedFile{}}
+	report.Undo = []string{"mcpbench", "unwrap"}
+	if f.opts.Host != "" {
+		report.Undo = append(report.Undo, "--host", f.opts.Host)
+	}
+	if f.opts.File != "" {
+		report.Undo = append(report.Undo, "--config", f.opts.File)
+	}
 	for _, e := range w.Editors {
 		if !e.Changed() {
 			continue

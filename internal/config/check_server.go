@@ -71,15 +71,16 @@ func (s *Server) findMissing(x *Expander, l Launch, root string) {
 	if info, err := os.Stat(l.Dir); (err != nil || !info.IsDir()) && isExpanded(l.Dir) {
 		x.missingPath(root, l.Dir, s.Workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.Workdir.V, s.Name).Hintf("a relative path starts at %s", s.BaseDir))
 	}
+	command, args := s.withoutRecorder()
 	_, err := exec.LookPath(l.Argv[0])
 	switch {
 	case err == nil, strings.Contains(l.Argv[0], TempReference):
 	case errors.Is(err, os.ErrPermission):
-		x.Stop(s.Command.Pos.Errorf("the command %q of %q is not executable", s.Command.V, s.Name))
-	case strings.Contains(s.Command.V, " ") && len(s.Args) == 0:
-		x.Stop(s.Command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
+		x.Stop(command.Pos.Errorf("the command %q of %q is not executable", command.V, s.Name))
+	case strings.Contains(command.V, " ") && len(args) == 0:
+		x.Stop(command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
 	default:
-		x.missingPath(root, l.Argv[0], s.Command.Pos.Errorf("the command %q of %q was not found", s.Command.V, s.Name).Hintf("install it, or give its path"))
+		x.missingPath(root, l.Argv[0], command.Pos.Errorf("the command %q of %q was not found", command.V, s.Name).Hintf("install it, or give its path"))
 	}
 }
 

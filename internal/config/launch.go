@@ -83,6 +83,13 @@ func (s *Server) launch() (Launch, []diag.Finding) {
 	case s.Live():
 		x.Stop(s.Pos.Errorf("the server %q does not say how it is reached", s.Name))
 	}
+	if _, args := s.withoutRecorder(); len(args) < len(s.Args) && len(l.Argv) > len(args) && l.Image == "" {
+		// Whoever launches a server keeps its own trace, so a recorder would only add a stray session.
+		l.Argv = l.Argv[len(l.Argv)-len(args)-1:]
+		if filepath.Base(l.Argv[0]) != l.Argv[0] {
+			l.Argv[0] = join(l.Dir, l.Argv[0])
+		}
+	}
 	l.Known = slices.Concat(s.HostEnv, l.Declared, x.used)
 	return l, x.findings
 }

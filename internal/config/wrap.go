@@ -124,7 +124,7 @@ func (w *Wrapping) report(s WrappedServer) {
 func (w *Wrapping) finish() (*Wrapping, error) {
 	var errs []error
 	for _, e := range w.Editors {
-		errs = append(errs, e.Err())
+		errs = append(errs, cmp.Or(e.Err(), e.Writable()))
 	}
 	for _, name := range w.opts.Servers {
 		if !slices.Contains(w.names, name) {
@@ -151,6 +151,10 @@ func (fs Formats) editEach(opts WrapOptions, edit func(*Wrapping, *Config, *File
 		if err != nil {
 			return nil, err
 		}
+		for _, s := range c.Servers {
+			launch, _ := s.launch()
+			w.Known = append(w.Known, launch.Known...)
+		}
 		for _, f := range c.Files {
 			edit(w, c, f)
 		}
@@ -174,17 +178,15 @@ func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
 	var servers []wrapper.Server
 	var results []WrappedServer
 	for _, s := range c.Servers {
-		at := cmp.Or(s.URL.Pos, s.Command.Pos, s.Pos)
+		at := s.reachedAt()
 		ofOtherSource := w.opts.Host+w.opts.File == "" && f.Path != c.source.File && f.Scope != Project
 		if at.File != f.Pos.File || ofOtherSource || !w.wants(s.Name) {
 			continue
 		}
-		launch, _ := s.launch()
-		w.Known = append(w.Known, launch.Known...)
 		path := paths[placeOf(at)]
 		result := WrappedServer{Name: s.Name, File: f.Pos.File, Remote: s.URL.Set(), Status: "skipped", Reason: w.obstacle(c, f, s, path)}
 		switch {
-		case s.wrapper != nil && (s.wrapper.Covers(r) || result.Reason != ""):
+		case s.wrapper != nil && (s.wrapper.Covers(r) && s.wrapper.Name == s.Name || result.Reason != ""):
 			result.Status, result.Reason = "unchanged", ""
 		case result.Reason == "":
 			servers = append(servers, wrapper.Server{Name: s.Name, Path: path, Remote: result.Remote})
@@ -211,6 +213,9 @@ func (w *Wrapping) wrapFile(c *Config, f *File, r wrapper.Recorder) {
 		w.report(result)
 	}
 }
+
+// reachedAt returns the place of the server's URL or command.
+func (s *Server) reachedAt() diag.Pos { return cmp.Or(s.URL.Pos, s.Command.Pos, s.Pos) }
 
 // withoutOldWrappers takes out those that are to be renewed, and notes what must be kept of them.
 func withoutOldWrappers(file, text string, servers []wrapper.Server) (string, error) {
@@ -304,14 +309,23 @@ func (fs Formats) Unwrap(opts WrapOptions) (*Wrapping, error) {
 	return fs.editEach(opts, func(w *Wrapping, c *Config, f *File) {
 		w.names = append(w.names, c.Names()...)
 		if (f.Scope == Project || f.Scope == User && opts.Host != "") && len(f.wrapped)+len(wrapper.Find(f.Root)) > 0 {
-			w.unwrapFile(w.editor(f.Path))
+			w.unwrapFile(c, f)
 		}
 	})
 }
 
-func (w *Wrapping) unwrapFile(e *doc.Editor) {
+func (w *Wrapping) unwrapFile(c *Config, f *File) {
+	// An entry may have been renamed, or copied, since it was wrapped.
+	paths, names := entryPaths(f), map[string]string{}
+	for _, s := range c.Servers {
+		names[fmt.Sprintf("%q", paths[placeOf(s.reachedAt())])] = s.Name
+	}
+	e := w.editor(f.Path)
 	e.Rewrite(func(text string) (string, error) {
-		text, entries, err := wrapper.Unwrap(e.Path, text, false, func(entry *wrapper.Entry) bool { return w.wants(entry.Name) })
+		text, entries, err := wrapper.Unwrap(e.Path, text, false, func(entry *wrapper.Entry) bool {
+			entry.Name = cmp.Or(names[fmt.Sprintf("%q", entry.Path)], entry.Name)
+			return w.wants(entry.Name)
+		})
 		for _, entry := range entries {
 			w.report(WrappedServer{Name: entry.Name, File: e.Path, Remote: entry.Remote(), Status: "unwrapped"})
 		}

@@ -60,14 +60,17 @@ func shortDigest(text string) string {
 // withoutRecorder returns the command that mcpbench record stands in front of,
 // if it changes nothing, and otherwise the server's own.
 func (r *Reach) withoutRecorder() (command Text, args []Text) {
+	if len(r.Args) == 0 || r.Args[0].V != "record" {
+		return r.Command, r.Args
+	}
 	flags := pflag.NewFlagSet("record", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetInterspersed(false)
-	for _, name := range []string{"name", "capture", "db"} {
+	for _, name := range []string{"name", "capture", "db", "project"} {
 		flags.String(name, "", "")
 	}
-	words := texts(r.Args)
-	if r.Command.V != "mcpbench" || len(words) == 0 || words[0] != "record" || flags.Parse(words[1:]) != nil || flags.NArg() == 0 {
+	ours := r.Command.V == "mcpbench" || slices.Contains(ownPaths(), r.Command.V)
+	if !ours || flags.Parse(texts(r.Args[1:])) != nil || flags.NArg() == 0 {
 		return r.Command, r.Args
 	}
 	if slices.ContainsFunc(r.Env, func(v Variable) bool { return strings.EqualFold(v.Name, "PATH") }) {

@@ -24,6 +24,8 @@ type Editor struct {
 	Path string
 
 	encoding encoding.Encoding
+	// read is the file as it was when it was opened.
+	read []byte
 	// old and text are decoded, and keep their line ends.
 	old, text string
 	root      *Node
@@ -38,6 +40,7 @@ func Edit(path string) *Editor {
 		return e
 	}
 	data, _ := os.ReadFile(path) // it has just been read, or is not there
+	e.read = data
 	for mark, enc := range map[string]encoding.Encoding{
 		"\ufeff":   unicode.UTF8BOM,
 		"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
@@ -161,11 +164,29 @@ func (e *Editor) Diff() string {
 	return text
 }
 
-// Save writes the file atomically, if it has changed. A link stays a link.
+// Writable fails if Save would replace a file that is read-only, or that another program has written since it was opened.
+func (e *Editor) Writable() error {
+	if !e.Changed() {
+		return nil
+	}
+	if info, err := os.Stat(e.Path); err == nil && info.Mode()&0o222 == 0 {
+		return diag.Pos{File: e.Path}.Errorf("the file is read-only").Hintf("make it writable, and run the command again")
+	}
+	if now, _ := os.ReadFile(e.Path); !bytes.Equal(now, e.read) { // a file that is not there is empty
+		return diag.Pos{File: e.Path}.Errorf("another program has just changed the file").Hintf("run the command again")
+	}
+	return nil
+}
+
+// Save writes the file atomically, if it has changed. A link stays a link, and the file its owner's.
 func (e *Editor) Save() error {
 	if !e.Changed() {
 		return e.err
 	}
+	if err := e.Writable(); err != nil {
+		return err
+	}
+	before, _ := os.Stat(e.Path)               // a file that is not there has no owner
 	target, _ := filepath.EvalSymlinks(e.Path) // a file that is not there has no other name
 	data, err := e.encoding.NewEncoder().Bytes([]byte(e.text))
 	if err == nil {
@@ -176,6 +197,10 @@ func (e *Editor) Save() error {
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", e.Path, err)
+	}
+	e.read = data
+	if before != nil {
+		restoreOwner(e.Path, before)
 	}
 	return nil
 }

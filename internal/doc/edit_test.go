@@ -64,3 +64,13 @@ func TestAFileThatCannotBeEditedIsLeftAlone(t *testing.T) {
 		assert.Equal(t, before, after)
 	}
 }
+
+func TestAnEditDoesNotUndoWhatAnotherProgramHasJustWritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.json")
+	require.NoError(t, os.WriteFile(path, []byte(`{"a": 1}`), 0o600))
+	e := doc.Edit(path)
+	e.Set([]string{"b"}, doc.Boolean(true))
+	require.NoError(t, os.WriteFile(path, []byte(`{"a": 2}`), 0o600))
+	require.ErrorContains(t, e.Save(), "another program")
+	assert.Equal(t, "2", doc.Edit(path).Root().Get("a").Text)
+}

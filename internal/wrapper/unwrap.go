@@ -86,8 +86,50 @@ func (e *Entry) headers() (headers []header, err error) {
 // place leaves out a position's text, which may hold a secret.
 func place(pos diag.Pos) diag.Pos { return diag.Pos{File: pos.File, Line: pos.Line} }
 
+// reachFlags are the flags of record that say how a remote server is reached.
+var reachFlags = []string{"--url", "--url-env", "--header", "--header-env", "--bearer-env", "--transport"}
+
+// checkEdits fails for an edit of a remote server's wrapper that unwrapping would drop, or leave under a key that stands twice.
+func (e *Entry) checkEdits(headers []header) error {
+	n := e.Node
+	refuse := func(at *doc.Node, what string) error {
+		return place(at.Pos).Errorf("the wrapper of %q has %s, which unwrap cannot keep", e.Name, what).
+			Hintf("take it out, unwrap again, and make the change in the entry itself")
+	}
+	flags, passed := remoteFlags(e.was, headers, n.Get(asidePrefix+headersFromKey), n.Get(asidePrefix+bearerKey))
+	own := slices.Collect(slices.Chunk(flags, 2))
+	for pair := range slices.Chunk(e.remoteFlags, 2) {
+		_, variable, _ := strings.Cut(pair[1], "=")
+		removed := pair[0] == "--header-env" && strings.HasPrefix(variable, headerPrefix)
+		if slices.Contains(reachFlags, pair[0]) && !removed && !slices.ContainsFunc(own, func(p []string) bool { return slices.Equal(p, pair) }) {
+			return refuse(n.Get(e.listKey), "a "+pair[0]+" that wrap did not write")
+		}
+	}
+	for _, item := range cmp.Or(n.Get(passedKey), new(doc.Node)).Items {
+		if !slices.Contains(passed, item.Text) {
+			return refuse(item, item.Text+" in its "+passedKey)
+		}
+	}
+	restored := slices.Clone(urlKeys)
+	if e.was.headers != "" || headers != nil {
+		restored = append(restored, headerKeys...)
+	}
+	for _, key := range asideKeys {
+		if n.Has(asidePrefix+key) && key != e.listKey && key != e.was.envKey() && key != passedKey {
+			restored = append(restored, key)
+		}
+	}
+	if key := firstKey(n, restored); key != "" {
+		return refuse(n.Get(key), "the key "+key)
+	}
+	return nil
+}
+
 func (e *Entry) unwrapRemote(s *doc.Splicer) error {
 	headers, err := e.headers()
+	if err == nil {
+		err = e.checkEdits(headers)
+	}
 	if err != nil {
 		return err
 	}

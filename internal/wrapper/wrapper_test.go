@@ -210,6 +210,22 @@ func TestEditsInBetweenAreKept(t *testing.T) {
 	require.ErrorContains(t, err, "has the variable MINE")
 }
 
+func TestAnEditThatUnwrapCannotKeepIsRefused(t *testing.T) {
+	wrapped, _ := wrapEvery(t, "a.json", remote)
+	for _, edit := range [][3]string{
+		{`"env": {`, `"headers": {"New": "x"}, "env": {`, "the key headers"},
+		{`"env": {`, `"url": "https://b.example", "env": {`, "the key url"},
+		{`"env": {`, `"env_vars": ["HTTPS_PROXY"], "env": {`, "HTTPS_PROXY in its env_vars"},
+		{`"--url-env"`, `"--header", "New: x", "--url-env"`, "a --header that"},
+		{`"--url-env"`, `"--header-env", "New=MINE", "--url-env"`, "a --header-env that"},
+		{`"--url-env"`, `"--bearer-env", "MINE", "--url-env"`, "a --bearer-env that"},
+	} {
+		_, _, err := Unwrap("a.json", strings.Replace(wrapped, edit[0], edit[1], 1), false, func(*Entry) bool { return true })
+		require.ErrorContains(t, err, edit[2])
+	}
+	assert.Equal(t, remote, unwrapEvery(t, "a.json", strings.Replace(wrapped, `"--url-env"`, `"--fault", "crash", "--url-env"`, 1), false))
+}
+
 func TestNoValueOfARemoteServerIsOnTheCommandLine(t *testing.T) {
 	wrapped, _ := wrapEvery(t, "a.json", remote)
 	args := parse(t, "a.json", wrapped).At("web", "args").JSON()

@@ -1,10 +1,12 @@
 package view
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/term"
 )
 
@@ -15,6 +17,8 @@ type WrapReport struct {
 	Store   string                 `json:"store,omitempty"`
 	Servers []config.WrappedServer `json:"servers"`
 	Files   []WrappedFile          `json:"files"`
+	// Undo is the command that unwraps the same files.
+	Undo []string `json:"-"`
 }
 
 // A WrappedFile is a file that changes. Only a dry run gives its Diff.
@@ -53,7 +57,8 @@ func Wrap(w io.Writer, r WrapReport) error {
 		if remote {
 			t.Line("If a remote server needs a login, give the recorder one of its own: mcpbench login NAME")
 		}
-		t.next("mcpbench ui                    shows the calls on a web page", "mcpbench trace calls --follow  shows them here", "mcpbench unwrap                stops recording; run it before you commit")
+		t.next("mcpbench ui                    shows the calls on a web page", "mcpbench trace calls --follow  shows them here",
+			fmt.Sprintf("%-29s  stops recording; run it before you commit", escape.Command(r.Undo...)))
 	}
 	return t.Flush()
 }
