@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hostrun"
@@ -111,10 +110,9 @@ func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header h
 	if f.listen == "" { // whoever starts a listener is not its host
 		opts.HostRun = hostrun.ID()
 	}
-	write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name}, opts)
+	c, write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name}, opts)
 	defer finish()
 
-	c := clock.Real()
 	log := trace.NewLog(c, write)
 	faults := f.faults.wrapper(f.name, c, log.Note)
 	exit, err := f.serve(cmd, server, func(dial wire.Dialer) wire.Dialer {

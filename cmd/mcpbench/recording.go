@@ -3,16 +3,25 @@ package main
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
-// startRecording stores a live session. A store that fails never ends that
+// startRecording stores a live session, whose events take their times from c. Those of
+// several sessions then fall in the right order. A store that fails never ends the
 // session: the failure is reported on stderr, and write then does nothing.
-func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {
+func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (c clock.Clock, write func(trace.Event), finish func()) {
+	s.Started = time.Now()
+	write, finish = storeSession(cmd, s, opts)
+	return clock.RealSince(s.Started), write, finish
+}
+
+func storeSession(cmd *cobra.Command, s trace.Session, opts recorder.Options) (write func(trace.Event), finish func()) {
 	report := func(err error) { printError(fmt.Errorf("%w\n  the session itself is not affected", err)) }
 	exported := asCaptured(s, opts.Capture)
 	store, err := openStore(cmd)

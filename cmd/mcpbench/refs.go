@@ -116,11 +116,13 @@ func findConversation(store *recorder.Store, ref string) (*recorder.Conversation
 	switch {
 	case strings.EqualFold(ref, "last") || strings.EqualFold(ref, "last-conversation"):
 		for c, err := range store.Conversations(0) {
-			if !errors.Is(err, recorder.ErrNotFound) {
+			// A scenario's run would otherwise be scored, or exported, in place of what an agent did.
+			isRun := err == nil && (c.Sessions[0].Origin == trace.Run || c.Sessions[0].Origin == trace.Driven)
+			if !isRun && !errors.Is(err, recorder.ErrNotFound) {
 				return c, err
 			}
 		}
-		return nil, diag.Errorf("%s holds no conversations", store.Path()).Hintf("run mcpbench wrap, and then use your agent")
+		return nil, diag.Errorf("%s holds no conversations of an agent", store.Path()).Hintf("run mcpbench wrap, and then use your agent")
 	case isCallRef(ref):
 		call, err := findCall(store, ref)
 		if err != nil {

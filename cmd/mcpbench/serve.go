@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
@@ -80,10 +79,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return err
 	}
 	store := recorder.Options{Redactor: gateway.Audit(redactor, policy, !f.failuresOnly), Capture: f.capture}
-	write, finish := startRecording(cmd, trace.Session{Origin: trace.Served, Name: cmp.Or(f.config.profile, "default")}, store)
+	c, write, finish := startRecording(cmd, trace.Session{Origin: trace.Served, Name: cmp.Or(f.config.profile, "default")}, store)
 	defer finish()
 
-	c := clock.Real()
 	log := trace.NewLog(c, func(e trace.Event) {
 		write(e)
 		if n := e.Note; n != nil && (n.Kind == trace.StartFailed || n.Kind == trace.Down) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -63,10 +62,10 @@ func (f *targetFlags) words(command []string) (words []string) {
 func recordConnections(cmd *cobra.Command, opts resend.Options, provoked bool) (record func(wire.Dialer) wire.Dialer, finish func()) {
 	end := func() {}
 	log := sync.OnceValue(func() *trace.Log {
-		var write func(trace.Event)
-		write, end = startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: opts.Backend.Conn.Server},
+		c, write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: opts.Backend.Conn.Server},
 			recorder.Options{Redactor: opts.Redactor, Provoked: provoked})
-		return trace.NewLog(clock.Real(), write)
+		end = finish
+		return trace.NewLog(c, write)
 	})
 	return func(dial wire.Dialer) wire.Dialer { return log().Tap(opts.Backend.Conn, dial, nil) }, func() { end() }
 }

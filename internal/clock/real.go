@@ -7,7 +7,10 @@ import (
 )
 
 // Real returns a clock that follows the machine's.
-func Real() Clock { return realClock{start: time.Now()} }
+func Real() Clock { return RealSince(time.Now()) }
+
+// RealSince is Real for a clock that counts from start.
+func RealSince(start time.Time) Clock { return realClock{start} }
 
 type realClock struct{ start time.Time }
 
