@@ -85,6 +85,9 @@ func (b *batch) write(tx *tx, id int64) int64 {
 			c.data = []byte{}
 		}
 		tx.exec(`INSERT INTO chunk VALUES (?,?,?,?)`, id, c.first, wire.View(c.heads), c.data)
+		if c.first < 0 { // a seal
+			tx.revise()
+		}
 	}
 	for _, c := range b.conns {
 		info, exit, signature := string(marshal(c.Conn)), "", ""

@@ -37,6 +37,7 @@ func (t *tx) rewrite(id int64, session trace.Session, open bool, feed func(add f
 	t.pragma(`secure_delete = on`)
 	defer (&tx{store: t.store}).pragma(`secure_delete = fast`)
 	t.deleteSession(id)
+	t.revise()
 	t.fail(feed(func(e trace.Event) {
 		enc.add(cleanEvent{e, &e})
 		if len(enc.packer.full)*chunkSize >= batchSize {

@@ -271,3 +271,29 @@ func TestUIKeepsItsPlaceThroughABurst(t *testing.T) {
 	burst(10_601, 10_700)
 	page.shows(".call[aria-selected=true]", `{"n":10700}`)
 }
+
+func TestUIForgetsWhatTheStoreTakesBack(t *testing.T) {
+	const secret = "tr0ub4dor-and-3"
+	w := newWorkspace(t)
+	w.write("docs.yaml", "tools: [{name: search}, {name: login}]")
+	w.mcpbench(0, "call", "search", "q=pruned", "--allow-writes", "--", "mcpbench", "fake", "docs.yaml")
+	docs := startRecorded(w, "docs", "mcpbench", "fake", "docs.yaml")
+	docs.call("search", `{"q":"`+secret+`"}`)
+	page := openUI(w)
+	page.shows(".call", secret)
+	page.do(chromedp.Click("#call-1"))
+	page.shows("dialog", secret)
+
+	docs.call("login", `{"password":"`+secret+`"}`)
+	page.shows("dialog", "REDACTED")
+	page.shows("#call-1", "REDACTED")
+	assert.NotContains(t, page.text("body"), secret)
+	page.press(kb.Escape)
+	w.mcpbench(0, "trace", "prune", "s1")
+	page.shows("#count", "2 calls")
+
+	page.eval(`window.others = [1, 2, 3, 4].map(() => request("changes", {}))`)
+	page.shows("#state", "paused")
+	page.press("1")
+	page.shows("#state", "watching")
+}

@@ -60,6 +60,9 @@ was recorded from, unless you name another.`,
 
 func (f *retryFlags) run(cmd *cobra.Command, store *recorder.Store, args []string) error {
 	retry, err := f.send(cmd, store, args)
+	if f.target.lacking != nil {
+		warn(f.target.lacking)
+	}
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/oauth"
-	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -32,6 +31,8 @@ type targetFlags struct {
 	timeout      time.Duration
 	// loaded is set by options, if the server is a configured one.
 	loaded *config.Config
+	// lacking is set by options, if a recorded server goes without what its entry would give it.
+	lacking error
 }
 
 func (f *targetFlags) add(cmd *cobra.Command) {
@@ -154,70 +155,11 @@ func (f *targetFlags) open(cfg *config.Config, server *config.Server, opts *rese
 	}
 	f.loaded, opts.ReadOnly = cfg, readOnlyBy(cfg, server)
 	opts.Backend, err = new(target.Loader).Open(server, clock.Real())
+	opts.Backend.Conn.Configured = true
 	return err
 }
 
 func readOnlyBy(cfg *config.Config, server *config.Server) func(trace.Tool) bool {
 	rules, _ := cfg.Policy("", "") // the default profile and agent always exist
 	return func(tool trace.Tool) bool { return rules.ReadOnly(server.Name, tool) }
-}
-
-// asRecorded starts the recorded command, or dials the recorded URL. No store
-// holds an environment or a header, so those come from the configured server
-// that has the same command or URL, if there is one.
-func (f *targetFlags) asRecorded(cmd *cobra.Command, cfg *config.Config, from source, opts *resend.Options) (err error) {
-	conn := from.conn.Conn
-	what := strings.TrimSpace(strings.Join(conn.Command, " ") + " " + conn.URL)
-	allowed := from.conn.Own || confirm(cmd, "This store was not recorded by you, here. Use "+what+"?")
-	if !allowed {
-		return diag.Errorf("this store was not recorded by you, here, so the server that it names is not used: %s", what).Hintf(nameAServer)
-	}
-	env := opts.Env
-	if server := target.Behind(cfg, conn); server != nil && server.Trusted {
-		launch, _ := server.Launch() // Behind has checked it
-		opts.Env = append(opts.Env, launch.Known...)
-		if from.origin != trace.Recorded || conn.URL != "" { // otherwise its command starts a recorder
-			return f.open(cfg, server, opts)
-		}
-		env, opts.ReadOnly = launch.Env, readOnlyBy(cfg, server)
-	} else if from.origin != trace.Recorded {
-		// The harness gave it a minimal environment, and so do we.
-		env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return !strings.HasPrefix(v, "PATH=") && !strings.HasPrefix(v, "HOME=") })
-	}
-	conn, err = refill(cmd, conn, opts.Env)
-	if err != nil {
-		return err
-	}
-	var auth oauth.Settings
-	if from.origin != trace.Recorded || !from.conn.Own { // a project's file may have chosen the URL
-		auth.Withheld = "your login goes only to a server that you name, so give --url or --server"
-	}
-	opts.Backend, err = f.direct(conn, env, auth)
-	return err
-}
-
-// refill puts the secrets back in a recorded command or URL.
-func refill(cmd *cobra.Command, conn trace.Conn, env []string) (trace.Conn, error) {
-	r, err := newRedactor(cmd, env)
-	if err != nil {
-		return conn, err
-	}
-	var missing []string
-	fill := func(text string) string {
-		if !redact.HasPlaceholder(text) {
-			return text
-		}
-		text, lacking := r.Refill(text, env)
-		missing = append(missing, lacking...)
-		return text
-	}
-	conn.Command, conn.URL = slices.Clone(conn.Command), fill(conn.URL)
-	for i, arg := range conn.Command {
-		conn.Command[i] = fill(arg)
-	}
-	if missing != nil {
-		return conn, diag.Errorf("the recorded server needs redacted values that the environment lacks: %s", strings.Join(missing, ", ")).
-			Hintf("set them, or %s", nameAServer)
-	}
-	return conn, nil
 }

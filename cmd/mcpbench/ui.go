@@ -99,15 +99,16 @@ func (a pageActions) retry(ctx context.Context, store *recorder.Store, call int6
 	f.target.writes.allowed = request.AllowWrites
 	var recording *recorder.Recording
 	f.opening = func(from source, opts *resend.Options) {
-		// A later retry gives a recorded command the user's whole environment, so a
-		// server that the harness started must not come to look like one.
-		if from.origin == trace.Recorded && from.conn != nil && from.conn.Backend == trace.Live {
-			recording = store.Begin(trace.Session{Origin: trace.Recorded, Name: from.name}, recorder.Options{Redactor: opts.Redactor, HostRun: a.run})
-			opts.Backend.Dial = trace.NewLog(clock.Real(), recording.Write).Tap(opts.Backend.Conn, opts.Backend.Dial, nil)
-		}
+		recording = store.Begin(trace.Session{Origin: trace.Recorded, Name: from.name}, recorder.Options{Redactor: opts.Redactor, HostRun: a.run})
+		opts.Backend.Dial = trace.NewLog(clock.Real(), recording.Write).Tap(opts.Backend.Conn, opts.Backend.Dial, nil)
 	}
 	retry, err := f.send(a.command(ctx, store), store, []string{words.CallID(call)})
 	retried := &ui.Retried{Retry: retry}
+	if lacking := f.target.lacking; lacking != nil && err != nil {
+		err = errors.Join(err, lacking)
+	} else if lacking != nil {
+		retried.Warning = explain(lacking)
+	}
 	if recording == nil {
 		return retried, err
 	}

@@ -253,3 +253,28 @@ func TestThePageWarnsOfATestThatWritesToYourOwnServer(t *testing.T) {
 	assert.Contains(t, kept.Get("warnings.0").Str, "not read-only")
 	assert.Contains(t, inStore(t, p.dir, "", "run"), "PASS")
 }
+
+func TestThePageKeepsTheEditedRetryOfAScenariosCall(t *testing.T) {
+	p := startPage(t, "OF_THE_SHELL=leaked")
+	for name, text := range map[string]string{
+		"mcpbench.yaml":   `servers: {notes: {command: sh, args: [-c, 'echo "shell=$OF_THE_SHELL" >>seen; exec mcpbench fake notes.yaml']}}`,
+		"a.scenario.yaml": "{config: mcpbench.yaml, steps: [{call: mcp.notes.read, args: {path: first}}]}",
+	} {
+		require.NoError(t, os.WriteFile(p.path(name), []byte(text), 0o600))
+	}
+	inStore(t, p.dir, "", "run")
+	assert.Equal(t, "2", p.json("calls/1/retry", `{"arguments":"{\"path\":\"edited\"}"}`, "stored"))
+	p.text("calls/2/keep", `{"file":"b.scenario.yaml"}`)
+	assert.Contains(t, string(must(os.ReadFile(p.path("b.scenario.yaml")))), "path: edited")
+	assert.Equal(t, "3", p.json("calls/2/retry", `{}`, "stored"))
+	assert.NotContains(t, string(must(os.ReadFile(p.path("seen")))), "leaked")
+}
+
+func TestAFifthTabPausesTheFirst(t *testing.T) {
+	p := startPage(t)
+	first := p.changes("")
+	for range 4 {
+		p.changes("")("conversations")
+	}
+	assert.True(t, first("paused").Bool())
+}

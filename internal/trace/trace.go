@@ -137,6 +137,9 @@ type Conn struct {
 	Command   []string `json:"command,omitempty"`
 	Dir       string   `json:"dir,omitempty"`
 	URL       string   `json:"url,omitempty"`
+	// Configured marks, in a Recorded session, a server that was started from a
+	// configuration, and so without the environment of the user's shell.
+	Configured bool `json:"configured,omitempty"`
 }
 
 // Address returns the URL, or the command line.

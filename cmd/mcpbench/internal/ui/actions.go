@@ -30,7 +30,8 @@ type Retried struct {
 	// Stored is the id of the new call, if it was stored.
 	Stored int64 `json:"stored"`
 	// Answer is the new result or error as text, so that its numbers keep their digits.
-	Answer string `json:"answer"`
+	Answer  string `json:"answer"`
+	Warning string `json:"warning,omitempty"`
 }
 
 // A KeepRequest has the flags of trace export --scenario that the page offers.

@@ -48,6 +48,7 @@ type Server struct {
 	retries sync.WaitGroup
 	// keeping writes one test at a time, so that no two choose the same free file name.
 	keeping sync.Mutex
+	streams streams
 }
 
 // Serve answers requests until ctx ends, and then waits for a retry to end its server.

@@ -12,7 +12,7 @@ async function openCall(id, move) {
     call = {tool: "", outcome: "not read", reason: error.message, start_ms: 0, latency_ms: 0};
   }
   if (opened !== mine || wasOpen && !drawer.open) return;
-  mine.running = isRunning(call);
+  Object.assign(mine, {running: isRunning(call), texts: storedTexts(call)});
   showCall({...call, number: `c${id}`}, move, call.id && {
     facts: {
       Server: `${call.server} ${call.version}`, Started: new Date(call.time_ms).toLocaleString("sv"),
@@ -26,6 +26,15 @@ async function openCall(id, move) {
 // callEnded shows the answer of a call that was opened while it ran.
 function callEnded(id) {
   if (drawer.open && opened.id === id && opened.running) openCall(id, opened.move);
+}
+
+const storedTexts = call => JSON.stringify([call.arguments, call.result, call.reason, call.stderr, call.address, call.findings]);
+
+// reviseCall shows the open call anew only if it has changed, so that what has been typed stays.
+async function reviseCall() {
+  if (!drawer.open) return;
+  const mine = opened, call = await get(`calls/${mine.id}`).catch(() => ({}));
+  if (drawer.open && opened === mine && storedTexts(call) !== mine.texts) openCall(mine.id, mine.move);
 }
 
 function actions(call) {
@@ -79,9 +88,7 @@ function retryForm(call) {
     try {
       retry = await post(`calls/${call.id}/retry`, body);
     } catch (error) {
-      return [problem(error),
-        el("p.faint", "A server gets the variables and headers of its entry only once you have trusted it:"), command("mcpbench trust"),
-        el("p.faint", "In a terminal you can name another server:"), command(`mcpbench retry c${call.id} -- COMMAND`)];
+      return [problem(error), el("p.faint", "In a terminal you can name another server:"), command(`mcpbench retry c${call.id} -- COMMAND`)];
     }
     const write = retry.skipped.find(gap => gap.write);
     if (!write) return retryOutcome(call, retry);
@@ -109,6 +116,7 @@ function retryOutcome(call, retry) {
   return [
     el("p", pill(retry.passed ? "good" : "bad", retry.verdict), now && el("span.faint", ` ${now.outcome} after ${duration(now.latency_ms)}`),
       retry.resent > 0 && el("span.faint", `, following ${plural(retry.resent, "earlier call")}`)),
+    retry.warning && el("p.note.prose", retry.warning.trim()),
     retry.skipped.map(gap => el("p.note", gap.subject, ": ", gap.reason)),
     now?.reason && !retry.answer.includes(now.reason) && el("p.bad", now.reason),
     retry.answer && el("pre", {tabindex: 0}, texts(retry.answer).join("\n\n") || indent(retry.answer)),

@@ -178,11 +178,16 @@ async function watch() {
   try {
     await eachLine(await request("changes", query, {signal}), change => {
       if (change.error) throw new Error(change.error);
+      if (change.paused) return pauseWatch();
       if (watching !== mine) fill(storePath, storePath.title = change.store);
       conversations = change.conversations ?? conversations;
       later(drawConversations);
       if (watching !== mine) begin();
       if (change.calls) mine.calls.addNew(change.calls);
+      if (change.revised) {
+        mine.calls.revise();
+        reviseCall();
+      }
       mine.changes++;
       mine.refresh();
     });
@@ -194,6 +199,14 @@ async function watch() {
     if (error.status !== 401) pause(1000).then(() => signal.aborted || watch());
   }
 }
+
+// pauseWatch leaves the connection to newer tabs, until this one is used again.
+function pauseWatch() {
+  stream.abort();
+  stream.paused = true;
+  showState("warn", "paused", "Other tabs are watching. Click or press a key to go on here.");
+}
+for (const type of ["focus", "click", "keydown"]) addEventListener(type, () => stream.paused && watch());
 
 addEventListener("hashchange", () => {
   drawConversations();

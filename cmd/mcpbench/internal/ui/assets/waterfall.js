@@ -38,6 +38,7 @@ function waterfall(query, signal) {
   const known = new Map(), servers = new Set();
   // earlier is the id before which the store has yet to be read, or 0 if it all has been.
   let calls = [], axis, earlier, reading = false, failure, unsorted = false;
+  let revisions = 0, rereading = false;
   // While following, the newest call is kept in view. Scrolling away from it ends that.
   let following = true, scrollTop = 0;
 
@@ -53,6 +54,7 @@ function waterfall(query, signal) {
     const inView = calls.slice(first, last);
     axis = withoutIdleTime(inView);
     if (inView.length === 0) return;
+    reread(inView.filter(call => call.stale));
     const label = at => `${clock(axis.timeAt(at))}.${String(Math.floor(axis.timeAt(at) % 1000)).padStart(3, "0")}`;
     const drawn = lanes({marks: [], steps: [...servers].sort().map(server => ({server}))}, inView.map(axis.place), axis.end, label);
     fill(drawn.querySelector(".legend"), "Waits are shortened");
@@ -95,6 +97,34 @@ function waterfall(query, signal) {
     earlier = ids.at(-MOST_KEPT);
   }
 
+  // revise forgets what the rows say, which may be a secret. Each is read again once it is in view.
+  function revise() {
+    revisions++;
+    for (const call of known.values()) Object.assign(call, {stale: true, arguments: "", reason: ""});
+    later(draw);
+  }
+
+  // readPage asks again if the store was revised meanwhile.
+  async function readPage(before) {
+    const seen = revisions, page = await get("calls", {...query, before}, signal);
+    return seen === revisions ? page : readPage(before);
+  }
+
+  // reread also drops the calls that are gone.
+  async function reread(stale) {
+    if (rereading || stale.length === 0) return;
+    rereading = true;
+    try {
+      const before = Math.max(...stale.map(call => call.id)) + 1, page = await readPage(before);
+      const kept = page.calls.filter(call => known.has(call.id));
+      for (const [id, call] of known) if (call.stale && id >= page.earlier && id < before) known.delete(id);
+      add(kept);
+    } catch (error) {
+      failure = error;
+    }
+    rereading = false;
+  }
+
   function draw() {
     if (!list.isConnected) return;
     const onLast = list.current >= calls.length - 1 && !drawer.open;
@@ -126,7 +156,7 @@ function waterfall(query, signal) {
     reading = true;
     try {
       for (let found = 0; found < SCREENFUL && earlier !== 0;) {
-        const before = earlier, page = await get("calls", {...query, before}, signal);
+        const before = earlier, page = await readPage(before);
         if (earlier !== before) break; // a burst has taken the place of what this page follows
         earlier = page.earlier;
         found += page.calls.length;
@@ -147,5 +177,5 @@ function waterfall(query, signal) {
   for (const type of ["scroll", "keydown"]) list.addEventListener(type, scrolled);
   const ticker = setInterval(() => list.querySelector(".busy") && later(draw), 250);
   signal.addEventListener("abort", () => clearInterval(ticker));
-  return {node: el(".card.waterfall", timeline, list, nothing, el("footer", status, more, latest)), list, addNew, draw, readEarlier};
+  return {node: el(".card.waterfall", timeline, list, nothing, el("footer", status, more, latest)), list, addNew, revise, draw, readEarlier};
 }
