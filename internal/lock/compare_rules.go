@@ -26,7 +26,7 @@ type shifted struct {
 }
 
 // What a host did with a tool, as it reads after "where it".
-var didDo = map[string]string{policy.Deny: "hid", policy.Ask: "asked", policy.Auto: "did not ask"}
+var formerly = map[string]string{policy.Deny: "hidden", policy.Ask: "with approval", policy.Auto: "unasked"}
 
 func (c *comparison) rules() {
 	var shifts []*shifted
@@ -146,11 +146,8 @@ func (c *comparison) shiftText(group *shifted) string {
 	if server == "*" {
 		server = "any other server"
 	}
-	verb := map[string]string{policy.Deny: "now hides %s", policy.Ask: "would now offer %s and ask", policy.Auto: "would now run %s unasked"}[group.to]
-	text := fmt.Sprintf("%s "+verb+", where it %s", c.now.Host.Title, strings.Join(parts, " and ")+" of "+server, didDo[group.from])
-	if group.from == policy.Deny {
-		text += " that"
-	}
+	verb := map[string]string{policy.Deny: "now hides %s", policy.Ask: "would now offer %s with approval", policy.Auto: "would now run %s unasked"}[group.to]
+	text := fmt.Sprintf("%s "+verb+" (before: %s)", c.now.Host.Title, strings.Join(parts, " and ")+" of "+server, formerly[group.from])
 	if profiles := ordered.Distinct(group.profiles); len(profiles) < len(c.now.Profiles) {
 		text += ", under " + strings.Join(profiles, ", ")
 	}
