@@ -132,10 +132,7 @@ func (f *callFlags) typed(tool trace.Tool, args inputs.Arguments, pairs []string
 		warn(fmt.Errorf("the arguments go unchecked, as the schema of %s cannot be used: %w", tool.Name, err))
 		schema, _ = inputs.Compile(trace.Tool{}) // which takes anything
 	}
-	for _, pair := range pairs {
-		name, text, _ := strings.Cut(pair, "=")
-		args = schema.Set(args, name, text)
-	}
+	args = schema.Set(args, pairs)
 	if d := schema.Check(args); d != nil && !f.unchecked {
 		return "", fmt.Errorf("%s was not called: %w\n%s", tool.Name, d, view.InputSchema(tool))
 	}

@@ -10,11 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/fuzz"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 type fuzzFlags struct {
@@ -38,7 +41,7 @@ an internal error on valid input. Each is reduced to the least that shows it,
 and written as a scenario that fails until it is mended.
 
 It calls only read-only tools, unless you pass --allow-writes. It exits 1 on a
-fault, and if no tool could be tried.`,
+fault, and if no call ended ok.`,
 		Example: `  mcpbench fuzz -- python server.py
   mcpbench fuzz --server tracker --allow-writes --seed 2 --cases 1000`,
 		RunE: f.run,
@@ -69,6 +72,7 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 	defer finish()
 	report, err := fuzz.Run(cmd.Context(), fuzz.Options{
 		Server: server, Tools: tools, AllowWrites: f.target.writes.allowed, Seed: f.seed, Cases: f.cases, Timeout: timeout, Record: record,
+		Hidden: hiddenBy(f.target.loaded, server.Backend.Conn.Server),
 	})
 	if err != nil {
 		return err
@@ -88,6 +92,15 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	warnOfSecrets(scenarios.Entry)
 	return cmp.Or(err, printReport(cmd, report, report.Passed, f.json, view.Fuzz))
+}
+
+// hiddenBy picks the tools of a server that its configuration, if it has one, denies or leaves out.
+func hiddenBy(cfg *config.Config, server string) func(trace.Tool) bool {
+	if cfg == nil {
+		return nil
+	}
+	rules, _ := cfg.Policy("", "") // the default profile and agent always exist
+	return func(tool trace.Tool) bool { return rules.Decide(server, tool).Action == policy.Deny }
 }
 
 // reproduction returns a command that shows a fault: the call itself where that is enough, and otherwise its scenario.

@@ -59,6 +59,9 @@ func (s shop) answer(method string, params gjson.Result) string {
 	case "initialize":
 		return `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{},"resources":{}},"serverInfo":{"name":"The Shop","version":"1"}}`
 	case "tools/list":
+		if s.has("vague-names") {
+			return strings.ReplaceAll(shopTools, "item_id", "which")
+		}
 		return shopTools
 	case "prompts/list":
 		return fmt.Sprintf(`{"prompts":[{"name":"haggle","arguments":[{"name":"item","required":%t}]}]}`, s.has("stricter-prompt"))
@@ -86,13 +89,16 @@ func shopResult(json string) string {
 }
 
 func (s shop) call(tool string, args gjson.Result) string {
+	if s.has("no-database") {
+		return shopError("boom")
+	}
 	switch tool {
 	case "add_item":
 		id := strings.ToLower(rand.Text())
 		s.items[id] = args.Get("name").Str
 		return shopResult(wire.Object("id", wire.Quote(id), "given", args.Raw))
 	case "get_item":
-		name, ok := s.items[args.Get("item_id").Str]
+		name, ok := s.items[args.Get("item_id").Str+args.Get("which").Str]
 		switch {
 		case !ok:
 			return shopError("no such item: " + args.Get("item_id").Raw)

@@ -26,7 +26,9 @@ type Options struct {
 	// Tools names those to try. If it is empty, all are.
 	Tools       []string
 	AllowWrites bool
-	Seed        uint64
+	// Hidden, if set, picks the tools that the server's configuration keeps from its agents.
+	Hidden func(trace.Tool) bool
+	Seed   uint64
 	// Cases is the most that each tool gets.
 	Cases int
 	// Timeout is how long a call may take before it is a hang.
@@ -97,7 +99,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	for _, t := range reads {
 		r.exercise(ctx, t)
 	}
-	r.finish()
+	r.finish(ctx)
 	return r.report, nil
 }
 
@@ -114,7 +116,7 @@ func (r *run) choose(catalog *trace.Catalog) error {
 			continue
 		}
 		t := &tool{Tool: listed, tally: &Tally{Tool: listed.Name, Refusals: []string{}}, writes: !r.Server.IsReadOnly(listed), faults: map[string]*Fault{}}
-		if obstacle := t.prepare(r.AllowWrites); obstacle != "" {
+		if obstacle := r.prepare(t); obstacle != "" {
 			r.report.Skipped = append(r.report.Skipped, Remark{Tool: t.Name, Message: obstacle})
 		} else {
 			r.tools, r.report.Tools = append(r.tools, t), append(r.report.Tools, t.tally)
@@ -128,8 +130,11 @@ func (r *run) choose(catalog *trace.Catalog) error {
 	return nil
 }
 
-func (t *tool) prepare(allowWrites bool) (obstacle string) {
-	if t.writes && !allowWrites {
+func (r *run) prepare(t *tool) (obstacle string) {
+	if r.Hidden != nil && r.Hidden(t.Tool) {
+		return "hidden by the configuration; name the server by its command or URL to go without that"
+	}
+	if t.writes && !r.AllowWrites {
 		return "not read-only; pass --allow-writes if you can afford to lose the server's data"
 	}
 	if t.Get("execution.taskSupport").Str == "required" {
@@ -223,15 +228,13 @@ func (r *run) found(ctx context.Context, s *sent) {
 	}
 }
 
-func (r *run) finish() {
-	tried := false
+func (r *run) finish(ctx context.Context) {
 	for _, t := range r.tools {
 		tally := t.tally
-		tried = tried || tally.Valid > 0
 		switch {
 		case t.stopped != "":
 			r.report.warn(t.Name, "stopped", fmt.Sprintf("stopped after %s: %s", words.Count(tally.Valid+tally.Invalid, "case"), t.stopped), "")
-		case r.server.lost != nil:
+		case r.server.lost != nil, ctx.Err() != nil:
 		case tally.Valid == 0:
 			r.report.warn(t.Name, "untried", "no valid input could be made from its schema", "")
 		case tally.OK == 0 && len(tally.Refusals) > 0:
@@ -239,10 +242,30 @@ func (r *run) finish() {
 		}
 	}
 	switch {
+	case ctx.Err() != nil:
+		r.report.Incomplete = "the run was interrupted"
 	case r.server.lost != nil:
 		r.report.Incomplete = "the server did not start again: " + r.Server.Redactor.Text(r.server.lost.Error())
-	case !tried:
-		r.report.Incomplete = cmp.Or(r.report.Incomplete, "no tool was tried")
+	case len(r.report.Faults) == 0:
+		r.report.Incomplete = cmp.Or(r.report.Incomplete, r.missingEvidence())
 	}
 	r.report.Passed = len(r.report.Faults) == 0 && r.report.Incomplete == ""
+}
+
+// missingEvidence says why a run without a fault shows nothing, if that is so.
+// A server that lacks its key or its database refuses every call.
+func (r *run) missingEvidence() string {
+	tallies := r.report.Tools
+	if !slices.ContainsFunc(tallies, func(t *Tally) bool { return t.Valid > 0 }) {
+		return "no tool was tried"
+	}
+	if !slices.ContainsFunc(tallies, func(t *Tally) bool { return t.OK > 0 }) {
+		return "every call was refused, so nothing shows that the server works"
+	}
+	for _, name := range r.Tools {
+		if !slices.ContainsFunc(tallies, func(t *Tally) bool { return t.Tool == name && t.OK > 0 }) {
+			return "no call of " + name + " ended ok, so nothing shows that it works"
+		}
+	}
+	return ""
 }

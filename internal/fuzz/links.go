@@ -96,17 +96,27 @@ func linksIn(s *sent) (links []*link) {
 	return links
 }
 
-// fit says how likely the link is to be what an argument wants. It is zero for not at all.
-func (l *link) fit(t *tool, argument string) int {
-	// A write is given only what a write of this run has returned.
-	if l.from.tool == t || t.writes && !l.from.tool.writes || !t.schema.Takes(argument, l.example) {
-		return 0
-	}
-	wanted, key := inputs.Words(argument), []string{"id"}
+// mayServe reports whether an argument can be given the link's value. A write
+// is given only what a write of this run has returned.
+func (l *link) mayServe(t *tool, argument string) bool {
+	return l.from.tool != t && (!t.writes || l.from.tool.writes) && t.schema.Takes(argument, l.example)
+}
+
+// key returns the words of the name that the value stands under.
+func (l *link) key() []string {
 	// The Python SDK puts a bare value under the key result.
 	if n := len(l.keys); n > 0 && l.keys[n-1] != "result" && l.keys[n-1] != firstItem {
-		key = inputs.Words(l.keys[n-1])
+		return inputs.Words(l.keys[n-1])
 	}
+	return []string{"id"}
+}
+
+// fit says how likely the link is to be what an argument wants. It is zero for not at all.
+func (l *link) fit(t *tool, argument string) int {
+	if !l.mayServe(t, argument) {
+		return 0
+	}
+	wanted, key := inputs.Words(argument), l.key()
 	if len(wanted) == 0 || len(key) == 0 || wanted[len(wanted)-1] != key[len(key)-1] && !slices.Contains([]string{"id", "name", "key"}, key[len(key)-1]) {
 		return 0
 	}
@@ -182,6 +192,19 @@ func (t *tool) choices(all []*link) []map[string]*link {
 			longer = append(longer, choice)
 		}
 		choices = longer[:min(len(longer), most)]
+	}
+	// A name such as source or parent does not say that it wants an id.
+	ids := slices.DeleteFunc(slices.Clone(all), func(l *link) bool { return !slices.Contains(l.key(), "id") })
+	for _, l := range ids[:min(len(ids), most)] {
+		linked := maps.Clone(choices[0])
+		for name := range t.plain {
+			if linked[name] == nil && l.mayServe(t, name) {
+				linked[name] = l
+			}
+		}
+		if len(linked) > len(choices[0]) {
+			choices = append(choices, linked)
+		}
 	}
 	return choices
 }

@@ -164,8 +164,9 @@ func (g *generator) value(f field, depth int) any {
 		return g.object(a, depth)
 	case slices.Contains(a.types(), "array"):
 		items := []any{}
-		for range min(count(a.MinItems, 0), mostItems) + g.random.IntN(4) {
-			items = append(items, g.value(field{f.name, a.item()}, depth+1))
+		for n, total := min(count(a.MinItems, 0), mostItems)+g.random.IntN(4), 0; n > 0 && total <= mostBytes; n-- {
+			item := g.value(field{f.name, a.item()}, depth+1)
+			items, total = append(items, item), total+size(item)
 		}
 		return items
 	}

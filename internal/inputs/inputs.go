@@ -58,7 +58,10 @@ func JSON(value any) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-func (f field) allows(value any) bool { return f.schema == nil || f.schema.Validate(value) == nil }
+func (f field) accepts(value any) bool { return f.schema == nil || f.schema.Validate(value) == nil }
+
+// allows is accepts for a value that was made, and so may be too large to send.
+func (f field) allows(value any) bool { return size(value) <= mostBytes && f.accepts(value) }
 
 func (s *Schema) shapesOf(schema *jsonschema.Schema) []*shape {
 	const most = 16

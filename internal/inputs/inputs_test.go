@@ -76,6 +76,7 @@ func TestASchemaCannotAskForTooMuch(t *testing.T) {
 	for _, schema := range []string{
 		`{"type":"string","minLength":2000000000}`, `{"$ref":"#/$defs/loop"}`, `{"type":"string","pattern":"^(((a{10}){10}){10})+b$","minLength":9000}`,
 		`{"type":"array","minItems":1000000000,"items":{"type":"array","minItems":1000,"items":{"type":"array","minItems":1000}}}`, `false`, `{"enum":[]}`,
+		`{"type":"array","minItems":150,"items":{"type":"array","minItems":150,"items":{"type":"array","minItems":150,"items":{"type":"string"}}}}`,
 	} {
 		s := withProperties(t, `{"value":`+schema+`}`, `,"$defs":{"loop":{"type":"object","required":["next"],"properties":{"next":{"$ref":"#/$defs/loop"}}}}`)
 		for _, args := range s.Cases(1, 20) {
@@ -121,12 +122,22 @@ func TestTypedValuesFollowTheSchema(t *testing.T) {
 		`optionalList=1 optionalList=2`: `{"optionalList":[1,2]}`, `optionalList=[3]`: `{"optionalList":[3]}`,
 		`optionalNode.label=5 optionalNode.left.label=6`: `{"optionalNode":{"label":"5","left":{"label":"6"}}}`,
 	} {
-		args := Arguments{}
-		for pair := range strings.FieldsSeq(typed) {
-			name, text, _ := strings.Cut(pair, "=")
-			args = s.Set(args, name, text)
-		}
+		args := s.Set(Arguments{}, strings.Fields(typed))
 		assert.Equal(t, want, JSON(args), typed)
 		assert.Nil(t, s.Check(args), typed)
+	}
+}
+
+func TestNoTypedValueIsDropped(t *testing.T) {
+	s := withProperties(t, `{"optionalPage":{"type":"integer"},"optionalNode":{"$ref":"#/$defs/node"},
+"optionalTo":{"anyOf":[{"type":"string"},{"type":"array","items":{"type":"string"}}]}}`, definitions)
+	typed := func(line string) Arguments {
+		return s.Set(Arguments{"optionalPage": json.Number("9")}, strings.Fields(line))
+	}
+	assert.JSONEq(t, `{"optionalPage":1,"optionalTo":["a","2"]}`, JSON(typed("optionalTo=a optionalTo=2 optionalPage=1")))
+	for line, want := range map[string]string{"optionalPage=1 optionalPage=2": "got array, want integer", "optionalNode.label=a optionalNode.lfet=b": `"optionalNode.lfet"`} {
+		d := s.Check(typed(line))
+		require.NotNil(t, d, line)
+		assert.Contains(t, d.Message, want)
 	}
 }

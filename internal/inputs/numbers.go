@@ -91,7 +91,12 @@ func randomNumber(name string, a *shape, random *rand.Rand) any {
 	if fixedNumbers(name, a) != nil {
 		return nil
 	}
-	n := near(a, cmp.Or(a.Minimum, a.ExclusiveMinimum, big.NewRat(-10, 1)), random.Int64N(pick(random, []int64{12, 120})))[0].(json.Number)
+	// Some libraries give every integer the bounds of its type, far from what people send.
+	from := big.NewRat(-10, 1)
+	if low := cmp.Or(a.Minimum, a.ExclusiveMinimum); low != nil && (low.Cmp(from) > 0 || random.IntN(4) == 0) {
+		from = low
+	}
+	n := near(a, from, random.Int64N(pick(random, []int64{12, 120})))[0].(json.Number)
 	if !slices.Contains(a.types(), "integer") && !strings.Contains(string(n), ".") && random.IntN(2) == 0 {
 		n += ".25"
 	}

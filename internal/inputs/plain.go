@@ -36,7 +36,7 @@ func (s *Schema) plain(f field) *any {
 		candidates = append(candidates, s.ordinary(f.name, a)...)
 	}
 	for _, value := range append(candidates, nil) {
-		if f.allows(value) && len(JSON(value)) <= mostBytes {
+		if f.allows(value) {
 			s.plains[f] = &value
 			break
 		}
@@ -96,7 +96,7 @@ func (s *Schema) list(name string, a *shape, n int) []any {
 	if n > 1 {
 		others = s.different(f, min(n, mostItems))
 	}
-	for i := range min(n, mostItems) {
+	for i, total := 0, 0; i < min(n, mostItems) && total <= mostBytes; i++ {
 		item := s.plain(f)
 		switch {
 		case i < len(a.tuple()):
@@ -107,7 +107,7 @@ func (s *Schema) list(name string, a *shape, n int) []any {
 		if item == nil {
 			break
 		}
-		items = append(items, *item)
+		items, total = append(items, *item), total+size(*item)
 	}
 	return items
 }
@@ -129,11 +129,35 @@ func (s *Schema) different(f field, n int) (values []any) {
 func distinct[T any](values []T) []T {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(values, func(value T) bool {
+		if size(value) > mostBytes {
+			return true
+		}
 		text := JSON(value)
 		drop := seen[text] || len(text) > mostBytes
 		seen[text] = true
 		return drop
 	})
+}
+
+// size returns about the length of a value's JSON, and stops counting past
+// mostBytes. Values share their parts, so one that is quickly made can be vast.
+func size(value any) int {
+	n := 2
+	switch v := value.(type) {
+	case string:
+		n += len(v)
+	case []any:
+		for i := 0; i < len(v) && n <= mostBytes; i++ {
+			n += 1 + size(v[i])
+		}
+	case Arguments:
+		for name, member := range v {
+			if n <= mostBytes {
+				n += 4 + len(name) + size(member)
+			}
+		}
+	}
+	return n
 }
 
 func count(limit *int, otherwise int) int { return *cmp.Or(limit, &otherwise) }

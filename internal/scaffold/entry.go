@@ -44,8 +44,8 @@ func (e *Entry) node(server, dir string) *doc.Node {
 				if !strings.HasPrefix(argv[i], "../") {
 					argv[i] = "./" + argv[i]
 				}
-			case inProject && filepath.IsAbs(argv[i]):
-				argv[i] = project.Relative(".", argv[i])
+			default:
+				argv[i] = portable(argv[i])
 			}
 		}
 		n = mapping("command", argv[0], "args", argv[1:])
@@ -55,12 +55,11 @@ func (e *Entry) node(server, dir string) *doc.Node {
 	}
 	for _, pair := range e.Env {
 		name, value, given := strings.Cut(pair, "=")
-		if given {
-			_, shown, _ := strings.Cut(e.Redactor.Argv([]string{pair})[0], "=")
-			value = e.written(server, value, shown)
-		}
-		if !given || strings.Contains(value, "${"+name+"}") {
+		_, shown, _ := strings.Cut(e.Redactor.Argv([]string{pair})[0], "=")
+		if !given || shown != value && value == os.Getenv(name) {
 			value = "${" + name + "}"
+		} else {
+			value = portable(e.written(server, value, shown))
 		}
 		env = env.With(name, doc.Str(value))
 	}
@@ -73,6 +72,18 @@ func (e *Entry) node(server, dir string) *doc.Node {
 		n = n.With("url", doc.Str(e.written(server, e.URL, e.Redactor.URL(e.URL))))
 	}
 	return n.With("env", env).With("headers", headers)
+}
+
+// portable gives a path in the project, alone or as the value of a flag, from the
+// working folder, since the project lies elsewhere on the next machine.
+func portable(word string) string {
+	if flag, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(flag, "-") {
+		return flag + "=" + portable(value)
+	}
+	if _, inProject := project.Within(project.RootOr(""), word); inProject && filepath.IsAbs(word) && len(filepath.SplitList(word)) == 1 {
+		return project.Relative(".", word)
+	}
+	return word
 }
 
 // written returns a text as a file holds it, given how it reads redacted: with a variable for each secret.

@@ -32,8 +32,12 @@ type liveStarter struct {
 	lock   *lock.Lock
 	setup  *lock.Setup
 	server string
+	// earlier is what init wrote before, or nil. No check of that is dropped because the server now fails it.
+	earlier *written
 
 	steps []*doc.Node
+	// worked says that a step has ended ok.
+	worked bool
 	// clean says that the server kept to the protocol, and risks what it did wrong.
 	clean bool
 	risks []*diag.Diagnostic
@@ -61,7 +65,7 @@ func (s *liveStarter) scenario() (n *doc.Node, definitions int) {
 		}
 	}
 	expect := mapping("budget", mapping("definitions", definitions))
-	if s.clean && definitions > 0 {
+	if (s.clean || s.earlier.expectsClean()) && definitions > 0 {
 		expect = expect.With("isolation", mapping("clean_protocol", true))
 	}
 	return s.head().With("steps", node(s.steps)).With("expect", expect), definitions
@@ -107,6 +111,8 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 	if len(s.steps) == 0 && len(live.Catalog.Tools) > 0 {
 		s.risk("the scenario calls no tool of "+s.server+", as none is known to be read-only",
 			"give those that change nothing the annotation readOnlyHint and run mcpbench init again, or write steps yourself")
+	} else if len(s.steps) > 0 && !s.worked {
+		s.risk(s.server+" refused every step, so the scenario does not show that any tool works", "give it what it needs with --env, or give a step arguments that it takes")
 	}
 	s.clean = true
 	for _, b := range audit.Check(server.Redactor.Trace(session)) {
@@ -143,6 +149,9 @@ func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool tra
 		step = step.With("expect", mapping("outcome", "answered"))
 		s.risk("no valid arguments could be made for "+tool.Name, "give its step some")
 	case trial.Outcome == trace.OK:
+		s.worked = true
+	case s.earlier.hasStep(step):
+		s.risk("the step for "+tool.Name+" worked before, and fails: "+trial.Reason, "mend the tool, or edit the step")
 	case internal != "" || trial.Result+trial.Error == "":
 		s.risk("the step for "+tool.Name+" fails: "+trial.Reason, "mend the tool, or give the step other arguments")
 		fallthrough

@@ -71,7 +71,7 @@ func (s *Suite) writeStandIns() error {
 // writeLive gives a server that several hosts declare one scenario.
 func (s *Suite) writeLive(ctx context.Context) (risks []diag.Finding, err error) {
 	var all []*liveStarter
-	earlier, covered := map[*liveStarter]*written{}, map[string]bool{}
+	covered := map[string]bool{}
 	identity := func(starter *liveStarter) string {
 		declared := starter.setup.Config().Server(starter.server)
 		words := []string{declared.Name, declared.Command.V, declared.URL.V}
@@ -83,15 +83,15 @@ func (s *Suite) writeLive(ctx context.Context) (risks []diag.Finding, err error)
 	for _, setup := range s.Lock.Setups {
 		for _, server := range setup.Servers {
 			starter := &liveStarter{lock: s.Lock, setup: setup, server: server.Name}
-			earlier[starter] = s.take(starter.head())
-			covered[identity(starter)] = covered[identity(starter)] || earlier[starter] != nil
+			starter.earlier = s.take(starter.head())
+			covered[identity(starter)] = covered[identity(starter)] || starter.earlier != nil
 			if server.Catalog != nil && server.Unlisted == "" && !server.Off && setup.Policy(config.Default).Needs(server.Name) && s.Own(setup, server.Name) {
 				all = append(all, starter)
 			}
 		}
 	}
 	for _, starter := range all {
-		if earlier[starter] == nil && covered[identity(starter)] {
+		if starter.earlier == nil && covered[identity(starter)] {
 			continue
 		}
 		covered[identity(starter)] = true
@@ -99,7 +99,7 @@ func (s *Suite) writeLive(ctx context.Context) (risks []diag.Finding, err error)
 			return nil, err
 		}
 		n, definitions := starter.scenario()
-		if err := s.put(earlier[starter], PlainName(starter.server), n, definitions); err != nil {
+		if err := s.put(starter.earlier, PlainName(starter.server), n, definitions); err != nil {
 			return nil, err
 		}
 		for _, d := range starter.risks {

@@ -29,6 +29,8 @@ type written struct {
 	subject string
 	// live is the server that it runs, if it runs one.
 	live string
+	// steps are nil if it has none.
+	steps *doc.Node
 }
 
 func digestOf(body string) string {
@@ -77,7 +79,7 @@ func readStarters(dir string) (all []*written, err error) {
 		if err != nil {
 			return nil, err
 		}
-		w := &written{path: path, body: strings.Replace(text, found[0], "", 1), digest: found[1], subject: subjectOf(n), live: liveOf(n)}
+		w := &written{path: path, body: strings.Replace(text, found[0], "", 1), digest: found[1], subject: subjectOf(n), live: liveOf(n), steps: n.Get("steps")}
 		w.definitions, _ = strconv.Atoi(found[2]) // a number too large was not written by init
 		all = append(all, w)
 	}
@@ -86,6 +88,16 @@ func readStarters(dir string) (all []*written, err error) {
 
 func marked(body, digest string, definitions int) string {
 	return fmt.Sprintf(markFormat, digest, definitions) + body
+}
+
+// expectsClean reports whether the starter, which may be nil, holds its server to the protocol.
+func (w *written) expectsClean() bool {
+	return w != nil && strings.Contains(w.body, "clean_protocol: true")
+}
+
+// hasStep reports whether the starter, which may be nil, has just that step.
+func (w *written) hasStep(step *doc.Node) bool {
+	return w != nil && w.steps != nil && slices.ContainsFunc(w.steps.Items, func(own *doc.Node) bool { return covers(own, step) && covers(step, own) })
 }
 
 func (w *written) edited() bool { return digestOf(w.body) != w.digest }

@@ -43,6 +43,8 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 			`\(\) (missing \d+ required|got an unexpected keyword|takes \d+ positional|arg is an empty sequence|iterable argument is empty|argument must be)`,
 			`cannot access local variable`, `referenced before assignment`, `maximum recursion depth`, `codec can't (en|de)code`, `changed size during iteration`,
 			`int too (large|big) to convert`, `cannot fit 'int' into`, `can't (compare|subtract) offset-naive`, `No module named`,
+			`can't multiply sequence by`, `bad operand type for`, `expected str instance`, `a bytes-like object is required`, `object \w+ can't be used in 'await'`,
+			`argument of type '\w+' is not`, `(module|type object) '[\w.]+' has no attribute`, `cannot be called from a running event loop`,
 			`Error binding parameter`, `Incorrect number of bindings`, `Output validation error`, `validation errors? for \w+Output\b`,
 			// JavaScript
 			`Cannot (read|set) propert(y|ies) .*(undefined|null)`, `Cannot destructure property`, `Cannot convert undefined or null`, `is not (a function|iterable|a constructor)\b`,
@@ -51,10 +53,18 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 			`runtime error: `, `\bpanic(:|ked at| recovered)`, `(NullPointer|IndexOutOfBounds|ClassCast|NullReference|Arithmetic)Exception`, `Object reference not set`,
 		),
 		bare: anyOf(
-			`^$`, `^('[^' ]*'|-?\d+|None)$`, // an exception with no message, and Python's KeyError
+			`^$`, // an exception with no message
+			// Python's KeyError is only the key, and decimal's errors are only their classes.
+			`^('[^' ]*'|-?\d+(\.\d+)?|None|True|False|\([^()]*,[^()]*\)|<\w+\.\w+: .*>|(UUID|Decimal|\w+Path|datetime\.\w+)\(.*\)|\[<class '[\w.]+'>.*\])$`,
 			`^(float |integer )?(floor )?(division|modulo)( or modulo)?( by zero)$`, `^math (domain|range) error$`, `^date value out of range$`,
 			`^invalid literal for int\(\)`, `^could not convert string to float`, `^(substring not found|empty separator)$`, `^range\(\) arg 3 must not be zero$`,
 			`^slice step cannot be zero$`, `^list\.(remove|index)\(x\)`, `^Invalid time value$`, `^(NOT NULL|CHECK) constraint failed`, `^datatype mismatch$`,
+			`^day (is out of range for month|\d+ must be in range .* for month .*)$`, `^year -?\d+ is out of range$`, `^(month|hour|minute|second) must be in \d+\.\.\d+(, not \S+)?$`,
+			`^cannot convert float (infinity|NaN) to integer$`, `^(integer division result|int) too large`, `^Exceeds the limit \(\d+ digits\)`, `^negative shift count$`,
+			`^Sample larger than population`, `^Cannot choose from an empty sequence$`, `^empty range (for|in) randrange`, `^\w+ requires at least \w+ data points?$`,
+			`^zip\(\) argument \d+ is (shorter|longer)`, `^(not all arguments converted during string formatting|not enough arguments for format string|incomplete format)$`,
+			`^unsupported format (character|string)`, `^Single '[{}]' encountered in format string$`, `^Replacement index \d+ out of range`, `^(coroutine|generator) raised StopIteration$`,
+			`^Cannot operate on a closed (database|cursor)`, `^I/O operation on closed file`, `^SQLite objects created in a thread`, `^cannot start a transaction within a transaction$`,
 		),
 		syntax: anyOf(
 			`near ".*": syntax error`, `unrecognized token: `, `syntax error at or near`, `error in your SQL syntax`, `^no such (column|table)`, `^unterminated (quoted )?string`,
@@ -84,11 +94,15 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 	whole := ErrorText(call)
 	own := w.lead.ReplaceAllString(whole, "")
 	calledInternal := gjson.Get(call.Error, "code").Int() == mcp.INTERNAL_ERROR
+	given := func(text string) bool { return strings.Contains(call.Arguments(), wire.Quote(text)) }
+	const noTable = "no such table: "
 	switch {
 	case !calledInternal && strings.Contains(call.Arguments(), `":"`) && w.evaluates.MatchString(tool.Get("description").Str):
 		return ""
 	case w.runtime.MatchString(own), whole != "" && w.bare.MatchString(own):
-	case len(own) > 2 && own[0] == '\'' && strings.Contains(call.Arguments(), ":"+wire.Quote(strings.Trim(own, "'"))): // a KeyError for an argument
+	case len(own) > 2 && strings.ContainsAny(own[:1], `'"`) && own[0] == own[len(own)-1] && given(own[1:len(own)-1]): // a KeyError for an argument
+	case strings.HasPrefix(own, noTable) && given(own[len(noTable):]):
+		return ""
 	case w.syntax.MatchString(own):
 		if w.runsCode.Match(tool.Definition) {
 			return ""

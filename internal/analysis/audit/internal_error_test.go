@@ -26,6 +26,9 @@ func TestInternalErrorsAreToldFromRefusals(t *testing.T) {
 		toolError("Cannot read properties of undefined (reading 'id')"), toolError("Error: items.map is not a function"),
 		rpcError(-32603, "boom"), rpcError(-32603, "Internal error"), rpcError(0, "'int' object is not iterable"),
 		rpcError(-32603, "panic recovered in get tool handler: runtime error: index out of range [1] with length 1"),
+		toolError(python + "day is out of range for month"), toolError(python + "('EUR', 'JPY')"), toolError(python + "<Color.RED: 1>"),
+		toolError(python + "[<class 'decimal.InvalidOperation'>]"), toolError(python + "datetime.date(2024, 1, 15)"), toolError(python + "no such table: issues"),
+		toolError(python + "coroutine raised StopIteration"), toolError(python + "argument of type 'NoneType' is not iterable"),
 		{Outcome: trace.Error, Reason: "HTTP 500 Internal Server Error"},
 	} {
 		assert.NotEmpty(t, InternalError(call, trace.Tool{}), call.Result+call.Error)
@@ -44,6 +47,11 @@ func TestInternalErrorsAreToldFromRefusals(t *testing.T) {
 	assert.NotEmpty(t, InternalError(failed, runsCode), "it was given no code to blame")
 	failed.Params = `{"arguments":{"code":"0"}}`
 	assert.Empty(t, InternalError(failed, runsCode))
+	for text, internal := range map[string]bool{`'Two Words'`: true, `"it's"`: true, "no such table: it's": false} {
+		call := toolError(python + text)
+		call.Params = `{"arguments":{"names":["Two Words","it's"]}}`
+		assert.Equal(t, internal, InternalError(call, trace.Tool{}) != "", text)
+	}
 	runsSQL := trace.Tool{Definition: []byte(`{"description":"Run a SQL query."}`)}
 	assert.Empty(t, InternalError(toolError(`near "example": syntax error`), runsSQL))
 }

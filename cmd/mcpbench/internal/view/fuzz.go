@@ -16,10 +16,13 @@ func Fuzz(w io.Writer, r *fuzz.Report) error {
 	t := newScreen(w)
 	cases := 0
 	if len(r.Tools) > 0 {
-		table := t.Table("TOOL", "VALID", "OK", "INVALID", "FIRST REFUSAL").Right(1, 2, 3)
+		table := t.Table("TOOL", "VALID", "OK", "INVALID", "REFUSALS").Right(1, 2, 3)
 		for _, tally := range r.Tools {
 			cases += tally.Valid + tally.Invalid
 			table.Row(tally.Tool, tally.Valid, tally.OK, tally.Invalid, term.Dim.Of(cmp.Or(tally.Refusals...)))
+			for _, refusal := range tally.Refusals[min(1, len(tally.Refusals)):] {
+				table.Row("", "", "", "", term.Dim.Of(refusal))
+			}
 		}
 		table.Draw()
 		t.Line()
@@ -45,7 +48,7 @@ func Fuzz(w io.Writer, r *fuzz.Report) error {
 	if r.Incomplete != "" {
 		t.Paragraph(verdict, r.Incomplete)
 	}
-	if cases > 0 || len(r.Faults) > 0 {
+	if r.Passed || len(r.Faults) > 0 {
 		t.Line(verdict, words.Count(len(r.Faults), "fault"), " in ", words.Count(cases, "case"), " for ", words.Count(len(r.Tools), "tool"), " of ", r.Server, term.Dim.Sprintf(", seed %d", r.Seed))
 	}
 	return t.Flush()
