@@ -99,17 +99,19 @@ func (w workspace) gate(t *testing.T, bug string) string {
 	return ""
 }
 
-func TestASuiteForYourOwnServerIsSteady(t *testing.T) {
+func TestASuiteForYourOwnServerIsSteadyAndCatchesBugs(t *testing.T) {
 	for transport, overHTTP := range map[string]bool{"stdio": false, "http": true} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
 			w := trackerSuite(t, overHTTP)
-			require.Empty(t, w.gate(t, ""))
+			require.Empty(t, w.gate(t, ""), "a gate that always fails would catch every bug")
 			for range 9 {
 				assert.Contains(t, w.run(0, w.withBug("", "run")), "PASS 2 scenarios")
 			}
-			if overHTTP { // the next test has all the bugs on stdio
+			if overHTTP {
 				assert.Equal(t, "run", w.gate(t, "close_not_saved"))
+			} else {
+				w.plantEachBug(t)
 			}
 
 			w.write("server.py", "def broken(:\n")
@@ -118,9 +120,8 @@ func TestASuiteForYourOwnServerIsSteady(t *testing.T) {
 	}
 }
 
-func TestASuiteForYourOwnServerCatchesPlantedBugs(t *testing.T) {
-	w := trackerSuite(t, false)
-	require.Empty(t, w.gate(t, ""), "a gate that always fails would catch them all")
+func (w workspace) plantEachBug(t *testing.T) {
+	t.Helper()
 	var mu sync.Mutex
 	caughtBy := map[string]string{}
 	for _, found := range regexp.MustCompile(`BUG [!=]= "(\w+)"`).FindAllStringSubmatch(w.read("server.py"), -1) {

@@ -56,9 +56,13 @@ func (e *Entry) node(server, dir string) *doc.Node {
 	for _, pair := range e.Env {
 		name, value, given := strings.Cut(pair, "=")
 		_, shown, _ := strings.Cut(e.Redactor.Argv([]string{pair})[0], "=")
-		if !given || shown != value && value == os.Getenv(name) {
+		own, isSet := os.LookupEnv(name)
+		switch {
+		case !given, shown != value && value == own:
 			value = "${" + name + "}"
-		} else {
+		case !isSet && slices.Equal(redact.Placeholders(shown), []string{shown}) && e.holder(value) == "":
+			e.Secrets, value = append(e.Secrets, pair), "${"+name+"}"
+		default:
 			value = portable(e.written(server, value, shown))
 		}
 		env = env.With(name, doc.Str(value))
@@ -115,10 +119,8 @@ func (e *Entry) variableFor(server, secret string) string {
 	if scheme, token, ok := strings.Cut(secret, " "); ok && among("bearer basic token", strings.ToLower(scheme)) {
 		return scheme + " " + e.variableFor(server, token)
 	}
-	for _, pair := range slices.Concat(slices.Sorted(slices.Values(os.Environ())), e.Secrets) {
-		if name, value, _ := strings.Cut(pair, "="); value == secret && config.IsVariableName(name) {
-			return "${" + name + "}"
-		}
+	if name := e.holder(secret); name != "" {
+		return "${" + name + "}"
 	}
 	stem := strings.TrimLeft(strings.ToUpper(strings.ReplaceAll(PlainName(server), "-", "_")), "0123456789_")
 	name := cmp.Or(stem, "SERVER") + "_SECRET"
@@ -127,6 +129,16 @@ func (e *Entry) variableFor(server, secret string) string {
 	}
 	e.Secrets = append(e.Secrets, name+"="+secret)
 	return "${" + name + "}"
+}
+
+// holder returns the name of a variable that has a secret, or "".
+func (e *Entry) holder(secret string) string {
+	for _, pair := range slices.Concat(slices.Sorted(slices.Values(os.Environ())), e.Secrets) {
+		if name, value, _ := strings.Cut(pair, "="); value == secret && config.IsVariableName(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // ServerName returns a name for a configuration, from the one that a server reports.

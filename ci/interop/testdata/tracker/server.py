@@ -4,18 +4,28 @@ It speaks on stdio or, with --port, on HTTP. TRACKER_BUG names a bug to put in.
 """
 
 import argparse
+import gc
 import json
 import os
 import sqlite3
+import sys
 import threading
 import unicodedata
 import uuid
 from datetime import datetime, timezone
 from typing import Annotated, Literal
 
+# The tests start this over a hundred times, and most of a start is the import of
+# the SDK. It needs neither the collector nor the command line of httpx.
+gc.disable()
+sys.modules["httpx._main"] = None
+
 from mcp.server.fastmcp import FastMCP
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
+
+gc.freeze()
+gc.enable()
 
 BUG = os.environ.get("TRACKER_BUG", "")
 
