@@ -29,6 +29,20 @@ steps:
 	assert.Regexp(t, "(?s)read_text_file.*The step failed.*年假 25 天", page.text("dialog[open]"))
 }
 
+func TestTheCallOfAChangedSnapshotIsMarkedAsFailed(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("docs.yaml", "tools: [{name: search, replies: [{text: 25 days}]}]")
+	w.write("a.scenario.yaml", "{servers: {docs: {fake: docs.yaml}}, steps: [{call: mcp.docs.search, expect: {snapshot: true}}]}")
+	w.mcpbench(0, "run", "--update")
+	w.write("docs.yaml", "tools: [{name: search, replies: [{text: 30 days}]}]")
+	w.mcpbench(1, "run", "--html", "report.html")
+
+	page := openReport(w, "report.html")
+	assert.Contains(t, page.text(".diff"), "30 days")
+	page.do(chromedp.Click("#failed"), chromedp.Click("#call-0"))
+	assert.Contains(t, page.text("dialog[open]"), "The step failed")
+}
+
 func TestHTMLReportOfADrivenRun(t *testing.T) {
 	s := newSetup(t, "common")
 	s.project.write("test.scenario.yaml", `

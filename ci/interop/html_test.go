@@ -212,6 +212,14 @@ steps:
 	}
 }
 
+func TestTheOverviewFitsAPhone(t *testing.T) {
+	w := newWorkspace(t)
+	w.mcpbench(2, "report", sampleResult(), "--html", "report.html")
+	page := openReport(w, "report.html")
+	page.do(chromedp.EmulateViewport(390, 800))
+	assert.Equal(t, "true", page.eval(`[document.documentElement, ...document.querySelectorAll(".scroll")].every(e => e.scrollWidth <= e.clientWidth)`))
+}
+
 func TestTheFirstFailureOfALargeRunIsNear(t *testing.T) {
 	run := result.Run{Format: result.Format}
 	for i := range 300 {

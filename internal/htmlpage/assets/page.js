@@ -73,9 +73,9 @@ function overview(listed) {
       el("td.prose.bad", excerpt(c.actual)), el("td.prose.faint", excerpt(c.expected))), 10))),
     page.changes && changesCard(page.changes, true),
     judged && listed.length > 0 && card("Scorecard", plural(listed.length, page.noun),
-      table(["", "Scenario", "Budget>", "Latency>", "Isolation>", "Policy>", "Steps>", "Calls>"], listed, s => el("tr",
-        el("td.icon", held(s.passed)), el("td", link(s)), DIMENSIONS.map(d => el("td.number", score(s.scores?.[d]))),
-        el("td.number", stepsHeld(s)), el("td.number.faint", commas(s.steps.length))))),
+      el(".figures", table(["", "Scenario", "Budget>", "Latency>", "Isolation>", "Policy>", "Steps>", "Calls>"], listed, s => el("tr",
+        el("td.icon", held(s.passed)), el("td.lead", link(s)), DIMENSIONS.map(d => el(s.scores?.[d] == null ? "td.number.empty" : "td.number", score(s.scores?.[d]))),
+        el("td.number", stepsHeld(s)), el("td.number.faint", commas(s.steps.length)))))),
     costs.length > 0 && card("Definition tokens", `by ${page.noun}`, bars(costs)),
     pageTables(),
   ];

@@ -118,7 +118,7 @@ function table(headings, items, draw, first = 50) {
 }
 
 function tiles(list) {
-  return el(".tiles", list.map(t => el(".tile",
+  return el(".tiles", list.map(t => el(t.value === "–" ? ".tile.empty" : ".tile",
     el(".label", t.label), el(".value", t.value),
     t.share != null && el(".gauge", el("i", {style: {width: `${t.share}%`}})),
     el(".faint", t.note))));
@@ -128,7 +128,7 @@ function diagnostic(check, openCall) {
   return el(".diagnostic",
     check.file && el(".faint.code", check.file, check.line > 0 && `:${check.line}`),
     check.source && el("pre", el("span.faint", `${check.line} │ `), excerpt(check.source.trim())),
-    check.diff && el("pre", check.diff.split("\n").map(line => el({"-": "span.bad", "+": "span.good"}[line[0]] ?? "span", line + "\n"))),
+    check.diff && el("pre.diff", check.diff.trimEnd().split("\n").map(line => el({"-": "span.bad", "+": "span.good", "@": "span.faint"}[line[0]] ?? "span", line + "\n"))),
     check.hint && el(".prose", el("b", "Hint "), excerpt(check.hint)),
     check.call && el("button.open", {onclick: () => openCall(check.call)}, "Open the call"));
 }
@@ -207,6 +207,6 @@ function changesCard(changes, withScenario) {
 
 function tableCard(t, matches) {
   const rows = t.rows.filter(row => matches(row, ...row));
-  return rows.length > 0 && card(t.title, commas(rows.length), table(t.headings, rows,
-    row => el("tr", row.map((text, i) => el(t.headings[i].endsWith(">") ? "td.number" : "td.prose", excerpt(text)))), 15));
+  return rows.length > 0 && card(t.title, commas(rows.length), el(".figures", table(t.headings, rows,
+    row => el("tr", row.map((text, i) => el(t.headings[i].endsWith(">") ? "td.number" : "td.prose", excerpt(text)))), 15)));
 }
