@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
+
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
 )
@@ -40,6 +42,9 @@ func (c *testCase) addCheck(r *result.Scenario, checks ...result.Check) {
 		check.Source = ""
 		if check.Passed {
 			check.Hint, check.Text = "", ""
+		} else if check.Call > 0 {
+			step := &r.Steps[check.Call-1]
+			step.Failure = cmp.Or(step.Failure, "expected "+clean(check.Expected)+", but "+check.Actual)
 		}
 		r.Passed = check.Passed && (r.Passed || len(r.Checks) == 0)
 		r.Checks = append(r.Checks, check)
