@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -107,22 +108,24 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 	e.streamed = !c.unstored
 	e.probe = func(t *trace.Trace) ([]*trace.Trace, error) { return c.probe(ctx, plan.Expect, t) }
 	var r *result.Scenario
+	var stopped error
 	e.score = func(t *trace.Trace, probes []*trace.Trace) {
 		evidence := c.evidence(t)
 		evidence.Probes = probes
-		r = score.Score(plan, evidence)
+		r, stopped = untilDone(ctx, func() (*result.Scenario, error) { return score.Score(plan, evidence), nil })
 	}
 	var workspace *target.Workspace
 	e.placed = func(w *target.Workspace) { workspace = w }
 	t, notes, err := e.run(ctx)
-	if err != nil {
+	if err := cmp.Or(err, stopped); err != nil {
 		return nil, nil, err
 	}
 	r.Session, r.Notes = t.ID, append(r.Notes, notes...)
 	if c.hasSnapshots() && !e.onlyRecords {
-		err = c.judgeSnapshots(r, t, workspace)
+		judged, err := untilDone(ctx, func() (*result.Scenario, error) { return r, c.judgeSnapshots(ctx, r, t, workspace) })
+		return judged, t, err
 	}
-	return r, t, err
+	return r, t, nil
 }
 
 // judgeStored scores a session of the past, with the probes that it keeps.

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -91,6 +92,7 @@ func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *targ
 			continue
 		}
 		step := snapshot.Step{Key: keys[(call.Step-1)%len(keys)], Secrets: map[string]string{}}
+		step.Name = redact.Anonymous(redactor.Text(c.stepOf(call).Key))
 		step.Call = generated.Call{Call: call, Rules: c.stepOf(call).Expect.Snapshot.Rules, ReadOnly: readOnly[call.Name()]}
 		if server := c.config.Server(call.Server); !c.suite.opts.Update || server != nil && server.Live() { // a fixture holds its own machine's paths
 			step.Local = local
@@ -109,7 +111,7 @@ func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *targ
 }
 
 // judgeSnapshots adds a check for each step that has a snapshot. Under Update it first writes them.
-func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace *target.Workspace) error {
+func (c *testCase) judgeSnapshots(ctx context.Context, r *result.Scenario, t *trace.Trace, workspace *target.Workspace) error {
 	keys := c.snapshotKeys()
 	rounds := c.snapshotRounds(t, keys, workspace)
 	stepFailed := slices.ContainsFunc(r.Checks, func(check result.Check) bool { return check.Dimension == result.Steps && !check.Passed })
@@ -117,7 +119,7 @@ func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace 
 	if c.suite.opts.Update && (stepFailed || c.answersFromLock()) {
 		r.Notes = append(r.Notes, c.relative(file)+" was left as it is, since not every step got its answer")
 	} else if c.suite.opts.Update {
-		notes, err := c.updateSnapshots(rounds[0])
+		notes, err := c.updateSnapshots(ctx, rounds[0])
 		if err != nil {
 			return fmt.Errorf("write %s: %w", file, err)
 		}
@@ -132,7 +134,7 @@ func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace 
 	for _, steps := range rounds {
 		found := snapshot.Check(entries, steps)
 		for _, step := range steps {
-			if verdicts[step.Key].Diff == "" {
+			if verdicts[step.Key].Diff+verdicts[step.Key].Lost == "" {
 				verdicts[step.Key], calls[step.Key] = found[step.Key], step.Call.Call
 			}
 		}
@@ -141,7 +143,7 @@ func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace 
 	places := c.placesOfCalls(r)
 	for i, key := range keys {
 		call := calls[key]
-		if key == "" || call == nil && stepFailed { // the step's own check says what is wrong
+		if key == "" || (call == nil || verdicts[key].Lost != "") && stepFailed { // the step's own check says what is wrong
 			continue
 		}
 		check := c.snapshotCheck(c.calls[i], key, verdicts[key], call)
@@ -151,6 +153,24 @@ func (c *testCase) judgeSnapshots(r *result.Scenario, t *trace.Trace, workspace 
 		checks = append(checks, check)
 	}
 	c.addCheck(r, checks...)
+	if !c.suite.opts.Update {
+		r.Notes = append(r.Notes, c.unusedSnapshots(entries, keys)...)
+	}
+	return nil
+}
+
+// unusedSnapshots returns a note if the case has snapshots that hold no step to anything.
+func (c *testCase) unusedSnapshots(entries []snapshot.Entry, keys []string) []string {
+	prefix, used := cellPrefix(c.inFixtures().Cell), map[string]bool{}
+	for _, key := range keys {
+		used[key] = true
+	}
+	for _, e := range entries {
+		if strings.HasPrefix(e.Key, prefix) && !used[e.Key] {
+			return []string{fmt.Sprintf("%s:%d: no step uses the snapshot of %s; run --update removes it",
+				c.relative(snapshot.PathFor(c.Pos.File)), e.Line, words.Shorten(c.redactor().Text(e.Key), 120))}
+		}
+	}
 	return nil
 }
 
@@ -189,6 +209,8 @@ func (c *testCase) snapshotCheck(step *scenario.Step, key string, v snapshot.Ver
 		check.Hint = "if the value does not matter, expect snapshot: {mask: [PATH]}; if it has rightly changed, accept it with " + update
 	case v.Diff != "":
 		check.Actual, check.Hint = "it differs at "+v.First, "if the change is meant, accept it with "+update
+	case v.Lost != "":
+		check.Actual, check.Hint = "no evidence: it holds an id from the step "+v.Lost+", and no earlier step has that name", "write it again with "+update
 	default:
 		check.Passed, check.Actual = true, "the same"
 		return check
@@ -200,7 +222,7 @@ func (c *testCase) snapshotCheck(step *scenario.Step, key string, v snapshot.Ver
 }
 
 // updateSnapshots writes the case's snapshots unless they all match, and names those that change.
-func (c *testCase) updateSnapshots(steps []snapshot.Step) (notes []string, err error) {
+func (c *testCase) updateSnapshots(ctx context.Context, steps []snapshot.Step) (notes []string, err error) {
 	c.suite.writingSnapshots.Lock() // the cells of a matrix share the file
 	defer c.suite.writingSnapshots.Unlock()
 	old, err := c.loadSnapshots()
@@ -215,11 +237,19 @@ func (c *testCase) updateSnapshots(steps []snapshot.Step) (notes []string, err e
 	tell := func(key, what string) {
 		notes = append(notes, fmt.Sprintf("%s: the snapshot of %s %s", c.relative(path), words.Shorten(key, 120), what))
 	}
-	for _, e := range fresh {
-		if v := verdicts[e.Key]; v.Line == 0 {
-			tell(e.Key, "is new")
-		} else if v.Diff != "" {
-			tell(e.Key, "changed at "+v.First)
+	for _, step := range steps {
+		of := ""
+		if step.Outcome != trace.OK {
+			of = ", and is of an error"
+		}
+		switch v := verdicts[step.Key]; {
+		case step.Key == "":
+		case v.Line == 0:
+			tell(step.Key, "is new"+of)
+		case v.Diff != "":
+			tell(step.Key, "changed at "+v.First+of)
+		case v.Lost != "":
+			tell(step.Key, "takes its ids from another step")
 		}
 	}
 	for _, e := range old {
@@ -238,6 +268,9 @@ func (c *testCase) updateSnapshots(steps []snapshot.Step) (notes []string, err e
 	notes, more := ordered.Head(notes, most)
 	if more > 0 {
 		notes = append(notes, fmt.Sprintf("%s: and %d more", c.relative(path), more))
+	}
+	if ctx.Err() != nil { // nobody waits for this any more
+		return nil, context.Cause(ctx)
 	}
 	return notes, snapshot.Save(path, fresh)
 }

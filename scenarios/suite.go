@@ -105,3 +105,21 @@ func inParallel(jobs, n int, f func(i int)) {
 	}
 	_ = group.Wait() // f has no error to give
 }
+
+// untilDone returns what work does, unless ctx ends first. Work that only computes
+// cannot be interrupted, and is then left to finish unheeded.
+func untilDone(ctx context.Context, work func() (*result.Scenario, error)) (*result.Scenario, error) {
+	var r *result.Scenario
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		r, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return r, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +43,7 @@ the result is the same on every run.`,
   mcpbench run --drive claude my-setup.scenario.yaml
   mcpbench run --live read-notes.scenario.yaml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			defer context.AfterFunc(cmd.Context(), heedNextInterrupt)()
 			if f.watch {
 				return f.runOnChange(cmd, paths)
 			}
@@ -70,6 +75,13 @@ the result is the same on every run.`,
 	cmd.MarkFlagsMutuallyExclusive("update", "cell")
 	driveFlag(cmd, &f.opts.Drive)
 	return cmd
+}
+
+// heedNextInterrupt lets a second Ctrl-C end a run whose teardown hangs. One that
+// comes at once is the first again, passed on by a wrapper such as npm.
+func heedNextInterrupt() {
+	time.Sleep(time.Second)
+	signal.Reset(os.Interrupt)
 }
 
 func (f *runFlags) run(cmd *cobra.Command, store *recorder.Store, paths []string) error {

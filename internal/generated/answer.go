@@ -24,7 +24,7 @@ const maxDepth = 100
 // volatile is what varies with the era or the moment, and no caller relies on.
 var volatile = sync.OnceValue(func() canon.Ignore {
 	ignore, _ := canon.ParseIgnore([]string{
-		"$._meta", "$.resultType", "$.ttlMs", "$.cacheScope", "$.isError", "$.*[*].annotations.lastModified", "$.messages[*].content.annotations.lastModified",
+		"$._meta", "$.resultType", "$.ttlMs", "$.cacheScope", "$.*[*].annotations.lastModified", "$.messages[*].content.annotations.lastModified",
 	})
 	return ignore
 })
@@ -53,7 +53,7 @@ func parseTexts(v gjson.Result, path string, dropped canon.Ignore) string {
 	case v.IsObject():
 		var members []string
 		for key, value := range v.ForEach {
-			if within, drop := dropped.Member(key.Str); !drop {
+			if within, drop := dropped.Member(key.Str); !drop && (path != "" || key.Str != "isError" || value.Bool()) {
 				members = append(members, key.Raw+":"+parseTexts(value, path+"."+key.Str, within))
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -42,13 +44,29 @@ func (s *session) discoverCounter(at place, text string, start, end int, l label
 	later := s.sentLater("#" + number)
 	said := l.id || later && (l.handle || l.made) || l.made && (prefixed || l.noun != "" && s.tool.mentions(l.noun) && s.tool.has(makingVerbs))
 	switch {
+	case !l.id && !later && (among(amountWords, l.noun) || hasUnit(text, end)):
+	case said && isRare(number) && s.sent[number] && slices.Contains(parts(Request(s.call.Call)), number):
+		s.fix(number, thing) // the caller chose it
 	case !said || s.counterInAnswer(number, l) != nil && !s.makesAnother(number, thing):
 	case at.masked && later || s.writes && (l.isOwn(s.tool) || prefixed && l.made) && !s.isFixed(number, thing):
-		v := s.newValue(strings.TrimPrefix(thing+"-id", "-"), at, text, start, end)
+		kind := strings.TrimPrefix(thing+"-id", "-")
+		if only(number, "0") {
+			kind += orZero
+		}
+		v := s.newValue(kind, at, text, start, end)
 		v.thing, s.counters[number] = thing, append(s.counters[number], v)
 	case l.id:
 		s.fix(number, thing)
 	}
+}
+
+// hasUnit reports whether the number that ends at text[end] is an amount of what comes next, as in "12 bytes".
+func hasUnit(text string, end int) bool {
+	if !strings.HasPrefix(text[end:], " ") {
+		return strings.HasPrefix(text[end:], "%")
+	}
+	word := strings.ToLower(text[end+1 : span(text, end+1, isAlnum)])
+	return among("usd eur gbp jpy kb mb gb kg ms", word) || len(word) > 3 && strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us")
 }
 
 // makesAnother reports whether the call makes a thing that has the number of one of another kind.
@@ -94,9 +112,49 @@ func (s *session) counterInRequest(number string, l label, whole bool) *Value {
 	aboutItself := s.tool.subject() != "" && s.tool.has("get read fetch show update edit delete remove") && !strings.HasSuffix(s.call.Target, "s")
 	if inURI := s.call.Method == trace.ReadResource && isRare(number); v == nil && (id || inURI) && !s.isFixed(number, thing) {
 		v = s.latest(number, func(v *Value) bool { return v.thing == "" || l.noun == "" && !aboutItself || isRare(number) })
+		if v != nil && s.namesAnother(v, l) {
+			s.doubtful = append(s.doubtful, v)
+		}
 	}
 	if v == nil && l.id {
 		s.fix(number, thing)
 	}
 	return v
+}
+
+// namesAnother reports whether an argument, or else its tool, speaks of another kind of
+// thing than the counter's. That may be a second word for it, as assignee is for user.
+func (s *session) namesAnother(v *Value, l label) bool {
+	const unmistakable = 4
+	switch subject := s.tool.subject(); {
+	case v.thing == "" || len(v.text) >= unmistakable:
+		return false
+	case l.noun != "":
+		return true
+	default:
+		addsToAnything := len(s.tool) == 2 && s.tool.has(makingVerbs+" mark")
+		return subject != "" && !s.tool.mentions(v.thing) && !addsToAnything && !among(attributeWords, subject)
+	}
+}
+
+// answerIsAbout reports whether an answer shows that its call meant a counter's
+// thing: it names that thing by the number, or repeats a text that it was made with.
+func (s *session) answerIsAbout(v *Value, answer gjson.Result) (about bool) {
+	var madeWith []string
+	request := Request(s.call.Call)
+	for _, argument := range gjson.Parse(Request(s.calls[v.Call].Call)).ForEach {
+		if len(argument.Str) >= shortestHandle && !strings.Contains(request, argument.Raw) {
+			madeWith = append(madeWith, argument.Str)
+		}
+	}
+	rewrite(answer, place{}, func(at place, leaf gjson.Result) string {
+		text := leaf.String()
+		i := strings.Index(text, v.text)
+		about = about || !at.isKey && (i >= 0 && s.labelOf(at, text, i, i+len(v.text)).thing(nil) == v.thing ||
+			slices.ContainsFunc(madeWith, func(made string) bool {
+				return text == made || strings.Contains(made, " ") && strings.Contains(text, made)
+			}))
+		return leaf.Raw
+	})
+	return about
 }

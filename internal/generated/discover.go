@@ -26,7 +26,7 @@ func (s *session) discover(at place, v gjson.Result) string {
 		return v.Raw
 	}
 	for i := 0; i < len(text); i++ {
-		if moment := momentAt(text, i); strings.ContainsAny(moment, ":T") {
+		if moment := momentAt(text, i); strings.ContainsAny(moment, ":T.") {
 			i += len(moment)
 		} else if end := span(text, i, inWord); end > i {
 			s.discoverWord(at, text, i, end)
@@ -52,7 +52,7 @@ func (s *session) discoverSecrets(at place, text string) {
 func (s *session) isOpaque(at place, text string, l label) bool {
 	later := len(text) >= shortestHandle && s.sentLater(text)
 	return later && (at.masked || l.has(cursorWords) || s.writes && (l.id || l.handle || l.made && l.noun != "" && l.isOwn(s.tool))) ||
-		s.writes && l.id && l.isOwn(s.tool) && l.has(idWords) && at.key != "text"
+		s.writes && l.id && l.isOwn(s.tool) && l.has(idWords) && (at.key != "text" || s.tool.has(makingVerbs) && strings.ContainsAny(text, digits))
 }
 
 func (s *session) discoverWord(at place, text string, i, end int) {

@@ -78,6 +78,15 @@ func TestAnUnchangedServerMatchesAndIsFollowed(t *testing.T) {
 		`get -> {"ts":[1798900000|1799900001],"created":"[2027-01-02|2027-01-03]","elapsed_ms":[3|12.5]}`,
 		`get -> at [2027-01-02 10:00:00.120+01:00|2027-06-02 09:01:02.5-05:00], or [Sat, 02 Jan 2027 10:00:00|Sun, 14 Feb 2027 11:00:01] GMT; took [3|14]ms`,
 		`get -> {"at":"[2027-01-02T10:00:01Z|2027-01-03T10:00:02Z]"}` + "\n" + `list {"since":"[2027-01-02T10:00:01Z|2027-01-03T10:00:02Z]"} -> none`,
+		"place_order -> Your order ID is [INV-2027-00042|INV-2027-00043].\n" + `get {"id":"[INV-2027-00042|INV-2027-00043]"} -> ok`,
+		"create_order -> Created order with id [ORD00017|ORD00018]",
+		`book_flight -> {"confirmation":"[QXJKPL|MMWZTA]"}` + "\n" + `cancel {"confirmation":"[QXJKPL|MMWZTA]"} -> ok`,
+		`post -> {"id":"[1798900000.123456|1798900044.654321]"}` + "\n" + `get {"id":"[1798900000.123456|1798900044.654321]"} -> ok`,
+		`create_issue -> {"id":[0|3]}` + "\n" + `get_issue {"id":[0|3]} -> ok`,
+		`create_issue -> {"id":0}`,
+		`append_to_list -> {"id":[4|5]}`,
+		`get_or_create_user -> {"id":[4|5]}`,
+		`add {"due":"2030-01-01T09:00:00Z"} -> {"created":"[2027-01-02T10:15:00|2027-01-02T10:15:07]Z"}`,
 		`echo {"s":"<uuid #1> <~name>"} -> <uuid #1> <~name> [$1|$2]`,
 	} {
 		choice := regexp.MustCompile(`\[([^\[\]|]*)\|([^\[\]|]*)\]`)
@@ -125,8 +134,38 @@ func TestMasksHideNoRealChange(t *testing.T) {
 		{`get -> {"ts":1798900000}`, `1798900000`, `1798900000000`},
 		{`get -> id $1`, `$1`, `<uuid #1>`},
 		{`get -> retry in 30s`, `30`, `60`},
+		{`convert {"time":"2030-01-01T09:10:00+05:30"} -> {"utc":"2030-01-01T03:40:00Z"}`, `T03`, `T14`},
+		{`remind {"at":1893488400} -> {"at":"2030-01-01T09:00:00Z"}`, `T09`, `T10`},
+		{`get -> {"starts_at":"2030-01-01T09:15:00Z"}`, `T09`, `T10`},
+		{`add_credit -> Added credit 30`, `30`, `31`},
+		{`save_file -> Saved file: 1024 bytes`, `1024`, `1`},
+		{`create_invoice -> Created invoice: 1500 USD`, `1500`, `1600`},
+		{`create_budget {"year":2027} -> Created budget 2027`, `budget 2027`, `budget 2026`},
+		{`create_issue -> {"id":1}`, `1`, `0`},
+		{`create -> {"id":"8f3a9c21"}`, `8f3a9c21`, `00000000`},
+		{`create -> {"id":"brave-otter"}`, `brave-otter`, `<nil>`},
+		{`github_get_user -> {"id":7}`, `7`, `8`},
+		{`whoami -> {"id":"alice"}`, `alice`, `bob`},
 	} {
 		assert.NotEmpty(t, differences(session(c.was), session(strings.Replace(c.was, c.old, c.new, 1))), "%s: %s", c.was, c.new)
+	}
+}
+
+func TestANumberThatMayBeAnotherThingsIsInDoubt(t *testing.T) {
+	for call, doubtful := range map[string]bool{
+		`delete_user {"id":12} -> ok`:                    true,
+		`ban {"user_id":12} -> Banned user 12`:           true,
+		`set_user_role {"id":12} -> {"id":12}`:           true,
+		`close_issue {"id":12} -> ok`:                    false,
+		`delete {"id":12} -> ok`:                         false,
+		`add_comment {"id":12} -> ok`:                    false,
+		`set_status {"id":12} -> ok`:                     false,
+		`close {"ticket_id":12} -> Closed issue 12`:      false,
+		`close {"ticket_id":12} -> {"title":"It leaks"}`: false,
+	} {
+		masked := generated.Mask(session(`create_issue {"title":"It leaks"} -> {"id":12}` + "\n" + call))[1]
+		assert.Len(t, masked.Uses, 1, call)
+		assert.Equal(t, doubtful, len(masked.Doubtful) > 0, call)
 	}
 }
 

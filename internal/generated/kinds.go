@@ -27,6 +27,9 @@ const (
 	kindDuration = "duration"
 )
 
+// orZero ends the kind of a counter that starts at 0. In any other, 0 is an id that was never set.
+const orZero = " or 0"
+
 func (m mask) String() string {
 	text := m.kind
 	if m.number {
@@ -44,7 +47,7 @@ func lazy(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
-const maskBody = `(number )?(uuid|UUID|hex\d+|id\d+|(?:[a-z0-9]+-)?id|name|secret|date|duration|tmp|port|project|(?:time|unix|any) [^<>#"\\]*[^<>#"\\ ])(?: #(\d{1,9}))?>`
+const maskBody = `(number )?(uuid|UUID|hex\d+|id\d+|(?:[a-z0-9]+-)?id(?: or 0)?|name|secret|date|duration|tmp|port|project|(?:time|unix|any) [^<>#"\\]*[^<>#"\\ ])(?: #(\d{1,9}))?>`
 
 var (
 	maskInText = lazy(`<` + maskBody)
@@ -150,7 +153,9 @@ func uuidKind(text string) string {
 	return "uuid"
 }
 
-func isCounter(kind string) bool { return kind == "id" || strings.HasSuffix(kind, "-id") }
+func isCounter(kind string) bool {
+	return strings.HasSuffix("-"+strings.TrimSuffix(kind, orZero), "-id")
+}
 
 func isTime(kind string) bool {
 	return kind == kindDate || strings.HasPrefix(kind, "time ") || strings.HasPrefix(kind, "unix ")
@@ -197,7 +202,9 @@ func prefixOf(kind, text string) string {
 func fits(kind, text string) bool {
 	size, _ := strconv.Atoi(strings.TrimLeft(kind, "hexid"))
 	switch {
-	case text == "" || among("null None nil undefined NaN", text):
+	case text == "" || among("null none nil <nil> undefined nan false true {} []", strings.ToLower(text)):
+		return false
+	case only(text, "0-") && kind != kindDuration && !strings.HasSuffix(kind, orZero):
 		return false
 	case kind == kindSecret, kind == kindName:
 		return !strings.ContainsAny(text, " \n")
@@ -206,7 +213,7 @@ func fits(kind, text string) bool {
 	case prefixOf(kind, text) != text:
 		return false
 	case kind == "uuid" || kind == "UUID":
-		return uuidAt().MatchString(text) && uuidKind(text) == kind && strings.Trim(text, "0-") != ""
+		return uuidAt().MatchString(text) && uuidKind(text) == kind
 	case strings.HasPrefix(kind, "time "):
 		return timeKind(text) == kind
 	case strings.HasPrefix(kind, "unix "):

@@ -81,16 +81,25 @@ func (n name) mentions(noun string) bool {
 	return false
 }
 
+// onlyReads reports whether a tool's name says that it makes nothing, wherever its verb stands: github_get_user.
+func (n name) onlyReads() bool {
+	return n[:min(1, len(n))].has(readingVerbs) && !n.has("or") || n.has(readingVerbs) && !n.has(makingVerbs+" to append push put post send submit run execute")
+}
+
 // The words that say what a value is.
 const (
 	idWords      = "id uuid guid uid oid pk identifier"
-	handleWords  = "number key slug code handle ref reference token cursor nonce etag commit revision ticket session"
+	handleWords  = "number key slug code handle ref reference token cursor nonce etag commit revision ticket session confirmation booking receipt"
 	cursorWords  = "cursor token next continuation"
 	digestWords  = "hash sha sha1 sha256 sha512 md5 checksum digest crc crc32 color colour hex"
 	momentWords  = "at time timestamp ts date epoch mtime ctime atime exp iat expires expiry " + eventWords
 	eventWords   = "created updated modified generated closed deleted completed started finished edited opened added saved now today"
-	plannedWords = "due deadline birth birthday scheduled start end from until"
-	elapsedWords = "elapsed took latency uptime"
+	plannedWords = "due deadline birth birthday scheduled start end from until starts ends begins " +
+		"departure departs arrival arrives appointment remind reminder"
+	amountWords = "amount balance total sum price cost credit score stock quantity count size year"
+	// attributeWords name what any thing may have, as the singular of a name gives them.
+	attributeWords = "statu state priority title description assignee"
+	elapsedWords   = "elapsed took latency uptime"
 	// relationWords name another thing of the same kind, and wrapperWords nothing at all.
 	relationWords = "parent child source target from to other related new old next previous blocker duplicate"
 	wrapperWords  = "content text result data item json value record row entry message"
@@ -98,7 +107,7 @@ const (
 	perCallWords = "request trace span correlation run job session transaction event"
 	makingVerbs  = "create created new add added generate generated login auth authenticate start started begin open opened " +
 		"register registered refresh rotate insert inserted save saved store stored queued submitted filed"
-	readingVerbs = "list get read search find fetch show query count describe lookup view"
+	readingVerbs = "list get read search find fetch show query count describe lookup view whoami inspect peek"
 )
 
 // A label is what the key of a value, or the words before it, say of it.
@@ -131,6 +140,9 @@ func textLabel(text string, i, end int) label {
 	const reach = 48
 	before := text[max(0, i-reach):i]
 	trimmed := strings.TrimRight(before, " :=#/'\"`*(-_")
+	if stated, ok := strings.CutSuffix(trimmed, " is"); ok && among(idWords, nameOf(stated).last(0)) {
+		trimmed = stated
+	}
 	gap := before[len(trimmed):]
 	if trimmed == "" || !isAlnum(trimmed[len(trimmed)-1]) {
 		return label{id: strings.HasSuffix(gap, "#")}

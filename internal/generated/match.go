@@ -15,6 +15,8 @@ type Matcher struct {
 	values map[mask]string
 	// taken holds by kind and text the values that some mask stands for, since two ids are never one.
 	taken map[[2]string]bool
+	// assumed holds the masks that stand for their recorded value, for want of another.
+	assumed map[mask]bool
 	// call is the one being matched.
 	call Call
 }
@@ -33,41 +35,9 @@ func (m *Matcher) MatchRequest(want string, got Call) {
 	m.match(gjson.Parse(want), gjson.Parse(Request(got.Call)), place{})
 }
 
-// Follow returns a masked request with this session's values. For one that this
-// session has not given, the recorded value stands from then on.
-func (m *Matcher) Follow(masked Masked) string {
-	return masked.Template(func(v *Value, _ bool) string {
-		if _, bound := m.values[v.identity()]; !bound {
-			m.bind(v.mask, v.text)
-		}
-		return m.values[v.identity()]
-	}, func(text string) string { return text })
-}
-
-// Template returns the request with what text gives for each value that it uses.
-// That is told whether the value is a JSON number, and number turns it into JSON.
-// The call must have been masked with no Local.
-func (c Masked) Template(text func(v *Value, number bool) string, number func(string) string) string {
-	return rewrite(gjson.Parse(c.Request), place{}, func(_ place, v gjson.Result) string {
-		masks, between := split(v.Str)
-		var out strings.Builder
-		for i, m := range masks {
-			used := c.Uses[slices.IndexFunc(c.Uses, func(v *Value) bool { return v.identity() == m.identity() })]
-			if m.number {
-				return number(text(used, true))
-			}
-			out.WriteString(between[i] + text(used, false))
-		}
-		if v.Type != gjson.String {
-			return v.Raw
-		}
-		return requote(v, unescape(out.String()+between[len(masks)]))
-	})
-}
-
 func (m *Matcher) bind(k mask, text string) {
 	if m.values == nil {
-		m.values, m.taken = map[mask]string{}, map[[2]string]bool{}
+		m.values, m.taken, m.assumed = map[mask]string{}, map[[2]string]bool{}, map[mask]bool{}
 	}
 	m.values[k.identity()], m.taken[[2]string{k.kind, text}] = text, true
 }

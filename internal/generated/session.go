@@ -34,6 +34,10 @@ type Masked struct {
 	Request, Answer string
 	// Uses are the values of earlier answers that the request holds.
 	Uses []*Value
+	// Doubtful are those of them whose number may as well be the id of another thing.
+	Doubtful []*Value
+	// Gives are the values that the answer is the first to hold.
+	Gives []*Value
 }
 
 // A Value is one that a server generated.
@@ -44,6 +48,8 @@ type Value struct {
 	Call int
 	// thing is the kind of thing that it is the id of, if that is known.
 	thing string
+	// Made marks one that a write gave on its own, as against one that was read or is among others in a list.
+	Made bool
 	// It stood at the place, from start on in the text there.
 	at    place
 	start int
@@ -53,7 +59,7 @@ type Value struct {
 // Mask masks the calls of a session, which are in their order.
 func Mask(calls []Call) []Masked {
 	s := &session{
-		sent: map[string]bool{}, lastSent: map[string]int{}, serials: map[string]int{},
+		calls: calls, sent: map[string]bool{}, lastSent: map[string]int{}, serials: map[string]int{},
 		byHead: map[string][]*Value{}, counters: map[string][]*Value{}, times: map[string]*Value{}, fixed: map[string][]string{},
 	}
 	for i, c := range calls {
@@ -61,22 +67,25 @@ func Mask(calls []Call) []Masked {
 	}
 	masked := make([]Masked, len(calls))
 	for i, c := range calls {
-		s.call, s.index, s.tool, s.uses = c, i, nameOf(c.Target), nil
+		s.call, s.index, s.tool, s.uses, s.doubtful, s.gives = c, i, nameOf(c.Target), nil, nil, nil
 		if c.Method != trace.CallTool {
 			s.tool = nil
 		}
-		s.writes = c.Method == trace.CallTool && !c.ReadOnly && !s.tool[:min(1, len(s.tool))].has(readingVerbs)
+		s.writes = c.Method == trace.CallTool && !c.ReadOnly && !s.tool.onlyReads()
 		masked[i].Request = rewrite(gjson.Parse(Request(c.Call)), place{}, s.maskRequest)
 		answer, top := gjson.Parse(Answer(c.Call)), place{Rules: c.Rules}
 		// A value is masked even where it comes before the place that gives it away.
 		rewrite(answer, top, s.discover)
-		masked[i].Answer, masked[i].Uses = rewrite(answer, top, s.maskAnswer), s.uses
+		masked[i].Answer = rewrite(answer, top, s.maskAnswer)
+		masked[i].Uses, masked[i].Gives = s.uses, s.gives
+		masked[i].Doubtful = slices.DeleteFunc(s.doubtful, func(v *Value) bool { return s.answerIsAbout(v, answer) })
 	}
 	return masked
 }
 
 // A session is what the calls so far have shown.
 type session struct {
+	calls []Call
 	// sent holds the words and times that the caller has sent of its own accord.
 	sent map[string]bool
 	// lastSent gives the last call of all whose request holds a word or, after a #, a number as an id.
@@ -94,7 +103,8 @@ type session struct {
 	index  int
 	tool   name
 	writes bool
-	uses   []*Value
+	// These are as in Masked.
+	uses, doubtful, gives []*Value
 }
 
 func (s *session) noteLater(i int, c Call) {
@@ -105,10 +115,7 @@ func (s *session) noteLater(i int, c Call) {
 				s.lastSent["#"+part] = i
 			}
 		}
-		s.lastSent[text] = i
-		for _, word := range strings.FieldsFunc(text, func(r rune) bool { return r > 'z' || !inWord(byte(r)) }) {
-			s.lastSent[word], s.lastSent[word[prefixEnd(word):]] = i, i
-		}
+		noteWords(text, func(word string) { s.lastSent[word] = i })
 		return v.Raw
 	})
 }
@@ -122,7 +129,10 @@ func (s *session) wasSent(text string) bool {
 
 func (s *session) newValue(kind string, at place, whole string, start, end int) *Value {
 	s.serials[kind]++
-	return &Value{mask: mask{kind: kind, serial: s.serials[kind]}, text: whole[start:end], Call: s.index, at: at, start: start, whole: whole}
+	v := &Value{mask: mask{kind: kind, serial: s.serials[kind]}, text: whole[start:end], Call: s.index, at: at, start: start, whole: whole}
+	v.Made = s.writes && !strings.Contains(strings.TrimPrefix(at.path, inBlock().FindString(at.path)), "[")
+	s.gives = append(s.gives, v)
+	return v
 }
 
 // learn notes a value that can be told wherever it stands.
@@ -226,7 +236,7 @@ func (s *session) maskRequest(at place, v gjson.Result) string {
 			return value.mask, to
 		}
 		if moment != "" {
-			s.sent[instant(moment)] = true
+			s.sent[instant(moment)], s.sent[inAnyZone(moment)] = true, true
 		}
 		s.sent[strings.ToLower(text[i:end])] = true
 		return mask{}, 0

@@ -1,6 +1,8 @@
 package generated
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -36,6 +38,22 @@ func instant(moment string) string {
 	return "@" + strings.Join(fields[:min(6, len(fields))], " ")
 }
 
+// inAnyZone is the same for a time in every time zone, and for one that is whole days or hours from it.
+func inAnyZone(moment string) string {
+	const quarterHour = 15 * 60
+	var second int
+	if clock := strings.IndexByte(moment, ':'); clock >= 0 {
+		var minute int
+		_, _ = fmt.Sscanf(moment[clock:], ":%2d:%2d", &minute, &second) // the seconds may be left out
+		second += 60 * minute
+	} else if unixKind(moment) != "" {
+		second, _ = strconv.Atoi(moment[:10])
+	} else {
+		return ""
+	}
+	return "@" + strconv.Itoa(second%quarterHour)
+}
+
 // timeAt returns the mask for a time or a measured duration at text[i]. One that is not generated has an end, and no mask.
 func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 	moment := momentAt(text, i)
@@ -46,7 +64,7 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 	l := s.labelOf(at, text, i, to)
 	kind := momentKind(moment, l)
 	// What is made on the day that the caller named is made on another day tomorrow.
-	if kind == "" || s.sent[instant(moment)] && (kind != kindDate || !l.has(eventWords)) {
+	if kind == "" || s.sent[instant(moment)] && (kind != kindDate || !l.has(eventWords)) || s.isWorkedOut(moment, l) {
 		if unixKind(moment) != "" {
 			return mask{}, 0 // it may be an id
 		}
@@ -73,10 +91,18 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 	return s.times[key].mask, to
 }
 
+// isWorkedOut reports whether a time was worked out from one that the caller sent, as in another zone.
+// The present is on the same second by chance, so a time that may be the present does not count.
+func (s *session) isWorkedOut(moment string, l label) bool {
+	_, fraction, _ := strings.Cut(moment, ".")
+	fine := strings.Trim(fraction[:span(fraction, 0, isDigit)], "0") != "" || unixKind(moment) != "" && strings.Trim(moment[10:], "0.") != ""
+	return inAnyZone(moment) != "" && s.sent[inAnyZone(moment)] && !fine && !l.has(eventWords+" timestamp ts")
+}
+
 func momentKind(moment string, l label) string {
 	switch kind := timeKind(moment); {
 	case unixKind(moment) != "":
-		if l.has(momentWords) && !l.id {
+		if l.has(momentWords) && !l.id || l.id && strings.Contains(moment, ".") {
 			return unixKind(moment)
 		}
 	case !strings.ContainsAny(moment, ":T"):

@@ -172,14 +172,17 @@ type reply struct {
 }
 
 // send sends a recorded call, and returns the redacted answer under the
-// recorded params.
-func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refusal) {
+// recorded params. A write is held back if there is a doubt about its record.
+func (s *Sender) send(ctx context.Context, recorded *trace.Call, doubt string) (*reply, *refusal) {
 	params, missing := s.opts.Redactor.Refill(trace.Params(recorded.Method, recorded.Target, recorded.Arguments()), s.opts.Env)
 	if len(missing) > 0 {
 		return nil, &refusal{Reason: "it holds a redacted value, and the environment lacks " + strings.Join(missing, ", ")}
 	}
-	if err := s.checkWrite(recorded); err != nil {
+	if err := s.checkWrite(recorded, s.opts.MayWrite); err != nil {
 		return nil, &refusal{Reason: err.Error(), Write: true}
+	}
+	if doubt != "" && s.checkWrite(recorded, nil) != nil {
+		return nil, &refusal{Reason: "it could change the wrong record: " + doubt}
 	}
 	if err := s.revive(ctx); err != nil {
 		return nil, &refusal{Reason: s.opts.Redactor.Text(err.Error())}
@@ -195,7 +198,7 @@ func (s *Sender) send(ctx context.Context, recorded *trace.Call) (*reply, *refus
 
 // checkWrite goes by the live server's word. A tool that it has dropped keeps
 // the recorded one, so that its absence can be seen to fail.
-func (s *Sender) checkWrite(call *trace.Call) error {
+func (s *Sender) checkWrite(call *trace.Call, consent writeguard.Consent) error {
 	if call.Method != trace.CallTool {
 		return nil
 	}
@@ -205,7 +208,7 @@ func (s *Sender) checkWrite(call *trace.Call) error {
 	}
 	return writeguard.Check(writeguard.Call{
 		Server: call.Server, Tool: tool, Arguments: call.Arguments(), ReadOnly: s.opts.ReadOnly, Redact: s.opts.Redactor.Text,
-	}, s.opts.MayWrite)
+	}, consent)
 }
 
 // answer gives the recorded answers in order, and then the last one again.

@@ -74,7 +74,7 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 	var changes []compare.Change
 	for i, c := range calls {
 		var obstacle *refusal
-		answer, obstacle = s.send(ctx, answers.Follow(c))
+		answer, obstacle = s.send(ctx, answers.Follow(c), answers.Doubt(c))
 		if i < len(earlier) && obstacle == nil && answer.Outcome != trace.OK && c.Outcome == trace.OK {
 			obstacle = &refusal{Reason: fmt.Sprintf("this earlier call now ends as %s: %s", answer.Outcome, answer.Reason)}
 		}

@@ -37,7 +37,7 @@ type Trial struct {
 // that of the options. The error is writeguard's.
 func (s *Sender) Try(ctx context.Context, tool, arguments string, timeout time.Duration) (*Trial, error) {
 	asked := &trace.Call{Server: s.Name(), Method: trace.CallTool, Target: tool, Params: trace.Params(trace.CallTool, tool, arguments)}
-	if err := s.checkWrite(asked); err != nil {
+	if err := s.checkWrite(asked, s.opts.MayWrite); err != nil {
 		return nil, err
 	}
 	var progressed atomic.Bool

@@ -40,10 +40,10 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 	for i, was := range recorded.Calls {
 		listAfter(i)
 		subject := compare.Subject(server, was)
-		is, obstacle := s.send(ctx, answers.Follow(was))
+		is, obstacle := s.send(ctx, answers.Follow(was), answers.Doubt(was))
 		if obstacle != nil {
 			report.Gaps = append(report.Gaps, compare.Gap{Subject: subject, Reason: obstacle.Reason, Write: obstacle.Write})
-			if obstacle.Write {
+			if s.checkWrite(was, nil) != nil {
 				skipped = was
 			}
 			continue

@@ -32,6 +32,13 @@ type ToolUse struct {
 	Live  bool           `json:"live"`
 	Whole bool           `json:"whole"`
 	Calls map[string]int `json:"calls"`
+	// Succeeded counts those of the calls that ended ok.
+	Succeeded int `json:"succeeded"`
+}
+
+// onlyFails reports whether a live server was called, and may have run none of its tools' code.
+func (u ToolUse) onlyFails() bool {
+	return u.Live && u.Succeeded == 0 && slices.ContainsFunc(slices.Collect(maps.Values(u.Calls)), func(n int) bool { return n > 0 })
 }
 
 // Cover sums the uses of some servers. Where one ran live, its stand-ins do not count.
@@ -43,7 +50,7 @@ func Cover(uses []ToolUse) *Coverage {
 			sum = ToolUse{Server: use.Server, Live: use.Live, Calls: map[string]int{}}
 		}
 		if use.Live == sum.Live {
-			sum.Whole = sum.Whole || use.Whole
+			sum.Whole, sum.Succeeded = sum.Whole || use.Whole, sum.Succeeded+use.Succeeded
 			for tool, calls := range use.Calls {
 				sum.Calls[tool] += calls
 			}
@@ -82,11 +89,14 @@ func (r *Run) GateCoverage() {
 		return
 	}
 	check := Check{Dimension: Steps, Name: "coverage", Expected: fmt.Sprintf("≥ %g%%", *c.Min), Actual: c.String()}
+	failing := slices.IndexFunc(c.Servers, ToolUse.onlyFails)
 	switch i := slices.IndexFunc(c.Servers, func(use ToolUse) bool { return !use.Whole }); {
 	case i >= 0:
 		check.Actual = "no evidence: not all the tools of " + c.Servers[i].Server + " are known"
 	case c.Total == 0:
 		check.Actual = "no evidence: no server listed a tool"
+	case failing >= 0:
+		check.Actual = "no evidence: no call to " + c.Servers[failing].Server + " succeeded"
 	case float64(100*c.Called) >= *c.Min*float64(c.Total):
 		check.Passed = true
 	default:

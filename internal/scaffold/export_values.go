@@ -128,7 +128,12 @@ func (e *Export) follow() (requests []string, captures []*doc.Node) {
 	for i, masked := range generated.Mask(e.described()) {
 		requests[i] = generated.Request(e.Calls[i])
 		if len(masked.Uses) > 0 {
-			requests[i] = masked.Template(reference, func(text string) string {
+			requests[i] = masked.Template(func(v *generated.Value, number bool) string {
+				if e.Writes(e.Calls[i]) && slices.Contains(masked.Doubtful, v) { // on a guess, it could change a record that the session never touched
+					return v.Text()
+				}
+				return reference(v, number)
+			}, func(text string) string {
 				if strings.HasPrefix(text, nameStart) {
 					return wire.Quote(text)
 				}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -19,8 +20,8 @@ import (
 )
 
 // A file is its first line, and then each entry: its key after "== ", its request
-// after "-> " if it has one, and its answer. An answer is JSON, but that a string
-// is broken after each \n, and goes on in the next line.
+// after "-> " if it has one, each origin after "<- ", and its answer. An answer is
+// JSON, but that a string is broken after each \n, and goes on in the next line.
 const (
 	version   = 1
 	firstLine = "# mcpbench snapshots, version "
@@ -83,6 +84,12 @@ func parse(path, text string) (entries []Entry, err error) {
 			if !wire.Valid([]byte(entries[last].Request)) {
 				return nil, damaged(i+1, "the request is not JSON")
 			}
+		case strings.HasPrefix(line, "<- "):
+			var origin Origin
+			if json.Unmarshal([]byte(line[len("<- "):]), &origin) != nil {
+				return nil, damaged(i+1, "the origin of an id is not a JSON object")
+			}
+			entries[last].Origins = append(entries[last].Origins, origin)
 		default:
 			answers[last] = append(answers[last], line)
 		}
@@ -109,6 +116,9 @@ func Format(entries []Entry) (string, error) {
 		if e.Request != "" {
 			b.WriteString("-> " + compact(e.Request) + "\n")
 		}
+		for _, o := range e.Origins {
+			b.WriteString("<- " + wire.Object("step", doc.Quote(o.Step), "path", doc.Quote(o.Path), "text", doc.Quote(o.Text)) + "\n")
+		}
 		b.WriteString(pretty(e.Answer))
 	}
 	if b.Len() > maxSize {
@@ -127,7 +137,7 @@ func Save(path string, entries []Entry) error {
 	return maybe.WriteFile(cmp.Or(target, path), []byte(text), 0o666)
 }
 
-func compact(json string) string { return gjson.Get(json, "@ugly").Raw }
+func compact(text string) string { return gjson.Get(text, "@ugly").Raw }
 
 // pretty writes a value so that each change is a change of few lines.
 func pretty(answer string) string {

@@ -25,8 +25,17 @@ type Entry struct {
 	// Request is kept if it uses a generated value, so that the answer must be about that very value.
 	Request string
 	Answer  string
+	// Origins say where steps that have no snapshot made the ids of the answer.
+	Origins []Origin
 	// Line is where the entry starts, if it was read from a file.
 	Line int
+}
+
+// An Origin is a masked text at a path in the answer of a step.
+type Origin struct {
+	Step string `json:"step"`
+	Path string `json:"path"`
+	Text string `json:"text"`
 }
 
 // A Step is a call of a session, in its order.
@@ -34,19 +43,41 @@ type Step struct {
 	generated.Call
 	// Key is empty for a step that has no snapshot.
 	Key string
+	// Name is what an Origin calls the step.
+	Name string
 	// Secrets gives by their digits the values of the answer's placeholders, where they are known.
 	Secrets map[string]string
 }
 
 // Take returns the snapshots of a session.
 func Take(steps []Step) (entries []Entry) {
-	for i, masked := range generated.Mask(portable(steps, nil)) {
+	all := generated.Mask(portable(steps, nil))
+	// loose holds the ids that were made, and that nothing in the file stands for yet.
+	loose := map[string]*generated.Value{}
+	for i, masked := range all {
 		if steps[i].Key == "" {
+			for _, v := range masked.Gives {
+				if v.Made && steps[i].Name != "" {
+					loose[v.Mask()] = v
+				}
+			}
 			continue
 		}
 		entry := Entry{Key: steps[i].Key, Answer: masked.Answer}
 		if len(masked.Uses) > 0 {
 			entry.Request = masked.Request
+		}
+		for _, v := range masked.Uses {
+			delete(loose, v.Mask())
+		}
+		for _, v := range generated.In(masked.Answer, loose) {
+			if loose[v.Mask()] == nil {
+				continue
+			}
+			delete(loose, v.Mask())
+			if path, text := all[v.Call].Origin(v); text != "" {
+				entry.Origins = append(entry.Origins, Origin{steps[v.Call].Name, path, text})
+			}
 		}
 		entries = append(entries, entry)
 	}
@@ -61,6 +92,8 @@ type Verdict struct {
 	Diff, First string
 	// Hidden marks an answer that differs only in the digits of its placeholders.
 	Hidden bool
+	// Lost names the step of an Origin, if no earlier step of that name got its answer.
+	Lost string
 }
 
 // Check compares a session with snapshots that were read from a file. It returns a verdict for each step's key.
@@ -72,8 +105,18 @@ func Check(entries []Entry, steps []Step) map[string]Verdict {
 			kept[hidden] = true
 		}
 	}
+	origins := map[string][]Origin{}
+	for _, step := range steps {
+		for _, origin := range byKey[step.Key].Origins {
+			origins[origin.Step] = append(origins[origin.Step], origin)
+		}
+	}
 	var m generated.Matcher
 	for i, call := range portable(steps, kept) {
+		for _, origin := range origins[steps[i].Name] {
+			m.MatchAt(origin.Path, origin.Text, call)
+		}
+		delete(origins, steps[i].Name)
 		want, found := byKey[steps[i].Key]
 		if !found || steps[i].Key == "" {
 			continue
@@ -84,6 +127,9 @@ func Check(entries []Entry, steps []Step) map[string]Verdict {
 			structured := slices.IndexFunc(differences, func(d canon.Difference) bool { return strings.HasPrefix(d.Path, "structuredContent") })
 			v.Diff, v.First = unified(want.Answer, got), differences[max(0, structured)].Path
 			v.Hidden = canon.Equal(redact.Anonymous(want.Answer), redact.Anonymous(got))
+		}
+		if lost := slices.IndexFunc(want.Origins, func(o Origin) bool { return origins[o.Step] != nil }); lost >= 0 {
+			v.Lost = want.Origins[lost].Step
 		}
 		verdicts[want.Key] = v
 	}

@@ -77,6 +77,12 @@ func TestASecretIsComparedWithoutItsUsersKey(t *testing.T) {
 	assert.True(t, Check(entries, answering("bbbbbbbbbbbb", "hunter2"))["get"].Hidden)
 }
 
+func TestAnErrorMustStayOne(t *testing.T) {
+	answering := func(flag string) []Step { return []Step{step("get", "get", `{}`, `{"content":[]`+flag+`}`)} }
+	assert.Equal(t, "isError", Check(stored(t, answering(`,"isError":true`)), answering(""))["get"].First)
+	assert.Empty(t, Check(stored(t, answering(`,"isError":false`)), answering(""))["get"].Diff)
+}
+
 func TestBinaryDataIsKeptAsItsDigest(t *testing.T) {
 	image := func(last string) []Step {
 		return []Step{step("shot", "get", `{}`, `{"content":[{"type":"image","data":"`+strings.Repeat("QUJD", 1000)+last+`"}]}`)}

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,12 +55,16 @@ type Answers struct {
 	rules   generated.Rules
 	masked  map[*trace.Call]generated.Masked
 	matcher generated.Matcher
+	calls   []*trace.Call
+	// differs holds the recorded calls that got another answer.
+	differs map[*trace.Call]bool
 }
 
 // NewAnswers starts a comparison with the recorded calls. Their catalog may be nil.
 func NewAnswers(recorded []*trace.Call, catalog *trace.Catalog, rules generated.Rules) *Answers {
 	inAnswer := func(paths canon.Ignore) canon.Ignore { return paths.Or(paths.At("result")).Or(paths.At("error")) }
 	a := &Answers{rules: generated.Rules{Mask: inAnswer(rules.Mask), Unmask: inAnswer(rules.Unmask)}, masked: map[*trace.Call]generated.Masked{}}
+	a.calls, a.differs = recorded, map[*trace.Call]bool{}
 	calls := make([]generated.Call, len(recorded))
 	for i, c := range recorded {
 		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog != nil && catalog.Tool(c.Target).ReadOnly()}
@@ -79,6 +84,23 @@ func (a *Answers) Follow(recorded *trace.Call) *trace.Call {
 	return generated.WithRequest(recorded, a.matcher.Follow(a.masked[recorded]))
 }
 
+// Doubt says why a call, as Follow gives it, may be about another record than the recorded one was. It is empty if there is no such reason.
+func (a *Answers) Doubt(recorded *trace.Call) string {
+	for _, v := range a.masked[recorded].Uses {
+		from, was, is := a.calls[v.Call], v.Text(), a.matcher.Given(v)
+		switch {
+		case is == was || v.IsTime():
+		case is == "":
+			return fmt.Sprintf("%s gave no id in the place of %s", from.Target, was)
+		case slices.Contains(a.masked[recorded].Doubtful, v):
+			return fmt.Sprintf("its %s may or may not be the id that %s gave, which is now %s", was, from.Target, is)
+		case !v.Made && a.differs[from]:
+			return fmt.Sprintf("%s has another answer, with %s in the place of %s", from.Target, is, was)
+		}
+	}
+	return ""
+}
+
 // Compare returns how another answer differs from the recorded one, and what of it could not be compared.
 func (a *Answers) Compare(subject string, before, after *trace.Call) ([]Change, []Gap) {
 	c := changeList{subject: subject}
@@ -95,8 +117,10 @@ func (a *Answers) Compare(subject string, before, after *trace.Call) ([]Change, 
 			c.add(Answer, was, is, "ends in another way")
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
-		want := a.masked[before].Answer
-		c.answers(want, a.matcher.Match(want, generated.Call{Call: after, Rules: a.rules}))
+		want, got := a.masked[before], generated.Call{Call: after, Rules: a.rules}
+		a.matcher.KeepStored(want, got)
+		c.answers(want.Answer, a.matcher.Match(want.Answer, got))
+		a.differs[before] = slices.ContainsFunc(c.list, func(change Change) bool { return change.Tier == Answer })
 	}
 	return c.list, c.gaps
 }

@@ -253,6 +253,8 @@ func (s *schemaDiff) keyword(path, keyword string, from, to choice) {
 	case among("maximum exclusiveMaximum maxLength maxItems maxProperties", keyword):
 		atMost := func(this, that gjson.Result) bool { return atLeast(that, this) }
 		narrows, widens = lacks(as, bs, atMost), lacks(bs, as, atMost)
+	case keyword == "nullable": // OpenAPI's, which many validators follow; unlike a condition, it admits more
+		narrows, widens = a == "true" && b != "true", b == "true" && a != "true"
 	case keyword == "default" || among("$schema $id $anchor deprecated readOnly writeOnly", keyword) || strings.HasPrefix(keyword, "x-"):
 		if !canon.Equal(a, b) { // a caller that leaves an argument out now gets something else
 			changed(keyword == "default" && a != "", keyword == "default" && a != "")

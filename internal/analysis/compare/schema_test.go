@@ -47,6 +47,7 @@ func TestReferencesAndUnionsAreComparedByWhatTheyAdmit(t *testing.T) {
 		{whole(`{"anyOf":[{"enum":["a"]},{"type":"null"}]}`, ""), whole(`{"anyOf":[{"type":"null"},{"enum":["a","b"]}]}`, ""), true},
 		{whole(ref, tree), whole(`{"anyOf":[`+ref+`,{"type":"null"}]}`, tree), true},
 		{whole(`{"oneOf":[`+cat+`]}`, ""), whole(`{"oneOf":[`+dog+`,`+cat+`]}`, ""), true},
+		{whole(`{"type":"string"}`, ""), whole(`{"type":"string","nullable":true}`, ""), true},
 		{whole(`{"allOf":[{"minimum":1},{"maximum":5}]}`, ""), whole(`{"maximum":5}`, ""), true},
 		{whole(`{"oneOf":[{"type":"integer"},{"type":"number"}]}`, ""), whole(`{"type":"number"}`, ""), true},
 	} {

@@ -27,6 +27,9 @@ func (j *judge) toolUses() (uses []result.ToolUse) {
 		for _, c := range j.arrivals() {
 			if name := names[c.Target]; c.Server == server && name != "" && c.Outcome != trace.Miss && !c.Continues() && !j.plan.MadeUp[server] {
 				use.Calls[name]++
+				if c.Outcome == trace.OK {
+					use.Succeeded++
+				}
 			}
 		}
 		uses = append(uses, use)
