@@ -204,7 +204,7 @@ func TestEditsInBetweenAreKept(t *testing.T) {
 	const want = `{"web": {"type": "http", /* mine */ "url": "https://a.example/?key=new", "headers": {"X-Key": "${OTHER}"}}, ` +
 		`"docs": {"command": "docs2", "args": ["-v"], "env": {}}}`
 	got := unwrapEvery(t, "a.json", edit.Replace(wrapped), false)
-	assert.Equal(t, want, got)
+	assert.Equal(t, want, got) //nolint:testifylint // the very bytes count
 
 	_, _, err := Unwrap("a.json", strings.Replace(wrapped, `"env": {`, `"env": {"MINE": "1", `, 1), false, func(*Entry) bool { return true })
 	require.ErrorContains(t, err, "has the variable MINE")
@@ -223,7 +223,7 @@ func TestAnEditThatUnwrapCannotKeepIsRefused(t *testing.T) {
 		_, _, err := Unwrap("a.json", strings.Replace(wrapped, edit[0], edit[1], 1), false, func(*Entry) bool { return true })
 		require.ErrorContains(t, err, edit[2])
 	}
-	assert.Equal(t, remote, unwrapEvery(t, "a.json", strings.Replace(wrapped, `"--url-env"`, `"--fault", "crash", "--url-env"`, 1), false))
+	assert.JSONEq(t, remote, unwrapEvery(t, "a.json", strings.Replace(wrapped, `"--url-env"`, `"--fault", "crash", "--url-env"`, 1), false))
 }
 
 func TestNoValueOfARemoteServerIsOnTheCommandLine(t *testing.T) {
