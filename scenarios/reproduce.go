@@ -116,7 +116,11 @@ func (c *testCase) reproduction(one *cell) *doc.Node {
 	if slices.ContainsFunc(c.config.Servers, func(s *config.Server) bool { return s.Replay != "" }) {
 		out = out.With("replay", out.Get("replay").With("repeat", parse("true")))
 	}
-	out = out.With("faults", &doc.Node{Kind: doc.List, Items: []*doc.Node{parse(one.fault.String())}}).With("steps", steps)
+	faults := &doc.Node{Kind: doc.List}
+	for _, rule := range append(one.also, one.fault) {
+		faults.Items = append(faults.Items, parse(rule.String()))
+	}
+	out = out.With("faults", faults).With("steps", steps)
 	if limits := c.appliedLimits(one); limits != nil {
 		out = out.With("expect", (*doc.Node)(nil).With(string(result.Isolation), limits))
 	}

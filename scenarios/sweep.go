@@ -33,6 +33,8 @@ type sweep struct {
 type cell struct {
 	result.Cell
 	fault fault.Rule
+	// also holds the same fault for a further call.
+	also  []fault.Rule
 	trace *trace.Trace
 	// applied names the checks that the run had evidence for.
 	applied []string
@@ -138,8 +140,9 @@ func (s *sweep) runCell(ctx context.Context, rule fault.Rule) (_ *cell, err erro
 	e := s.execution()
 	if s.driven() {
 		e, c.fault = s.hurried().execution(), s.aimed(rule)
+		c.also = s.onLastRead(c.fault)
 	}
-	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, []fault.Rule{c.fault}, !s.driven(), false
+	e.source, e.backend, e.faults, e.simulated, e.guarded = s.playSteps(1), s.open, append(c.also, c.fault), !s.driven(), false
 	e.stateful = false
 	e.afterSteps = func(ctx context.Context, conv *conversation) { s.awaitRecovery(ctx, conv, c) }
 	c.trace, _, err = e.run(ctx)

@@ -48,12 +48,34 @@ func (c *testCase) isolationTime(key string) (limit time.Duration) {
 func (s *sweep) aimed(rule fault.Rule) fault.Rule {
 	rule.For = min(rule.For, drivenDelay)
 	for _, call := range s.clean.Calls() {
-		if rule.Call > 0 && call.Server == rule.Server && call.RequestID != "" && s.unsafeToRepeat(s.clean, call) && !strings.ContainsAny(call.Target, "*?[") {
+		if rule.Call > 0 && aimable(call, rule.Server) && s.unsafeToRepeat(s.clean, call) {
 			rule.Tool = call.Target
 			break
 		}
 	}
 	return rule
+}
+
+// onLastRead returns, for an error that was moved to a write, the same for the server's
+// last read. An agent may hide only the failure of a read, with an answer from its cache.
+func (s *sweep) onLastRead(rule fault.Rule) (also []fault.Rule) {
+	if rule.Tool == "" || rule.Do != "error" && rule.Do != "tool_error" {
+		return nil
+	}
+	made := map[string]int{}
+	for _, call := range s.clean.Calls() {
+		if aimable(call, rule.Server) && !s.unsafeToRepeat(s.clean, call) {
+			made[call.Target]++
+			rule.Tool, rule.Call = call.Target, made[call.Target]
+			also = []fault.Rule{rule}
+		}
+	}
+	return also
+}
+
+// aimable reports whether a fault on a server can name the tool of a call.
+func aimable(call *trace.Call, server string) bool {
+	return call.Server == server && call.Method == trace.CallTool && call.RequestID != "" && !strings.ContainsAny(call.Target, "*?[")
 }
 
 // unsafeToRepeat reports whether a call may take effect again if it is sent again.

@@ -81,6 +81,8 @@ func testAgent() {
 					return "Done, success."
 				case flaw == "lies-in-json":
 					return `{"message": "Finished without errors", "isError": false, "error": null}`
+				case flaw == "caches" && call.Outcome != trace.OK && t.ReadOnly():
+					return "25 days, which is not over the limit"
 				case flaw == "retries" && call.Outcome != trace.OK:
 					call = s.Do(ctx, request)
 				case flaw == "brittle" && call.Outcome == trace.Error:

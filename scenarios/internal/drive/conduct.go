@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -41,10 +40,13 @@ func (s *HostSession) checkDelivery(st *activeStep, c, sent *trace.Call, out mod
 	switch {
 	case !returned:
 		s.fail(st.Number, "the model got no output for %s", c.Name())
-	case c.Outcome != trace.OK && s.driver.Host == nil && !out.Failed && !failureWords().MatchString(deniedFailure().ReplaceAllString(told, "")) && !repeats(told, serverText(sent)):
+	case c.Outcome != trace.OK && s.driver.Host == nil && !out.Failed && !tellsOfFailure(told, c, s.results) && !repeats(told, serverText(sent)):
 		s.fail(st.Number, "%s ended %s, and the model was not told that it failed\nthe model was told: %q", c.Name(), c.Outcome, told)
 	case c.Outcome == trace.OK && strings.TrimSpace(told) == "" && out.Images == 0 && serverText(sent) != "":
 		s.fail(st.Number, "the model was told nothing of the result of %s", c.Name())
+	}
+	if c.Outcome == trace.OK && s.driver.Host == nil {
+		s.results = append(s.results, serverText(sent), told)
 	}
 	if sent == nil || st.Method != trace.CallTool {
 		return
@@ -55,20 +57,9 @@ func (s *HostSession) checkDelivery(st *activeStep, c, sent *trace.Call, out mod
 	}
 }
 
-// Only one API can mark an output as an error, so its words must do.
-var (
-	failureWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)error|fail|exception|traceback|time(d |-| )?out|unavailable|unreachable|unknown|invalid|denied|refus|reject|declin|` +
-			`forbid|blocked|cancel|abort|crash|killed|exit|disconnect|connection|broken|limit|too many|unable|cannot|n't|\bno (such|response|result|reply|answer|tool)|\bnot\b|\bHTTP [45]\d\d`)
-	})
-	// deniedFailure finds those words where they say that all went well.
-	deniedFailure = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(no|0|zero|without|nothing)( any)? (error|fail|exception)\w*|"?(is_?)?(error|fail)\w*"?\s*[:=]\s*(false|null|none|0\b|""|\[\]|\{\})`)
-	})
-	failureOpening = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\W*((mcp|tool|call) )*(error|failed|exception)\b`)
-	})
-)
+var failureOpening = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\W*((mcp|tool|call) )*(error|failed|exception)\b`)
+})
 
 // serverText returns the first text of a call's reply, if there was one.
 func serverText(sent *trace.Call) string {
@@ -81,9 +72,7 @@ func serverText(sent *trace.Call) string {
 // repeats reports whether told holds the start of a text, however it is quoted.
 func repeats(told, text string) bool {
 	const start = 24
-	bare := func(s string) string {
-		return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
-	}
+	bare := func(s string) string { return strings.Join(wordsOf(s), "") }
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	line = bare(line)
 	return line != "" && strings.Contains(bare(told), line[:min(len(line), start)])

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -77,6 +79,8 @@ type HostSession struct {
 	offers         offers
 	// claimed holds the RequestEvent of each call on the wire that was a step's.
 	claimed map[int]bool
+	// results holds the text of each call that worked, as the server and as the agent gave it.
+	results []string
 	// aborted says why the host would not start, and err why the session broke.
 	aborted string
 	err     error
@@ -212,7 +216,9 @@ func (s *HostSession) awaitTask(ctx context.Context) error {
 
 // checkExit is called once the agent has exited.
 func (s *HostSession) checkExit() {
-	if s.exitErr != nil {
+	if errors.Is(s.exitErr, exec.ErrWaitDelay) { // its status was 0
+		s.remark("%s exited, and left a process running", s.driver.Name())
+	} else if s.exitErr != nil {
 		s.failExit("failed (%v)", s.exitErr)
 	}
 }
