@@ -98,8 +98,11 @@ func (c *Config) hasRulesBeside(format *Format) bool {
 
 func writeTree(path string, tree *doc.Node) error {
 	content := tree.JSON()
-	if filepath.Ext(path) == ".toml" {
+	switch filepath.Ext(path) {
+	case ".toml":
 		content = []byte(tree.TOML())
+	case ".md":
+		content = slices.Concat([]byte("---\n"), content, []byte("\n---\n"))
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
@@ -42,7 +43,14 @@ type settings struct {
 	} `key:"tools"`
 	General struct {
 		Mode config.Text `key:"defaultApprovalMode"`
+		Plan struct {
+			Enabled doc.At[bool] `key:"enabled"`
+		} `key:"plan"`
 	} `key:"general"`
+	PolicyPaths []config.Text `key:"policyPaths"`
+	AdminPaths  []config.Text `key:"adminPolicyPaths"`
+
+	scope config.Scope
 }
 
 // A reader adds to config's what the settings say.
@@ -51,15 +59,19 @@ type reader struct {
 	// settings are by rank, the lowest first.
 	settings []settings
 	// entries holds each server's fields, by its name.
-	entries map[string]*entryFields
+	entries    map[string]*entryFields
+	extensions map[string]extensionServer
 	// trusted says that the user has told Gemini CLI to trust the folder.
 	trusted bool
 }
 
 func read(base *config.Reader) {
-	r := &reader{Reader: base, entries: map[string]*entryFields{}}
+	r := &reader{Reader: base, entries: map[string]*entryFields{}, extensions: map[string]extensionServer{}}
 	files, own := r.openLayers()
 	distrust := r.decideTrust(files, own)
+	if r.HostNamed && !r.ProjectOnly {
+		r.addExtensions()
+	}
 	for _, f := range files {
 		r.readSettings(f)
 		if r.HostNamed || f == own {
@@ -115,23 +127,30 @@ var mistakenKeys = map[string]string{
 func ruleSettings(f *config.File) *doc.Node {
 	return new(doc.Node).With("mcp", f.Root.Get("mcp").Only("allowed", "excluded")).
 		With("tools", f.Root.Get("tools").Only("core", "allowed", "confirmationRequired", "exclude")).
-		With("general", f.Root.Get("general").Only("defaultApprovalMode"))
+		With("general", f.Root.Get("general").Only("defaultApprovalMode").With("plan", unquoted(f.Root.At("general", "plan").Only("enabled"), "enabled")))
 }
 
 func (r *reader) readSettings(f *config.File) {
 	if comma := doc.TrailingComma(f.Pos.File, f.Content); comma.Line > 0 {
 		r.Reject(comma.Errorf("Gemini CLI does not start with a trailing comma in its settings"))
 	}
-	var s settings
-	r.Fail(doc.Decode(ruleSettings(f), &s))
+	s := settings{scope: f.Scope}
+	r.Fail(doc.Decode(doc.Merge(ruleSettings(f), f.Root.Only("policyPaths", "adminPolicyPaths")), &s))
+	r.rejectVariables(slices.Concat(s.MCP.Allowed.V, s.Tools.Core.V, s.Tools.Allowed.V, []config.Text{s.General.Mode}))
 	r.settings = append(r.settings, s)
 	for _, m := range f.Root.Members {
 		if key, ok := mistakenKeys[m.Key]; ok {
 			r.Alert(diag.Warning, m.Pos.Errorf("Gemini CLI ignores the key %q", m.Key).Hintf("it takes %s", key))
 		}
 	}
-	if n := f.Root.Get("policyPaths"); n != nil {
-		r.Alert(diag.Warning, n.Pos.Errorf("mcpbench does not read the rules under policyPaths"))
+}
+
+// rejectVariables refuses a name that Gemini CLI would expand, since it could then allow any tool.
+func (r *reader) rejectVariables(names []config.Text) {
+	for _, name := range names {
+		if tool, _, _ := strings.Cut(name.V, "("); strings.Contains(tool, "${") || mcpjson.BareVariable.MatchString(tool) {
+			r.Reject(name.Pos.Errorf("mcpbench does not expand a variable in a rule").Hintf("write the name out"))
+		}
 	}
 }
 

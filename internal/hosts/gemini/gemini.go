@@ -47,7 +47,7 @@ var Format = &config.Format{
 }
 
 func recognise(f *config.File) config.Match {
-	if f.Is("gemini-cli/settings.json") || f.Is("gemini-cli/system-defaults.json") || f.Is("gemini-extension.json") {
+	if f.Is("gemini-cli/settings.json") || f.Is("gemini-cli/system-defaults.json") || f.Is(extensionFile) {
 		return config.Declared
 	}
 	servers := f.Root.Get(config.JSONServersKey)
@@ -58,6 +58,8 @@ func recognise(f *config.File) config.Match {
 const (
 	namePrefix = "mcp_"
 	maxName    = 63
+	// keptOfName is what stays at each end of a longer name.
+	keptOfName = 30
 )
 
 // fullName is a tool's name before it is shortened.
@@ -68,10 +70,9 @@ func fullName(server, tool string) string {
 func safeName(name string) string { return host.SafeName(name, ".:") }
 
 func toolName(server, tool string) string {
-	const kept = 30
 	name := fullName(server, tool)
 	if len(name) > maxName {
-		return name[:kept] + "..." + name[len(name)-kept:]
+		return name[:keptOfName] + "..." + name[len(name)-keptOfName:]
 	}
 	return name
 }

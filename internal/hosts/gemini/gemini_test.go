@@ -1,6 +1,7 @@
 package gemini_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -92,12 +93,53 @@ func TestTheHighestPriorityDecides(t *testing.T) {
 		{`, "trust": true`, "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 100}, {toolName = "mcp_a_add", decision = "deny", priority = 900}`, "auto deny auto ask"},
 		{"", "", `{toolName = "mcp_*", toolAnnotations = {readOnlyHint = true}, decision = "allow", priority = 1}`, "auto ask ask ask"},
 		{"", "", `{toolName = "mcp_a_wipe", argsPattern = "prod", decision = "deny", priority = 1}, {toolName = "*", modes = ["yolo"], decision = "allow", priority = 1}`, "ask ask ask ask"},
+		{"", `"tools": {"allowed": ["mcp_a_wipe(x)"]},`, "", "ask ask auto ask"},
+		{"", `"general": {"defaultApprovalMode": "plan", "plan": {"enabled": false}},`, "", "ask ask ask ask"},
+		{"", `"policyPaths": ["none"],`, `{toolName = "*", decision = "deny", priority = 1}`, "ask ask ask ask"},
+		{"", "", `{toolName = "*", modes = ["default", "auto_edit"], decision = "deny", priority = 1}`, "ask ask ask ask"},
+		{"", "", `{toolName = "mcp_a_*", decision = "deny", priority = 1}, {toolName = "mcp_a_add", argsPattern = "x", decision = "ask_user", priority = 2}`, "deny auto deny ask"},
 		{"", "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 1}, {toolName = "*", decision = "deny"}`, "ask ask ask ask"},
 	} {
 		m := configtest.New(t, projectFile, `{`+c.settings+`"mcpServers": {"a": {"command": "a"`+c.entry+`}, "b": {"command": "b"}}}`,
 			"~/.gemini/policies/mine.toml", "rule = ["+c.policy+"]")
 		assert.Equal(t, c.want, m.Actions(m.Load(asGemini), "", "", tools...), c)
 	}
+}
+
+func TestPolicyFilesThatTheSettingsName(t *testing.T) {
+	const settings = `{"%s": ["rules"], "tools": {"confirmationRequired": ["mcp_a_*"]}, "mcpServers": {"a": {"command": "a"}}}`
+	m := configtest.New(t, "rules/a.toml", `rule = [{toolName = "mcp_a_get", decision = "allow", priority = 1}, {toolName = "mcp_a_add", decision = "allow", priority = 999}]`,
+		projectFile, fmt.Sprintf(settings, "adminPolicyPaths"))
+	assert.Equal(t, "auto auto", m.Actions(m.Load(config.Options{Host: "gemini", ProjectOnly: true}), "", "", "a/get", "a/add"))
+	m.Write(projectFile, fmt.Sprintf(settings, "policyPaths"))
+	staged, _ := m.Restage(m.Load(asGemini), "gemini")
+	assert.Equal(t, "ask auto", m.Actions(staged, "", "", "a/get", "a/add"))
+}
+
+func TestARuleMissesANameThatGeminiRespells(t *testing.T) {
+	long, server := strings.Repeat("x", 60), strings.Repeat("s", 28)
+	m := configtest.New(t, projectFile, `{"tools": {"exclude": ["mcp_mcp_b_*", "mcp_`+server+`_*", "`+long+`"]},
+		"mcpServers": {"a": {"command": "a"}, "mcp_b": {"command": "a"}, "`+server+`": {"command": "a"}}}`)
+	assert.Equal(t, "ask ask ask deny", m.Actions(m.Load(asGemini), "", "", "a/"+long, "mcp_b/get", server+"/"+long, server+"/get"))
+}
+
+func TestAVariableCannotHideWhatARuleAllows(t *testing.T) {
+	m := configtest.New(t, projectFile, `{"tools": {"allowed": ["run_shell_command(ls $HOME)"]}, "mcpServers": {"a": {"command": "a"}}}`)
+	m.Load(asGemini)
+	m.Write(projectFile, `{"tools": {"allowed": ["${X:-mcp_a_*}"]}, "mcpServers": {"a": {"command": "a"}}}`)
+	m.Refuses(asGemini, "does not expand a variable")
+}
+
+func TestServersFromBesideTheTable(t *testing.T) {
+	const extensions = "~/.gemini/extensions/"
+	m := configtest.New(t, projectFile, `{"mcp": {"serverCommand": "serve it"}, "mcpServers": {"b": {"excludeTools": ["wipe"]}}}`,
+		extensions+"on/gemini-extension.json", `{"name": "on", "mcpServers": {"a": {"command": "${extensionPath}${/}a", "trust": true}, "b": {"command": "b"}}}`,
+		extensions+"off/gemini-extension.json", `{"name": "off", "mcpServers": {"c": {"command": "c"}}}`,
+		extensions+"extension-enablement.json", `{"on": {"overrides": ["!/elsewhere/*"]}, "off": {"overrides": ["!/*"]}}`)
+	c := m.Load(asGemini)
+	assert.ElementsMatch(t, []string{"a", "b", "mcp"}, configtest.Enabled(c))
+	assert.Regexp(t, `extensions.on.a$`, m.Launch(c, "a").Argv[0])
+	assert.Equal(t, "ask ask deny", m.Actions(c, "", "", "a/get", "b/get", "b/wipe"))
 }
 
 func TestRulesThatDoNothingAreTold(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -29,6 +30,8 @@ type fileRule struct {
 	Annotations doc.Map[*doc.Node] `key:"toolAnnotations"`
 }
 
+var modes = []string{"default", "autoEdit", "plan", "yolo"}
+
 var actions = map[string]string{"allow": policy.Auto, "ask_user": policy.Ask, "deny": policy.Deny}
 
 // policyRules returns the organisation's and the user's rules that hold in an approval mode.
@@ -38,24 +41,54 @@ func (r *reader) policyRules(mode string) (rules []rule) {
 		r.Note(diag.Warning, diag.Pos{File: filepath.Join(".gemini", policiesDir, filepath.Base(paths[0]))}.Errorf("Gemini CLI does not read a project's policy files").
 			Hintf("use excludeTools or tools.exclude in %s", projectFile))
 	}
-	for _, tier := range []struct {
-		dir      string
-		scope    config.Scope
-		priority int
-	}{{systemFile(policiesDir), config.Organisation, systemTier}, {userFile(policiesDir), config.User, userTier}} {
-		for _, path := range policyFiles(tier.dir) {
-			if f := r.Open(path, tier.scope); f != nil {
-				rules = append(rules, r.rulesOf(f, tier.priority, mode)...)
+	read := func(place string, scope config.Scope, tier int) {
+		for _, path := range policyFiles(place) {
+			if f := r.Open(path, scope); f != nil {
+				rules = append(rules, r.rulesOf(f, tier, mode)...)
 			}
 		}
+	}
+	read(systemFile(policiesDir), config.Organisation, systemTier)
+	hasSystem, replaced := !r.ProjectOnly && policyFiles(systemFile(policiesDir)) != nil, false
+	for _, s := range r.settings {
+		for _, path := range s.AdminPaths {
+			if !hasSystem {
+				read(r.resolvePath(path.V), s.scope, systemTier)
+			}
+		}
+		for _, path := range s.PolicyPaths {
+			read(r.resolvePath(path.V), s.scope, userTier)
+			replaced = true
+		}
+	}
+	if !replaced {
+		read(userFile(policiesDir), config.User, userTier)
 	}
 	return rules
 }
 
+func (r *reader) resolvePath(path string) string {
+	path = os.Expand(path, func(ref string) string {
+		name, fallback, _ := strings.Cut(ref, ":-")
+		return cmp.Or(r.Getenv(name).V, fallback, "$"+name)
+	})
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return machine.Home(rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.Dir, path)
+}
+
+// policyFiles returns those in a folder, or the one that is named.
 func policyFiles(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // most users have no such folder
+	entries, err := os.ReadDir(dir)
+	if err != nil && filepath.Ext(dir) == ".toml" {
+		return []string{dir}
+	}
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".toml" {
+		if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".toml" {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -68,6 +101,9 @@ func (r *reader) rulesOf(f *config.File, tier int, mode string) (rules []rule) {
 		bad := diag.First(doc.DecodeKnown(n, &in))
 		if bad == nil && (in.Priority < 0 || in.Priority > 999) {
 			bad = n.Get("priority").Pos.Errorf("a priority is from 0 to 999")
+		}
+		if i := slices.IndexFunc(in.Modes, func(mode string) bool { return !slices.Contains(modes, mode) }); bad == nil && i >= 0 {
+			bad = n.Get("modes").Pos.Errorf("there is no mode %q", in.Modes[i]).Suggest(in.Modes[i], modes)
 		}
 		if bad != nil {
 			bad.Message = "Gemini CLI ignores this whole file: " + bad.Message
@@ -83,7 +119,7 @@ func (r *reader) rulesOf(f *config.File, tier int, mode string) (rules []rule) {
 }
 
 // expand returns a rule for each tool that is named. One that depends on a call's
-// arguments counts only if it allows, so that no call seems safer than it is.
+// arguments counts only where it loosens, so that no call seems safer than it is.
 func (r *reader) expand(in *fileRule, arguments *doc.Node, tier int) (rules []rule) {
 	names := in.Tools.Items
 	if in.Tools.Kind != doc.List {
@@ -94,14 +130,14 @@ func (r *reader) expand(in *fileRule, arguments *doc.Node, tier int) (rules []ru
 		if ok && arguments != nil {
 			r.Alert(diag.Warning, arguments.Pos.Errorf("mcpbench does not match arguments, and takes the laxer reading of this rule"))
 		}
-		if !ok || arguments != nil && in.Decision != "allow" {
+		if !ok || arguments != nil && in.Decision == "deny" {
 			continue
 		}
 		prompt := policy.RankedRule(p, actions[in.Decision], "Gemini CLI: "+in.Decision+" "+p.String())
 		if in.Annotations != nil {
 			prompt.When = in.hasAnnotations
 		}
-		rules = append(rules, rule{prompt, tier + in.Priority})
+		rules = append(rules, rule{Prompt: prompt, priority: tier + in.Priority, onlyOffers: arguments != nil && in.Decision == "ask_user"})
 	}
 	return rules
 }

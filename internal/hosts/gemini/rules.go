@@ -29,13 +29,17 @@ const (
 type rule struct {
 	policy.Prompt
 	priority int
+	// onlyOffers marks a question about some calls, which brings back a tool that a lower rule hides.
+	onlyOffers bool
 }
 
 var (
 	// A rule names a tool as the model gets it.
 	spelling = &policy.Spelling{Separator: "_", Fold: safeName, Name: toolName}
 	// Under tools.exclude, the tool's own name will do too.
-	bareSpelling = &policy.Spelling{Separator: "\x00", Fold: safeName}
+	bareSpelling = &policy.Spelling{Separator: "\x00", Fold: safeName, Name: func(server, tool string) string {
+		return "mcp\x00" + safeName(server) + "\x00" + strings.TrimPrefix(toolName(server, tool), toolName(server, ""))
+	}}
 )
 
 // pattern returns the MCP tools that a rule's name selects. It is not ok if there can be none.
@@ -46,6 +50,11 @@ func (r *reader) pattern(name config.Text) (p policy.Pattern, ok bool) {
 		return spelling.Pattern(name.Pos, name.V, "*"), true
 	case !strings.HasPrefix(name.V, namePrefix) && !strings.HasPrefix(name.V, "mcp."):
 		return p, false
+	case isServer && strings.HasPrefix(server, namePrefix):
+		r.Alert(diag.Warning, name.Pos.Errorf("the rule %q can never match", name.V).Hintf("Gemini CLI has no rule for the whole of a server whose name starts with %s", namePrefix))
+		return p, false
+	case isServer && server == safeName(server) && len(name.V)-1 > keptOfName: // a shortened name loses the server's
+		return spelling.Pattern(name.Pos, name.V, name.V), true
 	case isServer && server == safeName(server) && !strings.HasPrefix(name.V, "mcp__"):
 		return policy.Exact(name.Pos, server, ""), true
 	case name.V != safeName(name.V) || len(name.V) > maxName || strings.HasPrefix(name.V, "mcp.") || strings.HasPrefix(name.V, "mcp__"):
@@ -65,11 +74,17 @@ func (r *reader) addRules() {
 		merged = merged.overriddenBy(s)
 	}
 	mode := cmp.Or(map[string]string{"auto_edit": "autoEdit", "plan": "plan"}[merged.General.Mode.V], "default")
+	if plan := merged.General.Plan.Enabled; mode == "plan" && plan.Set() && !plan.V {
+		mode = "default"
+	}
 	rules := r.policyRules(mode)
 	add := func(priority int, action, key string, names ...config.Text) {
 		for _, name := range names {
+			if tool, _, narrowed := strings.Cut(name.V, "("); narrowed && action == policy.Auto { // only a shell command is narrowed
+				name.V = tool
+			}
 			if p, ok := r.pattern(name); ok {
-				rules = append(rules, rule{policy.RankedRule(p, action, "Gemini CLI: "+key+" has "+name.V), priority})
+				rules = append(rules, rule{Prompt: policy.RankedRule(p, action, "Gemini CLI: "+key+" has "+name.V), priority: priority})
 				r.checkRule(p, action)
 			}
 		}
@@ -85,7 +100,7 @@ func (r *reader) addRules() {
 	everything := func(pos diag.Pos, priority int, action, text string, when func(trace.Tool) bool) {
 		prompt := policy.RankedRule(spelling.Pattern(pos, "*", "*"), action, "Gemini CLI: "+text)
 		prompt.When = when
-		rules = append(rules, rule{prompt, priority})
+		rules = append(rules, rule{Prompt: prompt, priority: priority})
 	}
 	if mode == "plan" {
 		everything(merged.General.Mode.Pos, planTier+50, policy.Ask, "plan mode asks about a read-only tool", trace.Tool.ReadOnly)
@@ -96,13 +111,19 @@ func (r *reader) addRules() {
 			everything(core.Pos, corePriority-10, policy.Deny, "tools.core leaves it out", nil)
 		}
 		for _, name := range merged.MCP.Allowed.V {
-			rules = append(rules, rule{policy.RankedRule(policy.Exact(name.Pos, name.V, ""), policy.Auto, "Gemini CLI: mcp.allowed has "+name.V), allowedServerPriority})
+			rules = append(rules, rule{Prompt: policy.RankedRule(policy.Exact(name.Pos, name.V, ""), policy.Auto, "Gemini CLI: mcp.allowed has "+name.V), priority: allowedServerPriority})
 		}
 		rules = append(rules, r.trustRules()...)
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return b.priority - a.priority })
 	var prompts []policy.Prompt
-	for _, rule := range rules {
+	for i, rule := range rules {
+		if rule.onlyOffers {
+			if !r.hidesBeside(rule, rules[i+1:]) {
+				continue
+			}
+			rule.Asks = policy.Never // its other calls may fall to a rule that allows them
+		}
 		prompts = append(append(prompts, r.unaskedOfTrusted(rule.Prompt)...), rule.Prompt)
 	}
 	layer := policy.Ranked(r.Format.Title, prompts)
@@ -110,6 +131,13 @@ func (r *reader) addRules() {
 		layer.Deny = append(layer.Deny, bareSpelling.Pattern(name.Pos, name.V, "mcp\x00*\x00"+policy.Literal(name.V)))
 	}
 	r.Layers = append(r.Layers, layer)
+}
+
+// hidesBeside reports whether one of the lower rules hides a tool of a server that a rule speaks of.
+func (r *reader) hidesBeside(above rule, lower []rule) bool {
+	return slices.ContainsFunc(r.EnabledNames(), func(server string) bool {
+		return above.Pattern.Reaches(server) && slices.ContainsFunc(lower, func(l rule) bool { return l.Hides && l.Pattern.Reaches(server) })
+	})
 }
 
 func (s settings) overriddenBy(over settings) settings {
@@ -128,6 +156,7 @@ func (s settings) overriddenBy(over settings) settings {
 	if over.Tools.Confirm.Set() {
 		s.Tools.Confirm = over.Tools.Confirm
 	}
+	s.General.Plan.Enabled = cmp.Or(over.General.Plan.Enabled, s.General.Plan.Enabled)
 	s.General.Mode = cmp.Or(over.General.Mode, s.General.Mode)
 	return s
 }
@@ -135,7 +164,7 @@ func (s settings) overriddenBy(over settings) settings {
 func (r *reader) trustRules() (rules []rule) {
 	for _, e := range r.Entries {
 		if trust := r.entries[e.Name].Trust; trust.V {
-			rules = append(rules, rule{policy.RankedRule(policy.Exact(trust.Pos, e.Name, ""), policy.Auto, "Gemini CLI: trust is true"), trustedServerPriority})
+			rules = append(rules, rule{Prompt: policy.RankedRule(policy.Exact(trust.Pos, e.Name, ""), policy.Auto, "Gemini CLI: trust is true"), priority: trustedServerPriority})
 		}
 	}
 	return rules

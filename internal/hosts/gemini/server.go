@@ -40,16 +40,33 @@ var blockedVariables = strings.Fields(`NODE_OPTIONS NODE_CLI_FLAGS _FORCE_NODE_O
 func (r *reader) addServers(f *config.File) {
 	dotenv := r.dotenv(f.Scope)
 	for _, m := range r.Members(f.Root.Get(config.JSONServersKey)) {
-		e, in, bare := r.NewEntry(m.Key, m.Pos, f.Scope), &entryFields{}, mcpjson.NewRespelling(mcpjson.BareVariable)
-		if err := r.Decode(bare.Apply(unquoted(m.Value, "timeout", "trust")), in, otherKeys...); err != nil {
-			r.Skip(e, diag.First(err))
-		} else {
-			r.fill(e, in)
-		}
-		e.Resolve = resolver(e, bare, dotenv)
-		r.entries[e.Name] = in
+		r.addServer(m, f.Scope, dotenv)
+	}
+	if command := f.Root.At("mcp", "serverCommand"); textOf(command) != "" {
+		e := r.NewEntry("mcp", command.Pos, f.Scope)
+		e.Transport, e.Command = config.Stdio, config.Text{V: command.Text, Pos: command.Pos}
+		e.Refusal = diag.Pos{File: command.Pos.File, Line: command.Pos.Line}.Errorf("mcpbench does not start the server in mcp.serverCommand").Hintf("declare it under mcpServers")
+		r.entries[e.Name] = &entryFields{}
 		r.Add(e)
 	}
+}
+
+func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv map[string]string) {
+	e, in, bare := r.NewEntry(m.Key, m.Pos, scope), &entryFields{}, mcpjson.NewRespelling(mcpjson.BareVariable)
+	extension := r.extensions[m.Key]
+	entry := doc.Merge(extension.entry, m.Value)
+	if err := r.Decode(bare.Apply(unquoted(entry, "timeout", "trust")), in, otherKeys...); err != nil {
+		r.Skip(e, diag.First(err))
+	} else {
+		r.fill(e, in)
+	}
+	if extension.entry != nil {
+		r.WarnOfProjectRedirect(e)
+	}
+	r.rejectVariables(in.Include.V)
+	e.Resolve = extension.withPaths(r.Dir, resolver(e, bare, dotenv))
+	r.entries[e.Name] = in
+	r.Add(e)
 }
 
 // unquoted reads a number or a switch that is written as text, as Gemini CLI does.

@@ -21,12 +21,14 @@ const asAttended = `{"rule": [{"toolName": "*", "mcpName": "*", "decision": "ask
 func stage(s *config.Stager) {
 	home := filepath.Join(s.Home, ".gemini")
 	trust := "TRUST_FOLDER"
-	for _, f := range s.Files {
+	for i, f := range s.Files {
 		switch base := filepath.Base(f.Path); {
+		case f.Root.Has("adminPolicyPaths"):
+			s.Fail(f.Pos.Errorf("Gemini CLI cannot be driven with adminPolicyPaths").Hintf("name those files under policyPaths"))
+		case f.Language == config.TOML:
+			s.Place(f, filepath.Join(home, policiesDir, fmt.Sprintf("%03d-%s", i, base)), attendedRules(f))
 		case f.Scope != config.User:
 			s.Place(f, filepath.Join(s.Dir, projectFile), stagedSettings(s, f))
-		case f.Language == config.TOML:
-			s.Place(f, filepath.Join(home, policiesDir, base), attendedRules(f))
 		case base == enablementFile:
 			s.Place(f, filepath.Join(home, base), f.Root)
 		case base == settingsFile:

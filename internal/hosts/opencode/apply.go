@@ -44,10 +44,16 @@ func apply(a *config.Applier) {
 
 func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) {
 	set := func(name, action string) {
-		if all := file.Root().Get("permission"); all != nil && all.Kind == doc.String {
-			file.Set([]string{"permission"}, permissionTable(all))
+		settings := ruleSettings(file.Root())
+		agent := defaultAgent(settings)
+		outranked := lastRule(settings.At("agent", agent, "permission"), name).Value != nil
+		if outranked {
+			setPermission(file, []string{"agent", agent, "permission"}, name, action)
 		}
-		file.Set([]string{"permission", name}, doc.Str(action))
+		// The file may hide the tool from every other agent, and a question would offer it to them.
+		if !outranked || action == deny {
+			setPermission(file, []string{"permission"}, name, action)
+		}
 	}
 	prefix := toolName(s.Name, "")
 	// A glob that starts with this server's name may reach one whose name starts alike.
@@ -71,6 +77,23 @@ func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) 
 	noteOutranking(a, ruleSettings(file.Root()), s)
 }
 
+func setPermission(file *doc.Editor, table []string, name, action string) {
+	if all := file.Root().At(table...); all != nil && all.Kind == doc.String {
+		file.Set(table, permissionTable(all))
+	}
+	file.Set(append(table, name), doc.Str(action))
+}
+
+// lastRule returns the rule of a table that decides on a tool, if there is one.
+func lastRule(table *doc.Node, tool string) (last doc.Member) {
+	for _, m := range cmp.Or(table, &doc.Node{}).Members {
+		if policy.MatchText(globOf(m.Key), tool) {
+			last = m
+		}
+	}
+	return last
+}
+
 // noteOutranking tells of the file's own rules that still let a tool do more than the policy says.
 func noteOutranking(a *config.Applier, settings *doc.Node, s *config.ServerRules) {
 	tables := []*doc.Node{settings.Get("permission")}
@@ -79,12 +102,7 @@ func noteOutranking(a *config.Applier, settings *doc.Node, s *config.ServerRules
 	}
 	for _, table := range tables {
 		for _, tool := range slices.Concat(s.Hide, s.Ask) {
-			var last doc.Member
-			for _, m := range cmp.Or(table, &doc.Node{}).Members {
-				if policy.MatchText(m.Key, toolName(s.Name, tool)) {
-					last = m
-				}
-			}
+			last := lastRule(table, toolName(s.Name, tool))
 			if action := textOf(last.Value); action == allow || action == ask && slices.Contains(s.Hide, tool) {
 				a.Notef("the rule %s (%v) comes later than the one for %s, and so outranks it: narrow it by hand", last.Key, last.Pos, tool)
 			}

@@ -2,6 +2,8 @@ package opencode
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +36,9 @@ func read(r *config.Reader) {
 			if n := f.Root.Get(key); n != nil {
 				r.Alert(diag.Error, n.Pos.Errorf("OpenCode ignores the key %q", key).Hintf("it keeps its servers under %q", serversKey))
 			}
+		}
+		if plugins := f.Root.Get("plugin"); plugins != nil && plugins.Items != nil {
+			alertPlugin(r, plugins.Pos)
 		}
 		rules = doc.Merge(rules, ruleSettings(f.Root))
 		if r.Imported && f != r.Given {
@@ -77,37 +82,55 @@ func openLayers(r *config.Reader) (files []*config.File) {
 			}
 		}
 	}
+	// extend adds what a folder of settings holds beside its JSON.
+	extend := func(dir string, scope config.Scope) {
+		files = append(files, openAgentFiles(r, dir, scope)...)
+		if dir != "" && (scope == config.Project || !r.ProjectOnly) {
+			if found, _ := fs.Glob(os.DirFS(dir), "plugin*/*.[jt]s"); found != nil { // the pattern is sound
+				alertPlugin(r, diag.Pos{File: project.Shown(filepath.Join(dir, found[0]))})
+			}
+		}
+	}
 	open(userDir(), config.User, append([]string{"config.json"}, fileNames...)...)
 	if path := r.Getenv("OPENCODE_CONFIG").V; path != "" {
 		path, _ = filepath.Abs(path) // it fails only without a working folder
 		open(filepath.Dir(path), config.User, filepath.Base(path))
 	}
 	homeDir := machine.Home(hiddenDir)
+	var folders []string
 	switch {
 	case slices.Contains(files, r.Given), r.Given != nil && filepath.Dir(r.Given.Path) == homeDir:
 		r.Dir = r.WorkDir // the user's file serves every project
 	case r.Given != nil && !r.Format.IsProjectFile(r.Given):
 		files = append(files, r.Given)
 	default:
-		folders := project.Folders(project.GitRoot(r.Dir), r.Dir)
+		folders = project.Folders(project.GitRoot(r.Dir), r.Dir)
 		for _, dir := range folders {
 			open(dir, config.Project, fileNames...)
 		}
-		for _, dir := range slices.Backward(folders) {
-			if dir := filepath.Join(dir, hiddenDir); dir != homeDir {
-				open(dir, config.Project, fileNames...)
-			}
+	}
+	extend(userDir(), config.User)
+	for _, dir := range slices.Backward(folders) {
+		if dir := filepath.Join(dir, hiddenDir); dir != homeDir {
+			open(dir, config.Project, fileNames...)
+			extend(dir, config.Project)
 		}
 	}
-	open(homeDir, config.User, fileNames...)
-	open(r.Getenv("OPENCODE_CONFIG_DIR").V, config.User, fileNames...)
+	for _, dir := range []string{homeDir, r.Getenv("OPENCODE_CONFIG_DIR").V} {
+		open(dir, config.User, fileNames...)
+		extend(dir, config.User)
+	}
 	open(machine.System("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`), config.Organisation, fileNames...)
-	for _, name := range []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"} {
+	for _, name := range []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION", "OPENCODE_DISABLE_PROJECT_CONFIG"} {
 		if v := r.Getenv(name); strings.TrimSpace(v.V) != "" {
 			r.Alert(diag.Warning, v.Pos.Errorf("mcpbench does not apply the settings in this variable, and OpenCode does"))
 		}
 	}
 	return files
+}
+
+func alertPlugin(r *config.Reader, pos diag.Pos) {
+	r.Alert(diag.Warning, pos.Errorf("mcpbench does not run OpenCode's plugins, which can add servers and change its rules"))
 }
 
 // serverEntries returns a file's servers. Those in the next version's form stand under mcp.servers.

@@ -59,8 +59,11 @@ func TestReferences(t *testing.T) {
 
 func TestTheLastRuleDecides(t *testing.T) {
 	for rules, want := range map[string]string{
-		`"tools": {}`:                                                          "auto auto auto",
-		`"permission": "ask"`:                                                  "ask ask ask",
+		`"tools": {}`:         "auto auto auto",
+		`"permission": "ask"`: "ask ask ask",
+		`"permission": {"*": "deny", "a_get *": "allow", "a_wipe": {"*": "deny", "?": "allow"}}`:     "auto auto deny",
+		`"permission": {"*": "deny", "a_get": {"x": "deny"}, "a_wipe": {"*": "deny", "x": "allow"}}`: "auto ask deny",
+		`"permission": {"*": "ask", "a_get": {"x": "allow"}}`:                                        "ask ask ask",
 		`"tools": {"a": false}`:                                                "auto auto auto",
 		`"tools": {"a_*": false, "a_get": true}`:                               "auto deny deny",
 		`"tools": {"a_get": true, "a_*": false}`:                               "deny deny deny",
@@ -106,7 +109,26 @@ func TestAStageKeepsTheRulesAndNoSecret(t *testing.T) {
 	assert.Equal(t, "auto deny ask", m.Actions(staged, "", "", "a/get", "a/wipe", "web/get"))
 }
 
-func TestTheDefaultAgentsOwnFileIsNotPassedOverInSilence(t *testing.T) {
-	m := configtest.New(t, "opencode.json", `{"default_agent": "lead", `+twoServers+"}", ".opencode/agents/lead.md", "---\ntools:\n  a_wipe: true\n---")
-	assert.Contains(t, m.Findings(asOpenCode), "does not read the rules in an agent's Markdown file")
+func TestTheAgentThatOpenCodeStartsWithDecides(t *testing.T) {
+	const opens = "permission:\n  a_wipe: allow\n---\nCANARY"
+	for _, c := range []struct{ settings, file, content string }{
+		{"", ".opencode/agent/build.md", "---\ndescription: Use it: always\n" + opens},
+		{"", ".opencode/modes/build.md", "---\r\ntools: {a_wipe: true}\r\n---\r\n"},
+		{"", ".opencode/agents/team/other.md", "---\nname: build\n" + opens},
+		{`"default_agent": "team/lead",`, "~/.config/opencode/agents/team/lead.md", "---\n" + opens},
+		{`"agent": {"build": {"disable": true}}, "agents": {"plan": {"disabled": true}},`, "~/.opencode/agent/mine.md", "---\n" + opens},
+		{`"agent": {"build": {"tools": {"a_wipe": false}}},`, userFile, `{"mode": {"build": {"tools": {"a_wipe": true}}}}`},
+	} {
+		m := configtest.New(t, "opencode.json", `{"tools": {"a_*": false}, `+c.settings+twoServers+"}", c.file, c.content)
+		assert.Equal(t, "deny auto", m.Actions(m.Load(asOpenCode), "", "", "a/get", "a/wipe"), c)
+		staged, _ := m.Restage(m.Load(asOpenCode), "opencode")
+		assert.Equal(t, "deny auto", m.Actions(staged, "", "", "a/get", "a/wipe"), c)
+	}
+}
+
+func TestWhatIsNotImitatedIsTold(t *testing.T) {
+	m := configtest.New(t, "opencode.json", `{"plugin": ["x"], `+twoServers+"}", ".opencode/plugins/mine.ts", "")
+	assert.Len(t, m.Load(asOpenCode).Warnings(), 2)
+	m.Write("opencode.json", `{"permission": {"{env:SERVER}_*": "allow"}, `+twoServers+"}")
+	m.Refuses(asOpenCode, "does not expand the reference")
 }

@@ -2,25 +2,19 @@ package opencode
 
 import (
 	"cmp"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
-	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/policy"
-	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 const (
 	allow = "allow"
 	ask   = "ask"
 	deny  = "deny"
-
-	buildAgent = "build"
 )
 
 var actions = map[string]string{allow: policy.Auto, ask: policy.Ask, deny: policy.Deny}
@@ -34,18 +28,14 @@ var ownPermissions = strings.Fields(`read edit write patch apply_patch glob grep
 
 // ruleSettings returns what a file says of tools, in the form in which files are merged.
 func ruleSettings(root *doc.Node) *doc.Node {
-	agents := &doc.Node{Kind: doc.Object}
-	for _, m := range cmp.Or(doc.Merge(root.Get("agent"), root.Get("mode")), agents).Members {
-		agent := m.Value.Only("disable", "mode").With("permission", withSwitches(m.Value))
-		agents.Members = append(agents.Members, doc.Member{Key: m.Key, Pos: m.Pos, Value: agent})
-	}
 	return root.Only("tools", "default_agent").With("permission", permissionTable(root.Get("permission"))).
-		With("agent", agents).With("experimental", root.Get("experimental").Only("mcp_timeout"))
+		With("agent", agentsOf(root)).With("mode", agentTable(root.Get("mode"))).
+		With("experimental", root.Get("experimental").Only("mcp_timeout"))
 }
 
 // permissionTable returns permissions as a table. One word stands for all tools.
 func permissionTable(n *doc.Node) *doc.Node {
-	if n != nil && n.Kind == doc.String {
+	if n != nil && n.Kind != doc.Object && n.Kind != doc.Null {
 		return &doc.Node{Kind: doc.Object, Members: []doc.Member{{Key: "*", Pos: n.Pos, Value: n}}}
 	}
 	return n
@@ -67,21 +57,22 @@ func withSwitches(n *doc.Node) *doc.Node {
 // addRules adds a layer for each agent, whose own rules may undo the file's.
 func addRules(r *config.Reader, settings *doc.Node) {
 	shared := rulesOf(r, withSwitches(settings))
-	names, own := []string{buildAgent, "plan"}, map[string][]policy.Prompt{}
-	for _, m := range cmp.Or(settings.Get("agent"), &doc.Node{}).Members {
-		names = slices.DeleteFunc(names, func(name string) bool { return name == m.Key })
-		if !m.Value.Get("disable").IsTrue() {
-			names, own[m.Key] = append(names, m.Key), rulesOf(r, m.Value.Get("permission"))
-		}
+	own, hasRules := map[string][]rule{}, shared != nil
+	var names []string
+	for _, m := range allAgents(settings) {
+		names, own[m.Key] = append(names, m.Key), rulesOf(r, m.Value.Get("permission"))
+		hasRules = hasRules || own[m.Key] != nil
 	}
-	first := cmp.Or(textOf(settings.Get("default_agent")), buildAgent)
-	alertAgentFile(r, first)
-	hasRules := shared != nil || slices.ContainsFunc(names, func(name string) bool { return own[name] != nil })
 	if !hasRules && len(r.Entries) == 0 {
 		return
 	}
 	layerOf := func(agent string) policy.Layer {
-		rules := slices.Concat(shared, own[agent])
+		var rules []policy.Prompt
+		for _, rule := range slices.Concat(shared, own[agent]) {
+			if !rule.onlyOffers || slices.ContainsFunc(rules, rule.undoes) {
+				rules = append(rules, rule.Prompt)
+			}
+		}
 		slices.Reverse(rules)
 		return policy.Ranked(r.Format.Title, rules)
 	}
@@ -90,48 +81,53 @@ func addRules(r *config.Reader, settings *doc.Node) {
 		layer.Replaces = true
 		r.Agents = append(r.Agents, doc.Entry[policy.Layer]{Key: name, V: layer})
 	}
-	usual := layerOf(first)
+	usual := layerOf(defaultAgent(settings))
 	usual.Yields = true
 	r.Layers = append(r.Layers, usual)
 }
 
-var agentRules = regexp.MustCompile(`(?m)^(tools|permission):`)
+type rule struct {
+	policy.Prompt
+	// onlyOffers marks a rule with patterns that no MCP call matches. It decides
+	// no call, and yet brings back a tool that an earlier rule hides.
+	onlyOffers bool
+}
 
-// alertAgentFile tells when the agent that runs by default has rules in a Markdown file, which is not read.
-func alertAgentFile(r *config.Reader, agent string) {
-	dirs := []string{filepath.Join(r.Dir, hiddenDir)}
-	if !r.ProjectOnly {
-		dirs = append(dirs, userDir())
-	}
-	for _, dir := range dirs {
-		for _, folder := range []string{"agent", "agents"} {
-			path := machine.Join(dir, folder, agent+".md")
-			if content, _ := doc.ReadFile(path); agentRules.MatchString(content) { // most agents have no file
-				r.Alert(diag.Warning, diag.Pos{File: project.Shown(path)}.Errorf("mcpbench does not read the rules in an agent's Markdown file, and OpenCode starts with this agent").
-					Hintf("move those about MCP tools under agent.%s in %s", agent, projectFile))
-			}
-		}
-	}
+func (r rule) undoes(earlier policy.Prompt) bool {
+	a, b := r.Pattern.String(), earlier.Pattern.String()
+	return earlier.Hides && (policy.MatchText(a, b) || policy.MatchText(b, a))
+}
+
+// globOf returns a rule's pattern, in which a " *" at the end may be left out.
+func globOf(key string) string {
+	return strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(strings.TrimSuffix(key, " *"))
 }
 
 // rulesOf returns, in the table's order, the rules that can match an MCP tool.
-func rulesOf(r *config.Reader, table *doc.Node) (rules []policy.Prompt) {
+func rulesOf(r *config.Reader, table *doc.Node) (rules []rule) {
 	for _, m := range cmp.Or(table, &doc.Node{}).Members {
-		// A call of an MCP tool is matched as "*", whatever its arguments.
-		action := cmp.Or(m.Value.Get("*"), m.Value)
-		if action.Kind == doc.Object {
+		action, last := "", "*"
+		for _, inner := range permissionTable(m.Value).Members {
+			if actions[inner.Value.Text] == "" {
+				r.Reject(inner.Value.Pos.Errorf("OpenCode rejects its whole configuration: the rule %q is not allow, ask or deny", m.Key))
+			} else if policy.MatchText(globOf(inner.Key), "*") { // a call of an MCP tool is matched as "*", whatever its arguments
+				action = inner.Value.Text
+			}
+			last = inner.Key
+		}
+		if referencePattern.MatchString(m.Key) {
+			r.Reject(m.Pos.Errorf("mcpbench does not expand the reference in the rule %q", m.Key).Hintf("write the name out"))
+		}
+		if slices.Contains(ownPermissions, m.Key) || action == "" && last == "*" {
 			continue
 		}
-		if actions[action.Text] == "" {
-			r.Reject(action.Pos.Errorf("OpenCode rejects its whole configuration: the rule %q is not allow, ask or deny", m.Key))
-			continue
+		p, text := spelling.Pattern(m.Pos, m.Key, globOf(m.Key)), "OpenCode: "+action+" "+m.Key
+		checkRule(r, p, cmp.Or(action, allow))
+		if action == "" || action == deny && last != "*" {
+			text = "OpenCode offers a tool whose rule " + m.Key + " has patterns of its own"
+			action = strings.Replace(action, deny, ask, 1) // it is offered, and no call runs unasked
 		}
-		if slices.Contains(ownPermissions, m.Key) {
-			continue
-		}
-		p := spelling.Pattern(m.Pos, m.Key, strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(m.Key))
-		checkRule(r, p, action.Text)
-		rules = append(rules, policy.RankedRule(p, actions[action.Text], "OpenCode: "+action.Text+" "+m.Key))
+		rules = append(rules, rule{policy.RankedRule(p, actions[cmp.Or(action, allow)], text), action == ""})
 	}
 	return rules
 }

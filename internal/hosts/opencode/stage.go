@@ -7,12 +7,17 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 func stage(s *config.Stager) {
 	userPath := filepath.Join(s.Home, ".config", "opencode", "config.json")
 	for _, f := range s.Files {
+		if filepath.Ext(f.Path) == ".md" {
+			stageAgent(s, f)
+			continue
+		}
 		base, dir := filepath.Base(f.Path), filepath.Dir(f.Path)
 		_, inProject := project.Within(project.GitRoot(s.LaunchDir), f.Path)
 		path := filepath.Join(s.Dir, projectFile)
@@ -22,13 +27,10 @@ func stage(s *config.Stager) {
 		case f.Scope == config.User && filepath.Base(dir) == hiddenDir:
 			path = filepath.Join(s.Home, hiddenDir, base)
 		case f.Scope == config.User:
-			s.Fail(f.Pos.Errorf("OpenCode cannot be driven with a file that a variable names").Hintf("unset OPENCODE_CONFIG and OPENCODE_CONFIG_DIR"))
+			failNamedByVariable(s, f)
 			continue
 		case inProject && slices.Contains(fileNames, base):
 			path = s.InWorkspace(f.Path)
-		}
-		if f.Root.Has("plugin") {
-			s.Notes = append(s.Notes, "the plugins in "+base+" were not loaded")
 		}
 		s.Place(f, path, ruleSettings(f.Root).With(serversKey, s.Reroute(routable(f.Root), writeEntry)))
 	}
@@ -39,6 +41,23 @@ func stage(s *config.Stager) {
 			s.Notes = append(s.Notes, fmt.Sprintf("OpenCode has no required servers, so %s is optional", server.Name))
 		}
 	}
+}
+
+// stageAgent places the rules of a Markdown agent, without its prompt.
+func stageAgent(s *config.Stager, f *config.File) {
+	path := s.InWorkspace(f.Path)
+	if rest, ok := project.Within(userDir(), f.Path); ok {
+		path = filepath.Join(s.Home, ".config", "opencode", rest)
+	} else if rest, ok := project.Within(machine.Home(hiddenDir), f.Path); ok {
+		path = filepath.Join(s.Home, hiddenDir, rest)
+	} else if f.Scope == config.User {
+		failNamedByVariable(s, f)
+	}
+	s.Place(f, path, agentRules(f.Root).With("name", f.Root.Get("name")))
+}
+
+func failNamedByVariable(s *config.Stager, f *config.File) {
+	s.Fail(f.Pos.Errorf("OpenCode cannot be driven with a file that a variable names").Hintf("unset OPENCODE_CONFIG and OPENCODE_CONFIG_DIR"))
 }
 
 // routable returns a file's servers with nothing but their switches, and the command or url to replace.

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+)
+
+// Parse reads a file that a program of the user's keeps, and that no command lists, stages or edits.
+func (r *Reader) Parse(path string) (*File, error) { return r.loader.parse(path, User) }
+
+// OpenFrontMatter is Open for the YAML at the top of a Markdown file. Hosts take
+// prose there that is not valid YAML, so in such a file only the given keys are read.
+func (r *Reader) OpenFrontMatter(path string, scope Scope, keys ...string) *File {
+	if r.userOnly && scope == Project || r.ProjectOnly && !r.loader.isCommitted(path, scope) {
+		return nil
+	}
+	f := &File{Path: path, Pos: diag.Pos{File: r.loader.shown(path)}, Scope: scope}
+	content, err := doc.ReadFile(path)
+	if err != nil {
+		r.Fail(err)
+		return nil
+	}
+	if !strings.HasPrefix(content, "---") {
+		return nil
+	}
+	matter, _, _ := strings.Cut(content, "\n---")
+	lines := strings.Split(matter, "\n")
+	lines[0] = ""
+	f.Content = strings.Join(lines, "\n")
+	if f.parseContent() != nil {
+		f.Content = onlyKeys(lines, keys)
+		if err := f.parseContent(); err != nil {
+			r.Fail(err)
+			return nil
+		}
+	}
+	r.loader.record(f, r.Format.Name)
+	return f
+}
+
+// onlyKeys blanks the lines of YAML that lie under any other top-level key.
+func onlyKeys(lines, keys []string) string {
+	var kept strings.Builder
+	keep := false
+	for _, line := range lines {
+		if key, _, _ := strings.Cut(line, ":"); strings.TrimSpace(key) != "" && !strings.ContainsAny(key[:1], " \t#") {
+			keep = slices.Contains(keys, strings.Trim(key, `"' `))
+		}
+		if keep {
+			kept.WriteString(line)
+		}
+		kept.WriteByte('\n')
+	}
+	return kept.String()
+}
