@@ -4,6 +4,7 @@ package interop
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,21 @@ func TestGeminiAndOpenCodeAgreeWithTheirImitations(t *testing.T) {
 				assert.ElementsMatch(t, driven.arrivals, imitated.arrivals, "calls that reached the servers")
 				assert.Equal(t, driven.tokens, imitated.tokens, "definition tokens")
 				assert.Equal(t, driven.verdicts(), imitated.verdicts())
+				if scenario != "faults" { // each host words a fault in its own way
+					assert.Equal(t, driven.resultTokens(), imitated.resultTokens(), "result tokens")
+				}
 			})
 		}
 	}
+}
+
+// resultTokens returns the cost of each step whose call reached its server.
+func (a account) resultTokens() (costs []string) {
+	for _, step := range a.result.Get("steps").Array() {
+		tool := step.Get("tool").Str + " "
+		if slices.ContainsFunc(a.arrivals, func(arrival string) bool { return strings.HasPrefix(arrival, tool) }) {
+			costs = append(costs, tool+step.Get("result_tokens").Raw)
+		}
+	}
+	return costs
 }
