@@ -21,6 +21,7 @@ var (
 			`broken pipe|went wrong|too many requests|rate limited|(limit|deadline) exceeded|unknown tool|unable to|cannot|(could|can)( not|n t| t)|` +
 			`(connection|stream|transport|pipe)( was| is)? (closed|reset|lost|ended|broke)|(closed|lost)( the)? connection|no (such|response|reply|answer)|` +
 			`(not|\w+n t) (found|available|connected|running|responding|respond|answer|reply|complete|finish|succeed|work|allowed|permitted|valid)|` +
+			`(server|process)( has| is| was)? (ended|died|dead|down|gone|stopped|closed|terminated)|exit (status|code) [1-9]\d*|not a valid|` +
 			`(ok|success) false|(http|status)( code)? [45]\d\d)\b`)
 	})
 	successOpening = sync.OnceValue(func() *regexp.Regexp {

@@ -14,6 +14,7 @@ func TestOnlyAnAgentsOwnWordsTellOfAFailure(t *testing.T) {
 	for _, told := range []string{
 		"Error: boom", "McpError: Connection closed", "TimeoutError()", "The tool timed out.", "ci did not respond", "Couldn't reach ci", "HTTP 503",
 		`{"ok": false}`, `{"isError": true}`, "[Errno 32] Broken pipe", "Not connected", "list_failed_jobs failed", "no such tool", "unexpected EOF",
+		"the server ended during the call", "exit status 137", "the reply is not a valid message",
 		"Error: ci is down. The last result was: The build failed with 3 errors",
 	} {
 		assert.True(t, tellsOfFailure(told, c, results), told)
