@@ -118,6 +118,7 @@ linters:
           files: ["**/internal/config/**", "!**/configtest/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/escape
             - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/doc

@@ -13,12 +13,12 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
-	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
 )
 
@@ -120,7 +120,7 @@ func (c *testCase) staleness(s *config.Server, reaches []string, configured func
 		return "stale: " + s.Name + " is gone from the configuration", "put the server back or, if it has another name, use that here", c.standInPos(s)
 	case live.Live() && !slices.Equal(reaches, []string{live.ReachDigest()}):
 		return "stale: " + s.Name + " is reached in another way than when it was recorded",
-			"record it again with mcpbench run --update " + words.Command([]string{c.file()}), live.Pos
+			"record it again with mcpbench run --update " + escape.Command(c.file()), live.Pos
 	}
 	return "", "", diag.Pos{}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/project"
@@ -193,7 +194,7 @@ func (c *testCase) answersFromLock() bool {
 func (c *testCase) snapshotCheck(step *scenario.Step, key string, v snapshot.Verdict, call *trace.Call) result.Check {
 	const longestName = 120
 	file := c.relative(snapshot.PathFor(c.Pos.File))
-	update := "mcpbench run --update " + words.Command([]string{c.file()})
+	update := "mcpbench run --update " + escape.Command(c.file())
 	check := result.Check{
 		Dimension: result.Steps, Name: "snapshot " + words.Shorten(strings.TrimPrefix(key, cellPrefix(c.inFixtures().Cell)), longestName),
 		Pos: step.Pos, Expected: "the answer in " + file, Diff: v.Diff,

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/fault"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/target"
@@ -213,7 +214,7 @@ func (c *testCase) staleCheck(line int, what string) *result.Check {
 	return &result.Check{
 		Dimension: result.Steps, Name: "turns " + c.relative(c.task.turns.Path), Pos: pos,
 		Expected: "turns that fit the scenario", Actual: "stale: " + what,
-		Hint: "ask the model, for what is stale only, with mcpbench run --update " + words.Command(append(c.suite.opts.taskFlags(), c.file())),
+		Hint: "ask the model, for what is stale only, with mcpbench run --update " + escape.Command(append(c.suite.opts.taskFlags(), c.file())...),
 	}
 }
 

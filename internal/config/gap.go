@@ -8,10 +8,10 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
-	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Gap is a rule that a real host does not keep for a tool.
@@ -198,7 +198,7 @@ func (g *Gap) Finding() diag.Finding {
 
 func (g *Gap) remedy() string {
 	c, a, flags := g.of.config, g.access, g.of.flags()
-	serve := words.Command(append([]string{"mcpbench", "serve"}, flags...))
+	serve := escape.Command(append([]string{"mcpbench", "serve"}, flags...)...)
 	remedy := fmt.Sprintf("have %s run %s in place of %s", a.host.Host.Title, serve, a.entry.Name)
 	switch {
 	case a.ignored != nil:
@@ -206,7 +206,7 @@ func (g *Gap) remedy() string {
 	case a.gateway != nil:
 		remedy = "have that entry run " + serve
 	case g.Wanted.Action != "" && c.formats.named(a.host.Host.Name).Apply != nil:
-		remedy = fmt.Sprintf("run %s, or %s", words.Command(slices.Concat([]string{"mcpbench", "apply"}, flags, []string{"--host", a.host.Host.Name})), remedy)
+		remedy = fmt.Sprintf("run %s, or %s", escape.Command(slices.Concat([]string{"mcpbench", "apply"}, flags, []string{"--host", a.host.Host.Name})...), remedy)
 	}
 	if pos := g.Wanted.Pos; pos.Line > 0 && !slices.ContainsFunc(c.Files, func(f *File) bool { return f.Pos.File == pos.File }) {
 		return "move the rule to " + project.ConfigName + "; then " + remedy // it is a scenario's

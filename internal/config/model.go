@@ -12,8 +12,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/words"
 )
 
 // A Model is the language model that performs a scenario's task. A lower layer's
@@ -80,7 +80,7 @@ func (m *Model) Endpoint() (Endpoint, error) {
 	case problem != nil:
 	case !pin.Trusted:
 		problem = m.Pos.Errorf("the model's address is not trusted: %s", pin.distrustReason).
-			Hintf("read its url and key, then run: mcpbench trust --model %s", words.Command([]string{m.Pos.File}))
+			Hintf("read its url and key, then run: mcpbench trust --model %s", escape.Command(m.Pos.File))
 	case e.Key == "" && sameOrigin(address, vendors[m.API].url):
 		problem = m.Pos.Errorf("there is no key for %s", address.Host).Hintf("set %s, or give the model a url", vendors[m.API].keyVariable)
 	default:
