@@ -22,12 +22,17 @@ type permissions struct {
 	Bypass string `key:"disableBypassPermissionsMode"`
 }
 
-// hasInvalidRule finds empty parentheses, and an allow rule with a * in place of a server.
+// hasInvalidRule finds empty parentheses, those that an MCP rule cannot have, and an allow rule with a * before its tool.
 func (p permissions) hasInvalidRule() bool {
-	return slices.ContainsFunc(slices.Concat(p.Allow, p.Ask, p.Deny), func(rule config.Text) bool { return strings.HasSuffix(rule.V, "()") }) ||
+	misplaced := func(rule config.Text) bool {
+		return strings.HasSuffix(rule.V, "()") || strings.HasPrefix(rule.V, "mcp__") && strings.Contains(rule.V, "(")
+	}
+	return slices.ContainsFunc(slices.Concat(p.Ask, p.Deny), func(rule config.Text) bool { return misplaced(rule) && !argumentRule.MatchString(rule.V) }) ||
 		slices.ContainsFunc(p.Allow, func(rule config.Text) bool {
 			name, _, _ := strings.Cut(rule.V, "(")
-			return strings.Contains(spelling.Pattern(rule.Pos, name, name).Server(), "*")
+			start, _, starred := strings.Cut(name, "*")
+			start, mcp := strings.CutPrefix(start, "mcp__")
+			return misplaced(rule) || starred && (!mcp || !strings.Contains(start, "__"))
 		})
 }
 
@@ -102,19 +107,21 @@ func (r *reader) takeArgumentRules(layer *policy.Layer, rules []config.Text, act
 	return others
 }
 
-// mode returns the defaultMode that applies, which may not be Set.
+// mode returns the defaultMode that applies, which may not be Set. The highest
+// file's hides the others', even where it is then ignored.
 func (r *reader) mode() config.Text {
-	disabled := slices.ContainsFunc(r.settings, func(s settings) bool { return s.permissions.Bypass == "disable" })
-	for _, s := range r.settings {
-		switch mode := s.permissions.Mode; {
-		case mode.V == "bypassPermissions" && s.scope == config.Project:
-		case mode.V == "bypassPermissions" && disabled, mode.V == "auto" && s.scope == config.Project:
-			return config.Text{}
-		case mode.Set():
-			return mode
-		}
+	some := func(holds func(settings) bool) bool { return slices.ContainsFunc(r.settings, holds) }
+	highest := slices.IndexFunc(r.settings, func(s settings) bool { return s.permissions.Mode.Set() })
+	if highest < 0 {
+		return config.Text{}
 	}
-	return config.Text{}
+	mode := r.settings[highest].permissions.Mode
+	granted := some(func(s settings) bool { return s.scope != config.Project && s.permissions.Mode.V == mode.V })
+	disabled := some(func(s settings) bool { return s.permissions.Bypass == "disable" })
+	if mode.V == "bypassPermissions" && (disabled || !granted) || mode.V == "auto" && !granted {
+		return config.Text{}
+	}
+	return mode
 }
 
 // projectAllowCounts reports whether a project's allow rule counts. Where the user

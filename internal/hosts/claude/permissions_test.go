@@ -31,6 +31,19 @@ func TestRulesAndModesAsClaudeCodeAppliesThem(t *testing.T) {
 	}
 }
 
+func TestAProjectsModeThatIsIgnoredStillHidesALowerOne(t *testing.T) {
+	for _, test := range []struct{ project, user, actions string }{
+		{"bypassPermissions", "plan", "auto ask"},
+		{"auto", "plan", "auto ask"},
+		{"plan", "bypassPermissions", "ask auto"},
+		{"bypassPermissions", "bypassPermissions", "auto auto"},
+	} {
+		m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.local.json", `{"permissions": {"defaultMode": "`+test.project+`"}}`,
+			"~/.claude/settings.json", `{"permissions": {"allow": ["mcp__db__edit"], "defaultMode": "`+test.user+`"}}`)
+		assert.Equal(t, test.actions, m.Actions(m.Load(config.Options{Host: "claude"}), "", "", "db/edit", "db/find/"+configtest.ReadOnly), test)
+	}
+}
+
 func TestARuleOnAParameterJudgesEachCall(t *testing.T) {
 	m := configtest.New(t, ".mcp.json", twoServers, "~/.claude/settings.json",
 		`{"permissions": {"allow": ["mcp__db"], "deny": ["mcp__db__run(table: user*)"], "ask": ["mcp__db__run(limit:3)"]}}`)
@@ -55,10 +68,15 @@ func TestAnAllowListTakesOnlyPlainNames(t *testing.T) {
 }
 
 func TestAnInvalidLocalRuleKeepsTheStateFromRejectingAServer(t *testing.T) {
-	for rule, enabled := range map[string]bool{"mcp__db__*": false, "Bash(ls *)": false, "mcp__db__get()": true, "mcp__*__*": true} {
-		m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.local.json", `{"permissions": {"allow": ["`+rule+`"]}}`)
+	rule := func(list, text string) string { return `{"permissions": {"` + list + `": ["` + text + `"]}}` }
+	for local, enabled := range map[string]bool{
+		rule("allow", "mcp__db__*"): false, rule("allow", "Bash(ls *)"): false, rule("ask", "mcp__*"): false, rule("deny", "mcp__db__get(a:b)"): false,
+		rule("allow", "mcp__db__get()"): true, rule("allow", "mcp__*__*"): true, rule("allow", "*get"): true, rule("allow", "mcp__db__get(a:b)"): true,
+		rule("ask", "mcp__db__get(*)"): true, `{"allowedMcpServers": [{"serverName": "db"}, {"serverName": "my.db"}]}`: true,
+	} {
+		m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.local.json", local)
 		m.Write("~/.claude.json", `{"projects": {"`+filepath.ToSlash(m.Dir)+`": {"disabledMcpjsonServers": ["db"]}}}`)
-		assert.Equal(t, enabled, m.Load(config.Options{Host: "claude"}).Server("db").Enabled, rule)
+		assert.Equal(t, enabled, m.Load(config.Options{Host: "claude"}).Server("db").Enabled, local)
 	}
 }
 

@@ -98,11 +98,15 @@ func (r *reader) readSettings(given *config.File) {
 		return
 	}
 	local := r.local
-	// Claude Code first moves this key to the local settings, and leaves a file with an invalid rule alone.
-	if slices.ContainsFunc(r.settings, func(s settings) bool { return s.local && s.permissions.hasInvalidRule() }) {
+	// Claude Code first moves this key to the local settings, and leaves a file with an invalid entry alone.
+	if slices.ContainsFunc(r.settings, func(s settings) bool { return s.local && s.hasInvalidEntry() }) {
 		local = local.With("disabledMcpjsonServers", nil)
 	}
 	r.Fail(r.addSettings(local, settings{scope: config.User}))
+}
+
+func (s settings) hasInvalidEntry() bool {
+	return s.permissions.hasInvalidRule() || slices.ContainsFunc(s.Allowed.V, func(m serverMatcher) bool { return safeName(m.Name) != m.Name })
 }
 
 // alertMisspeltKeys finds the keys under which a deny forbids nothing.
