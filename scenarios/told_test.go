@@ -22,10 +22,48 @@ func TestTextThatAHostKeepsFromItsModelFailsAStep(t *testing.T) {
 	for _, host := range []string{"host: claude", "host: codex"} {
 		assert.Contains(t, failures(run(t, host, shopServer, steps("{call: mcp.shop.long, expect: {contains: words}}"))), "cuts this result", host)
 		assert.Contains(t, failures(run(t, host, shopServer, steps("{call: mcp.shop.count, expect: {contains: Found}}"))), "in place of the text", host)
-		passes(t, host, shopServer, steps("{call: mcp.shop.long}", `{call: mcp.shop.count, expect: {contains: '"in stock"'}}`))
+		passes(t, host, shopServer, steps("{call: mcp.shop.long}", "{call: mcp.shop.count, expect: {contains: in stock}}"))
 	}
 	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.allowed, expect: {contains: words}}"))
 	passes(t, shopServer, steps("{call: mcp.shop.long, expect: {contains: words}}", "{call: mcp.shop.count, expect: {contains: Found}}"))
+}
+
+func TestEveryExpectationMustHoldForWhatTheModelGets(t *testing.T) {
+	with(t, "shop.yaml", fmt.Sprintf(`tools:
+  - {name: count, replies: [{text: '{"found": 7}', structured: {pages: 12}}]}
+  - {name: mirror, replies: [{text: '{"pages": 12}', structured: {pages: 12}}]}
+  - {name: link, replies: [{text: See, content: [{type: resource_link, uri: "file:///a.md", name: a}]}]}
+  - {name: long, replies: [{text: x, structured: {pages: 12, note: %s}}]}`, strings.Repeat("many words ", 5000)))
+	for step, problem := range map[string]string{
+		`{call: mcp.shop.count, expect: {equals: '{"found": 7}'}}`:                     "in place of the text",
+		`{call: mcp.shop.count, expect: {matches: found}}`:                             "in place of the text",
+		`{call: mcp.shop.count, expect: {json: {$.json.found: 7}}}`:                    "in place of the text",
+		`{call: mcp.shop.count, capture: {n: $.json.found}}`:                           "{{n}} does not get the same value",
+		`{call: mcp.shop.mirror, expect: {contains: '"pages": 12'}}`:                   "in place of the text",
+		`{call: mcp.shop.link, expect: {not_contains: a.md}}`:                          "in another form",
+		`{call: mcp.shop.link, expect: {equals: See}}`:                                 "in another form",
+		`{call: mcp.shop.long, expect: {json: {$.structuredContent.pages: 12}}}`:       "cuts this result",
+		`{call: mcp.shop.long, expect: {schema: {required: [pages]}}}`:                 "cuts this result",
+		`{call: mcp.shop.long, expect: {not_contains: truncated}}`:                     "cuts this result",
+		`{read: "a://b", server: shop, expect: {outcome: error, contains: not found}}`: "in words of its own",
+	} {
+		for _, host := range []string{"host: claude", "host: codex"} {
+			assert.Contains(t, failures(run(t, host, shopServer, steps(step))), problem, "%s %s", host, step)
+		}
+	}
+	for _, host := range []string{"host: claude", "host: codex"} {
+		passes(t, host, shopServer, steps(
+			"{call: mcp.shop.count, expect: {json: {$.structuredContent.pages: 12}, schema: {required: [pages]}}}",
+			`{call: mcp.shop.mirror, capture: {n: $.json.pages}, expect: {matches: 'pages": ?12', json: {$.json.pages: 12}}}`,
+			"{call: mcp.shop.absent, expect: {outcome: error, contains: lists no tool}}"))
+	}
+}
+
+func TestAGuessedPathBearsNothingOut(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: shot, replies: [{text: a project, structured: {n: 1}, content: [{type: image, mimeType: image/png, data: AAAA}]}]}]")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {contains: project}}"))), "is not in")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {not_contains: alice}}"))), "a path that is not known")
+	passes(t, "host: claude", shopServer, steps(`{call: mcp.shop.shot, expect: {json: {$.structuredContent.n: 1, "$.content[1].type": image}}}`))
 }
 
 func TestWhatAHostAddsToAResultIsCounted(t *testing.T) {

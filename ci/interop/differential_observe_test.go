@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -68,6 +69,7 @@ const (
 	elicited         = "answer to the server"
 	resultCost       = "result tokens"
 	textReachesModel = "text reaches the model"
+	answerAsTold     = "answer as told"
 )
 
 // An observation holds the answers that a run gave. One that is missing or empty is unknown.
@@ -80,7 +82,7 @@ type observation struct {
 }
 
 // observe runs a setup under --host or --drive.
-func observe(t *testing.T, archive *txtar.Archive, args ...string) observation {
+func observe(t *testing.T, host string, archive *txtar.Archive, args ...string) observation {
 	s := setup{home: workspace{t, t.TempDir()}, project: newWorkspace(t)}
 	s.add(archive)
 	result, session, err := s.try(t, args...)
@@ -91,6 +93,7 @@ func observe(t *testing.T, archive *txtar.Archive, args ...string) observation {
 	o.addStarts(session)
 	o.addOffers(session, result)
 	o.addCalls(session, result)
+	o.addAnswers(session, host)
 	return o
 }
 
@@ -168,6 +171,19 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 				return !check.Get("passed").Bool() && check.Get("dimension").Str == "steps" && strings.HasSuffix(check.Get("name").Str, tool)
 			}))
 		}
+	}
+}
+
+// addAnswers takes what a step's expectations read of each answer that a server gave.
+func (o *observation) addAnswers(session *trace.Trace, host string) {
+	for _, c := range session.Calls() {
+		if !slices.Contains([]trace.Outcome{trace.OK, trace.ToolError, trace.Error}, c.Outcome) || c.RequestID == "" || c.Result+c.Error == "" {
+			continue
+		}
+		if session.Origin != trace.Driven {
+			c, _ = hosts.Named(host).Model.AsTold(c)
+		}
+		o.set(answerAsTold, c.Name(), canon.JSON(c.Result+c.Error, canon.Ignore{}))
 	}
 }
 

@@ -108,6 +108,12 @@ func (g *generator) reply() string {
 	}
 	const pixel = `{"type":"image","mimeType":"image/png","data":"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="}`
 	text := prose(40)
+	if g.chance(10) {
+		return g.pick(wire.Object("tool_error", text, "structured", `{"why":"late"}`), wire.Object("tool_error", prose([]int{9000, 10_500, 12_000}[g.IntN(3)])),
+			wire.Object("tool_error", text, "content", wire.Array(wire.TextBlock("Try later."), `{"type":"resource_link","uri":"file:///a.md","name":"a"}`)),
+			`{"error":{"message":"no such page","data":{"page":7}}}`, `{"text":" "}`, wire.Object("content", wire.Array(wire.TextBlock(""), wire.TextBlock(lastWords))),
+			wire.Object("text", text, "structured", `{"id":9007199254740993,"2":[1.0,{"b":"<é>","1":0}]}`))
+	}
 	return g.pick(
 		wire.Object("text", text), wire.Object("text", text), wire.Object("text", prose(1500)),
 		wire.Object("tool_error", text), `{"error":{"message":"the index is broken"}}`,

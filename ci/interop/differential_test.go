@@ -47,10 +47,10 @@ type comparison struct {
 
 func compare(t *testing.T, host string, setup *doc.Node) comparison {
 	archive := archiveOf(host, setup)
-	c := comparison{host: host, searchesAbove: bytes.Contains(setup.JSON(), []byte(`"ENABLE_TOOL_SEARCH":"auto"`)), imitated: observe(t, archive, "--host", host)}
+	c := comparison{host: host, searchesAbove: bytes.Contains(setup.JSON(), []byte(`"ENABLE_TOOL_SEARCH":"auto"`)), imitated: observe(t, host, archive, "--host", host)}
 	c.hasTwins = bytes.Contains(setup.JSON(), []byte(`"issue-tracker"`)) && bytes.Contains(setup.JSON(), []byte(`"issue_tracker"`))
 	if c.imitated.failure == "" {
-		c.driven = observe(t, archive, "--drive", pinnedHost(t, host))
+		c.driven = observe(t, host, archive, "--drive", pinnedHost(t, host))
 	}
 	return c
 }
@@ -58,7 +58,7 @@ func compare(t *testing.T, host string, setup *doc.Node) comparison {
 // questions returns those that either run answered, in order.
 func (c comparison) questions() []question {
 	all := slices.AppendSeq(slices.Collect(maps.Keys(c.imitated.answers)), maps.Keys(c.driven.answers))
-	order := []string{offered, outcome, asked, arrived, elicited, declares, definitionCost, instructionCost, textReachesModel, resultCost}
+	order := []string{offered, outcome, asked, arrived, elicited, declares, definitionCost, instructionCost, textReachesModel, answerAsTold, resultCost}
 	slices.SortFunc(all, func(a, b question) int {
 		return cmp.Or(slices.Index(order, a.aspect)-slices.Index(order, b.aspect), strings.Compare(a.subject, b.subject))
 	})
@@ -83,6 +83,9 @@ func (c comparison) verdict(q question) verdict {
 // cutMark is in what a host tells its model of a result that it has cut.
 var cutMark = regexp.MustCompile(`persisted-output|exceeds maximum allowed tokens|tokens truncated`)
 
+// savedPath is where Claude Code has saved an image.
+var savedPath = regexp.MustCompile(`/[^ ]+/tool-results/[^\]]+`)
+
 // isListed tells the differences that docs/hosts.md lists. In each, the imitation is the stricter.
 func (c comparison) isListed(q question) bool {
 	imitated, driven := c.imitated.answers[q], c.driven.answers[q]
@@ -91,6 +94,8 @@ func (c comparison) isListed(q question) bool {
 	switch q.aspect {
 	case textReachesModel:
 		return imitated == "false" && cutMark.MatchString(told)
+	case answerAsTold: // a step that reads a cut result fails, which textReachesModel shows
+		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || savedPath.ReplaceAllString(driven, "…") == imitated
 	case resultCost:
 		return more > 0 && (cutMark.MatchString(told) || more <= 60 && strings.Contains(told, "[Image: source:"))
 	case definitionCost:
@@ -105,7 +110,7 @@ func (c comparison) isListed(q question) bool {
 }
 
 func (c comparison) describe(q question) string {
-	return fmt.Sprintf("%s of %s\n  --host:  %s  %.2000s\n  --drive: %s  %.2000s\n", q.aspect, q.subject,
+	return fmt.Sprintf("%s of %s\n  --host:  %.2000s  %.2000s\n  --drive: %.2000s  %.2000s\n", q.aspect, q.subject,
 		c.imitated.answers[q], c.imitated.evidence(q), c.driven.answers[q], c.driven.evidence(q))
 }
 

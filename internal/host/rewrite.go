@@ -35,6 +35,8 @@ type Rewrite struct {
 
 	// Result returns a tool call's result or error as the model gets it, before any cut, in the form of a result.
 	Result func(*trace.Call) string
+	// WithoutGuesses takes out of such a result what stands there only to be counted, such as a path on the user's machine.
+	WithoutGuesses func(server, result string) string
 	// Tune returns the model with the settings of one tool.
 	Tune func(m Model, server string, t trace.Tool) Model
 }

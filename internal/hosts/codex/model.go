@@ -70,18 +70,24 @@ func (n naming) distinctName(server, tool string) string {
 func resultAsTold(c *trace.Call) string {
 	if c.Error != "" {
 		failure := gjson.Parse(c.Error)
+		message := failure.Get("message").Str
+		if data := failure.Get("data"); data.Type != gjson.Null {
+			message += "(" + host.Reencode(data) + ")"
+		}
 		return wire.TextResult(fmt.Sprintf("tool call error: tool call failed for `%s/%s`\n\nCaused by:\n    Mcp error: %s: %s",
-			c.Server, c.Target, failure.Get("code").Raw, failure.Get("message").Str))
+			c.Server, c.Target, failure.Get("code").Raw, message))
 	}
 	if structured := gjson.Get(c.Result, "structuredContent"); structured.Type != gjson.Null {
-		return wire.Object("structuredContent", structured.Raw)
+		return wire.Object("structuredContent", host.Reencode(structured))
 	}
 	var blocks []string
 	for _, block := range gjson.Get(c.Result, "content").Array() {
-		if slices.Contains([]string{"text", "image", "audio"}, block.Get("type").Str) {
+		switch kind := block.Get("type").Str; {
+		case kind == "text" && block.Get("text").Str == "":
+		case kind == "text", kind == "image", kind == "audio":
 			blocks = append(blocks, block.Raw)
-		} else {
-			blocks = append(blocks, wire.TextBlock(block.Get("@ugly").Raw))
+		default:
+			blocks = append(blocks, wire.TextBlock(host.Reencode(block)))
 		}
 	}
 	return wire.Object("content", wire.Array(blocks...))

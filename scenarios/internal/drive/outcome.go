@@ -67,7 +67,7 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 		}
 		asSeen(c, sent, out)
 		if program.Cut != "" && sent.Outcome == trace.OK && strings.Contains(told, program.Cut) {
-			c.Outcome, c.Reason, c.Result = trace.OK, "", resultAsSeen(gjson.Parse(sent.Result), out)
+			c.Outcome, c.Reason, c.Result = trace.OK, "", host.ResultAsTold(gjson.Parse(sent.Result), out.Texts, out.Images)
 		}
 	case st.asked && !st.Approve:
 		c.Outcome, c.Reason = trace.Refused, "approval was not given"
@@ -160,7 +160,7 @@ func asSeen(c, sent *trace.Call, out model.Output) {
 	case sent.Method != trace.CallTool || sent.Result == "":
 		c.Result = sent.Result
 	default:
-		c.Result = resultAsSeen(gjson.Parse(sent.Result), out)
+		c.Result = host.ResultAsTold(gjson.Parse(sent.Result), out.Texts, out.Images)
 	}
 }
 
@@ -174,25 +174,6 @@ func outcomeOf(told string) trace.Outcome {
 		return trace.Unavailable
 	}
 	return trace.Error
-}
-
-func resultAsSeen(sent gjson.Result, out model.Output) string {
-	var blocks []string
-	for _, text := range out.Texts {
-		blocks = append(blocks, wire.TextBlock(text))
-	}
-	images := sent.Get(`content.#(type=="image")#`).Array()
-	for _, image := range images[:min(len(images), out.Images)] {
-		blocks = append(blocks, image.Raw)
-	}
-	structured, isError := sent.Get("structuredContent").Raw, ""
-	if structured != "" && !slices.ContainsFunc(out.Texts, func(text string) bool { return gjson.Valid(text) && sameJSON(text, structured) }) {
-		structured = ""
-	}
-	if sent.Get("isError").Bool() {
-		isError = "true"
-	}
-	return wire.Object("content", wire.Array(blocks...), "structuredContent", structured, "isError", isError)
 }
 
 // cleanOutput takes the host's own preamble off an output, and marks its failures.

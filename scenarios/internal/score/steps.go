@@ -174,7 +174,7 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 	case err != nil:
 		v.fail("with the captured values, %v", err)
 	default:
-		j.judgeReply(v, want, p, !j.plan.MadeUp[step.Server] && (want.Valid.V || !want.Valid.Set()))
+		j.judgeReply(v, want, step.Capture, p, !j.plan.MadeUp[step.Server] && (want.Valid.V || !want.Valid.Set()))
 	}
 }
 
@@ -186,18 +186,18 @@ func (w *Want) expectsUnlisted() bool {
 }
 
 // judgeReply puts what is surely wrong before what cannot be known.
-func (j *judge) judgeReply(v *verdict, want *Want, p playedStep, mustBeValid bool) {
+func (j *judge) judgeReply(v *verdict, want *Want, captures doc.Map[Path], p playedStep, mustBeValid bool) {
 	c := p.call
 	var flaw audit.Flaw
 	if mustBeValid {
 		flaw = j.conduct().flaws[requestKey{c.Conn, c.RequestID}]
 	}
-	switch weakest, unseen := want.having(p.heard).weakest(c.Call, j.excerpt), j.keptFromModel(want, c); {
+	switch weakest, object := want.having(p.heard).weakest(c.Call, j.excerpt), j.objectionAsTold(want, captures, p); {
 	case weakest.holds == no:
 		v.Pos = weakest.pos
 		v.fail("%s", weakest.problem())
-	case unseen != "":
-		v.fail("%s", unseen).hint("to check the server's own reply, use json: with a path into it")
+	case object != nil:
+		object(v)
 	case p.death != "":
 		v.fail("%s, but %s", c.Outcome, p.death).hint("no fault was injected, and no step expects outcome: unavailable")
 	case flaw.Problem != "" && flaw.Hidden == "":

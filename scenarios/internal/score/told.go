@@ -1,13 +1,15 @@
 package score
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -42,43 +44,66 @@ func (j *judge) resultCost(c *call) tokens.ResultCost {
 	return cost
 }
 
-// keptFromModel says why the model would not get the text that a step looks for, or returns "".
-func (j *judge) keptFromModel(want *Want, c *call) string {
-	if len(want.Contains)+len(want.Matches) == 0 && !want.Equals.Set() {
-		return ""
+// objectionAsTold holds a step to what the imitated host gives its model, which is what a
+// driven run reads. It returns what fails the verdict, or nil if that bears the step out too.
+func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep) func(*verdict) {
+	c, as := p.call, j.Host
+	if as.Model.Rewrites().Result == nil || j.trace.Origin == trace.Driven || !want.readsAnswer(c.Call) && len(captures) == 0 {
+		return nil
 	}
-	told := j.told(c)
+	lacks := func(format string) func(*verdict) {
+		return func(v *verdict) { v.lacks(format, as.Title).hint(withoutHost) }
+	}
 	switch {
-	case told == "":
-		return ""
+	case c.Method != trace.CallTool && (c.Method != trace.ReadResource || c.Result != ""):
+		return nil
+	case c.reply() == "", c.Method == trace.ReadResource:
+		return lacks("%s tells its model of this failure in words of its own")
 	case j.resultCost(c).Cut:
-		return j.Host.Title + " cuts this result, so its model does not get the whole text"
-	case gjson.Get(c.Result, "structuredContent").Type == gjson.Null:
-		return ""
+		return lacks("%s cuts this result, so its model does not get the whole text")
 	}
-	// A server's text is often its structured content, laid out in another way.
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	passed := squeeze(told + stringsIn(gjson.Parse(told)))
-	for _, wanted := range want.Contains {
-		if textContains(passed, squeeze(wanted.V)) == no {
-			return fmt.Sprintf("%s gives its model the structured content in place of the text, and %q is not in that", j.Host.Title, wanted.V)
+	told, exact := as.Model.AsTold(c.Call)
+	// Text that is found in a part is in the whole, but no other test of text carries over.
+	if !exact && (len(want.Lacks)+len(want.Matches) > 0 || want.Equals.Set()) {
+		return lacks("%s saves a part of this result, and tells its model a path that is not known")
+	}
+	differs := func(pos diag.Pos, problem string) func(*verdict) {
+		how := "this answer in another form"
+		if gjson.Get(c.Result, "structuredContent").Type != gjson.Null && as.Model.Passes == host.StructuredFirst {
+			how = "the structured content in place of the text"
+		}
+		return func(v *verdict) {
+			v.Pos = pos
+			v.fail("%s gives its model %s, and there %s", as.Title, how, problem).hint(withoutHost)
 		}
 	}
-	return ""
+	switch weakest := want.having(p.heard).weakest(told, j.excerpt); weakest.holds {
+	case no:
+		return differs(weakest.pos, weakest.problem())
+	case unknown:
+		return func(v *verdict) { v.hidden("%s", weakest.what) }
+	}
+	own, given := Values{}, Values{}
+	own.Capture(captures, want, c.Call)
+	given.Capture(captures, want, told)
+	for _, capture := range captures {
+		if value, found := own[capture.Key]; found && value != given[capture.Key] {
+			return differs(capture.Pos, "{{"+capture.Key+"}} does not get the same value")
+		}
+	}
+	return nil
 }
 
-// stringsIn joins the strings of a JSON value.
-func stringsIn(value gjson.Result) string {
-	var all strings.Builder
-	var add func(v gjson.Result)
-	add = func(v gjson.Result) {
-		all.WriteString(v.Str)
-		if v.Type == gjson.JSON {
-			for _, inner := range v.ForEach {
-				add(inner)
-			}
-		}
-	}
-	add(value)
-	return all.String()
+const withoutHost = "to check the server's own reply, run the scenario without a host"
+
+// readsAnswer reports whether the step looks into what its call returned.
+func (w *Want) readsAnswer(c *trace.Call) bool {
+	return len(w.Lacks)+len(w.Matches)+len(w.JSON) > 0 || w.Equals.Set() || w.Schema != nil ||
+		slices.ContainsFunc(w.Contains, func(text doc.At[string]) bool { return !namesUnlisted(c, text.V) })
+}
+
+// namesUnlisted tells the text by which a step says that its tool is meant to be absent.
+// Those words are mcpbench's, whatever a host tells its model.
+func namesUnlisted(c *trace.Call, text string) bool {
+	return c.RequestID == "" && strings.Contains(text, unlisted) && strings.Contains(c.Reason, text)
 }

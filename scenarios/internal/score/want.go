@@ -124,7 +124,7 @@ func (w *Want) weakest(c *trace.Call, excerpt func(string) string) assertion {
 			kind.assert(w.heard, assert, excerpt)
 		}
 	}
-	if len(w.Contains)+len(w.Lacks)+len(w.Matches)+len(w.JSON) == 0 && !w.Equals.Set() && w.Schema == nil {
+	if !w.readsAnswer(c) {
 		return weakest
 	}
 	got, structured := text(c), gjson.Get(c.Result, "structuredContent").Raw

@@ -1,0 +1,155 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// savedFile stands for the path at which Claude Code keeps binary content. It is longer than most.
+const savedFile = "/home/a-user-with-a-long-name/.claude/projects/-home-a-user-with-a-long-name-projects-1234567890-a-long-name-1234567890-of-a-project-1234567890" +
+	"/1a2b3c4d-5e6f-4a7b-8c9d-0e1f2a3b4c5d/tool-results/mcp-%s-blob-1234567890123-a1b2c3.png"
+
+// savedSize stands for the size of such content.
+const savedSize = "100 bytes) saved to "
+
+func withoutGuesses(server, result string) string {
+	path := strings.Trim(wire.Quote(fmt.Sprintf(savedFile, server)), `"`)
+	return strings.NewReplacer(savedSize+path, "…) saved to …", path, "…").Replace(result)
+}
+
+// resultAsTold labels each block that is not text, and passes structured content in place of the text.
+func resultAsTold(c *trace.Call) string {
+	if c.Error != "" {
+		return wire.TextResult(cutFailure(gjson.Get(c.Error, "message").Str))
+	}
+	result := gjson.Parse(c.Result)
+	if result.Get("isError").Bool() {
+		return failureAsTold(c.Server, result)
+	}
+	var blocks []string
+	structured, blank := result.Get("structuredContent"), true
+	for _, block := range result.Get("content").Array() {
+		isText := block.Get("type").Str == "text"
+		if !isText || structured.Type == gjson.Null {
+			blocks = append(blocks, blockAsTold(c.Server, block)...)
+		}
+		blank = blank && isText && strings.TrimSpace(block.Get("text").Str) == ""
+	}
+	switch {
+	case structured.Type != gjson.Null && blocks == nil:
+		return wire.Object("structuredContent", stringify(structured))
+	case structured.Type != gjson.Null:
+		blocks = append(blocks, wire.TextBlock(stringify(structured)))
+	case blank:
+		return wire.TextResult("(" + toolName(c.Server, c.Target) + " completed with no output)")
+	}
+	return wire.Object("content", wire.Array(blocks...))
+}
+
+func blockAsTold(server string, block gjson.Result) []string {
+	say := func(format string, args ...any) string { return wire.TextBlock(fmt.Sprintf(format, args...)) }
+	kind, resource := block.Get("type").Str, block.Get("resource")
+	from := "Resource from " + server + " at " + resource.Get("uri").Str
+	switch {
+	case kind == "text":
+		return []string{block.Raw}
+	case kind == "image" || strings.HasPrefix(resource.Get("mimeType").Str, "image/") && resource.Get("blob").Exists():
+		return []string{block.Raw, say("[Image: source: "+savedFile+"]", server)}
+	case kind == "resource_link":
+		return []string{wire.TextBlock(linkAsTold(block))}
+	case resource.Get("text").Exists():
+		return []string{say("[%s] %s", from, resource.Get("text").Str)}
+	case kind == "audio":
+		from = "Audio from " + server
+	}
+	return []string{say("[%s] Binary content (%s, "+savedSize+savedFile, from, cmp.Or(resource.Get("mimeType").Str, block.Get("mimeType").Str, "unknown type"), server)}
+}
+
+func linkAsTold(link gjson.Result) string {
+	text := "[Resource link: " + link.Get("name").Str + "] " + link.Get("uri").Str
+	if description := link.Get("description").Str; description != "" {
+		text += " (" + description + ")"
+	}
+	return text
+}
+
+// failureAsTold makes one text of a tool error's texts and links. Of the rest, only images are passed on.
+func failureAsTold(server string, result gjson.Result) string {
+	var lines, images []string
+	for _, block := range result.Get("content").Array() {
+		switch block.Get("type").Str {
+		case "text":
+			lines = append(lines, block.Get("text").Str)
+		case "resource_link":
+			lines = append(lines, linkAsTold(block))
+		case "image":
+			images = append(images, blockAsTold(server, block)...)
+		}
+	}
+	blocks := []string{wire.TextBlock(cutFailure(cmp.Or(strings.Join(lines, "\n"), "Command failed with no output")))}
+	if images != nil {
+		blocks = slices.Concat([]string{wire.TextBlock("This tool call failed.\n")}, blocks, images)
+	}
+	return wire.Object("content", wire.Array(blocks...))
+}
+
+// cutFailure keeps both ends of a long error.
+func cutFailure(text string) string {
+	const end, slack = 5000, 1024
+	units := utf16.Encode([]rune(text))
+	lost := len(units) - 2*end
+	if lost <= slack {
+		return text
+	}
+	return fmt.Sprintf("%s\n\n... [%d characters truncated] ...\n\n%s", string(utf16.Decode(units[:end])), lost, string(utf16.Decode(units[end+lost:])))
+}
+
+// stringify writes JSON as JavaScript does, which rounds numbers and puts first the keys that are indexes.
+func stringify(value gjson.Result) string {
+	text := jsontext.Value(indexesFirst(value, 0))
+	_ = text.Format(jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), // what is invalid stays as it is
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return string(text)
+}
+
+func indexesFirst(value gjson.Result, depth int) string {
+	const deepest = 32 // each level reads all below it again
+	if value.Type != gjson.JSON || depth == deepest {
+		return value.Raw
+	}
+	type member struct {
+		index uint64
+		text  string
+	}
+	var members []member
+	for key, inner := range value.ForEach {
+		m := member{math.MaxUint32, indexesFirst(inner, depth+1)}
+		if value.IsObject() {
+			m.text = key.Raw + ":" + m.text
+		}
+		if index, err := strconv.ParseUint(key.Str, 10, 32); err == nil && strconv.FormatUint(index, 10) == key.Str {
+			m.index = index
+		}
+		members = append(members, m)
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.index, b.index) })
+	texts := make([]string, len(members))
+	for i, m := range members {
+		texts[i] = m.text
+	}
+	if value.IsObject() {
+		return "{" + strings.Join(texts, ",") + "}"
+	}
+	return wire.Array(texts...)
+}
