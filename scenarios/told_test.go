@@ -59,6 +59,11 @@ func TestEveryExpectationMustHoldForWhatTheModelGets(t *testing.T) {
 	}
 }
 
+func TestClaudeCodeHoldsNoErrorToItsLimitOnResults(t *testing.T) {
+	with(t, "shop.yaml", fmt.Sprintf("tools: [{name: get, meta: {anthropic/maxResultSizeChars: 100}, replies: [{tool_error: %s}]}]", strings.Repeat("many words ", 50)))
+	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.get, expect: {outcome: tool_error, contains: words}}"))
+}
+
 func TestAGuessedPathBearsNothingOut(t *testing.T) {
 	with(t, "shop.yaml", "tools: [{name: shot, replies: [{text: a project, structured: {n: 1}, content: [{type: image, mimeType: image/png, data: AAAA}]}]}]")
 	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {contains: project}}"))), "is not in")

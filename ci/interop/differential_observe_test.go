@@ -44,7 +44,7 @@ func archiveOf(host string, setup *doc.Node) *txtar.Archive {
 				// Codex cannot be given an approval.
 				approves := host == "claude" && len(name)%3 != 1
 				calls.Items = append(calls.Items, new(doc.Node).With("call", doc.Str(trace.ToolName(server, name))).With("args", arguments).
-					With("approve", doc.Boolean(approves)).With("expect", new(doc.Node).With("contains", doc.Str(lastWords))))
+					With("approve", doc.Boolean(approves)).With("expect", new(doc.Node).With("outcome", doc.Str("answered")).With("contains", doc.Str(lastWords))))
 			}
 		}
 		archive.Files = append(archive.Files, txtar.File{Name: file.Key, Data: []byte(text)})
@@ -166,7 +166,7 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 		if said := answerInReply.FindStringSubmatch(o.told[tool]); said != nil {
 			o.set(elicited, tool, said[1])
 		}
-		if ended == trace.OK {
+		if ended == trace.OK || ended == trace.ToolError {
 			o.set(textReachesModel, tool, !slices.ContainsFunc(result.Get("checks").Array(), func(check gjson.Result) bool {
 				return !check.Get("passed").Bool() && check.Get("dimension").Str == "steps" && strings.HasSuffix(check.Get("name").Str, tool)
 			}))

@@ -42,6 +42,8 @@ type Model struct {
 	// The host warns of a result above ResultWarning tokens, and cuts one above
 	// ResultTokens tokens, ResultBytes bytes or ResultUnits UTF-16 units.
 	ResultWarning, ResultTokens, ResultBytes, ResultUnits int
+	// SparesFailures marks a host that holds no error to those limits.
+	SparesFailures bool
 	// CutNotice is the most tokens in which it tells the model of a cut.
 	CutNotice int
 }

@@ -19,7 +19,7 @@ var toolModel = host.Model{
 	},
 	MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",
 	Defers: true, ListsDeferred: true, HidesAppTools: true,
-	Passes: host.StructuredFirst, ResultWarning: 10_000, ResultTokens: 25_000, ResultUnits: 50_000, CutNotice: 500,
+	Passes: host.StructuredFirst, ResultWarning: 10_000, ResultTokens: 25_000, ResultUnits: 50_000, SparesFailures: true, CutNotice: 500,
 }
 
 // tune applies what a tool's _meta asks for.

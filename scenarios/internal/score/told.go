@@ -38,6 +38,9 @@ func (j *judge) resultCost(c *call) tokens.ResultCost {
 		tool = listed[0].Tool
 	}
 	cost := tokens.O200k.Result(model.For(c.Server, tool), told)
+	if model.SparesFailures && c.Outcome != trace.OK {
+		cost.Cut = false
+	}
 	if cost.Cut {
 		cost.Total += model.CutNotice
 	}
