@@ -29,6 +29,8 @@ type Spelling struct {
 	Fold      func(string) string
 	// Selects, if set, says whether a glob is a rule for the whole of a server, whose name is folded.
 	Selects func(glob, server string) bool
+	// SpellsServer marks globs that select nothing of a server unless they start with its whole name.
+	SpellsServer bool
 	// Name, if set, gives a tool's name in place of that. A glob must then
 	// match all of it, and one that matches only the server selects nothing.
 	Name func(server, tool string) string
@@ -193,5 +195,8 @@ func (p Pattern) namesServer(server string) bool {
 func (p Pattern) serverName(server string) (name string, ok bool) {
 	folded := p.spelling.Fold(server)
 	name = "mcp" + p.spelling.Separator + folded
+	if p.spelling.SpellsServer {
+		return name, p.glob == name || strings.HasPrefix(p.glob, name+p.spelling.Separator)
+	}
 	return name, p.spelling != ownSpelling || strings.HasPrefix(p.glob, name) || strings.ContainsAny(p.Server(), wildcards)
 }

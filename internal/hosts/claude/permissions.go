@@ -36,16 +36,17 @@ func (p permissions) hasInvalidRule() bool {
 		})
 }
 
-// A rule names a tool as the model gets it, or a whole server without a *. An
-// allow rule cannot name a server whose name holds the separator.
+// A rule names a tool as the model gets it, or a whole server without a *. Where a server's name
+// holds the separator, its first part is enough to restrict it, and an allow rule must go on to its tools.
 var (
-	spelling      = &policy.Spelling{Separator: "__", Fold: safeName, Selects: namesServer}
-	allowSpelling = &policy.Spelling{Separator: "__", Fold: safeName, Selects: func(glob, server string) bool {
-		return namesServer(glob, server) && !strings.Contains(server, "__")
+	spelling = &policy.Spelling{Separator: "__", Fold: safeName, Selects: func(glob, server string) bool {
+		first, _, _ := strings.Cut(server, "__")
+		return glob == "mcp__"+server || glob == "mcp__"+first
+	}}
+	allowSpelling = &policy.Spelling{Separator: "__", Fold: safeName, SpellsServer: true, Selects: func(glob, server string) bool {
+		return glob == "mcp__"+server && !strings.Contains(server, "__")
 	}}
 )
-
-func namesServer(glob, server string) bool { return glob == "mcp__"+server }
 
 // addPermissions adds one layer for all the settings, whose rules are tried as deny, ask and then allow.
 func (r *reader) addPermissions() {

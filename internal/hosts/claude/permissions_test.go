@@ -20,6 +20,8 @@ func TestRulesAndModesAsClaudeCodeAppliesThem(t *testing.T) {
 		`{"allow": ["mcp__db__main__*"], "ask": ["mcp__db__main"]}`: "ask ask ask",
 		`{"allow": ["mcp__db__main"]}`:                              "ask ask ask",
 		`{"deny": ["mcp__db__main"]}`:                               "ask ask deny",
+		`{"allow": ["mcp__db__*"]}`:                                 "auto auto ask",
+		`{"deny": ["mcp__db"]}`:                                     "deny deny deny",
 		`{"deny": ["mcp__d*b"]}`:                                    "ask ask ask",
 		`{"allow": ["mcp__db__main__*"]}`:                           "ask ask auto",
 		`{"allow": ["mcp__db"], "defaultMode": "plan"}`:             "ask auto ask",

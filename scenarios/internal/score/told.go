@@ -97,7 +97,7 @@ func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep
 	return nil
 }
 
-const withoutHost = "to check the server's own reply, run the scenario without a host"
+const withoutHost = "to check the server's own reply, use snapshot: true, or run the scenario without a host"
 
 // readsAnswer reports whether the step looks into what its call returned.
 func (w *Want) readsAnswer(c *trace.Call) bool {
