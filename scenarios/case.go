@@ -122,7 +122,7 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 	}
 	r.Session, r.Notes = t.ID, append(r.Notes, notes...)
 	if c.hasSnapshots() && !e.onlyRecords {
-		judged, err := untilDone(ctx, func() (*result.Scenario, error) { return r, c.judgeSnapshots(ctx, r, t, workspace) })
+		judged, err := untilDone(ctx, func() (*result.Scenario, error) { return r, c.judgeSnapshots(ctx, r, withServersAnswers(t), workspace) })
 		return judged, t, err
 	}
 	return r, t, nil

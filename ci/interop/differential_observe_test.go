@@ -150,7 +150,7 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 	}
 	for _, step := range result.Get("steps").Array() {
 		tool, ended := step.Get("tool").Str, trace.Outcome(step.Get("outcome").Str)
-		o.told[tool] = cmp.Or(step.Get("reason").Str, step.Get("result").Str)
+		o.told[tool] = step.Get("reason").Str + step.Get("result").Str // a reason has only the start of a long error
 		if ended == "" {
 			o.set(outcome, tool, "") // the step was not run
 			continue
