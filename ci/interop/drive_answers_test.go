@@ -35,3 +35,11 @@ steps:
 		})
 	}
 }
+
+func TestARuleThatAsksAboutEveryToolLetsADrivenModelSearch(t *testing.T) {
+	s := setup{home: workspace{t, t.TempDir()}, project: newWorkspace(t)}
+	s.home.write(".claude/settings.json", `{"permissions": {"ask": ["*"]}, "env": {"ENABLE_TOOL_SEARCH": "true"}}`)
+	s.project.write("shop.yaml", "tools: [{name: count}]")
+	s.project.write(scenarioFile, "servers: {shop: {fake: shop.yaml}}\nsteps: [{call: mcp.shop.count, approve: false}]")
+	assert.Equal(t, "refused", s.run(t, "claude", "--drive", pinnedHost(t, "claude")).outcomes)
+}

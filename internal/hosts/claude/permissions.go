@@ -108,21 +108,22 @@ func (r *reader) takeArgumentRules(layer *policy.Layer, rules []config.Text, act
 	return others
 }
 
-// mode returns the defaultMode that applies, which may not be Set. The highest
-// file's hides the others', even where it is then ignored.
+// mode returns the defaultMode that applies, which may not be Set. Where a project asks
+// for one that it may not choose, neither of its files counts.
 func (r *reader) mode() config.Text {
-	some := func(holds func(settings) bool) bool { return slices.ContainsFunc(r.settings, holds) }
-	highest := slices.IndexFunc(r.settings, func(s settings) bool { return s.permissions.Mode.Set() })
-	if highest < 0 {
-		return config.Text{}
+	disabled := slices.ContainsFunc(r.settings, func(s settings) bool { return s.permissions.Bypass == "disable" })
+	overreached := false
+	for _, s := range r.settings {
+		switch mode := s.permissions.Mode; {
+		case s.scope == config.Project && (overreached || mode.V == "bypassPermissions" || mode.V == "auto"):
+			overreached = true
+		case mode.V == "bypassPermissions" && disabled:
+			return config.Text{}
+		case mode.Set():
+			return mode
+		}
 	}
-	mode := r.settings[highest].permissions.Mode
-	granted := some(func(s settings) bool { return s.scope != config.Project && s.permissions.Mode.V == mode.V })
-	disabled := some(func(s settings) bool { return s.permissions.Bypass == "disable" })
-	if mode.V == "bypassPermissions" && (disabled || !granted) || mode.V == "auto" && !granted {
-		return config.Text{}
-	}
-	return mode
+	return config.Text{}
 }
 
 // projectAllowCounts reports whether a project's allow rule counts. Where the user

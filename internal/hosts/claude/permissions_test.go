@@ -33,15 +33,19 @@ func TestRulesAndModesAsClaudeCodeAppliesThem(t *testing.T) {
 	}
 }
 
-func TestAProjectsModeThatIsIgnoredStillHidesALowerOne(t *testing.T) {
-	for _, test := range []struct{ project, user, actions string }{
-		{"bypassPermissions", "plan", "auto ask"},
-		{"auto", "plan", "auto ask"},
-		{"plan", "bypassPermissions", "ask auto"},
-		{"bypassPermissions", "bypassPermissions", "auto auto"},
+func TestAProjectThatAsksForTooMuchGetsTheUsersMode(t *testing.T) {
+	const byRules, plan = "auto ask", "ask auto"
+	inMode := func(mode string) string {
+		return `{"permissions": {"allow": ["mcp__db__edit"], "defaultMode": "` + mode + `"}}`
+	}
+	for _, test := range []struct{ local, project, user, actions string }{
+		{"bypassPermissions", "plan", "default", byRules},
+		{"bypassPermissions", "default", "plan", plan},
+		{"auto", "default", "plan", plan},
+		{"plan", "auto", "bypassPermissions", plan},
 	} {
-		m := configtest.New(t, ".mcp.json", twoServers, ".claude/settings.local.json", `{"permissions": {"defaultMode": "`+test.project+`"}}`,
-			"~/.claude/settings.json", `{"permissions": {"allow": ["mcp__db__edit"], "defaultMode": "`+test.user+`"}}`)
+		m := configtest.New(t, ".mcp.json", twoServers,
+			".claude/settings.local.json", inMode(test.local), ".claude/settings.json", inMode(test.project), "~/.claude/settings.json", inMode(test.user))
 		assert.Equal(t, test.actions, m.Actions(m.Load(config.Options{Host: "claude"}), "", "", "db/edit", "db/find/"+configtest.ReadOnly), test)
 	}
 }

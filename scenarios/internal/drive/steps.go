@@ -172,7 +172,7 @@ func (s *HostSession) approve(tool, arguments string) bool {
 		}
 	}
 	if about == nil {
-		return false
+		return tool == model.ToolSearch // a rule such as * asks about that too, and it reaches no server
 	}
 	about.asked = true
 	s.noteApproval(about, about.Approve)

@@ -13,13 +13,13 @@ import (
 // messages is Anthropic's Messages API.
 type messages struct{}
 
-// toolSearch is the tool with which an agent on this API loads deferred definitions.
-const toolSearch = "ToolSearch"
+// ToolSearch is the tool with which an agent on this API loads deferred definitions.
+const ToolSearch = "ToolSearch"
 
 func (messages) read(body gjson.Result, r *Request) {
 	for _, t := range body.Get("tools").Array() {
 		r.Tools = append(r.Tools, Tool{Name: t.Get("name").Str, Description: t.Get("description").Str, Schema: t.Get("input_schema").Raw})
-		r.Defers = r.Defers || t.Get("name").Str == toolSearch
+		r.Defers = r.Defers || t.Get("name").Str == ToolSearch
 	}
 	r.addProse(body.Get("system"))
 	for _, message := range body.Get("messages").Array() {
@@ -46,7 +46,7 @@ func (messages) search(r *Request, names, _ []string) (calls []Call) {
 	const most = 25
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, r.Deferred)))), most) {
 		query := wire.Quote("select:" + strings.Join(some, ","))
-		calls = append(calls, Call{Name: toolSearch, Arguments: wire.Object("query", query, "max_results", strconv.Itoa(most))})
+		calls = append(calls, Call{Name: ToolSearch, Arguments: wire.Object("query", query, "max_results", strconv.Itoa(most))})
 	}
 	return calls
 }
