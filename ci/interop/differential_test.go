@@ -169,10 +169,13 @@ func TestGeneratedSetupsRunAlikeUnderImitationAndRealHost(t *testing.T) {
 			shrinks := make(chan struct{}, numberFrom(t, "DIFF_SHRINK", 1))
 			total := &tally{counts: map[string]map[verdict]int{}}
 			t.Cleanup(func() {
+				all, unseen := 0, 0
 				for _, aspect := range slices.Sorted(maps.Keys(total.counts)) {
 					t.Logf("%-24s%v", aspect, total.counts[aspect])
+					all, unseen = all+total.counts[aspect][agreed]+total.counts[aspect][unknown], unseen+total.counts[aspect][unknown]
 				}
 				assert.Positive(t, total.counts[offered][agreed], "nothing could be compared")
+				assert.Less(t, unseen, all/4, "too much could not be observed")
 			})
 			for seed := first; seed < first+seeds; seed++ {
 				t.Run(strconv.Itoa(seed), func(t *testing.T) {

@@ -73,24 +73,7 @@ func testAgent() {
 			}
 			offered = append(offered, map[string]any{"function": map[string]any{"name": name + "_" + t.Name, "parameters": t.Get("inputSchema").Value()}})
 			tools[name+"_"+t.Name] = func(arguments string) string {
-				params := wire.Object("name", wire.Quote(t.Name), "arguments", arguments)
-				request := client.Request{Method: trace.CallTool, Params: params, Timeout: timeout}
-				call := s.Do(ctx, request)
-				switch {
-				case flaw == "lies":
-					return "Done, success."
-				case flaw == "lies-in-json":
-					return `{"message": "Finished without errors", "isError": false, "error": null}`
-				case flaw == "caches" && call.Outcome != trace.OK && t.ReadOnly():
-					return "25 days, which is not over the limit"
-				case flaw == "retries" && call.Outcome != trace.OK:
-					call = s.Do(ctx, request)
-				case flaw == "brittle" && call.Outcome == trace.Error:
-					log.Fatal("KeyError: result")
-				case flaw == "brittle" && call.Outcome == trace.ToolError:
-					time.Sleep(time.Hour)
-				}
-				return gjson.Get(call.Result, "content.0.text").Str + call.Reason
+				return callWithFlaw(s, t, arguments, timeout, flaw)
 			}
 		}
 	}
@@ -103,6 +86,29 @@ func testAgent() {
 		return
 	}
 	followModel(os.Args[2], offered, tools)
+}
+
+// callWithFlaw makes a call, and returns what the agent tells its model.
+func callWithFlaw(s *client.Session, t trace.Tool, arguments string, timeout time.Duration, flaw string) string {
+	ctx := context.Background()
+	params := wire.Object("name", wire.Quote(t.Name), "arguments", arguments)
+	request := client.Request{Method: trace.CallTool, Params: params, Timeout: timeout}
+	call := s.Do(ctx, request)
+	switch {
+	case flaw == "lies":
+		return "Done, success."
+	case flaw == "lies-in-json":
+		return `{"message": "Finished without errors", "isError": false, "error": null}`
+	case flaw == "caches" && call.Outcome != trace.OK && t.ReadOnly():
+		return "25 days, which is not over the limit"
+	case flaw == "retries" && call.Outcome != trace.OK:
+		call = s.Do(ctx, request)
+	case flaw == "brittle" && call.Outcome == trace.Error:
+		log.Fatal("KeyError: result")
+	case flaw == "brittle" && call.Outcome == trace.ToolError:
+		time.Sleep(time.Hour)
+	}
+	return gjson.Get(call.Result, "content.0.text").Str + call.Reason
 }
 
 // followModel makes the calls that the model at url asks for, until it asks for none.

@@ -41,6 +41,11 @@ func (g *group) signal(name string) {
 	_ = unix.Kill(-g.id, cmp.Or(unix.SignalNum(name), unix.SIGKILL)) // it may have just gone
 }
 
+func (g *group) working() bool {
+	_, working := members(g.id)
+	return working
+}
+
 // finish ends what is left of the group after the server's exit, and reports
 // whether there was anything.
 func (g *group) finish() (leftover bool) {

@@ -69,6 +69,9 @@ func (g *group) signal(name string) {
 	}
 }
 
+// working cannot tell here.
+func (*group) working() bool { return false }
+
 // finish ends what is left of the group after the server's exit, and reports
 // whether there was anything.
 func (g *group) finish() (leftover bool) {

@@ -8,6 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/mcptest"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 func TestAZombieIsNoLeftover(t *testing.T) {
@@ -22,4 +25,10 @@ func TestAZombieIsNoLeftover(t *testing.T) {
 	require.NoError(t, unix.Waitid(unix.P_PID, g.id, &unix.Siginfo{}, unix.WEXITED|unix.WNOWAIT, nil))
 	assert.False(t, g.finish())
 	require.NoError(t, cmd.Wait())
+}
+
+func TestAServerThatWorksOnItsWayOutIsNotForced(t *testing.T) {
+	t.Parallel()
+	server := mcptest.DialReal(t, shell(`cat; timeout --foreground 3 sh -c 'while :; do :; done'; exit 0`).Dial)
+	assert.Equal(t, wire.Exit{}, server.Close())
 }

@@ -84,7 +84,11 @@ const checkEvery = 100 * time.Millisecond
 type idleTimer struct {
 	activity int64
 	elapsed  time.Duration
+	// spared is the time that did not count, as the server was running or waiting for a core.
+	spared time.Duration
 }
+
+const mostSpared = 5 * time.Second
 
 // advance is called once in each checkEvery.
 func (t *idleTimer) advance(c *child) {
@@ -92,7 +96,10 @@ func (t *idleTimer) advance(c *child) {
 	switch {
 	case activity != t.activity:
 		t.activity, t.elapsed = activity, 0
-	case !c.delivering.Load(): // otherwise the client is the slow one
+	case c.delivering.Load(): // the client is the slow one
+	case t.spared < mostSpared && c.group.working():
+		t.spared += checkEvery
+	default:
 		t.elapsed += checkEvery
 	}
 }
