@@ -77,7 +77,8 @@ func TestWhatAHostAddsToAResultIsCounted(t *testing.T) {
   - {name: broken, replies: [{error: {message: broken}}]}`)
 	for host, tokens := range map[string][]int{"claude": {13, 1}, "codex": {19, 27}} {
 		r := run(t, "host: "+host, shopServer, steps("{call: mcp.shop.page}", "{call: mcp.shop.broken, expect: {outcome: error}}"), expect("budget", "result: 100"))
-		assert.Equal(t, tokens, []int{r.Steps[0].Tokens, r.Steps[1].Tokens}, host)
+		counted := []int{r.Steps[0].Tokens, r.Steps[1].Tokens}
+		assert.Equal(t, tokens, counted, host)
 	}
 }
 

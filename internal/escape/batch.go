@@ -10,14 +10,14 @@ import (
 // BatchCommand returns the arguments with which cmd.exe runs a .cmd or .bat
 // file, so that a program to which that passes %* gets the same words.
 func BatchCommand(script string, args ...string) (string, error) {
-	line := `/d /e:on /v:off /s /c "` + batchWord(script)
+	words := []string{batchWord(script)}
 	for _, arg := range args {
 		if strings.ContainsAny(arg, "\r\n") {
 			return "", errors.New("an argument of a batch file cannot hold a line break")
 		}
-		line += " " + batchWord(arg)
+		words = append(words, batchWord(arg))
 	}
-	return line + `"`, nil
+	return `/d /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`, nil
 }
 
 var beforeQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\\*)("|$)`) })
