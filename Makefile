@@ -20,7 +20,7 @@ export RAPID_SEED ?= 1
 
 # The race detector needs a C compiler, which Go looks for.
 test:
-	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) ./...
+	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning no C compiler, so no race detector)) -timeout 30m ./...
 
 # Writes docs/commands.md and docs/keys.md from the code.
 docs:

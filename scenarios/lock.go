@@ -183,10 +183,9 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 		case own:
 			failed := check
 			failed.Pos, failed.Actual, failed.Hint = change.Pos, change.Message, change.Hint
-			failed.Follows = slices.ContainsFunc(r.Checks, func(earlier result.Check) bool {
-				server, _, unlisted := strings.Cut(change.Message, " could not be listed")
-				return unlisted && !earlier.Passed && strings.Contains(earlier.Actual, server+" did not start")
-			})
+			if server, _, unlisted := strings.Cut(change.Message, " could not be listed"); unlisted {
+				failed.Follows = tellOnce(r.Checks, server)
+			}
 			c.addCheck(r, failed)
 		default:
 			elsewhere = append(elsewhere, change)
@@ -218,4 +217,15 @@ func (s *suite) covers(l *checkedLock, change lock.Change) bool {
 	return slices.ContainsFunc(s.cases, func(c *testCase) bool {
 		return c.locked != nil && c.locked.checkedLock == l && change.Of(c.locked.setup)
 	})
+}
+
+// tellOnce marks the limits that a server's failed start has voided, as the lock
+// points to that server's entry. It reports whether another check already does.
+func tellOnce(checks []result.Check, server string) (told bool) {
+	for i := range checks {
+		check := &checks[i]
+		check.Follows = check.Follows || strings.HasPrefix(check.Actual, "no evidence: "+server+" did not start")
+		told = told || !check.Passed && !check.Follows && strings.Contains(check.Actual, server+" did not start")
+	}
+	return told
 }
