@@ -36,11 +36,14 @@ func (w workspace) offline(argv ...string) *exec.Cmd {
 func TestConformanceSuitePassesWithUsAsTheClient(t *testing.T) {
 	// Extensions that mcpbench does not claim: other ways to get or prove a token, and skills.
 	unclaimed := regexp.MustCompile(`^(auth/(enterprise-managed|dpop|wif-)|sep-2640-)`)
+	// This one times a reconnection, which it cannot do while forty other clients start.
+	const timed = "sse-retry"
 	for name, run := range map[string]struct {
 		choice []string
 		least  int
 	}{
-		"each in its own revision": {[]string{"--suite", "all"}, 40},
+		"each in its own revision": {[]string{"--suite", "all"}, 39},
+		"the timed one, alone":     {[]string{"--scenario", timed}, 1},
 		"all in 2026-07-28":        {[]string{"--requirements", "2026-07-28"}, 35},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -55,7 +58,8 @@ func TestConformanceSuitePassesWithUsAsTheClient(t *testing.T) {
 			passed := 0
 			for _, file := range slices.Concat(plain, auth) {
 				folder, _ := filepath.Rel(w.dir, filepath.Dir(file))
-				if unclaimed.MatchString(strings.TrimPrefix(folder, "results/")) {
+				scenario := strings.TrimPrefix(folder, "results/")
+				if unclaimed.MatchString(scenario) || strings.HasPrefix(scenario, timed) && len(plain) > 1 {
 					continue
 				}
 				checks, said := gjson.Parse(w.read(folder+"/checks.json")), w.read(folder+"/stderr.txt")
