@@ -94,6 +94,7 @@ linters:
           files: ["**/internal/policy/**", "**/internal/host/**", "**/internal/sandbox/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/project

@@ -29,8 +29,8 @@ steps:
 			for _, args := range [][]string{{"--host", host}, {"--drive", pinnedHost(t, host)}} {
 				result, _, err := s.try(t, args...)
 				require.NoError(t, err)
-				assert.Equal(t, 3, len(result.Get("checks.#(passed==false)#").Array()), result.Get("checks").Raw)
-				assert.Equal(t, 3, len(result.Get("checks.#(passed==true)#").Array()), result.Get("checks").Raw)
+				assert.Len(t, result.Get("checks.#(passed==false)#").Array(), 3, result.Get("checks").Raw)
+				assert.Len(t, result.Get("checks.#(passed==true)#").Array(), 3, result.Get("checks").Raw)
 			}
 		})
 	}
