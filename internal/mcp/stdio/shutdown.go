@@ -44,8 +44,9 @@ func (c *child) supervise(ctx context.Context) wire.Exit {
 				check = time.Tick(checkEvery)
 			}
 		case <-check:
+			grace := c.grace() // first, since a reply shortens it only after it has counted as activity
 			idle.advance(c)
-			forced = idle.elapsed >= c.grace()
+			forced = idle.elapsed >= grace
 			if forced {
 				signal(stream.SIGTERM)
 			}
