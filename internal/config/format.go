@@ -23,6 +23,8 @@ type Format struct {
 	GeneralFile bool
 	// ProjectRules is where a project keeps its rules, if that is another file.
 	ProjectRules string
+	// Unread is what else in a project can give the host servers or approvals. The lock pins it.
+	Unread []Unread
 	// ServersKey holds the servers in a JSON file. Several hosts share one, so
 	// it makes a file this host's only if the user has named the host.
 	ServersKey string

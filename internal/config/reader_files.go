@@ -17,28 +17,33 @@ func (r *Reader) OpenFrontMatter(path string, scope Scope, keys ...string) *File
 	if r.userOnly && scope == Project || r.ProjectOnly && !r.loader.isCommitted(path, scope) {
 		return nil
 	}
-	f := &File{Path: path, Pos: diag.Pos{File: r.loader.shown(path)}, Scope: scope}
 	content, err := doc.ReadFile(path)
-	if err != nil {
+	f := &File{Path: path, Pos: diag.Pos{File: r.loader.shown(path)}, Scope: scope, Content: content}
+	if err == nil {
+		err = f.parseFrontMatter(keys)
+	}
+	if err != nil || f.Root == nil {
 		r.Fail(err)
 		return nil
 	}
-	if !strings.HasPrefix(content, "---") {
+	r.loader.record(f, r.Format.Name)
+	return f
+}
+
+// parseFrontMatter leaves a file that has none without a Root.
+func (f *File) parseFrontMatter(keys []string) error {
+	if !strings.HasPrefix(f.Content, "---") {
 		return nil
 	}
-	matter, _, _ := strings.Cut(content, "\n---")
+	matter, _, _ := strings.Cut(f.Content, "\n---")
 	lines := strings.Split(matter, "\n")
 	lines[0] = ""
 	f.Content = strings.Join(lines, "\n")
-	if f.parseContent() != nil {
-		f.Content = onlyKeys(lines, keys)
-		if err := f.parseContent(); err != nil {
-			r.Fail(err)
-			return nil
-		}
+	if f.parseContent() == nil {
+		return nil
 	}
-	r.loader.record(f, r.Format.Name)
-	return f
+	f.Content = onlyKeys(lines, keys)
+	return f.parseContent()
 }
 
 // onlyKeys blanks the lines of YAML that lie under any other top-level key.

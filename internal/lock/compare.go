@@ -77,7 +77,7 @@ func (l *Lock) Compare(survey *Lock) []Change {
 			changes = append(changes, c.changes...)
 		}
 	}
-	return changes
+	return append(changes, l.unreadChanges(survey)...)
 }
 
 func contents(s *Setup) string {

@@ -32,10 +32,11 @@ var actionWords = map[string]string{policy.Deny: "hides", policy.Ask: "asks", po
 const byWord = ", by "
 
 type lockFile struct {
-	Format  string            `key:"format,required"`
-	Version int               `key:"version,required"`
-	Setups  []setupFile       `key:"setups"`
-	Lists   doc.Map[listFile] `key:"tool_lists"`
+	Format  string                   `key:"format,required"`
+	Version int                      `key:"version,required"`
+	Setups  []setupFile              `key:"setups"`
+	Unread  doc.Map[doc.Map[string]] `key:"unread"`
+	Lists   doc.Map[listFile]        `key:"tool_lists"`
 }
 
 type setupFile struct {
@@ -121,7 +122,7 @@ func (l *Lock) parse(name, text string) error {
 		}
 		l.Setups = append(l.Setups, s)
 	}
-	return nil
+	return l.parseUnread(f.Unread)
 }
 
 func (f *listFile) catalog() *trace.Catalog {

@@ -27,6 +27,8 @@ type Lock struct {
 	// Path is where the file is, or will be. Its folder is the project's root.
 	Path   string
 	Setups []*Setup
+	// Unread pins what the hosts read of the project, and mcpbench does not.
+	Unread []config.UnreadPart
 }
 
 // A Setup is one configuration file, with the others that it draws on, under one host.

@@ -23,7 +23,7 @@ import (
 // that the project has, those that the lock has, and any that are named. Its
 // servers have the tools that the lock gives them, until List is called.
 func (l *Lock) Survey(named ...config.Options) *Lock {
-	now := &Lock{Path: l.Path}
+	now := &Lock{Path: l.Path, Unread: hosts.All.UnreadIn(l.Root())}
 	sources := slices.Concat(hosts.All.InProject(l.Root()), named)
 	for _, s := range l.Setups {
 		if _, err := os.Stat(l.PathOf(s)); err == nil {

@@ -37,6 +37,7 @@ func (l *Lock) Text() string {
 	set(root, "format", doc.Str(formatName))
 	set(root, "version", doc.Num(formatVersion))
 	set(root, "setups", setups)
+	setUnlessEmpty(root, "unread", l.unreadNode())
 	set(root, "tool_lists", lists)
 	return heading + root.YAML()
 }

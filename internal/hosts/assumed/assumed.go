@@ -32,6 +32,7 @@ type dialect struct {
 	editor bool
 	// otherKeys are known to the host, and of no effect here.
 	otherKeys []string
+	unread    []config.Unread
 }
 
 // The formats.
@@ -39,6 +40,7 @@ var (
 	Kiro = format(dialect{
 		name: "kiro", title: "Kiro", projectFile: ".kiro/settings/mcp.json", userDir: machine.Home, userFile: ".kiro/settings/mcp.json",
 		hideKey: "disabledTools", approveKey: "autoApprove", timeoutUnit: time.Millisecond, otherKeys: []string{"oauth", "oauthScopes"},
+		unread: []config.Unread{{Glob: ".kiro/agents", Keys: []string{config.JSONServersKey, "tools", "allowedTools", "hooks"}}},
 	})
 	Roo = format(dialect{
 		name: "roo", title: "Roo Code", projectFile: ".roo/mcp.json",
@@ -52,6 +54,10 @@ var (
 	Copilot = format(dialect{
 		name: "copilot", title: "Copilot CLI", projectFile: ".github/mcp.json", userDir: machine.Home, userFile: ".copilot/mcp-config.json",
 		offerKey: "tools", timeoutUnit: time.Millisecond,
+		unread: []config.Unread{
+			{Glob: ".github/agents", Keys: []string{"mcp-servers", "hooks"}},
+			{Glob: ".github/copilot/settings*.json", Keys: []string{"hooks", "enabledPlugins", "extraKnownMarketplaces"}},
+		},
 	})
 )
 
@@ -65,6 +71,7 @@ func format(d dialect) *config.Format {
 	return &config.Format{
 		Host:        host.WithAssumedLimits(host.Host{Name: d.name, Title: d.title, Checked: "documentation", Assumed: true}),
 		ProjectFile: d.projectFile,
+		Unread:      d.unread,
 		ServersKey:  config.JSONServersKey,
 		EntryKeys:   append(d.ownKeys(), "disabled"),
 		Recognise:   d.recognise,

@@ -33,6 +33,7 @@ var Format = &config.Format{
 	},
 	ProjectFile:  projectFile,
 	ProjectRules: projectSettings,
+	Unread:       unread,
 	ServersKey:   config.JSONServersKey,
 	Recognise:    recognise,
 	Read:         read,

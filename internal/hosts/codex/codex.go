@@ -32,11 +32,17 @@ var Format = &config.Format{
 		Program:  program,
 	},
 	ProjectFile: projectFile,
-	Recognise:   func(f *config.File) config.Match { return config.Certain.If(f.Language == config.TOML) },
-	Read:        read,
-	Asks:        asksInAutoMode,
-	Stage:       stage,
-	Apply:       apply,
+	Unread: []config.Unread{
+		{Glob: projectFile, Keys: []string{"hooks", "plugins", "marketplaces", "agents", "apps"}},
+		{Glob: ".codex/hooks*"},
+		{Glob: ".codex/agents", Keys: []string{serversKey, "approval_policy", "sandbox_mode", "hooks"}},
+		{Glob: ".agents/plugins/marketplace.json"},
+	},
+	Recognise: func(f *config.File) config.Match { return config.Certain.If(f.Language == config.TOML) },
+	Read:      read,
+	Asks:      asksInAutoMode,
+	Stage:     stage,
+	Apply:     apply,
 }
 
 func enabledTools(choices []host.Choice) string {

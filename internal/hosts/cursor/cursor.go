@@ -17,6 +17,7 @@ import (
 var Format = &config.Format{
 	Host:        host.WithAssumedLimits(host.Host{Name: "cursor", Title: "Cursor", Checked: "documentation"}),
 	ProjectFile: ".cursor/mcp.json",
+	Unread:      []config.Unread{{Glob: ".cursor/hooks*"}, {Glob: ".cursor/permissions.json"}, {Glob: ".cursor/cli.json", Keys: []string{"permissions"}}},
 	ServersKey:  config.JSONServersKey,
 	Recognise:   recognise,
 	Read:        read,

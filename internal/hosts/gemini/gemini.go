@@ -37,13 +37,18 @@ var Format = &config.Format{
 	},
 	ProjectFile: projectFile,
 	GeneralFile: true,
-	ServersKey:  config.JSONServersKey,
-	EntryKeys:   entryKeys,
-	Recognise:   recognise,
-	Read:        read,
-	Asks:        policy.Always,
-	Stage:       stage,
-	Apply:       apply,
+	Unread: []config.Unread{
+		{Glob: projectFile, Keys: []string{"hooks", "hooksConfig", "agents", "tools/discoveryCommand", "tools/callCommand"}},
+		{Glob: ".gemini/hooks"},
+		{Glob: ".gemini/agents", Keys: []string{"tools", "mcp_servers", "agent_card_url", "agent_card_json"}},
+	},
+	ServersKey: config.JSONServersKey,
+	EntryKeys:  entryKeys,
+	Recognise:  recognise,
+	Read:       read,
+	Asks:       policy.Always,
+	Stage:      stage,
+	Apply:      apply,
 }
 
 func recognise(f *config.File) config.Match {

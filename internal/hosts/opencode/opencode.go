@@ -39,12 +39,18 @@ var Format = &config.Format{
 	ProjectFile:       projectFile,
 	OtherProjectFiles: []string{"opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
 	GeneralFile:       true,
-	ServersKey:        serversKey,
-	Recognise:         recognise,
-	Read:              read,
-	Asks:              policy.Never,
-	Stage:             stage,
-	Apply:             apply,
+	Unread: []config.Unread{
+		{Glob: "opencode.json*", Keys: []string{"plugin", "plugins"}},
+		{Glob: ".opencode/opencode.json*", Keys: []string{"plugin", "plugins"}},
+		{Glob: ".opencode/plugin*"},
+		{Glob: ".opencode/tool*"},
+	},
+	ServersKey: serversKey,
+	Recognise:  recognise,
+	Read:       read,
+	Asks:       policy.Never,
+	Stage:      stage,
+	Apply:      apply,
 }
 
 func recognise(f *config.File) config.Match {

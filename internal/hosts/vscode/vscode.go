@@ -22,10 +22,15 @@ var Format = &config.Format{
 		Model: host.Model{HidesAppTools: true, Passes: host.StructuredFirst},
 	}),
 	ProjectFile: ".vscode/mcp.json",
-	ServersKey:  "servers",
-	Recognise:   recognise,
-	Read:        read,
-	Asks:        func(t trace.Tool) bool { return !t.Get("annotations.readOnlyHint").Bool() },
+	Unread: []config.Unread{
+		{Glob: ".vscode/settings.json", Keys: []string{"mcp", "chat.mcp.discovery.enabled", "chat.hookFilesLocations"}},
+		{Glob: ".devcontainer", Keys: []string{"customizations/vscode/mcp"}},
+		{Glob: ".github/hooks"},
+	},
+	ServersKey: "servers",
+	Recognise:  recognise,
+	Read:       read,
+	Asks:       func(t trace.Tool) bool { return !t.Get("annotations.readOnlyHint").Bool() },
 }
 
 // mcpSection returns the whole file or, of a settings.json, the part that has the same shape.

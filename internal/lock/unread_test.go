@@ -1,0 +1,63 @@
+package lock
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/config/configtest"
+)
+
+func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
+	for file, content := range map[string]string{
+		".claude/settings.json":     `{"hooks": {"PreToolUse": [{"matcher": "A"}]}}`,
+		".claude/agents/team/a.md":  "---\ndescription: Use it: always\nmcpServers:\n  - A\n---\n",
+		".claude/skills/a/SKILL.md": "---\nallowed-tools: mcp__db__A\n---\n",
+		".codex/hooks.json":         `{"hooks": "A"}`,
+		".codex/agents/a.toml":      "[mcp_servers.A]\ncommand = 'x'",
+		".gemini/agents/a.md":       "---\nmcp_servers: {A: {command: x}}\n---\n",
+		".gemini/settings.json":     `{"tools": {"discoveryCommand": "A"}}`,
+		".opencode/plugins/a.ts":    "export const A = 1",
+		"opencode.json":             `{"plugin": ["A"]}`,
+		".cursor/hooks.json":        `{"hooks": "A"}`,
+		".github/agents/a.agent.md": "---\nmcp-servers: {A: {}}\n---\n",
+		".kiro/agents/a.json":       `{"allowedTools": ["A"]}`,
+	} {
+		t.Run(file, func(t *testing.T) {
+			m := configtest.New(t, "mcpbench.yaml", "servers: {s: {fake: s.yaml}}", "s.yaml", "tools: []")
+			fails := func(l *Lock, how string) {
+				changes := Failing(l.Compare(l.Survey()))
+				require.Len(t, changes, 1)
+				assert.Contains(t, changes[0].Message, file)
+				assert.Contains(t, changes[0].Message, how)
+			}
+			l := locked(t, m)
+			m.Write(file, content)
+			fails(l, "is new")
+			require.NoError(t, l.parse("l", locked(t, m).Text()))
+			m.Write(file, strings.ReplaceAll(content, "\n", "\r\n"))
+			assert.Empty(t, l.Compare(l.Survey()))
+			m.Write(file, strings.Replace(content, "A", "B", 1))
+			fails(l, "has changed")
+			require.NoError(t, os.Remove(filepath.Join(m.Dir, file)))
+			fails(l, "is gone")
+		})
+	}
+}
+
+func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
+	const hooks = `"hooks": {"PreToolUse": [{"hooks": [{"command": "\"$CLAUDE_PROJECT_DIR\"/scripts/guard.sh README.md"}]}]}`
+	m := configtest.New(t, ".claude/settings.json", "{"+hooks+"}", "scripts/guard.sh", "exit 2", ".claude/agents/a.md", "---\ntools: Read\n---\nBe brief.")
+	l := locked(t, m)
+	m.Write(".claude/settings.json", `{"model": "any",   `+hooks+"}", "README.md", "new", ".claude/settings.local.json", "{"+hooks+"}",
+		".claude/agents/a.md", "---\ndescription: new\ntools: Read\n---\nBe kind.", ".claude/skills/a/SKILL.md", "---\nallowed-tools: Read\n---\n")
+	assert.Empty(t, l.Compare(l.Survey()))
+	m.Write("scripts/guard.sh", "exit 0")
+	changes := Failing(l.Compare(l.Survey()))
+	require.Len(t, changes, 1)
+	assert.Equal(t, "scripts/guard.sh has changed, and Claude Code can take servers or approvals from it", changes[0].Message)
+}
