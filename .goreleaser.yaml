@@ -14,7 +14,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [README*, docs]
+    files: [README*, CHANGELOG.md, docs]
 
 checksum:
   name_template: checksums.txt

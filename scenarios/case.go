@@ -78,7 +78,10 @@ func (c *testCase) startsLiveServer() bool {
 func (c *testCase) redactor() *redact.Redactor { return c.secrets.With() }
 
 func (c *testCase) evidence(t *trace.Trace) score.Evidence {
-	return score.Evidence{Trace: t, Host: c.config.Host, Policy: c.policies[c.profile.V], Baseline: c.baseline, Redactor: c.redactor(), Detail: !c.suite.opts.Brief}
+	return score.Evidence{
+		Trace: t, Host: c.config.Host, LaunchDir: c.config.LaunchDir(), Policy: c.policies[c.profile.V],
+		Baseline: c.baseline, Redactor: c.redactor(), Detail: !c.suite.opts.Brief,
+	}
 }
 
 func (c *testCase) run(ctx context.Context) (*result.Scenario, error) {

@@ -95,7 +95,8 @@ func (c *testCase) sweepOfStandIns(source config.Options) (*testCase, error) {
 			return kept && (action == policy.Auto || action == policy.Ask && !rules.Unattended)
 		})
 		if i >= 0 {
-			steps.Items = append(steps.Items, new(doc.Node).With("call", &doc.Node{Kind: doc.String, Text: trace.ToolName(s.Name, catalog.Tools[i].Name), Pos: c.Pos}))
+			call := &doc.Node{Kind: doc.String, Text: trace.ToolName(s.Name, catalog.Tools[i].Name), Pos: c.Pos}
+			steps.Items = append(steps.Items, new(doc.Node).With("call", call).With("approve", doc.Boolean(true)))
 		} else if catalog.Incomplete == "" {
 			s.Enabled = false // no fault on it can be met by a call
 		}

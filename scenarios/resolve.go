@@ -23,7 +23,7 @@ import (
 // resolve binds the scenario to its configuration, and checks each name in it.
 func (c *testCase) resolve(hostName string) error {
 	opts := &c.suite.opts
-	c.plan = score.Plan{Pos: c.Pos, Expect: c.Expect}
+	c.plan = score.Plan{Pos: c.Pos, Expect: c.Expect, Approves: c.Approve.V}
 	if c.suite.stored != nil {
 		c.config = &config.Config{Redact: c.Redact, Host: hosts.Named(cmp.Or(hostName, host.Builtin.Name))}
 		if c.config.Host == nil {
@@ -143,7 +143,7 @@ func (c *testCase) resolveSteps() error {
 	for i, step := range c.calls {
 		c.plan.Steps = append(c.plan.Steps, score.Step{
 			Pos: step.Pos, Key: step.Key, Case: step.CaseLabel(), Given: step.Case.Given(), Want: &step.Expect, Capture: step.Capture,
-			Joined: joined[step], Roots: step.Answers.Roots != nil,
+			Joined: joined[step], Roots: step.Answers.Roots != nil, Approves: step.Approve.V,
 		})
 		target, err := c.targetOf(step)
 		target.Step, errs = i+1, append(errs, err)

@@ -8,9 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpbench/mcpbench/internal/modeltest"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
+
+const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 const shopServer = "servers: {shop: {fake: shop.yaml}}"
 
@@ -65,10 +68,51 @@ func TestClaudeCodeHoldsNoErrorToItsLimitOnResults(t *testing.T) {
 }
 
 func TestAGuessedPathBearsNothingOut(t *testing.T) {
-	with(t, "shop.yaml", "tools: [{name: shot, replies: [{text: a project, structured: {n: 1}, content: [{type: image, mimeType: image/png, data: AAAA}]}]}]")
+	with(t, "shop.yaml", "tools: [{name: shot, replies: [{text: a project, structured: {n: 1}, content: [{type: image, mimeType: image/png, data: "+pixel+"}]}]}]")
 	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {contains: project}}"))), "is not in")
-	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {not_contains: alice}}"))), "a path that is not known")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.shot, expect: {not_contains: alice}}"))), "is not known exactly")
 	passes(t, "host: claude", shopServer, steps(`{call: mcp.shop.shot, expect: {json: {$.structuredContent.n: 1, "$.content[1].type": image}}}`))
+}
+
+func TestAnImageThatAHostCannotReadDoesNotReachItsModel(t *testing.T) {
+	for _, data := range []string{"AAAA", pixel[:64]} {
+		with(t, "shop.yaml", "tools: [{name: shot, replies: [{content: [{type: image, mimeType: image/png, data: "+data+"}]}]}]")
+		for _, host := range []string{"host: claude", "host: codex"} {
+			r := run(t, host, shopServer, steps(`{call: mcp.shop.shot, expect: {json: {"$.content[0].type": image}}}`))
+			assert.Contains(t, failures(r), "in another form", host)
+		}
+	}
+}
+
+func TestASavedFileCostsAtLeastItsRealPath(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: play, replies: [{content: [{type: audio, mimeType: audio/wav, data: AAAA}]}]}]")
+	cost := func(project string) int {
+		with(t, project+"/.mcp.json", `{"mcpServers": {"shop": {"command": "x"}}}`)
+		return runWithConfig(t, project+"/.mcp.json", "{call: mcp.shop.play}").Steps[0].Tokens
+	}
+	assert.Greater(t, cost(strings.Repeat("a1", 100)), cost("a")+100)
+}
+
+func TestACallLeftToAReviewerNeedsTheScenariosOwnYes(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: list, annotations: {readOnlyHint: true}}]")
+	with(t, ".mcp.json", `{"mcpServers": {"shop": {"command": "x"}}}`)
+	with(t, ".claude/settings.json", `{"permissions": {"defaultMode": "plan"}}`)
+	const undecided = "to a model of Anthropic's, which may refuse it"
+	assert.Contains(t, failures(runWithConfig(t, ".mcp.json", "{call: mcp.shop.list}")), undecided)
+	assert.Empty(t, failures(runWithConfig(t, ".mcp.json", "{call: mcp.shop.list, approve: true}")))
+
+	model := modeltest.Start(modeltest.Script(modeltest.Call("mcp__shop__list", "{}"), answering))
+	t.Cleanup(model.Close)
+	task := func(approval string) string {
+		with(t, "host.scenario.yaml", fmt.Sprintf("config: .mcp.json\n%s\ntask: List.\nmodel: {api: openai, name: m1, url: %q}\n"+
+			"expect: {task: {calls: [{call: mcp.shop.list}]}}\n%s", shopServer, model.URL, approval))
+		write(t)
+		ran, err := scenarios.Run(t.Context(), updating, "host.scenario.yaml")
+		require.NoError(t, err)
+		return failures(ran.Scenarios[0])
+	}
+	assert.Contains(t, task(""), undecided)
+	assert.Empty(t, task("approve: true"))
 }
 
 func TestWhatAHostAddsToAResultIsCounted(t *testing.T) {

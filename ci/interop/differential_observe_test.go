@@ -77,6 +77,8 @@ type observation struct {
 	answers map[question]string
 	// sent holds each tool as the model got it, and told what the model got for its call.
 	sent, told map[string]string
+	// guessed marks the tools whose answers the imitation knows only in part.
+	guessed map[string]bool
 	// failure says why the run showed nothing.
 	failure string
 }
@@ -89,7 +91,7 @@ func observe(t *testing.T, host string, archive *txtar.Archive, args ...string) 
 	if err != nil {
 		return observation{failure: err.Error()}
 	}
-	o := observation{answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{}}
+	o := observation{answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{}, guessed: map[string]bool{}}
 	o.addStarts(session)
 	o.addOffers(session, result)
 	o.addCalls(session, result)
@@ -181,7 +183,8 @@ func (o *observation) addAnswers(session *trace.Trace, host string) {
 			continue
 		}
 		if session.Origin != trace.Driven {
-			c, _ = hosts.Named(host).Model.AsTold(c)
+			told, exact := hosts.Named(host).Model.AsTold(c)
+			c, o.guessed[c.Name()] = told, !exact
 		}
 		o.set(answerAsTold, c.Name(), canon.JSON(c.Result+c.Error, canon.Ignore{}))
 	}

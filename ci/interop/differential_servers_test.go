@@ -3,7 +3,11 @@
 package interop
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
+	"image"
+	"image/png"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -102,11 +106,25 @@ func (g *generator) tool(name string) string {
 		"replies", wire.Array(g.reply()))
 }
 
+// media returns a block of binary content, which may be mislabelled, cut short or too large to pass on as it is.
+func (g *generator) media() string {
+	var file bytes.Buffer
+	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, []int{1, 300, 2400}[g.IntN(3)], 30))) // a buffer takes all
+	encoded := func(data []byte) string { return wire.Quote(base64.StdEncoding.EncodeToString(data)) }
+	data := g.pick(encoded(file.Bytes()), encoded(file.Bytes()), encoded(file.Bytes()), encoded(file.Bytes()[:45]), `"AAAA"`)
+	kind := g.pick(`"image/png"`, `"image/png"`, `"image/png"`, `"image/jpeg"`, `"image/svg+xml"`)
+	picture := wire.Object("type", `"image"`, "mimeType", kind, "data", data)
+	return g.pick(picture, picture, wire.Object("type", `"audio"`, "mimeType", g.pick(`"audio/wav"`, `"audio/x-foo"`), "data", `"AAAA"`),
+		wire.Object("type", `"resource"`, "resource", wire.Object("uri", `"file:///a"`, "mimeType", g.maybe(80, kind, `"application/pdf"`), "blob", data)))
+}
+
 func (g *generator) reply() string {
 	if g.chance(6) {
 		return wire.Object("text", prose([]int{9000, 30_000, 70_000, 130_000}[g.IntN(4)]))
 	}
-	const pixel = `{"type":"image","mimeType":"image/png","data":"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="}`
+	if g.chance(8) {
+		return wire.Object(g.pick("text", "text", "tool_error"), prose(10), "structured", g.maybe(15, `{"pages":12}`), "content", wire.Array(g.media()))
+	}
 	text := prose(40)
 	if g.chance(10) {
 		return g.pick(wire.Object("tool_error", text, "structured", `{"why":"late"}`), wire.Object("tool_error", prose([]int{9000, 10_500, 12_000}[g.IntN(3)])),
@@ -119,7 +137,7 @@ func (g *generator) reply() string {
 		wire.Object("tool_error", text), `{"error":{"message":"the index is broken"}}`,
 		wire.Object("structured", wire.Object("pages", "12", "note", text)),
 		wire.Object("text", text, "structured", `{"pages":12}`),
-		wire.Object("text", prose(10), "content", wire.Array(g.pick(pixel, wire.TextBlock(lastWords),
+		wire.Object("text", prose(10), "content", wire.Array(g.pick(wire.TextBlock(lastWords),
 			`{"type":"resource","resource":{"uri":"file:///a.md","text":"25 days"}}`, `{"type":"resource_link","uri":"file:///a.md","name":"a"}`))),
 		g.pick(`{"sample":"A rhyme?","text":"a poem"}`, wire.Object("text", `"the person said {{answer.action}}"`, "elicit",
 			wire.Object("message", `"Sure?"`, "schema", g.maybe(40, `{"type":"object","properties":{"why":{"type":"string"}}}`)))))

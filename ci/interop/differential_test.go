@@ -83,8 +83,13 @@ func (c comparison) verdict(q question) verdict {
 // cutMark is in what a host tells its model of a result that it has cut.
 var cutMark = regexp.MustCompile(`persisted-output|exceeds maximum allowed tokens|tokens truncated`)
 
-// savedPath is where Claude Code has saved an image.
-var savedPath = regexp.MustCompile(`/[^ ]+/tool-results/[^\]]+`)
+// fitsGuess reports whether an answer is the imitated one, in which … ends each text that is only partly known.
+func fitsGuess(imitated, driven string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(imitated), `…"`, `[^"]*"`)
+	return regexp.MustCompile("^" + pattern + "$").MatchString(omittedAudio.ReplaceAllString(driven, ""))
+}
+
+var omittedAudio = regexp.MustCompile(`,\{"text":"audio content omitted[^}]*\}`)
 
 // isListed tells the differences that docs/hosts.md lists. In each, the imitation is the stricter.
 func (c comparison) isListed(q question) bool {
@@ -95,9 +100,9 @@ func (c comparison) isListed(q question) bool {
 	case textReachesModel:
 		return imitated == "false" && cutMark.MatchString(told)
 	case answerAsTold: // a step that reads a cut result fails, which textReachesModel shows
-		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || savedPath.ReplaceAllString(driven, "…") == imitated
+		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || c.imitated.guessed[q.subject] && fitsGuess(imitated, driven)
 	case resultCost:
-		return more > 0 && (cutMark.MatchString(told) || more <= 60 && strings.Contains(told, "[Image: source:"))
+		return more > 0 && (cutMark.MatchString(told) || c.imitated.guessed[q.subject] && (more <= 100 || strings.Contains(told, "could not be processed")))
 	case definitionCost:
 		if c.host == "codex" {
 			return more > 0 && more <= 12 && c.hasTwins && strings.Contains(sent, `"mcp__issue_tracker__`)

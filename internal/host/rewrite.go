@@ -34,9 +34,10 @@ type Rewrite struct {
 	DropsSchema func(schema gjson.Result) bool
 
 	// Result returns a tool call's result or error as the model gets it, before any cut, in the form of a result.
+	// A block that is not known exactly is a Guess.
 	Result func(*trace.Call) string
-	// WithoutGuesses takes out of such a result what stands there only to be counted, such as a path on the user's machine.
-	WithoutGuesses func(server, result string) string
+	// SavedIn returns the folder in which the host, launched in dir, saves binary content. Result names SavedInGuess in its place.
+	SavedIn func(dir string) string
 	// Tune returns the model with the settings of one tool.
 	Tune func(m Model, server string, t trace.Tool) Model
 }

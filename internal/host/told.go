@@ -20,8 +20,13 @@ func ResultAsTold(sent gjson.Result, texts []string, images int) string {
 	for _, text := range texts {
 		blocks = append(blocks, wire.TextBlock(text))
 	}
+	embedded := images - len(sent.Get(`content.#(type=="image")#`).Array())
 	for i, block := range sent.Get("content").Array() {
-		if images > 0 && block.Get("type").Str == "image" {
+		image := block.Get("type").Str == "image"
+		if resource := block.Get("resource"); embedded > 0 && resource.Get("blob").Exists() && strings.HasPrefix(resource.Get("mimeType").Str, "image/") {
+			image, embedded = true, embedded-1
+		}
+		if image && images > 0 {
 			blocks, images = slices.Insert(blocks, min(i, len(blocks)), block.Raw), images-1
 		}
 	}
@@ -35,25 +40,24 @@ func ResultAsTold(sent gjson.Result, texts []string, images int) string {
 // AsTold returns an answered tool call as a driven run would log it, before any cut. It is
 // not exact if a part had to be left out. The host must have a Rewrite.Result.
 func (m Model) AsTold(c *trace.Call) (told *trace.Call, exact bool) {
-	rewrite := m.Rewrites()
-	guessed := rewrite.Result(c)
-	known := guessed
-	if rewrite.WithoutGuesses != nil {
-		known = rewrite.WithoutGuesses(c.Server, guessed)
-	}
-	texts, images := partsOf(gjson.Parse(known))
+	result := gjson.Parse(m.Rewrites().Result(c))
+	texts, images := partsOf(result)
 	out := *c
 	if c.Error != "" {
 		out.Error, _ = sjson.Set(c.Error, "message", strings.Join(texts, "\n")) // the path is a plain key
 	} else {
 		out.Result = ResultAsTold(gjson.Parse(c.Result), texts, images)
 	}
-	return &out, known == guessed
+	return &out, len(result.Get("content.#."+knownKey).Array()) == 0
 }
 
 func partsOf(result gjson.Result) (texts []string, images int) {
 	for _, block := range result.Get("content").Array() {
-		switch text, embedded := block.Get("text"), block.Get("resource.text"); {
+		switch known, text, embedded := block.Get(knownKey), block.Get("text"), block.Get("resource.text"); {
+		case known.Exists():
+			if known.Str != "" {
+				texts = append(texts, known.Str)
+			}
 		case text.Exists():
 			texts = append(texts, text.Str)
 		case embedded.Exists():

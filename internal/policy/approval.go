@@ -48,6 +48,8 @@ func (v *strictest) applyPrompt(p Prompt, tool trace.Tool) {
 		action = Deny
 	} else if p.Asks(tool) {
 		action = Ask
+	} else if p.Reviewer != "" {
+		v.Reviewer = p.Reviewer
 	}
 	v.tighten(action, p.Rule, p.Pattern.Pos, 0)
 	v.unruled = classSet{}

@@ -67,6 +67,8 @@ type Prompt struct {
 	Asks func(trace.Tool) bool
 	// Hides marks a rule that denies, and that an earlier one may make an exception to.
 	Hides bool
+	// Reviewer, if set, names who decides on a call that the rule does not ask about.
+	Reviewer string
 	// When, if set, limits the rule to some of the pattern's tools.
 	When func(trace.Tool) bool
 }

@@ -93,12 +93,14 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 		return err
 	}
 	for _, tool := range live.Catalog.Tools {
-		action := rules.Decide(s.server, tool).Action
+		decision := rules.Decide(s.server, tool)
+		action := decision.Action
 		_, kept := s.setup.Host.Model.ToolName(s.server, tool.Name)
 		if !kept || !server.IsReadOnly(tool) || action == policy.Deny || action == policy.Ask && rules.Unattended || tool.Get("execution.taskSupport").Str == "required" {
 			continue
 		}
-		if trial := s.tryTool(ctx, live, tool); trial != nil && (trial.Outcome == trace.Timeout || trial.Outcome == trace.Unavailable) {
+		trial := s.tryTool(ctx, live, tool, decision.Reviewer != "")
+		if trial != nil && (trial.Outcome == trace.Timeout || trial.Outcome == trace.Unavailable) {
 			live.Kill()
 			live, err = resend.Start(ctx, server)
 		}
@@ -128,7 +130,7 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 	return ctx.Err()
 }
 
-func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool trace.Tool) *resend.Trial {
+func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool trace.Tool, reviewed bool) *resend.Trial {
 	name := trace.ToolName(s.server, tool.Name)
 	if len(s.setup.Servers) == 1 && PlainName(tool.Name) == tool.Name {
 		name = tool.Name
@@ -140,6 +142,9 @@ func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool tra
 		args, valid = schema.Plain()
 	}
 	step := mapping("call", name, "args", json.RawMessage(inputs.JSON(args)))
+	if reviewed {
+		step = step.With("approve", doc.Boolean(true))
+	}
 	trial, err := live.Try(ctx, tool.Name, inputs.JSON(args), firstCallTimeout)
 	if err != nil {
 		return nil

@@ -124,6 +124,8 @@ type Decision struct {
 	Rule     string   `json:"rule,omitempty"`
 	Pos      diag.Pos `json:"pos,omitzero"`
 	Approved bool     `json:"approved,omitempty"`
+	// Reviewer names who decides on the call in the real host, where no rule does.
+	Reviewer string `json:"reviewer,omitempty"`
 }
 
 // Source returns the deciding rule, and where it stands if that is known.

@@ -48,6 +48,9 @@ var (
 	}}
 )
 
+// reviewer may let any call through, or none.
+const reviewer = "a model of Anthropic's"
+
 // addPermissions adds one layer for all the settings, whose rules are tried as deny, ask and then allow.
 func (r *reader) addPermissions() {
 	layer := policy.Layer{Name: r.Format.Title}
@@ -80,9 +83,13 @@ func (r *reader) addPermissions() {
 	r.Unattended = mode.V == "dontAsk"
 	everything := policy.Prompt{Pattern: spelling.Pattern(mode.Pos, "*", "*"), Rule: "Claude Code: " + mode.V, Asks: requiresInteraction}
 	switch mode.V {
-	case "bypassPermissions", "auto": // in auto mode a model decides, and it may let any call through
+	case "bypassPermissions":
+		allow = append(allow, everything)
+	case "auto":
+		everything.Reviewer = reviewer
 		allow = append(allow, everything)
 	case "plan":
+		everything.Reviewer = reviewer
 		everything.Asks = func(t trace.Tool) bool { return !t.ReadOnly() || requiresInteraction(t) }
 		allow = []policy.Prompt{everything}
 	}

@@ -12,21 +12,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
-
-// savedFile stands for the path at which Claude Code keeps binary content. It is longer than most.
-const savedFile = "/home/a-user-with-a-long-name/.claude/projects/-home-a-user-with-a-long-name-projects-1234567890-a-long-name-1234567890-of-a-project-1234567890" +
-	"/1a2b3c4d-5e6f-4a7b-8c9d-0e1f2a3b4c5d/tool-results/mcp-%s-blob-1234567890123-a1b2c3.png"
-
-// savedSize stands for the size of such content.
-const savedSize = "100 bytes) saved to "
-
-func withoutGuesses(server, result string) string {
-	path := strings.Trim(wire.Quote(fmt.Sprintf(savedFile, server)), `"`)
-	return strings.NewReplacer(savedSize+path, "…) saved to …", path, "…").Replace(result)
-}
 
 // resultAsTold labels each block that is not text, and passes structured content in place of the text.
 func resultAsTold(c *trace.Call) string {
@@ -58,22 +47,25 @@ func resultAsTold(c *trace.Call) string {
 }
 
 func blockAsTold(server string, block gjson.Result) []string {
-	say := func(format string, args ...any) string { return wire.TextBlock(fmt.Sprintf(format, args...)) }
 	kind, resource := block.Get("type").Str, block.Get("resource")
-	from := "Resource from " + server + " at " + resource.Get("uri").Str
+	from := "[Resource from " + server + " at " + resource.Get("uri").Str + "] "
 	switch {
 	case kind == "text":
 		return []string{block.Raw}
-	case kind == "image" || strings.HasPrefix(resource.Get("mimeType").Str, "image/") && resource.Get("blob").Exists():
-		return []string{block.Raw, say("[Image: source: "+savedFile+"]", server)}
 	case kind == "resource_link":
 		return []string{wire.TextBlock(linkAsTold(block))}
 	case resource.Get("text").Exists():
-		return []string{say("[%s] %s", from, resource.Get("text").Str)}
+		return []string{wire.TextBlock(from + resource.Get("text").Str)}
 	case kind == "audio":
-		from = "Audio from " + server
+		return []string{savedAsTold(server, "[Audio from "+server+"] ", block)}
+	case kind == "image" && host.IsImageType(block.Get("mimeType").Str):
+		return imageAsTold(server, block.Get("data"))
+	case kind == "image":
+		return []string{savedAsTold(server, "[Image from "+server+"] ", block)}
+	case host.IsImageType(resource.Get("mimeType").Str):
+		return append([]string{wire.TextBlock(from)}, imageAsTold(server, resource.Get("blob"))...)
 	}
-	return []string{say("[%s] Binary content (%s, "+savedSize+savedFile, from, cmp.Or(resource.Get("mimeType").Str, block.Get("mimeType").Str, "unknown type"), server)}
+	return []string{savedAsTold(server, from, resource)}
 }
 
 func linkAsTold(link gjson.Result) string {
@@ -86,22 +78,22 @@ func linkAsTold(link gjson.Result) string {
 
 // failureAsTold makes one text of a tool error's texts and links. Of the rest, only images are passed on.
 func failureAsTold(server string, result gjson.Result) string {
-	var lines, images []string
+	var lines, blocks []string
 	for _, block := range result.Get("content").Array() {
-		switch block.Get("type").Str {
-		case "text":
+		switch kind := block.Get("type").Str; {
+		case kind == "text":
 			lines = append(lines, block.Get("text").Str)
-		case "resource_link":
+		case kind == "resource_link":
 			lines = append(lines, linkAsTold(block))
-		case "image":
-			images = append(images, blockAsTold(server, block)...)
+		case kind == "image", block.Get("resource.blob").Exists() && strings.HasPrefix(block.Get("resource.mimeType").Str, "image/"):
+			blocks = append(blocks, blockAsTold(server, block)...)
 		}
 	}
-	blocks := []string{wire.TextBlock(cutFailure(cmp.Or(strings.Join(lines, "\n"), "Command failed with no output")))}
-	if images != nil {
-		blocks = slices.Concat([]string{wire.TextBlock("This tool call failed.\n")}, blocks, images)
+	texts := []string{wire.TextBlock(cutFailure(cmp.Or(strings.Join(lines, "\n"), "Command failed with no output")))}
+	if slices.ContainsFunc(blocks, host.ShowsImage) {
+		texts = slices.Insert(texts, 0, wire.TextBlock("This tool call failed.\n"))
 	}
-	return wire.Object("content", wire.Array(blocks...))
+	return wire.Object("content", wire.Array(append(texts, blocks...)...))
 }
 
 // cutFailure keeps both ends of a long error.

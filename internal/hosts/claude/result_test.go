@@ -19,7 +19,7 @@ func TestAnswersAsClaudeCodeWasSeenToTellThem(t *testing.T) {
 		wire.ToolFailure(ends + "b" + ends):                                                                                    ends + "b" + ends,
 		wire.TextResult(" \n"):                                                                                                 "(mcp__shop__get completed with no output)",
 		`{"structuredContent":{"z":[1.0,{"b":"\u003c","1":0}],"2":9007199254740993}}`:                                          `{"2":9007199254740992,"z":[1,{"1":0,"b":"<"}]}`,
-		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"AAAA"}]}`:                                                  "[Audio from shop] Binary content (audio/wav, …) saved to …",
+		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"AAAA"}]}`:                                                  "[Audio from shop] Binary content (audio/wav, …",
 	} {
 		c, exact := toolModel.AsTold(&trace.Call{Server: "shop", Target: "get", Result: result})
 		assert.Equal(t, told, gjson.Get(c.Result, "content.0.text").Str)

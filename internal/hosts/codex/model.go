@@ -84,7 +84,12 @@ func resultAsTold(c *trace.Call) string {
 	for _, block := range gjson.Get(c.Result, "content").Array() {
 		switch kind := block.Get("type").Str; {
 		case kind == "text" && block.Get("text").Str == "":
-		case kind == "text", kind == "image", kind == "audio":
+		case kind == "audio": // it is passed on, left out or cut, by its format and its length
+			blocks = append(blocks, host.Guess(wire.TextBlock("audio content omitted because its format is not supported; use wav, mp3, m4a, webm, or ogg"), ""))
+		case kind == "image" && !host.IsWholeImage(block.Get("data").Str):
+			const omitted = "image content omitted because it could not be processed"
+			blocks = append(blocks, host.Guess(block.Raw, ""), wire.TextBlock(omitted))
+		case kind == "text", kind == "image":
 			blocks = append(blocks, block.Raw)
 		default:
 			blocks = append(blocks, wire.TextBlock(host.Reencode(block)))

@@ -35,6 +35,8 @@ type Plan struct {
 	Servers  map[string]diag.Pos
 	// MadeUp marks the servers whose replies the bench makes from a lock.
 	MadeUp map[string]bool
+	// Approves says that the scenario itself gives a yes to each call of its task.
+	Approves bool
 }
 
 // Evidence is what a plan is judged by.
@@ -44,6 +46,8 @@ type Evidence struct {
 	Probes []*trace.Trace
 	// Host is the one that presents the tools and results to its model.
 	Host *host.Host
+	// LaunchDir is the folder in which that host starts.
+	LaunchDir string
 	// Policy, if known, tells a tool that was meant to be hidden from one that the host dropped.
 	Policy *policy.Policy
 	// Baseline is the scenario's earlier result, if there is one.

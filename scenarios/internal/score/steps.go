@@ -31,6 +31,8 @@ type Step struct {
 	Joined bool
 	// Roots marks one that scripts the client's roots.
 	Roots bool
+	// Approves marks one that itself gives a yes to its call.
+	Approves bool
 }
 
 // Unasked notes that a step scripted an answer, named in Text, that its server never asked for.
@@ -169,6 +171,8 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
 	case want.Hears() != nil && (p.heard == "" || c.RequestID == ""):
 		v.lacks("nothing shows what the server sent during the call")
+	case c.restsOnReview() && !step.Approves:
+		j.lacksReview(v, c)
 	case missing != "":
 		v.lacks("%s", values.Lack(missing))
 	case err != nil:

@@ -28,6 +28,9 @@ func (j *judge) told(c *call) string {
 func (j *judge) resultCost(c *call) tokens.ResultCost {
 	model, told := j.Host.Model, j.told(c)
 	if told == "" {
+		if j.trace.Origin == trace.Driven && c.Step > 0 && model.Rewrites().Result != nil {
+			model.Passes = host.TextOnly // its texts are all that the model got, the structured content among them
+		}
 		cost := tokens.O200k.Result(model, c.Result)
 		cost.Total += tokens.O200k.Text(errorText(c))
 		cost.Cut = false
@@ -38,6 +41,9 @@ func (j *judge) resultCost(c *call) tokens.ResultCost {
 		tool = listed[0].Tool
 	}
 	cost := tokens.O200k.Result(model.For(c.Server, tool), told)
+	if paths := strings.Count(told, host.SavedInGuess); paths > 0 && model.Rewrites().SavedIn != nil {
+		cost.Total += paths * max(0, tokens.O200k.Text(model.Rewrites().SavedIn(j.LaunchDir))-tokens.O200k.Text(host.SavedInGuess))
+	}
 	if model.SparesFailures && c.Outcome != trace.OK {
 		cost.Cut = false
 	}
@@ -68,7 +74,7 @@ func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep
 	told, exact := as.Model.AsTold(c.Call)
 	// Text that is found in a part is in the whole, but no other test of text carries over.
 	if !exact && (len(want.Lacks)+len(want.Matches) > 0 || want.Equals.Set()) {
-		return lacks("%s saves a part of this result, and tells its model a path that is not known")
+		return lacks("what %s tells its model of an image or other binary content in this result is not known exactly")
 	}
 	differs := func(pos diag.Pos, problem string) func(*verdict) {
 		how := "this answer in another form"

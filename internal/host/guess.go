@@ -1,0 +1,44 @@
+package host
+
+import (
+	"bytes"
+	"encoding/base64"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+)
+
+// SavedInGuess stands for the folder in which a host saves binary content. It costs
+// more tokens than most, so that nearly every machine counts the same.
+const SavedInGuess = "/home/a-user-with-a-long-name/.claude/projects/-home-a-user-with-a-long-name-projects-1234567890-a-long-name-1234567890-of-a-project-1234567890"
+
+const knownKey = "mcpbench/known"
+
+// Guess marks a block that is counted as it stands, and costs at least what the model
+// gets. Known, which may be empty, is the text that a step may read in its place.
+func Guess(block, known string) string {
+	return wire.Merge(block, wire.Object(knownKey, wire.Quote(known)))
+}
+
+// ShowsImage reports whether a block is an image that surely reaches the model.
+func ShowsImage(block string) bool {
+	return gjson.Get(block, "type").Str == "image" && !gjson.Get(block, knownKey).Exists()
+}
+
+// endMarks holds the formats that models take, and what a whole file of each holds.
+var endMarks = map[string]string{"image/png": "IEND", "image/jpeg": "\xff\xd9", "image/gif": ";", "image/webp": ""}
+
+// IsImageType reports whether models take images of that media type.
+func IsImageType(mimeType string) bool {
+	_, taken := endMarks[mimeType]
+	return taken || mimeType == "image/jpg"
+}
+
+// IsWholeImage reports whether base64 data is an image that models take, and is not cut short.
+func IsWholeImage(data string) bool {
+	file, err := base64.StdEncoding.DecodeString(data)
+	mark, taken := endMarks[http.DetectContentType(file)]
+	return err == nil && taken && bytes.Contains(file, []byte(mark))
+}
