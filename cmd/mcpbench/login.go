@@ -77,10 +77,11 @@ func (f *remoteFlags) configured(args []string) (*config.Config, *config.Server,
 
 type loginFlags struct {
 	remoteFlags
-	scopes                []string
-	clientID, redirectURI string
-	noBrowser             bool
-	timeout               time.Duration
+	scopes           []string
+	clientID, issuer string
+	redirectURI      string
+	noBrowser        bool
+	timeout          time.Duration
 }
 
 func loginCommand() *cobra.Command {
@@ -101,6 +102,7 @@ project's server must be pinned to get it, which logging in by name does.`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.scopes, "scope", nil, "also ask for the `SCOPE`; may be repeated")
 	flags.StringVar(&f.clientID, "client-id", "", "use the client `ID`, or the client metadata document at that URL; a secret goes in $"+clientSecretVariable)
+	flags.StringVar(&f.issuer, "issuer", "", "use only the authorization server `URL`, which a secret needs if that is on another site")
 	flags.StringVar(&f.redirectURI, "redirect-uri", "", "wait for the browser at `URL` (default: /callback on a free port of 127.0.0.1)")
 	flags.BoolVar(&f.noBrowser, "no-browser", false, "only print the URL to open")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "give up after this `DURATION`")
@@ -126,7 +128,7 @@ func (f *loginFlags) login(cmd *cobra.Command, args []string) error {
 	if f.clientID != "" {
 		live.Auth.ClientID, live.Auth.ClientSecret = f.clientID, os.Getenv(clientSecretVariable)
 	}
-	live.Auth.RedirectURI = cmp.Or(f.redirectURI, live.Auth.RedirectURI)
+	live.Auth.Issuer, live.Auth.RedirectURI = cmp.Or(f.issuer, live.Auth.Issuer), cmp.Or(f.redirectURI, live.Auth.RedirectURI)
 	pins := server != nil && !live.Auth.ClientCredentials && !server.MayUseLogin()
 	if pins {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Logging in pins this server, so that it gets the token:")

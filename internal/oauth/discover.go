@@ -48,7 +48,7 @@ type authority struct {
 var errNoOAuth = errors.New("the server asks for no login, and publishes no OAuth metadata")
 
 // discover finds the authority. The challenge is nil if the server let us in without a token.
-func (s *Server) discover(ctx context.Context, c *challenge) (*authority, error) {
+func (s *Server) discover(ctx context.Context, c *challenge, earlier login) (*authority, error) {
 	if err := checkEncrypted(s.url, true); err != nil {
 		return nil, err
 	}
@@ -64,11 +64,10 @@ func (s *Server) discover(ctx context.Context, c *challenge) (*authority, error)
 	if protected != nil {
 		a.resource, a.resourceScopes, issuers = protected.Resource, protected.ScopesSupported, protected.AuthorizationServers
 	}
-	i := slices.IndexFunc(issuers, func(issuer string) bool { return s.settings.Issuer == "" || sameIssuer(issuer, s.settings.Issuer) })
-	if i < 0 {
-		return nil, fmt.Errorf("the server names the authorization servers %q, and not the issuer %q", issuers, s.settings.Issuer)
+	issuer, err := s.chooseIssuer(issuers, earlier)
+	if err != nil {
+		return nil, err
 	}
-	issuer := issuers[i]
 	a.AuthServerMeta, err = auth.GetAuthServerMetadata(ctx, issuer, s.client)
 	switch {
 	case err != nil:
@@ -81,7 +80,7 @@ func (s *Server) discover(ctx context.Context, c *challenge) (*authority, error)
 			RegistrationEndpoint: issuer + "/register", CodeChallengeMethodsSupported: []string{"S256"},
 		}
 	}
-	return a, nil
+	return a, s.checkTokenEndpoint(a, earlier)
 }
 
 // resourceMetadata returns nil for a server that has none. The SDK's reader

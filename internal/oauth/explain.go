@@ -37,6 +37,9 @@ func (s *Server) Explain(resp *http.Response) error {
 	}
 	if a != nil && a.failure != nil {
 		problem += ", and " + a.failure.Error()
+		if _, complete := errors.AsType[issuerError](a.failure); complete {
+			return errors.New(s.url.Host + " " + problem)
+		}
 	}
 	return errors.New(s.url.Host + " " + problem + "; " + s.remedy(resp.Request, a, c))
 }

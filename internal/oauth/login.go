@@ -33,28 +33,27 @@ func (s *Server) Login(ctx context.Context, refused *http.Response, scopes []str
 	if refused != nil {
 		c = new(challengeOf(refused))
 	}
+	earlier, _ := s.file.load() // a damaged one is replaced
 	if s.settings.ClientCredentials {
-		l, err := s.loginAsClient(ctx, c, scopes)
+		l, err := s.loginAsClient(ctx, c, scopes, earlier)
+		if err == nil && earlier.AccessToken == "" { // later commands hold the server to this issuer
+			err = s.file.replace(ctx, login{Issuer: l.Issuer, TokenURL: l.TokenURL, Client: client{ID: l.Client.ID}})
+		}
 		return Grant{Issuer: l.Issuer, Scopes: l.Scopes, Renews: true}, err
 	}
-	a, err := s.discover(ctx, c)
+	a, err := s.discover(ctx, c, earlier)
 	if err != nil {
 		return Grant{}, err
 	}
-	l, err := s.authorize(ctx, a, s.scopesFor(a, c, scopes), visit)
+	l, err := s.authorize(ctx, a, s.scopesFor(a, c, scopes), earlier, visit)
 	if err != nil {
 		return Grant{}, err
 	}
-	unlock, err := s.file.lock(ctx)
-	if err != nil {
-		return Grant{}, err
-	}
-	defer unlock()
-	return Grant{Issuer: l.Issuer, Scopes: l.Scopes, Renews: l.RefreshToken != "", Stored: true}, s.file.save(l)
+	return Grant{Issuer: l.Issuer, Scopes: l.Scopes, Renews: l.RefreshToken != "", Stored: true}, s.file.replace(ctx, l)
 }
 
-func (s *Server) loginAsClient(ctx context.Context, c *challenge, scopes []string) (login, error) {
-	a, err := s.discover(ctx, c)
+func (s *Server) loginAsClient(ctx context.Context, c *challenge, scopes []string, earlier login) (login, error) {
+	a, err := s.discover(ctx, c, earlier)
 	if err != nil {
 		return login{}, err
 	}
@@ -69,15 +68,11 @@ func (a *authority) newLogin(scopes []string) login {
 }
 
 // authorize runs the authorization code flow.
-func (s *Server) authorize(ctx context.Context, a *authority, scopes []string, visit func(url string)) (l login, err error) {
+func (s *Server) authorize(ctx context.Context, a *authority, scopes []string, earlier login, visit func(url string)) (l login, err error) {
 	if err := s.checkAuthority(a); err != nil {
 		return l, err
 	}
-	earlier, _ := s.file.load() // a damaged one is replaced
 	if earlier.Issuer != a.Issuer {
-		if earlier.Client.Secret != "" && earlier.Client.ID == s.settings.ClientID {
-			return l, fmt.Errorf("the client's secret is for %q, and the server names %q; if that is right, log out first", earlier.Issuer, a.Issuer)
-		}
 		earlier = login{}
 	}
 	if slices.Contains(a.ScopesSupported, "offline_access") && len(scopes) > 0 {

@@ -118,10 +118,19 @@ func (s *site) change(f func()) {
 
 func (s *site) expire() { s.change(func() { s.access = "none" }) }
 
+type loopbackOnly struct{}
+
+func (loopbackOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !isLoopback(req.URL) {
+		return nil, fmt.Errorf("a request was made to %s", req.URL)
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
+
 // open returns the server as a new process would see it.
 func (s *site) open(path string, settings Settings) *Server {
 	states.Clear()
-	server, err := New(s.url+path, settings, http.DefaultTransport)
+	server, err := New(s.url+path, settings, loopbackOnly{})
 	require.NoError(s, err)
 	return server
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/machine"
 )
 
-const loginVersion = 1
+const loginVersion, largestLogin = 1, 8 << 20
 
 // A login is a token, and all that it takes to renew it.
 type login struct {
@@ -59,12 +60,18 @@ func fileFor(u *url.URL) loginFile {
 // load returns an empty login if there is none.
 func (f loginFile) load() (login, error) {
 	var l login
-	data, err := os.ReadFile(string(f))
-	switch {
-	case errors.Is(err, os.ErrNotExist):
+	file, err := os.Open(string(f))
+	if errors.Is(err, os.ErrNotExist) {
 		return l, nil
+	} else if err != nil {
+		return l, err
+	}
+	defer file.Close()
+	switch data, err := io.ReadAll(io.LimitReader(file, largestLogin+1)); {
 	case err != nil:
 		return l, err
+	case len(data) > largestLogin:
+		return l, fmt.Errorf("%s passes the limit of %d MiB", f, largestLogin>>20)
 	case json.Unmarshal(data, &l) != nil || l.Version != loginVersion:
 		return login{}, fmt.Errorf("%s is damaged, or from a later mcpbench", f)
 	}
@@ -102,6 +109,16 @@ func (f loginFile) save(l login) error {
 		return err
 	}
 	return os.Rename(file.Name(), string(f))
+}
+
+// replace takes the lock, and saves.
+func (f loginFile) replace(ctx context.Context, l login) error {
+	unlock, err := f.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f.save(l)
 }
 
 // Logout forgets the server's login, and reports whether it had one.

@@ -108,7 +108,11 @@ func (s *Server) current() (login, error) {
 	case s.settings.ClientCredentials || s.settings.Withheld != "":
 		return login{}, nil
 	}
-	return s.file.load()
+	l, err := s.file.load()
+	if s.settings.Issuer != "" && !sameIssuer(l.Issuer, s.settings.Issuer) {
+		return login{}, err
+	}
+	return l, err
 }
 
 // renew returns a login whose token is not the stale one, or else the best there
@@ -132,7 +136,7 @@ func (s *Server) renew(ctx context.Context, stale string, c *challenge) (login, 
 		return l, err
 	}
 	defer unlock()
-	l, err = s.file.load()
+	l, err = s.current()
 	if err != nil || l.RefreshToken == "" || l.AccessToken != stale && !l.due() {
 		return l, err
 	}
@@ -159,7 +163,11 @@ func (s *Server) renewAsClient(ctx context.Context, stale string, c *challenge) 
 	case c.lacksScope && (len(s.settings.Scopes) > 0 || len(union(old.Scopes, c.scopes)) == len(old.Scopes)):
 		return old, nil
 	default:
-		l, err = s.loginAsClient(ctx, c, old.Scopes)
+		earlier := old
+		if earlier.Issuer == "" {
+			earlier, _ = s.file.load() // a damaged one names no issuer
+		}
+		l, err = s.loginAsClient(ctx, c, old.Scopes, earlier)
 	}
 	if err != nil {
 		return old, err
