@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // connect opens the database on first use. Only a writer may create it.
@@ -42,15 +44,26 @@ func (s *Store) connect(create bool) (*sql.DB, error) {
 			return nil, err
 		}
 	}
-	db, err := openFile(file, readWrite())
-	if !create && cannotWrite(err) {
-		db, err = openFile(file, readOnly(file))
+	db, err := openAsAllowed(file, create)
+	if hasCode(err, sqlite3.SQLITE_NOTADB) {
+		if err := finishOverwrite(file); err != nil {
+			return nil, err
+		}
+		db, err = openAsAllowed(file, create)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.db, s.file, s.identity = db, file, identity
 	return db, nil
+}
+
+func openAsAllowed(file string, mustWrite bool) (*sql.DB, error) {
+	db, err := openFile(file, readWrite())
+	if !mustWrite && cannotWrite(err) {
+		return openFile(file, readOnly(file))
+	}
+	return db, err
 }
 
 func openFile(file string, options url.Values) (*sql.DB, error) {

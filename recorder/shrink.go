@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/signal"
-	"path/filepath"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 )
@@ -35,7 +32,7 @@ func (s *Store) shrink(doomed []*Session, remaining int64) error {
 	}
 	defer file.Close()
 	err = new(lockWait).retry(always, func() error {
-		return withImage(s.file, doomed, func(image []byte) error { return overwrite(file, image) })
+		return withImage(s.file, doomed, func(image []byte, keepsAny bool) error { return overwrite(file, image, keepsAny) })
 	})
 	if isBusy(err) {
 		err = errors.New("the disk is full, and another program has the database open\n  hint: end that program, or free some space")
@@ -45,7 +42,7 @@ func (s *Store) shrink(doomed []*Session, remaining int64) error {
 
 // withImage gives use the bytes of a database that lacks some sessions, while
 // no other process can open the file.
-func withImage(file string, doomed []*Session, use func([]byte) error) error {
+func withImage(file string, doomed []*Session, use func(image []byte, keepsAny bool) error) error {
 	ctx := context.Background()
 	db, err := sql.Open("sqlite", ":memory:")
 	if err != nil {
@@ -75,13 +72,17 @@ func withImage(file string, doomed []*Session, use func([]byte) error) error {
 			return err
 		}
 	}
+	var keepsAny bool
+	if err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.session)`).Scan(&keepsAny); err != nil {
+		return err
+	}
 	return conn.Raw(func(driver any) error {
 		image, err := driver.(interface{ Serialize() ([]byte, error) }).Serialize()
 		if err != nil {
 			return err
 		}
 		image[18], image[19] = 2, 2 // the header's way to say journal_mode = wal
-		return use(image)
+		return use(image, keepsAny)
 	})
 }
 
@@ -121,38 +122,4 @@ func copyStatements(conn *sql.Conn, doomed []*Session) ([]string, error) {
 		}
 	}
 	return append(statements, fmt.Sprintf(retireIDs, "old"), formatPragmas(format)), rows.Err()
-}
-
-// overwrite replaces a database and its WAL. That is no single step, so it puts
-// off Ctrl-C, and first leaves a copy in the temporary folder if that has room.
-func overwrite(file *os.File, image []byte) error {
-	ignored := make(chan os.Signal, 1)
-	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer signal.Stop(ignored)
-	dir, noSpare := os.MkdirTemp("", "mcpbench-prune-")
-	spare := filepath.Join(dir, "traces.db")
-	if noSpare == nil {
-		noSpare = os.WriteFile(spare, image, 0o600)
-	}
-	if noSpare != nil {
-		_ = os.RemoveAll(dir) // what it took is needed
-	}
-	err := os.Truncate(file.Name()+"-wal", 0)
-	if err == nil || errors.Is(err, os.ErrNotExist) {
-		err = replaceBytes(file, image)
-	}
-	if err != nil && noSpare == nil {
-		return fmt.Errorf("%w\n  hint: the sessions that were to remain are in %s", err, spare)
-	}
-	return errors.Join(err, os.RemoveAll(dir))
-}
-
-// replaceBytes keeps the file's blocks, which another program might take. Only a
-// file system that never writes in place needs them given up first.
-func replaceBytes(file *os.File, data []byte) error {
-	_, err := file.WriteAt(data, 0)
-	if err != nil && file.Truncate(0) == nil {
-		_, err = file.WriteAt(data, 0)
-	}
-	return errors.Join(err, file.Truncate(int64(len(data))), file.Sync())
 }
