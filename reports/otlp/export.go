@@ -15,13 +15,15 @@ func (x *Exporter) Export(t *trace.Trace, r *redact.Redactor) {
 	if x == nil {
 		return
 	}
-	t = r.With().Trace(t)
+	r = r.With()
+	t = r.Trace(t)
 	s := x.newSessionSpans(t.Session)
+	s.resources.unbounded = true
 	for i := range t.Events {
 		s.add(&t.Events[i])
 	}
 	s.pairer.Flush(s.Duration)
-	s.end()
+	s.end(r)
 }
 
 // Follow exports a session as it happens. Its events go to write, which never
@@ -35,13 +37,13 @@ func (x *Exporter) Follow(session trace.Session, r *redact.Redactor) (write func
 		session.Started = time.Now()
 	}
 	session.Name = r.Text(session.Name)
+	r = r.With()
 	s := x.newSessionSpans(session)
 	queue := make(chan *trace.Event, mostEvents)
 	var queued atomic.Int64
 	var dropped atomic.Bool
 	var worker sync.WaitGroup
 	worker.Go(func() {
-		r := r.With()
 		add, flush := r.Events(func(e trace.Event) { s.add(&e) })
 		defer flush()
 		held := &heldEvents{redactor: r, next: add}
@@ -74,7 +76,7 @@ func (x *Exporter) Follow(session trace.Session, r *redact.Redactor) (write func
 		} else {
 			s.pairer.Flush(s.Duration)
 		}
-		s.end()
+		s.end(r)
 	}
 }
 

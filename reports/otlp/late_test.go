@@ -13,6 +13,14 @@ import (
 
 func TestALivePayloadLacksASecretWhoseKeyShowsLater(t *testing.T) {
 	c := newCollector(t, "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true")
+	followLateSecret(t, c, `{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"q":"holiday `+sessionSecret+`"}}}`)
+}
+
+func TestALiveURILacksASecretWhoseKeyShowsLater(t *testing.T) {
+	followLateSecret(t, newCollector(t), `{"id":1,"method":"resources/read","params":{"uri":"notes://holiday/`+sessionSecret+`"}}`)
+}
+
+func followLateSecret(t *testing.T, c *collector, first string) {
 	exporter, err := Start(true)
 	require.NoError(t, err)
 	redactor, err := redact.New(redact.Rules{}, nil)
@@ -20,7 +28,7 @@ func TestALivePayloadLacksASecretWhoseKeyShowsLater(t *testing.T) {
 	write, end := exporter.Follow(trace.Session{Origin: trace.Recorded}, redactor)
 	write(trace.Event{Conn: 1, Open: &trace.Conn{Server: "docs"}})
 	for i, message := range []string{
-		`{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"q":"holiday ` + sessionSecret + `"}}}`,
+		first,
 		`{"id":1,"result":{"content":[]}}`,
 		`{"id":2,"method":"tools/call","params":{"name":"b","arguments":{"password":"` + sessionSecret + `"}}}`,
 	} {

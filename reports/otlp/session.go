@@ -20,6 +20,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/escape"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/version"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -35,6 +36,8 @@ type sessionSpans struct {
 	pairer   *trace.Pairer
 	conns    map[int]*connectionState
 	clock    attribute.KeyValue
+
+	resources heldResources
 }
 
 type connectionState struct {
@@ -185,7 +188,9 @@ func (s *sessionSpans) measure(name string, d time.Duration, attrs []attribute.K
 	histogram.Record(context.Background(), d.Seconds(), metric.WithAttributes(attrs...))
 }
 
-func (s *sessionSpans) end() {
+// end takes the redactor that has seen the whole session.
+func (s *sessionSpans) end(r *redact.Redactor) {
+	s.resources.release(r)
 	for _, conn := range slices.Sorted(maps.Keys(s.conns)) {
 		s.closeConnection(s.conns[conn], s.Duration, nil)
 	}

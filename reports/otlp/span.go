@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -68,7 +69,43 @@ func (s *sessionSpans) span(call *trace.Call, served bool) {
 		}
 		span.SetStatus(codes.Error, description)
 	}
-	span.End(oteltrace.WithTimestamp(s.Started.Add(call.End)))
+	end := oteltrace.WithTimestamp(s.Started.Add(call.End))
+	if strings.HasPrefix(call.Method, "resources/") && call.Target != "" && s.resources.hold(span, call.Target, end) {
+		return
+	}
+	span.End(end)
+}
+
+// heldResources keeps the spans that name a resource until the session ends, as
+// a later message may show that a URI holds a secret.
+type heldResources struct {
+	spans []heldResource
+	bytes int
+	// unbounded is for a session that is in memory anyway.
+	unbounded bool
+}
+
+type heldResource struct {
+	span oteltrace.Span
+	uri  string
+	end  oteltrace.SpanEndOption
+}
+
+// hold reports whether there is room. A span for which there is none goes without its URI.
+func (h *heldResources) hold(span oteltrace.Span, uri string, end oteltrace.SpanEndOption) bool {
+	const mostSpans, mostBytes = 1 << 14, 16 << 20
+	if !h.unbounded && (len(h.spans) == mostSpans || h.bytes+len(uri) > mostBytes) {
+		return false
+	}
+	h.spans, h.bytes = append(h.spans, heldResource{span, strings.Clone(uri), end}), h.bytes+len(uri)
+	return true
+}
+
+func (h *heldResources) release(r *redact.Redactor) {
+	for _, held := range h.spans {
+		held.span.SetAttributes(attribute.String("mcp.resource.uri", attributeText(r.Text(held.uri))))
+		held.span.End(held.end)
+	}
 }
 
 // parent picks the caller's context in _meta, then that in the HTTP headers,
@@ -105,9 +142,6 @@ func callDetails(call *trace.Call, served bool) []attribute.KeyValue {
 	}
 	add("mcpbench.server.version", call.ServerVersion)
 	add("mcpbench.fault", call.Fault)
-	if strings.HasPrefix(call.Method, "resources/") {
-		add("mcp.resource.uri", call.Target)
-	}
 	if d := call.Decision; d != nil {
 		add("mcpbench.policy.action", d.Action)
 		add("mcpbench.policy.class", d.Class)
