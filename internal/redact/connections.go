@@ -17,17 +17,31 @@ func (sc *scanner) url(s string, i int) int {
 	if first < len(sc.spans) {
 		read = sc.spans[first].end + 1
 	}
-	// Whoever has the address of a webhook, or of a node of a blockchain, may use it.
-	host := s[i:end]
 	if !has(s, end, '/') {
 		return read
 	}
-	path := s[end:until(s[:min(len(s), end+longestCode)], end, space|quote|closer|backslash)]
-	if len(path) > shortestPathKey && (containsAny(host, "hooks.", "webhook", "infura.io", "alchemy.com", "quiknode.pro", "hc-ping.com") ||
-		containsAny(path, "/webhook", "/hooks/") && !strings.Contains(host, "git")) {
+	path := s[end:until(s[:min(len(s), end+2*longestCode)], end, space|quote|closer|backslash)]
+	if len(path) > shortestPathKey && mayHaveKeyInPath(s[i:end], path) {
 		sc.keysInPath(s[:end+len(path)], end)
 	}
 	return read
+}
+
+// mayHaveKeyInPath reports whether a URL is one that anyone who has it may use:
+// that of a webhook, a node of a blockchain or a hosted MCP server.
+func mayHaveKeyInPath(host, path string) bool {
+	if containsAny(host, "hooks.", "webhook", "infura.io", "alchemy.com", "quiknode.pro", "hc-ping.com") || strings.HasPrefix(host, "mcp.") {
+		return true
+	}
+	path = strings.TrimRight(path[:index(path, 0, '?')], "/.,;:")
+	return !isCodeHost(host) && (containsAny(path, "/webhook", "/hooks/") ||
+		strings.HasPrefix(path, "/mcp/") || strings.Contains(path, "/api/mcp/") || strings.HasSuffix(path, "/mcp") || strings.HasSuffix(path, "/sse"))
+}
+
+// isCodeHost reports a host in whose paths a long random segment names a commit or a file.
+func isCodeHost(host string) bool {
+	name, _, _ := strings.Cut(host, ".")
+	return equalsAnyFold(name, "git", "github", "gitlab", "gitea", "bitbucket", "codeberg") || containsAny(host, ".github.com", ".githubusercontent.com")
 }
 
 // userinfo reads the user and the password in s[i:end], the authority of a URL.
@@ -112,10 +126,12 @@ func (sc *scanner) pgpass(s string, i int) {
 func (sc *scanner) endpoint(s string) {
 	sc.freeText(s)
 	_, rest, _ := strings.Cut(s, "://")
-	sc.keysInPath(s, index(s, len(s)-len(rest), '/'))
+	if path := index(rest, 0, '/'); !isCodeHost(rest[:path]) {
+		sc.keysInPath(s, len(s)-len(rest)+path)
+	}
 }
 
-const shortestPathKey = 24
+const shortestPathKey = 20
 
 // keysInPath adds the long random segments of the path that starts at i.
 func (sc *scanner) keysInPath(s string, i int) {

@@ -40,6 +40,10 @@ func (sc *scanner) argument(before, s string) {
 			k, start = sc.rules.launchKind(strings.TrimLeft(s[:end], "-")), skip(s, end+1, blank)
 		}
 	}
+	if !k.secret() && start > 0 && strings.HasPrefix(s[skip(s, start, letter):], "://") {
+		sc.endpoint(s) // as in --url=URL, or a variable that a bridge reads
+		return
+	}
 	if !k.secret() || isLocation(s[start:]) {
 		start, k = 0, ordinary
 	}
