@@ -96,13 +96,15 @@ func (c comparison) isListed(q question) bool {
 	imitated, driven := c.imitated.answers[q], c.driven.answers[q]
 	more := gjson.Parse(imitated).Int() - gjson.Parse(driven).Int()
 	told, sent := c.driven.told[q.subject], c.driven.sent[q.subject]
+	guessed := c.imitated.guessed[q.subject]
+	countsLostImage := guessed && strings.Contains(told, "could not be processed")
 	switch q.aspect {
 	case textReachesModel:
-		return imitated == "false" && cutMark.MatchString(told)
+		return imitated == "false" && (cutMark.MatchString(told) || countsLostImage)
 	case answerAsTold: // a step that reads a cut result fails, which textReachesModel shows
-		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || c.imitated.guessed[q.subject] && fitsGuess(imitated, driven)
+		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || guessed && fitsGuess(imitated, driven)
 	case resultCost:
-		return more > 0 && (cutMark.MatchString(told) || c.imitated.guessed[q.subject] && (more <= 100 || strings.Contains(told, "could not be processed")))
+		return more > 0 && (cutMark.MatchString(told) || countsLostImage || guessed && more <= 100)
 	case definitionCost:
 		if c.host == "codex" {
 			return more > 0 && more <= 12 && c.hasTwins && strings.Contains(sent, `"mcp__issue_tracker__`)

@@ -30,12 +30,6 @@ func ShowsImage(block string) bool {
 // endMarks holds the formats that models take, and what a whole file of each holds.
 var endMarks = map[string]string{"image/png": "IEND", "image/jpeg": "\xff\xd9", "image/gif": ";", "image/webp": ""}
 
-// IsImageType reports whether models take images of that media type.
-func IsImageType(mimeType string) bool {
-	_, taken := endMarks[mimeType]
-	return taken || mimeType == "image/jpg"
-}
-
 // IsWholeImage reports whether base64 data is an image that models take, and is not cut short.
 func IsWholeImage(data string) bool {
 	file, err := base64.StdEncoding.DecodeString(data)

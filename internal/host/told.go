@@ -22,12 +22,14 @@ func ResultAsTold(sent gjson.Result, texts []string, images int) string {
 	}
 	embedded := images - len(sent.Get(`content.#(type=="image")#`).Array())
 	for i, block := range sent.Get("content").Array() {
-		image := block.Get("type").Str == "image"
-		if resource := block.Get("resource"); embedded > 0 && resource.Get("blob").Exists() && strings.HasPrefix(resource.Get("mimeType").Str, "image/") {
-			image, embedded = true, embedded-1
+		image := ""
+		if blob := block.Get("resource.blob"); block.Get("type").Str == "image" {
+			image = block.Raw
+		} else if embedded > 0 && IsWholeImage(blob.Str) {
+			image, embedded = wire.Object("type", `"image"`, "data", blob.Raw), embedded-1
 		}
-		if image && images > 0 {
-			blocks, images = slices.Insert(blocks, min(i, len(blocks)), block.Raw), images-1
+		if image != "" && images > 0 {
+			blocks, images = slices.Insert(blocks, min(i, len(blocks)), image), images-1
 		}
 	}
 	structured := sent.Get("structuredContent").Raw

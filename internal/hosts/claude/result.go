@@ -58,11 +58,11 @@ func blockAsTold(server string, block gjson.Result) []string {
 		return []string{wire.TextBlock(from + resource.Get("text").Str)}
 	case kind == "audio":
 		return []string{savedAsTold(server, "[Audio from "+server+"] ", block)}
-	case kind == "image" && host.IsImageType(block.Get("mimeType").Str):
+	case kind == "image" && takesForImage(block.Get("mimeType").Str, block.Get("data").Str):
 		return imageAsTold(server, block.Get("data"))
 	case kind == "image":
 		return []string{savedAsTold(server, "[Image from "+server+"] ", block)}
-	case host.IsImageType(resource.Get("mimeType").Str):
+	case takesForImage(resource.Get("mimeType").Str, resource.Get("blob").Str):
 		return append([]string{wire.TextBlock(from)}, imageAsTold(server, resource.Get("blob"))...)
 	}
 	return []string{savedAsTold(server, from, resource)}

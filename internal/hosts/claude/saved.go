@@ -2,7 +2,9 @@ package claude
 
 import (
 	"cmp"
+	"mime"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +30,15 @@ func guess(start, rest string) string { return host.Guess(wire.TextBlock(start+r
 
 func savedAsTold(server, label string, content gjson.Result) string {
 	return guess(label+"Binary content ("+cmp.Or(content.Get("mimeType").Str, "unknown type")+", ", "1023.9KB) saved to "+savedFile(server))
+}
+
+// takesForImage goes by the media type or, where that says nothing, by the data.
+func takesForImage(mimeType, data string) bool {
+	kind, _, _ := mime.ParseMediaType(mimeType) // an invalid one says nothing
+	if kind == "" || kind == "application/octet-stream" {
+		return host.IsWholeImage(data)
+	}
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/jpg", "image/gif", "image/webp"}, kind)
 }
 
 // imageAsTold takes the dearest of Claude Code's wordings, as which one it gives turns on how it scales the image.
