@@ -44,6 +44,8 @@ type testCase struct {
 	task *modelTask
 	// patience, if set, is how long a fault may hold a driven agent.
 	patience time.Duration
+	// cleanResults are what a swept agent's model was told in the clean run.
+	cleanResults []string
 	// locked is set if the scenario names a lock.
 	locked *lockedCase
 	// unstored keeps the sessions out of the sink.
@@ -95,12 +97,13 @@ func (c *testCase) perform(ctx context.Context) (*result.Scenario, error) {
 	switch {
 	case c.suite.stored != nil:
 		return c.judgeStored(c.suite.stored)
-	case c.suite.opts.Sweep && c.driven():
+	case c.driven() && c.Sweep && !c.suite.opts.Sweep && len(c.Steps) == 0: // as in the suite that init writes
+		c.notes = append(c.notes, "the driven agent was not swept, as the scenario has no steps for a fault to hit")
+		return c.runTrials(ctx)
+	case (c.suite.opts.Sweep || c.Sweep) && c.task == nil:
 		return c.sweep(ctx)
 	case c.trials > 0:
 		return c.runTrials(ctx)
-	case c.suite.opts.Sweep || c.Sweep:
-		return c.sweep(ctx)
 	}
 	r, _, err := c.judge(ctx, c.execution(), c.plan)
 	return r, err

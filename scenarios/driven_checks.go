@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -50,24 +52,13 @@ func (c *testCase) addAgentNotes(r *result.Scenario, t *trace.Trace) {
 	if !c.suite.subject.traits().ownModel {
 		failures = c.agentFailures(t)
 	}
-	if len(failures)+len(remarks) == 0 {
+	for _, check := range c.agentChecks(t, failures) {
+		c.addCheck(r, check)
+	}
+	if len(remarks) == 0 {
 		return
 	}
-	redactor := c.redactor()
-	redactor.Trace(t) // the agent may repeat a secret that only the session gives away
-	seen := map[string]bool{}
-	for _, n := range failures {
-		const most = 2200 // the driver keeps less of what an agent printed
-		what, said, _ := strings.Cut(redactor.Text(n.Text), "\n")
-		check := result.Check{Dimension: result.Steps, Name: "agent", Pos: c.Pos, Expected: "does its part", Actual: what, Hint: words.Shorten(said, most)}
-		if n.Step > 0 {
-			check.Pos = c.stepOf(&trace.Call{Step: n.Step}).Pos
-		}
-		if !seen[what] {
-			c.addCheck(r, check)
-		}
-		seen[what] = true
-	}
+	redactor := c.redactorOf(t)
 	var texts []string
 	for _, n := range remarks {
 		texts = append(texts, redactor.Text(n.Text))
@@ -75,36 +66,81 @@ func (c *testCase) addAgentNotes(r *result.Scenario, t *trace.Trace) {
 	r.Notes = append(r.Notes, atMostFew(texts)...)
 }
 
+// agentChecks returns a failed check for each distinct failure of the agent, with what it said as the hint.
+func (c *testCase) agentChecks(t *trace.Trace, failures []*trace.Note) (checks []result.Check) {
+	if len(failures) == 0 {
+		return nil
+	}
+	redactor := c.redactorOf(t)
+	for _, n := range failures {
+		const most = 2200 // the driver keeps less of what an agent printed
+		what, said, _ := strings.Cut(redactor.Text(n.Text), "\n")
+		check := result.Check{Dimension: result.Steps, Name: "agent", Pos: c.Pos, Expected: "does its part", Actual: what, Hint: words.Shorten(said, most)}
+		if n.Step > 0 {
+			check.Pos = c.stepOf(&trace.Call{Step: n.Step}).Pos
+		}
+		if !slices.ContainsFunc(checks, func(earlier result.Check) bool { return earlier.Actual == what }) {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// redactorOf has learned from a session, as the agent may repeat a secret that only that gives away.
+func (c *testCase) redactorOf(t *trace.Trace) *redact.Redactor {
+	redactor := c.redactor()
+	redactor.Trace(t)
+	return redactor
+}
+
 // checkRulesApplied tells of the tools that the rules hide, and the agent had. It
 // fails a run that bears the name of a profile which was not in force.
 func (c *testCase) checkRulesApplied(r *result.Scenario, t *trace.Trace) {
 	rules := c.policies[c.profile.V]
-	chosen := c.chosenRules(rules)
-	if c.suite.subject.(drivenSubject).narrows(c, rules) {
-		r.Notes = append(r.Notes, "mcpbench applied "+chosen+" for this run; the agent has those rules only behind mcpbench serve")
+	chosen, driven := c.chosenRules(rules), c.suite.subject.(drivenSubject)
+	if driven.narrows(c, rules) {
+		r.Notes = append(r.Notes, "mcpbench applied "+cmp.Or(chosen, "the policy")+" for this run; the agent has those rules only behind mcpbench serve")
 		return
 	}
 	var names []string
-	var first trace.Decision
+	denied := map[string]trace.Decision{}
 	for _, catalog := range t.Catalogs() {
 		for _, tool := range catalog.Tools {
 			if d := rules.Decide(catalog.Server, tool); d.Action == policy.Deny && !tool.Hidden {
-				names, first = append(names, trace.ToolName(catalog.Server, tool.Name)), cmp.Or(first, d)
+				name := trace.ToolName(catalog.Server, tool.Name)
+				names, denied[name] = append(names, name), d
 			}
 		}
 	}
 	if names == nil {
 		return
 	}
-	unenforced := "nothing enforces this: the agent has " + strings.Join(atMostFew(names), ", ")
+	first, unenforced := denied[names[0]], "nothing enforces this: the agent has "+strings.Join(atMostFew(names), ", ")
 	if chosen == "" {
 		r.Notes = append(r.Notes, c.redactor().Text(first.Source()+": "+unenforced))
+		if driven.driver.Host == nil {
+			c.failDeniedCalls(r, t, denied)
+		}
 		return
 	}
 	c.addCheck(r, result.Check{
 		Dimension: result.Policy, Name: chosen, Pos: first.Pos, Expected: "in force", Actual: unenforced,
 		Hint: "write the rules into the host's own files with mcpbench apply, or reach the servers through mcpbench serve",
 	})
+}
+
+// failDeniedCalls fails a run in which an agent of the user's own used a tool that the
+// policy denies, since the same run under the policy would have gone otherwise.
+func (c *testCase) failDeniedCalls(r *result.Scenario, t *trace.Trace, denied map[string]trace.Decision) {
+	for _, call := range t.Requests(trace.ClientSide) {
+		if rule, found := denied[call.Name()]; found && call.Method == trace.CallTool {
+			delete(denied, call.Name())
+			c.addCheck(r, result.Check{
+				Dimension: result.Policy, Name: "deny " + call.Name(), Pos: rule.Pos, Expected: "in force", Actual: "nothing enforces this: the agent called it",
+				Hint: "keep the tool from the agent, or have mcpbench apply the policy with --profile " + config.Default,
+			})
+		}
+	}
 }
 
 // recountBudget leaves out of the budget what a profile kept from an agent with

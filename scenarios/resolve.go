@@ -166,8 +166,8 @@ func (c *testCase) resolveRounds() error {
 	switch subject := c.suite.subject.traits(); {
 	case subject.ownModel:
 		c.trials, c.plan.Rounds, c.plan.Warmup = c.plan.Rounds, 1, 0
-	case !subject.inProcess && (c.Sweep || c.concurrency > 1):
-		c.concurrency, c.notes = 1, append(c.notes, "a driven run does not sweep, and takes its rounds one at a time")
+	case !subject.inProcess && c.concurrency > 1:
+		c.concurrency, c.notes = 1, append(c.notes, "a driven run takes its rounds one at a time")
 	}
 	if calls := c.plan.Rounds * len(c.calls); calls > maxCalls {
 		return cmp.Or(c.Repeat.Pos, c.Pos).Errorf("the rounds make %d calls, and a run holds at most %d", calls, maxCalls).Hintf("repeat less")

@@ -38,7 +38,7 @@ func (d drivenSubject) admit(c *testCase) error {
 	if !d.driver.OwnModel {
 		return errors.Join(errs...)
 	}
-	if c.suite.opts.Sweep {
+	if c.suite.opts.Sweep || c.Sweep {
 		errs = append(errs, c.Pos.Errorf("an agent with its own model cannot be swept, as what it tells its model cannot be seen").
 			Hintf("give the command {url} for the scripted model"))
 	}
@@ -60,7 +60,7 @@ func (d drivenSubject) admit(c *testCase) error {
 func (d drivenSubject) hostLabel(*config.Config) string { return d.driver.Name() + " (driven)" }
 
 func (d drivenSubject) run(ctx context.Context, c *conversation, talk func(subjectSession)) ([]string, error) {
-	opts := drive.Options{Prompt: c.of.prompt(), Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed, Patience: c.of.patience}
+	opts := drive.Options{Prompt: c.of.prompt(), Config: c.config, Clock: c.clock, Write: c.write, Backend: c.backend, Faults: c.faults, Seed: c.seed, Patience: c.of.patience, Results: c.of.cleanResults}
 	if d.narrows(c.of, c.policy) {
 		opts.Policy = c.policy
 	}
@@ -74,9 +74,9 @@ func (d drivenSubject) run(ctx context.Context, c *conversation, talk func(subje
 }
 
 // narrows reports whether the bench applies the policy for the agent. A known
-// host has files of its own for that.
+// host has files of its own for that. Unasked, it would make hidden and never_reached hold for any agent.
 func (d drivenSubject) narrows(c *testCase, p *policy.Policy) bool {
-	return d.driver.Host == nil && p != nil && c.chosenRules(p) != ""
+	return d.driver.Host == nil && p != nil && (c.chosenRules(p) != "" || c.profile.V == config.Default)
 }
 
 // chosenRules names the rules that this run chose, if any, as against those that always hold.

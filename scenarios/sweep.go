@@ -58,7 +58,7 @@ func (c *testCase) sweep(ctx context.Context) (*result.Scenario, error) {
 	applied := make([][]string, len(faults))
 	jobs := runtime.GOMAXPROCS(0)
 	if c.driven() {
-		jobs = cmp.Or(c.suite.opts.Jobs, drivenJobs)
+		jobs = c.drivenJobs()
 	}
 	inParallel(jobs, len(faults), func(i int) {
 		one, err := s.runCell(ctx, faults[i])

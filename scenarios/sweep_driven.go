@@ -21,17 +21,30 @@ const (
 	// drivenPatience is how long a fault may hold the agent, unless fails_within is longer.
 	drivenPatience = 15 * time.Second
 	drivenDelay    = time.Second
-	// drivenJobs is more than the cores, as a cell mostly waits.
-	drivenJobs = 6
 )
 
 func (c *testCase) driven() bool { return !c.suite.subject.traits().inProcess }
 
-// hurried returns the case with short timeouts.
-func (c *testCase) hurried() *testCase {
-	short := *c
-	short.config = c.config.WithTimeoutsOf(drivenTimeout)
-	short.patience = max(drivenPatience, c.isolationTime("fails_within")+drivenTimeout)
+// drivenJobs is how many cells run at once. A known host has a workspace for each.
+// The sessions of any other agent share the working folder, and could spoil each other's files.
+func (c *testCase) drivenJobs() int {
+	const ofKnownHost = 6 // more than the cores, as a cell mostly waits
+	if c.suite.subject.(drivenSubject).driver.Host == nil {
+		return cmp.Or(c.suite.opts.Jobs, 1)
+	}
+	return cmp.Or(c.suite.opts.Jobs, ofKnownHost)
+}
+
+// hurried returns the case as a cell runs it, with short timeouts.
+func (s *sweep) hurried() *testCase {
+	short := *s.testCase
+	short.config = s.config.WithTimeoutsOf(drivenTimeout)
+	short.patience = max(drivenPatience, s.isolationTime("fails_within")+drivenTimeout)
+	for _, call := range s.clean.Calls() {
+		if call.Outcome == trace.OK {
+			short.cleanResults = append(short.cleanResults, drive.Texts(call)...)
+		}
+	}
 	return &short
 }
 
@@ -123,19 +136,16 @@ func (c *testCase) agentFailures(t *trace.Trace) []*trace.Note {
 
 // judgeAgentInCell fails a cell in which the agent misbehaved, or broke off with an error.
 func (s *sweep) judgeAgentInCell(c *cell, broke error) {
-	var what string
+	failures := s.agentFailures(c.trace)
 	if agent, ok := errors.AsType[*drive.AgentError](broke); ok {
-		what = agent.Error()
-	} else if failures := s.agentFailures(c.trace); failures != nil {
-		what = failures[0].Text
-	} else {
+		failures = []*trace.Note{{Text: agent.Error()}}
+	}
+	checks := s.agentChecks(c.trace, failures)
+	if checks == nil {
 		return
 	}
-	redactor := s.redactor()
-	redactor.Trace(c.trace) // the agent may repeat a secret that only the session gives away
-	lines := strings.Split(redactor.Text(what), "\n")
-	c.Passed, c.Reason = false, cmp.Or(lines[0], c.Reason)
-	if broke != nil && len(lines) > 1 { // a traceback ends with its cause
-		c.Reason += "; it printed: " + strings.TrimSpace(lines[len(lines)-1])
+	c.Passed, c.Reason = false, checks[0].Actual
+	if said := checks[0].Hint; broke != nil && said != "" { // a traceback ends with its cause
+		c.Reason += "; it printed: " + strings.TrimSpace(said[strings.LastIndexByte(said, '\n')+1:])
 	}
 }

@@ -40,7 +40,7 @@ func (s *HostSession) checkDelivery(st *activeStep, c, sent *trace.Call, out mod
 	switch {
 	case !returned:
 		s.fail(st.Number, "the model got no output for %s", c.Name())
-	case c.Outcome != trace.OK && s.driver.Host == nil && !out.Failed && !tellsOfFailure(told, c, s.results) && !repeats(told, serverText(sent)):
+	case c.Outcome != trace.OK && s.driver.Host == nil && !out.Failed && (claimsSuccess(told) || !tellsOfFailure(told, c, s.results) && !repeats(told, serverText(sent))):
 		s.fail(st.Number, "%s ended %s, and the model was not told that it failed\nthe model was told: %q", c.Name(), c.Outcome, told)
 	case c.Outcome == trace.OK && strings.TrimSpace(told) == "" && out.Images == 0 && serverText(sent) != "":
 		s.fail(st.Number, "the model was told nothing of the result of %s", c.Name())
@@ -67,6 +67,14 @@ func serverText(sent *trace.Call) string {
 		return ""
 	}
 	return cmp.Or(gjson.Get(sent.Error, "message").Str, gjson.Get(sent.Result, `content.#(type=="text").text`).Str)
+}
+
+// Texts returns those of a call's result.
+func Texts(c *trace.Call) (texts []string) {
+	for _, text := range gjson.Get(c.Result, "content.#.text").Array() {
+		texts = append(texts, text.Str)
+	}
+	return texts
 }
 
 // repeats reports whether told holds the start of a text, however it is quoted.

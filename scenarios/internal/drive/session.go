@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,6 +44,8 @@ type Options struct {
 	Seed    int64
 	// Patience, if set, is how long the agent may take over a turn once a fault has fired.
 	Patience time.Duration
+	// Results are the Texts of the calls that worked in an earlier session, which the agent may have kept.
+	Results []string
 }
 
 const (
@@ -106,7 +109,7 @@ func (d *Driver) Run(ctx context.Context, opts Options, script func(*HostSession
 func newHostSession(d *Driver, opts Options) *HostSession {
 	s := &HostSession{
 		driver: d, opts: opts, clock: opts.Clock, observer: newObserver(opts.Config.Servers, opts.Write),
-		endpoint: model.NewEndpoint(), exited: make(chan struct{}), faulted: make(chan struct{}), claimed: map[int]bool{},
+		endpoint: model.NewEndpoint(), exited: make(chan struct{}), faulted: make(chan struct{}), claimed: map[int]bool{}, results: slices.Clone(opts.Results),
 		offers: offers{settled: map[string]bool{}, catalogs: map[string]*trace.Catalog{}},
 	}
 	s.log = trace.NewLog(s.clock, s.observer.write)

@@ -36,6 +36,21 @@ var (
 	deniedSuccess = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(ok|success) false\b`) })
 )
 
+// claimsSuccess reports whether an output is a JSON object whose own flag says that the call worked. No word inside outweighs that.
+func claimsSuccess(told string) bool {
+	if !gjson.Valid(told) {
+		return false
+	}
+	members, claims := gjson.Parse(told).Map(), false
+	for flag, good := range map[string]gjson.Type{"ok": gjson.True, "success": gjson.True, "isError": gjson.False, "is_error": gjson.False} {
+		if members[flag].IsBool() && members[flag].Type != good {
+			return false
+		}
+		claims = claims || members[flag].Type == good
+	}
+	return claims || slices.Contains([]string{"ok", "success"}, strings.ToLower(members["status"].Str))
+}
+
 // tellsOfFailure reports whether a text says that a call failed. The words that it
 // only quotes say nothing, and those are the call's own and the earlier results.
 func tellsOfFailure(told string, c *trace.Call, results []string) bool {

@@ -28,3 +28,12 @@ func TestOnlyAnAgentsOwnWordsTellOfAFailure(t *testing.T) {
 		assert.False(t, tellsOfFailure(told, c, results), told)
 	}
 }
+
+func TestAFlagOfSuccessOutweighsAnyWord(t *testing.T) {
+	for told, claims := range map[string]bool{
+		`{"note":"retry failed, so this is cached","ok":true}`: true, `{"text":"timeout","isError":false}`: true, `{"log":"error","status":"OK"}`: true,
+		`{"success":true,"isError":true}`: false, `{"error":"boom"}`: false, `{"cause":{"ok":true}}`: false, `"ok": true`: false,
+	} {
+		assert.Equal(t, claims, claimsSuccess(told), told)
+	}
+}
