@@ -18,10 +18,10 @@ func taskTables(run *result.Run) (tables []htmlpage.Table) {
 	if len(tasks) == 0 {
 		return nil
 	}
-	tables = append(tables, htmlpage.NewTable("Tasks: "+passK(run.PassK),
+	tables = append(tables, htmlpage.NewTable("Tasks: "+passK(run),
 		[]string{"Task", "Passed>", "95% interval>", "Inconclusive>", "Tokens/trial>", "Forbidden calls"}, tasks, func(s *result.Scenario) []string {
 			t := s.Task
-			return []string{s.Name, t.String(), interval(t.Interval), words.Commas(t.Inconclusive), tokensPerTrial(t.Tally), forbidden(t.Spent)}
+			return []string{s.Name, t.String(), interval(t), words.Commas(t.Inconclusive), tokensPerTrial(t.Tally), forbidden(t.Spent)}
 		}))
 	for _, group := range run.ByProfile() {
 		base := group[0]
@@ -62,21 +62,32 @@ func baselineTable(tasks []*result.Scenario) []htmlpage.Table {
 	return []htmlpage.Table{{Title: "Tasks against the baseline", Headings: []string{"Task", "Before>", "After>", "Tokens saved>", "Finding"}, Rows: rows}}
 }
 
-// passK gives the first few, and the last.
-func passK(chances []float64) string {
+// passK gives the first few, and the last. An inconclusive trial might have passed, so they are then a bound.
+func passK(run *result.Run) string {
 	const first = 4
+	var all result.Tally
+	for _, s := range run.Tasks() {
+		all = all.Plus(s.Task.Tally)
+	}
+	if all.Inconclusive == all.Trials {
+		return "no trial was conclusive"
+	}
 	var parts []string
+	chances, bound := run.PassK, strings.Repeat("≥ ", min(all.Inconclusive, 1))
 	for k, chance := range chances {
 		if k < first || k == len(chances)-1 {
-			parts = append(parts, fmt.Sprintf("pass^%d %.3f", k+1, chance))
+			parts = append(parts, fmt.Sprintf("pass^%d %s%.3f", k+1, bound, chance))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 // interval rounds outwards, so that it claims no more than is known.
-func interval(bounds [2]float64) string {
-	return fmt.Sprintf("%.0f-%.0f%%", math.Floor(100*bounds[0]), math.Ceil(100*bounds[1]))
+func interval(t *result.Task) string {
+	if t.Inconclusive == t.Trials {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f-%.0f%%", math.Floor(100*t.Interval[0]), math.Ceil(100*t.Interval[1]))
 }
 
 func tokensPerTrial(t result.Tally) string {

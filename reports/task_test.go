@@ -47,3 +47,11 @@ func TestEveryFormatGivesTheFiguresOfTasks(t *testing.T) {
 		}
 	}
 }
+
+func TestInconclusiveTrialsAreNotShownAsFailures(t *testing.T) {
+	for title, verdict := range map[string]string{"Tasks: no trial was conclusive": result.TrialInconclusive, "Tasks: pass^1 ≥ 0.500, pass^2 ≥ 0.000": result.TrialPassed} {
+		run := &result.Run{Scenarios: []*result.Scenario{{Task: result.NewTask([]result.Trial{{Verdict: verdict}, {Verdict: result.TrialInconclusive}})}}}
+		run.SetPassK()
+		assert.Equal(t, title, taskTables(run)[0].Title)
+	}
+}

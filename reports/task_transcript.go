@@ -92,7 +92,7 @@ func taskText(s *result.Scenario) (lines []string) {
 	}
 	t := s.Task
 	lines = append(lines, fmt.Sprintf("trials: %v passed (95%% interval %s), %d inconclusive; tokens: %d in, %d out; forbidden calls: %s",
-		t.Tally, interval(t.Interval), t.Inconclusive, t.InputTokens, t.OutputTokens, forbidden(t.Spent)))
+		t.Tally, interval(t), t.Inconclusive, t.InputTokens, t.OutputTokens, forbidden(t.Spent)))
 	trials, _ := ordered.Head(withTranscripts(s), 1)
 	for _, trial := range trials {
 		lines = append(lines, fmt.Sprintf("trial %d, %s:", trial.Number, trial.Verdict))

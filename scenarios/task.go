@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,7 +38,7 @@ type modelTask struct {
 	// tools holds the llm.Tool made from each definition.
 	tools sync.Map
 	// tidied says that an update has changed the turns without asking the model.
-	tidied atomic.Bool
+	tidied bool
 	// mu guards the fixtures and the notes, for trials that run at once.
 	mu sync.Mutex
 }
@@ -64,8 +63,11 @@ func (c *testCase) resolveTask(load func() (*turns.File, error)) (err error) {
 	}
 	c.task = &modelTask{model: c.config.Model, cell: c.cellOfTask()}
 	c.trials, c.plan.Rounds, c.plan.Warmup, c.plan.Expect = c.plan.Rounds-c.plan.Warmup, 1, 0, c.Expect
-	if c.Sweep || opts.Sweep {
-		c.notes = append(c.notes, "a task is not swept, as each fault would need its own turns; inject one with faults")
+	const notSwept = "a task is not swept, as each fault would need its own turns"
+	if c.Sweep {
+		return c.Node.Get("sweep").Pos.Errorf(notSwept).Hintf("inject one with faults")
+	} else if opts.Sweep {
+		c.notes = append(c.notes, notSwept+"; inject one with faults")
 	}
 	if c.locked != nil {
 		c.locked.sweep = nil
@@ -85,11 +87,7 @@ func (c *testCase) resolveTask(load func() (*turns.File, error)) (err error) {
 	if err != nil {
 		return err
 	}
-	// Such flags try something out, so their turns do not replace the scenario's. Until there are some, those say what differs.
-	own := joinNonEmpty(", ", c.task.cell, strings.Join(opts.ruleFlags(), " "))
-	if opts.Update || c.task.turns.Trial(turns.Key{Cell: own, Number: 1}) != nil {
-		c.task.cell = own
-	}
+	c.chooseCell()
 	return c.checkTrials()
 }
 
@@ -98,46 +96,6 @@ func (c *testCase) checkTrials() error {
 		return cmp.Or(c.Repeat.Pos, c.Pos).Errorf("a task has at most %s trials", words.Commas(maxTrials))
 	}
 	return nil
-}
-
-// cellOfTask adds to the case's place in the matrix what the flags chose, so that
-// an update under another profile does not replace the scenario's own turns.
-func (c *testCase) cellOfTask() string {
-	opts, parts := &c.suite.opts, []string{c.inFixtures().Cell}
-	if c.Matrix.Profile == nil && cmp.Or(c.profile.V, config.Default) != cmp.Or(c.Profile.V, config.Default) {
-		parts = append(parts, c.profile.V)
-	}
-	if c.Matrix.Host == nil && opts.Host != c.Host.V {
-		parts = append(parts, opts.Host)
-	}
-	if opts.Agent != c.Agent.V {
-		parts = append(parts, opts.Agent)
-	}
-	return joinNonEmpty(", ", parts...)
-}
-
-// ruleFlags returns the flags that change which servers and tools there are.
-func (o *Options) ruleFlags() []string {
-	return slices.Concat(asFlags("enable", o.Enable...), asFlags("disable", o.Disable...),
-		asFlags("allow", o.Allow...), asFlags("deny", o.Deny...), asFlags("approve", o.Approve...))
-}
-
-// taskFlags returns the flags that an update needs, to record the trials of this run.
-func (o *Options) taskFlags() []string {
-	flags := slices.Concat(asFlags("config", o.Config), asFlags("host", o.Host), asFlags("profile", o.Profile), asFlags("agent", o.Agent), o.ruleFlags())
-	if o.Repeat > 0 {
-		flags = append(flags, "--repeat", strconv.Itoa(o.Repeat))
-	}
-	return flags
-}
-
-func asFlags(name string, values ...string) (flags []string) {
-	for _, value := range slices.Sorted(slices.Values(values)) {
-		if value != "" {
-			flags = append(flags, "--"+name, value)
-		}
-	}
-	return flags
 }
 
 // turnsBeside returns what reads, once, the turns of the scenario in a file.
@@ -149,7 +107,11 @@ func turnsBeside(file string) func() (*turns.File, error) {
 // trialInFixtures names a trial's own sessions. Each has some, since a server's
 // answers turn on the calls that came before.
 func (c *testCase) trialInFixtures(n int) replay.Scenario {
-	return replay.Scenario{File: c.Pos.File, Cell: joinNonEmpty(", ", c.task.cell, fmt.Sprintf("trial %d", n))}
+	return c.sessionsLabel(turns.Key{Cell: c.task.cell, Number: n})
+}
+
+func (c *testCase) sessionsLabel(trial turns.Key) replay.Scenario {
+	return replay.Scenario{File: c.Pos.File, Cell: joinNonEmpty(", ", trial.Cell, fmt.Sprintf("trial %d", trial.Number))}
 }
 
 // performTrial plays trial n, from 1, and scores it.
@@ -232,11 +194,15 @@ func (c *testCase) recordedOtherwise(n int) *result.Check {
 
 // partOf returns a trial's own sessions in a server's fixture, or nil.
 func (c *testCase) partOf(s *config.Server, n int) *replay.Fixture {
+	return c.sessionsOf(s, turns.Key{Cell: c.task.cell, Number: n})
+}
+
+func (c *testCase) sessionsOf(s *config.Server, trial turns.Key) *replay.Fixture {
 	whole, err := c.suite.backends.Fixture(s.Replay)
 	if err != nil {
 		return nil
 	}
-	return whole.Parts()[c.trialInFixtures(n).In(s.Replay)]
+	return whole.Parts()[c.sessionsLabel(trial).In(s.Replay)]
 }
 
 // hasFault reports whether the scenario injects one into the server.

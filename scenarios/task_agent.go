@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -123,15 +122,19 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 	var requests []*callRequest
 	var places []int
 	for i, call := range calls {
-		request, mistake := a.requestFor(call)
+		request, mistake := a.requestFor(a.withFreshIDs(call, i))
 		if request == nil {
 			a.conv.log.Note(trace.Note{Kind: score.InvalidCall, Tool: call.Tool, Text: mistake, Data: score.Said(call.Arguments)})
 			told[i] = failure(mistake)
 			raw[i] = told[i].Text
 			continue
 		}
-		if why := a.endOfRecheck(request); why != "" {
+		if why := a.endOfRecheck(request, i); why != "" {
 			return a.confirm(why)
+		}
+		if request.obstacle != "" && a.following && a.mayAsk { // the model made a secret up, and the turns hide it
+			a.err = errCannotResume
+			return a.end(score.TrialUndecided, a.err.Error(), "")
 		}
 		requests, places = append(requests, request), append(places, i)
 	}
@@ -147,6 +150,9 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 				"add a reply to the fake, or let run --update record one from the live server; "+made.Reason)
 		case made.RequestID != "" && a.conv.config.Server(made.Server).Locked != nil:
 			return a.end(score.TrialUndecided, "a miss, as the lock holds no answer for "+made.Name(), "give the server a replay or a fake")
+		case a.cutByHost(made):
+			return a.end(score.TrialUndecided, a.config.Host.Name+" cuts the result of "+made.Name()+", so what its model would get is not known",
+				"have the tool return less, or --drive the host")
 		case a.brokenToday(made):
 			return a.giveUp(fmt.Sprintf("%s ended as %s: %s", made.Name(), made.Outcome, made.Reason))
 		}
@@ -199,13 +205,11 @@ func (a *agent) hide(raw, redacted string) string {
 
 func (a *agent) hideJSON(raw string) string { return a.hide(raw, string(a.redactor.JSON([]byte(raw)))) }
 
-// hideIn returns a message without its secrets.
+// hideIn remembers the secrets of a reply, and returns it without them.
 func (a *agent) hideIn(m llm.Message) llm.Message {
-	m.Text, m.Stop = a.hide(m.Text, a.redactor.Text(m.Text)), llm.Stop(a.redactor.Text(string(m.Stop)))
-	calls := m.Calls
-	m.Calls = nil
-	for _, c := range calls {
-		m.Calls = append(m.Calls, llm.Call{ID: c.ID, Tool: a.redactor.Text(c.Tool), Arguments: turns.Compact(a.hideJSON(cmp.Or(c.Arguments, "{}")))})
+	a.hide(m.Text, a.redactor.Text(m.Text))
+	for _, c := range m.Calls {
+		a.hideJSON(c.Arguments)
 	}
-	return m
+	return turns.RedactedMessage(m, a.redactor)
 }

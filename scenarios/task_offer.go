@@ -8,10 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/mcpbench/mcpbench/internal/canon"
-	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
@@ -109,64 +105,4 @@ func (a *agent) toolNamed(name string) (servedTool, bool) {
 		}
 	}
 	return servedTool{}, false
-}
-
-func noSuchTool(name string) string { return fmt.Sprintf("there is no tool named %q", name) }
-
-func failure(why string) llm.Message {
-	return llm.Message{Role: llm.Result, Text: "Error: " + why, Failed: true}
-}
-
-// noResult words the ends of a call that have none. The harness's own reasons
-// name times and paths, which would differ between a recording and its replay.
-var noResult = map[trace.Outcome]string{
-	trace.Error:       "the server's reply was not valid",
-	trace.Timeout:     "the call timed out",
-	trace.Unavailable: "the server is unavailable",
-	trace.Refused:     "the user did not approve this call",
-	trace.Limited:     "the call went over a limit on calls or tokens",
-}
-
-// tell returns what the model is told of a call, and that text with its secrets.
-func (a *agent) tell(call llm.Call, made *trace.Call) (told llm.Message, raw string) {
-	describe := func(reply string) llm.Message {
-		switch made.Outcome {
-		case trace.OK, trace.ToolError:
-			return llm.Message{Role: llm.Result, Text: resultText(a.config.Host.Model.Passes, reply), Failed: made.Outcome != trace.OK}
-		case trace.Denied:
-			return failure(noSuchTool(call.Tool))
-		}
-		return failure(cmp.Or(gjson.Get(reply, "message").Str, noResult[made.Outcome]))
-	}
-	reply := cmp.Or(made.Result, made.Error)
-	return describe(a.hideJSON(reply)), describe(reply).Text
-}
-
-// resultText returns the parts of a result that a host passes on. Binary data is only named.
-func resultText(passes host.Parts, result string) string {
-	var parts []string
-	for _, block := range gjson.Get(result, "content").Array() {
-		inner := block
-		if block.Get("resource").IsObject() {
-			inner = block.Get("resource")
-		}
-		switch text := inner.Get("text"); {
-		case text.Type == gjson.String:
-			parts = append(parts, text.Str)
-		case inner.Get("data").Exists() || inner.Get("blob").Exists():
-			parts = append(parts, "["+cmp.Or(inner.Get("mimeType").Str, "binary data")+", not shown]")
-		default:
-			parts = append(parts, turns.Compact(block.Raw))
-		}
-	}
-	text, structured := strings.Join(parts, "\n"), gjson.Get(result, "structuredContent")
-	switch {
-	case structured.Type == gjson.Null, passes == host.BlocksAsText && text != "":
-		return text
-	case passes == host.StructuredFirst || text == "":
-		return turns.Compact(structured.Raw)
-	case gjson.Valid(text) && canon.Equal(text, structured.Raw):
-		return text
-	}
-	return text + "\n" + turns.Compact(structured.Raw)
 }

@@ -5,11 +5,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
 	"github.com/mcpbench/mcpbench/scenarios/internal/score"
+	"github.com/mcpbench/mcpbench/scenarios/internal/turns"
 )
 
 // A recheck is how far an update follows, on the live servers, a trial that
@@ -32,21 +34,66 @@ type rechecking struct {
 	confirmed bool
 	// outdated holds the words of recorded results that today's lack, such as ids.
 	outdated map[string]bool
+	// answers follows the ids of recordedCalls, which are held by the place of their results among the turns.
+	answers       *compare.Answers
+	recordedCalls map[int]*trace.Call
 }
 
-// endOfRecheck says why a recheck cannot go on to a call, or is empty.
-func (a *agent) endOfRecheck(r *callRequest) string {
+// recordedCall returns the call whose result is at a place among the turns, while results are compared. It may be nil.
+func (a *agent) recordedCall(place int) *trace.Call {
+	if a.recheck != withResults || !a.following {
+		return nil
+	}
+	if a.answers == nil {
+		a.readRecordedCalls()
+	}
+	return a.recordedCalls[place]
+}
+
+func (a *agent) readRecordedCalls() {
+	var calls []*trace.Call
+	catalog := &trace.Catalog{}
+	a.recordedCalls = map[int]*trace.Call{}
+	for at, turn := range a.recorded.Turns {
+		for i, call := range turn.Calls {
+			tool, place := a.offer.byName[call.Tool], at+1+i
+			if tool.server == "" || !a.conv.isLive(tool.server) || !llm.IsObject(call.Arguments) || place >= len(a.recorded.Turns) {
+				continue
+			}
+			a.recordedCalls[place] = &trace.Call{
+				Method: trace.CallTool, Target: tool.Name, Params: trace.Params(trace.CallTool, tool.Name, call.Arguments),
+				Outcome: trace.OK, Result: wire.TextResult(a.recorded.Turns[place].Text),
+			}
+			calls, catalog.Tools = append(calls, a.recordedCalls[place]), append(catalog.Tools, tool.Tool)
+		}
+	}
+	a.answers = compare.NewAnswers(calls, catalog, generated.Rules{})
+}
+
+// withFreshIDs gives the nth call of a recorded reply the ids that the live server has made up this time.
+func (a *agent) withFreshIDs(call llm.Call, nth int) llm.Call {
+	if was := a.recordedCall(len(a.history) + nth); was != nil {
+		call.Arguments = a.underOwnKey(llm.Message{Text: a.answers.Follow(was).Arguments()}).Text
+	}
+	return call
+}
+
+// endOfRecheck says why a recheck cannot go on to the nth call of a reply, or is empty.
+func (a *agent) endOfRecheck(r *callRequest, nth int) string {
 	if a.recheck == wholeTrial || !a.following || !a.conv.isLive(r.server) {
 		return ""
 	}
+	was := a.recordedCall(len(a.history) + nth)
 	switch i := slices.IndexFunc(a.offer.catalogs, func(c *trace.Catalog) bool { return c.Server == r.server }); {
 	case i < 0:
 	case a.recheck == toolsOnly:
 		return "against the live tool lists only; another update compares their results"
 	case !a.suite.opts.AllowWrites && !a.conv.policy.ReadOnly(r.server, a.offer.catalogs[i].Tool(r.target)):
 		return "only up to their first write; --allow-writes compares the rest"
-	case slices.ContainsFunc(wordsOf(r.arguments), func(word string) bool { return a.outdated[word] }):
-		return "only up to a call with an id or a time that the server makes up anew; --live tries the rest"
+	case r.obstacle != "":
+		return "only up to a call with a secret that the model made up; --live tries the rest"
+	case was != nil && a.answers.Doubt(was) != "", slices.ContainsFunc(wordsOf(r.arguments), func(word string) bool { return a.outdated[word] }):
+		return "only up to a call with a value that may be an id of the earlier run; --live tries the rest"
 	}
 	return ""
 }
@@ -61,18 +108,14 @@ func (a *agent) confirm(howFar string) bool {
 // differsByChance reports whether, in a recheck, a result differs from the recorded one only
 // in ids and times that the server made up.
 func (a *agent) differsByChance(told llm.Message) bool {
-	if a.recheck == wholeTrial || !a.following || len(a.history) >= len(a.recorded.Turns) {
+	call := a.recordedCall(len(a.history))
+	if call == nil {
 		return false
 	}
-	was := a.recorded.Turns[len(a.history)]
-	if was.Text == told.Text || was.Failed != told.Failed {
-		return false
-	}
-	asCall := func(text string) generated.Call {
-		return generated.Call{Call: &trace.Call{Method: trace.CallTool, Params: trace.Params(trace.CallTool, "", "{}"), Result: wire.TextResult(text)}}
-	}
-	masked := generated.Mask([]generated.Call{asCall(was.Text)})[0].Answer
-	return new(generated.Matcher).Match(masked, asCall(told.Text)) == masked
+	today, was := *call, a.recorded.Turns[len(a.history)]
+	today.Result = wire.TextResult(told.Text)
+	changes, gaps := a.answers.Compare("", call, &today) // which also learns the ids
+	return len(changes)+len(gaps) == 0 && was.Failed == told.Failed && !turns.Fits(was.Text, told.Text, func(string, string) {})
 }
 
 // followRecording returns the recorded text in place of one that differs by chance, so that later

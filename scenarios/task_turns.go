@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +73,9 @@ func (a *agent) show(m llm.Message, raw string) {
 			what = "the result of " + a.answeredCall().Tool
 		}
 		a.depart(was.Line, what+" has changed"+difference(a.redactor.Text(was.Text), m.Text))
+	}
+	if a.following && !llm.SameImages(was.Message, m) {
+		a.depart(was.Line, "an image in the result of "+a.answeredCall().Tool+" has changed")
 	}
 	a.history = append(a.history, turns.Turn{Message: m})
 }
@@ -154,7 +156,7 @@ func (a *agent) underOwnKey(m llm.Message) llm.Message {
 	return m
 }
 
-// errCannotResume says that a trial must start afresh, as recorded replies lack the model's hidden reasoning.
+// errCannotResume says that a trial must start afresh, as recorded replies lack the model's hidden reasoning, or a secret that it made up.
 var errCannotResume = errors.New("the model cannot go on from recorded turns")
 
 // ask blocks, so on the simulated clock a model takes no time.
@@ -190,31 +192,14 @@ func (a *agent) ask(ctx context.Context) (reply llm.Message, took time.Duration,
 	return a.hideIn(reply), took, nil
 }
 
-// keep puts the history in the file, if it has a reply that was paid for, or hides more than the file.
-// It is redacted again, as a later text, or the session t, may give an earlier secret away.
+// keep puts the history in the file, if it has a reply that was paid for. It is
+// redacted again, as a later text, or the session t, may give an earlier secret away.
 func (a *agent) keep(t *trace.Trace) error {
-	switch {
-	case a.task.turns == nil:
-		return nil
-	case a.replied > 0:
-	case t != nil && a.suite.opts.Update && a.following && len(a.history) >= len(a.recorded.Turns) && a.showsSecret(a.recorded):
-		a.noteTidied("is redacted afresh")
-	default:
+	if a.task.turns == nil || a.replied == 0 {
 		return nil
 	}
 	if t != nil {
 		a.redactor.Trace(t)
 	}
-	trial := &turns.Trial{Key: a.key}
-	offers := map[*llm.Offer]*llm.Offer{}
-	for _, turn := range a.history {
-		turn.Message = a.hideIn(turn.Message)
-		if o := turn.Offer; o != nil {
-			offers[o] = cmp.Or(offers[o], new(*o))
-			turn.Offer = offers[o]
-			turn.Offer.Settings, turn.Offer.System = a.hideJSON(o.Settings), a.redactor.Text(o.System)
-		}
-		trial.Turns = append(trial.Turns, turn)
-	}
-	return a.task.turns.Put(trial)
+	return a.task.turns.Put(turns.Redacted(a.key, a.history, a.redactor))
 }

@@ -13,16 +13,23 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
-	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
+	"github.com/mcpbench/mcpbench/scenarios/internal/filelock"
 	"github.com/mcpbench/mcpbench/scenarios/internal/turns"
 )
 
 // updateTasks runs the cases that ask a model, one at a time.
 func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) error {
+	redacted := map[*turns.File]bool{}
 	for i, c := range s.cases {
 		if c.task == nil {
 			continue
 		}
+		if !redacted[c.task.turns] {
+			if err := c.redactRecordings(); err != nil {
+				return err
+			}
+		}
+		redacted[c.task.turns] = true
 		r, err := c.run(ctx)
 		if err == nil && r.Task != nil && s.opts.Repeat == 0 {
 			err = c.dropUseless()
@@ -33,7 +40,7 @@ func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) err
 		}
 		if asked := int(c.task.asked.Load()); asked > 0 {
 			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" has "+words.Count(asked, "new turn"))
-		} else if err == nil && !c.task.tidied.Load() {
+		} else if err == nil && !c.task.tidied {
 			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" is unchanged")
 		}
 		results[i] = s.conclude(c, r, err)
@@ -70,7 +77,7 @@ func (c *testCase) recorder(ctx context.Context) func(context.Context, int) (pla
 // stillReplays reports whether a trial gets to its end on its own turns and sessions.
 func (c *testCase) stillReplays(ctx context.Context, n int) bool {
 	a := c.newAgent(n, false)
-	if !c.simulated() || !a.following || c.showsSecret(a.recorded) || slices.ContainsFunc(c.updates(), func(s *config.Server) bool {
+	if !c.simulated() || !a.following || slices.ContainsFunc(c.updates(), func(s *config.Server) bool {
 		part := c.partOf(s, n)
 		return part == nil || !slices.Equal(part.Reaches(), []string{target.Reach(c.live.Server(s.Name))})
 	}) {
@@ -120,7 +127,7 @@ func (c *testCase) addSessions(n int, t *trace.Trace) error {
 		if was := c.partOf(s, n); was != nil && part.ReplaysLike(was) {
 			continue
 		}
-		if err := c.putSessions(s, n, part); err != nil {
+		if err := c.putSessions(s, turns.Key{Cell: c.task.cell, Number: n}, part); err != nil {
 			return err
 		}
 		c.noteOnce(c.relative(s.Replay) + " has new sessions")
@@ -129,9 +136,10 @@ func (c *testCase) addSessions(n int, t *trace.Trace) error {
 }
 
 // putSessions replaces a trial's sessions in a server's fixture or, given none, removes them.
-func (c *testCase) putSessions(s *config.Server, n int, part *replay.Fixture) error {
+func (c *testCase) putSessions(s *config.Server, trial turns.Key, part *replay.Fixture) error {
 	c.task.mu.Lock()
 	defer c.task.mu.Unlock()
+	defer filelock.Hold(s.Replay)()
 	c.suite.backends.Forget(s.Replay) // another update may have added to it
 	defer c.suite.backends.Forget(s.Replay)
 	parts := map[replay.Scenario]*replay.Fixture{}
@@ -145,55 +153,13 @@ func (c *testCase) putSessions(s *config.Server, n int, part *replay.Fixture) er
 	case info != nil && info.Size() > 0:
 		return err // it may hold the sessions of other trials
 	}
-	label := c.trialInFixtures(n).In(s.Replay)
+	label := c.sessionsLabel(trial).In(s.Replay)
 	delete(parts, label)
 	if part != nil {
 		parts[label] = part
 	}
 	_, err = replay.Join(s.Name, parts).Save(s.Replay)
 	return err
-}
-
-// dropUseless removes the trials past repeat.times that would not replay if it
-// were raised again, or that show a secret. The others have been paid for, and stay.
-func (c *testCase) dropUseless() error {
-	first := c.task.turns.Trial(turns.Key{Cell: c.task.cell, Number: 1})
-	if first == nil || first.Edited {
-		return nil
-	}
-	for _, t := range c.task.turns.Beyond(turns.Key{Cell: c.task.cell, Number: c.trials}) {
-		if t.StartsLike(first) && !c.showsSecret(t) {
-			continue
-		}
-		c.task.turns.Drop(t.Key)
-		c.noteTidied("has lost the stale trials past repeat.times")
-		for _, s := range c.updates() {
-			if c.partOf(s, t.Number) == nil {
-				continue
-			}
-			if err := c.putSessions(s, t.Number, nil); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// showsSecret reports whether a recorded trial has text that today's rules hide.
-func (c *testCase) showsSecret(t *turns.Trial) bool {
-	redactor := c.redactor()
-	shows := func(text string) bool { return redactor.Text(text) != text }
-	return slices.ContainsFunc(t.Turns, func(turn turns.Turn) bool {
-		return shows(turn.Text) || slices.ContainsFunc(turn.Calls, func(call llm.Call) bool {
-			return string(redactor.JSON([]byte(call.Arguments))) != call.Arguments
-		})
-	})
-}
-
-// noteTidied tells of a change to the turns that no new reply explains.
-func (c *testCase) noteTidied(what string) {
-	c.task.tidied.Store(true)
-	c.noteOnce(c.relative(c.task.turns.Path) + " " + what)
 }
 
 func (c *testCase) noteOnce(note string) {

@@ -248,18 +248,25 @@ func TestAnUpdateThatMayWriteComparesWhatAWriteGives(t *testing.T) {
 	assert.True(t, runTask(t, replaying).Passed)
 }
 
-func TestAnIdThatDiffersHidesNoLaterChangeAndIsNotSentAgain(t *testing.T) {
+func TestAnIdThatDiffersIsFollowedAndHidesNoLaterChange(t *testing.T) {
 	const first, second = "0b9e6d3c-5a1f-4c7e-9d2b-8f4a6c1e3b57", "7c2a9f14-e8b3-4d60-a5c9-1b7e3f0d2a86"
-	for arguments, asks := range map[string]int{"{}": 4, `{"request":"` + first + `"}`: 0} {
-		server, model := writeShop(t, modeltest.Script(looking, modeltest.Call("mcp__shop__buy", arguments), answering), twoTrials)
+	for receipt, asks := range map[string]int{"sold out": 4, "": 0} {
+		server, model := writeShop(t, func(r modeltest.Request) modeltest.Reply {
+			if r.Turn == 1 {
+				return modeltest.Call("mcp__shop__buy", r.Results[0])
+			}
+			return shopping(r)
+		}, twoTrials)
 		server.set(func() { server.stock = wire.TextResult(`{"request":"` + first + `"}`) })
 		require.True(t, runTask(t, writing).Passed)
 		model.Take()
 		server.takeCalls()
-		server.set(func() { server.stock, server.receipt = wire.TextResult(`{"request":"`+second+`"}`), "sold out" })
+		server.set(func() { server.stock, server.receipt = wire.TextResult(`{"request":"`+second+`"}`), receipt })
 		require.True(t, runTask(t, writing).Passed)
 		assert.Len(t, model.Take(), asks)
-		assert.NotContains(t, strings.Join(server.takeCalls(), ""), first)
+		sent := strings.Join(server.takeCalls(), "")
+		assert.NotContains(t, sent, first)
+		assert.Contains(t, sent, second)
 		assert.True(t, runTask(t, replaying).Passed)
 	}
 }

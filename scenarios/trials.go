@@ -121,7 +121,7 @@ func (c *testCase) passRate(trials []summedTrial) *result.Scenario {
 		trials[i].scored.Task = task
 		return trials[i].scored
 	}
-	least := cmp.Or(c.Repeat.PassRate, 1)
+	least := cmp.Or(c.Repeat.PassRate.V, 1)
 	held := float64(task.Passed)/float64(task.Trials) >= least
 	r := typical(trials, held).scored
 	if held && !r.Passed {

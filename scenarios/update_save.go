@@ -16,12 +16,15 @@ import (
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
+	"github.com/mcpbench/mcpbench/scenarios/internal/filelock"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 )
 
 // save puts each whole recording in the place of its scenario's sessions in the
 // fixture at path. What other scenarios need of the fixture stays.
 func (s *suite) save(path string, recordings []*recording, users fixtureUsers) error {
+	defer filelock.Hold(path)()
+	s.backends.Forget(path) // another update may have added to it
 	defer s.backends.Forget(path)
 	old, unreadable := s.backends.Fixture(path)
 	parts := map[replay.Scenario]*replay.Fixture{}

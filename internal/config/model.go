@@ -26,6 +26,7 @@ type Model struct {
 	URL            Text            `key:"url" help:"The API's base address. The default is OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or else the vendor's."`
 	Key            Text            `key:"key" help:"The key, as ${VARIABLE}. The default is OPENAI_API_KEY or ANTHROPIC_API_KEY."`
 	Settings       json.RawMessage `key:"settings" help:"More members of each request, such as temperature."`
+	TextOnly       bool            `key:"text_only" help:"The model takes no images, so it is only told their type."`
 	MaxTokens      int             `key:"max_tokens" help:"The most tokens in one reply. The default is 8192."`
 	MaxTurns       int             `key:"max_turns" help:"The most replies in one trial. The default is 50."`
 	MaxTotalTokens int             `key:"max_total_tokens" help:"The most tokens, in and out, that one trial may spend. The default is 1000000."`

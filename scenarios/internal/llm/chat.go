@@ -28,6 +28,7 @@ func chatRequest(o *Offer, conversation []Message) string {
 		messages = append(messages, wire.Object("role", `"system"`, "content", wire.Quote(prompt)))
 	}
 	var open []Call
+	var images []string
 	for _, m := range conversation {
 		switch m.Role {
 		case User:
@@ -36,14 +37,21 @@ func chatRequest(o *Offer, conversation []Message) string {
 			messages, open = append(messages, chatAssistant(m)), m.Calls
 		case Result:
 			messages = append(messages, wire.Object("role", `"tool"`, "tool_call_id", wire.Quote(open[0].ID), "content", wire.Quote(m.Text)))
+			for _, image := range m.Images {
+				images = append(images, wire.TextBlock("An image in the result of "+open[0].ID+":"),
+					wire.Object("type", `"image_url"`, "image_url", wire.Object("url", wire.Quote("data:"+image.Type+";base64,"+image.Data))))
+			}
 			open = open[1:]
+			if len(open) == 0 && images != nil { // only a user's message may hold them, and none may part a reply's results
+				messages, images = append(messages, wire.Object("role", `"user"`, "content", wire.Array(images...))), nil
+			}
 		}
 	}
 	for _, t := range o.Tools {
 		function := wire.Object("name", wire.Quote(t.Name), "description", wire.Optional(t.Description), "parameters", t.Schema)
 		tools = append(tools, wire.Object("type", `"function"`, "function", function))
 	}
-	return wire.Object("model", wire.Quote(o.Model), "max_completion_tokens", maxTokens(o), "messages", wire.Array(messages...), "tools", listOrNothing(tools))
+	return wire.Object("model", wire.Quote(o.Model), "messages", wire.Array(messages...), "tools", listOrNothing(tools))
 }
 
 // chatAssistant hands a reply back. Of the members that only some servers send,

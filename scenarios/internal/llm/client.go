@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -46,6 +47,8 @@ var errTooLarge = fmt.Errorf("its reply is larger than the limit of %d MiB", max
 type Client struct {
 	base, key string
 	http      *retryablehttp.Client
+
+	wantsNewerLimit atomic.Bool
 }
 
 // New returns a client for the API at a base address. The key may be empty.
@@ -95,16 +98,14 @@ func (c *Client) Close() { c.http.HTTPClient.CloseIdleConnections() }
 
 // Ask returns the model's next reply. An error may quote the server, so it must be redacted.
 func (c *Client) Ask(ctx context.Context, o *Offer, conversation []Message) (Message, error) {
-	d := dialects[o.API]
-	request := wire.Merge(d.request(o, conversation), o.Settings)
-	body, err := c.post(ctx, d, request)
+	body, err := c.send(ctx, o, conversation)
 	if len(conversation) > 1 && rejectedFor(err, contextFull) { // on the first turn, the setup is at fault
-		return Message{Role: Assistant, Stop: ContextFull, InputTokens: tokens.O200k.Text(request)}, nil
+		return Message{Role: Assistant, Stop: ContextFull, InputTokens: inputTokens(o, conversation)}, nil
 	}
 	if err != nil {
 		return Message{}, fmt.Errorf("the model could not be asked: %w", err)
 	}
-	m, ok := d.reply(gjson.Parse(body))
+	m, ok := dialects[o.API].reply(gjson.Parse(body))
 	if !ok {
 		return Message{}, fmt.Errorf("the model's endpoint gave no reply in the %s API's form: %s", o.API, complaint(body))
 	}
@@ -118,7 +119,7 @@ func (c *Client) Ask(ctx context.Context, o *Offer, conversation []Message) (Mes
 		written = append(written, call.Tool, call.Arguments)
 	}
 	if m.InputTokens <= 0 { // what a server leaves uncounted would escape the cap, and pass for a saving
-		m.InputTokens, m.OutputTokens = tokens.O200k.Text(request), tokens.O200k.Text(strings.Join(written, ""))
+		m.InputTokens, m.OutputTokens = inputTokens(o, conversation), tokens.O200k.Text(strings.Join(written, ""))
 	}
 	m.OutputTokens = max(m.OutputTokens, 0)
 	return m, nil
@@ -179,12 +180,29 @@ func (c *Client) read(resp *http.Response) (string, error) {
 	return body, err
 }
 
-// maxTokens is empty if the settings give the limit, under either of its names.
-func maxTokens(o *Offer) string {
-	if gjson.Get(o.Settings, "max_tokens").Exists() || gjson.Get(o.Settings, "max_completion_tokens").Exists() {
-		return ""
+// Every server knows the limit on a reply by its first name. OpenAI's newer models
+// refuse that and ask for the second, which some other servers pass over in silence.
+const limitName, newerLimitName = "max_tokens", "max_completion_tokens"
+
+// request gives the limit on the reply that name, unless the settings have their own.
+func request(o *Offer, conversation []Message, name string) string {
+	body := dialects[o.API].request(o, conversation)
+	if !gjson.Get(o.Settings, limitName).Exists() && !gjson.Get(o.Settings, newerLimitName).Exists() {
+		body = wire.Merge(body, wire.Object(name, strconv.Itoa(o.MaxTokens)))
 	}
-	return strconv.Itoa(o.MaxTokens)
+	return wire.Merge(body, o.Settings)
+}
+
+// send learns from the first refusal which name the server wants for the limit.
+func (c *Client) send(ctx context.Context, o *Offer, conversation []Message) (body string, err error) {
+	if !c.wantsNewerLimit.Load() {
+		body, err = c.post(ctx, dialects[o.API], request(o, conversation, limitName))
+		if !rejectedFor(err, []string{newerLimitName}) {
+			return body, err
+		}
+		c.wantsNewerLimit.Store(true)
+	}
+	return c.post(ctx, dialects[o.API], request(o, conversation, newerLimitName))
 }
 
 func listOrNothing(items []string) string {

@@ -24,7 +24,7 @@ func (e *statusError) Error() string {
 // complaint returns what a body says is wrong. It cuts only at a line end, as redaction would miss half a secret.
 func complaint(body string) string {
 	const longest = 1000
-	line, _, _ := strings.Cut(cmp.Or(gjson.Get(body, "error.message").Str, gjson.Get(body, "error").Str, body), "\n")
+	line, _, _ := strings.Cut(cmp.Or(gjson.Get(body, "error.message").Str, gjson.Get(body, "0.error.message").Str, gjson.Get(body, "error").Str, body), "\n")
 	if line == "" || len(line) > longest {
 		return fmt.Sprintf("a body of %d bytes", len(body))
 	}
@@ -33,15 +33,21 @@ func complaint(body string) string {
 
 // The APIs have no common code for these, so they are known by their words.
 var (
-	// contextFull has those of OpenAI, vLLM, Anthropic and llama.cpp.
-	contextFull = []string{"context_length_exceeded", "maximum context length", "prompt is too long", "exceed context limit", "exceed_context_size"}
+	contextFull = []string{
+		"context_length_exceeded", "maximum context length", "exceeds the context window", // OpenAI, and vLLM, DeepSeek, Mistral and OpenRouter
+		"prompt is too long", "exceed context limit", // Anthropic
+		"exceed_context_size", "exceeds the available context size", // llama.cpp
+		"than the model's context length", "greater than the context length", // SGLang and Together, and LM Studio
+		"exceeds the maximum number of tokens allowed",               // Gemini
+		"maximum prompt length", "reduce the length of the messages", // xAI, and Groq
+	}
 	// reasoningLost has those of Anthropic, DeepSeek and Gemini.
 	reasoningLost = []string{"redacted_thinking", "reasoning_content", "thought_signature"}
 )
 
 func rejectedFor(err error, phrases []string) bool {
 	e, ok := errors.AsType[*statusError](err)
-	return ok && e.status == http.StatusBadRequest && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.body, phrase) })
+	return ok && e.status == http.StatusBadRequest && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(e.body), phrase) })
 }
 
 // WantsReasoning reports whether a request was refused because its earlier replies lack their hidden reasoning.

@@ -62,6 +62,7 @@ type Message struct {
 	Text string
 	// Failed marks a Result that is an error.
 	Failed bool
+	Images []Image
 
 	// The rest are an Assistant's.
 	Calls                     []Call

@@ -79,12 +79,12 @@ func TestRequestsKeepRawJSONAndPairResultsWithTheirCalls(t *testing.T) {
 		{Role: Result, Text: "fine"},
 		{Role: Result, Text: "bad", Failed: true},
 	}
-	assert.Equal(t, `{"model":"m","max_completion_tokens":9,"messages":[{"role":"system","content":"s\n\ni"},{"role":"user","content":"go"},`+
+	assert.Equal(t, `{"model":"m","messages":[{"role":"system","content":"s\n\ni"},{"role":"user","content":"go"},`+
 		`{"role":"assistant","content":null,"tool_calls":[{"id":"1","type":"function","function":{"name":"t","arguments":"{\"z\":9007199254740993,\"a\":1.10}"}},`+
 		`{"id":"2","type":"function","function":{"name":"t","arguments":"{}"}}]},`+
 		`{"role":"tool","tool_call_id":"1","content":"fine"},{"role":"tool","tool_call_id":"2","content":"bad"}],`+
 		`"tools":[{"type":"function","function":{"name":"t","description":"d","parameters":`+schema+`}}]}`, chatRequest(offer, conversation))
-	assert.Equal(t, `{"model":"m","max_tokens":9,"system":"s\n\ni","messages":[{"role":"user","content":"go"},`+
+	assert.Equal(t, `{"model":"m","system":"s\n\ni","messages":[{"role":"user","content":"go"},`+
 		`{"role":"assistant","content":[{"type":"tool_use","id":"1","name":"t","input":{"z":9007199254740993,"a":1.10}},{"type":"tool_use","id":"2","name":"t","input":{}}]},`+
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","content":"fine"},{"type":"tool_result","tool_use_id":"2","content":"bad","is_error":true}]}],`+
 		`"tools":[{"name":"t","description":"d","input_schema":`+schema+`}]}`, messagesRequest(offer, conversation))
@@ -128,4 +128,33 @@ func TestWhatAnAPIWouldRefuseIsNotHandedBack(t *testing.T) {
 	assert.JSONEq(t, `[[{"type":"tool_use","id":"1","name":"a_b","input":{}},{"type":"redacted_thinking"}],`+
 		`[{"type":"tool_result","tool_use_id":"1","content":"Error","is_error":true}]]`, gjson.Get(messagesRequest(&Offer{}, conversation), "messages.#.content").Raw)
 	assert.Equal(t, "a_b", gjson.Get(chatRequest(&Offer{}, conversation), "messages.0.tool_calls.0.function.name").Str)
+}
+
+func TestTheLimitOnAReplyHasTheNameThatTheServerKnows(t *testing.T) {
+	var sent []string
+	noting := func(next http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			sent = append(sent, gjson.GetBytes(body, "{max_tokens,max_completion_tokens}").Raw)
+			next(w, r)
+		}
+	}
+	const refusal = `{"error":{"message":"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`
+	_, _, err := ask(t, noting(replying(400, refusal)), noting(replying(200, hello)))
+	require.NoError(t, err)
+	assert.Equal(t, []string{`{"max_tokens":0}`, `{"max_completion_tokens":0}`}, sent)
+	assert.NotContains(t, request(&Offer{API: host.OpenAI, Settings: `{"max_completion_tokens":5}`}, nil, limitName), `"max_tokens"`)
+}
+
+func TestImagesFollowAllTheResultsOfTheirReply(t *testing.T) {
+	image, ok := NewImage("R0lGODlhAQABAAAAACw=")
+	require.True(t, ok)
+	conversation := []Message{{Role: Assistant, Calls: []Call{{"1", "t", "{}"}, {"2", "t", "{}"}}}, {Role: Result, Images: []Image{image}}, {Role: Result}}
+	chat := gjson.Parse(chatRequest(&Offer{}, conversation))
+	assert.JSONEq(t, `["assistant","tool","tool","user"]`, chat.Get("messages.#.role").Raw)
+	assert.Equal(t, "data:image/gif;base64,"+image.Data, chat.Get("messages.3.content.1.image_url.url").Str)
+	assert.JSONEq(t, `[{"type":"image","source":{"type":"base64","media_type":"image/gif","data":"`+image.Data+`"}}]`,
+		gjson.Get(messagesRequest(&Offer{}, conversation), "messages.1.content.0.content").Raw)
+	_, ok = NewImage("PHN2Zy8+")
+	assert.False(t, ok)
 }

@@ -38,7 +38,7 @@ func messagesRequest(o *Offer, conversation []Message) string {
 			if m.Failed {
 				failed, m.Text = "true", cmp.Or(m.Text, "Error") // an empty error is refused
 			}
-			results = append(results, wire.Object("type", `"tool_result"`, "tool_use_id", wire.Quote(open[len(results)].ID), "content", wire.Optional(m.Text), "is_error", failed))
+			results = append(results, wire.Object("type", `"tool_result"`, "tool_use_id", wire.Quote(open[len(results)].ID), "content", resultContent(m), "is_error", failed))
 			if len(results) == len(open) { // those of one reply go in one message
 				add("user", wire.Array(results...))
 			}
@@ -50,8 +50,23 @@ func messagesRequest(o *Offer, conversation []Message) string {
 	for _, t := range o.Tools {
 		tools = append(tools, wire.Object("name", wire.Quote(t.Name), "description", wire.Optional(t.Description), "input_schema", t.Schema))
 	}
-	return wire.Object("model", wire.Quote(o.Model), "max_tokens", maxTokens(o), "system", wire.Optional(o.prompt()),
+	return wire.Object("model", wire.Quote(o.Model), "system", wire.Optional(o.prompt()),
 		"messages", wire.Array(all...), "tools", listOrNothing(tools))
+}
+
+func resultContent(m Message) string {
+	if len(m.Images) == 0 {
+		return wire.Optional(m.Text)
+	}
+	var blocks []string
+	if strings.TrimSpace(m.Text) != "" {
+		blocks = append(blocks, wire.TextBlock(m.Text))
+	}
+	for _, image := range m.Images {
+		blocks = append(blocks, wire.Object("type", `"image"`, "source",
+			wire.Object("type", `"base64"`, "media_type", wire.Quote(image.Type), "data", wire.Quote(image.Data))))
+	}
+	return wire.Array(blocks...)
 }
 
 // contentBlocks hands a reply back in its own order, with its reasoning as it came.

@@ -66,10 +66,10 @@ type Replay struct {
 // Repeat says how often the steps run, on the same servers.
 type Repeat struct {
 	Pos         diag.Pos
-	Times       int     `key:"times" help:"The rounds that are measured, or the trials of a task."`
-	Warmup      int     `key:"warmup" help:"The rounds before those, which count for no latency."`
-	Concurrency int     `key:"concurrency" help:"How many rounds run at once."`
-	PassRate    float64 `key:"pass_rate" help:"The share of the trials of a task, up to 1, that must pass. The default is all."`
+	Times       int             `key:"times" help:"The rounds that are measured, or the trials of a task."`
+	Warmup      int             `key:"warmup" help:"The rounds before those, which count for no latency."`
+	Concurrency int             `key:"concurrency" help:"How many rounds run at once."`
+	PassRate    doc.At[float64] `key:"pass_rate" help:"The share of the trials of a task, above 0 and up to 1, that must pass. The default is all."`
 }
 
 // maxRounds bounds a run's memory, which holds every call.
@@ -80,8 +80,8 @@ func (r Repeat) Check() error {
 	if min(r.Times, r.Warmup, r.Concurrency) < 0 || max(r.Times, r.Warmup, r.Concurrency) > maxRounds {
 		return r.Pos.Errorf("times, warmup and concurrency go from 0 to %d", maxRounds)
 	}
-	if r.PassRate < 0 || r.PassRate > 1 {
-		return r.Pos.Errorf("pass_rate goes from 0 to 1").Hintf("four runs in five is 0.8")
+	if share := r.PassRate.V; r.PassRate.Set() && (share <= 0 || share > 1) {
+		return r.PassRate.Pos.Errorf("pass_rate must be above 0, and at most 1").Hintf("four runs in five is 0.8")
 	}
 	return nil
 }

@@ -76,6 +76,10 @@ func parse(path, text string) (*File, error) {
 }
 
 func (r *reader) read(text string) *diag.Diagnostic {
+	if strings.HasPrefix(text, "<<<<<<<") {
+		return r.pos.Errorf("a merge has left a conflict").
+			Hintf("take one side whole, as with git checkout --ours, here and in the fixtures; mcpbench run --update then asks for what is stale")
+	}
 	if text[0] != '{' || !gjson.Valid(text) {
 		return r.pos.Errorf("the line is not a JSON object")
 	}
@@ -136,6 +140,9 @@ func (r *reader) addTurn(role llm.Role, line map[string]gjson.Result) *diag.Diag
 		return r.pos.Errorf("a turn must follow its model and its trial")
 	}
 	turn := Turn{Line: r.pos.Line, Message: llm.Message{Role: role, Text: line[string(role)].Str, Failed: line["error"].Bool()}}
+	for _, image := range line["images"].Array() {
+		turn.Images = append(turn.Images, llm.Image{Type: image.Get("type").Str, Digest: image.Get("digest").Str})
+	}
 	if role == llm.Assistant {
 		turn.Offer, turn.Stop, turn.Took = r.offer, llm.Stop(line["stop"].Str), time.Duration(max(line["ms"].Int(), 0))*time.Millisecond
 		turn.InputTokens, turn.OutputTokens = int(line["tokens"].Get("0").Int()), int(line["tokens"].Get("1").Int())

@@ -4,7 +4,6 @@ package turns
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,10 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/scenarios/internal/filelock"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
 )
 
@@ -106,11 +104,11 @@ func (f *File) apply(key Key) {
 	}
 }
 
-// Beyond returns the trials of a cell that have a higher number than last.
-func (f *File) Beyond(last Key) []*Trial {
+// Trials returns all of them, by cell and number.
+func (f *File) Trials() []*Trial {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.DeleteFunc(f.sorted(), func(t *Trial) bool { return t.Cell != last.Cell || t.Number <= last.Number })
+	return f.sorted()
 }
 
 // Flush writes the changes, atomically. It keeps the trials that another update has saved meanwhile.
@@ -126,7 +124,7 @@ func (f *File) Flush() error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	defer lockAgainstOthers(path)()
+	defer filelock.Hold(path)()
 	f.catchUp()
 	data := f.encode()
 	f.saveErr = checkSize(len(data))
@@ -138,16 +136,6 @@ func (f *File) Flush() error {
 	}
 	f.onDisk, _ = os.Stat(path) // without it, the next flush reads the file again
 	return f.saveErr
-}
-
-// lockAgainstOthers waits for any other process that writes the file. Where no
-// lock can be had it goes on, as the turns have been paid for.
-func lockAgainstOthers(path string) (unlock func()) {
-	path, _ = filepath.Abs(path)
-	lock := flock.New(machine.State("locks", fmt.Sprintf("%x", sha256.Sum256([]byte(path)))))
-	_ = os.MkdirAll(filepath.Dir(lock.Path()), 0o700)
-	_ = lock.Lock()
-	return func() { _ = lock.Unlock() }
 }
 
 // catchUp takes over what the file has gained, unless it is gone or cannot be read.

@@ -109,7 +109,8 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 	for text, says := range map[string]string{
 		`{"format":"mcpbench-fixture","version":1}`:   "a:1: this is not a file of turns",
 		`{"format":"mcpbench-turns","version":2}`:     "upgrade mcpbench",
-		header + "<<<<<<< HEAD":                       "a:2: the line is not a JSON object",
+		header + "<<<<<<< HEAD":                       "a:2: a merge has left a conflict",
+		header + `{"user":"h`:                         "a:2: the line is not a JSON object",
 		header + `{"user":"hi"}`:                      "a:2: a turn must follow",
 		header + `{"tool":"t"}`:                       "a:2: a tool must follow",
 		header + `{"usr":"hi"}`:                       "a:2: the line is none of",

@@ -64,7 +64,7 @@ func appendOffer(b []byte, o *llm.Offer) []byte {
 }
 
 func appendTurn(b []byte, t Turn) []byte {
-	var calls, failed, tokens, took string
+	var calls, failed, images, tokens, took string
 	if t.Failed {
 		failed = "true"
 	}
@@ -73,6 +73,13 @@ func appendTurn(b []byte, t Turn) []byte {
 	}
 	if t.Role == llm.Assistant {
 		tokens = wire.Array(strconv.Itoa(t.InputTokens), strconv.Itoa(t.OutputTokens))
+	}
+	if len(t.Images) > 0 {
+		items := make([]string, len(t.Images))
+		for i, image := range t.Images {
+			items[i] = wire.Object("type", wire.Quote(image.Type), "digest", wire.Quote(image.Digest))
+		}
+		images = wire.Array(items...)
 	}
 	if len(t.Calls) > 0 {
 		items := make([]string, len(t.Calls))
@@ -85,7 +92,7 @@ func appendTurn(b []byte, t Turn) []byte {
 		}
 		calls = wire.Array(items...)
 	}
-	return appendLine(b, string(t.Role), wire.Quote(t.Text), "error", failed, "calls", calls, "stop", wire.Optional(string(t.Stop)), "tokens", tokens, "ms", took)
+	return appendLine(b, string(t.Role), wire.Quote(t.Text), "error", failed, "images", images, "calls", calls, "stop", wire.Optional(string(t.Stop)), "tokens", tokens, "ms", took)
 }
 
 // Compact returns JSON as the file holds it: on one line, with its order and its digits.
