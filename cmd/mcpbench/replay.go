@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -88,10 +87,6 @@ func serveFixture(cmd *cobra.Command, path, listen string, opts replay.Options, 
 	}
 	c := clock.Real()
 	server := fixture.Server(c, opts)
-	if listen != "" {
-		// An answer costs less than waking a second thread, as net/http would for each.
-		runtime.GOMAXPROCS(1)
-	}
 	exit, err := serveMCP(cmd, listen, faults.wrap(server.Dial, c))
 	if err != nil {
 		return err
