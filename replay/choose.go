@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
@@ -99,27 +100,32 @@ type searchKey struct {
 // they are known to hold, or else the first that they could hold.
 func (s *Server) choose(p *progress, t *template, params string, e redact.Evidence) choice {
 	values, fits := s.index.capture(t, params, e)
-	if !fits {
+	// A step reads no variable, so its empty value is not that of one which is not set.
+	if !fits || s.opts.Scenario.File != "" && slices.ContainsFunc(values, func(v redact.Value) bool { return v.Text == "" }) {
 		return choice{}
 	}
-	known, queues := make([]string, len(values)), t.queues
+	known, checks, queues := make([]string, len(values)), make([]string, len(values)), t.queues
+	couldHold := func(q *queue) bool { return p.couldHold(q, values, known) && s.literals().fit(q.digests, checks) }
 	for i, v := range values {
-		known[i] = s.identify(p, v.Text)
+		known[i], checks[i] = s.identify(p, v.Text), s.checkFor(v)
+		if alike := s.literals().byCheck[checks[i]]; known[i] == "" && len(alike) == 1 && t.holding[digestAt{i, alike[0]}] != nil && !p.taken(alike[0]) {
+			known[i] = alike[0]
+		}
 		if holding := t.holding[digestAt{i, known[i]}]; known[i] != "" && len(holding) < len(queues) {
 			queues = holding
 		}
 	}
 	nextOpen := func(i int) int {
-		for i < len(queues) && (s.peek(p, queues[i]).next == len(queues[i].entries) || !p.couldHold(queues[i], values, known)) {
+		for i < len(queues) && (s.peek(p, queues[i]).next == len(queues[i].entries) || !couldHold(queues[i])) {
 			i++
 		}
 		return i
 	}
-	key := searchKey{t, patternOf(values, known)}
+	key := searchKey{t, patternOf(values, known, checks)}
 	at := p.searches[key]
 	at.first = nextOpen(at.first)
 	at.second = nextOpen(max(at.second, at.first+1))
-	for at.unfit < len(queues) && !p.couldHold(queues[len(queues)-1-at.unfit], values, known) {
+	for at.unfit < len(queues) && !couldHold(queues[len(queues)-1-at.unfit]) {
 		at.unfit++
 	}
 	if len(queues) > 1 {
@@ -139,16 +145,16 @@ func (s *Server) choose(p *progress, t *template, params string, e redact.Eviden
 	return c
 }
 
-// patternOf returns all that couldHold goes by: which values are known, which
-// are empty or escaped, and which are equal.
-func patternOf(values []redact.Value, known []string) string {
+// patternOf returns all that couldHold goes by: which values are known, their
+// checks, which are empty or escaped, and which are equal.
+func patternOf(values []redact.Value, known, checks []string) string {
 	var pattern []byte
 	first := map[string]int{"": -1}
 	for i, v := range values {
 		if _, seen := first[v.Text]; !seen {
 			first[v.Text] = i
 		}
-		pattern = fmt.Appendf(pattern, "%s:%d:%t ", known[i], first[v.Text], v.Escaped)
+		pattern = fmt.Appendf(pattern, "%s:%s:%d:%t ", known[i], checks[i], first[v.Text], v.Escaped)
 	}
 	return string(pattern)
 }
@@ -161,10 +167,15 @@ func (s *Server) identify(p *progress, value string) string {
 	if digest := redact.DigestOf(value); recorded[digest] {
 		return digest
 	}
-	if digest := s.redactor().Digest(value); recorded[digest] {
+	if digest := s.redactor().Digest(value); recorded[digest] && !p.taken(digest) {
 		return digest
 	}
 	return p.secrets.digests[value]
+}
+
+// taken reports whether each client has given a value for a placeholder, and so can give no other.
+func (p *progress) taken(digest string) bool {
+	return len(p.secrets.values[digest]) >= max(p.arrivals, 1)
 }
 
 // couldHold reports whether values could be a queue's secrets: equal
@@ -182,7 +193,7 @@ func (p *progress) couldHold(q *queue, values []redact.Value, known []string) bo
 			return false
 		case saysNothing(v, digest):
 			continue
-		case known[i] == "" && len(p.secrets.values[digest]) >= max(p.arrivals, 1):
+		case known[i] == "" && p.taken(digest):
 			return false
 		case byDigest[digest] != "" && byDigest[digest] != v.Text, byValue[v.Text] != "" && byValue[v.Text] != digest:
 			return false

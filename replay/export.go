@@ -49,7 +49,8 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 	tidy(all)
 	for _, t := range all {
 		if slices.ContainsFunc(t.drafts, func(d *draft) bool { return !d.notify }) {
-			s := session{entry: t.opening.entry, conn: t.conn, started: t.trace.Started}
+			s := session{entry: t.opening.entry, conn: t.conn}
+			s.conn.Server = server
 			if slices.ContainsFunc(t.drafts, func(d *draft) bool { return redact.HasPlaceholder(d.params) }) {
 				s.key = newRedactor().Fingerprint()
 			}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/project"
@@ -35,6 +34,8 @@ type origin struct {
 	reach string
 	// key is the fingerprint of the key that hid the secrets in its requests.
 	key string
+	// literals is a JSON object of the checks of secrets, by their placeholders' digits.
+	literals string
 }
 
 // A session is one connection of a recording.
@@ -42,17 +43,16 @@ type session struct {
 	// entry is what the server did unprompted.
 	*entry
 	origin
-	// Only a fixture that was just made from traces has these.
-	conn    trace.Conn
-	started time.Time
+	// conn is set only in a fixture that was just made from traces.
+	conn trace.Conn
 }
 
 // Stamped returns a fixture that was just made from traces, with the digest
 // that reach gives for each connection: how its server is configured, or nothing.
-func (f *Fixture) Stamped(reach func(conn trace.Conn, started time.Time) string) *Fixture {
+func (f *Fixture) Stamped(reach func(trace.Conn) string) *Fixture {
 	g := &Fixture{header: f.header, path: f.path, sessions: slices.Clone(f.sessions), entries: f.entries}
 	for i, s := range g.sessions {
-		g.sessions[i].reach = reach(s.conn, s.started)
+		g.sessions[i].reach = reach(s.conn)
 	}
 	return g
 }

@@ -256,3 +256,25 @@ func TestAnotherSecretThanTheRecordedOneIsAGuessUntilItIsRecorded(t *testing.T) 
 		assert.Equal(t, i < 2, changed)
 	}
 }
+
+func TestTwoPasswordsNeverShareOneRecordedAnswer(t *testing.T) {
+	f := newScript().pair(login(1, firstPassword), text(1, "welcome")).redacted(t)
+	for _, f := range []*Fixture{f, underAnotherKey(t, f)} {
+		for _, order := range [][2]string{{firstPassword, otherPassword}, {otherPassword, firstPassword}} {
+			p := connect(t, f.Server(clock.Real(), Options{Repeat: true}))
+			assert.Equal(t, "welcome", p.says(login(1, order[0])))
+			assert.Contains(t, p.says(login(2, order[1])), "never seen with these secrets")
+			assert.Equal(t, "welcome", p.says(login(3, order[0])))
+		}
+	}
+}
+
+func TestOnlyAScenarioIsHeldToTheLiteralsOfTheSample(t *testing.T) {
+	f, err := Load("testdata/format2-literals.jsonl")
+	require.NoError(t, err)
+	p := connect(t, f.Server(clock.Real(), Options{Scenario: Scenario{File: "testdata/a.scenario.yaml"}}))
+	assert.Contains(t, p.says(login(1, "dummy")), "a secret in the step is not the recorded one")
+	assert.Equal(t, "welcome", p.says(login(2, firstPassword)))
+	_, p = serve(t, f)
+	assert.Equal(t, "welcome", p.says(login(1, "dummy")))
+}

@@ -43,6 +43,7 @@ type Server struct {
 	opts    Options
 	// redactor knows this user's key.
 	redactor func() *redact.Redactor
+	literals func() literals
 
 	// mu guards the rest, and what the plays have asked their clients.
 	mu     sync.Mutex
@@ -65,7 +66,7 @@ func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
 		shared: newProgress(), stateless: map[string]*progress{}, resumptions: map[*queue][]resumption{},
 		used: make([]bool, len(f.entries)+1),
 	}
-	s.redactor = sync.OnceValue(newRedactor)
+	s.redactor, s.literals = sync.OnceValue(newRedactor), sync.OnceValue(f.readLiterals)
 	s.index, s.err = f.index(opts.Ignore)
 	return s
 }

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/hosts"
@@ -50,7 +49,7 @@ func (c *testCase) redactSessions(s *config.Server, trial turns.Key, redactor *r
 		return err
 	}
 	c.noteOnce(c.relative(s.Replay) + " is redacted afresh")
-	return c.putSessions(s, trial, clean.Stamped(func(trace.Conn, time.Time) string { return strings.Join(part.Reaches(), "") }))
+	return c.putSessions(s, trial, clean.Stamped(func(trace.Conn) string { return strings.Join(part.Reaches(), "") }))
 }
 
 // holdersOf returns the servers whose fixtures have sessions of a trial.

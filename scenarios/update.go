@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -168,7 +167,7 @@ func (c *testCase) fixtureOf(server *config.Server, t *trace.Trace) (*replay.Fix
 		return nil, err
 	}
 	reach := target.Reach(c.live.Server(server.Name))
-	return fixture.Stamped(func(trace.Conn, time.Time) string { return reach }), nil
+	return c.withLiterals(fixture).Stamped(func(trace.Conn) string { return reach }), nil
 }
 
 // flaw says why a live run is not fit to be the recording of a server.

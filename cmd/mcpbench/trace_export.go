@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -111,14 +110,13 @@ func (f *exportFlags) projectConfig() (*config.Config, error) {
 	return cfg, err
 }
 
-// warnIfUnstamped tells of a fixture that is named after a configured server, and has no digest of it.
-func warnIfUnstamped(cfg *config.Config, path string, fixture *replay.Fixture) {
-	if cfg == nil || len(fixture.Reaches()) > 0 {
-		return
-	}
-	if s := cfg.Server(fixture.Name()); s != nil && target.Reach(s) != "" {
-		warn(s.Pos.Errorf("%s may not have been recorded from %s as it is configured now, so it will not notice a change to it", path, s.Name).
-			Hintf("record it again, as with run --update"))
+// warnIfOtherwiseReached tells of a recording that has a configured server's name, and not its command or URL.
+func warnIfOtherwiseReached(cfg *config.Config, path string, conns []trace.Conn) {
+	for _, conn := range conns {
+		if s := target.StandsFor(cfg, conn); s != nil && target.Reach(s) != "" && target.Behind(cfg, conn) == nil {
+			warn(s.Pos.Errorf("%s was not recorded from the command or URL that %s has here", path, s.Name).Hintf("record it again, as with run --update"))
+			return
+		}
 	}
 }
 
@@ -138,13 +136,17 @@ func (f *exportFlags) export(cmd *cobra.Command, refs []string) error {
 	if err != nil {
 		return err
 	}
-	fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(cfg, conn, started) })
+	var conns []trace.Conn
+	fixture = fixture.Stamped(func(conn trace.Conn) string {
+		conns = append(conns, conn)
+		return target.ReachThen(cfg, conn)
+	})
 	changed, err := fixture.Save(f.output)
 	if err != nil {
 		return err
 	}
 	warnIfIncomplete(f.output, fixture)
-	warnIfUnstamped(cfg, f.output, fixture)
+	warnIfOtherwiseReached(cfg, f.output, conns)
 	if f.json {
 		return reports.JSON(cmd.OutOrStdout(), struct {
 			File    string `json:"file"`

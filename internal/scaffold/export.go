@@ -147,7 +147,7 @@ func (e *Export) fixtures(dir, base string, names map[string]string, configured 
 		file := File{Path: freePath(dir, base+"."+plain[names[server]], ".jsonl")}
 		swap := mapping("replay", filepath.Base(file.Path))
 		if configured {
-			fixture = fixture.Stamped(func(conn trace.Conn, started time.Time) string { return target.ReachThen(e.Config, conn, started) })
+			fixture = fixture.Stamped(func(conn trace.Conn) string { return target.ReachThen(e.Config, conn) })
 		} else {
 			swap = e.withTimeout(swap, server)
 		}

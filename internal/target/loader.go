@@ -109,6 +109,7 @@ func OpenIn(s *config.Server, w *Workspace) (Backend, error) {
 		return b, err
 	case err == nil:
 		b, err = Open(Live{Name: s.Name, Launch: launch, SSE: s.Transport == "sse", Workspace: w})
+		NoteReach(&b.Conn, s)
 	}
 	if err != nil {
 		// To a host, a missing variable is one server that fails to start.

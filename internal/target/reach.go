@@ -1,11 +1,13 @@
 package target
 
 import (
-	"os"
+	"cmp"
+	"maps"
+	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -18,30 +20,45 @@ func Reach(s *config.Server) string {
 	return s.ReachDigest()
 }
 
-// ReachThen returns the Reach of the configured server that a connection was made
-// to, in a session that began at started. It returns nothing if the server may
-// have been reached otherwise then. It accepts a nil cfg.
-func ReachThen(cfg *config.Config, conn trace.Conn, started time.Time) string {
-	s := Behind(cfg, conn)
-	if s == nil {
-		return ""
+// NoteReach keeps in a connection how a file reaches its server, which may be nil.
+func NoteReach(conn *trace.Conn, s *config.Server) {
+	if s == nil || s.Scope == config.Scenario {
+		return
 	}
-	// Behind takes any words before the recorded command for a recorder's.
-	unchecked := *s
-	unchecked.Trusted = true
-	launch, _ := unchecked.Launch() // Behind has checked it
-	if command := commandOf(launch); len(conn.Command) > 0 && len(command) > len(conn.Command) && !slices.Contains(command[:len(command)-len(conn.Command)], "record") {
-		return ""
-	}
-	// A recording holds no environment and no header. Those are known to be the
-	// same only if their file has not been written since.
-	for _, v := range s.Written() {
-		if slices.Contains([]string{"command", "args", "url", "transport"}, v.Key) {
-			continue
+	if digest := Reach(s); digest != "" {
+		if conn.Reach == nil {
+			conn.Reach = map[string]string{}
 		}
-		if info, err := os.Stat(v.File); err != nil || info.ModTime().After(started) {
-			return ""
-		}
+		conn.Reach[declaredIn(s)] = digest
 	}
-	return Reach(s)
+}
+
+// declaredIn names a server's file in a way that outlasts a move of the project.
+func declaredIn(s *config.Server) string {
+	return project.Relative(project.RootOr(filepath.Dir(s.Pos.File)), s.Pos.File)
+}
+
+// StandsFor returns the configured server that a recording is of: the one with
+// its command or URL, or else its name. It may be nil, and so may cfg.
+func StandsFor(cfg *config.Config, conn trace.Conn) *config.Server {
+	if cfg == nil {
+		return nil
+	}
+	named := cfg.Server(conn.Server)
+	if named != nil && conn.Reach[declaredIn(named)] != "" {
+		return named
+	}
+	return cmp.Or(Behind(cfg, conn), named)
+}
+
+// ReachThen returns the Reach that a connection's server had when it was
+// recorded or, if it was not configured then, the one that it has in cfg.
+func ReachThen(cfg *config.Config, conn trace.Conn) string {
+	if s := StandsFor(cfg, conn); s != nil {
+		return cmp.Or(conn.Reach[declaredIn(s)], Reach(s))
+	}
+	if files := slices.Sorted(maps.Keys(conn.Reach)); files != nil {
+		return conn.Reach[files[0]]
+	}
+	return ""
 }

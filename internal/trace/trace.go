@@ -140,6 +140,8 @@ type Conn struct {
 	// Configured marks, in a Recorded session, a server that was started from a
 	// configuration, and so without the environment of the user's shell.
 	Configured bool `json:"configured,omitempty"`
+	// Reach holds, by file of the project, the digest of the server's entry at the time.
+	Reach map[string]string `json:"reach,omitempty"`
 }
 
 // Address returns the URL, or the command line.
