@@ -154,6 +154,12 @@ func TestAServerThatHangsAtStartHoldsUpNoCallToAnother(t *testing.T) {
 	t.Parallel()
 	p := setup{servers: "{docs: {fake: docs.yaml}, stuck: {fake: docs.yaml, start_timeout: 1h}}", faults: "{server: stuck, do: start_hang}"}.start(t, false)
 	assert.Equal(t, "dotted", p.call("docs__a_b", "{}").Get(text).Str)
+
+	var listed trace.Catalog
+	listed.AddPage(p.do("tools/list", "").Get("result").Raw)
+	assert.NotEmpty(t, listed.Tools)
+	assert.Equal(t, trace.StillStarting+"stuck", listed.Incomplete)
+	assert.ErrorContains(t, <-p.warnings, "stuck is still starting")
 }
 
 func TestCallsInFlightAreAnsweredBeforeAnOrderlyEnd(t *testing.T) {

@@ -147,8 +147,13 @@ func (r *request) callersMeta() string {
 
 func (r *request) listTools(ctx context.Context) {
 	var tools []*tool
+	var late string
 	if !r.c.g.opts.Defer {
-		tools = r.set.offered(ctx)
+		tools, late = r.set.offered(ctx)
 	}
-	r.Succeed(listing(tools, r.c.g.opts.Defer, r.Stateless))
+	result := listing(tools, r.c.g.opts.Defer, r.Stateless)
+	if late != "" {
+		result = wire.Merge(result, wire.Object("_meta", wire.Object(trace.StartingKey, wire.Quote(late))))
+	}
+	r.Succeed(result)
 }

@@ -36,7 +36,7 @@ func (r *request) search(ctx context.Context, arguments gjson.Result) {
 	if limit < 1 {
 		limit = defaultMatches
 	}
-	tools := r.set.offered(ctx)
+	tools, _ := r.set.offered(ctx)
 	matches := rank(tools, query.Str)
 	if len(matches) == 0 {
 		r.Succeed(wire.TextResult(noMatch(tools)))

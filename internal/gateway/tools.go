@@ -52,6 +52,8 @@ type index struct {
 	catalog *trace.Catalog
 	byName  map[string][]*tool
 	tools   []*tool
+	// starting marks the empty index of a server that has yet to list its tools.
+	starting bool
 }
 
 // A tool is a server's tool, under the name that clients use.
@@ -161,15 +163,29 @@ func (set *serverSet) indexes(ctx context.Context, wait time.Duration) []*index 
 				}
 			}()
 		}
-		all = append(all, u.indexOf(catalog))
+		x := u.indexOf(catalog)
+		if catalog == nil && !current {
+			x = &index{starting: true}
+		}
+		all = append(all, x)
 	}
 	return all
 }
 
-// offered returns the tools that clients may call, in the configuration's order.
-func (set *serverSet) offered(ctx context.Context) []*tool {
+// offered returns the tools that clients may call, in the configuration's order,
+// and the names of the servers whose tools are missing as they are still starting.
+func (set *serverSet) offered(ctx context.Context) (tools []*tool, late string) {
 	set.h.RelistExpired()
-	return offeredOf(set.indexes(ctx, listWait), func(owners []*tool) { set.g.warnOnce(collision(owners)) })
+	indexes := set.indexes(ctx, listWait)
+	var starting []string
+	for i, u := range set.servers {
+		if !indexes[i].starting {
+			continue
+		}
+		starting = append(starting, u.name)
+		set.g.warnOnce(fmt.Errorf("the server %s is still starting, so its tools are announced later; to wait for it, mark it required", u.name))
+	}
+	return offeredOf(indexes, func(owners []*tool) { set.g.warnOnce(collision(owners)) }), strings.Join(starting, ", ")
 }
 
 // offeredOf leaves out, and tells collides of, the tools that share a name.

@@ -65,8 +65,18 @@ func (c *Catalog) AddPage(result string) (cursor string, more bool) {
 	if !c.addTools(result, listed) {
 		return "", false
 	}
+	if late := gjson.Get(result, "_meta."+StartingKey); late.Type == gjson.String {
+		c.Incomplete = StillStarting + late.Str
+	}
 	return nextCursor(result)
 }
+
+// StartingKey, in the _meta of a listing by mcpbench serve, names the servers
+// that it did not wait for. The catalog is then incomplete, for the reason StillStarting.
+const (
+	StartingKey   = "mcpbench/starting"
+	StillStarting = "these servers behind it were still starting, and are not marked required: "
+)
 
 // addTools adds the tools that are not yet listed, and reports whether the
 // result is a list of tools.
