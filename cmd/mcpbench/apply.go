@@ -82,7 +82,7 @@ func (f *applyFlags) run(cmd *cobra.Command) error {
 			return e.Err()
 		}
 		if e.Changed() {
-			report.Files = append(report.Files, view.AppliedFile{Path: filepath.ToSlash(e.Path), Diff: redactor.Text(e.Diff())})
+			report.Files = append(report.Files, view.AppliedFile{Path: filepath.ToSlash(e.Path), Diff: redactor.URL(e.Diff())})
 		}
 	}
 	for _, note := range a.Notes {

@@ -14,6 +14,7 @@ import (
 func withoutSecrets(f *File) func(line string) bool {
 	const mostSought, longestLine = 100, 400                                            // as this is asked for each value
 	r, _ := redact.New(redact.Rules{}, nil)                                             // only a user's rule can be malformed
+	r.URL(f.Content)                                                                    // which teaches it the keys in URLs
 	secrets := ordered.Distinct(r.Secrets(string(f.Root.JSON())), r.Secrets(f.Content)) // only the text has the comments
 	return func(line string) bool {
 		return len(secrets) <= mostSought && len(line) <= longestLine &&

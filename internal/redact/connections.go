@@ -121,13 +121,21 @@ func (sc *scanner) pgpass(s string, i int) {
 	sc.keyed(s, start+1, end, password, quoted)
 }
 
-// endpoint scans the URL of a server. Hosted servers put keys in their paths,
+// endpoint scans text whose URLs are those of servers. Hosted servers put keys in their paths,
 // so a long random segment counts as a secret here, unlike in text.
 func (sc *scanner) endpoint(s string) {
 	sc.freeText(s)
-	_, rest, _ := strings.Cut(s, "://")
-	if path := index(rest, 0, '/'); !isCodeHost(rest[:path]) {
-		sc.keysInPath(s, len(s)-len(rest)+path)
+	for i := 0; ; {
+		n := strings.Index(s[i:], "://")
+		if n < 0 {
+			return
+		}
+		host := i + n + len("://")
+		i = until(s, host, space|quote|backslash)
+		url := strings.TrimRight(s[:i], ",]}")
+		if path := index(url, min(host, len(url)), '/'); path > host && !isCodeHost(url[host:path]) {
+			sc.keysInPath(url, path)
+		}
 	}
 }
 

@@ -61,7 +61,8 @@ func (r *Redactor) Text(s string) string { return r.rewrite(s, (*scanner).freeTe
 // a secret is returned as it is, and data is never written to.
 func (r *Redactor) JSON(data []byte) []byte { return r.rewriteBytes(data, (*scanner).document) }
 
-// URL redacts the password, and the secrets in the path and query, of a URL.
+// URL redacts the password, and the secrets in the path and query, of a URL. It
+// also takes the text of a configuration, in which any URL may be a server's.
 func (r *Redactor) URL(url string) string { return r.rewrite(url, (*scanner).endpoint) }
 
 // Secrets returns the secret values in JSON or text, each once.
