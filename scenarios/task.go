@@ -21,6 +21,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/words"
 	"github.com/mcpbench/mcpbench/replay"
 	"github.com/mcpbench/mcpbench/scenarios/internal/llm"
+	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
 	"github.com/mcpbench/mcpbench/scenarios/internal/turns"
 )
 
@@ -101,7 +102,17 @@ func (c *testCase) checkTrials() error {
 // turnsBeside returns what reads, once, the turns of the scenario in a file.
 func turnsBeside(file string) func() (*turns.File, error) {
 	base := strings.TrimSuffix(strings.TrimSuffix(file, filepath.Ext(file)), ".scenario")
-	return sync.OnceValues(func() (*turns.File, error) { return turns.Load(base + ".turns.jsonl") })
+	return sync.OnceValues(func() (*turns.File, error) {
+		for _, ending := range []string{".scenario.yaml", ".scenario.yml", ".yaml", ".yml"} {
+			if base+ending == file {
+				break // the first of two keeps the turns
+			}
+			if other, err := scenario.Load(base + ending); err == nil && len(other.Task) > 0 && len(other.Steps) == 0 {
+				return nil, diag.Pos{File: file}.Errorf("its turns would be in the same file as those of %s", base+ending).Hintf("give it another name")
+			}
+		}
+		return turns.Load(base + ".turns.jsonl")
+	})
 }
 
 // trialInFixtures names a trial's own sessions. Each has some, since a server's

@@ -19,7 +19,7 @@ import (
 func (c *testCase) cellOfTask() string {
 	opts := &c.suite.opts
 	unless := func(flag, own string, matrix []doc.At[string]) string {
-		if matrix == nil && flag == own || slices.ContainsFunc(matrix, func(value doc.At[string]) bool { return value.V == flag }) {
+		if flag == own || matrix != nil { // with a matrix, the case is named after it
 			return ""
 		}
 		return flag
@@ -33,11 +33,7 @@ func (c *testCase) cellOfTask() string {
 // under them tries the nearest that there are, which either fit or say what differs.
 func (c *testCase) chooseCell() {
 	opts, plain := &c.suite.opts, c.task.cell
-	flags := opts.ruleFlags()
-	if opts.Config != "" && (!c.Config.Set() || c.relative(opts.Config) != c.relative(c.Path(c.Config.V))) {
-		flags = append(asFlags("config", filepath.ToSlash(c.relative(opts.Config))), flags...)
-	}
-	c.task.cell = joinNonEmpty(", ", plain, strings.Join(flags, " "))
+	c.task.cell = joinNonEmpty(", ", plain, joinNonEmpty(" ", c.otherConfig(), strings.Join(opts.ruleFlags(), " ")))
 	if opts.Update || c.task.turns.Trial(turns.Key{Cell: c.task.cell, Number: 1}) != nil {
 		return
 	}
@@ -48,6 +44,15 @@ func (c *testCase) chooseCell() {
 			return
 		}
 	}
+}
+
+// otherConfig returns the flag that names another configuration than the scenario's, or is empty.
+func (c *testCase) otherConfig() string {
+	file := c.suite.opts.Config
+	if file == "" || c.Config.Set() && c.relative(file) == c.relative(c.Path(c.Config.V)) {
+		return ""
+	}
+	return "--config " + filepath.ToSlash(c.relative(file))
 }
 
 // ruleFlags returns the flags that change which servers and tools there are.

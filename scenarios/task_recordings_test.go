@@ -20,7 +20,7 @@ func recordings(t *testing.T) string { return textOf(t, turnsFile) + textOf(t, "
 
 func TestEachFlagKeepsItsOwnTurns(t *testing.T) {
 	server, model := writeShop(t, shopping, twoTrials)
-	require.NoError(t, os.WriteFile("other.yaml", fmt.Appendf(nil, "servers: {shop: {url: %q}}\npolicy: {deny: [mcp.shop.look]}", server.URL), 0o600))
+	require.NoError(t, os.WriteFile("other.yaml", fmt.Appendf(nil, "servers: {shop: {url: %q}}\npolicy: {deny: [mcp.shop.look]}\nredact: {patterns: ['3 l.ft']}", server.URL), 0o600))
 	replaceIn(t, "mcpbench.yaml", "b: {}}", "codex: {}}\nagents: {a: {deny: [mcp.shop.look]}}")
 	runs := []scenarios.Options{{}, {Config: "other.yaml"}, {Profile: "a"}, {Agent: "a"}, {Profile: "codex"}, {Host: "codex"}}
 	for _, opts := range runs {
@@ -30,6 +30,7 @@ func TestEachFlagKeepsItsOwnTurns(t *testing.T) {
 	}
 	runTask(t, scenarios.Options{Update: true, Config: "./mcpbench.yaml"})
 	assert.Empty(t, model.Take(), "that is the scenario's own")
+	assert.NotContains(t, textOf(t, turnsFile), "REDACTED")
 	for _, opts := range runs {
 		s := runTask(t, opts)
 		assert.Equal(t, 2, s.Task.Passed, failures(s))
@@ -155,4 +156,11 @@ func TestAModelGetsOnlyWhatItsHostPassesOn(t *testing.T) {
 	s := runTask(t, scenarios.Options{Live: true, AllowWrites: true, Host: "claude"})
 	assert.Equal(t, 1, s.Task.Inconclusive)
 	assert.Contains(t, failures(s), "claude cuts the result of mcp.shop.look")
+}
+
+func TestTwoScenariosDoNotShareTheirTurns(t *testing.T) {
+	writeShop(t, shopping, twoTrials)
+	require.NoError(t, os.WriteFile("test.yaml", []byte(textOf(t, "test.scenario.yaml")), 0o600))
+	_, err := scenarios.Run(t.Context(), writing, "test.yaml")
+	assert.ErrorContains(t, err, "the same file as those of test.scenario.yaml")
 }

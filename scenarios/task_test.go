@@ -171,6 +171,7 @@ func TestHowATrialEnds(t *testing.T) {
 		"another write":                {replies{closing, wrong, answering}, finished, failed, "no_other_writes"},
 		"a write made twice":           {replies{closing, closing, answering}, finished, failed, "no_other_writes"},
 		"a write whose reply was lost": {replies{wrong, closing, answering}, finished + "\nfaults: [{server: tracker, call: 1, do: lost_reply}]", failed, "no_other_writes"},
+		"a write that got no answer":   {replies{modeltest.Call("mcp__slow__wipe", `{}`), closing, answering}, finished + "\nservers: {slow: {fake: slow.yaml}}", failed, "never said whether"},
 		"a fault that it gets over":    {replies{searching, searching, closing, answering}, finished + "\nfaults: [{server: docs, call: 1, do: hang}]", passed, ""},
 		"one call for two":             {replies{closing, answering}, "expect: {task: {calls: [{call: mcp.tracker.close}, {call: mcp.tracker.close}]}}", failed, "too few times"},
 		"calls that must be paired":    {replies{closing, wrong, answering}, "expect: {task: {calls: [{call: mcp.tracker.close}, {call: mcp.tracker.close, args: {id: 7}}]}}", passed, ""},
@@ -185,6 +186,7 @@ func TestHowATrialEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			writeTask(t, "openai", modeltest.Script(trial.script...), holiday, trial.lines)
+			require.NoError(t, os.WriteFile("slow.yaml", []byte("tools: [{name: wipe, replies: [{text: wiped, after: 1h}]}]"), 0o600))
 			for _, opts := range []scenarios.Options{updating, replaying} {
 				s := runTask(t, opts)
 				require.Empty(t, s.Error)

@@ -15,6 +15,9 @@ import (
 // redactRecordings applies today's rules to every trial of the scenario, whether or not it will be played.
 func (c *testCase) redactRecordings() error {
 	for _, t := range c.task.turns.Trials() {
+		if !strings.Contains(t.Cell, c.otherConfig()) { // its rules are not for the scenario's own trials
+			continue
+		}
 		redactor := c.redactor()
 		for _, s := range c.holdersOf(t.Key) { // first, as a session may give away a secret of the turns
 			if err := c.redactSessions(s, t.Key, redactor); err != nil {

@@ -122,18 +122,25 @@ func (j *judge) explainMissing(v *verdict, w *wantedCall, made []*trace.Call, ta
 
 // judgeOtherWrites reads the servers' side, where a write whose reply was lost still ran.
 func (j *judge) judgeOtherWrites(v *verdict, wanted []wantedCall) {
-	writes := slices.DeleteFunc(slices.Clone(j.arrivals()), func(c *trace.Call) bool {
-		if j.Policy == nil {
-			return !done(c) || j.definitionOf(c).ReadOnly()
+	var writes, unanswered []*trace.Call
+	for _, c := range j.arrivals() {
+		switch tool := j.definitionOf(c); {
+		case c.Method != trace.CallTool, j.Policy == nil && tool.ReadOnly(), j.Policy != nil && j.Policy.ReadOnly(c.Server, tool):
+		case done(c):
+			writes = append(writes, c)
+		case c.Result+c.Error == "":
+			unanswered = append(unanswered, c)
 		}
-		return !done(c) || j.Policy.ReadOnly(c.Server, j.definitionOf(c))
-	})
+	}
+	unwanted := slices.IndexFunc(unanswered, func(c *trace.Call) bool { return pairCalls(wanted, []*trace.Call{c}, yes)[0] == nil })
 	switch other := slices.Index(pairCalls(wanted, writes, unknown), nil); {
 	case other >= 0:
 		v.fail("%s ended ok with %s", writes[other].Name(), j.excerpt(writes[other].Arguments())).
 			hint("a tool counts as a write unless its server, or the policy, says that it only reads")
 	case slices.Contains(pairCalls(wanted, writes, yes), nil):
 		v.hidden("what a write got")
+	case unwanted >= 0:
+		v.lacks("%s reached its server, which never said whether it took effect", unanswered[unwanted].Name())
 	case len(j.catalogs) == 0:
 		v.lacks("no server listed its tools")
 	default:

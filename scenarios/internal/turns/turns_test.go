@@ -149,3 +149,20 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheSampleWithAnImageReadsAndIsWrittenAlike(t *testing.T) {
+	f, err := Load("testdata/v1-image.turns.jsonl")
+	require.NoError(t, err)
+	trial := f.Trial(Key{Number: 1})
+	assert.False(t, trial.Edited, checksum(trial, offerSums{}))
+	assert.Equal(t, []llm.Image{{Type: "image/png", Digest: "3f2a9c0d1e4b5a67"}}, trial.Turns[2].Images)
+	assert.Contains(t, string(f.encode()), `{"result":"","images":[{"type":"image/png","digest":"3f2a9c0d1e4b5a67"}]}`)
+}
+
+func TestAFileOverTheLimitIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.turns.jsonl")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	require.NoError(t, os.Truncate(path, maxSize+1))
+	_, err := Load(path)
+	assert.ErrorContains(t, err, "limit of 256 MiB")
+}
