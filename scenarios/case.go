@@ -50,6 +50,8 @@ type testCase struct {
 	locked *lockedCase
 	// unstored keeps the sessions out of the sink.
 	unstored bool
+	// anyArguments marks steps that were made up, and stand for any call of their tools.
+	anyArguments bool
 	// secrets knows the rules, and the values that the servers are given.
 	secrets  *redact.Redactor
 	baseline *result.Scenario

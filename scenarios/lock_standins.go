@@ -75,7 +75,7 @@ func (c *testCase) sweepOfStandIns(source config.Options) (*testCase, error) {
 	sc := *c.Scenario
 	sc.Expect, sc.Faults, sc.Repeat = c.Expect.Keep(score.Swept), nil, scenario.Repeat{}
 	sc.Setup, sc.Teardown = nil, nil // no stand-in needs them
-	twin := &testCase{Scenario: &sc, suite: c.suite, name: c.name, profile: c.profile, unstored: true, plan: score.Plan{Pos: c.Pos, Expect: sc.Expect}}
+	twin := &testCase{Scenario: &sc, suite: c.suite, name: c.name, profile: c.profile, unstored: true, anyArguments: true, plan: score.Plan{Pos: c.Pos, Expect: sc.Expect}}
 	source.Live, source.ProjectOnly = true, true // without the scenario's own stand-ins
 	var err error
 	twin.config, err = hosts.Load(source)

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 		programs[os.Args[1]](os.Args[2:])
 		return
 	}
-	goleak.VerifyTestMain(testhome.Wrap(m))
+	goleak.VerifyTestMain(testhome.Wrap(m), goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock")) // it ends by itself
 }
 
 var files = map[string]string{

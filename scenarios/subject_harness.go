@@ -73,8 +73,9 @@ func (s harnessSession) send(ctx context.Context, requests []*callRequest) []*tr
 func (s harnessSession) sendOne(ctx context.Context, r *callRequest) *trace.Call {
 	call := s.harness.Call(ctx, harness.Request{
 		Server: r.server, Method: r.method, Target: r.target, Arguments: r.arguments, Step: r.step, Answer: r.answer, Progress: r.progress, Unlisted: r.unlisted,
-		Approve:  func(trace.Decision) bool { return r.approve },
-		Withhold: s.conversation.writeGuard(r),
+		AnyArguments: r.probe || s.conversation.of.anyArguments,
+		Approve:      func(trace.Decision) bool { return r.approve },
+		Withhold:     s.conversation.writeGuard(r),
 	})
 	if call.Outcome == "" {
 		s.conversation.skip(r, call.Reason)

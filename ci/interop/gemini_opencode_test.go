@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/ci/rig"
+	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/hosts"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 var geminiAndOpenCode = map[string]string{"gemini": "@google/gemini-cli/bundle/gemini.js", "opencode": "opencode-linux-x64/bin/opencode"}
@@ -37,21 +40,31 @@ func TestGeminiAndOpenCodeAgreeWithTheirImitations(t *testing.T) {
 				assert.ElementsMatch(t, driven.arrivals, imitated.arrivals, "calls that reached the servers")
 				assert.Equal(t, driven.tokens, imitated.tokens, "definition tokens")
 				assert.Equal(t, driven.verdicts(), imitated.verdicts())
-				if scenario != "faults" { // each host words a fault in its own way
-					assert.Equal(t, driven.resultTokens(), imitated.resultTokens(), "result tokens")
-				}
+				s.assertCountsEnough(t, name, imitated, driven)
 			})
 		}
 	}
 }
 
-// resultTokens returns the cost of each step whose call reached its server.
-func (a account) resultTokens() (costs []string) {
-	for _, step := range a.result.Get("steps").Array() {
-		tool := step.Get("tool").Str + " "
-		if slices.ContainsFunc(a.arrivals, func(arrival string) bool { return strings.HasPrefix(arrival, tool) }) {
-			costs = append(costs, tool+step.Get("result_tokens").Raw)
-		}
+// assertCountsEnough holds the imitation to the tokens of each reply, and to no fewer
+// than the host's own where there is none, or where the host mixes its words with it.
+func (s setup) assertCountsEnough(t *testing.T, name string, imitated, driven account) {
+	as := hosts.Named(name).Model
+	var offered []string
+	for _, tool := range imitated.exposed {
+		server, tool, _ := strings.Cut(strings.TrimPrefix(tool, "mcp."), ".")
+		offered = append(offered, as.FullName(server, tool))
 	}
-	return costs
+	_, session, err := s.try(t, "--host", name)
+	require.NoError(t, err)
+	for i, c := range slices.SortedFunc(slices.Values(session.Calls()), func(a, b *trace.Call) int { return a.Step - b.Step }) {
+		path := fmt.Sprintf("steps.%d.result_tokens", i)
+		counted, told := int(imitated.result.Get(path).Int()), int(driven.result.Get(path).Int())
+		if c.Result+c.Error == "" || strings.Contains(c.Reason, "HTTP ") {
+			counted += tokens.O200k.Text(as.Rewrite.Unanswered(c, offered))
+		} else if c.Target != "mixed" {
+			assert.Equal(t, told, counted, c.Name())
+		}
+		assert.GreaterOrEqual(t, counted, told, c.Name())
+	}
 }

@@ -48,6 +48,8 @@ type ServerRules struct {
 	Off bool
 	// Keep names the tools on offer, Ask those of them that need an approval, and Hide the others.
 	Keep, Ask, Hide []string
+	// Before holds what the host does with each tool without the edits.
+	Before map[string]trace.Decision
 	// HiddenByHost names the tools that some file of the host's hides already.
 	HiddenByHost []string
 	// HideGlobs select more tools to hide, with * alone.
@@ -221,7 +223,7 @@ func (p *applyPlan) addMissing() {
 
 // addRules decides each tool of a server of cfg, which the host knows by name.
 func (p *applyPlan) addRules(name string, cfg *Config, s *Server, add *Portable) {
-	rules := &ServerRules{Name: name, Add: add, Off: !p.wanted.Needs(s.Name)}
+	rules := &ServerRules{Name: name, Add: add, Off: !p.wanted.Needs(s.Name), Before: map[string]trace.Decision{}}
 	p.Servers = append(p.Servers, rules)
 	if rules.Off {
 		return
@@ -238,6 +240,7 @@ func (p *applyPlan) addRules(name string, cfg *Config, s *Server, add *Portable)
 	own := p.host.hostPolicy("", "")
 	for _, tool := range tools {
 		wanted, now := p.wanted.Decide(s.Name, tool), own.Decide(name, tool)
+		rules.Before[tool.Name] = now
 		if wanted.Action == policy.Deny {
 			rules.Hide = append(rules.Hide, tool.Name)
 			p.noteShared(wanted)

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,9 +70,10 @@ func (s *Server) findMissing(x *Expander, l Launch, root string) {
 		return
 	}
 	if info, err := os.Stat(l.Dir); (err != nil || !info.IsDir()) && isExpanded(l.Dir) {
-		x.missingPath(root, l.Dir, s.Workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.Workdir.V, s.Name).Hintf("a relative path starts at %s", s.BaseDir))
+		x.MissingPath(root, l.Dir, s.Workdir.Pos.Errorf("the workdir %q of %q is not a folder", s.Workdir.V, s.Name).Hintf("a relative path starts at %s", s.BaseDir))
 	}
 	command, args := s.withoutRecorder()
+	s.findMissingScript(x, l, root, args)
 	_, err := exec.LookPath(l.Argv[0])
 	switch {
 	case err == nil, strings.Contains(l.Argv[0], TempReference):
@@ -80,8 +82,34 @@ func (s *Server) findMissing(x *Expander, l Launch, root string) {
 	case strings.Contains(command.V, " ") && len(args) == 0:
 		x.Stop(command.Pos.Errorf("the command of %q was not found", s.Name).Hintf("no shell splits it: put the arguments in args"))
 	default:
-		x.missingPath(root, l.Argv[0], command.Pos.Errorf("the command %q of %q was not found", command.V, s.Name).Hintf("install it, or give its path"))
+		x.MissingPath(root, l.Argv[0], command.Pos.Errorf("the command %q of %q was not found", command.V, s.Name).Hintf("install it, or give its path"))
 	}
+}
+
+// findMissingScript looks for the file that an interpreter is given. Another option
+// may change the folder or take a value, so the search ends there.
+func (s *Server) findMissingScript(x *Expander, l Launch, root string, written []Text) {
+	leads := func(word string) bool {
+		return interpreter().MatchString(programName(word)) || strings.HasPrefix(word, "--allow-") ||
+			slices.Contains([]string{"npx", "tsx", "ts-node", "run", "-y", "-u", "-jar"}, word)
+	}
+	i := slices.IndexFunc(l.Argv, func(word string) bool { return !leads(word) })
+	if i < 1 || len(l.Argv) != len(written)+1 || slices.Contains([]string{"npx", "-y"}, l.Argv[i-1]) || !isExpanded(l.Argv[i]) {
+		return
+	}
+	path := join(l.Dir, l.Argv[i])
+	isScript := slices.Contains(strings.Fields(".js .mjs .cjs .ts .mts .py .rb .php .sh .jar .dll"), filepath.Ext(path))
+	if _, err := os.Stat(path); !isScript || strings.ContainsAny(l.Argv[i][:1], "-@") || strings.Contains(l.Argv[i], "://") || !errors.Is(err, os.ErrNotExist) {
+		return
+	}
+	d := written[i-1].Pos.Errorf("the script %q of %q was not found", written[i-1].V, s.Name).Hintf("build it, or mend its path")
+	if _, err := os.Stat(filepath.Join(root, ".git")); err == nil && belongsTo(root, path) {
+		x.Stop(d)
+		return
+	}
+	f := d.Finding(diag.Warning) // a build may yet make it
+	f.Kind = OfMachine
+	x.add(f)
 }
 
 func (s *Server) findMissingOfSandbox(x *Expander, l Launch, root string) {
@@ -92,7 +120,7 @@ func (s *Server) findMissingOfSandbox(x *Expander, l Launch, root string) {
 		written := slices.Concat(s.Confine.Read, s.Confine.Write)
 		for i, path := range slices.Concat(l.Confine.Read, l.Confine.Write) {
 			if _, err := os.Stat(path); err != nil && isExpanded(path) {
-				x.missingPath(root, path, l.Confine.Pos.Errorf("the path %q that %q is confined to does not exist", written[i], s.Name))
+				x.MissingPath(root, path, l.Confine.Pos.Errorf("the path %q that %q is confined to does not exist", written[i], s.Name))
 			}
 		}
 	}
@@ -102,7 +130,7 @@ func (s *Server) findMissingOfSandbox(x *Expander, l Launch, root string) {
 		}
 		for i, mount := range l.Container.Mounts {
 			if _, err := os.Stat(mount.From); err != nil && isExpanded(mount.From) {
-				x.missingPath(root, mount.From, mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))
+				x.MissingPath(root, mount.From, mount.Pos.Errorf("the mount %q of %q does not exist", s.Container.Mounts[i].From, s.Name))
 			}
 		}
 	}

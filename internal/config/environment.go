@@ -16,9 +16,13 @@ func (s *Server) inherited() []string {
 		names = host.Builtin.Inherits
 	}
 	if names == nil {
+		withholds := s.host.Withholds
+		if s.Withholds != nil {
+			withholds = s.Withholds
+		}
 		return slices.DeleteFunc(os.Environ(), func(pair string) bool {
 			name, value, _ := strings.Cut(pair, "=")
-			return s.host.Withholds != nil && s.host.Withholds(name, value)
+			return withholds != nil && withholds(name, value)
 		})
 	}
 	var env []string

@@ -17,14 +17,19 @@ func (x *Expander) Lack(d *diag.Diagnostic) {
 	x.findings[len(x.findings)-1].Kind = OfMachine
 }
 
-// missingPath records a path that is not there. It is the project's fault only
+// MissingPath records a path that is not there. It is the project's fault only
 // where it belongs in the repository.
-func (x *Expander) missingPath(root, path string, d *diag.Diagnostic) {
-	if _, inside := project.Within(root, path); inside && filepath.IsAbs(path) && !project.Ignored(root, path) {
+func (x *Expander) MissingPath(root, path string, d *diag.Diagnostic) {
+	if belongsTo(root, path) {
 		x.Stop(d)
 	} else {
 		x.Lack(d)
 	}
+}
+
+func belongsTo(root, path string) bool {
+	_, inside := project.Within(root, path)
+	return inside && filepath.IsAbs(path) && !project.Ignored(root, path)
 }
 
 // NoteOfMachine is Note for a warning that another machine may not get.

@@ -22,6 +22,8 @@ type Reach struct {
 	Auth []Variable
 	// HostEnv holds NAME=value for what the host gives every program.
 	HostEnv []string
+	// Withholds, if set, takes the place of the host's.
+	Withholds func(name, value string) bool
 	// MinimalEnv lets the program inherit only the basic variables, whatever the host.
 	MinimalEnv bool
 	// ExpandsTilde makes a ~ that starts the command, an argument or the folder stand for the home.

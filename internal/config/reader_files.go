@@ -11,6 +11,21 @@ import (
 // Parse reads a file that a program of the user's keeps, and that no command lists, stages or edits.
 func (r *Reader) Parse(path string) (*File, error) { return r.loader.parse(path, User) }
 
+// ParseVariable reads settings that a variable holds as JSON. It returns nil if there are none, and if they are bad, which fails the load.
+func (r *Reader) ParseVariable(name string) *File {
+	v := r.Getenv(name)
+	f := &File{Pos: v.Pos, Scope: User, Language: JSON, Content: v.V}
+	if strings.TrimSpace(v.V) == "" {
+		return nil
+	}
+	if err := f.parseContent(); err != nil {
+		r.Fail(err)
+		return nil
+	}
+	r.RefuseDrive(v.Pos.Errorf("%s takes settings from this variable, which a teammate or CI may not have", r.Format.Title).Hintf("put them in a file"))
+	return f
+}
+
 // OpenFrontMatter is Open for the YAML at the top of a Markdown file. Hosts take
 // prose there that is not valid YAML, so in such a file only the given keys are read.
 func (r *Reader) OpenFrontMatter(path string, scope Scope, keys ...string) *File {

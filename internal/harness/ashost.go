@@ -66,7 +66,7 @@ func (s *server) awaitRootsTaken() {
 }
 
 // keepsFromModel returns the rule, if there is one, by which the host hides a tool for its
-// definition. Named holds the names that the model has for the server's earlier tools.
+// definition. Named holds the names that the model has for the tools that the host prefers.
 func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[string]bool) string {
 	as := h.Config.Host
 	switch {
@@ -82,7 +82,7 @@ func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[strin
 	case as.Model.HidesAppTools && host.AppOnly(tool.Get("_meta")):
 		return as.Name + " hides a tool whose visibility leaves the model out"
 	case taken && as.Model.Rewrites().DropsDuplicates:
-		return as.Name + " drops a tool to which it gives the name of an earlier one"
+		return as.Name + " drops a tool to which it gives the name of another"
 	}
 	return ""
 }

@@ -29,6 +29,8 @@ type Request struct {
 	Step int
 	// Unlisted sends a tool call that the policy lets through, though its server lists no such tool.
 	Unlisted bool
+	// AnyArguments marks a call that stands for every call of its tool, so no rule or schema judges its own.
+	AnyArguments bool
 	// Approve asks the person. If it is nil, nobody can be asked.
 	Approve func(trace.Decision) bool
 	// Withhold, if set, sees a tool call that the policy lets through, before
@@ -99,12 +101,20 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 	d, listed := s.decide(r)
 	call.Decision = &d
 	h.mu.Lock()
-	if r.Method == trace.CallTool {
-		d = h.Policy.ForArguments(d, r.Server, r.Target, call.Arguments())
-	}
-	v, stopped := s.state, h.stopped
+	v, stopped, rules := s.state, h.stopped, h.Policy
 	h.mu.Unlock()
+	misfit := ""
+	if r.Method == trace.CallTool && !r.AnyArguments && d.Action != policy.Deny {
+		tool := trace.Tool{Name: r.Target}
+		if listed {
+			tool = v.catalog.Tool(r.Target)
+			misfit = h.misfit(tool, cmp.Or(call.Arguments(), "{}"))
+		}
+		d = rules.ForArguments(d, r.Server, tool, call.Arguments())
+	}
 	switch {
+	case misfit != "":
+		return trace.Error, "the host did not send the call: its arguments break the tool's schema " + misfit
 	case d.Action == policy.Deny:
 		return trace.Denied, d.Source()
 	case stopped != "":

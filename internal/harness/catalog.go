@@ -93,21 +93,30 @@ func (s *server) offer(listed *trace.Catalog) {
 	if s.h.Withhold != nil {
 		withheld = s.h.Withhold(&catalog)
 	}
-	named := map[string]bool{}
-	for i := range catalog.Tools {
+	named, order := map[string]bool{}, slices.All(catalog.Tools)
+	keepsLast := s.h.StandsForHost && s.h.Config.Host.Model.Rewrites().KeepsLast
+	if keepsLast {
+		order = slices.Backward(catalog.Tools)
+	}
+	for i := range order {
 		tool := &catalog.Tools[i]
 		tool.Dropped = false
 		d := s.h.Policy.Decide(s.cfg.Name, *tool)
 		if _, kept := s.h.Config.Host.Model.ToolName(s.cfg.Name, tool.Name); !kept && d.Action != policy.Deny {
 			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
 		}
-		if rule := s.h.keepsFromModel(s.cfg.Name, *tool, named); rule != "" && d.Action != policy.Deny {
-			d, tool.Dropped = trace.Decision{Action: policy.Deny, Rule: rule}, true
+		if !keepsLast || d.Action != policy.Deny { // such a host filters before it names
+			if rule := s.h.keepsFromModel(s.cfg.Name, *tool, named); rule != "" && d.Action != policy.Deny {
+				d, tool.Dropped = trace.Decision{Action: policy.Deny, Rule: rule}, true
+			}
 		}
 		if held, ok := withheld[tool.Name]; ok && d.Action != policy.Deny {
 			d = held
 		}
-		tool.Hidden, decisions[tool.Name] = d.Action == policy.Deny || s.withdrawn, d
+		tool.Hidden = d.Action == policy.Deny || s.withdrawn
+		if _, listedTwice := decisions[tool.Name]; !listedTwice || !tool.Dropped {
+			decisions[tool.Name] = d
+		}
 	}
 	s.catalog, s.decisions = &catalog, decisions
 	s.h.Log.Note(trace.Note{Kind: trace.Offered, Server: s.cfg.Name, Catalog: &catalog})

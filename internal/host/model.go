@@ -40,8 +40,12 @@ type Model struct {
 
 	Passes Parts
 	// The host warns of a result above ResultWarning tokens, and cuts one above
-	// ResultTokens tokens, ResultBytes bytes or ResultUnits UTF-16 units.
-	ResultWarning, ResultTokens, ResultBytes, ResultUnits int
+	// ResultTokens tokens, ResultBytes bytes, ResultUnits UTF-16 units or ResultLines lines.
+	ResultWarning, ResultTokens, ResultBytes, ResultUnits, ResultLines int
+	// Tags is all that it puts around each text of a result that is no failure.
+	Tags string
+	// GuardsReads says that a setting stops, or asks about, the host's own tool for resources.
+	GuardsReads bool
 	// SparesFailures marks a host that holds no error to those limits.
 	SparesFailures bool
 	// CutNotice is the most tokens in which it tells the model of a cut.

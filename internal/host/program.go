@@ -20,7 +20,7 @@ type Program struct {
 	// Refusal is in what the model is told of a call that needed an approval
 	// which nobody could give, and Failure starts what it is told of an error.
 	Refusal, Failure string
-	// Denial ends what it is told of a call that a rule on its arguments denies.
+	// Denial starts or ends what it is told of a call that a rule on its arguments denies.
 	Denial string
 	// Undecidable are in what it is told of a call that only a person at the
 	// terminal, or the vendor's own service, could let through.

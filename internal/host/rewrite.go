@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -18,7 +19,8 @@ type Rewrite struct {
 	// DistinctName returns a name that is short enough, and that no other tool has.
 	DistinctName func(server, tool string) string
 	// DropsDuplicates marks a host that keeps only the first of a server's tools that get one name.
-	DropsDuplicates bool
+	// If it also KeepsLast, it keeps the last instead, even among the tools of several servers.
+	DropsDuplicates, KeepsLast bool
 	// IgnoresCase marks a host to which names that differ only in case are one.
 	IgnoresCase bool
 	// UnsafeSeparator marks names whose parts are joined by a character that
@@ -32,15 +34,23 @@ type Rewrite struct {
 	Schema, ModernSchema func(schema string) string
 	// DropsSchema reports whether the host leaves a tool out for its input schema.
 	DropsSchema func(schema gjson.Result) bool
+	// Validates reports whether the host holds a call's arguments to an input schema before it sends the call.
+	Validates func(schema gjson.Result) bool
 
 	// Result returns a tool call's result or error as the model gets it, before any cut, in the form of a result.
 	// A block that is not known exactly is a Guess.
 	Result func(*trace.Call) string
+	// Unanswered returns a text that is as long as any in which the host tells its model
+	// of a call that got no reply. Offered names the tools that the model has from servers.
+	Unanswered func(c *trace.Call, offered []string) string
 	// SavedIn returns the folder in which the host, launched in dir, saves binary content. Result names SavedInGuess in its place.
 	SavedIn func(dir string) string
 	// Tune returns the model with the settings of one tool.
 	Tune func(m Model, server string, t trace.Tool) Model
 }
+
+// UnknownCause stands, in what Unanswered returns, for the words of a transport or a library.
+var UnknownCause = strings.Repeat(" cause", 50)
 
 // PlainName returns mcp__<server>__<tool>.
 func PlainName(server, tool string) string { return "mcp__" + server + "__" + tool }

@@ -65,7 +65,7 @@ func (v *strictest) applyClassDefault(class int, pos diag.Pos) {
 
 // approval lets each layer judge the tool by the classes that it and the layers
 // above it give, so a later layer gains nothing by calling a write a read.
-func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
+func (p *Policy) approval(server string, tool trace.Tool, arguments string) trace.Decision {
 	var given classSet
 	fromAnnotations, ignoreGrants := annotatedClasses(tool), false
 	v := strictest{unruled: fromAnnotations}
@@ -83,8 +83,8 @@ func (p *Policy) approval(server string, tool trace.Tool) trace.Decision {
 			}
 		}
 		applyClassRules(&v, p.Layers[:i+1], given, fromAnnotations)
-		if j := slices.IndexFunc(l.Prompts, func(p Prompt) bool { return p.matches(server, tool) }); j >= 0 {
-			v.applyPrompt(l.Prompts[j], tool)
+		if prompt, ok := l.prompt(server, tool, arguments); ok {
+			v.applyPrompt(prompt, tool)
 		}
 		ignoreGrants = ignoreGrants || l.IgnoresGrants && v.Action == Ask
 	}

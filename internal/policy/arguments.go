@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -17,10 +20,18 @@ type ArgumentRule struct {
 }
 
 // ForArguments returns the decision on one call of a tool, given that on the tool.
-func (p *Policy) ForArguments(d trace.Decision, server, tool, arguments string) trace.Decision {
+func (p *Policy) ForArguments(d trace.Decision, server string, tool trace.Tool, arguments string) trace.Decision {
+	byCall := func(l Layer) bool {
+		return slices.ContainsFunc(l.Prompts, func(p Prompt) bool { return p.Calls != nil })
+	}
+	if slices.ContainsFunc(p.Layers, byCall) {
+		if exact := p.approval(server, tool, cmp.Or(arguments, "{}")); Looser(d.Action, exact.Action) {
+			d = exact
+		}
+	}
 	for i := range p.Layers {
 		for _, rule := range p.Layers[i].Arguments {
-			if !p.Layers[i].governs(server) || !Looser(d.Action, rule.Action) || !rule.Pattern.Match(server, tool) {
+			if !p.Layers[i].governs(server) || !Looser(d.Action, rule.Action) || !rule.Pattern.Match(server, tool.Name) {
 				continue
 			}
 			value := gjson.Get(arguments, gjson.Escape(rule.Parameter))

@@ -71,10 +71,31 @@ type Prompt struct {
 	Reviewer string
 	// When, if set, limits the rule to some of the pattern's tools.
 	When func(trace.Tool) bool
+	// Calls, if set, limits it to the calls with some arguments. Such a rule hides
+	// no tool, and one that does not deny offers a tool that a later rule would hide.
+	Calls func(arguments string) bool
 }
 
 func (p Prompt) matches(server string, tool trace.Tool) bool {
 	return p.Pattern.Match(server, tool.Name) && (p.When == nil || p.When(tool))
+}
+
+// prompt returns the first of the layer's rules that matches a call. Without
+// arguments it returns the laxest that some call of the tool may meet.
+func (l *Layer) prompt(server string, tool trace.Tool, arguments string) (found Prompt, ok bool) {
+	var offering *Prompt
+	for i, p := range l.Prompts {
+		switch {
+		case !p.matches(server, tool):
+		case p.Calls == nil && p.Hides && offering != nil:
+			return *offering, true
+		case p.Calls == nil, arguments != "" && p.Calls(arguments), arguments == "" && !p.Hides && !p.Asks(tool):
+			return p, true
+		case arguments == "" && !p.Hides:
+			offering = &l.Prompts[i]
+		}
+	}
+	return found, false
 }
 
 // Always is the Asks of a rule that asks for every tool.

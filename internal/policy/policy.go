@@ -55,7 +55,7 @@ func New(layers ...Layer) *Policy {
 // Decide says what a call of the tool needs, and by which rule. A tool whose
 // action is Deny is neither offered nor callable.
 func (p *Policy) Decide(server string, tool trace.Tool) trace.Decision {
-	d := p.approval(server, tool)
+	d := p.approval(server, tool, "")
 	matches := func(pattern Pattern, server string) bool { return pattern.Match(server, tool.Name) }
 	if rule, pos := p.hides(server, matches, matches); rule != "" {
 		d.Action, d.Approved, d.Rule, d.Pos = Deny, false, rule, pos
@@ -77,7 +77,7 @@ func (p *Policy) ReadOnly(server string, tool trace.Tool) bool {
 	if claimed { // its other hints then mean nothing
 		tool.Definition = []byte(`{"annotations":{"readOnlyHint":true}}`)
 	}
-	class := p.approval(server, tool).Class
+	class := p.approval(server, tool, "").Class
 	return class == Read || claimed && class != Write
 }
 

@@ -8,7 +8,7 @@ func Ranked(name string, rules []Prompt) Layer {
 	layer := Layer{Name: name}
 	for _, rule := range rules {
 		mayExcept := func(above Prompt) bool { return !above.Hides && mayOverlap(above.Pattern, rule.Pattern) }
-		if rule.Hides && rule.When == nil && !slices.ContainsFunc(layer.Prompts, mayExcept) {
+		if rule.Hides && rule.When == nil && rule.Calls == nil && !slices.ContainsFunc(layer.Prompts, mayExcept) {
 			layer.Deny = append(layer.Deny, rule.Pattern)
 		} else {
 			layer.Prompts = append(layer.Prompts, rule)
@@ -38,7 +38,7 @@ func OnlyHiding(prompts []Prompt) []Prompt {
 	if !slices.ContainsFunc(prompts, func(p Prompt) bool { return p.Hides }) {
 		return nil
 	}
-	prompts = slices.Clone(prompts)
+	prompts = slices.DeleteFunc(slices.Clone(prompts), func(p Prompt) bool { return p.Hides && p.Calls != nil })
 	for i := range prompts {
 		prompts[i].Asks = Never
 	}

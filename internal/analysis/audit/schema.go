@@ -22,9 +22,6 @@ func CompileSchema(name, text string, lenient bool, options ...func(*jsonschema.
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
-	for _, option := range options {
-		option(compiler)
-	}
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
 		re, err := regexp.Compile(pattern)
@@ -33,6 +30,9 @@ func CompileSchema(name, text string, lenient bool, options ...func(*jsonschema.
 		}
 		return re, err
 	})
+	for _, option := range options {
+		option(compiler)
+	}
 	if err := compiler.AddResource(name, doc); err != nil {
 		return nil, err
 	}

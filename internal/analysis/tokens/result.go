@@ -32,10 +32,12 @@ type ResultCost struct {
 	Base64 bool
 
 	textSize, structuredSize size
+	texts                    int
+	failed                   bool
 }
 
-// A size is a length in bytes, and in UTF-16 units.
-type size struct{ bytes, units int }
+// A size is a length in bytes, in UTF-16 units and in lines.
+type size struct{ bytes, units, lines int }
 
 // Result returns the cost of the JSON result of a tool call, a resource read
 // or a prompt request.
@@ -49,6 +51,8 @@ func (c *Counter) Result(m host.Model, result string) ResultCost {
 			for _, block := range value.Array() {
 				r.block(block)
 			}
+		case "isError":
+			r.failed = value.Bool()
 		case "structuredContent":
 			known = true
 			if value.Type != gjson.Null {
@@ -57,7 +61,7 @@ func (c *Counter) Result(m host.Model, result string) ResultCost {
 		}
 		return true
 	})
-	if !known {
+	if !known && result != "" {
 		r.text(compact(result))
 	}
 	r.Total, r.Cut = r.Under(m)
@@ -69,12 +73,16 @@ func (r ResultCost) Under(m host.Model) (total int, cut bool) {
 	total, passed := r.Text+r.Images, r.textSize
 	switch {
 	case m.Passes == host.TextAndStructured:
-		total, passed = r.Text+r.Structured, size{passed.bytes + r.structuredSize.bytes, passed.units + r.structuredSize.units}
+		total, passed = r.Text+r.Structured, size{passed.bytes + r.structuredSize.bytes, passed.units + r.structuredSize.units, passed.lines}
 	case m.Passes == host.StructuredFirst && r.Structured > 0, m.Passes == host.TextFirst && total == 0:
 		total, passed = r.Structured+r.Images, r.structuredSize
 	}
+	if m.Tags != "" && !r.failed {
+		total += r.texts * O200k.Text(m.Tags)
+		passed.bytes, passed.units = passed.bytes+r.texts*len(m.Tags), passed.units+r.texts*len(m.Tags)
+	}
 	above := func(n, limit int) bool { return limit > 0 && n > limit }
-	return total, above(total, m.ResultTokens) || above(passed.bytes, m.ResultBytes) || above(passed.units, m.ResultUnits)
+	return total, above(total, m.ResultTokens) || above(passed.bytes, m.ResultBytes) || above(passed.units, m.ResultUnits) || above(passed.lines, m.ResultLines)
 }
 
 type resultCount struct {
@@ -85,6 +93,7 @@ type resultCount struct {
 
 func (r *resultCount) count(s string, sum *size) int {
 	sum.bytes += len(s)
+	sum.lines += 1 + strings.Count(s, "\n")
 	for _, char := range s {
 		sum.units += utf16.RuneLen(char)
 	}
@@ -92,7 +101,10 @@ func (r *resultCount) count(s string, sum *size) int {
 	return r.counter.Text(s)
 }
 
-func (r *resultCount) text(s string) { r.Text += r.count(s, &r.textSize) }
+func (r *resultCount) text(s string) {
+	r.Text += r.count(s, &r.textSize)
+	r.texts++
+}
 
 // block counts a content block, a resource's contents or a prompt's message.
 func (r *resultCount) block(block gjson.Result) {

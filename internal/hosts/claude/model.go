@@ -15,7 +15,7 @@ var toolModel = host.Model{
 	API: host.Anthropic,
 	Rewrite: &host.Rewrite{
 		Name: toolName, MaxName: 128, DropsDuplicates: true, Description: describe,
-		Schema: legacySchema, ModernSchema: modernSchema, DropsSchema: dropsSchema, Result: resultAsTold, SavedIn: savedIn, Tune: tune,
+		Schema: legacySchema, ModernSchema: modernSchema, DropsSchema: dropsSchema, Result: resultAsTold, Unanswered: unanswered, SavedIn: savedIn, Tune: tune,
 	},
 	MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",
 	Defers: true, ListsDeferred: true, HidesAppTools: true,
@@ -50,4 +50,16 @@ func visible(text string) string {
 		}
 		return r
 	}, norm.NFKC.String(text))
+}
+
+// unanswered is a host.Rewrite's Unanswered. Where nobody can be asked, Claude Code adds a paragraph of advice.
+func unanswered(c *trace.Call, _ []string) string {
+	lacking := "<tool_use_error>Error: No such tool available: " + toolName(c.Server, c.Target) + "</tool_use_error>"
+	switch {
+	case c.Outcome == trace.Denied:
+		return lacking
+	case c.Outcome == trace.Refused && strings.Contains(c.Reason, "nobody"):
+		return lacking + strings.Repeat(host.UnknownCause, 3)
+	}
+	return lacking + host.UnknownCause
 }

@@ -57,7 +57,7 @@ func TestARuleOnAParameterJudgesEachCall(t *testing.T) {
 	require.NoError(t, err)
 	onTool := rules.Decide("db", trace.Tool{Name: "run"})
 	for arguments, action := range map[string]string{`{}`: "auto", `{"table":"users","limit":3}`: "deny", `{"table":"pages","limit":3}`: "ask", `{"table":["users"]}`: "auto"} {
-		assert.Equal(t, action, rules.ForArguments(onTool, "db", "run", arguments).Action, arguments)
+		assert.Equal(t, action, rules.ForArguments(onTool, "db", trace.Tool{Name: "run"}, arguments).Action, arguments)
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 var toolModel = host.Model{
 	API: host.OpenAI, Defers: true, HidesAppTools: true, Passes: host.StructuredFirst, ResultBytes: bytesFor(10_000), CutNotice: 10,
 	Rewrite: &host.Rewrite{
-		Name: naming{}.name, MaxName: maxName, DistinctName: naming{}.distinctName, Schema: trimSchema, DropsSchema: dropsSchema, Result: resultAsTold,
+		Name: naming{}.name, MaxName: maxName, DistinctName: naming{}.distinctName, Schema: trimSchema, DropsSchema: dropsSchema, Result: resultAsTold, Unanswered: unanswered,
 	},
 }
 
@@ -127,4 +127,12 @@ func adjustModel(r *config.Reader, files []*config.File, servers *doc.Node) {
 		return m
 	}
 	r.Model.Rewrite = &rewrite
+}
+
+// unanswered is a host.Rewrite's Unanswered. Of a failed connection, Codex names every type in its transport.
+func unanswered(c *trace.Call, _ []string) string {
+	if c.Outcome == trace.Denied || c.Outcome == trace.Refused {
+		return "MCP tool call cancelled: interactive approval is unavailable in exec mode: " + host.PlainName(c.Server, c.Target)
+	}
+	return c.Name() + strings.Repeat(host.UnknownCause, 4)
 }

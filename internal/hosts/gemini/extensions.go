@@ -52,6 +52,10 @@ func (r *reader) addExtensions() {
 		if !enabledIn(enablement.At(textOf(manifest.Get("name")), "overrides"), r.Dir) {
 			continue
 		}
+		r.extensionDirs = append(r.extensionDirs, dir)
+		for _, tool := range cmp.Or(manifest.Get("excludeTools"), &doc.Node{}).Items {
+			r.extensionExcludes = append(r.extensionExcludes, config.Text{V: tool.Text, Pos: tool.Pos})
+		}
 		for _, m := range r.Members(manifest.Get(config.JSONServersKey)) {
 			r.extensions[m.Key] = extensionServer{m.Value.With("trust", nil), dir}
 			m.Value = nil

@@ -40,7 +40,15 @@ type settings struct {
 		Allowed doc.At[[]config.Text] `key:"allowed"`
 		Confirm doc.At[[]config.Text] `key:"confirmationRequired"`
 		Exclude []config.Text         `key:"exclude"`
+		Cut     doc.At[float64]       `key:"truncateToolOutputThreshold"`
 	} `key:"tools"`
+	Security struct {
+		Redaction redaction `key:"environmentVariableRedaction"`
+	} `key:"security"`
+	Advanced struct {
+		Excluded       []string `key:"excludedEnvVars"`
+		IgnoreLocalEnv bool     `key:"ignoreLocalEnv"`
+	} `key:"advanced"`
 	General struct {
 		Mode config.Text `key:"defaultApprovalMode"`
 		Plan struct {
@@ -58,9 +66,14 @@ type reader struct {
 	*config.Reader
 	// settings are by rank, the lowest first.
 	settings []settings
+	// merged holds, of each key, what the highest file says.
+	merged settings
 	// entries holds each server's fields, by its name.
 	entries    map[string]*entryFields
 	extensions map[string]extensionServer
+	// extensionDirs are those of the enabled extensions, and extensionExcludes the tools that they hide.
+	extensionDirs     []string
+	extensionExcludes []config.Text
 	// trusted says that the user has told Gemini CLI to trust the folder.
 	trusted bool
 }
@@ -69,11 +82,11 @@ func read(base *config.Reader) {
 	r := &reader{Reader: base, entries: map[string]*entryFields{}, extensions: map[string]extensionServer{}}
 	files, own := r.openLayers()
 	distrust := r.decideTrust(files, own)
+	r.readSettings(files)
 	if r.HostNamed && !r.ProjectOnly {
 		r.addExtensions()
 	}
 	for _, f := range files {
-		r.readSettings(f)
 		if r.HostNamed || f == own {
 			r.addServers(f)
 		}
@@ -125,12 +138,33 @@ var mistakenKeys = map[string]string{
 
 // ruleSettings returns the part of a file that fills a settings.
 func ruleSettings(f *config.File) *doc.Node {
+	const cutKey, redactionKey = "truncateToolOutputThreshold", "environmentVariableRedaction"
 	return new(doc.Node).With("mcp", f.Root.Get("mcp").Only("allowed", "excluded")).
-		With("tools", f.Root.Get("tools").Only("core", "allowed", "confirmationRequired", "exclude")).
+		With("tools", unquoted(f.Root.Get("tools").Only("core", "allowed", "confirmationRequired", "exclude", cutKey), cutKey)).
+		With("security", new(doc.Node).With(redactionKey, f.Root.At("security", redactionKey).Only("allowed", "blocked"))).
+		With("advanced", unquoted(f.Root.Get("advanced").Only("excludedEnvVars", "ignoreLocalEnv"), "ignoreLocalEnv")).
 		With("general", f.Root.Get("general").Only("defaultApprovalMode").With("plan", unquoted(f.Root.At("general", "plan").Only("enabled"), "enabled")))
 }
 
-func (r *reader) readSettings(f *config.File) {
+func (r *reader) readSettings(files []*config.File) {
+	var merged *doc.Node
+	for _, f := range files {
+		r.addSettings(f)
+		merged = doc.Merge(merged, ruleSettings(f))
+	}
+	if merged != nil {
+		_ = doc.Decode(merged, &r.merged) // each file has told of its own mistakes
+	}
+	r.merged.Advanced.Excluded = []string{"DEBUG", "DEBUG_MODE"}
+	for _, s := range r.settings {
+		r.merged.Advanced.Excluded = append(r.merged.Advanced.Excluded, s.Advanced.Excluded...)
+	}
+	if cut := r.merged.Tools.Cut; cut.Set() {
+		r.Model.ResultUnits = int(min(max(cut.V, 0), 1<<30))
+	}
+}
+
+func (r *reader) addSettings(f *config.File) {
 	if comma := doc.TrailingComma(f.Pos.File, f.Content); comma.Line > 0 {
 		r.Reject(comma.Errorf("Gemini CLI does not start with a trailing comma in its settings"))
 	}

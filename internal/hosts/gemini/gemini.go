@@ -3,10 +3,8 @@ package gemini
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
@@ -27,10 +25,12 @@ var Format = &config.Format{
 		StartTimeout: 10 * time.Minute, CallTimeout: 10 * time.Minute, TimeoutSetting: `"timeout": 60000`,
 		StartAttempts: 1, Restart: host.NeverAtAll, FirstPageOnly: true, WaitsOnBrokenStream: true,
 		Capabilities: `{"roots":{"listChanged":true}}`, Legacy: "2025-11-25",
-		Withholds: looksSecret,
+		Withholds: redaction{}.withholds,
 		Model: host.Model{
-			API: host.Gemini, Rewrite: &host.Rewrite{Name: toolName, Schema: rewriteSchema, Result: asTold},
-			Passes: host.TextOnly, ResultUnits: 40_000, CutNotice: 80,
+			API: host.Gemini, Passes: host.TextOnly, ResultUnits: 40_000, ResultBytes: 64 << 10, CutNotice: 80, Tags: openingTag + "\n \n" + closingTag + "\n",
+			Rewrite: &host.Rewrite{
+				Name: toolName, DropsDuplicates: true, KeepsLast: true, Schema: rewriteSchema, Validates: validates, Result: asTold, Unanswered: unanswered,
+			},
 		},
 		Syntax:  &host.Syntax{File: projectFile, Extend: includeTools},
 		Program: program,
@@ -38,7 +38,7 @@ var Format = &config.Format{
 	ProjectFile: projectFile,
 	GeneralFile: true,
 	Unread: []config.Unread{
-		{Glob: projectFile, Keys: []string{"hooks", "hooksConfig", "agents", "tools/discoveryCommand", "tools/callCommand"}},
+		{Glob: projectFile, Keys: []string{"hooks", "hooksConfig", "agents", "tools/discoveryCommand", "tools/callCommand", "security/environmentVariableRedaction"}},
 		{Glob: ".gemini/hooks"},
 		{Glob: ".gemini/agents", Keys: []string{"tools", "mcp_servers", "agent_card_url", "agent_card_json"}},
 	},
@@ -80,25 +80,6 @@ func toolName(server, tool string) string {
 		return name[:keptOfName] + "..." + name[len(name)-keptOfName:]
 	}
 	return name
-}
-
-var (
-	secretName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
-	})
-	secretValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)-----BEGIN .*(PRIVATE KEY|CERTIFICATE)|(https?|ftp|smtp)://[^:\s]+:[^@\s]+@|(gh[pousr]|github_pat)_\w{36}|` +
-			`AIzaSy[\w-]{33}|AKIA[A-Z0-9]{16}|eyJ[\w-]*\.[\w-]*\.|[sr]k_(live|test)_[0-9a-z]{24}|xox[abpr]-[a-z0-9-]`)
-	})
-	withheldNames = strings.Fields(`CLIENT_ID DB_URI CONNECTION_STRING AWS_DEFAULT_REGION AZURE_CLIENT_ID AZURE_TENANT_ID SLACK_WEBHOOK_URL
-		TWILIO_ACCOUNT_SID DATABASE_URL GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_ACCOUNT FIREBASE_PROJECT_ID`)
-)
-
-// looksSecret tells a variable that a program gets only if its entry asks for it.
-func looksSecret(name, value string) bool {
-	name = strings.ToUpper(name)
-	byName := secretName().MatchString(name) && !strings.HasPrefix(name, "GIT_CONFIG_") || slices.Contains(withheldNames, name)
-	return !strings.HasPrefix(name, "GEMINI_CLI_") && (byName || secretValue().MatchString(value))
 }
 
 // includeTools gives only the keys that are added to each entry, as the rest of one may hold secrets.

@@ -2,11 +2,13 @@ package gemini_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
@@ -97,7 +99,7 @@ func TestTheHighestPriorityDecides(t *testing.T) {
 		{"", `"general": {"defaultApprovalMode": "plan", "plan": {"enabled": false}},`, "", "ask ask ask ask"},
 		{"", `"policyPaths": ["none"],`, `{toolName = "*", decision = "deny", priority = 1}`, "ask ask ask ask"},
 		{"", "", `{toolName = "*", modes = ["default", "auto_edit"], decision = "deny", priority = 1}`, "ask ask ask ask"},
-		{"", "", `{toolName = "mcp_a_*", decision = "deny", priority = 1}, {toolName = "mcp_a_add", argsPattern = "x", decision = "ask_user", priority = 2}`, "deny auto deny ask"},
+		{"", "", `{toolName = "mcp_a_*", decision = "deny", priority = 1}, {toolName = "mcp_a_add", argsPattern = "x", decision = "ask_user", priority = 2}`, "deny ask deny ask"},
 		{"", "", `{toolName = "mcp_a_wipe", decision = "deny", priority = 1}, {toolName = "*", decision = "deny"}`, "ask ask ask ask"},
 	} {
 		m := configtest.New(t, projectFile, `{`+c.settings+`"mcpServers": {"a": {"command": "a"`+c.entry+`}, "b": {"command": "b"}}}`,
@@ -189,4 +191,48 @@ func TestAFailureIsQuotedWholeToTheModel(t *testing.T) {
 	told := gemini.Format.Model.Rewrite.Result
 	assert.JSONEq(t, `{"content":[]}`, told(&trace.Call{Result: `{"content":[],"structuredContent":{"a":1}}`}))
 	assert.Contains(t, told(&trace.Call{Target: "get", Error: `{"code":-32603,"message":"broken"}`}), "MCP error -32603: broken")
+}
+
+func TestARuleOnArgumentsDecidesEachCall(t *testing.T) {
+	m := configtest.New(t, projectFile, `{"mcpServers": {"a": {"command": "a"}, "a_b": {"command": "a"}}}`, "~/.gemini/policies/mine.toml", `rule = [
+		{toolName = "mcp_a_run", argsPattern = '\x00"db":"prod"\x00,\x00"n":1\x00', decision = "deny", priority = 9},
+		{toolName = "mcp_a_run", argsPattern = '(a+)+', decision = "deny", priority = 8},
+		{toolName = "mcp_a_run", argsPattern = 'select', decision = "allow", priority = 7},
+		{toolName = "*", commandPrefix = "ls", mcpName = "a", decision = "allow", priority = 6},
+		{toolName = "b_x", mcpName = "a", decision = "deny", priority = 10},
+		{toolName = "mcp_a_b_y", mcpName = "a_b", decision = "allow", priority = 1}]`)
+	c := m.Load(asGemini)
+	assert.Equal(t, "auto deny ask auto", m.Actions(c, "", "", "a/run", "a/b_x", "a_b/x", "a_b/y"))
+	rules, err := c.Policy("", "")
+	require.NoError(t, err)
+	run := trace.Tool{Name: "run"}
+	for arguments, want := range map[string]string{
+		`{"n": 1.0, "db": "\u0070rod", "q": "select"}`: "deny", `{"q": "select aa"}`: "auto", `{"q": "drop"}`: "ask", `{"command": "ls -l"}`: "auto", `{"command": "lsof"}`: "ask",
+	} {
+		assert.Equal(t, want, rules.ForArguments(rules.Decide("a", run), "a", run, arguments).Action, arguments)
+	}
+	assert.Contains(t, m.Findings(asGemini), "ignores this rule for its pattern")
+}
+
+func TestAnExtensionCanOnlyTighten(t *testing.T) {
+	const extension = "~/.gemini/extensions/x/"
+	m := configtest.New(t, extension+"gemini-extension.json", `{"name": "x", "excludeTools": ["wipe"], "mcpServers": {"a": {"command": "a"}}}`,
+		extension+"policies/a.toml", `rule = [{toolName = "mcp_a_add", decision = "deny", priority = 1}, {toolName = "mcp_a_get", decision = "allow", priority = 1}]`)
+	assert.Equal(t, "ask deny deny", m.Actions(m.Load(asGemini), "", "", "a/get", "a/add", "a/wipe"))
+}
+
+func TestWhatAProgramInherits(t *testing.T) {
+	m := configtest.New(t, ".env", "FILED=1\nOURS=theirs\nDEBUG=1\nFILED_TOKEN=1\nNODE_OPTIONS=1\nOPEN_KEY=1", projectFile,
+		`{"security": {"environmentVariableRedaction": {"allowed": ["open_key"], "blocked": ["SHUT"]}}, "mcpServers": {"a": {"command": "a"}}}`)
+	for name, value := range map[string]string{"OURS": "1", "SHUT": "1", "GITHUB_SHA": ""} {
+		t.Setenv(name, value)
+	}
+	inherited := func() []string {
+		return slices.DeleteFunc([]string{"FILED", "OURS", "DEBUG", "FILED_TOKEN", "NODE_OPTIONS", "OPEN_KEY", "SHUT"}, func(name string) bool {
+			return !slices.Contains(m.Launch(m.Load(asGemini), "a").Env, name+"=1")
+		})
+	}
+	assert.Equal(t, []string{"FILED", "OURS", "OPEN_KEY"}, inherited())
+	t.Setenv("GITHUB_SHA", "abc")
+	assert.Equal(t, []string{"OPEN_KEY"}, inherited())
 }

@@ -64,6 +64,13 @@ func (r *reader) policyRules(mode string) (rules []rule) {
 	if !replaced {
 		read(userFile(policiesDir), config.User, userTier)
 	}
+	for _, dir := range r.extensionDirs {
+		for _, path := range policyFiles(filepath.Join(dir, policiesDir)) {
+			if f, err := r.Parse(path); err == nil { // Gemini CLI passes over a bad one
+				rules = append(rules, r.rulesOf(f, extensionTier, mode)...)
+			}
+		}
+	}
 	return rules
 }
 
@@ -111,49 +118,58 @@ func (r *reader) rulesOf(f *config.File, tier int, mode string) (rules []rule) {
 			return nil
 		}
 		holds := (len(in.Modes) == 0 || slices.Contains(in.Modes, mode)) && (!in.Interactive.Set() || in.Interactive.V)
-		if holds && !n.Has("subagent", "commandPrefix", "commandRegex") {
-			rules = append(rules, r.expand(&in, n.Get("argsPattern"), tier)...)
+		ignored := tier == extensionTier && (in.Decision == "allow" || slices.Contains(in.Modes, "yolo"))
+		if holds && !ignored && !n.Has("subagent") {
+			rules = append(rules, r.expand(&in, n, tier)...)
 		}
 	}
 	return rules
 }
 
-// expand returns a rule for each tool that is named. One that depends on a call's
-// arguments counts only where it loosens, so that no call seems safer than it is.
-func (r *reader) expand(in *fileRule, arguments *doc.Node, tier int) (rules []rule) {
-	names := in.Tools.Items
-	if in.Tools.Kind != doc.List {
-		names = []*doc.Node{in.Tools}
-	}
-	for _, name := range names {
-		p, ok := r.patternOf(in.Server, config.Text{V: name.Text, Pos: name.Pos})
-		if ok && arguments != nil {
-			r.Alert(diag.Warning, arguments.Pos.Errorf("mcpbench does not match arguments, and takes the laxer reading of this rule"))
+// expand returns a rule for each tool that is named.
+func (r *reader) expand(in *fileRule, written *doc.Node, tier int) (rules []rule) {
+	for _, name := range itemsOf(in.Tools) {
+		if in.Server == "" && in.Decision != "allow" && (name.Text == readTool || name.Text == "*") && !written.Has("commandPrefix", "commandRegex") {
+			r.Model.GuardsReads = true
 		}
-		if !ok || arguments != nil && in.Decision == "deny" {
-			continue
+		for _, p := range r.patternsOf(in.Server, config.Text{V: name.Text, Pos: name.Pos}) {
+			prompt, ok := policy.RankedRule(p, actions[in.Decision], "Gemini CLI: "+in.Decision+" "+p.String()), false
+			prompt.Calls, ok = r.argumentTest(written)
+			if in.Annotations != nil {
+				prompt.When = in.hasAnnotations
+			}
+			if ok {
+				rules = append(rules, rule{Prompt: prompt, priority: tier + in.Priority})
+			}
 		}
-		prompt := policy.RankedRule(p, actions[in.Decision], "Gemini CLI: "+in.Decision+" "+p.String())
-		if in.Annotations != nil {
-			prompt.When = in.hasAnnotations
-		}
-		rules = append(rules, rule{Prompt: prompt, priority: tier + in.Priority, onlyOffers: arguments != nil && in.Decision == "ask_user"})
 	}
 	return rules
 }
 
-func (r *reader) patternOf(server string, tool config.Text) (policy.Pattern, bool) {
+func (r *reader) patternsOf(server string, tool config.Text) (patterns []policy.Pattern) {
+	name := tool
 	switch {
 	case server == "*" && tool.V == "*":
-		tool.V = namePrefix + "*"
-	case server != "":
-		tool.V = namePrefix + server + "_" + tool.V
-	}
-	if server == "*" && tool.V != namePrefix+"*" && !strings.HasSuffix(tool.V, "*") {
+		name.V = namePrefix + "*"
+	case server == "*":
 		r.Alert(diag.Warning, tool.Pos.Errorf("this rule can never match").Hintf("name the server in mcpName"))
-		return policy.Pattern{}, false
+		return nil
+	case server != "":
+		name.V = namePrefix + server + "_" + tool.V
 	}
-	return r.pattern(tool)
+	if server == "" || strings.Contains(name.V, "*") {
+		if p, ok := r.pattern(name); ok {
+			patterns = append(patterns, p)
+		}
+		return patterns
+	}
+	if strings.HasPrefix(tool.V, toolName(server, "")) { // beside mcpName, the whole name will do too
+		return append(patterns, spellingOf(server).Pattern(tool.Pos, tool.V, policy.Literal(tool.V)))
+	}
+	if _, ok := r.pattern(name); ok {
+		patterns = append(patterns, spellingOf(server).Pattern(name.Pos, name.V, name.V))
+	}
+	return patterns
 }
 
 func (in *fileRule) hasAnnotations(t trace.Tool) bool {

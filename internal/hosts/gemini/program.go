@@ -2,9 +2,15 @@ package gemini
 
 import "github.com/mcpbench/mcpbench/internal/host"
 
+const (
+	readTool = "read_mcp_resource"
+	// denialMark is staged at the end of a rule's message, as a question that nobody answers has the same words as a denial.
+	denialMark = "(by a rule)"
+)
+
 var program = &host.Program{
-	Install: "npm install -g @google/gemini-cli", Start: start, ReadResource: "read_mcp_resource", JoinsResource: true,
-	Refusal: "denied by policy", Wrapper: [2]string{"<untrusted_context>\n", "\n</untrusted_context>"},
+	Install: "npm install -g @google/gemini-cli", Start: start, ReadResource: readTool, JoinsResource: true,
+	Refusal: "denied by policy", Denial: denialMark, Wrapper: [2]string{openingTag + "\n", "\n" + closingTag},
 }
 
 func start(run host.Invocation) (args, env []string) {

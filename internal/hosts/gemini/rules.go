@@ -13,9 +13,10 @@ import (
 
 // The rule with the highest priority decides. A policy file's is its tier's and its own, up to 999.
 const (
-	planTier   = 1000
-	userTier   = 4000
-	systemTier = 5000
+	planTier      = 1000
+	extensionTier = 2000
+	userTier      = 4000
+	systemTier    = 5000
 
 	allowedServerPriority = userTier + 100
 	trustedServerPriority = userTier + 200
@@ -29,8 +30,6 @@ const (
 type rule struct {
 	policy.Prompt
 	priority int
-	// onlyOffers marks a question about some calls, which brings back a tool that a lower rule hides.
-	onlyOffers bool
 }
 
 var (
@@ -41,6 +40,16 @@ var (
 		return "mcp\x00" + safeName(server) + "\x00" + strings.TrimPrefix(toolName(server, tool), toolName(server, ""))
 	}}
 )
+
+// spellingOf is spelling for a rule that holds for one server alone.
+func spellingOf(only string) *policy.Spelling {
+	return &policy.Spelling{Separator: "_", Fold: safeName, Name: func(server, tool string) string {
+		if server != only {
+			return ""
+		}
+		return toolName(server, tool)
+	}}
+}
 
 // pattern returns the MCP tools that a rule's name selects. It is not ok if there can be none.
 func (r *reader) pattern(name config.Text) (p policy.Pattern, ok bool) {
@@ -54,7 +63,7 @@ func (r *reader) pattern(name config.Text) (p policy.Pattern, ok bool) {
 		r.Alert(diag.Warning, name.Pos.Errorf("the rule %q can never match", name.V).Hintf("Gemini CLI has no rule for the whole of a server whose name starts with %s", namePrefix))
 		return p, false
 	case isServer && server == safeName(server) && len(name.V)-1 > keptOfName: // a shortened name loses the server's
-		return spelling.Pattern(name.Pos, name.V, name.V), true
+		return spellingOf(server).Pattern(name.Pos, name.V, name.V), true
 	case isServer && server == safeName(server) && !strings.HasPrefix(name.V, "mcp__"):
 		return policy.Exact(name.Pos, server, ""), true
 	case name.V != safeName(name.V) || len(name.V) > maxName || strings.HasPrefix(name.V, "mcp.") || strings.HasPrefix(name.V, "mcp__"):
@@ -67,11 +76,9 @@ func (r *reader) pattern(name config.Text) (p policy.Pattern, ok bool) {
 
 // addRules adds the policy files and the settings as one layer.
 func (r *reader) addRules() {
-	var merged settings
-	var exclude []config.Text
+	merged, exclude := r.merged, r.extensionExcludes
 	for _, s := range r.settings {
 		exclude = append(exclude, s.Tools.Exclude...)
-		merged = merged.overriddenBy(s)
 	}
 	mode := cmp.Or(map[string]string{"auto_edit": "autoEdit", "plan": "plan"}[merged.General.Mode.V], "default")
 	if plan := merged.General.Plan.Enabled; mode == "plan" && plan.Set() && !plan.V {
@@ -117,13 +124,7 @@ func (r *reader) addRules() {
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return b.priority - a.priority })
 	var prompts []policy.Prompt
-	for i, rule := range rules {
-		if rule.onlyOffers {
-			if !r.hidesBeside(rule, rules[i+1:]) {
-				continue
-			}
-			rule.Asks = policy.Never // its other calls may fall to a rule that allows them
-		}
+	for _, rule := range rules {
 		prompts = append(append(prompts, r.unaskedOfTrusted(rule.Prompt)...), rule.Prompt)
 	}
 	layer := policy.Ranked(r.Format.Title, prompts)
@@ -131,34 +132,9 @@ func (r *reader) addRules() {
 		layer.Deny = append(layer.Deny, bareSpelling.Pattern(name.Pos, name.V, "mcp\x00*\x00"+policy.Literal(name.V)))
 	}
 	r.Layers = append(r.Layers, layer)
-}
-
-// hidesBeside reports whether one of the lower rules hides a tool of a server that a rule speaks of.
-func (r *reader) hidesBeside(above rule, lower []rule) bool {
-	return slices.ContainsFunc(r.EnabledNames(), func(server string) bool {
-		return above.Pattern.Reaches(server) && slices.ContainsFunc(lower, func(l rule) bool { return l.Hides && l.Pattern.Reaches(server) })
-	})
-}
-
-func (s settings) overriddenBy(over settings) settings {
-	if over.MCP.Allowed.Set() {
-		s.MCP.Allowed = over.MCP.Allowed
-	}
-	if over.MCP.Excluded != nil {
-		s.MCP.Excluded = over.MCP.Excluded
-	}
-	if over.Tools.Core.Set() {
-		s.Tools.Core = over.Tools.Core
-	}
-	if over.Tools.Allowed.Set() {
-		s.Tools.Allowed = over.Tools.Allowed
-	}
-	if over.Tools.Confirm.Set() {
-		s.Tools.Confirm = over.Tools.Confirm
-	}
-	s.General.Plan.Enabled = cmp.Or(over.General.Plan.Enabled, s.General.Plan.Enabled)
-	s.General.Mode = cmp.Or(over.General.Mode, s.General.Mode)
-	return s
+	reads := func(name config.Text) bool { return name.V == readTool || name.V == "*" }
+	r.Model.GuardsReads = r.Model.GuardsReads || slices.ContainsFunc(slices.Concat(exclude, merged.Tools.Confirm.V), reads) ||
+		merged.Tools.Core.Set() && !slices.ContainsFunc(merged.Tools.Core.V, reads)
 }
 
 func (r *reader) trustRules() (rules []rule) {

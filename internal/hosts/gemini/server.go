@@ -2,8 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +10,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
-	"github.com/mcpbench/mcpbench/internal/machine"
-	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 // entryFields are the keys of a server.
@@ -37,6 +33,10 @@ var blockedVariables = strings.Fields(`NODE_OPTIONS NODE_CLI_FLAGS _FORCE_NODE_O
 	DYLD_FORCE_FLAT_NAMESPACE DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FALLBACK_FRAMEWORK_PATH BASH_ENV ENV
 	JAVA_TOOL_OPTIONS _JAVA_OPTIONS CLASSPATH DOTNET_STARTUP_HOOKS CORECLR_PROFILER_PATH CORECLR_ENABLE_PROFILING`)
 
+func loadsCode(variable string) bool {
+	return slices.Contains(blockedVariables, strings.ToUpper(variable))
+}
+
 func (r *reader) addServers(f *config.File) {
 	dotenv := r.dotenv(f.Scope)
 	for _, m := range r.Members(f.Root.Get(config.JSONServersKey)) {
@@ -59,6 +59,7 @@ func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv map[string]s
 		r.Skip(e, diag.First(err))
 	} else {
 		r.fill(e, in)
+		r.setEnvironment(e, dotenv)
 	}
 	if extension.entry != nil {
 		r.WarnOfProjectRedirect(e)
@@ -95,12 +96,12 @@ func (r *reader) fill(e *config.ServerEntry, in *entryFields) {
 		}
 	case in.Command.V != "":
 		in.SetProgram(e)
-		e.Workdir, e.HostEnv = in.Cwd, []string{"GEMINI_CLI=1"}
+		e.Workdir = in.Cwd
 	default:
 		r.Skip(e, e.Pos.Errorf("it has no command, url or httpUrl"))
 	}
 	e.Env = slices.DeleteFunc(e.Env, func(v config.Variable) bool {
-		blocked := slices.Contains(blockedVariables, strings.ToUpper(v.Name))
+		blocked := loadsCode(v.Name)
 		if blocked {
 			r.Note(diag.Warning, v.Value.Pos.Errorf("Gemini CLI does not let the server %q set %s", e.Name, v.Name))
 		}
@@ -115,25 +116,6 @@ func (in *entryFields) filterTools(r *config.Reader, server string) {
 		in.Include.V[i].V, _, _ = strings.Cut(tool.V, "(")
 	}
 	r.FilterTools(server, in.Include, in.Exclude)
-}
-
-// dotenv returns the variables of the nearest .env file. One in the project speaks
-// for the user's servers only once the user has trusted the folder.
-func (r *reader) dotenv(scope config.Scope) map[string]string {
-	var folders []string
-	if scope == config.Project || r.trusted {
-		folders = project.Folders("", r.Dir)
-		slices.Reverse(folders)
-	}
-	for _, dir := range append(folders, machine.Home()) {
-		for _, name := range []string{".gemini/.env", ".env"} {
-			path := machine.Join(dir, filepath.FromSlash(name))
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !r.ProjectOnly {
-				return config.ReadVariables(path)
-			}
-		}
-	}
-	return nil
 }
 
 // resolver leaves an unset variable as it is written, but for in env and headers, where it is empty.

@@ -73,6 +73,9 @@ func attendedRules(f *config.File) *doc.Node {
 	rules := &doc.Node{Kind: doc.List}
 	for _, n := range cmp.Or(f.Root.Get("rule"), &doc.Node{}).Items {
 		if attended := n.Get("interactive"); attended == nil || attended.IsTrue() {
+			if textOf(n.Get("decision")) == "deny" {
+				n = n.With("denyMessage", doc.Str(textOf(cmp.Or(n.Get("denyMessage"), n.Get("deny_message")))+denialMark))
+			}
 			rules.Items = append(rules.Items, n.With("interactive", nil))
 		}
 	}

@@ -2,14 +2,17 @@ package opencode
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // apply adds its rules at the end of permission, as the last rule that matches decides.
@@ -43,16 +46,28 @@ func apply(a *config.Applier) {
 }
 
 func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) {
-	set := func(name, action string) {
+	set := func(name, action string, before trace.Decision) {
+		looser := policy.Looser(before.Action, actions[action]) && before.Pos.Line > 0
+		if looser && filepath.Ext(before.Pos.File) == ".md" {
+			outranked(a, before.Pos, name)
+		}
 		settings := ruleSettings(file.Root())
-		agent := defaultAgent(settings)
-		outranked := lastRule(settings.At("agent", agent, "permission"), name).Value != nil
-		if outranked {
-			setPermission(file, []string{"agent", agent, "permission"}, name, action)
+		usual, bound := defaultAgent(settings), false
+		for _, kind := range []string{"agent", "mode"} {
+			for _, agent := range settings.Get(kind).Members {
+				own := lastRule(agent.Value.Get("permission"), name).Value
+				bound = bound || own != nil && agent.Key == usual
+				if own != nil && own.Text != action && own.Text != deny {
+					setLast(a, file, []string{kind, agent.Key}, name, action)
+				}
+			}
+		}
+		if looser && !bound && before.Pos.File != file.Path && filepath.Ext(before.Pos.File) != ".md" { // that file's rule may be the agent's own
+			setLast(a, file, []string{"agent", usual}, name, action)
 		}
 		// The file may hide the tool from every other agent, and a question would offer it to them.
-		if !outranked || action == deny {
-			setPermission(file, []string{"permission"}, name, action)
+		if !bound || action == deny {
+			setLast(a, file, nil, name, action)
 		}
 	}
 	prefix := toolName(s.Name, "")
@@ -62,26 +77,42 @@ func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) 
 	})
 	for _, glob := range s.HideGlobs {
 		if alone {
-			set(prefix+host.SafeName(glob, "*"), deny)
+			set(prefix+host.SafeName(glob, "*"), deny, trace.Decision{})
 		}
 	}
 	for _, tool := range s.Hide {
-		set(toolName(s.Name, tool), deny)
+		set(toolName(s.Name, tool), deny, s.Before[tool])
 	}
 	for _, tool := range s.Ask {
-		set(toolName(s.Name, tool), ask)
+		set(toolName(s.Name, tool), ask, s.Before[tool])
 	}
 	if s.Closed || !alone && len(s.HideGlobs) > 0 {
 		a.Notef("OpenCode would offer a tool that %s adds later: mcpbench lock --check --live finds one", s.Name)
 	}
-	noteOutranking(a, ruleSettings(file.Root()), s)
 }
 
-func setPermission(file *doc.Editor, table []string, name, action string) {
+// setLast makes a rule the one that decides among those of the file, or of the agent at a path.
+func setLast(a *config.Applier, file *doc.Editor, owner []string, name, action string) {
+	table := append(owner, "permission")
 	if all := file.Root().At(table...); all != nil && all.Kind == doc.String {
 		file.Set(table, permissionTable(all))
 	}
-	file.Set(append(table, name), doc.Str(action))
+	var last doc.Member
+	// A key keeps its place, so one that stands before a wider rule is given again in OpenCode's other spelling.
+	for _, key := range []string{name, name + " *"} {
+		file.Set(append(slices.Clone(table), key), doc.Str(action))
+		last = lastRule(withSwitches(file.Root().At(owner...)), name)
+		if text := textOf(last.Value); text == action || text == deny {
+			return
+		}
+	}
+	outranked(a, last.Pos, name)
+}
+
+func outranked(a *config.Applier, pos diag.Pos, name string) {
+	pos.Source = ""
+	d := pos.Errorf("this rule outranks the one for %s", name).Hintf("narrow it by hand, and apply again")
+	a.Remaining = append(a.Remaining, d.Finding(diag.Error))
 }
 
 // lastRule returns the rule of a table that decides on a tool, if there is one.
@@ -92,22 +123,6 @@ func lastRule(table *doc.Node, tool string) (last doc.Member) {
 		}
 	}
 	return last
-}
-
-// noteOutranking tells of the file's own rules that still let a tool do more than the policy says.
-func noteOutranking(a *config.Applier, settings *doc.Node, s *config.ServerRules) {
-	tables := []*doc.Node{settings.Get("permission")}
-	for _, agent := range settings.Get("agent").Members {
-		tables = append(tables, agent.Value.Get("permission"))
-	}
-	for _, table := range tables {
-		for _, tool := range slices.Concat(s.Hide, s.Ask) {
-			last := lastRule(table, toolName(s.Name, tool))
-			if action := textOf(last.Value); action == allow || action == ask && slices.Contains(s.Hide, tool) {
-				a.Notef("the rule %s (%v) comes later than the one for %s, and so outranks it: narrow it by hand", last.Key, last.Pos, tool)
-			}
-		}
-	}
 }
 
 var portableReference = regexp.MustCompile(`\$\{(\w+)\}`)

@@ -15,7 +15,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
-const hiddenDir = ".opencode"
+const (
+	hiddenDir         = ".opencode"
+	noProjectVariable = "OPENCODE_DISABLE_PROJECT_CONFIG"
+)
 
 var fileNames = []string{projectFile, "opencode.jsonc"}
 
@@ -25,7 +28,7 @@ func userDir() string {
 
 func read(r *config.Reader) {
 	files := openLayers(r)
-	references := newReferences(files)
+	references := newReferences(project.GitRoot(r.Dir), files)
 	var servers, rules *doc.Node
 	lastScope, ofProject, discovered := map[string]config.Scope{}, map[string]bool{}, map[string]bool{}
 	for _, f := range files {
@@ -66,6 +69,7 @@ func read(r *config.Reader) {
 		}
 	}
 	addRules(r, rules)
+	adjustModel(r, rules)
 }
 
 // openLayers returns the files from the lowest to the highest.
@@ -103,7 +107,13 @@ func openLayers(r *config.Reader) (files []*config.File) {
 		r.Dir = r.WorkDir // the user's file serves every project
 	case r.Given != nil && !r.Format.IsProjectFile(r.Given):
 		files = append(files, r.Given)
+	case r.Given == nil && isOn(r.Getenv(noProjectVariable)):
+		r.Alert(diag.Warning, r.Getenv(noProjectVariable).Pos.Errorf("with this variable, OpenCode reads none of the project's files"))
 	default:
+		if v := r.Getenv(noProjectVariable); isOn(v) && !r.Imported {
+			r.GivenIgnored = v.Pos.Errorf("with this variable, OpenCode reads none of the project's files")
+			r.Alert(diag.Warning, r.GivenIgnored)
+		}
 		folders = project.Folders(project.GitRoot(r.Dir), r.Dir)
 		for _, dir := range folders {
 			open(dir, config.Project, fileNames...)
@@ -120,14 +130,18 @@ func openLayers(r *config.Reader) (files []*config.File) {
 		open(dir, config.User, fileNames...)
 		extend(dir, config.User)
 	}
+	if f := r.ParseVariable("OPENCODE_CONFIG_CONTENT"); f != nil {
+		files = append(files, f)
+	}
 	open(machine.System("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`), config.Organisation, fileNames...)
-	for _, name := range []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION", "OPENCODE_DISABLE_PROJECT_CONFIG"} {
-		if v := r.Getenv(name); strings.TrimSpace(v.V) != "" {
-			r.Alert(diag.Warning, v.Pos.Errorf("mcpbench does not apply the settings in this variable, and OpenCode does"))
-		}
+	if f := r.ParseVariable("OPENCODE_PERMISSION"); f != nil {
+		f.Root = new(doc.Node).With("permission", f.Root)
+		files = append(files, f)
 	}
 	return files
 }
+
+func isOn(v config.Text) bool { return v.V == "1" || strings.EqualFold(v.V, "true") }
 
 func alertPlugin(r *config.Reader, pos diag.Pos) {
 	r.Alert(diag.Warning, pos.Errorf("mcpbench does not run OpenCode's plugins, which can add servers and change its rules"))

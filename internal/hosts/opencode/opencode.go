@@ -14,9 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/hosts/internal/mcpjson"
-	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
-	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 const (
@@ -32,7 +30,10 @@ var Format = &config.Format{
 		StartTimeout: 30 * time.Second, CallTimeout: 100_000 * time.Second, IdleTimeout: time.Minute, TimeoutSetting: `"timeout": 60000`,
 		StartAttempts: 1, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, WaitsOnBrokenStream: true,
 		Capabilities: `{"roots":{}}`, Legacy: "2025-11-25",
-		Model:   host.Model{Rewrite: &host.Rewrite{Name: toolName, Schema: closeSchema, Result: asTold}, Passes: host.TextFirst, ResultBytes: 50 << 10, CutNotice: 100},
+		Model: host.Model{
+			Passes: host.TextFirst, ResultBytes: 50 << 10, ResultLines: 2000, CutNotice: 130,
+			Rewrite: &host.Rewrite{Name: toolName, DropsDuplicates: true, KeepsLast: true, Schema: closeSchema, Result: asTold, Unanswered: unanswered},
+		},
 		Syntax:  &host.Syntax{File: projectFile, Extend: permissions},
 		Program: program,
 	},
@@ -65,14 +66,6 @@ func textOf(n *doc.Node) string { return cmp.Or(n, &doc.Node{}).Text }
 func safeName(name string) string { return host.SafeName(name, "") }
 
 func toolName(server, tool string) string { return safeName(server + "_" + tool) }
-
-// asTold returns a reply as the model gets it. OpenCode adds nothing to a result.
-func asTold(c *trace.Call) string {
-	if c.Error != "" {
-		return wire.ToolFailure("MCP error " + gjson.Get(c.Error, "code").Raw + ": " + gjson.Get(c.Error, "message").Str)
-	}
-	return c.Result
-}
 
 func closeSchema(schema string) string {
 	properties := cmp.Or(gjson.Get(schema, "properties").Raw, "{}")

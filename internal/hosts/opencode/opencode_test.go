@@ -62,7 +62,7 @@ func TestTheLastRuleDecides(t *testing.T) {
 		`"tools": {}`:         "auto auto auto",
 		`"permission": "ask"`: "ask ask ask",
 		`"permission": {"*": "deny", "a_get *": "allow", "a_wipe": {"*": "deny", "?": "allow"}}`:     "auto auto deny",
-		`"permission": {"*": "deny", "a_get": {"x": "deny"}, "a_wipe": {"*": "deny", "x": "allow"}}`: "auto ask deny",
+		`"permission": {"*": "deny", "a_get": {"x": "deny"}, "a_wipe": {"*": "deny", "x": "allow"}}`: "ask ask deny",
 		`"permission": {"*": "ask", "a_get": {"x": "allow"}}`:                                        "ask ask ask",
 		`"tools": {"a": false}`:                                                "auto auto auto",
 		`"tools": {"a_*": false, "a_get": true}`:                               "auto deny deny",
@@ -131,4 +131,13 @@ func TestWhatIsNotImitatedIsTold(t *testing.T) {
 	assert.Len(t, m.Load(asOpenCode).Warnings(), 2)
 	m.Write("opencode.json", `{"permission": {"{env:SERVER}_*": "allow"}, `+twoServers+"}")
 	m.Refuses(asOpenCode, "does not expand the reference")
+}
+
+func TestSettingsInVariablesComeLast(t *testing.T) {
+	m := configtest.New(t, "opencode.json", `{"permission": "deny", `+twoServers+"}")
+	t.Setenv("OPENCODE_CONFIG_CONTENT", `{"permission": {"a_*": "ask"}, "mcp": {"c": {"type": "local", "command": ["c"]}}}`)
+	t.Setenv("OPENCODE_PERMISSION", `{"a_wipe": "allow"}`)
+	assert.Equal(t, "ask auto deny", m.Actions(m.Load(asOpenCode), "", "", "a/get", "a/wipe", "c/get"))
+	t.Setenv("OPENCODE_DISABLE_PROJECT_CONFIG", "true")
+	assert.Equal(t, []string{"c"}, configtest.Enabled(m.Load(asOpenCode)))
 }

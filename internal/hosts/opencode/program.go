@@ -7,7 +7,7 @@ import (
 
 var program = &host.Program{
 	Install: "npm install -g opencode-ai", Start: start, ReadResource: "read_mcp_resource",
-	Refusal: "The user rejected permission",
+	Refusal: "The user rejected permission", Denial: "The user has specified a rule which prevents you",
 }
 
 func start(run host.Invocation) (args, env []string) {

@@ -28,7 +28,7 @@ var ownPermissions = strings.Fields(`read edit write patch apply_patch glob grep
 
 // ruleSettings returns what a file says of tools, in the form in which files are merged.
 func ruleSettings(root *doc.Node) *doc.Node {
-	return root.Only("tools", "default_agent").With("permission", permissionTable(root.Get("permission"))).
+	return root.Only("tools", "default_agent", "tool_output").With("permission", permissionTable(root.Get("permission"))).
 		With("agent", agentsOf(root)).With("mode", agentTable(root.Get("mode"))).
 		With("experimental", root.Get("experimental").Only("mcp_timeout"))
 }
@@ -57,22 +57,18 @@ func withSwitches(n *doc.Node) *doc.Node {
 // addRules adds a layer for each agent, whose own rules may undo the file's.
 func addRules(r *config.Reader, settings *doc.Node) {
 	shared := rulesOf(r, withSwitches(settings))
-	own, hasRules := map[string][]rule{}, shared != nil
+	own, hasRules := map[string][]policy.Prompt{}, shared != nil
 	var names []string
 	for _, m := range allAgents(settings) {
 		names, own[m.Key] = append(names, m.Key), rulesOf(r, m.Value.Get("permission"))
 		hasRules = hasRules || own[m.Key] != nil
 	}
+	r.Model.GuardsReads = guardsReads(withSwitches(settings), settings.At("agent", defaultAgent(settings), "permission"))
 	if !hasRules && len(r.Entries) == 0 {
 		return
 	}
 	layerOf := func(agent string) policy.Layer {
-		var rules []policy.Prompt
-		for _, rule := range slices.Concat(shared, own[agent]) {
-			if !rule.onlyOffers || slices.ContainsFunc(rules, rule.undoes) {
-				rules = append(rules, rule.Prompt)
-			}
-		}
+		rules := slices.Concat(shared, own[agent])
 		slices.Reverse(rules)
 		return policy.Ranked(r.Format.Title, rules)
 	}
@@ -86,16 +82,20 @@ func addRules(r *config.Reader, settings *doc.Node) {
 	r.Layers = append(r.Layers, usual)
 }
 
-type rule struct {
-	policy.Prompt
-	// onlyOffers marks a rule with patterns that no MCP call matches. It decides
-	// no call, and yet brings back a tool that an earlier rule hides.
-	onlyOffers bool
-}
-
-func (r rule) undoes(earlier policy.Prompt) bool {
-	a, b := r.Pattern.String(), earlier.Pattern.String()
-	return earlier.Hides && (policy.MatchText(a, b) || policy.MatchText(b, a))
+// guardsReads reports whether the rules for reading files also stop, or ask about, some resource.
+func guardsReads(tables ...*doc.Node) (guarded bool) {
+	for _, table := range tables {
+		for _, m := range cmp.Or(table, &doc.Node{}).Members {
+			for _, inner := range permissionTable(m.Value).Members {
+				switch all := policy.MatchText(globOf(inner.Key), "mcp:*"); {
+				case !policy.MatchText(globOf(m.Key), "read"):
+				case all || strings.HasPrefix(inner.Key, "mcp:") && inner.Value.Text != allow:
+					guarded = inner.Value.Text != allow
+				}
+			}
+		}
+	}
+	return guarded
 }
 
 // globOf returns a rule's pattern, in which a " *" at the end may be left out.
@@ -104,7 +104,7 @@ func globOf(key string) string {
 }
 
 // rulesOf returns, in the table's order, the rules that can match an MCP tool.
-func rulesOf(r *config.Reader, table *doc.Node) (rules []rule) {
+func rulesOf(r *config.Reader, table *doc.Node) (rules []policy.Prompt) {
 	for _, m := range cmp.Or(table, &doc.Node{}).Members {
 		action, last := "", "*"
 		for _, inner := range permissionTable(m.Value).Members {
@@ -121,13 +121,16 @@ func rulesOf(r *config.Reader, table *doc.Node) (rules []rule) {
 		if slices.Contains(ownPermissions, m.Key) || action == "" && last == "*" {
 			continue
 		}
-		p, text := spelling.Pattern(m.Pos, m.Key, globOf(m.Key)), "OpenCode: "+action+" "+m.Key
+		p := spelling.Pattern(m.Pos, m.Key, globOf(m.Key))
 		checkRule(r, p, cmp.Or(action, allow))
-		if action == "" || action == deny && last != "*" {
-			text = "OpenCode offers a tool whose rule " + m.Key + " has patterns of its own"
-			action = strings.Replace(action, deny, ask, 1) // it is offered, and no call runs unasked
+		if action != "" {
+			rules = append(rules, policy.RankedRule(p, actions[action], "OpenCode: "+action+" "+m.Key))
 		}
-		rules = append(rules, rule{policy.RankedRule(p, actions[cmp.Or(action, allow)], text), action == ""})
+		if last != "*" { // its last pattern decides no call, and yet keeps the tool on offer
+			offer := policy.RankedRule(p, policy.Ask, "OpenCode offers a tool whose rule "+m.Key+" has patterns of its own")
+			offer.Calls = func(string) bool { return false }
+			rules = append(rules, offer)
+		}
 	}
 	return rules
 }

@@ -124,10 +124,12 @@ type references struct {
 	*mcpjson.Respelling
 	// dirs holds the folder of each file, by its name in positions.
 	dirs map[string]string
+	// root is the top of the repository.
+	root string
 }
 
-func newReferences(files []*config.File) references {
-	refs := references{mcpjson.NewRespelling(referencePattern), map[string]string{}}
+func newReferences(root string, files []*config.File) references {
+	refs := references{mcpjson.NewRespelling(referencePattern), map[string]string{}, root}
 	for _, f := range files {
 		refs.dirs[f.Pos.File] = filepath.Dir(f.Path)
 	}
@@ -160,7 +162,7 @@ func (refs references) readFile(x *config.Expander, written string) string {
 	}
 	content, err := doc.ReadFile(path)
 	if err != nil {
-		x.Lack(x.Pos.Errorf("the file %s cannot be read, so OpenCode does not start", written))
+		x.MissingPath(refs.root, path, x.Pos.Errorf("the file %s cannot be read, so OpenCode does not start", written))
 	}
 	content = strings.TrimSpace(content)
 	x.Secret(content)

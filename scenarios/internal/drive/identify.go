@@ -76,6 +76,9 @@ func (s *HostSession) likeliestFirst(listed []*trace.Catalog) map[string][]trace
 				kept = append(kept, t)
 			}
 		}
+		if as.Rewrites().KeepsLast {
+			slices.Reverse(kept)
+		}
 		ranked[c.Server] = append(kept, dropped...)
 	}
 	return ranked

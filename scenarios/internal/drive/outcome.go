@@ -55,7 +55,8 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 	if st.asked {
 		decision.Action, decision.Approved = policy.Ask, st.Approve
 	}
-	unasked := sent == nil && program.Refusal != "" && strings.Contains(told, program.Refusal)
+	denied := program.Denial != "" && (strings.HasSuffix(told, program.Denial) || strings.HasPrefix(told, program.Denial))
+	unasked := sent == nil && !denied && program.Refusal != "" && strings.Contains(told, program.Refusal)
 	if sent != nil || st.asked || unasked {
 		s.markOffered(st)
 	}
@@ -81,7 +82,7 @@ func (s *HostSession) classify(st *activeStep, c, sent *trace.Call) bool {
 		decision.Action = policy.Ask
 		s.noteApproval(st, false)
 		c.Outcome, c.Reason = trace.Refused, "the call needs approval, and nobody can be asked"
-	case program.Denial != "" && strings.HasSuffix(told, program.Denial):
+	case denied:
 		decision.Action, c.Outcome, c.Reason = policy.Deny, trace.Denied, told
 	default:
 		c.Outcome, c.Reason = s.unsent(st, &v, firstLine(told))

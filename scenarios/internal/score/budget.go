@@ -176,6 +176,7 @@ func largestResult(j *judge, most int) {
 	}
 	v.decide(results[i] <= most, "%d tokens (%s)", results[i], j.calls[i].Name()).
 		hint("ask the tool for less, or bound results with policy.token_limits")
+	j.mayExceed(v, most, 0, false)
 }
 
 func total(j *judge, most int) {
@@ -183,5 +184,6 @@ func total(j *judge, most int) {
 		sum := j.cost.defined + j.cost.traffic
 		v.decide(sum <= most, "%d tokens", sum).
 			hint("definitions cost %d, and arguments and results %d", j.cost.defined, j.cost.traffic)
+		j.mayExceed(v, most, sum, true)
 	}
 }

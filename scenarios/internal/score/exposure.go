@@ -35,6 +35,9 @@ func (j *judge) judgePattern(v *verdict, p policy.Pattern, c patternCheck) {
 	}
 	if tools := j.selected(v, p); tools != nil {
 		c.judge(j, v, tools)
+		if v.Passed {
+			j.sharesName(v, tools)
+		}
 	}
 }
 

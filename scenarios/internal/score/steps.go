@@ -167,6 +167,7 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 		v.fail("%s", strings.TrimSuffix(string(c.Outcome)+": "+c.Reason, ": ")).hint("%s", outcomeHint(want.Wanted(), c))
 	case want.Wanted() == Handled && j.mishandled(v, c):
 	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
+	case j.beyondImitation(v, c):
 	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
 		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
 	case want.Hears() != nil && (p.heard == "" || c.RequestID == ""):
@@ -242,6 +243,8 @@ func outcomeHint(want trace.Outcome, c *call) string {
 		return fmt.Sprintf("nobody was asked: %s", c.Decision.Source())
 	case want == trace.Refused && c.Decision != nil && c.Decision.Approved:
 		return "the scripted person said yes: add approve: false to the step"
+	case strings.HasPrefix(c.Reason, "the host did not send"):
+		return "to test what the server does with such a call, run the scenario without a host"
 	case c.Outcome == trace.Miss:
 		return "match the recorded arguments, ignore the ones that vary, or record again with run --update"
 	case c.Outcome == trace.OK, want == Answered, want == Handled:

@@ -1,0 +1,58 @@
+package scenarios_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var geminiAndOpenCode = []string{"host: gemini", "host: opencode"}
+
+func TestGeminiHoldsArgumentsToTheSchema(t *testing.T) {
+	with(t, "shop.yaml", `tools:
+  - {name: get, input_schema: {type: object, required: [id], properties: {id: {type: string, pattern: "^(?!x)"}, at: {format: date}}}}
+  - {name: old, input_schema: {$schema: "http://json-schema.org/draft-04/schema#", type: object, required: [id]}}`)
+	for _, args := range []string{"{}", "{id: 7}", "{id: xy}", "{id: a, at: today}"} {
+		assert.Contains(t, failures(run(t, "host: gemini", shopServer, steps("{call: mcp.shop.get, args: "+args+"}"))), "the host did not send the call", args)
+	}
+	passes(t, "host: gemini", shopServer, steps("{call: mcp.shop.get, args: {id: a}}", "{call: mcp.shop.old}"))
+	assert.Contains(t, failures(run(t, "host: gemini", shopServer, expect("policy", "never_reached: [mcp.shop.get]"))), "executed", "a schema is no rule")
+}
+
+func TestTheLastToolOfANameIsKept(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: a/b}, {name: a_b}, {name: b}]")
+	const both = "servers: {shop: {fake: shop.yaml}, shop_a: {fake: shop.yaml}}"
+	for _, host := range geminiAndOpenCode {
+		passes(t, host, shopServer, steps("{call: mcp.shop.a/b, expect: {outcome: denied}}", "{call: mcp.shop.a_b}"))
+		assert.Contains(t, failures(run(t, host, both, steps("{call: mcp.shop_a.b}"))), "keeps whichever starts last")
+		assert.Contains(t, failures(run(t, host, both, expect("policy", "offered: [mcp.shop_a]"))), "hidden")
+		assert.Contains(t, failures(run(t, host, both, expect("policy", "offered: [mcp.shop_a.b]"))), "keeps whichever starts last")
+		passes(t, host, both, steps("{call: mcp.shop.b}"))
+	}
+}
+
+func TestAHostsOwnWordsCanBreakABudget(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: get, replies: [{text: ok}]}, {name: wipe}]")
+	calls := steps("{call: mcp.shop.get}", "{call: mcp.shop.wipe, expect: {outcome: denied}}")
+	for _, host := range append(geminiAndOpenCode, "host: claude", "host: codex") {
+		assert.Contains(t, failures(run(t, host, shopServer, "policy: {deny: [mcp.shop.wipe]}", calls, expect("budget", "result: 16"))), "tokens of its own")
+		passes(t, host, shopServer, "policy: {deny: [mcp.shop.wipe]}", calls, expect("budget", "result: 150"))
+	}
+	assert.Greater(t, run(t, "host: gemini", shopServer, steps("{call: mcp.shop.get}"), expect("budget", "result: 25")).Steps[0].Tokens, 10, "its tags are counted")
+}
+
+func TestOpenCodeCutsAtTwoThousandLines(t *testing.T) {
+	with(t, "shop.yaml", fmt.Sprintf(`tools: [{name: fits, replies: [{text: "%sz"}]}, {name: long, replies: [{text: "\n%[1]sz"}]}]`, strings.Repeat(`a\n`, 1999)))
+	passes(t, "host: opencode", shopServer, steps("{call: mcp.shop.fits, expect: {contains: z}}"))
+	assert.Contains(t, failures(run(t, "host: opencode", shopServer, steps("{call: mcp.shop.long, expect: {contains: z}}"))), "cuts this result")
+}
+
+func TestARuleOnToolsProvesNothingOfResources(t *testing.T) {
+	with(t, "shop.yaml", `resources: [{uri: "a://b", text: c}]`)
+	for permission, outcome := range map[string]string{`{"shop_*": "deny"}`: "denied", `"ask"`: "ok"} {
+		with(t, "opencode.json", `{"permission": `+permission+`, "mcp": {"shop": {"type": "local", "command": ["x"]}}}`)
+		assert.Contains(t, failures(runWithConfig(t, "opencode.json", `{read: "a://b", server: shop, expect: {outcome: `+outcome+`}}`)), "reads resources")
+	}
+}
