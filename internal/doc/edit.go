@@ -178,7 +178,8 @@ func (e *Editor) Writable() error {
 	return nil
 }
 
-// Save writes the file atomically, if it has changed. A link stays a link, and the file its owner's.
+// Save writes the file, if it has changed. A link stays a link, and the file its owner's.
+// The write is atomic, unless a new file would part it from its hard links.
 func (e *Editor) Save() error {
 	if !e.Changed() {
 		return e.err
@@ -192,7 +193,11 @@ func (e *Editor) Save() error {
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(e.Path), 0o777)
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case before != nil && hasOtherNames(before):
+		err = overwrite(e.Path, data)
+	default:
 		err = maybe.WriteFile(cmp.Or(target, e.Path), data, 0o666)
 	}
 	if err != nil {
@@ -203,6 +208,19 @@ func (e *Editor) Save() error {
 		restoreOwner(e.Path, before)
 	}
 	return nil
+}
+
+// overwrite cuts the file only once it has the data, so that it is never empty.
+func overwrite(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err == nil {
+		err = f.Truncate(int64(len(data)))
+	}
+	return errors.Join(err, f.Close())
 }
 
 // An editSource is a text that parses, with the line end that it uses.

@@ -13,3 +13,9 @@ func restoreOwner(path string, before os.FileInfo) {
 		_ = os.Chown(path, int(stat.Uid), int(stat.Gid)) // only root may give a file away
 	}
 }
+
+// hasOtherNames reports whether the file has a hard link.
+func hasOtherNames(info os.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Nlink > 1
+}
