@@ -79,9 +79,7 @@ type account struct {
 // try runs the scenario with a bare environment, in a network namespace that has only loopback.
 func (s setup) try(t *testing.T, args ...string) (result gjson.Result, session *trace.Trace, err error) {
 	db := filepath.Join(t.TempDir(), "traces.db")
-	cmd := rig.Command(s.home.dir, "unshare", slices.Concat(
-		[]string{"--map-root-user", "--net", "sh", "-c", `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`, "sh"},
-		[]string{rig.Bin("mcpbench"), "run", "--json", "--db", db, "test.scenario.yaml"}, args)...)
+	cmd := s.home.offline(append([]string{rig.Bin("mcpbench"), "run", "--json", "--db", db, "test.scenario.yaml"}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = s.project.dir, &stderr
 	out, _ := cmd.Output()

@@ -59,8 +59,7 @@ func TestAWrappedHostsCallsOnThreeServersAreOneConversation(t *testing.T) {
 			s.home.write(".codex/config.toml", fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", s.project.dir))
 			// Each has a bare environment, in a network namespace that has only loopback.
 			run := func(env []string, argv ...string) string {
-				cmd := rig.Command(s.home.dir, "unshare", slices.Concat(
-					[]string{"--map-root-user", "--net", "sh", "-c", `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`, "sh"}, argv)...)
+				cmd := s.home.offline(argv...)
 				cmd.Dir, cmd.Env = s.project.dir, append(cmd.Env, env...)
 				return s.project.run(0, cmd)
 			}
