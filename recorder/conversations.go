@@ -2,13 +2,16 @@ package recorder
 
 import (
 	"cmp"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
 
@@ -30,6 +33,17 @@ type Conversation struct {
 	// Live and Incomplete hold if they do for any session.
 	Live, Incomplete bool
 	Calls, Failed    int
+}
+
+const ownRunPrefix = "own:"
+
+// OwnRun returns a new HostRun for sessions whose calls mcpbench itself makes.
+func OwnRun() string { return ownRunPrefix + rand.Text() }
+
+// OfAgent reports whether an agent at work made the calls, and not a scenario or a command of mcpbench.
+func (c *Conversation) OfAgent() bool {
+	first := c.Sessions[0]
+	return first.Origin != trace.Run && first.Origin != trace.Driven && !strings.HasPrefix(first.hostRun, ownRunPrefix)
 }
 
 // Conversations yields the conversations that began before the one with an id,
@@ -115,7 +129,7 @@ func (s *Store) queryWithMembers(row func(*sql.Rows) error, query string, args .
 		return err
 	}
 	if !has {
-		query = `WITH member (session, conversation, client) AS (SELECT 0, 0, '' WHERE 0) ` + query
+		query = `WITH member (session, conversation, client, host_run) AS (SELECT 0, 0, '', '' WHERE 0) ` + query
 	}
 	return s.query(row, query, args...)
 }

@@ -22,7 +22,8 @@ type Session struct {
 	Bytes int64
 
 	inFlight int
-	client   string
+	// client and hostRun are set for the member of a conversation.
+	client, hostRun string
 }
 
 // Sessions yields the newest limit sessions, oldest first, or all if limit is zero.
@@ -67,11 +68,12 @@ func (s *Store) sessionPage(w where) ([]*Session, error) {
 		var started int64
 		err := rows.Scan(&row.ID, &row.Origin, &row.Name, &started, &row.Duration, &row.Simulated, &row.Live,
 			&row.Incomplete, &row.Redacted, &row.Summary, &row.Events, &row.Calls, &row.Failed, &row.inFlight, &row.Bytes,
-			&row.Conversation, &row.client)
+			&row.Conversation, &row.client, &row.hostRun)
 		row.Started = time.Unix(0, started)
 		page = append(page, &row)
 		return err
-	}, fmt.Sprintf(`SELECT s.*, %s, coalesce((SELECT client FROM member WHERE member.session = s.id), '')
+	}, fmt.Sprintf(`SELECT s.*, %s, coalesce((SELECT client FROM member WHERE member.session = s.id), ''),
+		coalesce((SELECT host_run FROM member WHERE member.session = s.id), '')
 		FROM session AS s WHERE %s ORDER BY id LIMIT %d`, conversationOf, w, pageSize), w.args...)
 	for _, row := range page {
 		if row.Live && err == nil {

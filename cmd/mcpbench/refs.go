@@ -116,9 +116,7 @@ func findConversation(store *recorder.Store, ref string) (*recorder.Conversation
 	switch {
 	case strings.EqualFold(ref, "last") || strings.EqualFold(ref, "last-conversation"):
 		for c, err := range store.Conversations(0) {
-			// A scenario's run would otherwise be scored, or exported, in place of what an agent did.
-			isRun := err == nil && (c.Sessions[0].Origin == trace.Run || c.Sessions[0].Origin == trace.Driven)
-			if !isRun && !errors.Is(err, recorder.ErrNotFound) {
+			if err == nil && c.OfAgent() || err != nil && !errors.Is(err, recorder.ErrNotFound) {
 				return c, err
 			}
 		}

@@ -63,7 +63,7 @@ func recordConnections(cmd *cobra.Command, opts resend.Options, provoked bool) (
 	end := func() {}
 	log := sync.OnceValue(func() *trace.Log {
 		c, write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: opts.Backend.Conn.Server},
-			recorder.Options{Redactor: opts.Redactor, Provoked: provoked})
+			recorder.Options{Redactor: opts.Redactor, Provoked: provoked, HostRun: recorder.OwnRun()})
 		end = finish
 		return trace.NewLog(c, write)
 	})

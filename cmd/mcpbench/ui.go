@@ -45,7 +45,7 @@ that is printed on stderr.`,
 			if err != nil {
 				return err
 			}
-			actions := pageActions{run: rand.Text()}
+			actions := pageActions{run: recorder.OwnRun()}
 			server := &ui.Server{Store: store.Path(), Token: rand.Text(), Retry: actions.retry, Keep: actions.keep, Explain: explain}
 			fmt.Fprintf(cmd.ErrOrStderr(), "mcpbench: open http://%s/?token=%s\n", socket.Addr(), server.Token)
 			return server.Serve(cmd.Context(), socket)
