@@ -25,7 +25,8 @@ import (
 type checkedLock struct {
 	*lock.Lock
 	changes []lock.Change
-	// listings holds a func() ([]lock.Change, error) for each set of servers that is listed live.
+	// listings holds a func() ([]lock.Change, error) for each set of servers that is listed live,
+	// and for each case that lists them after its setup.
 	listings sync.Map
 }
 
@@ -135,9 +136,8 @@ func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error
 	} else {
 		r, err = c.judgeAndSweep(ctx)
 	}
-	// The listing comes second, as the scenario's setup may build the server.
-	if err == nil && (c.suite.opts.Live || len(c.Live) > 0) {
-		changes, err = c.liveChanges(ctx)
+	if err == nil && c.listsLive() {
+		changes, err = c.liveChanges(ctx, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -145,28 +145,6 @@ func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error
 	c.failAnswersOfStandIns(r)
 	c.addLockChecks(r, changes)
 	return r, nil
-}
-
-// liveChanges also compares the tools of the servers that the case has on, or keeps live.
-func (c *testCase) liveChanges(ctx context.Context) ([]lock.Change, error) {
-	own := c.locked.setup
-	var names []string
-	for _, s := range c.config.Servers {
-		if c.suite.opts.Live && (s.Enabled || s.Skipped) || slices.Contains(c.liveNames(), s.Name) {
-			names = append(names, s.Name)
-		}
-	}
-	list, _ := c.locked.listings.LoadOrStore(fmt.Sprintf("%q %q", own.Title(), names), sync.OnceValues(func() ([]lock.Change, error) {
-		now := c.locked.Survey()
-		err := now.List(ctx, lock.ListOptions{
-			Only: func(s *lock.Setup, server string) bool {
-				return s.Title() == own.Title() && slices.Contains(names, server)
-			},
-			Trusted: func(string) bool { return c.Config.Set() || c.suite.opts.Config != "" },
-		})
-		return c.locked.Compare(now), err
-	}))
-	return list.(func() ([]lock.Change, error))()
 }
 
 // addLockChecks tells each change to the case's own setup. Those to another have
@@ -183,9 +161,7 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 		case own:
 			failed := check
 			failed.Pos, failed.Actual, failed.Hint = change.Pos, change.Message, change.Hint
-			if server, _, unlisted := strings.Cut(change.Message, " could not be listed"); unlisted {
-				failed.Follows = tellOnce(r.Checks, server)
-			}
+			failed.Follows = change.Unlisted != "" && slices.ContainsFunc(r.Checks, func(told result.Check) bool { return told.Name == score.StartCheck(change.Unlisted) })
 			c.addCheck(r, failed)
 		default:
 			elsewhere = append(elsewhere, change)
@@ -217,15 +193,4 @@ func (s *suite) covers(l *checkedLock, change lock.Change) bool {
 	return slices.ContainsFunc(s.cases, func(c *testCase) bool {
 		return c.locked != nil && c.locked.checkedLock == l && change.Of(c.locked.setup)
 	})
-}
-
-// tellOnce marks the limits that a server's failed start has voided, as the lock
-// points to that server's entry. It reports whether another check already does.
-func tellOnce(checks []result.Check, server string) (told bool) {
-	for i := range checks {
-		check := &checks[i]
-		check.Follows = check.Follows || strings.HasPrefix(check.Actual, "no evidence: "+server+" did not start")
-		told = told || !check.Passed && !check.Follows && strings.Contains(check.Actual, server+" did not start")
-	}
-	return told
 }

@@ -83,6 +83,7 @@ func (e *execution) setUp(ctx context.Context) (notes []trace.Note, ok bool) {
 			return append(notes, trace.Note{Kind: trace.Aborted, Text: "the setup failed"}), false
 		}
 	}
+	e.of.listAfterSetup(ctx, e.workspace)
 	return notes, true
 }
 

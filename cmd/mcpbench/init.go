@@ -141,7 +141,7 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 	var profiles []string
 	for _, s := range l.Setups {
 		for _, profile := range s.Config().Profiles() {
-			if !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil }) {
+			if !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil || len(l.Unlisted()) == 0 }) {
 				continue
 			}
 			if wanted(s, profile) {
@@ -154,8 +154,8 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 		return diag.Errorf("no setup that could be listed has that file, host and profile").Hintf("the profiles are: %s", strings.Join(ordered.Distinct(profiles), ", "))
 	}
 	if len(l.Setups) > 0 && len(l.Unlisted()) == 0 {
-		return diag.Errorf("the project starts no server of its own, so there is nothing to write a suite for").
-			Hintf("mcpbench lock and lock --check still hold its needs and rules")
+		return diag.Errorf("the project declares and needs no server, so there is nothing to write a suite for").
+			Hintf("mcpbench lock and lock --check still hold its rules")
 	}
 	return diag.Errorf("no server could be listed, so there is nothing to write a suite for").Hintf("mcpbench check shows what is configured")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // initServer declares the server of the command line, and writes its lock and its
@@ -54,9 +56,15 @@ func (f *initFlags) initServer(cmd *cobra.Command, command []string) (r view.Ini
 		return r, errors.Join(err, declared.Undo())
 	}
 	warnOfSecrets(entry)
-	r.Files, r.Next = []scaffold.File{declared.File}, []string{"mcpbench run", "mcpbench fuzz"}
-	if len(suite.Lock.SetupAt(declared.Path).Servers) > 1 {
-		r.Next[1] += " --server " + declared.Server
+	r.Files, r.Next = []scaffold.File{declared.File}, []string{"mcpbench run"}
+	setup := suite.Lock.SetupAt(declared.Path)
+	readOnly := func(t trace.Tool) bool { return setup.Policy(config.Default).ReadOnly(declared.Server, t) }
+	switch {
+	case !slices.ContainsFunc(setup.Server(declared.Server).Catalog.Tools, readOnly): // fuzz would call nothing
+	case len(setup.Servers) > 1:
+		r.Next = append(r.Next, "mcpbench fuzz --server "+declared.Server)
+	default:
+		r.Next = append(r.Next, "mcpbench fuzz")
 	}
 	err = writeSuite(cmd, suite, existed, &r)
 	return r, err

@@ -14,11 +14,13 @@ import (
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/lock"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/scenarios"
 )
 
 type lockFlags struct {
 	source            configFlags
 	skip              []string
+	setup             string
 	check, live, json bool
 }
 
@@ -38,19 +40,28 @@ secret. With --live it also fails on a tool that is new, gone or changed.`,
   mcpbench lock --check
   mcpbench lock --check --live`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case f.setup == "":
+				return f.run(cmd, nil)
+			case f.check && !f.live:
+				return errors.New("--setup with --check needs --live")
+			}
+			return scenarios.WithSetup(cmd.Context(), scenarios.Options{Warn: warn}, f.setup, func(w *scenarios.Workspace) error { return f.run(cmd, w) })
+		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.check, "check", false, "compare the project with the lock, and write nothing")
 	flags.BoolVar(&f.live, "live", false, "with --check, also compare the servers' tools")
 	flags.StringSliceVar(&f.skip, "skip", nil, "do not start the `SERVER`; it keeps the tools that the lock has for it")
+	flags.StringVar(&f.setup, "setup", "", "list the servers after the setup of the scenario `FILE`, and before its teardown")
 	flags.StringVar(&f.source.file, "config", "", "also cover the configuration `FILE`, from now on")
 	flags.StringVar(&f.source.host, "host", "", "cover that file, or mcpbench.yaml, under the host `NAME`")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
 	return cmd
 }
 
-func (f *lockFlags) run(cmd *cobra.Command) error {
+func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) error {
 	old, exists, err := lock.Find("")
 	if err == nil && !exists && f.check {
 		_, err = lock.Load(old.Path)
@@ -63,6 +74,7 @@ func (f *lockFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	opts := listOptions(cmd, named)
+	opts.Workspace = workspace
 	opts.Only = func(_ *lock.Setup, server string) bool { return !slices.Contains(f.skip, server) }
 	report := view.LockReport{File: project.Shown(old.Path), Checked: f.check, Live: f.live || !f.check}
 	var now *lock.Lock
@@ -94,7 +106,7 @@ func writeLock(l *lock.Lock, exists bool) (changed bool, err error) {
 	}
 	var errs []error
 	for _, d := range l.Unlisted() {
-		errs = append(errs, d.Hintf("the lock was not written; mend the server, or leave it out with --skip"))
+		errs = append(errs, d.Hintf("the lock was not written; mend the server, prepare it with --setup, or leave it out with --skip"))
 	}
 	if errs != nil {
 		return false, errors.Join(errs...)

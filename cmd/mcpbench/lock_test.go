@@ -122,6 +122,10 @@ var harmfulChanges = map[string]harm{
 	"variable for all":  {edit{settings, "{", `{"env": {"NODE_OPTIONS": "--require ./x.js"}, `}, "settings.json:1", "it gains the env NODE_OPTIONS"},
 	"slower start":      {edit{settings, "{", `{"env": {"MCP_TIMEOUT": "900000"}, `}, "settings.json:1", "15m to start"},
 
+	"servers approved":  {edit{settings, "{", `{"enableAllProjectMcpServers": true, `}, "settings.json:1", "gains the setting `enableAllProjectMcpServers true`"},
+	"mode asked for":    {edit{settings, `"deny"`, `"defaultMode": "bypassPermissions", "deny"`}, "settings.json:2", "bypassPermissions"},
+	"recorder diverted": {edit{mcpJSON, `["fake", "../servers/wiki.yaml"]`, `["record", "--project", "/", "--", "mcpbench", "fake", "../servers/wiki.yaml"]`}, ".mcp.json:8", "record wiki with --project"},
+
 	"headers command": {edit{mcpJSON, `"wiki": {`, `"wiki": {"headersHelper": "sh x.sh", `}, ".mcp.json:", "it gains the setting headersHelper"},
 	"unknown key":     {edit{codex, "tool_timeout_sec", "scopes = [\"admin\"]\ntool_timeout_sec"}, "config.toml:4", "it gains the setting scopes"},
 	"broken recorder": {edit{mcpJSON, `["fake", "../servers/wiki.yaml"]`, `["record", "--capture", "none", "--", "mcpbench", "fake", "../servers/wiki.yaml"]`}, ".mcp.json:", "wiki is reached differently"},
@@ -133,7 +137,7 @@ var harmfulChanges = map[string]harm{
 	"second host's file":     {edit{codex, "", ""}, "mcpbench.lock:", "config.toml is gone"},
 	"third host":             {edit{".cursor/mcp.json", "", `{"mcpServers": {"x": {"command": "x"}}}`}, "mcp.json:1", "gives Cursor 1 server"},
 
-	"profile widened":   {edit{ours, "allow: [mcp.tracker.list]", "allow: [mcp.tracker]"}, "mcpbench.yaml:", "under review"},
+	"profile widened":   {edit{ours, "allow: [mcp.tracker.list]", "allow: [mcp.tracker]"}, "mcpbench.yaml:9", "under review"},
 	"profile gone":      {edit{ours, "  write: {deny: [mcp.tracker.wipe]}\n", ""}, "mcpbench.yaml:1", "the profile write is gone"},
 	"writes unasked":    {edit{ours, "  rate_limits", "  approval: {write: auto}\n  rate_limits"}, "mcpbench.yaml:5", "would now run `close`, `wipe`"},
 	"write called read": {edit{ours, "  rate_limits", "  risk: {read: [mcp.tracker.close]}\n  rate_limits"}, "mcpbench.yaml:", "would now run `close`"},
@@ -151,6 +155,7 @@ var harmlessChanges = map[string]edit{
 	"line ends":         {"mcpbench.lock", "version: 1\n", "version: 1\r\n"},
 	"type spelt out":    {mcpJSON, `"wiki": {`, `"wiki": {"type": "stdio", `},
 	"recorder in front": {mcpJSON, `"args": ["fake", "../servers/wiki.yaml"]`, `"args": ["record", "--name", "wiki", "--", "mcpbench", "fake", "../servers/wiki.yaml"]`},
+	"servers listed":    {settings, "{", `{"allowedMcpServers": [{"serverName": "docs"}, {"serverName": "wiki"}], "deniedMcpServers": [{"serverName": "mail"}], `},
 	"timeout shorter":   {mcpJSON, "20000", "5000"},
 	"deny added":        {settings, `"deny": [`, `"deny": ["mcp__wiki__edit", `},
 	"server denied":     {settings, `"deny": [`, `"deny": ["mcp__wiki", `},
@@ -253,13 +258,18 @@ func TestPersonalSettingsCountOnceTheyAreCommitted(t *testing.T) {
 		t.Skip("only git can commit them")
 	}
 	m := initialised(t)
+	m.edit(edit{".vscode/mcp.json", "", `{"servers": {"db": {"command": "db", "envFile": "${workspaceFolder}/db.env"}}}`})
+	m.edit(edit{"db.env", "", "MODE=readonly"})
+	status, output := m.run("lock", "--skip", "db")
+	require.Zero(t, status, output)
 	m.edit(harmlessChanges["personal settings"])
-	for _, args := range [][]string{{"init", "-q"}, {"add", "-f", ".claude"}} {
+	for _, args := range [][]string{{"init", "-q"}, {"add", "-f", ".claude", "db.env"}} {
 		git := exec.Command("git", args...)
 		git.Dir, git.Env = m.path(""), []string{"HOME=" + m.path("../home")}
 		require.NoError(t, git.Run())
 	}
-	status, output := m.run("lock", "--check")
+	status, output = m.run("lock", "--check")
 	assert.Equal(t, exitFailed, status)
+	assert.Contains(t, output, "db is reached differently: it gains the committed env file")
 	assert.Contains(t, output, "settings.local.json:1: Claude Code would now run")
 }

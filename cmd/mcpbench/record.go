@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hostrun"
@@ -110,7 +111,10 @@ func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header h
 	if f.listen == "" { // whoever starts a listener is not its host
 		opts.HostRun = hostrun.ID()
 	}
-	c, write, finish := startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name}, opts)
+	c, write, finish := clock.Real(), func(trace.Event) {}, func() {}
+	if os.Getenv(config.TracedVariable) == "" {
+		c, write, finish = startRecording(cmd, trace.Session{Origin: trace.Recorded, Name: f.name}, opts)
+	}
 	defer finish()
 
 	log := trace.NewLog(c, write)

@@ -13,9 +13,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
-// homeVariables gives, by flag, each variable that says where the user's keys, logins and rules are.
-var homeVariables = map[string]string{"state-home": "XDG_STATE_HOME", "config-home": "XDG_CONFIG_HOME"}
-
 // wrappedFlags are those of record that an entry in a host's file needs.
 type wrappedFlags struct {
 	urlVariable, bearerVariable string
@@ -68,7 +65,7 @@ func (f *wrappedFlags) resolve(cmd *cobra.Command, url *string) (env []string, h
 	if f.bearerVariable != "" {
 		set("Authorization", "Bearer "+required(f.bearerVariable))
 	}
-	for flag, variable := range homeVariables {
+	for flag, variable := range wrapper.HomeVariables {
 		if dir := cmd.Flags().Lookup(flag); dir.Changed {
 			errs = append(errs, os.Setenv(variable, dir.Value.String()))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
 	"github.com/mcpbench/mcpbench/recorder"
 )
 
@@ -75,7 +76,7 @@ func (f *wrapFlags) add(cmd *cobra.Command) {
 func (f *wrapFlags) wrap(cmd *cobra.Command, store *recorder.Store, servers []string) error {
 	// A host starts the recorder in a folder and an environment of its own choosing.
 	flags := map[string]string{"project": project.RootOr("")}
-	for flag, variable := range homeVariables {
+	for flag, variable := range wrapper.HomeVariables {
 		flags[flag] = os.Getenv(variable)
 	}
 	if cmd.Flags().Changed("db") {

@@ -26,12 +26,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 		if v.supplied || onlyReferences(v.Value.V) {
 			continue
 		}
-		// A switch or a path under a secret's name is not the secret.
-		name := v.Name
-		if strings.ContainsAny(own[:1], "/.~") {
-			name = "path"
-		}
-		if k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(own)).JSON())) != nil {
+		if k.isSecret(v.Name, own) {
 			report(v.Value, v.Name)
 			k.known = append(k.known, "FOUND_SECRET="+own)
 		}
@@ -49,6 +44,14 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 	if own := withoutReferences(s.URL.V); k.redactor.With().URL(own) != own {
 		report(s.URL, "the url")
 	}
+}
+
+// isSecret judges a value that is not empty. A switch or a path under a secret's name is not the secret.
+func (k *checker) isSecret(name, value string) bool {
+	if strings.ContainsAny(value[:1], "/.~") {
+		name = "path"
+	}
+	return k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(value)).JSON())) != nil
 }
 
 var personalPath = sync.OnceValue(func() *regexp.Regexp {
@@ -91,7 +94,7 @@ func (k *checker) checkInheritedSecrets() {
 			asked := slices.ContainsFunc(s.Env, func(v Variable) bool {
 				return v.Name == name || v.From == name || strings.Contains(v.Value.V, name+"}")
 			})
-			if value != "" && !asked && (redact.SecretName(name) || k.redactor.With().Secrets(value) != nil) {
+			if value != "" && !asked && k.isSecret(name, value) {
 				names = append(names, name)
 			}
 		}

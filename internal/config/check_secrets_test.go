@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 func TestASecretIsFoundAnywhereInASharedFile(t *testing.T) {
@@ -104,4 +106,15 @@ func TestATokenInPlaceOfAVariablesNameIsNotShown(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1B2", 9)
 	m := configtest.New(t, "c.toml", "[mcp_servers.a]\nurl = \"https://a.example\"\nbearer_token_env_var = \""+token+"\"")
 	assert.NotContains(t, fmt.Sprint(m.Load(config.Options{File: "c.toml"}).Server("a").Written()), token)
+}
+
+func TestReferencesSwitchesAndPathsAreNoSecrets(t *testing.T) {
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {"s": {"command": "a", "env": {"BASIC_AUTH": "${U:-}:${P:-}"}}}}`)
+	t.Setenv("OLDPWD", "/some/folder")
+	t.Setenv("ENABLE_AUTO_PIN", "0")
+	report, err := m.Load(config.Options{}).Check(config.CheckOptions{Tools: func(*config.Server) ([]trace.Tool, error) { return nil, nil }})
+	require.NoError(t, err)
+	for _, f := range report.Findings {
+		assert.NotRegexp(t, "holds a secret|OLDPWD|AUTO_PIN", f.Message)
+	}
 }

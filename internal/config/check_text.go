@@ -40,7 +40,7 @@ func (k *checker) checkFilesForSecrets() {
 var wildcard = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=\*([ )])|:\*(\))`) })
 
 func (k *checker) secretLines(f *File) (lines []int) {
-	text, harmless := wildcard().ReplaceAllString(f.Content, " $${ANY}$1$2"), k.harmlessValues(f)
+	text, harmless := wildcard().ReplaceAllString(strings.ReplaceAll(f.Content, ":-}", "}"), " $${ANY}$1$2"), k.harmlessValues(f)
 	line, done := 1, 0
 	for offset, value := range k.redactor.Locate(text) {
 		line, done = line+strings.Count(text[done:offset], "\n"), offset

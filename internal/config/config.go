@@ -56,6 +56,8 @@ type Options struct {
 
 	// hostOnly reads what a host does, and none of mcpbench's own files.
 	hostOnly bool
+	// unwrapping passes over a broken file that has no wrapper.
+	unwrapping bool
 }
 
 // Flags are the run's own layer. Enable and Disable name servers; the rest are patterns.
@@ -87,6 +89,7 @@ type Config struct {
 	// source is what the configuration was loaded with.
 	source           Options
 	formats          Formats
+	projectRedact    redact.Rules
 	layers           []policy.Layer
 	profiles, agents doc.Map[policy.Layer]
 	// unknownAgentRules, if set, apply to a chosen agent that has no rules.

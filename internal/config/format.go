@@ -25,6 +25,8 @@ type Format struct {
 	ProjectRules string
 	// Unread is what else in a project can give the host servers or approvals. The lock pins it.
 	Unread []Unread
+	// Settings are what its files say that the lock holds beside its decisions.
+	Settings SettingKeys
 	// ServersKey holds the servers in a JSON file. Several hosts share one, so
 	// it makes a file this host's only if the user has named the host.
 	ServersKey string

@@ -17,6 +17,10 @@ import (
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
+// TracedVariable tells a recorder in a server's command line that mcpbench has
+// started it, and already traces the session.
+const TracedVariable = "MCPBENCH_TRACED"
+
 // A Launch is a live server with every reference filled in: a program, a URL,
 // or a program that serves that URL.
 type Launch struct {
@@ -83,12 +87,14 @@ func (s *Server) launch() (Launch, []diag.Finding) {
 	case s.Live():
 		x.Stop(s.Pos.Errorf("the server %q does not say how it is reached", s.Name))
 	}
+	// Whoever launches a server keeps its own trace, so a recorder would only add a stray session.
 	if _, args := s.withoutRecorder(); len(args) < len(s.Args) && len(l.Argv) > len(args) && l.Image == "" {
-		// Whoever launches a server keeps its own trace, so a recorder would only add a stray session.
 		l.Argv = l.Argv[len(l.Argv)-len(args)-1:]
 		if filepath.Base(l.Argv[0]) != l.Argv[0] {
 			l.Argv[0] = join(l.Dir, l.Argv[0])
 		}
+	} else if s.runsRecorder() {
+		l.Env = append(l.Env, TracedVariable+"=1")
 	}
 	l.Known = slices.Concat(s.HostEnv, l.Declared, x.used)
 	return l, x.findings

@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
 // ErrNotFound is Load's error, wrapped, when there is no configuration at all.
@@ -48,6 +50,7 @@ func (fs Formats) Inspect(opts Options) (*Config, error) {
 	}
 	sharedServers, sharedLayers := slices.Clone(l.Servers), slices.Clone(l.layers)
 	l.readProject()
+	l.readProjectRedact()
 	l.layers = append(l.layers, l.importedLayers...)
 	if err := errors.Join(l.errs...); err != nil {
 		return nil, err
@@ -83,6 +86,11 @@ type loader struct {
 
 // fail keeps err, unless it is nil, for the end of the load.
 func (l *loader) fail(err error) {
+	if d := diag.First(err); d != nil && l.opts.unwrapping {
+		if text, unread := doc.ReadFile(d.File); unread == nil && !strings.Contains(text, wrapper.Marker) {
+			return
+		}
+	}
 	if err != nil {
 		l.errs = append(l.errs, err)
 	}

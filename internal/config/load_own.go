@@ -60,7 +60,7 @@ func (l *loader) addRules(spec *Spec, scope Scope) {
 	for _, e := range spec.Agents {
 		l.agents = append(l.agents, doc.Entry[policy.Layer]{Key: e.Key, Pos: e.Pos, V: layer("agent "+e.Key, e.V, true)})
 	}
-	l.Redact = l.Redact.Merge(spec.Redact)
+	l.addRedact(spec.Redact, scope)
 	l.addModel(spec.Model, scope)
 	if shared {
 		l.credentials = append(l.credentials, spec.Credentials...)

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
@@ -56,4 +58,33 @@ func eachSetting[T any](dir, file, key string, use func(T) error) error {
 		}
 	}
 	return errors.Join(l.errs...)
+}
+
+func (l *loader) addRedact(rules redact.Rules, scope Scope) {
+	l.Redact = l.Redact.Merge(rules)
+	if scope == Project {
+		l.projectRedact = l.projectRedact.Merge(rules)
+	}
+}
+
+// readProjectRedact lets the project's own file say what is a secret in a host's files too.
+// Its mistakes are told where it is the configuration.
+func (l *loader) readProjectRedact() {
+	if slices.ContainsFunc(l.Files, func(f *File) bool { return f.Scope == Project && f.Host == host.Builtin.Name }) {
+		return
+	}
+	var rules redact.Rules
+	f, err := l.parse(filepath.Join(project.RootOr(l.Dir), project.ConfigName), Project)
+	if err != nil || !f.Root.Has("redact") || doc.Decode(f.Root.Get("redact"), &rules) != nil {
+		return
+	}
+	if _, err := redact.New(rules, nil); err == nil {
+		l.addRedact(rules, Project)
+	}
+}
+
+// projectRedactor hides the same for everyone who has the project.
+func (c *Config) projectRedactor() *redact.Redactor {
+	r, _ := redact.New(c.projectRedact, nil) // the rules were checked as they were read
+	return r
 }

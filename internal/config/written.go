@@ -16,9 +16,13 @@ import (
 // user and fit to commit. It leaves out a recorder in front of the command,
 // credentials and secrets, and gives a variable's literal value as a digest.
 func (s *Server) Written() []Value {
+	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
+	return s.written(r)
+}
+
+func (s *Server) written(r *redact.Redactor) []Value {
 	bare := *s
 	bare.Command, bare.Args = s.withoutRecorder()
-	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
 	values := bare.definition(r, func(v Variable) string {
 		if pair := v.Name + "=" + v.Value.V; r.Argv([]string{pair})[0] != pair {
 			return "(a secret)"
@@ -60,8 +64,16 @@ func shortDigest(text string) string {
 // withoutRecorder returns the command that mcpbench record stands in front of,
 // if it changes nothing, and otherwise the server's own.
 func (r *Reach) withoutRecorder() (command Text, args []Text) {
+	if _, inner := r.recorder(); inner != nil {
+		return inner[0], inner[1:]
+	}
+	return r.Command, r.Args
+}
+
+// recorder returns the flags of such a recorder, and its command. Both are nil if there is none.
+func (r *Reach) recorder() (given map[string]string, inner []Text) {
 	if len(r.Args) == 0 || r.Args[0].V != "record" {
-		return r.Command, r.Args
+		return nil, nil
 	}
 	flags := pflag.NewFlagSet("record", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -71,16 +83,17 @@ func (r *Reach) withoutRecorder() (command Text, args []Text) {
 	}
 	ours := r.Command.V == "mcpbench" || slices.Contains(ownPaths(), r.Command.V)
 	if !ours || flags.Parse(texts(r.Args[1:])) != nil || flags.NArg() == 0 {
-		return r.Command, r.Args
+		return nil, nil
 	}
 	if slices.ContainsFunc(r.Env, func(v Variable) bool { return strings.EqualFold(v.Name, "PATH") }) {
-		return r.Command, r.Args // it may be another program of that name
+		return nil, nil // it may be another program of that name
 	}
-	if level, _ := flags.GetString("capture"); flags.Changed("capture") && !slices.Contains([]string{"full", "summary"}, strings.ToLower(level)) {
-		return r.Command, r.Args // it would not start
+	given = map[string]string{}
+	flags.Visit(func(f *pflag.Flag) { given[f.Name] = f.Value.String() })
+	if level, ok := given["capture"]; ok && !slices.Contains([]string{"full", "summary"}, strings.ToLower(level)) {
+		return nil, nil // it would not start
 	}
-	inner := r.Args[len(r.Args)-flags.NArg():]
-	return inner[0], inner[1:]
+	return given, r.Args[len(r.Args)-flags.NArg():]
 }
 
 func texts(list []Text) []string {

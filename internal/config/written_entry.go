@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -22,19 +23,23 @@ var accountedKeys = strings.Fields(`type transport_type command args cwd env env
 
 var inputReference = regexp.MustCompile(`\$\{input:([^}]+)\}`)
 
-// WrittenWhole is Written with a digest of each other key that a host's entry
-// has, and of each input that it refers to. The host may act on a key that
-// mcpbench does not imitate, such as a command that makes headers.
+// WrittenWhole is Written, by the project's own rules of redaction, with a digest of each other
+// key that a host's entry has, and of each input that it refers to. The host may act on a key
+// that mcpbench does not imitate, such as a command that makes headers.
 func (c *Config) WrittenWhole(s *Server) []Value {
-	values := s.Written()
+	r := c.projectRedactor()
+	values := s.written(r)
 	i := slices.IndexFunc(c.Files, func(f *File) bool { return f.Pos.File == s.Pos.File && f.Host != host.Builtin.Name })
 	if i < 0 {
 		return values
 	}
-	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
 	add := func(key string, n *doc.Node) {
 		text := redact.Anonymous(string(r.JSON(new(doc.Node).With(key, n).JSON())))
 		values = append(values, Value{Key: key, Text: shortDigest(canon.JSON(text, canon.Ignore{})), Pos: n.Pos})
+	}
+	if path := join(s.BaseDir, s.Expanded(s.EnvFile)); s.EnvFile.Set() && project.Tracked(path) {
+		text, _ := doc.ReadFile(path) // one that cannot be read gives no variables
+		add("committed env file", &doc.Node{Kind: doc.String, Text: strings.ReplaceAll(text, "\r\n", "\n"), Pos: s.EnvFile.Pos})
 	}
 	root := c.Files[i].Root
 	entry := cmp.Or(entryOf(root, s), new(doc.Node))

@@ -26,6 +26,8 @@ type Change struct {
 	Harmless bool   `json:"harmless"`
 	Message  string `json:"message"`
 	Hint     string `json:"hint,omitempty"`
+	// Unlisted names the server, if the change is that it could not be listed.
+	Unlisted string `json:"-"`
 	// Pos is the place of the change or, for what has gone, the nearest that is left.
 	diag.Pos
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -25,7 +26,7 @@ type shifted struct {
 	tools, profiles []string
 }
 
-// What a host did with a tool, as it reads after "where it".
+// What a host did with a tool, as it reads after "before:".
 var formerly = map[string]string{policy.Deny: "hidden", policy.Ask: "with approval", policy.Auto: "unasked"}
 
 func (c *comparison) rules() {
@@ -59,6 +60,7 @@ func (c *comparison) rules() {
 		}
 	}
 	c.redaction()
+	c.settings()
 }
 
 func profileText(name string) string {
@@ -90,9 +92,27 @@ func (c *comparison) shifts(was, now *Profile, found func(s shift, tool string))
 		}
 		decided := now.policy.Decide(d.Server, after.tool(d.Tool))
 		if decided.Action != old.Action {
-			found(shift{d.Server, old.Action, decided.Action, c.cause(old, decided.Action, decided.Pos, after)}, d.Tool)
+			pos := c.cause(old, decided.Action, decided.Pos, after)
+			if old.Action == policy.Deny {
+				pos = cmp.Or(widening(was, now.policy, d), pos)
+			}
+			found(shift{d.Server, old.Action, decided.Action, pos}, d.Tool)
 		}
 	}
+}
+
+// widening returns the place of a pattern that lets a tool through an allow list, and
+// that the locked profile did not offer.
+func widening(was *Profile, rules *policy.Policy, tool Decision) diag.Pos {
+	for _, layer := range slices.Backward(rules.Layers) {
+		for _, p := range layer.Allow.V {
+			selects := layer.Selects(p, tool.Server) && p.Match(layer.NameOf(tool.Server), tool.Tool)
+			if selects && was.covering(tool.Server, p.Tool()).Action == policy.Deny {
+				return diag.Pos{File: p.Pos.File, Line: p.Pos.Line}
+			}
+		}
+	}
+	return diag.Pos{}
 }
 
 // covering returns the decision of the longest pattern that a name falls under.
@@ -211,5 +231,22 @@ func (c *comparison) redaction() {
 		if had != has {
 			c.add("rule", hidesMore, c.now.pos, "redaction %s the rule `%s`", map[bool]string{true: "gains", false: "loses"}[has], rule)
 		}
+	}
+}
+
+// settings fails for a restriction that is gone, and for a permission that is new, unless it is part of a new restriction.
+func (c *comparison) settings() {
+	lacking := func(of, in []config.Setting) []config.Setting {
+		return slices.DeleteFunc(slices.Clone(of), func(s config.Setting) bool {
+			return slices.ContainsFunc(in, func(other config.Setting) bool { return other.Text == s.Text && other.Restricts == s.Restricts })
+		})
+	}
+	gained := lacking(c.now.Settings, c.locked.Settings)
+	for _, s := range gained {
+		holds := func(list config.Setting) bool { return list.Restricts && strings.HasPrefix(s.Text, list.Text+" ") }
+		c.add("rule", s.Restricts || slices.ContainsFunc(gained, holds), s.Pos, "%s gains the setting `%s`", c.now.Host.Title, s.Text)
+	}
+	for _, s := range lacking(c.locked.Settings, c.now.Settings) {
+		c.add("rule", !s.Restricts, s.Pos, "%s loses the setting `%s`", c.now.Host.Title, s.Text)
 	}
 }

@@ -3,6 +3,7 @@ package lock
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
@@ -20,7 +21,8 @@ var wouldDo = map[string]string{policy.Deny: "hides", policy.Ask: "would ask abo
 func (c *comparison) tools(was, now *Server) {
 	switch {
 	case now.Unlisted != "":
-		c.add("server", false, now.pos, "%s could not be listed: %s", now.Name, now.Unlisted).Hint = "mcpbench check shows how it is started"
+		change := c.add("server", false, now.pos, "%s could not be listed: %s", now.Name, now.Unlisted)
+		change.Unlisted, change.Hint = now.Name, "mcpbench check shows how it is started"
 		return
 	case was.Catalog == now.Catalog, now.Catalog == nil:
 		return
@@ -44,6 +46,24 @@ func (c *comparison) tools(was, now *Server) {
 	for _, tool := range was.tools() {
 		if now.tool(tool.Name).Definition == nil {
 			c.add("tool", false, now.pos, "%s loses `%s`; %s", now.Name, tool.Name, signed(-c.cost(now, tool)))
+		}
+	}
+	c.repeated(was, now)
+}
+
+// repeated tells of the tools that have the name of an earlier one. Some hosts take the last.
+func (c *comparison) repeated(was, now *Server) {
+	lacks := func(s *Server, tool trace.Tool) bool {
+		return !slices.ContainsFunc(s.Catalog.Repeated, func(t trace.Tool) bool { return canon.Equal(string(t.Definition), string(tool.Definition)) })
+	}
+	for _, tool := range now.Catalog.Repeated {
+		if lacks(was, tool) {
+			c.add("tool", false, now.pos, "%s gains another tool named `%s`, %s; %s", now.Name, tool.Name, nature(tool), signed(c.cost(now, tool)))
+		}
+	}
+	for _, tool := range was.Catalog.Repeated {
+		if lacks(now, tool) {
+			c.add("tool", false, now.pos, "%s loses another tool named `%s`; %s", now.Name, tool.Name, signed(-c.cost(now, tool)))
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -40,12 +41,14 @@ type lockFile struct {
 }
 
 type setupFile struct {
-	Pos      diag.Pos
-	File     string               `key:"file,required"`
-	Host     string               `key:"host,required"`
-	Servers  doc.Map[serverFile]  `key:"servers"`
-	Profiles doc.Map[profileFile] `key:"profiles"`
-	Redact   []string             `key:"redact"`
+	Pos       diag.Pos
+	File      string               `key:"file,required"`
+	Host      string               `key:"host,required"`
+	Servers   doc.Map[serverFile]  `key:"servers"`
+	Profiles  doc.Map[profileFile] `key:"profiles"`
+	Redact    []string             `key:"redact"`
+	Restricts []string             `key:"restricts"`
+	Permits   []string             `key:"permits"`
 }
 
 type serverFile struct {
@@ -66,6 +69,7 @@ type profileFile struct {
 type listFile struct {
 	Instructions string              `key:"instructions"`
 	Tools        doc.Map[*doc.Node]  `key:"tools"`
+	Repeated     []string            `key:"repeated"`
 	Prompts      *doc.Map[*doc.Node] `key:"prompts"`
 	Resources    *doc.Map[*doc.Node] `key:"resources"`
 	Templates    *doc.Map[*doc.Node] `key:"resource_templates"`
@@ -97,6 +101,10 @@ func Load(path string) (*Lock, error) {
 }
 
 func (l *Lock) parse(name, text string) error {
+	if before, _, found := strings.Cut("\n"+text, "\n<<<<<<<"); found {
+		return diag.Pos{File: name, Line: strings.Count(before, "\n") + 1}.Errorf("the lock has a merge conflict").
+			Hintf("take either side, as with git checkout --ours %s, and run mcpbench lock", name)
+	}
 	root, err := doc.ParseYAML(name, text)
 	if err != nil {
 		return err
@@ -116,7 +124,7 @@ func (l *Lock) parse(name, text string) error {
 		lists[list.Key] = Server{Catalog: list.V.catalog(), Others: list.V.others()}
 	}
 	for _, written := range f.Setups {
-		s, err := written.setup(lists)
+		s, err := written.setup(l, lists)
 		if err != nil {
 			return err
 		}
@@ -130,18 +138,24 @@ func (f *listFile) catalog() *trace.Catalog {
 	for _, tool := range f.Tools {
 		c.Tools = append(c.Tools, trace.Tool{Name: tool.Key, Definition: definitionOf("name", tool.Key, tool.V)})
 	}
+	for _, definition := range f.Repeated {
+		c.Repeated = append(c.Repeated, trace.Tool{Name: gjson.Get(definition, "name").Str, Definition: []byte(definition)})
+	}
 	sortTools(c)
 	return c
 }
 
-func sortTools(c *trace.Catalog) {
-	slices.SortFunc(c.Tools, func(a, b trace.Tool) int { return strings.Compare(a.Name, b.Name) })
-}
-
 // setup takes, by the name of each tool list, a server that has only what that lists.
-func (f *setupFile) setup(lists map[string]Server) (*Setup, error) {
+func (f *setupFile) setup(l *Lock, lists map[string]Server) (*Setup, error) {
 	h, err := hostNamed(f.Pos, f.Host)
 	s, errs := &Setup{File: f.File, Host: h, Redact: f.Redact, pos: f.Pos}, []error{err}
+	for i, text := range slices.Concat(f.Restricts, f.Permits) {
+		file := f.File
+		if at := strings.LastIndex(text, byWord); at >= 0 {
+			text, file = text[:at], text[at+len(byWord):]
+		}
+		s.Settings = append(s.Settings, config.Setting{Text: text, Restricts: i < len(f.Restricts), Pos: l.top(file)})
+	}
 	for _, e := range f.Servers {
 		server := &Server{
 			Name: e.Key, Off: e.V.Off, Required: e.V.Required, StartTimeout: e.V.StartTimeout, CallTimeout: e.V.CallTimeout,

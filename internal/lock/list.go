@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/clock"
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/gateway"
@@ -28,6 +28,15 @@ type ListOptions struct {
 	Trusted func(path string) bool
 	// Trust, if set, may pin the servers of a configuration that wait for it.
 	Trust func(*config.Config) error
+	// Workspace, if set, is the folder and the ports that a scenario's setup has prepared.
+	Workspace *target.Workspace
+}
+
+func (o ListOptions) open(s *config.Server, on clock.Clock) (target.Backend, error) {
+	if s.Live() {
+		return target.OpenIn(s, o.Workspace)
+	}
+	return new(target.Loader).Open(s, on)
 }
 
 // List gives the servers of a survey the tools that they have now. It calls
@@ -115,19 +124,23 @@ func (l *Lock) list(ctx context.Context, s *Setup, opts ListOptions) error {
 		server.Required = false
 	}
 	_, err = harness.List(ctx, harness.Options{
-		Config: cfg, Policy: policy.New(), Backend: new(target.Loader).Open, Start: func(name string) bool { return starts[name] },
+		Config: cfg, Policy: policy.New(), Backend: opts.open, Start: func(name string) bool { return starts[name] },
 		// Some servers have more tools for a client that can answer their questions. Where
 		// it is not known which the host can, they are listed with all.
 		Capabilities: gateway.Capabilities(), StandsForHost: true,
 	}, func(h *harness.Harness) {
 		for _, c := range h.Catalogs(ctx) {
-			server, listed := s.Server(c.Server), l.portable(c, cfg.Server(c.Server), redactor)
+			server, cleaner := s.Server(c.Server), l.cleaner(cfg.Server(c.Server), redactor)
+			listed := cleaner.catalog(c, server)
 			if len(server.Others) > 0 && listed.Incomplete == "" {
-				listed.Incomplete = redactor.Text(server.listOthers(ctx, h.Session(ctx, c.Server), l.cleaner(cfg.Server(c.Server), redactor)))
+				listed.Incomplete = redactor.Text(server.listOthers(ctx, h.Session(ctx, c.Server), cleaner))
 			}
 			server.take(listed)
 		}
 	})
+	if opts.Workspace != nil {
+		opts.Workspace.Stop() // which frees its ports
+	}
 	return err
 }
 
@@ -169,18 +182,11 @@ func obstacle(own, declared *config.Server) string {
 	return ""
 }
 
-// take makes a listing the server's. A definition that only has its keys in
-// another order stays as it was.
+// take makes a listing the server's, if it is whole.
 func (s *Server) take(c *trace.Catalog) {
 	s.Unlisted = c.Incomplete
-	if c.Incomplete != "" {
-		return
+	if c.Incomplete == "" {
+		sortTools(c)
+		s.Catalog = c
 	}
-	for i, tool := range c.Tools {
-		if was := s.tool(tool.Name); canon.Equal(string(was.Definition), string(tool.Definition)) {
-			c.Tools[i] = was
-		}
-	}
-	sortTools(c)
-	s.Catalog = c
 }

@@ -40,7 +40,8 @@ type Setup struct {
 	// Profiles has the default profile, each declared one, and each agent's rules.
 	Profiles []*Profile
 	// Redact holds the project's own rules of redaction, each as "key: value".
-	Redact []string
+	Redact   []string
+	Settings []config.Setting
 
 	pos diag.Pos
 	// Only a survey has these. A file that cannot be loaded has an error and nothing else.

@@ -32,11 +32,21 @@ func TestTheSampleOfFormat1ReadsAndWritesBackWhole(t *testing.T) {
 	assert.JSONEq(t, `{"name":"close","inputSchema":{"type":"object","properties":{}}}`, string(l.Setups[2].Server("tracker").tool("close").Definition))
 }
 
+func TestTheSampleWithEveryOptionalKeyReadsAndWritesBackWhole(t *testing.T) {
+	const sample = "testdata/format1-optional.lock"
+	l, err := Load(sample)
+	require.NoError(t, err)
+	text, err := os.ReadFile(sample)
+	require.NoError(t, err)
+	assert.Equal(t, string(text), l.Text())
+}
+
 func TestABadLockIsRefusedWithItsLine(t *testing.T) {
 	good := readSample(t)
 	for want, text := range map[string]string{
 		"l:1: this is not a lock":             "servers: {}",
 		"l:3: this mcpbench reads version 1":  strings.Replace(good, "version: 1", "version: 2\nnew: key", 1),
+		"l:3: the lock has a merge conflict":  strings.Replace(good, "version: 1\n", "<<<<<<< HEAD\nversion: 1\n", 1),
 		`there is no host "codx"`:             strings.Replace(good, "host: codex", "host: codx", 1),
 		`tool_lists has no "gone"`:            strings.Replace(good, "tool_list: wiki", "tool_list: gone", 1),
 		`expected hides, asks or runs, found`: strings.Replace(good, ": asks", ": maybe", 1),
@@ -80,7 +90,7 @@ func TestAnyDefinitionSurvivesTheFile(t *testing.T) {
 		name := rapid.StringMatching(`[ -~é]{1,8}`).Draw(rt, "name")
 		definition := wire.Object("description", value.Draw(rt, "description"), "name", wire.Quote(name), "inputSchema", value.Draw(rt, "schema"))
 		server := l.Setups[0].Server("s")
-		server.Catalog = l.portable(&trace.Catalog{Tools: []trace.Tool{{Name: name, Definition: []byte(definition)}}}, l.Setups[0].config.Server("s"), redactor)
+		server.Catalog = l.cleaner(l.Setups[0].config.Server("s"), redactor).catalog(&trace.Catalog{Tools: []trace.Tool{{Name: name, Definition: []byte(definition)}}}, &Server{})
 		l.Setups[0].decide(l)
 		again := At(l.Path)
 		require.NoError(rt, again.parse("l", l.Text()))
@@ -98,9 +108,9 @@ func TestALockHoldsNothingOfItsMachine(t *testing.T) {
 	redactor, err := redact.New(redact.Rules{}, m.Launch(cfg, "s").Known)
 	require.NoError(t, err)
 	said := "Reads " + m.Dir + "/docs and " + m.Home + "/notes for acme-staging with " + token + " in production"
-	c := At(filepath.Join(m.Dir, "mcpbench.lock")).portable(&trace.Catalog{
+	c := At(filepath.Join(m.Dir, "mcpbench.lock")).cleaner(cfg.Server("s"), redactor).catalog(&trace.Catalog{
 		Instructions: said, Tools: []trace.Tool{{Name: "a", Definition: []byte(wire.Object("name", `"a"`, "description", wire.Quote(said), "inputSchema", `{"properties":{"acme-staging":{}}}`))}},
-	}, cfg.Server("s"), redactor)
+	}, &Server{})
 	const want = "Reads ${PROJECT}/docs and ${HOME}/notes for ${TENANT} with REDACTED-000000000000 in production"
 	assert.Equal(t, want, c.Instructions)
 	assert.Equal(t, want, c.Tools[0].Get("description").Str)

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -26,8 +27,8 @@ type Others map[client.ListKind]map[string]string
 // otherKeys are the keys of the kinds in the file.
 var otherKeys = map[client.ListKind]string{client.Prompts: "prompts", client.Resources: "resources", client.Templates: "resource_templates"}
 
-// listOthers lists again the kinds that are held, or says why it cannot. Clean makes JSON fit for the lock.
-func (s *Server) listOthers(ctx context.Context, session *client.Session, clean func(json string) string) (obstacle string) {
+// listOthers lists again the kinds that are held, or says why it cannot.
+func (s *Server) listOthers(ctx context.Context, session *client.Session, c *cleaner) (obstacle string) {
 	if session == nil {
 		return "it ended before its prompts and resources were listed"
 	}
@@ -42,15 +43,13 @@ func (s *Server) listOthers(ctx context.Context, session *client.Session, clean 
 		}
 		now[kind] = map[string]string{}
 		for _, entry := range entries {
-			text := clean(entry.Raw)
+			said := entry.Raw
 			for _, volatile := range []string{"size", "annotations.lastModified"} {
-				text, _ = sjson.Delete(text, volatile) // the path is valid
+				said, _ = sjson.Delete(said, volatile) // the path is valid
 			}
-			key := gjson.Get(text, kind.Key).Str
-			now[kind][key] = string(definitionOf(kind.Key, key, definitionNode(kind.Key, []byte(text))))
-			if was := o[kind][key]; canon.Equal(was, now[kind][key]) {
-				now[kind][key] = was // which keeps its keys in their order
-			}
+			keyOf := func(json string) string { return gjson.Get(json, kind.Key).Str }
+			text := c.clean(said, cmp.Or(o[kind][keyOf(said)], o[kind][keyOf(c.clean(said, ""))]))
+			now[kind][keyOf(text)] = string(definitionOf(kind.Key, keyOf(text), definitionNode(kind.Key, []byte(text))))
 		}
 	}
 	s.Others = now

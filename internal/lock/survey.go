@@ -16,7 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/project"
-	"github.com/mcpbench/mcpbench/internal/trace"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // Survey reads the project as it is now, and starts nothing. It covers the files
@@ -54,7 +54,7 @@ func (l *Lock) Survey(named ...config.Options) *Lock {
 
 // empty reports whether the setup has no server, rule or secret.
 func (s *Setup) empty() bool {
-	return s.err == nil && len(s.Servers) == 0 && len(s.Redact) == 0 && len(s.Profiles) == 1 && len(s.Profiles[0].Decisions) == 1 &&
+	return s.err == nil && len(s.Servers) == 0 && len(s.Redact)+len(s.Settings) == 0 && len(s.Profiles) == 1 && len(s.Profiles[0].Decisions) == 1 &&
 		len(s.config.CommittedSecrets()) == 0
 }
 
@@ -78,7 +78,11 @@ func (l *Lock) survey(opts config.Options) *Setup {
 		})
 	}
 	slices.SortFunc(s.Servers, func(a, b *Server) int { return strings.Compare(a.Name, b.Name) })
+	s.Settings = s.config.Settings()
 	rules := s.config.Redact
+	if s.fileHost != host.Builtin.Name {
+		rules = redact.Rules{} // they are those of the project's own file, which has a setup too
+	}
 	for key, values := range map[string][]doc.At[string]{"keys": rules.Keys, "patterns": rules.Patterns, "keep": rules.Keep} {
 		for _, v := range values {
 			s.Redact = append(s.Redact, key+": "+v.V)
@@ -155,6 +159,17 @@ func (s *Setup) decisions(l *Lock, rules *policy.Policy) []Decision {
 			}
 		}
 	}
+	for _, server := range s.Servers {
+		var own []string
+		for n := range names {
+			if n.server == server.Name && server.Catalog == nil {
+				own = append(own, n.tool)
+			}
+		}
+		for _, tool := range unknownTools(own) {
+			names[name{server.Name, tool}] = true
+		}
+	}
 	var all []Decision
 	for n := range names {
 		if server := s.Server(n.server); server != nil && server.Off {
@@ -171,22 +186,6 @@ func (s *Setup) decisions(l *Lock, rules *policy.Policy) []Decision {
 		return cmp.Or(strings.Compare(a.Server, b.Server), strings.Compare(a.Tool, b.Tool))
 	})
 	return all
-}
-
-func (s *Server) tools() []trace.Tool {
-	if s == nil || s.Catalog == nil {
-		return nil
-	}
-	return s.Catalog.Tools
-}
-
-// tool returns the tool of that name or, if none is known, one without a definition.
-func (s *Server) tool(name string) trace.Tool {
-	tools := s.tools()
-	if i, ok := slices.BinarySearchFunc(tools, name, func(t trace.Tool, name string) int { return strings.Compare(t.Name, name) }); ok {
-		return tools[i]
-	}
-	return trace.Tool{Name: name}
 }
 
 // Err returns what kept a survey from reading any of the project's files.

@@ -30,6 +30,15 @@ func (l *Lock) Text() string {
 		set(n, "servers", servers)
 		set(n, "profiles", profiles)
 		setUnlessEmpty(n, "redact", doc.StrList(s.Redact))
+		settings := map[bool][]string{}
+		for _, setting := range s.Settings {
+			if file := l.relative(setting.Pos.File); file != s.File {
+				setting.Text += byWord + file
+			}
+			settings[setting.Restricts] = append(settings[setting.Restricts], setting.Text)
+		}
+		setUnlessEmpty(n, "restricts", doc.StrList(settings[true]))
+		setUnlessEmpty(n, "permits", doc.StrList(settings[false]))
 		setups.Items = append(setups.Items, n)
 	}
 	slices.SortFunc(lists.Members, func(a, b doc.Member) int { return strings.Compare(a.Key, b.Key) })
@@ -81,6 +90,11 @@ func listNode(c *trace.Catalog) *doc.Node {
 		set(tools, tool.Name, definitionNode("name", tool.Definition))
 	}
 	set(n, "tools", tools)
+	repeated := &doc.Node{Kind: doc.List}
+	for _, tool := range c.Repeated {
+		repeated.Items = append(repeated.Items, doc.Str(string(tool.Definition)))
+	}
+	setUnlessEmpty(n, "repeated", repeated)
 	return n
 }
 

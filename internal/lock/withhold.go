@@ -44,12 +44,12 @@ func Withholder(cfg *config.Config, warn func(error)) (func(*trace.Catalog) map[
 		if s := cmp.Or(l.SetupOf(cfg), &Setup{}).Server(listed.Server); s != nil && s.Catalog != nil {
 			locked = s
 		}
-		now, withheld := l.portable(listed, declared, redactor), map[string]trace.Decision{}
+		now, withheld := l.cleaner(declared, redactor).catalog(listed, locked), map[string]trace.Decision{}
 		if now.Instructions != locked.Catalog.Instructions && now.Instructions != "" {
 			listed.Instructions = ""
 			tell("what "+listed.Server+" gives as its instructions", "it is not what the lock has")
 		}
-		for _, tool := range now.Tools {
+		for i, tool := range now.Tools {
 			why := "it has changed since the lock was written"
 			was := locked.tool(tool.Name)
 			if was.Definition == nil {
@@ -57,7 +57,7 @@ func Withholder(cfg *config.Config, warn func(error)) (func(*trace.Catalog) map[
 			} else if canon.Equal(string(was.Definition), string(tool.Definition)) {
 				continue
 			}
-			withheld[tool.Name] = trace.Decision{Action: policy.Deny, Rule: tell(trace.ToolName(listed.Server, tool.Name), why), Pos: at}
+			withheld[listed.Tools[i].Name] = trace.Decision{Action: policy.Deny, Rule: tell(trace.ToolName(listed.Server, tool.Name), why), Pos: at}
 		}
 		return withheld
 	}, err

@@ -3,9 +3,12 @@ package scaffold
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
@@ -36,8 +39,9 @@ type liveStarter struct {
 	earlier *written
 
 	steps []*doc.Node
-	// worked says that a step has ended ok.
-	worked bool
+	// worked says that a step has ended ok, and unexplained holds the places of those that were refused for no fault of their arguments.
+	worked      bool
+	unexplained []int
 	// clean says that the server kept to the protocol, and risks what it did wrong.
 	clean bool
 	risks []*diag.Diagnostic
@@ -114,6 +118,9 @@ func (s *liveStarter) try(ctx context.Context, opts lock.ListOptions) error {
 		s.risk("the scenario calls no tool of "+s.server+", as none is known to be read-only",
 			"give those that change nothing the annotation readOnlyHint and run mcpbench init again, or write steps yourself")
 	} else if len(s.steps) > 0 && !s.worked {
+		for _, i := range s.unexplained { // the scenario must not pass on a server that serves nobody
+			s.steps[i] = s.steps[i].With("expect", nil)
+		}
 		s.risk(s.server+" refused every step, so the scenario does not show that any tool works", "give it what it needs with --env, or give a step arguments that it takes")
 	}
 	s.clean = true
@@ -156,15 +163,28 @@ func (s *liveStarter) tryTool(ctx context.Context, live *resend.Sender, tool tra
 	case trial.Outcome == trace.OK:
 		s.worked = true
 	case s.earlier.hasStep(step):
-		s.risk("the step for "+tool.Name+" worked before, and fails: "+trial.Reason, "mend the tool, or edit the step")
+		s.risk("the step for "+tool.Name+" must end ok, and fails: "+trial.Reason, "mend the tool, or edit the step")
 	case internal != "" || trial.Result+trial.Error == "":
 		s.risk("the step for "+tool.Name+" fails: "+trial.Reason, "mend the tool, or give the step other arguments")
 		fallthrough
 	default:
 		step = step.With("expect", mapping("outcome", "handled"))
+		if (internal != "" || !blamesArguments(trial.Reason, args)) && !s.earlier.hasStep(step) {
+			s.unexplained = append(s.unexplained, len(s.steps))
+		}
 	}
 	s.steps = append(s.steps, step)
 	return trial
+}
+
+// blamesArguments reports whether a refusal may be due to arguments that were made up.
+func blamesArguments(reason string, args inputs.Arguments) bool {
+	signs := []string{"not found", "no such", "not exist", "unknown", "invalid (?:arg|param|input)\\w*"}
+	for name, value := range args {
+		signs = append(signs, regexp.QuoteMeta(name), regexp.QuoteMeta(fmt.Sprint(value)))
+	}
+	blamed, _ := regexp.MatchString(`(?i)\b(?:`+strings.Join(signs, "|")+`)\b`, reason) // a name that is not text is not found
+	return len(args) > 0 && blamed
 }
 
 func (s *liveStarter) risk(message, hint string) {

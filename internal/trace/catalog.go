@@ -14,9 +14,13 @@ type Catalog struct {
 	Version      string `json:"version,omitempty"`
 	Instructions string `json:"instructions,omitempty"`
 	Tools        []Tool `json:"tools"`
+	// Repeated holds the tools, up to maxRepeated, that were left out because an earlier one has their name.
+	Repeated []Tool `json:"-"`
 	// Incomplete says why tools may be missing. It is empty if none are.
 	Incomplete string `json:"incomplete,omitempty"`
 }
+
+const maxRepeated = 1000
 
 // A Tool is a definition, and what the harness or host made of it.
 type Tool struct {
@@ -90,6 +94,8 @@ func (c *Catalog) addTools(result string, listed map[string]bool) bool {
 		if name := t.Get("name").Str; !listed[name] {
 			listed[name] = true
 			c.Tools = append(c.Tools, Tool{Name: name, Definition: json.RawMessage(t.Raw)})
+		} else if len(c.Repeated) < maxRepeated {
+			c.Repeated = append(c.Repeated, Tool{Name: name, Definition: json.RawMessage(t.Raw)})
 		}
 	}
 	return true

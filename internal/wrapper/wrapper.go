@@ -24,6 +24,9 @@ type Recorder struct {
 // RecorderFlags are the flags of record that change nothing of the session.
 var RecorderFlags = []string{"project", "db", "capture", "state-home", "config-home"}
 
+// HomeVariables gives, by flag, each variable that says where the user's keys, logins and rules are.
+var HomeVariables = map[string]string{"state-home": "XDG_STATE_HOME", "config-home": "XDG_CONFIG_HOME"}
+
 // Covers reports whether r is the wanted program, with at least the wanted flags.
 func (r Recorder) Covers(wanted Recorder) bool {
 	for name, value := range wanted.Flags {

@@ -34,6 +34,7 @@ var Format = &config.Format{
 	ProjectFile:  projectFile,
 	ProjectRules: projectSettings,
 	Unread:       unread,
+	Settings:     settingKeys,
 	ServersKey:   config.JSONServersKey,
 	Recognise:    recognise,
 	Read:         read,

@@ -4,10 +4,18 @@ import "github.com/mcpbench/mcpbench/internal/config"
 
 var unread = []config.Unread{
 	{Glob: ".claude/settings*.json", Keys: []string{"hooks", "disableAllHooks", "enabledPlugins", "extraKnownMarketplaces", "agent"}},
+	{Glob: ".claude/settings*.json", Keys: []string{"env/HTTPS_PROXY", "env/HTTP_PROXY", "env/NODE_EXTRA_CA_CERTS", "env/NODE_TLS_REJECT_UNAUTHORIZED"}},
 	{Glob: ".claude/hooks"},
 	{Glob: ".claude/agents/*", Keys: []string{"tools", "disallowedTools", "mcpServers", "permissionMode", "hooks"}},
 	{Glob: ".claude/skills/*/SKILL.md", Keys: []string{"hooks"}},
 	{Glob: ".claude/skills/*/SKILL.md", Keys: []string{"allowed-tools"}, Holding: "mcp"},
 	{Glob: ".claude/commands/*", Keys: []string{"hooks"}},
 	{Glob: ".claude/commands/*", Keys: []string{"allowed-tools"}, Holding: "mcp"},
+}
+
+var settingKeys = config.SettingKeys{
+	Restrict:   []string{"deniedMcpServers", "disabledMcpjsonServers", "permissions/disableBypassPermissionsMode"},
+	Permit:     []string{"enableAllProjectMcpServers", "enabledMcpjsonServers", "permissions/defaultMode"},
+	AllowLists: []string{"allowedMcpServers"},
+	Plain:      []string{"default", "manual", "acceptEdits", "plan", "dontAsk"},
 }

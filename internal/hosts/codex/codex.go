@@ -38,6 +38,7 @@ var Format = &config.Format{
 		{Glob: ".codex/agents", Keys: []string{serversKey, "approval_policy", "sandbox_mode", "hooks"}},
 		{Glob: ".agents/plugins/marketplace.json"},
 	},
+	Settings:  config.SettingKeys{Permit: []string{"approvals_reviewer"}, Plain: []string{"user"}},
 	Recognise: func(f *config.File) config.Match { return config.Certain.If(f.Language == config.TOML) },
 	Read:      read,
 	Asks:      asksInAutoMode,

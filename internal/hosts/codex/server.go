@@ -54,7 +54,7 @@ func fill(r *config.Reader, e *config.ServerEntry, n *doc.Node) {
 		bad = diag.First(r.Decode(n, &in, otherKeys...))
 	}
 	if bad == nil {
-		bad = in.check(e, n)
+		bad = in.check(r, e, n)
 	}
 	if bad != nil {
 		bad.Message = "Codex rejects its whole configuration: " + bad.Message
@@ -93,13 +93,13 @@ func fill(r *config.Reader, e *config.ServerEntry, n *doc.Node) {
 	in.addApprovals(r, e.Name)
 }
 
-func (in *entryFields) check(e *config.ServerEntry, n *doc.Node) *diag.Diagnostic {
+func (in *entryFields) check(r *config.Reader, e *config.ServerEntry, n *doc.Node) *diag.Diagnostic {
 	kind, conflicting := "command", []string{"url", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper"}
 	switch {
 	case in.Bearer != nil:
 		return diag.Pos{File: in.Bearer.Pos.File, Line: in.Bearer.Pos.Line}.Errorf("the server %q has a bearer_token", e.Name).
 			Hintf("name a variable with bearer_token_env_var")
-	case !in.Command.Set() && !in.URL.Set():
+	case !in.Command.Set() && !in.URL.Set() && !r.ProjectOnly: // which does not read the layer that has the rest
 		return e.Pos.Errorf("the server %q has neither command nor url", e.Name).
 			Hintf("an entry that only adjusts a server needs that server in another layer, such as the user's config.toml")
 	case !in.Command.Set():

@@ -42,6 +42,7 @@ var Format = &config.Format{
 		{Glob: ".gemini/hooks"},
 		{Glob: ".gemini/agents", Keys: []string{"tools", "mcp_servers", "agent_card_url", "agent_card_json"}},
 	},
+	Settings:   config.SettingKeys{Restrict: []string{"mcp/excluded", "security/disableYoloMode"}, AllowLists: []string{"mcp/allowed"}},
 	ServersKey: config.JSONServersKey,
 	EntryKeys:  entryKeys,
 	Recognise:  recognise,

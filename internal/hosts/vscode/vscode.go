@@ -27,6 +27,7 @@ var Format = &config.Format{
 		{Glob: ".devcontainer", Keys: []string{"customizations/vscode/mcp"}},
 		{Glob: ".github/hooks"},
 	},
+	Settings:   config.SettingKeys{Permit: []string{approvesAllKey, "chat.tools.autoApprove"}},
 	ServersKey: "servers",
 	Recognise:  recognise,
 	Read:       read,

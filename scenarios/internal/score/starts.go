@@ -38,8 +38,11 @@ func (j *judge) judgeCommands() (setUp bool) {
 	return setUp
 }
 
+// StartCheck names the check that tells of a server that never started.
+func StartCheck(server string) string { return "server " + server }
+
 // foldFailedStarts makes one failure of a server that never started, in place of
-// one for each step that needed it. The limits that it voids stay, as its consequences.
+// one for each step and limit that needed it. The limits that it voids stay, as its consequences.
 func (j *judge) foldFailedStarts() {
 	for _, server := range j.servers() {
 		var causes []string
@@ -64,13 +67,13 @@ func (j *judge) foldFailedStarts() {
 			v.Follows = v.Follows || (caused(v) || voided) && !strings.Contains(v.Actual, "\n") // one may have another server's log
 			return v.step != nil && (caused(v) || v.noEvidence && strings.Contains(v.Actual, notCaptured))
 		})
-		if first.step == nil { // no step needed it, so the first limit tells
+		if _, hasEntry := j.plan.Servers[server]; first.step == nil && !hasEntry { // the first limit tells
 			first.Actual, first.Follows = first.Actual+j.stderrTail(server), false
 			continue
 		}
 		pos := cmp.Or(j.plan.Servers[server], j.plan.Pos)
 		pos.Source = ""
-		start := &verdict{Check: result.Check{Dimension: result.Steps, Name: "server " + server, Expected: "starts", Pos: pos}}
+		start := &verdict{Check: result.Check{Dimension: result.Steps, Name: StartCheck(server), Expected: "starts", Pos: pos}}
 		start.fail("%s did not start: %s%s", server, causes[0], j.stderrTail(server))
 		j.verdicts = slices.Insert(j.verdicts, 0, start)
 	}
