@@ -4,11 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -42,7 +44,7 @@ func (f *Fixture) WithLiterals(inputs []string, r *redact.Redactor) *Fixture {
 		return f
 	}
 	for _, input := range inputs {
-		for _, value := range appendScalars(r.Secrets(input), gjson.Parse(input)) {
+		for _, value := range ordered.Distinct(appendTexts(r.Secrets(input), gjson.Parse(input))) {
 			if digest := r.Digest(value); sent[digest] {
 				checks[digest] = checkOf(value)
 			}
@@ -55,12 +57,18 @@ func (f *Fixture) WithLiterals(inputs []string, r *redact.Redactor) *Fixture {
 	return g
 }
 
-func appendScalars(all []string, value gjson.Result) []string {
+// appendTexts adds each value in some JSON and each word of one, since a secret
+// that has its name elsewhere may stand bare in longer text.
+func appendTexts(all []string, value gjson.Result) []string {
 	if value.Type != gjson.JSON {
-		return append(all, wire.Text(value))
+		text := wire.Text(value)
+		for _, separators := range []string{"", " \t\r\n", " \t\r\n\"'`,;()[]{}<>&?#", " \t\r\n\"'`,;()[]{}<>&?#=/:@."} {
+			all = append(all, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })...)
+		}
+		return all
 	}
 	for _, member := range value.ForEach {
-		all = appendScalars(all, member)
+		all = appendTexts(all, member)
 	}
 	return all
 }

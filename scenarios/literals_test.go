@@ -78,6 +78,8 @@ func TestAMadeUpTokenDoesNotReplayAsTheOneThatTheServerGave(t *testing.T) {
 	with := func(token string) {
 		r.scenario("a", "profile: one", steps("{call: mcp.notes.open, capture: {t: $.structuredContent.access_token}}", "{call: mcp.notes.read, args: {access_token: '"+token+"'}}"))
 	}
+	r.scenario("a", "profile: one", steps("{call: mcp.notes.open}", "{call: mcp.notes.read, args: {q: 'at /a/zq8Xk2Lm9Pw4Rt7v.'}}"))
+	r.passes(true, "a") // a server that always gives the same one
 	with("{{t}}")
 	r.passes(true, "a")
 	with("f0rged-t0ken-x9")
