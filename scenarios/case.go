@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/result"
@@ -122,6 +123,10 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 		evidence.Probes = probes
 		r, stopped = untilDone(ctx, func() (*result.Scenario, error) { return score.Score(plan, evidence), nil })
 	}
+	var stored generated.Stored
+	if !e.onlyRecords && c.needsStored() {
+		stored = c.findStored(ctx)
+	}
 	var workspace *target.Workspace
 	e.placed = func(w *target.Workspace) { workspace = w }
 	t, notes, err := e.run(ctx)
@@ -130,7 +135,9 @@ func (c *testCase) judge(ctx context.Context, e execution, plan score.Plan) (*re
 	}
 	r.Session, r.Notes = t.ID, append(r.Notes, notes...)
 	if c.hasSnapshots() && !e.onlyRecords {
-		judged, err := untilDone(ctx, func() (*result.Scenario, error) { return r, c.judgeSnapshots(ctx, r, withServersAnswers(t), workspace) })
+		judged, err := untilDone(ctx, func() (*result.Scenario, error) {
+			return r, c.judgeSnapshots(ctx, r, withServersAnswers(t), workspace, stored)
+		})
 		return judged, t, err
 	}
 	return r, t, nil

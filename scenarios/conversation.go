@@ -154,6 +154,9 @@ func (c *testCase) guards(server string) bool {
 // writeGuard returns what says, given the call's tool, why the call may not go
 // to its live server. It is nil for a call that needs no guard.
 func (c *conversation) writeGuard(r *callRequest) func(trace.Tool) (obstacle string) {
+	if c.onlyReads && c.callsLiveTool(r) {
+		return func(tool trace.Tool) string { return c.withholdWrite(r, tool) }
+	}
 	if !c.guarded || !c.callsLiveTool(r) || !c.of.guards(r.server) {
 		return nil
 	}

@@ -45,6 +45,8 @@ type execution struct {
 	placed func(*target.Workspace)
 	// onlyRecords marks a session for the fixtures, on which the scenario is then run again.
 	onlyRecords bool
+	// onlyReads keeps from live servers every call that may write.
+	onlyReads bool
 	// guarded keeps writes from live servers unless the user allows them.
 	guarded bool
 	// streamed sends the events to the run's sink.

@@ -6,12 +6,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/snapshot"
 )
 
 // inputs returns the files that the cases read, and the folders of their programs' code.
 func (s *suite) inputs() (paths []string) {
 	for _, c := range s.cases {
 		paths = append(paths, c.Pos.File, c.Path(c.Lock.V))
+		if c.hasSnapshots() && !s.opts.Update {
+			paths = append(paths, snapshot.PathFor(c.Pos.File))
+		}
 		if c.task != nil && c.task.turns != nil && !s.opts.Update {
 			paths = append(paths, c.task.turns.Path)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -18,12 +19,16 @@ import (
 // ofOneProcess names the limits that judge a server from its start to its end.
 var ofOneProcess = []string{"startup", "servers", "no_leftovers", "clean_protocol"}
 
+func (c *testCase) limitsAny(keys ...string) bool {
+	return !c.Expect.Keep(func(_ result.Dimension, key string) bool { return slices.Contains(keys, key) }).Empty()
+}
+
 // sharedEntries stands for the programs that a case starts, if it may share them with others.
 func (c *testCase) sharedEntries() string {
 	opts := &c.suite.opts
 	own := c.Fresh || len(c.Faults)+len(c.Setup)+len(c.Teardown) > 0 || c.Sweep || opts.Sweep || opts.Update || c.trials > 0 ||
-		c.suite.stored != nil || c.Node.Has("task") ||
-		!c.Expect.Keep(func(_ result.Dimension, key string) bool { return slices.Contains(ofOneProcess, key) }).Empty() ||
+		c.suite.stored != nil || c.Node.Has("task") || c.needsStored() ||
+		c.limitsAny(ofOneProcess...) ||
 		slices.ContainsFunc(c.calls, func(step *scenario.Step) bool { // a server keeps the roots that it was given
 			return step.Answers.Roots != nil || step.Expect.Asked.Roots != nil ||
 				config.WorkspaceReference.MatchString(string(step.Node.JSON())+step.CaseLabel())
@@ -61,7 +66,8 @@ func (c *testCase) clientIdentity() string {
 
 // A sharing is the part of a run whose cases share their servers.
 type sharing struct {
-	pool *target.Pool
+	pool  *target.Pool
+	began time.Time
 
 	mu sync.Mutex
 	// reused names the servers that each case found running, and crashes are those that followed it.
@@ -81,7 +87,7 @@ func (s *suite) runSharing(ctx context.Context, results []*result.Scenario) {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(entries[a], entries[b]) })
-	shared := &sharing{pool: target.NewPool(ctx), reused: map[*testCase][]string{}, crashes: map[*testCase][]result.Check{}}
+	shared := &sharing{pool: target.NewPool(ctx), began: time.Now(), reused: map[*testCase][]string{}, crashes: map[*testCase][]result.Check{}}
 	s.sharing = shared
 	inParallel(s.opts.Jobs, len(order), func(n int) {
 		if c := s.cases[order[n]]; ctx.Err() == nil {

@@ -72,7 +72,7 @@ func (c *testCase) snapshotKeys() []string {
 }
 
 // snapshotRounds returns for each round, redacted, the calls that got the answer that their step expects.
-func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *target.Workspace) [][]snapshot.Step {
+func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *target.Workspace, stored generated.Stored) [][]snapshot.Step {
 	local := generated.ProjectAt(project.RootOr(filepath.Dir(c.Pos.File)))
 	for reference, value := range workspace.Values() {
 		local[value] = "port"
@@ -95,8 +95,16 @@ func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *targ
 		step := snapshot.Step{Key: keys[(call.Step-1)%len(keys)], Secrets: map[string]string{}}
 		step.Name = redact.Anonymous(redactor.Text(c.stepOf(call).Key))
 		step.Call = generated.Call{Call: call, Rules: c.stepOf(call).Expect.Snapshot.Rules, ReadOnly: readOnly[call.Name()]}
-		if server := c.config.Server(call.Server); !c.suite.opts.Update || server != nil && server.Live() { // a fixture holds its own machine's paths
+		server := c.config.Server(call.Server)
+		live := server != nil && server.Live()
+		if live || !c.suite.opts.Update { // a fixture holds its own machine's paths
 			step.Local = local
+		}
+		if live {
+			step.Stored, step.During = stored, generated.SpanOf(t.Started, call)
+		}
+		if shared := c.suite.sharing; live && shared != nil { // its server may be as old as that
+			step.During.From = shared.began
 		}
 		if redact.HasPlaceholder(call.Result + call.Error) {
 			for _, secret := range redactor.Secrets(plain[i].Result + plain[i].Error) {
@@ -112,9 +120,9 @@ func (c *testCase) snapshotRounds(t *trace.Trace, keys []string, workspace *targ
 }
 
 // judgeSnapshots adds a check for each step that has a snapshot. Under Update it first writes them.
-func (c *testCase) judgeSnapshots(ctx context.Context, r *result.Scenario, t *trace.Trace, workspace *target.Workspace) error {
+func (c *testCase) judgeSnapshots(ctx context.Context, r *result.Scenario, t *trace.Trace, workspace *target.Workspace, stored generated.Stored) error {
 	keys := c.snapshotKeys()
-	rounds := c.snapshotRounds(t, keys, workspace)
+	rounds := c.snapshotRounds(t, keys, workspace, stored)
 	stepFailed := slices.ContainsFunc(r.Checks, func(check result.Check) bool { return check.Dimension == result.Steps && !check.Passed })
 	file := snapshot.PathFor(c.Pos.File)
 	if c.suite.opts.Update && (stepFailed || c.answersFromLock()) {
@@ -249,6 +257,8 @@ func (c *testCase) updateSnapshots(ctx context.Context, steps []snapshot.Step) (
 			tell(step.Key, "is new"+of)
 		case v.Diff != "":
 			tell(step.Key, "changed at "+v.First+of)
+		case v.Settled:
+			tell(step.Key, "tells stored ids from generated ones")
 		case v.Lost != "":
 			tell(step.Key, "takes its ids from another step")
 		}

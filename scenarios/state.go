@@ -24,6 +24,8 @@ import (
 
 const (
 	commandTimeout = 10 * time.Minute
+	// judgedGrace is how long a server may take to exit if it would fail for staying. A slow machine must not make it seem to.
+	judgedGrace = 8 * time.Second
 	// keptOutput is how much of the end of a command's output is kept.
 	keptOutput = 64 << 10
 )
@@ -69,6 +71,9 @@ func (e *execution) setUp(ctx context.Context) (notes []trace.Note, ok bool) {
 		return nil, true
 	}
 	e.workspace = &target.Workspace{}
+	if e.of.limitsAny("no_leftovers", "clean_protocol") {
+		e.workspace.Grace = judgedGrace
+	}
 	standIn := e.backend
 	e.backend = func(s *config.Server, on clock.Clock) (target.Backend, error) {
 		if !s.Live() {

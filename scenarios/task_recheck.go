@@ -3,6 +3,7 @@ package scenarios
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
@@ -67,7 +68,7 @@ func (a *agent) readRecordedCalls() {
 			calls, catalog.Tools = append(calls, a.recordedCalls[place]), append(catalog.Tools, tool.Tool)
 		}
 	}
-	a.answers = compare.NewAnswers(calls, catalog, generated.Rules{})
+	a.answers = compare.NewAnswers(&compare.Side{Calls: calls, Catalog: catalog}, generated.Rules{})
 }
 
 // withFreshIDs gives the nth call of a recorded reply the ids that the live server has made up this time.
@@ -114,7 +115,7 @@ func (a *agent) differsByChance(told llm.Message) bool {
 	}
 	today, was := *call, a.recorded.Turns[len(a.history)]
 	today.Result = wire.TextResult(told.Text)
-	changes, gaps := a.answers.Compare("", call, &today) // which also learns the ids
+	changes, gaps := a.answers.Compare("", call, &today, generated.Span{From: time.Now(), To: time.Now()}) // which also learns the ids
 	return len(changes)+len(gaps) == 0 && was.Failed == told.Failed && !turns.Fits(was.Text, told.Text, func(string, string) {})
 }
 

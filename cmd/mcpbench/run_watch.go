@@ -31,6 +31,9 @@ func (f *runFlags) runOnChange(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	watcher.Restless = func(path string) {
+		warn(fmt.Errorf("%s has changed during each of the last runs, and starts no other; if you edited it, save it again", project.Relative(cwd, path)))
+	}
 	if err := watcher.Add(append([]string{project.RootOr(cwd)}, paths...)...); err != nil {
 		return err
 	}

@@ -2,14 +2,17 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
@@ -25,11 +28,13 @@ const shopTools = `{"tools":[
 type shop struct {
 	bugs  []string
 	items map[string]string
+	// till is another id at each start.
+	till string
 }
 
 func testShop() {
 	text, _ := os.ReadFile("bugs.txt") // without the file it has none
-	s := shop{bugs: strings.Fields(string(text)), items: map[string]string{}}
+	s := shop{bugs: strings.Fields(string(text)), items: map[string]string{}, till: fmt.Sprintf("a1%x", rand.Text()[:8])}
 	if s.has("syntax") || s.has("needs-key") && os.Getenv("SHOP_KEY") == "" {
 		fmt.Fprintln(os.Stderr, "SyntaxError: the shop cannot open")
 		os.Exit(1)
@@ -49,6 +54,12 @@ func testShop() {
 		default:
 			fmt.Printf("%s\n", wire.NewResult(id, gjson.Get(result, "@ugly").Raw))
 		}
+	}
+	if s.has("stays") {
+		time.Sleep(time.Hour)
+	}
+	if s.has("slow-exit") {
+		time.Sleep(stream.CloseGrace + time.Second)
 	}
 }
 
@@ -108,6 +119,12 @@ func (s shop) call(tool string, args gjson.Result) string {
 		return shopResult(wire.Object("name", wire.Quote(name)))
 	case "search":
 		return s.search(args.Get("query").Str, args.Get("limit").Raw)
+	}
+	if owner, err := os.ReadFile("owner.txt"); err == nil { // it holds the members of a stored record
+		return shopResult(fmt.Sprintf(`{%s,"till_id":%q,"at":%q,"closes":%q}`, bytes.TrimSpace(owner), s.till, time.Now().Format(time.RFC3339), time.Now().AddDate(0, 0, 30).Format(time.RFC3339)))
+	}
+	if s.has("no-till") {
+		return shopError("boom")
 	}
 	for _, name := range s.items {
 		if name == "100%" && s.has("poison") {

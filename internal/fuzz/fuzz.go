@@ -58,6 +58,8 @@ type tool struct {
 	// faults holds those that it has shown, by their signature.
 	faults  map[string]*Fault
 	crashes int
+	// refusals counts the valid cases by the words that refused them.
+	refusals map[string]int
 	// stopped says why it gets no more cases.
 	stopped string
 }
@@ -115,7 +117,7 @@ func (r *run) choose(catalog *trace.Catalog) error {
 		if len(r.Tools) > 0 && !slices.Contains(r.Tools, listed.Name) {
 			continue
 		}
-		t := &tool{Tool: listed, tally: &Tally{Tool: listed.Name, Refusals: []string{}}, writes: !r.Server.IsReadOnly(listed), faults: map[string]*Fault{}}
+		t := &tool{Tool: listed, tally: &Tally{Tool: listed.Name, Refusals: []string{}}, writes: !r.Server.IsReadOnly(listed), faults: map[string]*Fault{}, refusals: map[string]int{}}
 		if obstacle := r.prepare(t); obstacle != "" {
 			r.report.Skipped = append(r.report.Skipped, Remark{Tool: t.Name, Message: obstacle})
 		} else {
@@ -194,7 +196,11 @@ func (r *run) try(ctx context.Context, in *input) *sent {
 	default:
 		tally.Valid++
 		if s.kind == "" {
-			tally.refused(words.Shorten(strings.Join(strings.Fields(cmp.Or(audit.ErrorText(s.Call), s.Reason)), " "), 160))
+			reason := words.Shorten(strings.Join(strings.Fields(cmp.Or(audit.ErrorText(s.Call), s.Reason)), " "), 160)
+			tally.refused(reason)
+			if !inputs.NamesHost(s.arguments) { // a host that does not exist is reason enough
+				t.refusals[reason]++
+			}
 		}
 	}
 	if s.kind != "" {
@@ -261,6 +267,13 @@ func (r *run) missingEvidence() string {
 	}
 	if !slices.ContainsFunc(tallies, func(t *Tally) bool { return t.OK > 0 }) {
 		return "every call was refused, so nothing shows that the server works"
+	}
+	for _, t := range r.tools {
+		for reason, count := range t.refusals {
+			if count == t.tally.Valid && !audit.GivesReason(reason) {
+				return fmt.Sprintf("every call of %s got the same error, which blames no input: %s", t.Name, reason)
+			}
+		}
 	}
 	for _, name := range r.Tools {
 		if !slices.ContainsFunc(tallies, func(t *Tally) bool { return t.Tool == name && t.OK > 0 }) {

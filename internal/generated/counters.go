@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -112,49 +110,9 @@ func (s *session) counterInRequest(number string, l label, whole bool) *Value {
 	aboutItself := s.tool.subject() != "" && s.tool.has("get read fetch show update edit delete remove") && !strings.HasSuffix(s.call.Target, "s")
 	if inURI := s.call.Method == trace.ReadResource && isRare(number); v == nil && (id || inURI) && !s.isFixed(number, thing) {
 		v = s.latest(number, func(v *Value) bool { return v.thing == "" || l.noun == "" && !aboutItself || isRare(number) })
-		if v != nil && s.namesAnother(v, l) {
-			s.doubtful = append(s.doubtful, v)
-		}
 	}
 	if v == nil && l.id {
 		s.fix(number, thing)
 	}
 	return v
-}
-
-// namesAnother reports whether an argument, or else its tool, speaks of another kind of
-// thing than the counter's. That may be a second word for it, as assignee is for user.
-func (s *session) namesAnother(v *Value, l label) bool {
-	const unmistakable = 4
-	switch subject := s.tool.subject(); {
-	case v.thing == "" || len(v.text) >= unmistakable:
-		return false
-	case l.noun != "":
-		return true
-	default:
-		addsToAnything := len(s.tool) == 2 && s.tool.has(makingVerbs+" mark")
-		return subject != "" && !s.tool.mentions(v.thing) && !addsToAnything && !among(attributeWords, subject)
-	}
-}
-
-// answerIsAbout reports whether an answer shows that its call meant a counter's
-// thing: it names that thing by the number, or repeats a text that it was made with.
-func (s *session) answerIsAbout(v *Value, answer gjson.Result) (about bool) {
-	var madeWith []string
-	request := Request(s.call.Call)
-	for _, argument := range gjson.Parse(Request(s.calls[v.Call].Call)).ForEach {
-		if len(argument.Str) >= shortestHandle && !strings.Contains(request, argument.Raw) {
-			madeWith = append(madeWith, argument.Str)
-		}
-	}
-	rewrite(answer, place{}, func(at place, leaf gjson.Result) string {
-		text := leaf.String()
-		i := strings.Index(text, v.text)
-		about = about || !at.isKey && (i >= 0 && s.labelOf(at, text, i, i+len(v.text)).thing(nil) == v.thing ||
-			slices.ContainsFunc(madeWith, func(made string) bool {
-				return text == made || strings.Contains(made, " ") && strings.Contains(text, made)
-			}))
-		return leaf.Raw
-	})
-	return about
 }

@@ -33,6 +33,7 @@ func (s *session) discover(at place, v gjson.Result) string {
 			i = end
 		}
 	}
+	s.discoverHandles(at, text)
 	return v.Raw
 }
 
@@ -68,13 +69,16 @@ func (s *session) discoverWord(at place, text string, i, end int) {
 		}
 	}
 	start := i + prefixEnd(text[i:end])
+	if at.masked && end-i == len(text) && s.sentLater(text) {
+		start = i // its prefix may vary too
+	}
 	word := text[start:end]
 	// Most words are plain, and need no look at what stands before them.
 	if !strings.ContainsAny(word, digits) && end-i < len(text) && !s.sentLater(word) && !only(word, hexDigits) && changes(word) < 3 {
 		return
 	}
-	l := s.labelOf(at, text, start, end)
-	if outer := textLabel(text, i, end); start > i && end-i < len(text) {
+	l := s.answerLabel(at, text, start, end)
+	if outer := textLabel(text, i, end); start > i && end-i < len(text) && s.handedBack(text, i) == "" {
 		l.id, l.made = outer.id, (outer.id || outer.made) && outer.isOwn(s.tool)
 	}
 	if kind := s.kindOf(at, word, l, start > i); kind != "" {

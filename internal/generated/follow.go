@@ -55,17 +55,14 @@ func (v *Value) IsTime() bool { return isTime(v.kind) }
 // still holds it. It is then a stored record's, and another id in its place is another record.
 func (m *Matcher) KeepStored(recorded Masked, got Call) {
 	const shortest = 8
-	var held map[string]bool
+	var held Stored
 	for _, v := range recorded.Gives {
 		if _, bound := m.values[v.identity()]; bound || v.Made || v.IsTime() || len(v.text) < shortest {
 			continue
 		}
 		if held == nil {
-			held = map[string]bool{}
-			rewrite(gjson.Parse(Answer(got.Call)), place{Rules: got.Rules}, func(_ place, leaf gjson.Result) string {
-				noteWords(leaf.String(), func(word string) { held[word] = true })
-				return leaf.Raw
-			})
+			held = Stored{}
+			held.Add(got.Call)
 		}
 		if held[v.text] {
 			m.bind(v.mask, v.text)

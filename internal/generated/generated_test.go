@@ -42,6 +42,11 @@ func session(text string) (calls []generated.Call) {
 func differences(was, is []generated.Call) (found []string) {
 	var m generated.Matcher
 	for i, masked := range generated.Mask(was) {
+		for _, v := range masked.Gives {
+			if v.Unsure {
+				m.Recall(v.Mask(), v.Text())
+			}
+		}
 		if sent := m.Follow(masked); !canon.Equal(sent, generated.Request(is[i].Call)) {
 			found = append(found, fmt.Sprintf("%d sends %s", i+1, sent))
 		}
@@ -152,20 +157,40 @@ func TestMasksHideNoRealChange(t *testing.T) {
 }
 
 func TestANumberThatMayBeAnotherThingsIsInDoubt(t *testing.T) {
-	for call, doubtful := range map[string]bool{
-		`delete_user {"id":12} -> ok`:                    true,
-		`ban {"user_id":12} -> Banned user 12`:           true,
-		`set_user_role {"id":12} -> {"id":12}`:           true,
-		`close_issue {"id":12} -> ok`:                    false,
-		`delete {"id":12} -> ok`:                         false,
-		`add_comment {"id":12} -> ok`:                    false,
-		`set_status {"id":12} -> ok`:                     false,
-		`close {"ticket_id":12} -> Closed issue 12`:      false,
-		`close {"ticket_id":12} -> {"title":"It leaks"}`: false,
+	tool := func(name, description string) trace.Tool {
+		return trace.Tool{Name: name, Definition: []byte(wire.Object("description", wire.Quote(description)))}
+	}
+	onlyIssues := []trace.Tool{tool("create_issue", ""), tool("get_status", "")}
+	users := append([]trace.Tool{tool("list_users", ""), tool("list_comments", ""), tool("add_comment", "Add a comment to an issue."), tool("add_tag", "Tags a user or an issue.")}, onlyIssues...)
+	for _, c := range []struct {
+		call     string
+		tools    []trace.Tool
+		doubtful bool
+	}{
+		{`delete_user {"id":N} -> ok`, onlyIssues, true},
+		{`ban {"user_id":N} -> Banned user N`, users, true},
+		{`set_user_role {"id":N} -> {"id":N}`, users, true},
+		{`set_status {"id":N} -> ok`, users, true},
+		{`set_status {"id":N} -> ok`, nil, true},
+		{`add_credit {"id":N} -> ok`, users, true},
+		{`add_tag {"id":N} -> ok`, users, true},
+		{`delete {"id":N} -> ok`, users, true},
+		{`close_issue {"id":N} -> ok`, users, false},
+		{`assign {"issue_id":N} -> ok`, users, false},
+		{`add_comment {"id":N} -> ok`, users, false},
+		{`delete {"id":N} -> ok`, onlyIssues, false},
+		{`add_comment {"id":N} -> ok`, onlyIssues, false},
+		{`set_status {"id":N} -> ok`, onlyIssues, false},
+		{`close {"ticket_id":N} -> Closed issue N`, users, false},
+		{`close {"ticket_id":N} -> {"title":"It leaks"}`, users, false},
 	} {
-		masked := generated.Mask(session(`create_issue {"title":"It leaks"} -> {"id":12}` + "\n" + call))[1]
-		assert.Len(t, masked.Uses, 1, call)
-		assert.Equal(t, doubtful, len(masked.Doubtful) > 0, call)
+		for _, number := range []string{"12", "1001", "1000001"} {
+			calls := session(strings.ReplaceAll(`create_issue {"title":"It leaks"} -> {"id":N}`+"\n"+c.call, "N", number))
+			calls[1].Tools = c.tools
+			masked := generated.Mask(calls)[1]
+			assert.Len(t, masked.Uses, 1, c.call)
+			assert.Equal(t, c.doubtful, len(masked.Doubtful) > 0, "%s with %s", c.call, number)
+		}
 	}
 }
 
@@ -189,6 +214,10 @@ func TestPathsMaskMoreOrLess(t *testing.T) {
 	assert.False(t, differ(more, `{"load":1}`, `{"load":2}`))
 	assert.True(t, differ(more, `{"load":1}`, `{}`))
 	assert.True(t, differ(more, `{"load":1}`, `{"load":null}`))
+	was, is := session(`create -> {"id":"KQZT-4821"}`+"\n"+`get {"id":"KQZT-4821"} -> ok`), session(`create -> {"id":"MWPA-0937"}`+"\n"+`get {"id":"MWPA-0937"} -> ok`)
+	assert.NotEmpty(t, differences(was, is), "a prefix may be a project's key")
+	was[0].Mask, is[0].Mask = paths("$..id"), paths("$..id")
+	assert.Empty(t, differences(was, is))
 	assert.True(t, differ(generated.Rules{Unmask: paths("$..id")}, `{"id":"$1"}`, `{"id":"$2"}`))
 }
 

@@ -107,7 +107,8 @@ const (
 	perCallWords = "request trace span correlation run job session transaction event"
 	makingVerbs  = "create created new add added generate generated login auth authenticate start started begin open opened " +
 		"register registered refresh rotate insert inserted save saved store stored queued submitted filed"
-	readingVerbs = "list get read search find fetch show query count describe lookup view whoami inspect peek"
+	changingVerbs = "update edit set change modify rename move close delete remove assign"
+	readingVerbs  = "list get read search find fetch show query count describe lookup view whoami inspect peek"
 )
 
 // A label is what the key of a value, or the words before it, say of it.

@@ -17,6 +17,9 @@ type Matcher struct {
 	taken map[[2]string]bool
 	// assumed holds the masks that stand for their recorded value, for want of another.
 	assumed map[mask]bool
+	// recalled holds what the masks of Unsure values stood for, and stamps when each thing last changed.
+	recalled map[mask]string
+	stamps   map[[3]string]stamp
 	// call is the one being matched.
 	call Call
 }
@@ -50,7 +53,7 @@ func (m *Matcher) accepts(k mask, text string) bool {
 	if value, bound := m.values[k.identity()]; bound {
 		return value == text
 	}
-	return fits(k.kind, text) && (isTime(k.kind) || !m.taken[[2]string{k.kind, text}])
+	return fits(k.kind, text) && (isTime(k.kind) || !m.taken[[2]string{k.kind, text}]) && m.mayReplace(k, text)
 }
 
 func (m *Matcher) match(want, got gjson.Result, at place) string {
@@ -74,6 +77,7 @@ func (m *Matcher) match(want, got gjson.Result, at place) string {
 		return wire.Array(out...)
 	case got.IsObject() && want.IsObject():
 		return m.matchObject(want, got, at)
+	case whole && m.standsStill(masks[0], wire.Text(got), at):
 	case got.Type == gjson.Number && whole && masks[0].number && m.accepts(masks[0], got.Raw):
 		m.take(masks[0], got.Raw)
 		return want.Raw
@@ -103,6 +107,7 @@ func (m *Matcher) matchObject(want, got gjson.Result, at place) string {
 		}
 	}
 	var out []string
+	owner := ownerOf(got)
 	for _, g := range membersOf(got, at.depth == 0) {
 		key := escape(g.key.Str)
 		wanted, found := named[key]
@@ -118,7 +123,7 @@ func (m *Matcher) matchObject(want, got gjson.Result, at place) string {
 		if found {
 			key = wanted.key.Str
 		}
-		out = append(out, requote(g.key, key)+":"+m.match(wanted.value, g.value, at.member("", g.key.Str)))
+		out = append(out, requote(g.key, key)+":"+m.match(wanted.value, g.value, at.member(owner, g.key.Str)))
 	}
 	return "{" + strings.Join(out, ",") + "}"
 }

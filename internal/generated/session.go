@@ -21,6 +21,11 @@ type Call struct {
 	*trace.Call
 	Rules
 	ReadOnly bool
+	// Tools are those of its server, and During is when it was made, if they are known.
+	Tools  []trace.Tool
+	During Span
+	// Stored is nil unless the server was asked beforehand.
+	Stored Stored
 	// Local is nil unless the call was answered on this machine, in this run.
 	Local Local
 }
@@ -50,6 +55,8 @@ type Value struct {
 	thing string
 	// Made marks one that a write gave on its own, as against one that was read or is among others in a list.
 	Made bool
+	// Unsure marks one that may as well be stored.
+	Unsure bool
 	// It stood at the place, from start on in the text there.
 	at    place
 	start int
@@ -61,6 +68,7 @@ func Mask(calls []Call) []Masked {
 	s := &session{
 		calls: calls, sent: map[string]bool{}, lastSent: map[string]int{}, serials: map[string]int{},
 		byHead: map[string][]*Value{}, counters: map[string][]*Value{}, times: map[string]*Value{}, fixed: map[string][]string{},
+		handles: map[string][]handle{},
 	}
 	for i, c := range calls {
 		s.noteLater(i, c)
@@ -90,7 +98,9 @@ type session struct {
 	sent map[string]bool
 	// lastSent gives the last call of all whose request holds a word or, after a #, a number as an id.
 	lastSent map[string]int
-	serials  map[string]int
+	// handles holds by their first part the ids that any call sends.
+	handles map[string][]handle
+	serials map[string]int
 	// byHead holds by their first part the values that can be told wherever they
 	// stand, and counters those that are plain numbers.
 	byHead, counters map[string][]*Value
@@ -110,7 +120,11 @@ type session struct {
 func (s *session) noteLater(i int, c Call) {
 	rewrite(gjson.Parse(Request(c.Call)), place{}, func(at place, v gjson.Result) string {
 		text := wire.Text(v)
-		if l := keyLabel(at); !at.isKey && (l.id || l.handle || v.Type == gjson.String && !only(text, digits)) {
+		l := keyLabel(at)
+		if l.id || l.handle {
+			s.noteHandle(i, text, l)
+		}
+		if !at.isKey && (l.id || l.handle || v.Type == gjson.String && !only(text, digits)) {
 			for _, part := range parts(text) {
 				s.lastSent["#"+part] = i
 			}
@@ -138,13 +152,15 @@ func (s *session) newValue(kind string, at place, whole string, start, end int) 
 // learn notes a value that can be told wherever it stands.
 func (s *session) learn(kind string, at place, whole string, start, end int, l label) {
 	text := whole[start:end]
-	if s.wasSent(text) {
+	unsure := s.mayBeStored(kind, text, l)
+	if s.wasSent(text) || unsure && s.call.Stored[text] && !at.masked {
 		return
 	}
 	head := parts(text)[0]
 	if !slices.ContainsFunc(s.byHead[head], func(v *Value) bool { return v.text == text }) {
 		v := s.newValue(kind, at, whole, start, end)
 		v.thing, s.byHead[head] = l.thing(s.tool), append(s.byHead[head], v)
+		v.Unsure = unsure && s.call.Stored == nil && !at.masked
 	}
 }
 
@@ -164,7 +180,7 @@ func (s *session) known(text string, i, end int) (longest *Value, start int) {
 type finder func(text string, i, end int) (m mask, to int)
 
 // maskText masks the known and local values in a scalar, and those that find gives.
-func (s *session) maskText(v gjson.Result, used func(*Value), find finder) string {
+func (s *session) maskText(v gjson.Result, used func(v *Value, text string, i, end int), find finder) string {
 	if v.Type != gjson.String && v.Type != gjson.Number {
 		return v.Raw
 	}
@@ -176,7 +192,7 @@ func (s *session) maskText(v gjson.Result, used func(*Value), find finder) strin
 		m, to := s.call.Local.at(text, i, v.Type == gjson.Number)
 		if value, start := s.known(text, i, end); to == 0 && value != nil && start >= done {
 			m, i, to = value.mask, start, start+len(value.text)
-			used(value)
+			used(value, text, i, to)
 		} else if to == 0 && end > i {
 			m, to = find(text, i, end)
 		}
@@ -220,7 +236,10 @@ func (s *session) labelOf(at place, text string, i, end int) label {
 }
 
 func (s *session) maskRequest(at place, v gjson.Result) string {
-	used := func(value *Value) {
+	used := func(value *Value, text string, i, end int) {
+		if only(value.text, digits) && !value.IsTime() && s.mayNameAnother(value, s.labelOf(at, text, i, end)) {
+			s.doubtful = append(s.doubtful, value)
+		}
 		if !slices.Contains(s.uses, value) {
 			s.uses = append(s.uses, value)
 		}
@@ -232,7 +251,7 @@ func (s *session) maskRequest(at place, v gjson.Result) string {
 			value, to = s.counterInRequest(text[i:end], s.labelOf(at, text, i, end), i == 0 && end == len(text)), end
 		}
 		if value != nil {
-			used(value)
+			used(value, text, i, to)
 			return value.mask, to
 		}
 		if moment != "" {
@@ -247,11 +266,11 @@ func (s *session) maskAnswer(at place, v gjson.Result) string {
 	if at.masked && !s.isFollowed(at, v) {
 		return wire.Quote(mask{kind: "any " + typeOf(v)}.String())
 	}
-	return s.maskText(v, func(*Value) {}, func(text string, i, end int) (mask, int) {
+	return s.maskText(v, func(*Value, string, int, int) {}, func(text string, i, end int) (mask, int) {
 		if m, to := s.timeAt(at, text, i); to > 0 || !isWholeNumber(text, i, end) {
 			return m, to
 		}
-		if value := cmp.Or(s.counterInAnswer(text[i:end], s.labelOf(at, text, i, end)), s.counterInText(text, i, end)); value != nil {
+		if value := cmp.Or(s.counterInAnswer(text[i:end], s.answerLabel(at, text, i, end)), s.counterInText(text, i, end)); value != nil {
 			return value.mask, end
 		}
 		return mask{}, 0

@@ -70,25 +70,40 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 		}
 		return mask{}, to
 	}
-	if s.sentLater(moment) && s.times[moment] == nil {
-		s.times[moment] = s.newValue(kind, at, text, i, to)
-		return s.times[moment].mask, to
+	if !s.call.During.explains(moment) {
+		return mask{}, to // it is stored
 	}
-	// Two times are often equal by chance. Only one thing's time must match itself,
-	// and then only if it never changes, or is too fine to change unseen.
-	_, fraction, _ := strings.Cut(moment, ".")
-	owner := at.owner
-	if owner == "" || to-i < len(text) || !l.has("created") && span(fraction, 0, isDigit) < len("000000") {
+	key := s.identityOf(at, l, moment, to-i == len(text))
+	unsure := !s.call.During.holds(moment)
+	if key == "" && !unsure {
 		return mask{kind: kind}, to
 	}
-	key := strings.Join([]string{owner, at.key, moment}, "\x00")
-	if s.counters[owner] != nil || only(owner, digits) {
-		key += "\x00" + keyLabel(at).thing(s.tool)
-	}
-	if s.times[key] == nil {
-		s.times[key] = s.newValue(kind, at, text, i, to)
+	if key == "" || s.times[key] == nil {
+		v := s.newValue(kind, at, text, i, to)
+		v.Unsure = unsure
+		if key == "" {
+			return v.mask, to
+		}
+		s.times[key] = v
 	}
 	return s.times[key].mask, to
+}
+
+// identityOf returns the key in times of a moment that must match its other uses, and otherwise "". Two times are often
+// equal by chance. Only one thing's time must match itself, and then only if it never changes, or is too fine to change unseen.
+func (s *session) identityOf(at place, l label, moment string, whole bool) string {
+	if s.sentLater(moment) && s.times[moment] == nil {
+		return moment
+	}
+	_, fraction, _ := strings.Cut(moment, ".")
+	if at.owner == "" || !whole || !l.has("created") && span(fraction, 0, isDigit) < len("000000") {
+		return ""
+	}
+	key := strings.Join([]string{at.owner, at.key, moment}, "\x00")
+	if s.counters[at.owner] != nil || only(at.owner, digits) {
+		key += "\x00" + keyLabel(at).thing(s.tool)
+	}
+	return key
 }
 
 // isWorkedOut reports whether a time was worked out from one that the caller sent, as in another zone.

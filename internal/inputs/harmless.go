@@ -84,6 +84,33 @@ func addresses(name string, a *shape) []any {
 	return nil
 }
 
+// NamesHost reports whether arguments hold one of those addresses.
+func NamesHost(arguments string) bool {
+	return strings.Contains(arguments, "example.invalid") || strings.Contains(arguments, "192.0.2.1") || strings.Contains(arguments, "2001:db8::1")
+}
+
+// rootedTexts returns a text that starts with a slash, if a pattern demands one. Nothing can
+// be made under /dev/null, so a tool that writes gets no other.
+func (s *Schema) rootedTexts(a *shape) []any {
+	texts := []string{"/dev/null/example", "/dev/null/example.txt", "/dev/null/example/"}
+	if s.readOnly {
+		texts = append(texts, "/example", "/example/example")
+	}
+	for _, text := range texts {
+		if a.Pattern != nil && a.Pattern.MatchString(text) && !a.Pattern.MatchString(text[1:]) {
+			return []any{text}
+		}
+	}
+	return nil
+}
+
+// isRoute reports whether text is a path of a web API, and so of no file.
+func isRoute(text string) bool {
+	rest, rooted := strings.CutPrefix(text, "/")
+	top, _, _ := strings.Cut(strings.ToLower(rest), "/")
+	return rooted && Harmless(rest) && slices.Contains([]string{"api", "v1", "v2", "v3", "rest"}, top)
+}
+
 // avoidsDefault reports whether the server, left to its default, might wait or reach out.
 func (s *Schema) avoidsDefault(f field) bool {
 	return slices.ContainsFunc(s.shapesOf(f.schema), func(a *shape) bool {

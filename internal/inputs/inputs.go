@@ -23,9 +23,10 @@ type Arguments = map[string]any
 
 // A Schema is a tool's input schema. It is not safe for concurrent use.
 type Schema struct {
-	root   *jsonschema.Schema
-	shapes map[*jsonschema.Schema][]*shape
-	plains map[field]*any
+	root     *jsonschema.Schema
+	readOnly bool
+	shapes   map[*jsonschema.Schema][]*shape
+	plains   map[field]*any
 }
 
 // A field is a schema with the name of the property that it is for, which may say more of it.
@@ -41,7 +42,7 @@ type shape jsonschema.Schema
 // Compile reads a tool's input schema.
 func Compile(tool trace.Tool) (*Schema, error) {
 	root, err := audit.CompileSchema("mcp:///inputSchema", cmp.Or(tool.Get("inputSchema").Raw, "{}"), true, (*jsonschema.Compiler).AssertFormat)
-	return &Schema{root: root, shapes: map[*jsonschema.Schema][]*shape{}, plains: map[field]*any{}}, err
+	return &Schema{root: root, readOnly: tool.ReadOnly(), shapes: map[*jsonschema.Schema][]*shape{}, plains: map[field]*any{}}, err
 }
 
 // Problem returns the first way in which the arguments break the schema, or "".

@@ -36,6 +36,7 @@ func TestEachKindOfSchemaGetsValidAndInvalidCases(t *testing.T) {
 	for _, schema := range []string{
 		`{"type":"string","minLength":12,"maxLength":14}`, `{"type":"string","maxLength":2}`, `{"type":"string","pattern":"^[A-Z]{2,4}-\\d+$"}`,
 		`{"type":"string","pattern":"^[a-f0-9]+$","minLength":40}`, `{"type":"string","pattern":"^https://"}`, `{"type":"string","format":"date-time"}`,
+		`{"type":"string","pattern":"^/"}`, `{"type":"string","pattern":"^(/[\\w.-]+)+$"}`, `{"type":"string","pattern":"^/api/v1/\\w+$"}`,
 		`{"type":"string","format":"uuid"}`, `{"type":"string","format":"email"}`, `{"type":"string","format":"uri"}`, `{"type":"string","format":"ipv6"}`,
 		`{"type":"integer","exclusiveMinimum":5,"multipleOf":7}`, `{"type":"number","exclusiveMinimum":0,"exclusiveMaximum":1}`, `{"type":"integer","maximum":-3.5}`,
 		`{"enum":[null,3,"a"]}`, `{"const":{"a":1}}`, `{"type":["boolean","null"]}`, `{"$ref":"#/$defs/node"}`,
@@ -140,4 +141,12 @@ func TestNoTypedValueIsDropped(t *testing.T) {
 		require.NotNil(t, d, line)
 		assert.Contains(t, d.Message, want)
 	}
+}
+
+func TestAToolThatOnlyReadsMayBeGivenANameInTheRoot(t *testing.T) {
+	s, err := Compile(trace.Tool{Definition: []byte(`{"annotations":{"readOnlyHint":true},
+"inputSchema":{"type":"object","required":["page"],"properties":{"page":{"type":"string","pattern":"^/[a-z]+$"}}}}`)})
+	require.NoError(t, err)
+	plain, _ := s.Plain()
+	assert.JSONEq(t, `{"page":"/example"}`, JSON(plain))
 }

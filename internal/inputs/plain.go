@@ -58,7 +58,7 @@ func (s *Schema) ordinary(name string, a *shape) (values []any) {
 		case "array":
 			values = append(values, s.list(name, a, max(1, len(a.tuple()), count(a.MinItems, 0))), []any{})
 		case "string":
-			values = append(values, ordinaryTexts(name, a)...)
+			values = slices.Concat(values, ordinaryTexts(name, a), s.rootedTexts(a))
 		case "integer", "number":
 			values = append(values, ordinaryNumbers(name, a)...)
 		case "boolean":

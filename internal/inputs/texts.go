@@ -89,7 +89,7 @@ func matching(a *shape, random *rand.Rand) string {
 	re, _ := syntax.Parse(a.Pattern.String(), syntax.Perl) // it has been compiled
 	var b strings.Builder
 	writeMatch(&b, re, random, 4+count(a.MinLength, 0)%longestText*2)
-	if b.Len() == 0 || !Harmless(b.String()) {
+	if b.Len() == 0 || !Harmless(b.String()) && !isRoute(b.String()) {
 		return plainText
 	}
 	return b.String()

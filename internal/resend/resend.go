@@ -49,6 +49,7 @@ type Sender struct {
 	settings client.Options
 	client   *client.Session
 	ended    atomic.Bool
+	opened   time.Time
 	// unredacted is Catalog as the server gave it.
 	unredacted *trace.Catalog
 	// recorded is the tool list of the recording, if it has one.
@@ -64,7 +65,7 @@ type Sender struct {
 // Open starts the server and lists its tools. The recording gives the client's
 // capabilities, and its answers to what server asks.
 func Open(ctx context.Context, recording *trace.Trace, server string, opts Options) (*Sender, error) {
-	s := &Sender{opts: opts, settings: recordedClient(recording, server), answers: map[string][]string{}}
+	s := &Sender{opts: opts, opened: time.Now(), settings: recordedClient(recording, server), answers: map[string][]string{}}
 	for _, a := range recording.Answers() {
 		s.answers[a.Method] = append(s.answers[a.Method], a.Result)
 		client.Declare(&s.settings.Capabilities, a.Method) // a fixture of the modern era keeps no capabilities

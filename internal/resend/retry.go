@@ -69,7 +69,7 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 		Changes: []compare.Change{}, Skipped: []compare.Gap{},
 	}
 	calls := append(slices.Clone(earlier), call)
-	answers := compare.NewAnswers(calls, cmp.Or(s.recorded, s.Catalog), rules)
+	answers := compare.NewAnswers(&compare.Side{Calls: calls, Catalog: cmp.Or(s.recorded, s.Catalog)}, rules)
 	var answer *reply
 	var changes []compare.Change
 	for i, c := range calls {
@@ -83,7 +83,7 @@ func (s *Sender) Retry(ctx context.Context, earlier []*trace.Call, call *trace.C
 			r.Skipped = append(r.Skipped, compare.Gap{Subject: subject(c), Reason: obstacle.Reason, Write: obstacle.Write})
 			return r
 		}
-		changes, _ = answers.Compare(r.Call, c, answer.Call)
+		changes, _ = answers.Compare(r.Call, c, answer.Call, s.untilNow())
 	}
 	r.After, r.Passed = new(attempt(answer.Call, s.Catalog.Version)), answer.Outcome == trace.OK && answer.flaw == ""
 	r.Changes = append(r.Changes, changes...)

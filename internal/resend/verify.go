@@ -3,7 +3,9 @@ package resend
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -23,7 +25,8 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 		after.Catalog = s.Catalog
 	}
 	report.Add(server, &before, &after, rules.Mask)
-	answers := compare.NewAnswers(recorded.Calls, cmp.Or(recorded.Catalog, s.Catalog), rules)
+	answers := compare.NewAnswers(&compare.Side{Calls: recorded.Calls, Catalog: cmp.Or(recorded.Catalog, s.Catalog)}, rules)
+	answers.Stored = s.findStored(ctx, recorded.Calls, answers)
 	var skipped *trace.Call
 	// A list is asked for when it was, since the calls before may add to it.
 	listAfter := func(calls int) {
@@ -51,7 +54,7 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 		if is.flaw != "" {
 			report.Changes = append(report.Changes, compare.Change{Tier: compare.Breaking, Subject: subject, What: is.flaw})
 		}
-		changes, gaps := answers.Compare(subject, was, is.Call)
+		changes, gaps := answers.Compare(subject, was, is.Call, s.untilNow())
 		// A skipped write may explain another answer, but not a crash or a hang.
 		if skipped != nil && is.Result+is.Error != "" && slices.ContainsFunc(changes, changesAnswer) {
 			report.Gaps = append(report.Gaps, compare.Gap{Subject: subject, Reason: "its answer differs, but it may depend on the skipped " + skipped.Target, Write: true})
@@ -62,6 +65,29 @@ func (s *Sender) Verify(ctx context.Context, server string, recorded *compare.Si
 	listAfter(len(recorded.Calls))
 	return report
 }
+
+// findStored sends the read-only calls whose ids may be stored, and leaves the server to be started again.
+func (s *Sender) findStored(ctx context.Context, calls []*trace.Call, answers *compare.Answers) generated.Stored {
+	stored, sent := generated.Stored{}, false
+	scripted := maps.Clone(s.answers)
+	for _, c := range calls {
+		if !answers.GivesUnsureID(c) || s.checkWrite(c, nil) != nil {
+			continue
+		}
+		if is, obstacle := s.send(ctx, c, ""); obstacle == nil {
+			stored.Add(is.Call)
+			sent = true
+		}
+	}
+	if sent {
+		s.Close()
+		s.ended.Store(true)
+		s.answers = scripted
+	}
+	return stored
+}
+
+func (s *Sender) untilNow() generated.Span { return generated.Span{From: s.opened, To: time.Now()} }
 
 // list returns one of the live server's lists, redacted.
 func (s *Sender) list(ctx context.Context, kind client.ListKind) *compare.List {

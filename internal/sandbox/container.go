@@ -156,7 +156,7 @@ func (c *Container) Dialer(image string, p stdio.Process) wire.Dialer {
 		remove := []string{engine, "rm", "--force", "--volumes"}
 		guard := watchdog.Start(os.Environ(), removeTwice, remove...)
 		guard.Guard(name)
-		run := stdio.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env, Partial: p.Partial}
+		run := stdio.Process{Argv: slices.Insert(argv, 2, "--name="+name), Dir: p.Dir, Env: env, Partial: p.Partial, Grace: p.Grace}
 		return dialWithCleanup(ctx, run, toClient, func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 			defer cancel()

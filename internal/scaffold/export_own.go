@@ -66,6 +66,9 @@ func (e *Export) snapshots(dir string) (string, error) {
 		if e.own[call.Server] {
 			call.Local = local
 		}
+		if !e.Trace.Simulated {
+			call.During = generated.SpanOf(e.Trace.Started, call.Call)
+		}
 		if !e.MustBeFixed(i) {
 			steps = append(steps, snapshot.Step{Call: call, Key: names[i]})
 		}

@@ -39,6 +39,9 @@ func (e *Export) described() []generated.Call {
 	calls := make([]generated.Call, len(e.Calls))
 	for i, c := range e.Calls {
 		calls[i] = generated.Call{Call: c, ReadOnly: !e.Writes(c), Rules: generated.Rules{Mask: mask}}
+		if catalog := e.catalogs[c.Server]; catalog != nil {
+			calls[i].Tools = catalog.Tools
+		}
 	}
 	return calls
 }

@@ -16,12 +16,13 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/generated"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // A file is its first line, and then each entry: its key after "== ", its request
-// after "-> " if it has one, each origin after "<- ", and its answer. An answer is
-// JSON, but that a string is broken after each \n, and goes on in the next line.
+// after "-> " if it has one, each origin after "<- ", each unsure value after "= ", and
+// its answer. An answer is JSON, but that a string is broken after each \n, and goes on in the next line.
 const (
 	version   = 1
 	firstLine = "# mcpbench snapshots, version "
@@ -49,10 +50,11 @@ func Load(path string) ([]Entry, error) {
 func parse(path, text string) (entries []Entry, err error) {
 	var answers [][]string
 	begun, keys := false, map[string]bool{}
+	ours := strings.Contains(text, firstLine) // a conflict may take in even the first line
 	damaged := func(line int, why string) error {
 		return fmt.Errorf("%s:%d: %w: %s; write them again with run --update", path, line, ErrDamaged, why)
 	}
-	for i, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line = strings.TrimSpace(line)
 		key, isKey := strings.CutPrefix(line, "== ")
 		switch last := len(entries) - 1; {
@@ -62,13 +64,13 @@ func parse(path, text string) (entries []Entry, err error) {
 				return nil, diag.Pos{File: path, Line: i + 1}.Errorf("the snapshots are of version %.20q, and this mcpbench reads version %d", written, version).Hintf("upgrade mcpbench")
 			}
 		case line == "" || line[0] == '#':
+		case ours && slices.ContainsFunc([]string{"<<<<<<<", "=======", ">>>>>>>"}, func(mark string) bool { return strings.HasPrefix(line, mark) }):
+			return nil, damaged(i+1, "a merge has left a conflict")
 		case !begun:
 			return nil, diag.Pos{File: path, Line: i + 1}.Errorf("this is not a file of snapshots, which starts with %q", firstLine+strconv.Itoa(version)).
 				Hintf("move it away, and write the snapshots with run --update")
 		case !utf8.ValidString(line):
 			return nil, damaged(i+1, "the text is not UTF-8")
-		case slices.ContainsFunc([]string{"<<<<<<<", "=======", ">>>>>>>"}, func(mark string) bool { return strings.HasPrefix(line, mark) }):
-			return nil, damaged(i+1, "a merge has left a conflict")
 		case isKey:
 			if strings.HasPrefix(key, `"`) {
 				key = gjson.Parse(key).Str
@@ -90,6 +92,12 @@ func parse(path, text string) (entries []Entry, err error) {
 				return nil, damaged(i+1, "the origin of an id is not a JSON object")
 			}
 			entries[last].Origins = append(entries[last].Origins, origin)
+		case strings.HasPrefix(line, "= "):
+			mask, text, _ := strings.Cut(line[len("= "):], "> ")
+			if !generated.HasMask(mask+">") || text == "" {
+				return nil, damaged(i+1, `"= " is not followed by a mask and its value`)
+			}
+			entries[last].Unsure = append(entries[last].Unsure, Unsure{mask + ">", text})
 		default:
 			answers[last] = append(answers[last], line)
 		}
@@ -118,6 +126,9 @@ func Format(entries []Entry) (string, error) {
 		}
 		for _, o := range e.Origins {
 			b.WriteString("<- " + wire.Object("step", doc.Quote(o.Step), "path", doc.Quote(o.Path), "text", doc.Quote(o.Text)) + "\n")
+		}
+		for _, u := range e.Unsure {
+			b.WriteString("= " + u.Mask + " " + u.Text + "\n")
 		}
 		b.WriteString(pretty(e.Answer))
 	}

@@ -27,8 +27,18 @@ type Entry struct {
 	Answer  string
 	// Origins say where steps that have no snapshot made the ids of the answer.
 	Origins []Origin
+	// Unsure are the values of the answer that may as well be stored as generated.
+	Unsure []Unsure
 	// Line is where the entry starts, if it was read from a file.
 	Line int
+}
+
+// Unsure is a mask and the text that it stood for.
+type Unsure struct{ Mask, Text string }
+
+// HasUnsureID reports whether the entry needs a call's Stored in order to be checked.
+func (e Entry) HasUnsureID() bool {
+	return slices.ContainsFunc(e.Unsure, func(u Unsure) bool { return generated.IsID(u.Mask) })
 }
 
 // An Origin is a masked text at a path in the answer of a step.
@@ -53,8 +63,13 @@ type Step struct {
 func Take(steps []Step) (entries []Entry) {
 	all := generated.Mask(portable(steps, nil))
 	// loose holds the ids that were made, and that nothing in the file stands for yet.
-	loose := map[string]*generated.Value{}
+	loose, unsure := map[string]*generated.Value{}, map[string]*generated.Value{}
 	for i, masked := range all {
+		for _, v := range masked.Gives {
+			if v.Unsure {
+				unsure[v.Mask()] = v
+			}
+		}
 		if steps[i].Key == "" {
 			for _, v := range masked.Gives {
 				if v.Made && steps[i].Name != "" {
@@ -66,6 +81,12 @@ func Take(steps []Step) (entries []Entry) {
 		entry := Entry{Key: steps[i].Key, Answer: masked.Answer}
 		if len(masked.Uses) > 0 {
 			entry.Request = masked.Request
+		}
+		for _, v := range generated.In(masked.Answer, unsure) {
+			if unsure[v.Mask()] != nil {
+				entry.Unsure = append(entry.Unsure, Unsure{v.Mask(), v.Text()})
+			}
+			delete(unsure, v.Mask())
 		}
 		for _, v := range masked.Uses {
 			delete(loose, v.Mask())
@@ -92,6 +113,8 @@ type Verdict struct {
 	Diff, First string
 	// Hidden marks an answer that differs only in the digits of its placeholders.
 	Hidden bool
+	// Settled marks a snapshot with Unsure ids, of which the run has shown whether they are stored.
+	Settled bool
 	// Lost names the step of an Origin, if no earlier step of that name got its answer.
 	Lost string
 }
@@ -122,7 +145,11 @@ func Check(entries []Entry, steps []Step) map[string]Verdict {
 			continue
 		}
 		m.MatchRequest(want.Request, call)
+		for _, u := range want.Unsure {
+			m.Recall(u.Mask, u.Text)
+		}
 		got, v := m.Match(want.Answer, call), Verdict{Line: want.Line}
+		want.Answer, v.Settled = m.Unmatched(want.Answer), call.Stored != nil && want.HasUnsureID()
 		if differences := canon.Diff(want.Answer, got, canon.Ignore{}, nil); len(differences) > 0 {
 			structured := slices.IndexFunc(differences, func(d canon.Difference) bool { return strings.HasPrefix(d.Path, "structuredContent") })
 			v.Diff, v.First = unified(want.Answer, got), differences[max(0, structured)].Path

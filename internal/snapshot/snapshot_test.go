@@ -100,6 +100,8 @@ func TestABadFileIsRefusedAtItsLine(t *testing.T) {
 		firstLine + "2.\n":             `a.snap:1: the snapshots are of version "2"`,
 		head + "== a\n{\n":             "a.snap:2: the snapshots are damaged: the answer below",
 		head + "== a\n1\n== a\n2\n":    "a.snap:4: the snapshots are damaged: an earlier snapshot",
+		"<<<<<<< HEAD\n" + head:        "a.snap:1: the snapshots are damaged: a merge",
+		head + "== a\r\n\r= x\r\n1":    "a.snap:4: the snapshots are damaged: \"= \" is not",
 		head + "== a\n<<<<<<< HEAD\n1": "a.snap:3: the snapshots are damaged: a merge",
 	} {
 		_, err := parse("a.snap", text)

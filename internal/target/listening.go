@@ -108,7 +108,7 @@ func (s *listeningServer) start(ctx context.Context, first *listeningConn) (_ *l
 		return nil, fmt.Errorf("another program already listens at %s, and would pass for this server; end it, or use ${MCPBENCH_PORT}", address)
 	}
 	// The process may serve other connections than this one, whose end stops it in time.
-	p.signal, err = programOf(stdio.Process{Plain: true})(filled.Launch)(context.WithoutCancel(ctx), func(f wire.Frame) {
+	p.signal, err = programOf(stdio.Process{Plain: true, Grace: workspace.Grace})(filled.Launch)(context.WithoutCancel(ctx), func(f wire.Frame) {
 		if f.Kind == wire.End {
 			release()
 			finish()

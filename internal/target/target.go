@@ -45,8 +45,8 @@ func Open(s Live) (b Backend, err error) {
 	b = Backend{Conn: trace.Conn{Server: s.Name, Backend: trace.Live}}
 	if s.URL == "" {
 		b.Conn.Transport, b.Conn.Dir, b.Conn.Command = "stdio", s.Dir, commandOf(s.Launch)
-		b.Dial = withoutProbeLog(s.Workspace.dialer(s.Launch, programOf(stdio.Process{})))
-		b.Relay = s.Workspace.dialer(s.Launch, programOf(stdio.Process{Partial: true}))
+		b.Dial = withoutProbeLog(s.Workspace.dialer(s.Launch, programOf(stdio.Process{Grace: s.Workspace.grace()})))
+		b.Relay = s.Workspace.dialer(s.Launch, programOf(stdio.Process{Partial: true, Grace: s.Workspace.grace()}))
 		return b, nil
 	}
 	b.Conn.Transport, b.Conn.URL = "http", s.URL

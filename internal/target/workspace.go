@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/mcp/stdio"
@@ -21,6 +22,9 @@ import (
 // A Workspace is the fresh folder and the free ports of some programs, each made
 // when it is first named. The zero value is ready, and it is safe for concurrent use.
 type Workspace struct {
+	// Grace, if set, is how long its servers may stay once they have been asked to end.
+	Grace time.Duration
+
 	mu sync.Mutex
 	// values holds what each reference stands for.
 	values map[string]string
@@ -45,6 +49,13 @@ func (w *Workspace) Values() map[string]string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return maps.Clone(w.values)
+}
+
+func (w *Workspace) grace() time.Duration {
+	if w == nil {
+		return 0
+	}
+	return w.Grace
 }
 
 func (w *Workspace) fillLaunch(l config.Launch) (_ config.Launch, err error) {

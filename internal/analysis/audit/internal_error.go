@@ -25,8 +25,8 @@ type errorWords struct {
 	// syntax matches the errors of text that was run as code, which is in order if a tool's definition matches runsCode.
 	syntax, runsCode *regexp.Regexp
 	// evaluates matches a tool whose job is to run a program, and so to report its errors.
-	evaluates *regexp.Regexp
-	refusal   *regexp.Regexp
+	evaluates       *regexp.Regexp
+	refusal, notYet *regexp.Regexp
 }
 
 var wordsOfErrors = sync.OnceValue(func() errorWords {
@@ -73,6 +73,7 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 		),
 		runsCode:  anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
 		evaluates: anyOf(`(?i)\b(run|execute|evaluate)s? (\w+ ){0,3}(code|script|javascript|python|expression)\b`),
+		notYet:    anyOf(`(?i)\b(no|nothing|empty|first|yet)\b`),
 		refusal: anyOf(`(?i)not found|no such|not exist|n't exist|unknown|invalid|not valid|must |required|missing|not allowed|not permitted|denied|forbidden|unauthori[sz]ed|` +
 			`already|unsupported|not supported|too (long|short|large|many)|cannot be|can't be|expected|ENOENT`),
 	}
@@ -117,6 +118,13 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 		}
 	}
 	return call.Reason
+}
+
+// GivesReason reports whether an error's words put it down to the input, or to what has yet to be done.
+func GivesReason(text string) bool {
+	w := wordsOfErrors()
+	own := w.lead.ReplaceAllString(text, "")
+	return w.refusal.MatchString(own) || w.notYet.MatchString(own)
 }
 
 // ErrorText returns all that a failed call's error, or its first text, says.

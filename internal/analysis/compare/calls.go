@@ -52,6 +52,9 @@ func requestKey(c *trace.Call, ignore canon.Ignore) string {
 // Answers compares the answers of a recorded session with those of another, in
 // their order. Generated values need only fit, and match their other uses.
 type Answers struct {
+	// Stored is what the other session's server gave beforehand, if it was asked.
+	Stored generated.Stored
+
 	rules   generated.Rules
 	masked  map[*trace.Call]generated.Masked
 	matcher generated.Matcher
@@ -60,19 +63,30 @@ type Answers struct {
 	differs map[*trace.Call]bool
 }
 
-// NewAnswers starts a comparison with the recorded calls. Their catalog may be nil.
-func NewAnswers(recorded []*trace.Call, catalog *trace.Catalog, rules generated.Rules) *Answers {
+// NewAnswers starts a comparison with the calls of a side.
+func NewAnswers(side *Side, rules generated.Rules) *Answers {
+	recorded, catalog := side.Calls, cmp.Or(side.Catalog, &trace.Catalog{})
 	inAnswer := func(paths canon.Ignore) canon.Ignore { return paths.Or(paths.At("result")).Or(paths.At("error")) }
 	a := &Answers{rules: generated.Rules{Mask: inAnswer(rules.Mask), Unmask: inAnswer(rules.Unmask)}, masked: map[*trace.Call]generated.Masked{}}
 	a.calls, a.differs = recorded, map[*trace.Call]bool{}
 	calls := make([]generated.Call, len(recorded))
 	for i, c := range recorded {
-		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog != nil && catalog.Tool(c.Target).ReadOnly()}
+		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog.Tool(c.Target).ReadOnly(), Tools: catalog.Tools, During: generated.SpanOf(side.Started, c)}
 	}
 	for i, masked := range generated.Mask(calls) {
 		a.masked[recorded[i]] = masked
+		for _, v := range masked.Gives {
+			if v.Unsure {
+				a.matcher.Recall(v.Mask(), v.Text())
+			}
+		}
 	}
 	return a
+}
+
+// GivesUnsureID reports whether a recorded call gave an id that may as well be stored as generated.
+func (a *Answers) GivesUnsureID(recorded *trace.Call) bool {
+	return slices.ContainsFunc(a.masked[recorded].Gives, func(v *generated.Value) bool { return v.Unsure && !v.IsTime() })
 }
 
 // Follow returns a recorded call with the values that the other session has
@@ -102,7 +116,7 @@ func (a *Answers) Doubt(recorded *trace.Call) string {
 }
 
 // Compare returns how another answer differs from the recorded one, and what of it could not be compared.
-func (a *Answers) Compare(subject string, before, after *trace.Call) ([]Change, []Gap) {
+func (a *Answers) Compare(subject string, before, after *trace.Call, during generated.Span) ([]Change, []Gap) {
 	c := changeList{subject: subject}
 	switch was, is := outcomeText(before), outcomeText(after); {
 	case before.Outcome == trace.OK && after.Outcome != trace.OK:
@@ -117,9 +131,13 @@ func (a *Answers) Compare(subject string, before, after *trace.Call) ([]Change, 
 			c.add(Answer, was, is, "ends in another way")
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
-		want, got := a.masked[before], generated.Call{Call: after, Rules: a.rules}
+		want, got := a.masked[before], generated.Call{Call: after, Rules: a.rules, During: during, Stored: a.Stored}
 		a.matcher.KeepStored(want, got)
-		c.answers(want.Answer, a.matcher.Match(want.Answer, got))
+		if before.Result+before.Error == after.Result+after.Error {
+			got.During = generated.Span{} // a replay tells the time of its recording
+		}
+		matched := a.matcher.Match(want.Answer, got)
+		c.answers(a.matcher.Unmatched(want.Answer), matched)
 		a.differs[before] = slices.ContainsFunc(c.list, func(change Change) bool { return change.Tier == Answer })
 	}
 	return c.list, c.gaps

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
 	"github.com/mcpbench/mcpbench/internal/canon"
@@ -93,6 +94,8 @@ type Side struct {
 	Catalog *trace.Catalog
 	Calls   []*trace.Call
 	Lists   []*List
+	// Started is zero unless the calls were answered on the real clock, and from when is known.
+	Started time.Time
 	// Incomplete says why calls may be missing.
 	Incomplete string
 }
@@ -102,6 +105,9 @@ func Sides(t *trace.Trace) map[string]*Side {
 	sides := map[string]*Side{}
 	of := func(server string) *Side {
 		sides[server] = cmp.Or(sides[server], &Side{Incomplete: t.Incomplete})
+		if !t.Simulated {
+			sides[server].Started = t.Started
+		}
 		return sides[server]
 	}
 	for _, c := range t.Catalogs() {
@@ -129,7 +135,7 @@ func (r *Report) Add(server string, before, after *Side, ignore canon.Ignore) {
 			r.AddList(server, list, other)
 		}
 	}
-	r.addCalls(server, before, after.Calls, ignore)
+	r.addCalls(server, before, after, ignore)
 }
 
 func (r *Report) addCatalogs(server string, before, after *trace.Catalog) {
@@ -162,13 +168,13 @@ func definitionTokens(server string, c *trace.Catalog) int {
 }
 
 // addCalls pairs equal requests in their order, so the order of others is free.
-func (r *Report) addCalls(server string, before *Side, after []*trace.Call, ignore canon.Ignore) {
+func (r *Report) addCalls(server string, before *Side, after *Side, ignore canon.Ignore) {
 	waiting := map[string][]*trace.Call{}
-	for _, c := range after {
+	for _, c := range after.Calls {
 		k := requestKey(c, ignore)
 		waiting[k] = append(waiting[k], c)
 	}
-	answers, paired := NewAnswers(before.Calls, before.Catalog, generated.Rules{Mask: ignore, Unmask: r.Unmask}), map[*trace.Call]bool{}
+	answers, paired := NewAnswers(before, generated.Rules{Mask: ignore, Unmask: r.Unmask}), map[*trace.Call]bool{}
 	for _, was := range before.Calls {
 		k := requestKey(answers.Follow(was), ignore)
 		if len(waiting[k]) == 0 {
@@ -177,10 +183,10 @@ func (r *Report) addCalls(server string, before *Side, after []*trace.Call, igno
 		}
 		is := waiting[k][0]
 		waiting[k], paired[is] = waiting[k][1:], true
-		changes, gaps := answers.Compare(Subject(server, was), was, is)
+		changes, gaps := answers.Compare(Subject(server, was), was, is, generated.SpanOf(after.Started, is))
 		r.AddCall(server, was, is, changes, gaps)
 	}
-	for _, c := range after {
+	for _, c := range after.Calls {
 		if !paired[c] {
 			r.Gaps = append(r.Gaps, unpaired(server, c, "second"))
 		}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -17,6 +18,7 @@ type child struct {
 	group          *group
 	stdin          *os.File
 	stdout, stderr *outputPipe
+	closeGrace     time.Duration
 	plain          bool
 
 	writing sync.Mutex

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/stream"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
@@ -28,6 +29,8 @@ type Process struct {
 	// Plain marks a program that speaks no MCP on stdio. Its input is empty, all
 	// that it prints comes as Stderr frames, and only a signal ends it.
 	Plain bool
+	// Grace, if set, is how long it may stay once it has been asked to end.
+	Grace time.Duration
 }
 
 // Dial starts the server in a process group of its own, which ends with the
@@ -71,7 +74,8 @@ func (p Process) start() (*child, error) {
 	defer closeAll(theirIn, theirOut, theirErr)
 	c := &child{
 		cmd: cmd, stdin: stdin, stdout: &outputPipe{file: stdout}, stderr: &outputPipe{file: stderr}, input: lineWriter{w: stdin},
-		closed: make(chan struct{}), signals: make(chan string, 4), failure: make(chan error, 1),
+		closeGrace: cmp.Or(p.Grace, stream.CloseGrace),
+		closed:     make(chan struct{}), signals: make(chan string, 4), failure: make(chan error, 1),
 	}
 	err := cmp.Or(inErr, outErr, errErr)
 	if err == nil {

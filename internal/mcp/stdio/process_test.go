@@ -161,6 +161,17 @@ func TestCloseEscalatesUntilTheWholeGroupIsGone(t *testing.T) {
 	requireGone(t, grandchild)
 }
 
+func TestAServerThatItsClientGaveUpOnWasForced(t *testing.T) {
+	t.Parallel()
+	process := shell(`cat >/dev/null; echo closed; exec sleep 600`)
+	process.Grace = time.Hour
+	server := mcptest.DialReal(t, process.Dial)
+	server.Send(wire.Frame{Kind: wire.End})
+	assert.Equal(t, "closed", server.Line())
+	server.Send(wire.Frame{Kind: wire.End, Exit: &wire.Exit{Signal: stream.SIGKILL}})
+	assert.True(t, server.Await(wire.End).Exit.Forced)
+}
+
 func TestCloseWaitsForPendingReplies(t *testing.T) {
 	t.Parallel()
 	server := mcptest.DialReal(t, shell(`cat >/dev/null; sleep 3; echo '`+mcptest.Result("1", "{}")+`'`).Dial)

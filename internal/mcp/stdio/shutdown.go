@@ -27,7 +27,7 @@ func (c *child) supervise(ctx context.Context) wire.Exit {
 			closeAll(c.stdin)
 		}
 		if lastSignal == "" {
-			check, kill = nil, time.After(stream.SignalGrace)
+			check, kill = nil, time.After(c.signalGrace())
 		}
 		lastSignal = name
 	}
@@ -53,6 +53,7 @@ func (c *child) supervise(ctx context.Context) wire.Exit {
 		case <-kill:
 			signal(stream.SIGKILL)
 		case name := <-c.signals:
+			forced = forced || closed == nil && name == stream.SIGKILL // the client has given up waiting
 			signal(name)
 		case <-cancelled:
 			cancelled = nil
@@ -76,7 +77,15 @@ func (c *child) grace() time.Duration {
 	if c.pending.any() && !c.outputClosed.Load() {
 		return stream.AnswerGrace
 	}
-	return stream.CloseGrace
+	return c.closeGrace
+}
+
+// signalGrace is longer only for a program that is asked to end by a signal.
+func (c *child) signalGrace() time.Duration {
+	if c.plain {
+		return c.closeGrace
+	}
+	return stream.SignalGrace
 }
 
 const checkEvery = 100 * time.Millisecond

@@ -94,7 +94,7 @@ func noLeftovers(j *judge) {
 			v.fail("%s left child processes behind", server).hint("a wrapper script should exec its server, or end it")
 			return
 		case exit.Forced:
-			v.fail("%s had to be killed", server).hint("a server should exit when its standard input closes")
+			v.fail("%s had to be killed", server).hint("a server should exit when its standard input closes or, on HTTP, at SIGTERM")
 			return
 		}
 	}

@@ -23,7 +23,9 @@ const (
 	// settle is how long the files must have been quiet, as an editor saves in several steps.
 	settle = 150 * time.Millisecond
 	// mostInARow bounds the runs that one file causes by changing during each.
-	mostInARow = 2
+	mostInARow = 5
+	// lateOutput is how long after a run its output may still be written.
+	lateOutput = 2 * time.Second
 )
 
 var (
@@ -34,6 +36,9 @@ var (
 
 // A Watcher follows folders and files. One goroutine uses it.
 type Watcher struct {
+	// Restless, if set, is told of a source file that has changed during so many runs that it starts no more.
+	Restless func(path string)
+
 	events *fsnotify.Watcher
 	done   sync.WaitGroup
 	// touched gets a token after a change.
@@ -48,6 +53,8 @@ type Watcher struct {
 
 	// written holds the files that changed during the last run.
 	written map[string]rewrite
+	// late is the output whose later change caused that run, if one did.
+	late string
 }
 
 type rewrite struct {
@@ -192,7 +199,7 @@ func (w *Watcher) isSource(path string) bool {
 
 // Wait is called after a run, and returns a file for which the next one is due.
 // What changed during the run counts only if it is an input or source code, and
-// not what the run before also wrote. Any other such file is taken for the job's output.
+// not what the run before also wrote. Any other such file is taken for the job's output, until it changes well after the run.
 func (w *Watcher) Wait(ctx context.Context) (cause string, err error) {
 	written := map[string]rewrite{}
 	for _, path := range w.take(ctx) {
@@ -203,11 +210,16 @@ func (w *Watcher) Wait(ctx context.Context) (cause string, err error) {
 		content, _ := os.ReadFile(path) // one that is gone has none
 		before := w.written[path]
 		written[path] = rewrite{digest: sha256.Sum256(content), inARow: before.inARow + 1}
-		if written[path].digest != before.digest && before.inARow < mostInARow {
+		switch {
+		case written[path].digest == before.digest:
+		case before.inARow < mostInARow:
 			cause = path
+		case w.Restless != nil:
+			w.Restless(path)
 		}
 	}
-	w.written = written
+	ended, lastLate := time.Now(), w.late
+	w.written, w.late = written, ""
 	for cause == "" {
 		select {
 		case <-ctx.Done():
@@ -217,6 +229,8 @@ func (w *Watcher) Wait(ctx context.Context) (cause string, err error) {
 		for _, path := range w.take(ctx) {
 			if _, isOutput := written[path]; !isOutput && cause == "" || w.isSource(path) {
 				cause = path
+			} else if cause == "" && path != lastLate && time.Since(ended) > lateOutput {
+				cause, w.late = path, path // it was a person's edit after all
 			}
 		}
 	}

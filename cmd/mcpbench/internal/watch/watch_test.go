@@ -46,4 +46,19 @@ func TestARunIsDueForAnEditAndNotForItsOwnOutput(t *testing.T) {
 	assert.Equal(t, fixture, next(fixture, time.Minute))
 	assert.Equal(t, source, next(source, time.Minute))
 	assert.Empty(t, next(source, 3*settle), "each run writes it the same")
+
+	// A file that is edited during a run, and again afterwards, is no output.
+	data, stop := filepath.Join(dir, "data.json"), make(chan struct{})
+	defer close(stop)
+	go func() {
+		for {
+			select {
+			case <-stop:
+				return
+			case <-time.After(lateOutput / 4):
+				_ = os.WriteFile(data, nil, 0o600) // the folder may have gone
+			}
+		}
+	}()
+	assert.Equal(t, data, next(data, time.Minute))
 }

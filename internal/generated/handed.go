@@ -1,0 +1,75 @@
+package generated
+
+import (
+	"slices"
+	"strings"
+)
+
+// Whatever its shape and the words around it, what a write on orders gives,
+// and a later call sends as the id of an order, is that order's id.
+
+// A handle is an argument that is an id.
+type handle struct {
+	text, thing string
+	call        int
+}
+
+func (s *session) noteHandle(call int, text string, l label) {
+	if words := parts(text); words != nil && fits(kindName, text) {
+		h := handle{text, l.thing(nameOf(s.calls[call].Target)), call}
+		same := func(other handle) bool { return other.text == h.text && other.thing == h.thing }
+		s.handles[words[0]] = append(slices.DeleteFunc(s.handles[words[0]], same), h)
+	}
+}
+
+// handedBack returns the id that starts at text[i] in a write's answer, if a later call sends one back.
+func (s *session) handedBack(text string, i int) string {
+	if !s.writes {
+		return ""
+	}
+	for _, h := range s.handles[text[i:span(text, i, isAlnum)]] {
+		end := i + len(h.text)
+		if h.call > s.index && s.tool.mentions(h.thing) && strings.HasPrefix(text[i:], h.text) && (end == len(text) || !inWord(text[end])) && !s.wasSent(h.text) {
+			return h.text
+		}
+	}
+	return ""
+}
+
+// answerLabel is labelOf for an answer, whose word may be shown to be an id by a later call.
+func (s *session) answerLabel(at place, text string, start, end int) label {
+	l, i := s.labelOf(at, text, start, end), start
+	for i > max(0, start-16) && inWord(text[i-1]) {
+		i--
+	}
+	if i+len(s.handedBack(text, i)) != end {
+		return l
+	}
+	named := l.handle || at.key == "text" || s.tool.mentions(l.last(0))
+	if end-i < len(text) { // of two equal numbers in a sentence, only the words can tell which is the id
+		same := slices.DeleteFunc(parts(text), func(part string) bool { return part != text[start:end] })
+		named = len(same) <= 1 && !among(amountWords, l.noun) && !hasUnit(text, end)
+	}
+	if named {
+		return label{name: name{"id"}, id: true, made: true}
+	}
+	return l
+}
+
+// discoverHandles learns the ids that are neither a number nor of a telling shape, such as A17 or gid://shop/Order/7.
+func (s *session) discoverHandles(at place, text string) {
+	for i := 0; i < len(text) && s.writes; i = span(text, i, inWord) + 1 {
+		id := s.handedBack(text, i)
+		telling := len(id) >= shortestHandle || strings.ContainsAny(id, digits)
+		if telling && !only(id[prefixEnd(id):], digits) && momentAt(id, 0) == "" && !s.endsKnown(id) {
+			s.learn(kindName, at, text, i, i+len(id), label{})
+		}
+	}
+}
+
+// endsKnown reports whether an id ends in a value that has been learned, as one with a prefix does.
+func (s *session) endsKnown(id string) bool {
+	return slices.ContainsFunc(parts(id), func(part string) bool {
+		return slices.ContainsFunc(s.byHead[part], func(v *Value) bool { return strings.HasSuffix(id, v.text) })
+	})
+}

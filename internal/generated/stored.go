@@ -1,0 +1,111 @@
+package generated
+
+import (
+	"runtime"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// A stored id or time has the shape of a generated one. So a value that may be either is
+// Unsure, and another may take its place only if that other is not stored itself.
+
+// Stored holds the words that a server gave before a session, on a connection
+// and if possible a process of their own. The session has made none of them.
+type Stored map[string]bool
+
+// Add notes the words of an answer.
+func (s Stored) Add(c *trace.Call) {
+	rewrite(gjson.Parse(Answer(c)), place{}, func(_ place, leaf gjson.Result) string {
+		noteWords(leaf.String(), func(word string) { s[word] = true })
+		return leaf.Raw
+	})
+}
+
+// IsID reports whether a mask stands for an id.
+func IsID(mask string) bool {
+	masks, _ := split(mask)
+	return len(masks) == 1 && !isTime(masks[0].kind)
+}
+
+// mayBeStored reports whether an id in the answer may be older than the session.
+func (s *session) mayBeStored(kind, text string, l label) bool {
+	const shortest = 6 // a shorter one is in another answer by chance
+	made := s.writes && l.isOwn(s.tool) && !s.tool.has(changingVerbs)
+	return kind != kindName && kind != kindSecret && len(text) >= shortest && !made && !among("request trace span correlation", l.noun)
+}
+
+// Recall tells the matcher what the mask of an Unsure value stood for.
+func (m *Matcher) Recall(masked, text string) {
+	if m.recalled == nil {
+		m.recalled = map[mask]string{}
+	}
+	if masks, _ := split(masked); len(masks) == 1 {
+		m.recalled[masks[0].identity()] = text
+	}
+}
+
+// mayReplace reports whether a text of the right form may take the place of what a mask stood for.
+func (m *Matcher) mayReplace(k mask, text string) bool {
+	switch was, unsure := m.recalled[k.identity()]; {
+	case text == was:
+		return true
+	case isTime(k.kind):
+		return m.call.During.explains(text)
+	default:
+		return !unsure || !m.call.Stored[text]
+	}
+}
+
+// Unmatched returns a masked answer, after Match, with each Unsure value that nothing could replace as it was.
+func (m *Matcher) Unmatched(masked string) string {
+	if len(m.recalled) == 0 {
+		return masked
+	}
+	return rewrite(gjson.Parse(masked), place{}, func(_ place, v gjson.Result) string {
+		masks, between := split(v.Str)
+		var out strings.Builder
+		for i, k := range masks {
+			was, unsure := m.recalled[k.identity()]
+			if _, bound := m.values[k.identity()]; bound || !unsure {
+				was = k.String()
+			} else if k.number {
+				return was
+			}
+			out.WriteString(between[i] + was)
+		}
+		return requote(v, out.String()+between[len(masks)])
+	})
+}
+
+// A stamp is when a thing last changed, and the mask for that.
+type stamp struct {
+	mask
+	text string
+}
+
+// standsStill reports whether the time at which a thing last changed is, to the microsecond, what it was
+// before, though it had moved on in the recording. The clock of Windows may tick too seldom to tell.
+func (m *Matcher) standsStill(k mask, text string, at place) bool {
+	_, fraction, _ := strings.Cut(text, ".")
+	if fraction = fraction[:span(fraction, 0, isDigit)]; len(strings.TrimRight(fraction, "0")) <= len("000") || runtime.GOOS == "windows" ||
+		k.serial == 0 || !isTime(k.kind) || at.owner == "" || !nameOf(at.key).has("updated modified edited changed") {
+		return false
+	}
+	thing := [3]string{at.owner, at.key}
+	if only(at.owner, digits) {
+		thing[2] = keyLabel(at).thing(nameOf(m.call.Target))
+	}
+	last := m.stamps[thing]
+	was, unsure := m.recalled[k.identity()]
+	if _, bound := m.values[k.identity()]; !bound && last.text == text && (!unsure || was != m.recalled[last.identity()]) {
+		return true
+	}
+	if m.stamps == nil {
+		m.stamps = map[[3]string]stamp{}
+	}
+	m.stamps[thing] = stamp{k, text}
+	return false
+}
