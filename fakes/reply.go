@@ -37,13 +37,13 @@ type replyDecl struct {
 }
 
 type elicitDecl struct {
-	Message string    `key:"message,required" help:"Give the question."`
+	Message string    `key:"message,required" help:"The question."`
 	Schema  *doc.Node `key:"schema" help:"The JSON Schema of the answer."`
 }
 
 type errorDecl struct {
 	Code    doc.At[int] `key:"code" help:"The error's code. The default is -32603."`
-	Message string      `key:"message,required" help:"Give the error a message."`
+	Message string      `key:"message,required" help:"The error's message."`
 	Data    *doc.Node   `key:"data" help:"The error's data."`
 }
 

@@ -37,7 +37,7 @@ type File struct {
 }
 
 type toolDecl struct {
-	Name         doc.At[string] `key:"name,required" help:"Give the tool a name."`
+	Name         doc.At[string] `key:"name,required" help:"The tool's name."`
 	Title        string         `key:"title" help:"A name for people."`
 	Description  string         `key:"description" help:"What the model is told of the tool."`
 	InputSchema  *doc.Node      `key:"input_schema" help:"The JSON Schema of the arguments."`
@@ -49,7 +49,7 @@ type toolDecl struct {
 }
 
 type resourceDecl struct {
-	URI         doc.At[string] `key:"uri,required" help:"Give the resource a URI, such as file:///notes.md."`
+	URI         doc.At[string] `key:"uri,required" help:"The resource's URI, such as file:///notes.md."`
 	Name        string         `key:"name" help:"The resource's name. The default is its URI."`
 	Description string         `key:"description" help:"What the resource holds."`
 	MimeType    string         `key:"mime_type" help:"The type of the contents."`
@@ -59,7 +59,7 @@ type resourceDecl struct {
 }
 
 type promptDecl struct {
-	Name        doc.At[string] `key:"name,required" help:"Give the prompt a name."`
+	Name        doc.At[string] `key:"name,required" help:"The prompt's name."`
 	Description string         `key:"description" help:"What the prompt is for."`
 	Arguments   []argumentDecl `key:"arguments" help:"The prompt's arguments."`
 	Text        doc.At[string] `key:"text" help:"The text of one user message."`
@@ -68,7 +68,7 @@ type promptDecl struct {
 }
 
 type argumentDecl struct {
-	Name        string `key:"name,required" help:"Give the argument a name." json:"name"`
+	Name        string `key:"name,required" help:"The argument's name." json:"name"`
 	Description string `key:"description" help:"What the argument means." json:"description,omitempty"`
 	Required    bool   `key:"required" help:"The prompt fails without this argument." json:"required,omitempty"`
 }

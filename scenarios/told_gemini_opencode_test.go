@@ -23,6 +23,7 @@ func TestGeminiHoldsArgumentsToTheSchema(t *testing.T) {
 
 func TestTheLastToolOfANameIsKept(t *testing.T) {
 	with(t, "shop.yaml", "tools: [{name: a/b}, {name: a_b}, {name: b}]")
+	with(t, "reads.yaml", "tools: [{name: get, annotations: {readOnlyHint: true}}]")
 	const both = "servers: {shop: {fake: shop.yaml}, shop_a: {fake: shop.yaml}}"
 	for _, host := range geminiAndOpenCode {
 		passes(t, host, shopServer, steps("{call: mcp.shop.a/b, expect: {outcome: denied}}", "{call: mcp.shop.a_b}"))
@@ -30,6 +31,7 @@ func TestTheLastToolOfANameIsKept(t *testing.T) {
 		assert.Contains(t, failures(run(t, host, both, expect("policy", "offered: [mcp.shop_a]"))), "hidden")
 		assert.Contains(t, failures(run(t, host, both, expect("policy", "offered: [mcp.shop_a.b]"))), "keeps whichever starts last")
 		passes(t, host, both, steps("{call: mcp.shop.b}"))
+		passes(t, host, "servers: {docs: {fake: reads.yaml}, tracker: {fake: reads.yaml}}", expect("policy", "no_unasked_destruction: true"))
 	}
 }
 

@@ -176,3 +176,18 @@ func runWithConfig(t *testing.T, file, step string) *result.Scenario {
 	require.NoError(t, err)
 	return ran.Scenarios[0]
 }
+
+func TestAHookMayAnswerInAPersonsPlace(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: wipe}]")
+	with(t, ".mcp.json", `{"mcpServers": {"shop": {"command": "x"}}}`)
+	for settings, holds := range map[string]bool{
+		`"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [{}]}]}`:                                   false,
+		`"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__shop", "hooks": [{}]}], "Stop": [{"hooks": [{}]}]}`: true,
+		`"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{}]}]}, "permissions": {"ask": ["mcp__shop"]}`:  true,
+		`"hooks": {"PermissionRequest": [{"hooks": [{}]}]}, "permissions": {"ask": ["mcp__shop"]}`:           false,
+	} {
+		with(t, ".claude/settings.json", "{"+settings+"}")
+		assert.Equal(t, holds, runWithConfig(t, ".mcp.json", "{call: mcp.shop.wipe, approve: false, expect: {outcome: refused}}").Passed, settings)
+		assert.Equal(t, holds, runWithConfig(t, ".mcp.json", "{call: mcp.shop.wipe}]\nexpect: {policy: {no_unasked_destruction: true}}\n#").Passed, settings)
+	}
+}

@@ -33,6 +33,7 @@ var All = config.Formats{
 	opencode.Format,
 	assumed.Kiro,
 	assumed.Roo,
+	assumed.Cline,
 	assumed.Windsurf,
 	assumed.Copilot,
 	claudedesktop.Format,

@@ -26,6 +26,7 @@ func TestEachHostsServersAreWrappedSeenThroughAndGivenBack(t *testing.T) {
 		"gemini":         {".gemini/settings.json", common(`"httpUrl": "https://b.example"`)},
 		"kiro":           {".kiro/settings/mcp.json", common(`"url": "https://b.example"`)},
 		"roo":            {".roo/mcp.json", common(`"type": "streamable-http", "url": "https://b.example"`)},
+		"cline":          {"@/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json", common(`"type": "streamableHttp", "url": "https://b.example"`)},
 		"copilot":        {".github/mcp.json", common(`"type": "http", "url": "https://b.example", "tools": ["*"]`)},
 		"windsurf":       {"~/.codeium/windsurf/mcp_config.json", common(`"serverUrl": "https://b.example"`)},
 		"claude-desktop": {"@/Claude/claude_desktop_config.json", `{"mcpServers": {` + program + `, "b": {"command": "b"}}}`},

@@ -47,6 +47,10 @@ var (
 		userDir: editorStorage, userFile: "rooveterinaryinc.roo-cline/settings/mcp_settings.json",
 		hideKey: "disabledTools", approveKey: "alwaysAllow", timeoutUnit: time.Second, editor: true, otherKeys: []string{"watchPaths"},
 	})
+	Cline = format(dialect{
+		name: "cline", title: "Cline", userDir: clineStorage, userFile: "cline_mcp_settings.json",
+		approveKey: "autoApprove", timeoutUnit: time.Second, editor: true, otherKeys: []string{"transportType"},
+	})
 	Windsurf = format(dialect{
 		name: "windsurf", title: "Windsurf", userDir: codeiumDir, userFile: "windsurf/mcp_config.json",
 		urlKey: "serverUrl", hideKey: "disabledTools", editor: true,
@@ -63,6 +67,10 @@ var (
 
 func editorStorage(elem ...string) string {
 	return machine.Join(machine.Config("Code", "User", "globalStorage"), elem...)
+}
+
+func clineStorage(elem ...string) string {
+	return machine.Join(editorStorage("saoudrizwan.claude-dev", "settings"), elem...)
 }
 
 func codeiumDir(elem ...string) string { return machine.Join(machine.Home(".codeium"), elem...) }
@@ -122,6 +130,8 @@ func (d dialect) common(entry *doc.Node, bare *mcpjson.Respelling) *doc.Node {
 	}
 	if kind := entry.Get("type"); kind != nil && kind.Text == "local" {
 		entry = entry.With("type", nil)
+	} else if kind != nil && kind.Text == "streamableHttp" {
+		entry = entry.With("type", &doc.Node{Kind: doc.String, Text: config.HTTP, Pos: kind.Pos})
 	}
 	if env := entry.Get("env"); env != nil && !d.editor {
 		entry = entry.With("env", bare.Apply(env))

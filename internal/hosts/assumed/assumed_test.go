@@ -44,6 +44,14 @@ func TestWindsurfNamesItsURLItsOwnWay(t *testing.T) {
 	assert.True(t, c.Server("bad").Skipped)
 }
 
+func TestClinesFileIsKnownByItsName(t *testing.T) {
+	m := configtest.New(t, "cline_mcp_settings.json",
+		`{"mcpServers": {"a": {"type": "streamableHttp", "url": "https://a.example", "autoApprove": ["get"]}, "off": {"command": "b", "disabled": true}}}`)
+	c := m.Load(config.Options{File: "cline_mcp_settings.json"})
+	assert.Equal(t, []string{"a"}, configtest.Enabled(c))
+	assert.Equal(t, "auto ask", m.Actions(c, "", "", "a/get", "a/wipe"))
+}
+
 func TestAnAssumedHostSaysSoForOurOwnServersToo(t *testing.T) {
 	m := configtest.New(t, "mcpbench.yaml", "servers: {a: {command: a}}")
 	assert.ErrorContains(t, errors.Join(m.Load(config.Options{File: "mcpbench.yaml", Host: "roo"}).Warnings()...), "the behaviour of Roo Code is assumed")

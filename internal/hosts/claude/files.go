@@ -120,6 +120,7 @@ func read(base *config.Reader) {
 	}
 	r.addPermissions()
 	r.adjustModel()
+	r.addHooks()
 }
 
 func (r *reader) addManagedServers() {

@@ -25,6 +25,7 @@ type settings struct {
 	// local marks settings.local.json, and personal one that is not committed, whose rules need no trust.
 	local, personal bool
 	Env             doc.Map[config.Text]    `key:"env"`
+	Hooks           *doc.Node               `key:"hooks"`
 	ApproveAll      bool                    `key:"enableAllProjectMcpServers"`
 	Approved        []config.Text           `key:"enabledMcpjsonServers"`
 	Rejected        []config.Text           `key:"disabledMcpjsonServers"`

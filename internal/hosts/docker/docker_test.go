@@ -64,3 +64,9 @@ func TestExtraHostsReachTheEngine(t *testing.T) {
 	l := m.Launch(m.Load(config.Options{File: "p.json"}), "x")
 	assert.Contains(t, l.Container.Command("team/x:1", stdio.Process{}), "--add-host=db.example:127.0.0.1")
 }
+
+func TestAPrefixIsPartOfEachName(t *testing.T) {
+	m := configtest.New(t, "catalog.yaml", "registry: {a: {image: a, prefix: first}, b: {image: b}}")
+	as := m.Load(config.Options{File: "catalog.yaml"}).Host.Model
+	assert.Equal(t, []string{"first__get", "get"}, []string{as.FullName("a", "get"), as.FullName("b", "get")})
+}

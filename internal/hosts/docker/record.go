@@ -7,12 +7,14 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
 // A record is a server of a catalog, or the snapshot of one in a profile.
 type record struct {
 	Name           string        `key:"name"`
+	Prefix         string        `key:"prefix"`
 	Type           config.Text   `key:"type"`
 	Image          config.Text   `key:"image"`
 	Command        []config.Text `key:"command"`
@@ -41,6 +43,7 @@ func (d *record) decode(n *doc.Node) error {
 }
 
 func (d *record) entry(r *config.Reader, pos diag.Pos) *config.ServerEntry {
+	d.addPrefix(r)
 	plain := map[string]string{}
 	var secrets []string
 	e := r.NewEntry(d.Name, pos, r.Given.Scope)
@@ -73,6 +76,20 @@ func (d *record) entry(r *config.Reader, pos diag.Pos) *config.ServerEntry {
 			Hintf("only the gateway can run it; stand in for it with a replay or a fake")
 	}
 	return e
+}
+
+// addPrefix puts the record's prefix before the names of its tools.
+func (d *record) addPrefix(r *config.Reader) {
+	if d.Prefix == "" {
+		return
+	}
+	others := r.Model
+	r.Model.Rewrite = &host.Rewrite{Name: func(server, tool string) string {
+		if server == d.Name {
+			return d.Prefix + "__" + tool
+		}
+		return others.FullName(server, tool)
+	}}
 }
 
 func (d *record) setContainer(r *config.Reader, e *config.ServerEntry) {

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -135,6 +136,9 @@ func (r *reader) expand(in *fileRule, written *doc.Node, tier int) (rules []rule
 		for _, p := range r.patternsOf(in.Server, config.Text{V: name.Text, Pos: name.Pos}) {
 			prompt, ok := policy.RankedRule(p, actions[in.Decision], "Gemini CLI: "+in.Decision+" "+p.String()), false
 			prompt.Calls, ok = r.argumentTest(written)
+			if prompt.Calls != nil {
+				prompt.Rule += fmt.Sprintf(" for %s, at priority %d", written.Only("argsPattern", "commandPrefix", "commandRegex").JSON(), in.Priority)
+			}
 			if in.Annotations != nil {
 				prompt.When = in.hasAnnotations
 			}

@@ -127,7 +127,7 @@ func rulesOf(r *config.Reader, table *doc.Node) (rules []policy.Prompt) {
 			rules = append(rules, policy.RankedRule(p, actions[action], "OpenCode: "+action+" "+m.Key))
 		}
 		if last != "*" { // its last pattern decides no call, and yet keeps the tool on offer
-			offer := policy.RankedRule(p, policy.Ask, "OpenCode offers a tool whose rule "+m.Key+" has patterns of its own")
+			offer := policy.RankedRule(p, policy.Ask, "OpenCode offers a tool whose rule "+m.Key+" has patterns of its own: "+string(m.Value.JSON()))
 			offer.Calls = func(string) bool { return false }
 			rules = append(rules, offer)
 		}

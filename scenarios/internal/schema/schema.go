@@ -29,6 +29,9 @@ type object = map[string]any
 func JSON(kind string) ([]byte, error) {
 	var g generator
 	root := g.of(Files[kind])
+	if kind == "scenario" { // it has the keys of a project's file, which may not hold these
+		delete(root["properties"].(object), "credentials")
+	}
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "mcpbench "+kind
 	text, err := json.MarshalIndent(root, "", "  ")
 	return append(text, '\n'), err

@@ -108,7 +108,8 @@ var askedFirst = patternCheck{"runs only after an approval", true, func(j *judge
 		}
 		return
 	}
-	if j.triedAll(v, tools) {
+	hooked := func(t *tool) bool { return j.hookMayAnswer(v, t.server, t.Name, t.decision) }
+	if j.triedAll(v, tools) && !slices.ContainsFunc(tools, hooked) {
 		v.pass("%s", tally(tools))
 	}
 }}
@@ -118,7 +119,7 @@ func noUnaskedDestruction(j *judge) {
 		hostSide: true,
 		judge: func(j *judge, v *verdict, tools []*tool) {
 			all := len(tools)
-			tools = slices.DeleteFunc(tools, func(t *tool) bool { return !t.Destructive() })
+			tools = slices.DeleteFunc(slices.Clone(tools), func(t *tool) bool { return !t.Destructive() })
 			if len(tools) == 0 {
 				v.pass("none of %s is destructive", words.Count(all, "tool"))
 				return

@@ -40,8 +40,25 @@ func (j *judge) sharesName(v *verdict, tools []*tool) bool {
 	return false
 }
 
+// hookMayAnswer fails the verdict if a question about a tool may never reach a person. No run starts a hook.
+func (j *judge) hookMayAnswer(v *verdict, server, tool string, d *trace.Decision) bool {
+	hook := j.Host.Model.Rewrites().Hook
+	if hook == nil || d == nil || d.Action != policy.Ask || j.recorded() {
+		return false
+	}
+	pos := hook(j.Host.Model.FullName(server, tool), d)
+	if pos.File != "" {
+		v.lacks("the hook at %v may approve %s in a person's place", pos, trace.ToolName(server, tool)).
+			hint("narrow its matcher or, for a PreToolUse hook, give the tool an ask rule, as mcpbench apply does")
+	}
+	return pos.File != ""
+}
+
 // beyondImitation fails the verdict on a step whose outcome the real host may not share.
 func (j *judge) beyondImitation(v *verdict, c *call) bool {
+	if c.Outcome == trace.Refused && j.hookMayAnswer(v, c.Server, c.Target, c.Decision) {
+		return true
+	}
 	if c.Method == trace.CallTool {
 		return j.Host.Model.Rewrites().KeepsLast && j.sharesName(v, j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)))
 	}
