@@ -21,10 +21,7 @@ type secrets struct {
 	ownKey bool
 }
 
-func newRedactor() *redact.Redactor {
-	r, _ := redact.New(redact.Rules{}, nil) // only a rule can be wrong
-	return r
-}
+func newRedactor() *redact.Redactor { return redact.Builtin() }
 
 // saysNothing reports whether a value leaves open what the secret with these digits is.
 func saysNothing(v redact.Value, digest string) bool {

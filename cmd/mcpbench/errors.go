@@ -18,7 +18,7 @@ func warn(err error) { writeRedacted(os.Stderr, "mcpbench: warning: ", err) }
 func writeRedacted(w io.Writer, label string, err error) {
 	redactor, rulesErr := newRedactor(nil, nil)
 	if rulesErr != nil { // which may be the very error to print
-		redactor, _ = redact.New(redact.Rules{}, os.Environ()) // only a rule can be wrong
+		redactor = redact.Builtin(os.Environ()...)
 	}
 	_ = view.Error(w, label, err, redactor.Text) // there is nowhere else to report it
 }

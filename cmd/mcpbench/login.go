@@ -19,6 +19,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/oauth"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
 )
 
@@ -114,7 +115,7 @@ func (f *loginFlags) login(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	live := target.Live{Launch: config.Launch{URL: f.url}}
+	live := target.Live{Launch: config.Launch{URL: f.url, Known: redact.Addresses(f.url)}}
 	if server != nil {
 		live, err = trustedRemote(cmd, cfg, server)
 	}

@@ -3,10 +3,12 @@ package main
 import (
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -23,5 +25,14 @@ func newRedactor(cmd *cobra.Command, env []string) (*redact.Redactor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return redact.New(rules, slices.Concat(os.Environ(), env))
+	told.Lock()
+	defer told.Unlock()
+	told.env = ordered.Distinct(told.env, env)
+	return redact.New(rules, slices.Concat(os.Environ(), told.env))
+}
+
+// told holds each env that newRedactor was given, since the command's last error may repeat a secret in one.
+var told struct {
+	sync.Mutex
+	env []string
 }

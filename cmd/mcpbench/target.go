@@ -16,6 +16,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/oauth"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/resend"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -96,7 +97,7 @@ func (f *targetFlags) options(cmd *cobra.Command, command []string, from source)
 	for _, header := range f.headers {
 		opts.Env = append(opts.Env, strings.Replace(header, ":", "=", 1))
 	}
-	opts.Redactor, err = newRedactor(cmd, opts.Env)
+	opts.Redactor, err = newRedactor(cmd, slices.Concat(opts.Env, redact.Addresses(opts.Backend.Conn.URL), redact.Addresses(opts.Backend.Conn.Command...)))
 	return opts, err
 }
 

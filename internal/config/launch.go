@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/oauth"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/sandbox"
 )
 
@@ -96,7 +97,7 @@ func (s *Server) launch() (Launch, []diag.Finding) {
 	} else if s.runsRecorder() {
 		l.Env = append(l.Env, TracedVariable+"=1")
 	}
-	l.Known = slices.Concat(s.HostEnv, l.Declared, x.used)
+	l.Known = slices.Concat(s.HostEnv, l.Declared, x.used, redact.Addresses(l.URL), redact.Addresses(l.Argv...))
 	return l, x.findings
 }
 

@@ -70,10 +70,7 @@ func (s *Server) loginCommand(c challenge) string {
 	return Command("login", args...)
 }
 
-func safeURL(address string) string {
-	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
-	return r.URL(address)
-}
+func safeURL(address string) string { return redact.Builtin().URL(address) }
 
 // Command writes a command of mcpbench's that is safe to paste into a shell,
 // whatever a server or a project's file has put in its arguments.

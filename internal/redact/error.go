@@ -5,8 +5,7 @@ import "os"
 // Error returns err with the built-in rules applied to its text. A diagnostic
 // quotes a line of a file, which may hold a secret.
 func Error(err error) error {
-	r, _ := New(Rules{}, os.Environ()) // only a user's rule can be malformed
-	return redactedError{r.Text(err.Error()), err}
+	return redactedError{Builtin(os.Environ()...).Text(err.Error()), err}
 }
 
 type redactedError struct {

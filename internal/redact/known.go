@@ -187,12 +187,34 @@ func wordLike(v string) bool {
 	return len(v) <= longestWord && (only(v, letter|blank|underscore) && !isRandom(v) || only(v, digit|dot|dash))
 }
 
+// addressName is no name that a variable has.
+const addressName = "server address"
+
+// Addresses returns, for the env of New, the URLs among a server's URL and the
+// words of its command, so that a key in one is known wherever the server repeats it.
+func Addresses(words ...string) (env []string) {
+	for _, word := range words {
+		if strings.Contains(word, "://") {
+			env = append(env, addressName+"="+word)
+		}
+	}
+	return env
+}
+
 // addEnv comes to know the values of secret-named variables, and the secrets
 // inside any variable, such as the password in a DATABASE_URL. No one else has
 // r yet.
 func (r *Redactor) addEnv(env []string) {
 	for _, entry := range env {
 		name, text, _ := strings.Cut(entry, "=")
+		if name == addressName {
+			for _, sp := range r.find(text, (*scanner).endpoint) {
+				if sp.learn {
+					r.known.addForms(value{text: sp.value})
+				}
+			}
+			continue
+		}
 		var p place
 		switch k := kindOf(name); {
 		case r.rules.added(name), k >= token && holdsOwnSecret(text, k):

@@ -40,8 +40,8 @@ func (sc *scanner) argument(before, s string) {
 			k, start = sc.rules.launchKind(strings.TrimLeft(s[:end], "-")), skip(s, end+1, blank)
 		}
 	}
-	if !k.secret() && start > 0 && strings.HasPrefix(s[skip(s, start, letter):], "://") {
-		sc.endpoint(s) // as in --url=URL, or a variable that a bridge reads
+	if !k.secret() && start > 0 && has(s, 0, '-') && strings.HasPrefix(s[skip(s, start, letter):], "://") {
+		sc.endpoint(s) // as in --url=URL
 		return
 	}
 	if !k.secret() || isLocation(s[start:]) {

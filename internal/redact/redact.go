@@ -40,6 +40,12 @@ func New(rules Rules, env []string) (*Redactor, error) {
 	return r, nil
 }
 
+// Builtin returns a redactor that follows only the built-in rules, which cannot be malformed.
+func Builtin(env ...string) *Redactor {
+	r, _ := New(Rules{}, env)
+	return r
+}
+
 // With returns a copy of r that also knows the secrets in env. What either
 // learns afterwards stays with it.
 func (r *Redactor) With(env ...string) *Redactor {

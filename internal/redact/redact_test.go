@@ -387,23 +387,21 @@ func TestBadRulesAreRefusedWithTheirLine(t *testing.T) {
 
 func TestAKeyInThePathOfAServersURLIsHidden(t *testing.T) {
 	const key, commit = "Zq8Xk2Lm9Pw4Rt7vB3nH6d", "3f786850e387550fdab836ed7e6dc881de23001b"
-	fresh := func() *Redactor {
-		r, err := New(Rules{}, nil)
-		require.NoError(t, err)
-		return r
-	}
 	for _, url := range []string{
 		"https://h.example/api/mcp/s/§/mcp", "https://h.example/§/sse?a=1", "https://mcp.h.example/§/slack", "https://h.example/mcp/§",
 		"https://h.example/s/" + strings.Repeat("§", 5) + "==/mcp/", "https://digits.example/webhook/§",
 	} {
-		assert.NotContains(t, fresh().Text(`- "url": "`+strings.ReplaceAll(url, "§", key)+`",`), key, url)
+		assert.NotContains(t, Builtin().Text(`- "url": "`+strings.ReplaceAll(url, "§", key)+`",`), key, url)
 	}
-	for _, before := range []string{"", "--url=", "SERVER_URL="} {
-		assert.NotContains(t, fresh().Argv([]string{before + "https://h.example/v1/" + key})[0], key)
+	for _, before := range []string{"", "--url="} {
+		assert.NotContains(t, Builtin().Argv([]string{before + "https://h.example/v1/" + key})[0], key)
 		pinned := []string{before + "https://raw.githubusercontent.com/a/mcp/" + commit + "/mcp"}
-		assert.Equal(t, pinned, fresh().Argv(pinned))
+		assert.Equal(t, pinned, Builtin().Argv(pinned))
 	}
+	told, err := New(Rules{}, Addresses("bridge", "https://h.example/v1/"+key))
+	require.NoError(t, err)
+	assert.NotContains(t, told.Text("no tenant "+key), key)
 	for _, kept := range []string{"https://docs.example/d/" + key + "/edit", "https://github.com/a/b/tree/" + commit + "/mcp"} {
-		assert.Equal(t, kept, fresh().Text(kept))
+		assert.Equal(t, kept, Builtin().Text(kept))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // NewTransport returns a transport that suits a Remote.
@@ -29,7 +30,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	case !sameOrigin(via[0].URL, next.URL):
 		return fmt.Errorf("it redirects to %s, where credentials do not follow; if you trust that server, use its URL", to)
 	case next.Method != via[0].Method:
-		return fmt.Errorf("it redirects to %s%s in a way that loses the message; use that URL", to, next.URL.EscapedPath())
+		return fmt.Errorf("it redirects to %s in a way that loses the message; use that URL", redact.Builtin().URL(to+next.URL.EscapedPath()))
 	case len(via) >= most:
 		return fmt.Errorf("it redirects more than %d times", most)
 	}
