@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,7 +132,9 @@ func (e *execution) runCommand(ctx context.Context, i int, succeeded, failed tra
 			_, output, _ = bytes.Cut(output[len(output)-keptOutput:], []byte("\n"))
 		}
 	})
-	note := trace.Note{Kind: failed, Rule: i + 1, Tool: words.Command(e.of.redactor().Argv(launch.Argv)), Text: exit.String()}
+	redactor, written := e.of.redactor(), e.of.commandAsWritten(i)
+	redactor.Argv(launch.Argv) // which teaches it the value after a flag such as --password
+	note := trace.Note{Kind: failed, Rule: i + 1, Tool: words.Command(redactor.Argv(written)), Text: exit.String()}
 	switch {
 	case err != nil:
 		note.Text = err.Error()
@@ -141,7 +144,32 @@ func (e *execution) runCommand(ctx context.Context, i int, succeeded, failed tra
 		note.Kind = succeeded
 	}
 	if len(output) > 0 {
-		note.Data = []byte(wire.Quote(strings.ToValidUTF8(string(output), "\uFFFD")))
+		note.Data = []byte(wire.Quote(strings.ToValidUTF8(withReferences(redactor.Text(string(output)), written), "\uFFFD")))
 	}
 	return note
+}
+
+// commandAsWritten leaves its variables unexpanded: one may hold a secret under any name.
+func (c *testCase) commandAsWritten(i int) (argv []string) {
+	for _, word := range slices.Concat(c.Setup, c.Teardown)[i] {
+		argv = append(argv, word.V)
+	}
+	return argv
+}
+
+// withReferences puts ${NAME} in a command's output wherever it repeats the value
+// of a variable that it was given.
+func withReferences(output string, argv []string) string {
+	const shortest = 6
+	var pairs []string
+	for _, word := range argv {
+		new(config.Expander).Expand(config.Text{V: word}, func(_ *config.Expander, reference string) (string, bool) {
+			name, _, _ := strings.Cut(reference, ":-")
+			if value := os.Getenv(name); len(value) >= shortest {
+				pairs = append(pairs, value, "${"+name+"}")
+			}
+			return "", true
+		})
+	}
+	return strings.NewReplacer(pairs...).Replace(output)
 }
