@@ -85,9 +85,22 @@ func Open(ctx context.Context, recording *trace.Trace, server string, opts Optio
 	if err != nil {
 		return nil, fmt.Errorf("the live server is not usable: %w%s", err, s.stderrTail())
 	}
-	s.unredacted, _ = s.client.Tools(ctx, cmp.Or(opts.Timeout, defaultTimeout), false) // a failure shows as an incomplete catalog
+	s.unredacted = s.listTools(ctx)
 	s.Catalog = opts.Redactor.Trace(&trace.Trace{Events: []trace.Event{{Note: &trace.Note{Catalog: s.unredacted}}}}).Events[0].Note.Catalog
 	return s, nil
+}
+
+// listTools waits for the servers behind mcpbench serve, which a host would be told of later.
+func (s *Sender) listTools(ctx context.Context) *trace.Catalog {
+	timeout := cmp.Or(s.opts.Timeout, defaultTimeout)
+	waiting, stop := context.WithTimeout(ctx, timeout)
+	defer stop()
+	for {
+		c, _ := s.client.Tools(ctx, timeout, false) // a failure shows as an incomplete catalog
+		if !strings.HasPrefix(c.Incomplete, trace.StillStarting) || clock.Sleep(waiting, s.settings.Clock, time.Second/2) != nil {
+			return c
+		}
+	}
 }
 
 func (s *Sender) connect(ctx context.Context) error {
