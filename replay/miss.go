@@ -54,13 +54,11 @@ func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 	}
 	m.Pos = s.fixture.pos(nearest)
 	if len(differences) == 0 && nearest.when == "" && redact.HasPlaceholder(nearest.params) {
-		m.Message += " with these secrets" + s.where(nearest)
+		why := "one value stands where the recording had two, or two where it had one"
 		if s.opts.Scenario.File != "" {
-			m.Message += ": a secret in the step is not the recorded one"
-			m.Hint = "record it again with run --update or, to mean whichever secret was recorded, write the fixture's placeholder in the step"
-			return m
+			why = "a secret in the step is not the recorded one"
 		}
-		m.Message += ": one value stands where the recording had two, or two where it had one"
+		m.Message += " with these secrets" + s.where(nearest) + ": " + why
 		m.Hint = "give each recorded secret one value of its own, and the same one each time"
 		return m
 	}

@@ -18,6 +18,9 @@ import (
 func startRecording(cmd *cobra.Command, s trace.Session, opts recorder.Options) (c clock.Clock, write func(trace.Event), finish func()) {
 	s.Started = time.Now()
 	write, finish = storeSession(cmd, s, opts)
+	if s.Origin == trace.Recorded {
+		write = withReaches(cmd, write)
+	}
 	return clock.RealSince(s.Started), write, finish
 }
 
