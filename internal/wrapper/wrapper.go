@@ -61,7 +61,7 @@ var (
 	urlKeys    = []string{"url", "httpUrl", "serverUrl"}
 	headerKeys = []string{"headers", "http_headers"}
 	// programTypes gives, for each type of a remote server, the same host's type for a program.
-	programTypes = map[string]string{"http": "stdio", "streamable-http": "stdio", "sse": "stdio", "remote": "local"}
+	programTypes = map[string]string{"http": "stdio", "streamable-http": "stdio", "streamableHttp": "stdio", "sse": "stdio", "remote": "local"}
 )
 
 // An origin is what the Marker says of the entry as it was.
