@@ -101,6 +101,11 @@ func (e *Entry) written(server, text, redacted string) string {
 	if secrets == nil { // redaction has changed more than the secrets
 		return e.variableFor(server, text)
 	}
+	return withVariables(redacted, func(i int, _ string) string { return e.variableFor(server, secrets[i+1]) })
+}
+
+// withVariables returns a redacted text as a file holds it, with what variable gives for each placeholder.
+func withVariables(redacted string, variable func(i int, placeholder string) string) string {
 	// What looks like a variable was meant as it is, but for those that only mcpbench fills in.
 	out := regexp.MustCompile(`\$\{[^}]*\}`).ReplaceAllStringFunc(redacted, func(reference string) string {
 		if config.WorkspaceReference.MatchString(reference) {
@@ -108,10 +113,18 @@ func (e *Entry) written(server, text, redacted string) string {
 		}
 		return "${$}" + reference[1:]
 	})
-	for i, placeholder := range placeholders {
-		out = strings.Replace(out, placeholder, e.variableFor(server, secrets[i+1]), 1)
+	for i, placeholder := range redact.Placeholders(redacted) {
+		out = strings.Replace(out, placeholder, variable(i, placeholder), 1)
 	}
 	return out
+}
+
+// variableOf returns a reference to the variable that a stored placeholder names, or else to one named after its digits.
+func variableOf(_ int, placeholder string) string {
+	if parts := strings.Split(placeholder, "."); len(parts) == 3 && parts[1] != "number" && parts[1] != "escaped" {
+		return "${" + strings.TrimPrefix(parts[1], "escaped_") + "}"
+	}
+	return "${SECRET_" + redact.DigestOf(placeholder) + "}"
 }
 
 // variableFor returns a reference to the variable that holds a secret, or that is to.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -241,23 +240,18 @@ func (e *Export) trimmed() *trace.Trace {
 // ownConfig returns a configuration with the recorded commands, or nil if there are none.
 func (e *Export) ownConfig(dir string, names map[string]string) *doc.Node {
 	// A secret becomes a variable, so that no server is started with its placeholder.
-	named, nameless := regexp.MustCompile(`REDACTED\.(\w+)\.[0-9a-f]{12}`), regexp.MustCompile(`REDACTED-([0-9a-f]{12})`)
-	withVariables := func(text string) string {
-		text = named.ReplaceAllString(strings.ReplaceAll(text, "${", "${$}{"), "$${$1}")
-		return nameless.ReplaceAllString(text, "$${SECRET_$1}")
-	}
 	var servers *doc.Node
 	for _, server := range e.servers() {
 		switch conn := e.Live[server]; {
 		case conn.URL != "":
-			servers = servers.With(names[server], mapping("url", withVariables(conn.URL), "transport", conn.Transport))
+			servers = servers.With(names[server], mapping("url", withVariables(conn.URL, variableOf), "transport", conn.Transport))
 		case len(conn.Command) > 0:
 			argv := make([]string, len(conn.Command))
 			for i, arg := range conn.Command {
 				if e.own[server] {
 					arg = fromDir(conn.Dir, arg)
 				}
-				argv[i] = withVariables(arg)
+				argv[i] = withVariables(arg, variableOf)
 			}
 			if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) {
 				argv[0] = "./" + project.Relative(dir, filepath.Join(conn.Dir, argv[0]))
