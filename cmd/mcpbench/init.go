@@ -86,6 +86,7 @@ func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitR
 		r.Files, err = scaffold.Example()
 		return r, err
 	}
+	warnOfIgnored(old, named)
 	own, err := scaffold.OwnServers(old)
 	if err != nil {
 		return r, err

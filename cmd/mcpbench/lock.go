@@ -73,6 +73,12 @@ func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) erro
 	if err != nil {
 		return err
 	}
+	if err := checkSkipped(old, named, f.skip); err != nil {
+		return err
+	}
+	if !f.check {
+		warnOfIgnored(old, named)
+	}
 	opts := listOptions(cmd, named)
 	opts.Workspace = workspace
 	opts.Only = func(_ *lock.Setup, server string) bool { return !slices.Contains(f.skip, server) }
@@ -95,8 +101,37 @@ func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) erro
 	if err != nil {
 		return err
 	}
-	report.Count(now)
+	report.Count(now, f.skip)
 	return printReport(cmd, report, report.Passed, f.json, view.Lock)
+}
+
+// checkSkipped refuses a misspelt name, under which the server that was meant would start.
+func checkSkipped(l *lock.Lock, named []config.Options, skipped []string) error {
+	if skipped == nil {
+		return nil
+	}
+	now, names := l.Survey(named...), []string{}
+	for _, s := range slices.Concat(now.Setups, l.Setups) {
+		for _, server := range s.Servers {
+			names = append(names, server.Name)
+		}
+	}
+	for _, name := range skipped {
+		if !slices.Contains(names, name) {
+			return cmp.Or[error](now.Err(), diag.Pos{File: "--skip"}.Errorf("there is no server %q", name).Suggest(name, names))
+		}
+	}
+	return nil
+}
+
+// warnOfIgnored names each file that the lock leaves out, as it could give away what is in one.
+func warnOfIgnored(l *lock.Lock, named []config.Options) {
+	covered := slices.Concat(hosts.All.InRepository(l.Root()), named)
+	for _, found := range hosts.All.InProject(l.Root()) {
+		if l.SetupAt(found.File).File == "" && !slices.ContainsFunc(covered, func(o config.Options) bool { return o.File == found.File }) {
+			warn(diag.Pos{File: project.Shown(found.File)}.Errorf("git ignores this file, so the lock leaves it out").Hintf("commit it, or name it with --config"))
+		}
+	}
 }
 
 // writeLock writes only a lock that has the tools of every server that was asked.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,7 +68,23 @@ func (l *loader) open(path string, scope Scope, host string) *File {
 // isCommitted reports whether everyone who has the project has the file.
 func (l *loader) isCommitted(path string, scope Scope) bool {
 	_, inside := project.Within(l.Dir, path)
-	return scope == Project && inside && !isPersonal(path)
+	return scope == Project && inside && !isPersonal(path) && !isIgnored(l.Dir, path)
+}
+
+// ignoreCache spares a suite from asking git for each of its scenarios.
+var ignoreCache sync.Map // path to bool
+
+// isIgnored reports whether git keeps a file out of a repository that the project at root is part of.
+func isIgnored(root, path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	ignored, known := ignoreCache.Load(path)
+	if !known {
+		ignored = project.Ignored(root, path) && !project.Tracked(path) && !project.Ignored(root, project.LockName)
+		ignoreCache.Store(path, ignored)
+	}
+	return ignored.(bool)
 }
 
 // isPersonal reports whether a file is one that each user keeps out of the repository.

@@ -135,11 +135,20 @@ func (fs Formats) inProjects() Formats {
 
 // InProject returns the options that read each configuration of the project at
 // root: mcpbench's own, and that of each host which has a file there.
-func (fs Formats) InProject(root string) (all []Options) {
+func (fs Formats) InProject(root string) []Options {
+	return fs.presentIn(root, func(string) bool { return true })
+}
+
+// InRepository is InProject without the files that git ignores, which are their user's own.
+func (fs Formats) InRepository(root string) []Options {
+	return fs.presentIn(root, func(path string) bool { return !isIgnored(root, path) })
+}
+
+func (fs Formats) presentIn(root string, counts func(path string) bool) (all []Options) {
 	add := func(host string, names ...string) {
 		for _, name := range names {
 			path := filepath.Join(root, name)
-			if _, err := os.Stat(path); name != "" && err == nil {
+			if _, err := os.Stat(path); name != "" && err == nil && counts(path) {
 				all = append(all, Options{Dir: root, File: path, Host: host})
 				return
 			}

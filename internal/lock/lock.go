@@ -190,7 +190,7 @@ func (s *Setup) Policy(profile string) *policy.Policy { return s.profile(profile
 
 // FirstFile returns the file that is read where none is named, or nothing.
 func (l *Lock) FirstFile() string {
-	if found := hosts.All.InProject(l.Root()); len(found) > 0 {
+	if found := hosts.All.InRepository(l.Root()); len(found) > 0 {
 		return found[0].File
 	}
 	return ""

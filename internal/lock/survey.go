@@ -24,7 +24,7 @@ import (
 // servers have the tools that the lock gives them, until List is called.
 func (l *Lock) Survey(named ...config.Options) *Lock {
 	now := &Lock{Path: l.Path, Unread: hosts.All.UnreadIn(l.Root())}
-	sources := slices.Concat(hosts.All.InProject(l.Root()), named)
+	sources := slices.Concat(hosts.All.InRepository(l.Root()), named)
 	for _, s := range l.Setups {
 		if _, err := os.Stat(l.PathOf(s)); err == nil {
 			sources = append(sources, l.Options(s))

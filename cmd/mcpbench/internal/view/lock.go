@@ -2,6 +2,7 @@ package view
 
 import (
 	"io"
+	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/lock"
@@ -22,11 +23,15 @@ type LockReport struct {
 	Changes []lock.Change `json:"changes"`
 }
 
-// Count fills in how many servers and tools a lock has, over all its setups.
-func (r *LockReport) Count(l *lock.Lock) {
+// Count fills in how many servers and tools a lock has, over all its setups. A check
+// does not count the servers that it skipped.
+func (r *LockReport) Count(l *lock.Lock, skipped []string) {
 	for _, s := range l.Setups {
-		r.Servers += len(s.Servers)
 		for _, server := range s.Servers {
+			if r.Checked && slices.Contains(skipped, server.Name) {
+				continue
+			}
+			r.Servers++
 			if server.Catalog != nil {
 				r.Tools += len(server.Catalog.Tools)
 			}
