@@ -58,3 +58,12 @@ func TestARuleOnToolsProvesNothingOfResources(t *testing.T) {
 		assert.Contains(t, failures(runWithConfig(t, "opencode.json", `{read: "a://b", server: shop, expect: {outcome: `+outcome+`}}`)), "reads resources")
 	}
 }
+
+func TestAPluginMayAnswerInAPersonsPlace(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: wipe}]")
+	with(t, "opencode.json", `{"permission": "ask", "mcp": {"shop": {"type": "local", "command": ["x"]}}}`)
+	for code, holds := range map[string]bool{`on("session.idle")`: true, `on("permission.asked")`: false} {
+		with(t, ".opencode/plugins/a.ts", code)
+		assert.Equal(t, holds, runWithConfig(t, "opencode.json", "{call: mcp.shop.wipe, approve: false, expect: {outcome: refused}}").Passed, code)
+	}
+}

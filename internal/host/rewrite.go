@@ -46,8 +46,8 @@ type Rewrite struct {
 	Unanswered func(c *trace.Call, offered []string) string
 	// SavedIn returns the folder in which the host, launched in dir, saves binary content. Result names SavedInGuess in its place.
 	SavedIn func(dir string) string
-	// Hook returns the place of a program of the user's that may answer the question before a call of the named tool, if there is one.
-	Hook func(name string, d *trace.Decision) diag.Pos
+	// Hook names a program of the user's that may answer the question before a call of the named tool, or returns nil.
+	Hook func(name string, d *trace.Decision) *diag.Diagnostic
 	// Tune returns the model with the settings of one tool.
 	Tune func(m Model, server string, t trace.Tool) Model
 }

@@ -35,13 +35,13 @@ func (r *reader) addHooks() {
 		return
 	}
 	rewrite := r.Model.Rewrites()
-	rewrite.Hook = func(name string, d *trace.Decision) diag.Pos {
+	rewrite.Hook = func(name string, d *trace.Decision) *diag.Diagnostic {
 		for _, h := range hooks {
 			if h.matches(name) && (h.answersRules || !strings.HasPrefix(d.Rule, "Claude Code: ask ")) {
-				return h.pos
+				return h.pos.Errorf("the hook").Hintf("narrow its matcher or, for a PreToolUse hook, give the tool an ask rule, as mcpbench apply does")
 			}
 		}
-		return diag.Pos{}
+		return nil
 	}
 	r.Model.Rewrite = &rewrite
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/project"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 const (
@@ -90,9 +91,7 @@ func openLayers(r *config.Reader) (files []*config.File) {
 	extend := func(dir string, scope config.Scope) {
 		files = append(files, openAgentFiles(r, dir, scope)...)
 		if dir != "" && (scope == config.Project || !r.ProjectOnly) {
-			if found, _ := fs.Glob(os.DirFS(dir), "plugin*/*.[jt]s"); found != nil { // the pattern is sound
-				alertPlugin(r, diag.Pos{File: project.Shown(filepath.Join(dir, found[0]))})
-			}
+			addPlugins(r, dir)
 		}
 	}
 	open(userDir(), config.User, append([]string{"config.json"}, fileNames...)...)
@@ -142,6 +141,24 @@ func openLayers(r *config.Reader) (files []*config.File) {
 }
 
 func isOn(v config.Text) bool { return v.V == "1" || strings.EqualFold(v.V, "true") }
+
+// addPlugins tells of those in a folder of settings. One that speaks of permissions may answer any question.
+func addPlugins(r *config.Reader, dir string) {
+	found, _ := fs.Glob(os.DirFS(dir), "plugin*/*.[jt]s") // the pattern is sound
+	for i, name := range found {
+		pos := diag.Pos{File: project.Shown(filepath.Join(dir, name))}
+		if i == 0 {
+			alertPlugin(r, pos)
+		}
+		if code, _ := doc.ReadFile(pos.File); strings.Contains(strings.ToLower(code), "permission") { // OpenCode cannot run what cannot be read
+			rewrite := r.Model.Rewrites()
+			rewrite.Hook = func(string, *trace.Decision) *diag.Diagnostic {
+				return pos.Errorf("the plugin").Hintf("deny the tool, or leave permissions to OpenCode's own rules")
+			}
+			r.Model.Rewrite = &rewrite
+		}
+	}
+}
 
 func alertPlugin(r *config.Reader, pos diag.Pos) {
 	r.Alert(diag.Warning, pos.Errorf("mcpbench does not run OpenCode's plugins, which can add servers and change its rules"))

@@ -46,12 +46,11 @@ func (j *judge) hookMayAnswer(v *verdict, server, tool string, d *trace.Decision
 	if hook == nil || d == nil || d.Action != policy.Ask || j.recorded() {
 		return false
 	}
-	pos := hook(j.Host.Model.FullName(server, tool), d)
-	if pos.File != "" {
-		v.lacks("the hook at %v may approve %s in a person's place", pos, trace.ToolName(server, tool)).
-			hint("narrow its matcher or, for a PreToolUse hook, give the tool an ask rule, as mcpbench apply does")
+	found := hook(j.Host.Model.FullName(server, tool), d)
+	if found != nil {
+		v.lacks("%s at %v may approve %s in a person's place", found.Message, found.Pos, trace.ToolName(server, tool)).hint("%s", found.Hint)
 	}
-	return pos.File != ""
+	return found != nil
 }
 
 // beyondImitation fails the verdict on a step whose outcome the real host may not share.
