@@ -136,10 +136,13 @@ func (c *conversation) policyStops(r *callRequest, tool trace.Tool) bool {
 	return action == policy.Deny || action == policy.Ask && !r.approve
 }
 
-// guards reports whether writes to a live server need consent: if a flag has put
-// it in the place of a stand-in, or its session is being recorded. Any other gets
-// the calls that it would get without the flag.
+// guards reports whether writes to a live server need consent: if a model chooses them, if
+// a flag has put it in the place of a stand-in, or if its session is being recorded. Any other
+// gets the calls that it would get without the flag.
 func (c *testCase) guards(server string) bool {
+	if c.task != nil {
+		return true
+	}
 	standsIn := func(e doc.Entry[config.ServerSpec]) bool {
 		return e.Key == server && (e.V.Replay.Set() || e.V.Fake.Set())
 	}

@@ -158,6 +158,14 @@ func TestAModelGetsOnlyWhatItsHostPassesOn(t *testing.T) {
 	assert.Contains(t, failures(s), "claude cuts the result of mcp.shop.look")
 }
 
+func TestAModelWritesToNoLiveServerWithoutConsent(t *testing.T) {
+	server, _ := writeShop(t, shopping)
+	for _, opts := range []scenarios.Options{updating, {Live: true}} {
+		assert.Contains(t, failures(runTask(t, opts)), "--allow-writes")
+		assert.Equal(t, []string{"look{}"}, server.takeCalls())
+	}
+}
+
 func TestTwoScenariosDoNotShareTheirTurns(t *testing.T) {
 	writeShop(t, shopping, twoTrials)
 	require.NoError(t, os.WriteFile("test.yaml", []byte(textOf(t, "test.scenario.yaml")), 0o600))

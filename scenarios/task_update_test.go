@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -146,14 +147,16 @@ func TestAnUpdateFollowsTheLiveServer(t *testing.T) {
 
 func TestAnIdOrATimeThatDiffersCostsNoNewTurns(t *testing.T) {
 	server, model := writeShop(t, shopping, twoTrials)
+	now := func() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 	for i, text := range []string{
-		`{"left":3,"at":"2027-01-02T10:00:00Z","request":"0b9e6d3c-5a1f-4c7e-9d2b-8f4a6c1e3b57"}`,
-		`{"left":3,"at":"2027-01-03T11:30:07Z","request":"7c2a9f14-e8b3-4d60-a5c9-1b7e3f0d2a86"}`,
-		`{"left":2,"at":"2027-01-04T09:12:45Z","request":"d41f7b82-36ca-4e95-b017-6a2c8e5f9d30"}`,
+		`{"left":3,"at":"NOW","due":"2020-01-02T10:00:00Z","request":"0b9e6d3c-5a1f-4c7e-9d2b-8f4a6c1e3b57"}`,
+		`{"left":3,"at":"NOW","due":"2020-01-02T10:00:00Z","request":"7c2a9f14-e8b3-4d60-a5c9-1b7e3f0d2a86"}`,
+		`{"left":2,"at":"NOW","due":"2020-01-02T10:00:00Z","request":"d41f7b82-36ca-4e95-b017-6a2c8e5f9d30"}`,
+		`{"left":2,"at":"NOW","due":"2020-01-09T10:00:00Z","request":"d41f7b82-36ca-4e95-b017-6a2c8e5f9d30"}`, // a stored time is data
 	} {
-		server.set(func() { server.stock = wire.TextResult(text) })
+		server.set(func() { server.stock = wire.TextResult(strings.Replace(text, "NOW", now(), 1)) })
 		require.True(t, runTask(t, writing).Passed)
-		assert.Len(t, model.Take(), []int{6, 0, 4}[i])
+		assert.Len(t, model.Take(), []int{6, 0, 4, 4}[i])
 	}
 }
 
