@@ -53,7 +53,7 @@ func (s *session) discoverCounter(at place, text string, start, end int, l label
 		}
 		v := s.newValue(kind, at, text, start, end)
 		v.thing, s.counters[number] = thing, append(s.counters[number], v)
-	case l.id:
+	case l.id && (!prefixed || !later || !s.writes): // that one may yet be handed back
 		s.fix(number, thing)
 	}
 }

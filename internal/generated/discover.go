@@ -78,7 +78,7 @@ func (s *session) discoverWord(at place, text string, i, end int) {
 		return
 	}
 	l := s.answerLabel(at, text, start, end)
-	if outer := textLabel(text, i, end); start > i && end-i < len(text) && s.handedBack(text, i) == "" {
+	if outer := textLabel(text, i, end); start > i && end-i < len(text) && s.handedBack(at, text, i) == "" {
 		l.id, l.made = outer.id, (outer.id || outer.made) && outer.isOwn(s.tool)
 	}
 	if kind := s.kindOf(at, word, l, start > i); kind != "" {

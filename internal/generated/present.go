@@ -27,6 +27,14 @@ func (s Span) within(t time.Time, slack time.Duration) bool {
 	return !t.Before(s.From.Add(-slack)) && !t.After(s.To.Add(slack))
 }
 
+// last returns the end of a span that is known.
+func (s Span) last(d time.Duration) Span {
+	if s.From.IsZero() {
+		return s
+	}
+	return Span{s.To.Add(-d), s.To}
+}
+
 // holds reports whether a moment is the present.
 func (s Span) holds(moment string) bool {
 	return !s.From.IsZero() && slices.ContainsFunc(readings(moment, s.To), func(t time.Time) bool { return s.within(t, 2*time.Second) })
@@ -35,18 +43,16 @@ func (s Span) holds(moment string) bool {
 // explains reports whether a moment may have been worked out from the present, and so
 // moves with it: it is near, is a midnight of these weeks, or is whole hours away.
 func (s Span) explains(moment string) bool {
+	const history = 2 * 365 * day
 	times := readings(moment, s.To)
 	return s.From.IsZero() || times == nil || slices.ContainsFunc(times, func(t time.Time) bool {
-		if t.Minute()+t.Second()+t.Nanosecond() == 0 { // a round time is chosen or rounded
-			return s.within(t, time.Hour) || t.Hour() == 0 && s.within(t, 32*day)
+		slack, round := time.Minute, t.Minute()+t.Second()+t.Nanosecond() == 0 // for a setup, or another machine's clock
+		if round {
+			slack = time.Second // far more often, a person chose it
 		}
-		const setup = time.Minute // data may have been seeded before the session
-		step := time.Hour
-		if s.within(t, day) {
-			step = 15 * time.Minute // as time zones go
-		}
-		from := s.From.Add(-setup)
-		return s.within(t, time.Hour) || (t.Sub(from)%step+step)%step <= s.To.Sub(from)+2*time.Second
+		from := s.From.Add(-slack)
+		wholeHours := (t.Sub(from)%time.Hour+time.Hour)%time.Hour <= s.To.Sub(from)+slack && from.Sub(t) < history
+		return wholeHours || s.within(t, time.Hour) || round && t.Hour() == 0 && s.within(t, 32*day)
 	})
 }
 

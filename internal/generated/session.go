@@ -6,7 +6,6 @@ package generated
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,9 +28,6 @@ type Call struct {
 	// Local is nil unless the call was answered on this machine, in this run.
 	Local Local
 }
-
-// Local holds the texts that are particular to a run or a machine, each with its kind: tmp, port or project.
-type Local map[string]string
 
 // Masked is a call with masks in place of its generated values.
 type Masked struct {
@@ -68,7 +64,7 @@ func Mask(calls []Call) []Masked {
 	s := &session{
 		calls: calls, sent: map[string]bool{}, lastSent: map[string]int{}, serials: map[string]int{},
 		byHead: map[string][]*Value{}, counters: map[string][]*Value{}, times: map[string]*Value{}, fixed: map[string][]string{},
-		handles: map[string][]handle{},
+		handles: map[string][]handle{}, present: map[string]bool{},
 	}
 	for i, c := range calls {
 		s.noteLater(i, c)
@@ -76,6 +72,7 @@ func Mask(calls []Call) []Masked {
 	masked := make([]Masked, len(calls))
 	for i, c := range calls {
 		s.call, s.index, s.tool, s.uses, s.doubtful, s.gives = c, i, nameOf(c.Target), nil, nil, nil
+		s.inferring = false
 		if c.Method != trace.CallTool {
 			s.tool = nil
 		}
@@ -84,6 +81,10 @@ func Mask(calls []Call) []Masked {
 		answer, top := gjson.Parse(Answer(c.Call)), place{Rules: c.Rules}
 		// A value is masked even where it comes before the place that gives it away.
 		rewrite(answer, top, s.discover)
+		s.inferring = s.writes && !s.tool.has(changingVerbs) && len(s.handles) > 0
+		if s.inferring {
+			rewrite(answer, top, s.discover)
+		}
 		masked[i].Answer = rewrite(answer, top, s.maskAnswer)
 		masked[i].Uses, masked[i].Gives = s.uses, s.gives
 		masked[i].Doubtful = slices.DeleteFunc(s.doubtful, func(v *Value) bool { return s.answerIsAbout(v, answer) })
@@ -106,6 +107,8 @@ type session struct {
 	byHead, counters map[string][]*Value
 	// times holds by their text those that are sent later, and by owner, key and text those that must not change.
 	times map[string]*Value
+	// present holds the times that were the present of some call.
+	present map[string]bool
 	// fixed gives the things that had a number as their id before any call made them.
 	fixed map[string][]string
 
@@ -113,6 +116,8 @@ type session struct {
 	index  int
 	tool   name
 	writes bool
+	// inferring is set once the answer's own words have shown all that they can, if later calls may show more.
+	inferring bool
 	// These are as in Masked.
 	uses, doubtful, gives []*Value
 }
@@ -211,18 +216,6 @@ func (s *session) maskText(v gjson.Result, used func(v *Value, text string, i, e
 	return requote(v, out.String()+text[done:])
 }
 
-// at returns the longest local text that starts at text[i], and its end.
-func (local Local) at(text string, i int, number bool) (m mask, to int) {
-	for value, kind := range local {
-		end := i + len(value)
-		placed := kind != "port" || number || i == 0 && end == len(text) || i > 0 && strings.Contains(": =", text[i-1:i])
-		if placed && end > to && strings.HasPrefix(text[i:], value) && (end == len(text) || !inWord(text[end])) {
-			m, to = mask{kind: kind}, end
-		}
-	}
-	return m, to
-}
-
 // labelOf returns the key's label for a value that is all of a scalar, and otherwise that of the words before it.
 func (s *session) labelOf(at place, text string, i, end int) label {
 	if end < len(text) || i > 0 && i != prefixEnd(text) {
@@ -284,15 +277,6 @@ func (s *session) isFollowed(at place, v gjson.Result) bool {
 		return s.sentLater("#"+text) && s.counterInAnswer(text, l) != nil
 	}
 	return v.Type == gjson.String && len(text) >= shortestHandle && s.sentLater(text) && !s.wasSent(text) && fits(kindName, text)
-}
-
-// ProjectAt returns the Local of a project's folder, which is another on each machine.
-func ProjectAt(root string) Local {
-	if filepath.Dir(root) == root {
-		return Local{} // every path starts so
-	}
-	target, _ := filepath.EvalSymlinks(root) // a folder that is not there has no other name
-	return Local{root: "project", filepath.ToSlash(root): "project", cmp.Or(target, root): "project"}
 }
 
 // Shape returns a text with masks, without their numbers, in place of the values that are plainly generated.

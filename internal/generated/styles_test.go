@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/mcpbench/mcpbench/internal/generated"
 )
 
 // assertFollowed makes an order with each id in each wording, and then asks for it.
@@ -68,4 +70,17 @@ func TestOtherStylesAreFollowedInOtherWordings(t *testing.T) {
 	}, []string{
 		`{"result":{"orderNumber":"X","status":"new"}}`, `{"order":"X"}`, "Thanks! X is on its way", "Success: order `X` confirmed", "X", "OK [X]", "**Order:** X", "Your tracking no. is X.", "<order id='X'/>",
 	})
+}
+
+func TestARecordThatAWriteOnlyMentionsIsNotFollowed(t *testing.T) {
+	for _, text := range []string{
+		"create_user -> Created user 12, who reports to 7\n" + `delete_user {"id":7} -> ok`,
+		"create_user -> For 7, created user 12\n" + `delete_user {"id":7} -> ok`,
+		`create_user {"name":"bob"} -> Done; manager: alice` + "\n" + `delete_user {"id":"alice"} -> ok`,
+		`create_user -> {"role":"admin"}` + "\n" + `delete_user {"id":"admin"} -> ok`,
+		`update_user {"id":"u1"} -> Now under u2` + "\n" + `delete_user {"id":"u2"} -> ok`,
+		"create_order -> Done, with 7 items\n" + `delete_order {"id":7} -> ok`,
+	} {
+		assert.Empty(t, generated.Mask(session(text))[1].Uses, text)
+	}
 }

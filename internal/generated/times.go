@@ -74,7 +74,8 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 		return mask{}, to // it is stored
 	}
 	key := s.identityOf(at, l, moment, to-i == len(text))
-	unsure := !s.call.During.holds(moment)
+	s.present[moment] = s.present[moment] || s.call.During.last(s.call.Latency()).holds(moment)
+	unsure := !s.present[moment]
 	if key == "" && !unsure {
 		return mask{kind: kind}, to
 	}

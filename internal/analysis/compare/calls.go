@@ -59,6 +59,8 @@ type Answers struct {
 	masked  map[*trace.Call]generated.Masked
 	matcher generated.Matcher
 	calls   []*trace.Call
+	// unsure holds by their masks the values that may as well be stored.
+	unsure map[string]*generated.Value
 	// differs holds the recorded calls that got another answer.
 	differs map[*trace.Call]bool
 }
@@ -68,7 +70,7 @@ func NewAnswers(side *Side, rules generated.Rules) *Answers {
 	recorded, catalog := side.Calls, cmp.Or(side.Catalog, &trace.Catalog{})
 	inAnswer := func(paths canon.Ignore) canon.Ignore { return paths.Or(paths.At("result")).Or(paths.At("error")) }
 	a := &Answers{rules: generated.Rules{Mask: inAnswer(rules.Mask), Unmask: inAnswer(rules.Unmask)}, masked: map[*trace.Call]generated.Masked{}}
-	a.calls, a.differs = recorded, map[*trace.Call]bool{}
+	a.calls, a.differs, a.unsure = recorded, map[*trace.Call]bool{}, map[string]*generated.Value{}
 	calls := make([]generated.Call, len(recorded))
 	for i, c := range recorded {
 		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog.Tool(c.Target).ReadOnly(), Tools: catalog.Tools, During: generated.SpanOf(side.Started, c)}
@@ -78,6 +80,7 @@ func NewAnswers(side *Side, rules generated.Rules) *Answers {
 		for _, v := range masked.Gives {
 			if v.Unsure {
 				a.matcher.Recall(v.Mask(), v.Text())
+				a.unsure[v.Mask()] = v
 			}
 		}
 	}
@@ -86,7 +89,7 @@ func NewAnswers(side *Side, rules generated.Rules) *Answers {
 
 // GivesUnsureID reports whether a recorded call gave an id that may as well be stored as generated.
 func (a *Answers) GivesUnsureID(recorded *trace.Call) bool {
-	return slices.ContainsFunc(a.masked[recorded].Gives, func(v *generated.Value) bool { return v.Unsure && !v.IsTime() })
+	return slices.ContainsFunc(generated.In(a.masked[recorded].Answer, a.unsure), func(v *generated.Value) bool { return !v.IsTime() })
 }
 
 // Follow returns a recorded call with the values that the other session has
