@@ -26,7 +26,7 @@ func checkReportPath(flag, path string) error {
 		return nil
 	}
 	ext := strings.ToLower(filepath.Ext(path))
-	foreign := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".jsonc", ".toml", ".db"}, ext)
+	foreign := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".jsonc", ".toml", ".db", ".lock", ".snap"}, ext)
 	info, err := os.Stat(path)
 	if flag == "save" && ext == ".json" {
 		foreign = err == nil && info.Size() > 0 && !isSavedResult(path)

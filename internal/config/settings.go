@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
+	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
@@ -50,6 +51,11 @@ func (c *Config) Settings() []Setting {
 	for _, layer := range c.layers {
 		for _, rule := range layer.Arguments {
 			add(strings.TrimPrefix(rule.Rule, layer.Name+": "), true, rule.Pattern.Pos)
+		}
+		for _, p := range layer.Prompts {
+			if p.Calls != nil {
+				add(strings.TrimPrefix(p.Rule, layer.Name+": "), p.Hides || p.Asks(trace.Tool{}), p.Pattern.Pos)
+			}
 		}
 	}
 	if c.unattended {

@@ -61,3 +61,12 @@ func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
 	require.Len(t, changes, 1)
 	assert.Equal(t, "scripts/guard.sh has changed, and Claude Code can take servers or approvals from it", changes[0].Message)
 }
+
+func TestAGeminiRuleOnArgumentsIsLocked(t *testing.T) {
+	const rule = `rule = [{toolName = "mcp_db_run", argsPattern = "user", decision = "deny", priority = 1}]`
+	m := configtest.New(t, ".gemini/settings.json", `{"policyPaths": ["rules.toml"]}`, "rules.toml", rule)
+	l := locked(t, m)
+	assert.Empty(t, l.Compare(l.Survey()))
+	m.Write("rules.toml", strings.Replace(rule, "user", "nobody", 1))
+	assert.NotEmpty(t, Failing(l.Compare(l.Survey())))
+}
