@@ -132,6 +132,10 @@ func (a *agent) makeCalls(ctx context.Context, calls []llm.Call) bool {
 		if why := a.endOfRecheck(request, i); why != "" {
 			return a.confirm(why)
 		}
+		if a.following && !a.mayAsk && len(a.history) >= len(a.recorded.Turns) && a.conv.isLive(request.server) { // it may be a write that was refused
+			a.stale = a.staleCheck(a.recorded.Line, fmt.Sprintf("the recording of trial %d ends before %s was answered", a.key.Number, call.Tool))
+			return a.end(score.TrialUndecided, "the turns are stale", "")
+		}
 		if request.obstacle != "" && a.following && a.mayAsk { // the model made a secret up, and the turns hide it
 			a.err = errCannotResume
 			return a.end(score.TrialUndecided, a.err.Error(), "")

@@ -164,6 +164,8 @@ func TestAModelWritesToNoLiveServerWithoutConsent(t *testing.T) {
 		assert.Contains(t, failures(runTask(t, opts)), "--allow-writes")
 		assert.Equal(t, []string{"look{}"}, server.takeCalls())
 	}
+	assert.Contains(t, failures(runTask(t, replaying)), "ends before mcp__shop__buy was answered")
+	assert.Equal(t, []string{"look{}"}, server.takeCalls(), "a replay does not send what the update was refused")
 }
 
 func TestTwoScenariosDoNotShareTheirTurns(t *testing.T) {
