@@ -27,7 +27,10 @@ func (c *testCase) needsStored() bool {
 func (c *testCase) findStored(ctx context.Context) generated.Stored {
 	e := c.execution()
 	e.source, e.faults, e.onlyReads = c.playSteps(1), nil, true
-	t, _, _ := e.run(ctx) // the next session shows any failure
+	t, _, err := e.run(ctx)
+	if err != nil || len(t.Notes(trace.StartFailed))+len(t.Notes(trace.Aborted)) > 0 {
+		return nil // nothing is known, and the next session shows a failure that lasts
+	}
 	stored := generated.Stored{}
 	for _, call := range c.redactor().Trace(t).Calls() {
 		stored.Add(call)

@@ -24,7 +24,7 @@ func assertFollowed(t *testing.T, tool, argument string, ids [][2]string, wordin
 			}
 		}
 	}
-	assert.Zero(t, len(missed), "of %d:\n%s", len(ids)*len(wordings), strings.Join(missed, "\n"))
+	assert.Empty(t, missed)
 }
 
 func TestAnIDOfAnyStyleIsFollowedInAnyWording(t *testing.T) {

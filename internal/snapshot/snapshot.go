@@ -82,20 +82,13 @@ func Take(steps []Step) (entries []Entry) {
 		if len(masked.Uses) > 0 {
 			entry.Request = masked.Request
 		}
-		for _, v := range generated.In(masked.Answer, unsure) {
-			if unsure[v.Mask()] != nil {
-				entry.Unsure = append(entry.Unsure, Unsure{v.Mask(), v.Text()})
-			}
-			delete(unsure, v.Mask())
+		for _, v := range takeFrom(unsure, masked.Answer) {
+			entry.Unsure = append(entry.Unsure, Unsure{v.Mask(), v.Text()})
 		}
 		for _, v := range masked.Uses {
 			delete(loose, v.Mask())
 		}
-		for _, v := range generated.In(masked.Answer, loose) {
-			if loose[v.Mask()] == nil {
-				continue
-			}
-			delete(loose, v.Mask())
+		for _, v := range takeFrom(loose, masked.Answer) {
 			if path, text := all[v.Call].Origin(v); text != "" {
 				entry.Origins = append(entry.Origins, Origin{steps[v.Call].Name, path, text})
 			}
@@ -103,6 +96,17 @@ func Take(steps []Step) (entries []Entry) {
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+// takeFrom removes the values that an answer holds, and returns each once.
+func takeFrom(values map[string]*generated.Value, answer string) (taken []*generated.Value) {
+	for _, v := range generated.In(answer, values) {
+		if values[v.Mask()] != nil {
+			delete(values, v.Mask())
+			taken = append(taken, v)
+		}
+	}
+	return taken
 }
 
 // A Verdict is how a step compares with its snapshot.
