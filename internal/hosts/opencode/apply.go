@@ -46,30 +46,6 @@ func apply(a *config.Applier) {
 }
 
 func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) {
-	set := func(name, action string, before trace.Decision) {
-		looser := policy.Looser(before.Action, actions[action]) && before.Pos.Line > 0
-		if looser && filepath.Ext(before.Pos.File) == ".md" {
-			outranked(a, before.Pos, name)
-		}
-		settings := ruleSettings(file.Root())
-		usual, bound := defaultAgent(settings), false
-		for _, kind := range []string{"agent", "mode"} {
-			for _, agent := range settings.Get(kind).Members {
-				own := lastRule(agent.Value.Get("permission"), name).Value
-				bound = bound || own != nil && agent.Key == usual
-				if own != nil && own.Text != action && own.Text != deny {
-					setLast(a, file, []string{kind, agent.Key}, name, action)
-				}
-			}
-		}
-		if looser && !bound && before.Pos.File != file.Path && filepath.Ext(before.Pos.File) != ".md" { // that file's rule may be the agent's own
-			setLast(a, file, []string{"agent", usual}, name, action)
-		}
-		// The file may hide the tool from every other agent, and a question would offer it to them.
-		if !bound || action == deny {
-			setLast(a, file, nil, name, action)
-		}
-	}
 	prefix := toolName(s.Name, "")
 	// A glob that starts with this server's name may reach one whose name starts alike.
 	alone := !slices.ContainsFunc(a.Servers, func(other *config.ServerRules) bool {
@@ -77,17 +53,43 @@ func addPermissions(a *config.Applier, file *doc.Editor, s *config.ServerRules) 
 	})
 	for _, glob := range s.HideGlobs {
 		if alone {
-			set(prefix+host.SafeName(glob, "*"), deny, trace.Decision{})
+			addRule(a, file, prefix+host.SafeName(glob, "*"), deny, trace.Decision{})
 		}
 	}
 	for _, tool := range s.Hide {
-		set(toolName(s.Name, tool), deny, s.Before[tool])
+		addRule(a, file, toolName(s.Name, tool), deny, s.Before[tool])
 	}
 	for _, tool := range s.Ask {
-		set(toolName(s.Name, tool), ask, s.Before[tool])
+		addRule(a, file, toolName(s.Name, tool), ask, s.Before[tool])
 	}
 	if s.Closed || !alone && len(s.HideGlobs) > 0 {
 		a.Notef("OpenCode would offer a tool that %s adds later: mcpbench lock --check --live finds one", s.Name)
+	}
+}
+
+// addRule gives a tool its action under every agent that has it. Before is what OpenCode does with it now.
+func addRule(a *config.Applier, file *doc.Editor, name, action string, before trace.Decision) {
+	looser := policy.Looser(before.Action, actions[action]) && before.Pos.Line > 0
+	if looser && filepath.Ext(before.Pos.File) == ".md" {
+		outranked(a, before.Pos, name)
+	}
+	settings := ruleSettings(file.Root())
+	usual, bound := defaultAgent(settings), false
+	for _, kind := range []string{"agent", "mode"} {
+		for _, agent := range settings.Get(kind).Members {
+			own := lastRule(agent.Value.Get("permission"), name).Value
+			bound = bound || own != nil && agent.Key == usual
+			if own != nil && own.Text != action && own.Text != deny {
+				setLast(a, file, []string{kind, agent.Key}, name, action)
+			}
+		}
+	}
+	if looser && !bound && before.Pos.File != file.Path && filepath.Ext(before.Pos.File) != ".md" { // that file's rule may be the agent's own
+		setLast(a, file, []string{"agent", usual}, name, action)
+	}
+	// The file may hide the tool from every other agent, and a question would offer it to them.
+	if !bound || action == deny {
+		setLast(a, file, nil, name, action)
 	}
 }
 
