@@ -200,7 +200,7 @@ func drawLogin(w io.Writer, r loginReport) error {
 	}
 	switch {
 	case !r.Stored:
-		text += "\nnothing is stored: with client credentials, each command gets its own token"
+		text += "\nno token is stored: with client credentials, each command gets its own token"
 	case !r.Renews:
 		text += "\nthe server gave no refresh token, so you will need to log in again when this one expires"
 	}

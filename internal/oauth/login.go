@@ -36,8 +36,9 @@ func (s *Server) Login(ctx context.Context, refused *http.Response, scopes []str
 	earlier, _ := s.file.load() // a damaged one is replaced
 	if s.settings.ClientCredentials {
 		l, err := s.loginAsClient(ctx, c, scopes, earlier)
-		if err == nil && earlier.AccessToken == "" { // later commands hold the server to this issuer
-			err = s.file.replace(ctx, login{Issuer: l.Issuer, TokenURL: l.TokenURL, Client: client{ID: l.Client.ID}})
+		if err == nil && earlier.AccessToken == "" {
+			// Later commands hold the server to this issuer. A CI job may have no folder to keep that in, and needs none.
+			_ = s.file.replace(ctx, login{Issuer: l.Issuer, TokenURL: l.TokenURL, Client: client{ID: l.Client.ID}})
 		}
 		return Grant{Issuer: l.Issuer, Scopes: l.Scopes, Renews: true}, err
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
-	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
 // NewTransport returns a transport that suits a Remote.
@@ -30,12 +29,24 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	case !sameOrigin(via[0].URL, next.URL):
 		return fmt.Errorf("it redirects to %s, where credentials do not follow; if you trust that server, use its URL", to)
 	case next.Method != via[0].Method:
-		return fmt.Errorf("it redirects to %s in a way that loses the message; use that URL", redact.Builtin().URL(to+next.URL.EscapedPath()))
+		return fmt.Errorf("it redirects to %s%s in a way that loses the message; use that URL", to, withoutKeys(next.URL.EscapedPath()))
 	case len(via) >= most:
 		return fmt.Errorf("it redirects more than %d times", most)
 	}
 	next.Header.Del("Referer") // Go adds it, and the URL may hold a secret
 	return nil
+}
+
+// withoutKeys leaves out each segment of a path that is long enough to be a key.
+func withoutKeys(path string) string {
+	const shortestKey = 20
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		if len(segment) >= shortestKey {
+			segments[i] = "…"
+		}
+	}
+	return strings.Join(segments, "/")
 }
 
 // sameOrigin also allows the step from a host's HTTP port to its HTTPS port.

@@ -198,3 +198,9 @@ func TestBothDialersMakeTheirRequestsThroughTheTransport(t *testing.T) {
 	assert.Equal(t, mcptest.Result("0", `"Bearer t"`), client.Line())
 	assert.Equal(t, mcptest.Result("0", `"Bearer t"`), startPost(t, serve(t, &Proxy{Dial: remote.Relay})+Path, mcptest.Initialize).body())
 }
+
+func TestTheErrorForARedirectQuotesNoKeyInItsPath(t *testing.T) {
+	const url = "http://127.0.0.1/s/Zq8Xk2Lm9Pw4Rt7vB3nH6d/mcp"
+	err := checkRedirect(httptest.NewRequest(http.MethodGet, url+"/", nil), []*http.Request{httptest.NewRequest(http.MethodPost, url, nil)})
+	require.ErrorContains(t, err, "http://127.0.0.1/s/…/mcp/ ")
+}
