@@ -15,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
 
-	"github.com/mcpbench/mcpbench/internal/machine"
+	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 // Writing an image over a database is no single step. So a spare copy of the
@@ -47,7 +47,10 @@ func overwrite(file *os.File, image []byte, keepsAny bool) error {
 }
 
 // spareFolders is a variable so that a test can do without a full disk.
-var spareFolders = func(database string) []string { return []string{filepath.Dir(database), machine.State(), os.TempDir()} }
+var spareFolders = func(database string) []string {
+	state, _ := project.StateDir() // a user may have none
+	return []string{filepath.Dir(database), state, os.TempDir()}
+}
 
 // saveSpare returns the path of a copy of image that will last as well as the
 // database would, or nothing if no folder has room.
