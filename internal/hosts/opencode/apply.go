@@ -84,12 +84,17 @@ func addRule(a *config.Applier, file *doc.Editor, name, action string, before tr
 			}
 		}
 	}
-	if looser && !bound && before.Pos.File != file.Path && filepath.Ext(before.Pos.File) != ".md" { // that file's rule may be the agent's own
+	// Another file's rule may be the agent's own, and may have the tool's key in an earlier place.
+	elsewhere := looser && before.Pos.File != file.Path && filepath.Ext(before.Pos.File) != ".md"
+	if elsewhere && !bound {
 		setLast(a, file, []string{"agent", usual}, name, action)
 	}
 	// The file may hide the tool from every other agent, and a question would offer it to them.
 	if !bound || action == deny {
 		setLast(a, file, nil, name, action)
+		if elsewhere {
+			file.Set([]string{"permission", name + " *"}, doc.Str(action))
+		}
 	}
 }
 
