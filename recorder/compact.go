@@ -4,7 +4,11 @@ import "fmt"
 
 // compact rewrites the file and empties the WAL, so that nothing deleted stays in either.
 func (s *Store) compact() error {
-	return s.erase(func(tx *tx) { tx.exec(`VACUUM`) }, (*tx).emptyWAL)
+	err := s.erase(func(tx *tx) { tx.exec(`VACUUM`) }, (*tx).emptyWAL)
+	if err == nil {
+		removeSpares(s.file)
+	}
+	return err
 }
 
 // mostWiped is the size up to which a store is compacted unasked. A larger one

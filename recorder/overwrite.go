@@ -38,6 +38,7 @@ func overwrite(file *os.File, image []byte, keepsAny bool) error {
 	ignored := make(chan os.Signal, 1)
 	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(ignored)
+	removeSpares(file.Name())
 	spare := saveSpare(file.Name(), image)
 	if spare == "" && keepsAny {
 		return fmt.Errorf("the disk is full, and the sessions that are to remain need a spare copy of %s while the file is rewritten"+
@@ -59,7 +60,7 @@ func saveSpare(database string, image []byte) string {
 		if parent == "" || os.MkdirAll(parent, 0o700) != nil || inMemory(parent) && !inMemory(database) {
 			continue
 		}
-		dir, err := os.MkdirTemp(parent, sparePrefix)
+		dir, err := os.MkdirTemp(parent, sparePrefixOf(database))
 		if err != nil {
 			continue
 		}
@@ -70,6 +71,25 @@ func saveSpare(database string, image []byte) string {
 		_ = os.RemoveAll(dir) // what it took is needed
 	}
 	return ""
+}
+
+func sparePrefixOf(database string) string {
+	sum := sha256.Sum256([]byte(database))
+	return fmt.Sprintf("%s%x-", sparePrefix, sum[:8])
+}
+
+// removeSpares deletes the copies that crashes left of a database, which the
+// caller has open and so knows to be whole. They may hold what it has since lost.
+func removeSpares(database string) {
+	prefix := sparePrefixOf(database)
+	for _, parent := range spareFolders(database) {
+		entries, _ := os.ReadDir(parent) // one that cannot be read was given none
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), prefix) {
+				_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+			}
+		}
+	}
 }
 
 func writeSynced(path string, data []byte) error {

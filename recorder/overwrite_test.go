@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,7 +18,9 @@ func cutShort(t *testing.T, written *Store, steps int) (s *Store, spare string) 
 		return nil
 	}))
 	s = leftBehind(t, written)
-	spare = saveSpare(s.Path(), image)
+	path, err := filepath.EvalSymlinks(s.Path())
+	require.NoError(t, err)
+	spare = saveSpare(path, image)
 	file, err := os.OpenFile(s.Path(), os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer file.Close()
@@ -32,11 +35,13 @@ func TestAPruneThatDiesAtAnyStepLosesNoSessionThatWasToRemain(t *testing.T) {
 	want := collect(t, written.Calls(Filter{}))[2:]
 	for range 2 {
 		for steps := range len(replacementSteps(nil, nil, "")) + 1 {
-			s, _ := cutShort(t, written, steps)
+			s, spare := cutShort(t, written, steps)
 			calls := collect(t, s.Calls(Filter{}))
 			assert.Equal(t, want, calls[len(calls)-2:], steps)
 			assert.Equal(t, "ok", queryText(t, s, `PRAGMA integrity_check`), steps)
 			assert.Equal(t, int64(5), save(t, s, everything(), Options{}), steps)
+			require.NoError(t, s.compact())
+			assert.NoFileExists(t, spare, steps)
 		}
 		require.NoError(t, written.compact()) // and again, with nothing in the WAL
 	}
