@@ -26,7 +26,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 		if v.supplied || onlyReferences(v.Value.V) {
 			continue
 		}
-		if k.isSecret(v.Name, own) {
+		if isSecret(k.redactor, v.Name, own) {
 			report(v.Value, v.Name)
 			k.known = append(k.known, "FOUND_SECRET="+own)
 		}
@@ -47,11 +47,11 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 }
 
 // isSecret judges a value that is not empty. A switch or a path under a secret's name is not the secret.
-func (k *checker) isSecret(name, value string) bool {
+func isSecret(r *redact.Redactor, name, value string) bool {
 	if strings.ContainsAny(value[:1], "/.~") {
 		name = "path"
 	}
-	return k.redactor.With().Secrets(string(new(doc.Node).With(name, doc.Str(value)).JSON())) != nil
+	return r.With().Secrets(string(new(doc.Node).With(name, doc.Str(value)).JSON())) != nil
 }
 
 var personalPath = sync.OnceValue(func() *regexp.Regexp {
@@ -94,7 +94,7 @@ func (k *checker) checkInheritedSecrets() {
 			asked := slices.ContainsFunc(s.Env, func(v Variable) bool {
 				return v.Name == name || v.From == name || strings.Contains(v.Value.V, name+"}")
 			})
-			if value != "" && !asked && k.isSecret(name, value) {
+			if value != "" && !asked && isSecret(k.redactor, name, value) {
 				names = append(names, name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
+
+var referenceName = regexp.MustCompile(`\$\{(?:\w+:)?\w+`)
 
 // Written lists how the server is reached, in a form that is the same for every
 // user and fit to commit. It leaves out a recorder in front of the command,
@@ -24,7 +27,7 @@ func (s *Server) written(r *redact.Redactor) []Value {
 	bare := *s
 	bare.Command, bare.Args = s.withoutRecorder()
 	values := bare.definition(r, func(v Variable) string {
-		if pair := v.Name + "=" + v.Value.V; r.Argv([]string{pair})[0] != pair {
+		if own := withoutReferences(v.Value.V); own != "" && isSecret(r, v.Name, own) {
 			return "(a secret)"
 		}
 		return shortDigest(v.Value.V)
@@ -33,6 +36,12 @@ func (s *Server) written(r *redact.Redactor) []Value {
 	for _, v := range s.settings {
 		if v.Key == "replay" || v.Key == "fake" {
 			values = append(values, v)
+		}
+	}
+	// Redaction may have taken references with it, as in --token ${USER}:${KEY}.
+	if slices.ContainsFunc(values, func(v Value) bool { return redact.HasPlaceholder(v.Text) }) {
+		if names := referenceName.FindAllString(strings.Join(append(texts(bare.Args), s.URL.V), " "), -1); names != nil {
+			values = append(values, Value{Key: "references", Text: strings.ReplaceAll(strings.Join(names, " "), "${", ""), Pos: s.Pos})
 		}
 	}
 	if s.Transport == SSE {

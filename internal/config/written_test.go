@@ -3,6 +3,7 @@ package config_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -65,4 +66,18 @@ func TestAnEntryThatRunsServeIsKnownAsAGateway(t *testing.T) {
 	assert.True(t, g.Defer)
 	assert.Nil(t, c.Server("b").Gateway())
 	assert.Nil(t, c.Server("c").Gateway())
+}
+
+func TestAnotherVariableChangesTheDigestWhereASecretMayStand(t *testing.T) {
+	m := configtest.New(t)
+	for _, entry := range []string{
+		`command: a, env: {API_KEY: "${USER:-}:${NAME:-}"}`, `command: a, args: [--password, "${USER:-}:${NAME:-}"]`,
+		`command: a, args: ["postgres://app:${NAME}-1@db"]`, `url: "https://a.example/mcp?token=${USER}.${NAME}"`,
+	} {
+		digest := func(name string) string {
+			m.Write("mcpbench.yaml", "servers: {s: {"+strings.Replace(entry, "NAME", name, 1)+"}}")
+			return m.Load(config.Options{}).Server("s").ReachDigest()
+		}
+		assert.NotEqual(t, digest("READER"), digest("ADMIN"), entry)
+	}
 }

@@ -131,15 +131,16 @@ func (s *Setup) decide(l *Lock) {
 	slices.SortFunc(s.Profiles, func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// decisions tries each tool, and each pattern as if it were a tool's name. So a
+type fullName struct{ server, tool string }
+
+// names returns each tool, and each pattern as if it were a tool's name. So a
 // rule shows in the lock even while no tool falls under it.
-func (s *Setup) decisions(l *Lock, rules *policy.Policy) []Decision {
-	type name struct{ server, tool string }
-	names := map[name]bool{{"*", "*"}: true}
+func (s *Setup) names(rules *policy.Policy) map[fullName]bool {
+	names := map[fullName]bool{{"*", "*"}: true}
 	for _, server := range s.Servers {
-		names[name{server.Name, "*"}] = true
+		names[fullName{server.Name, "*"}] = true
 		for _, tool := range server.tools() {
-			names[name{server.Name, tool.Name}] = true
+			names[fullName{server.Name, tool.Name}] = true
 		}
 	}
 	for _, layer := range rules.Layers {
@@ -151,23 +152,27 @@ func (s *Setup) decisions(l *Lock, rules *policy.Policy) []Decision {
 			reached := false
 			for _, server := range s.Servers {
 				if p.Reaches(server.Name) && (layer.Server == "" || layer.Server == server.Name) {
-					names[name{server.Name, p.Tool()}], reached = true, true
+					names[fullName{server.Name, p.Tool()}], reached = true, true
 				}
 			}
 			if !reached && layer.Server == "" {
-				names[name{p.Server(), p.Tool()}] = true
+				names[fullName{p.Server(), p.Tool()}] = true
 			}
 		}
 	}
-	for _, server := range s.Servers {
-		var own []string
-		for n := range names {
-			if n.server == server.Name && server.Catalog == nil {
-				own = append(own, n.tool)
-			}
+	return names
+}
+
+func (s *Setup) decisions(l *Lock, rules *policy.Policy) []Decision {
+	names, patterns := s.names(rules), map[string][]string{}
+	for n := range names {
+		if server := s.Server(n.server); server != nil && server.Catalog == nil {
+			patterns[n.server] = append(patterns[n.server], n.tool)
 		}
+	}
+	for server, own := range patterns {
 		for _, tool := range unknownTools(own) {
-			names[name{server.Name, tool}] = true
+			names[fullName{server, tool}] = true
 		}
 	}
 	var all []Decision

@@ -39,9 +39,6 @@ func (s *Server) tool(name string) trace.Tool {
 // unknownTools returns further names to try on a server that has these patterns and no known tools:
 // each kind of tool, and a name that falls under both a prefix and a suffix.
 func unknownTools(patterns []string) (names []string) {
-	if patterns == nil {
-		return nil
-	}
 	for _, tool := range anyTools {
 		names = append(names, tool.Name)
 	}
