@@ -107,7 +107,7 @@ func TestASecondToolOfOneNameIsAChange(t *testing.T) {
 }
 
 func TestAValueThatTheServerWouldHaveSaidAnywayIsNoChange(t *testing.T) {
-	const tool = `{"name":"a","description":"Unfrozen, in us-east-1.","inputSchema":{"properties":{"frozen":{"enum":["frozen"]}},"required":["frozen"]}}`
+	const tool = `{"name":"a","description":"Unfrozen or frozen, in us-east-1.","inputSchema":{"properties":{"frozen":{"enum":["frozen"]}},"required":["frozen"]}}`
 	m := configtest.New(t, "mcpbench.yaml", `servers: {s: {command: a, env: {BUG: "${BUG}", API_KEY: "${KEY}"}}}`)
 	t.Setenv("KEY", "s3cr3t-T0ken-of-0ne-user")
 	t.Setenv("BUG", "frozen")

@@ -76,10 +76,12 @@ func valueOf(pair string) string {
 // clean returns some JSON as the lock holds it. That is locked, if it says the same on this
 // machine: a variable's value may be a word that the server would have used anyway.
 func (c *cleaner) clean(json, locked string) string {
-	said := replaceInText(gjson.Parse(redact.Anonymous(string(c.redactor.With().JSON([]byte(json))))), false, func(text string, _ bool) string {
+	names := map[string]bool{}
+	said := replaceInText(gjson.Parse(redact.Anonymous(string(c.redactor.With().JSON([]byte(json))))), false, func(text string, isName bool) string {
+		names[text] = names[text] || isName
 		return freshFolder().ReplaceAllLiteralString(text, config.TempReference)
 	})
-	cleaned := replaceInText(gjson.Parse(said), false, c.withReferences)
+	cleaned := replaceInText(gjson.Parse(said), false, func(text string, isName bool) string { return c.withReferences(text, isName, names) })
 	fill := func(text string, _ bool) string { return c.fill.Replace(text) }
 	if locked != "" && (canon.Equal(locked, cleaned) || canon.Equal(replaceInText(gjson.Parse(locked), false, fill), said)) {
 		return locked
@@ -87,13 +89,18 @@ func (c *cleaner) clean(json, locked string) string {
 	return cleaned
 }
 
-// withReferences replaces a plain word only where it stands whole, and in prose.
-func (c *cleaner) withReferences(text string, isName bool) string {
+// withReferences replaces a plain word only where it stands whole in prose, and is none of the definition's own names.
+func (c *cleaner) withReferences(text string, isName bool, names map[string]bool) string {
 	text = c.hide.Replace(text)
 	if isName || len(c.words) == 0 {
 		return text
 	}
-	return wordOrReference().ReplaceAllStringFunc(text, func(word string) string { return cmp.Or(c.words[word], word) })
+	return wordOrReference().ReplaceAllStringFunc(text, func(word string) string {
+		if names[word] {
+			return word
+		}
+		return cmp.Or(c.words[word], word)
+	})
 }
 
 // catalog returns a listing as the lock holds it, with its tools in their order.

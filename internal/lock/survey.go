@@ -70,6 +70,7 @@ func (l *Lock) survey(opts config.Options) *Setup {
 		opts.Host = s.config.Host.Name // as it will be loaded from the lock
 		return l.survey(opts)
 	}
+	s.Host = s.config.Host // as the project's settings adjust it
 	s.fileHost = find(s.config.Files, func(f *config.File) bool { return f.Path == opts.File }).Host
 	for _, server := range s.config.Servers {
 		s.Servers = append(s.Servers, &Server{

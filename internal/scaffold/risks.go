@@ -59,9 +59,14 @@ func longHangs(setup *lock.Setup) (risks []*diag.Diagnostic) {
 func unaskedDestruction(setup *lock.Setup) []*diag.Diagnostic {
 	var tools []string
 	var rule diag.Pos
+	var hook *diag.Diagnostic
 	for _, s := range starters(setup) {
 		tools = ordered.Distinct(tools, s.unasked)
-		rule = cmp.Or(rule, s.unaskedBy)
+		rule, hook = cmp.Or(rule, s.unaskedBy), cmp.Or(hook, s.hook)
+	}
+	if tools == nil && hook != nil {
+		return []*diag.Diagnostic{hook.Pos.Errorf("%s may approve what may destroy, in a person's place", hook.Message).
+			Hintf("%s; then run mcpbench init again to add the check no_unasked_destruction", hook.Hint)}
 	}
 	if tools == nil {
 		return nil

@@ -30,7 +30,9 @@ type starter struct {
 	asked, unasked []string
 	// unaskedBy is the place of the first rule that lets one of them run.
 	unaskedBy diag.Pos
-	sweeps    bool
+	// hook, if set, may answer a question about one of them in a person's place.
+	hook   *diag.Diagnostic
+	sweeps bool
 }
 
 // starters returns one for each profile of a setup that has a server.
@@ -62,6 +64,9 @@ func newStarter(setup *lock.Setup, profile string) *starter {
 			case !tool.Destructive() || tool.Hidden:
 			case d.Action == policy.Ask:
 				s.asked = append(s.asked, name)
+				if hook := setup.Host.Model.Rewrites().Hook; hook != nil {
+					s.hook = cmp.Or(s.hook, hook(setup.Host.Model.FullName(server.Name, tool.Name), &d))
+				}
 			default:
 				s.unasked, s.unaskedBy = append(s.unasked, name), cmp.Or(s.unaskedBy, d.Pos, setup.Config().Server(server.Name).Pos)
 			}
@@ -114,7 +119,7 @@ func (s *starter) scenario(l *lock.Lock) *doc.Node {
 	if s.definitions > 0 {
 		expect = expect.With("budget", mapping("definitions", s.definitions))
 	}
-	if len(s.asked) > 0 && len(s.unasked) == 0 {
+	if len(s.asked) > 0 && len(s.unasked) == 0 && s.hook == nil {
 		expect = expect.With("policy", mapping("no_unasked_destruction", true))
 	}
 	n := mapping(
