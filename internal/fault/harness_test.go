@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,8 @@ import (
 // With the arguments "serve SPEC RULES", the test binary is a server on stdio.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 4 && os.Args[1] == "serve" {
+		// Without cgo, Go ends a program that waits for nothing, as one that ignores its shutdown does.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 		c := clock.Real()
 		exit, err := stdio.Serve(context.Background(), os.Stdin, os.Stdout, os.Stderr, server(os.Args[2], os.Args[3], c))
 		if err != nil {
