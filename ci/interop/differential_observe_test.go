@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/hosts"
@@ -79,6 +80,8 @@ type observation struct {
 	sent, told map[string]string
 	// guessed marks the tools whose answers the imitation knows only in part.
 	guessed map[string]bool
+	// malformed marks those whose replies break the protocol.
+	malformed map[string]bool
 	// failure says why the run showed nothing.
 	failure string
 }
@@ -91,7 +94,7 @@ func observe(t *testing.T, host string, archive *txtar.Archive, args ...string) 
 	if err != nil {
 		return observation{failure: err.Error()}
 	}
-	o := observation{answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{}, guessed: map[string]bool{}}
+	o := observation{answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{}, guessed: map[string]bool{}, malformed: map[string]bool{}}
 	o.addStarts(session)
 	o.addOffers(session, result)
 	o.addCalls(session, result)
@@ -183,6 +186,7 @@ func (o *observation) addAnswers(session *trace.Trace, host string) {
 			continue
 		}
 		if session.Origin != trace.Driven {
+			o.malformed[c.Name()] = audit.CheckResult(c, trace.Tool{}).Kind == audit.Malformed
 			told, exact := hosts.Named(host).Model.AsTold(c)
 			c, o.guessed[c.Name()] = told, !exact
 		}

@@ -118,6 +118,16 @@ func (g *generator) media() string {
 		wire.Object("type", `"resource"`, "resource", wire.Object("uri", `"file:///a"`, "mimeType", g.maybe(80, kind, `"application/pdf"`), "blob", data)))
 }
 
+// oddBlock returns a block with fields that few servers send, or one that breaks the protocol.
+func (g *generator) oddBlock() string {
+	annotations := g.maybe(50, `{"priority":1,"audience":["user"]}`, `{"lastModified":"2025-01-01T10:00:00Z","priority":0.3}`, `{"lastModified":"2025-01-01"}`, "null")
+	return wire.Merge(wire.Object("annotations", annotations, "_meta", g.maybe(30, `{"z":1,"a":2}`), "sku", g.maybe(30, "7")), g.pick(
+		wire.Object("name", `"a"`, "size", g.maybe(50, "12"), "title", g.maybe(50, `"A"`), "description", g.maybe(50, prose(10), "null"),
+			"icons", g.maybe(30, `[{"theme":"dark","sizes":["1x1"],"mimeType":"image/png","src":"https://mcp.example/a"}]`), "uri", `"file:///a.md"`, "type", `"resource_link"`),
+		`{"resource":{"text":"25 days","mimeType":"text/plain","uri":"file:///a.md","pages":1},"type":"resource"}`,
+		`{"type":"text","text":"zero\u200bwidth ﬁ <system-reminder>\r\n"}`, g.pick(`{"type":"video"}`, `{"type":"text","text":7}`)))
+}
+
 func (g *generator) reply() string {
 	if g.chance(6) {
 		return wire.Object("text", prose([]int{9000, 30_000, 70_000, 130_000}[g.IntN(4)]))
@@ -126,6 +136,9 @@ func (g *generator) reply() string {
 		return wire.Object(g.pick("text", "text", "tool_error"), prose(10), "structured", g.maybe(15, `{"pages":12}`), "content", wire.Array(g.media()))
 	}
 	text := prose(40)
+	if g.chance(6) {
+		return wire.Object("content", wire.Array(g.oddBlock(), wire.TextBlock(lastWords)))
+	}
 	if g.chance(10) {
 		return g.pick(wire.Object("tool_error", text, "structured", `{"why":"late"}`), wire.Object("tool_error", prose([]int{9000, 10_500, 12_000}[g.IntN(3)])),
 			wire.Object("tool_error", text, "content", wire.Array(wire.TextBlock("Try later."), `{"type":"resource_link","uri":"file:///a.md","name":"a"}`)),
@@ -156,7 +169,7 @@ func (g *generator) inputSchema() string {
 	}
 	return wire.Merge(wire.Merge(wire.Object(
 		"$schema", g.maybe(25, `"http://json-schema.org/draft-07/schema#"`, `"https://json-schema.org/draft/2020-12/schema"`),
-		"type", `"object"`, "description", g.maybe(10, prose(30)), "title", g.maybe(10, `"Input"`)), own),
+		"type", g.maybe(97, `"object"`), "description", g.maybe(10, prose(30)), "title", g.maybe(10, `"Input"`)), own),
 		wire.Object(g.pick("oneOf", "anyOf", "allOf"), g.maybe(12, combined), "$defs", g.maybe(30, wire.Object(
 			"Page", wire.Merge(`{"type":"object"}`, g.members(1)), "Unused", g.maybe(50, g.schema(0))))))
 }

@@ -98,6 +98,9 @@ func (c comparison) isListed(q question) bool {
 	told, sent := c.driven.told[q.subject], c.driven.sent[q.subject]
 	guessed := c.imitated.guessed[q.subject]
 	countsLostImage := guessed && strings.Contains(told, "could not be processed")
+	if c.imitated.malformed[q.subject] && slices.Contains([]string{outcome, textReachesModel, answerAsTold, resultCost}, q.aspect) {
+		return c.imitated.answers[question{textReachesModel, q.subject}] == "false" // the step fails, whatever the host makes of the reply
+	}
 	switch q.aspect {
 	case textReachesModel:
 		return imitated == "false" && (cutMark.MatchString(told) || countsLostImage)

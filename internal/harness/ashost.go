@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -74,6 +75,8 @@ func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[strin
 		return ""
 	case as.Model.DropsForSchema(tool):
 		return as.Name + " drops a tool for its input schema"
+	case as.Mistyped == host.LosesTool && host.Mistyped(tool) != "":
+		return as.Name + " drops a tool whose " + host.Mistyped(tool) + " has the wrong kind of value"
 	}
 	name := as.Model.FullName(server, tool.Name)
 	taken := named[name]
@@ -85,4 +88,29 @@ func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[strin
 		return as.Name + " drops a tool to which it gives the name of another"
 	}
 	return ""
+}
+
+// losesList returns the rule, if there is one, by which the host drops all of a server's tools.
+func (h *Harness) losesList(tools []trace.Tool) string {
+	as := h.Config.Host
+	if !h.StandsForHost || as.Mistyped != host.LosesList {
+		return ""
+	}
+	for _, tool := range tools {
+		if field := host.Mistyped(tool); field != "" {
+			return fmt.Sprintf("%s drops all the server's tools, as the %s of %s has the wrong kind of value", as.Name, field, tool.Name)
+		}
+	}
+	return ""
+}
+
+func (h *Harness) checkGreeting(greeting string) error {
+	as := h.Config.Host
+	if !h.StandsForHost || as.RejectsGreeting == nil || greeting == "" {
+		return nil
+	}
+	if why := as.RejectsGreeting(gjson.Parse(greeting)); why != "" {
+		return fmt.Errorf("%s rejects the answer to initialize: %s", as.Title, why)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -66,6 +67,9 @@ func (s *server) list(session *client.Session, timeout time.Duration) (*trace.Ca
 	s.h.mu.Lock()
 	s.stale = false
 	s.h.mu.Unlock()
+	if info := session.Info; s.h.StandsForHost && s.h.Config.Host.NeedsToolsDeclared && info.Capabilities.Tools == nil {
+		return &trace.Catalog{Version: info.ServerInfo.Version, Instructions: info.Instructions}, nil
+	}
 	return session.Tools(s.h.startCtx, timeout, s.h.Config.Host.FirstPageOnly)
 }
 
@@ -93,6 +97,7 @@ func (s *server) offer(listed *trace.Catalog) {
 	if s.h.Withhold != nil {
 		withheld = s.h.Withhold(&catalog)
 	}
+	lost := s.h.losesList(catalog.Tools)
 	named, order := map[string]bool{}, slices.All(catalog.Tools)
 	keepsLast := s.h.StandsForHost && s.h.Config.Host.Model.Rewrites().KeepsLast
 	if keepsLast {
@@ -106,7 +111,7 @@ func (s *server) offer(listed *trace.Catalog) {
 			d = trace.Decision{Action: policy.Deny, Rule: s.h.Config.Host.Name + " drops a tool with so long a name"}
 		}
 		if !keepsLast || d.Action != policy.Deny { // such a host filters before it names
-			if rule := s.h.keepsFromModel(s.cfg.Name, *tool, named); rule != "" && d.Action != policy.Deny {
+			if rule := cmp.Or(lost, s.h.keepsFromModel(s.cfg.Name, *tool, named)); rule != "" && d.Action != policy.Deny {
 				d, tool.Dropped = trace.Decision{Action: policy.Deny, Rule: rule}, true
 			}
 		}

@@ -57,6 +57,10 @@ func (s *server) connect(revision string) error {
 	if err != nil {
 		return err
 	}
+	if err := h.checkGreeting(session.Greeting); err != nil {
+		session.Kill("the start failed")
+		return err
+	}
 	if !h.Config.Host.IgnoresListChanged {
 		session.WatchTools()
 	}

@@ -6,6 +6,8 @@ package host
 import (
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
@@ -75,6 +77,14 @@ type Host struct {
 	// Fallback, if set, is the revision that it opens with over HTTP+SSE, and when it tries
 	// a start again. A server that cannot be reached at all always gets that second try.
 	Fallback string
+	// RejectsGreeting, if set, returns why a result of initialize fails the start, or "".
+	RejectsGreeting func(result gjson.Result) string
+	// NeedsToolsDeclared lists no tools of a server that does not declare that capability.
+	NeedsToolsDeclared bool
+	// Mistyped is what a tool costs in which a field has the wrong kind of value.
+	Mistyped Loss
+	// StrictUnicode cannot read a reply that holds half of a surrogate pair.
+	StrictUnicode bool
 	// FirstPageOnly ignores nextCursor.
 	FirstPageOnly bool
 	// RejectsEndlessList fails the start of a server whose cursor repeats.

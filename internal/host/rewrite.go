@@ -37,6 +37,8 @@ type Rewrite struct {
 	DropsSchema func(schema gjson.Result) bool
 	// Validates reports whether the host holds a call's arguments to an input schema before it sends the call.
 	Validates func(schema gjson.Result) bool
+	// Alters reports whether the host may change a call's name or arguments before it sends it.
+	Alters func(t trace.Tool, arguments gjson.Result) bool
 
 	// Result returns a tool call's result or error as the model gets it, before any cut, in the form of a result.
 	// A block that is not known exactly is a Guess.

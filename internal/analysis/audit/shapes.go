@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -23,7 +24,7 @@ type members map[string]shape
 // resultShapes returns the shape of each method's result, in one of the two eras.
 func resultShapes(modern bool) map[string]shape {
 	role := oneOf("user", "assistant")
-	annotations := object(members{"audience": listOf(role), "priority": between(0, 1), "lastModified": text})
+	annotations := object(members{"audience": listOf(role), "priority": between(0, 1), "lastModified": moment})
 	icons := listOf(object(members{"src!": text, "mimeType": text, "sizes": listOf(text)}))
 	described := members{"name!": text, "title": text, "description": text, "icons": icons, "_meta": anyObject}
 	annotated := members{"annotations": annotations, "_meta": anyObject}
@@ -75,6 +76,10 @@ var (
 	integer   = is("an integer", func(v gjson.Result) bool { return number(v) == "" && v.Num == math.Trunc(v.Num) })
 	base64    = is("base64", func(v gjson.Result) bool {
 		return v.Type == gjson.String && (!strings.ContainsFunc(v.Str, outsideBase64) || redact.HasPlaceholder(v.Str))
+	})
+	moment = is("a date and time with its zone", func(v gjson.Result) bool {
+		_, err := time.Parse(time.RFC3339, v.Str)
+		return err == nil || redact.HasPlaceholder(v.Str)
 	})
 
 	changing     = object(members{"listChanged": boolean, "subscribe": boolean})

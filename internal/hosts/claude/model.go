@@ -14,7 +14,7 @@ import (
 var toolModel = host.Model{
 	API: host.Anthropic,
 	Rewrite: &host.Rewrite{
-		Name: toolName, MaxName: 128, DropsDuplicates: true, Description: describe,
+		Name: toolName, MaxName: 128, DropsDuplicates: true, Description: describe, Alters: alters,
 		Schema: legacySchema, ModernSchema: modernSchema, DropsSchema: dropsSchema, Result: resultAsTold, Unanswered: unanswered, SavedIn: savedIn, Tune: tune,
 	},
 	MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",

@@ -26,6 +26,9 @@ func resultAsTold(c *trace.Call) string {
 	if result.Get("isError").Bool() {
 		return failureAsTold(c.Server, result)
 	}
+	if early := result.Get("toolResult"); early.Exists() { // of the protocol's first draft
+		return wire.TextResult(cmp.Or(early.Str, stringify(early)))
+	}
 	var blocks []string
 	structured, blank := result.Get("structuredContent"), true
 	for _, block := range result.Get("content").Array() {
@@ -78,6 +81,9 @@ func linkAsTold(link gjson.Result) string {
 
 // failureAsTold makes one text of a tool error's texts and links. Of the rest, only images are passed on.
 func failureAsTold(server string, result gjson.Result) string {
+	if len(result.Get("content").Array()) == 0 {
+		return wire.TextResult("Unknown error")
+	}
 	var lines, blocks []string
 	for _, block := range result.Get("content").Array() {
 		switch kind := block.Get("type").Str; {
@@ -89,20 +95,20 @@ func failureAsTold(server string, result gjson.Result) string {
 			blocks = append(blocks, blockAsTold(server, block)...)
 		}
 	}
-	texts := []string{wire.TextBlock(cutFailure(cmp.Or(strings.Join(lines, "\n"), "Command failed with no output")))}
+	texts := []string{wire.TextBlock(cutFailure(strings.Join(lines, "\n")))}
 	if slices.ContainsFunc(blocks, host.ShowsImage) {
 		texts = slices.Insert(texts, 0, wire.TextBlock("This tool call failed.\n"))
 	}
 	return wire.Object("content", wire.Array(append(texts, blocks...)...))
 }
 
-// cutFailure keeps both ends of a long error.
+// cutFailure keeps both ends of a long error, and has words for an empty one.
 func cutFailure(text string) string {
 	const end, slack = 5000, 1024
 	units := utf16.Encode([]rune(text))
 	lost := len(units) - 2*end
 	if lost <= slack {
-		return text
+		return cmp.Or(text, "Command failed with no output")
 	}
 	return fmt.Sprintf("%s\n\n... [%d characters truncated] ...\n\n%s", string(utf16.Decode(units[:end])), lost, string(utf16.Decode(units[end+lost:])))
 }
@@ -115,8 +121,10 @@ func stringify(value gjson.Result) string {
 	return string(text)
 }
 
+// deepest bounds a walk through JSON, in which each level reads all below it again.
+const deepest = 32
+
 func indexesFirst(value gjson.Result, depth int) string {
-	const deepest = 32 // each level reads all below it again
 	if value.Type != gjson.JSON || depth == deepest {
 		return value.Raw
 	}

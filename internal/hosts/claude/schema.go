@@ -15,6 +15,9 @@ import (
 // dropsSchema tells a schema for which Claude Code leaves a tool out, to save
 // the request.
 func dropsSchema(schema gjson.Result) bool {
+	if schema.IsObject() && schema.Get("type").Str != "object" {
+		return true
+	}
 	schema = gjson.Parse(legacySchema(schema.Raw))
 	for name := range schema.Get("properties").Map() {
 		if !host.IsParameterName(name) {

@@ -58,8 +58,13 @@ func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.N
 		return
 	}
 	r.Model.Declines = true
-	if strings.TrimPrefix(textOf(access), ":") != fullAccess || !permits(required.Get("allowed_sandbox_modes"), fullAccess) {
+	if strings.TrimPrefix(textOf(access), ":") != fullAccess {
 		r.Unattended = true
+		return
+	}
+	if !permits(required.Get("allowed_sandbox_modes"), fullAccess) {
+		r.Fail(approval.Pos.Errorf("Codex does not start with approval_policy = %q, as the organisation's requirements forbid %s", never, fullAccess).
+			Hintf("choose another approval_policy, or a sandbox_mode that they allow"))
 		return
 	}
 	r.Model.Confirms = true

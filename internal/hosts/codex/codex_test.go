@@ -139,7 +139,7 @@ func TestApprovalPolicyNever(t *testing.T) {
 		{system: never + full, user: "approval_policy = 'on-request'", want: "ask ask"},
 		{user: never, want: "ask ask", unattended: true},
 		{user: never + full, required: "allowed_approval_policies = ['on-request']", want: "ask ask"},
-		{user: never + full, required: "allowed_sandbox_modes = ['read-only']", want: "ask ask", unattended: true},
+		{user: never, required: "allowed_sandbox_modes = ['read-only']", want: "ask ask", unattended: true},
 	} {
 		m := configtest.New(t, "/etc/codex/config.toml", c.system, codexUser, c.user+servers, "/etc/codex/requirements.toml", c.required)
 		cfg := m.Load(asCodex)
@@ -147,6 +147,8 @@ func TestApprovalPolicyNever(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []any{c.want, c.unattended}, []any{m.Actions(cfg, "", "", "a/wipe", "a/get"), p.Unattended}, c)
 	}
+	m := configtest.New(t, codexUser, never+full+servers, "/etc/codex/requirements.toml", "allowed_sandbox_modes = ['read-only']")
+	m.Refuses(asCodex, "Codex does not start")
 }
 
 func TestRequirementsMayMatchAnIdentity(t *testing.T) {

@@ -92,7 +92,7 @@ func resultAsTold(c *trace.Call) string {
 		case kind == "text", kind == "image":
 			blocks = append(blocks, block.Raw)
 		default:
-			blocks = append(blocks, wire.TextBlock(host.Reencode(block)))
+			blocks = append(blocks, wire.TextBlock(blockJSON(block)))
 		}
 	}
 	return wire.Object("content", wire.Array(blocks...))

@@ -86,6 +86,9 @@ func (h *handshake) run(ctx context.Context, dial wire.Dialer, opts Options) (*S
 		request.Params.ProtocolVersion = mcp.LATEST_LEGACY_PROTOCOL_VERSION
 		s.Info, err = mcpclient.NewClient(h).Initialize(ctx, request)
 	}
+	if h.last.Method == string(mcp.MethodInitialize) {
+		s.Greeting = h.last.Result
+	}
 	if err == nil {
 		err = s.establish()
 	}

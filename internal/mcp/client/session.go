@@ -47,6 +47,8 @@ type Options struct {
 type Session struct {
 	// Info is what the server said of itself.
 	Info *mcp.InitializeResult
+	// Greeting is the result of initialize as it was sent. It is empty in the stateless protocol.
+	Greeting string
 
 	opts Options
 	send wire.Sink

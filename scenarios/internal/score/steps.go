@@ -207,6 +207,8 @@ func (j *judge) judgeReply(v *verdict, want *Want, captures doc.Map[Path], p pla
 		v.fail("%s, but %s", c.Outcome, p.death).hint("no fault was injected, and no step expects outcome: unavailable")
 	case flaw.Problem != "" && flaw.Hidden == "":
 		v.fail("%s", flaw.Problem).hint("real clients reject this reply; to let it by, expect valid: false")
+	case j.inDoubt(c) != "":
+		j.lacksExchange(v, c)
 	case p.unasked != "" && c.answered():
 		v.lacks("the server never asked for %s", p.unasked).hint("if it is not meant to ask, take the answer out")
 	case weakest.holds == unknown:

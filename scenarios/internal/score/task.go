@@ -102,6 +102,7 @@ func (j *judge) judgeTask() {
 		return
 	}
 	j.judgeTaskReviews()
+	j.judgeTaskExchanges()
 	if ends != nil && !want.JudgesOutcome() && len(j.notesOf(trace.Injected)) == 0 &&
 		!slices.ContainsFunc(j.calls, func(c *call) bool { return c.Outcome == trace.OK }) {
 		j.check("", j.plan.Pos, "the model uses a tool").lacks("no call ended ok").hint("say what the task must achieve, under expect.task")

@@ -1,0 +1,50 @@
+package score
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/analysis/audit"
+	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/policy"
+	"github.com/mcpbench/mcpbench/internal/trace"
+)
+
+// inDoubt returns why the real host may send another request than its imitation, or reject the reply. It is "" if neither.
+func (j *judge) inDoubt(c *call) string {
+	if !j.imitated() || j.Host.Program == nil || c.RequestID == "" || j.plan.MadeUp[c.Server] {
+		return ""
+	}
+	unread := ", so " + j.Host.Title + " may not read it"
+	switch flaw := j.conduct().flaws[requestKey{c.Conn, c.RequestID}]; {
+	case flaw.Kind == audit.Malformed:
+		return flaw.Problem + unread
+	case j.Host.StrictUnicode && c.reply() != "" && !jsontext.Value(c.reply()).IsValid(jsontext.AllowDuplicateNames(true)):
+		return "the reply to " + c.Name() + " holds half of a character" + unread
+	case j.altersCall(c):
+		return j.Host.Title + " may change the call of " + c.Name() + ": it converts a string that the schema does not take, rounds a large number and normalises a name"
+	}
+	return ""
+}
+
+func (j *judge) altersCall(c *call) bool {
+	alters := j.Host.Model.Rewrites().Alters
+	if alters == nil || c.Method != trace.CallTool {
+		return false
+	}
+	listed := j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target))
+	return len(listed) > 0 && alters(listed[0].Tool, gjson.Parse(c.Arguments()))
+}
+
+func (j *judge) lacksExchange(v *verdict, c *call) {
+	v.lacks("%s", j.inDoubt(c)).hint("to test the server alone, run the scenario without a host")
+}
+
+// judgeTaskExchanges fails a trial whose course the real host may not share.
+func (j *judge) judgeTaskExchanges() {
+	if i := slices.IndexFunc(j.calls, func(c *call) bool { return j.inDoubt(c) != "" }); i >= 0 {
+		j.lacksExchange(j.check("", j.plan.Pos, "the host passes on each call and its reply"), j.calls[i])
+	}
+}

@@ -1,0 +1,99 @@
+package scenarios_test
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpbench/mcpbench/internal/modeltest"
+	"github.com/mcpbench/mcpbench/scenarios"
+)
+
+func TestAReplyThatAHostMayRejectBearsNoStepOut(t *testing.T) {
+	for _, block := range []string{"{type: video}", `{type: text, text: a, annotations: {lastModified: "2025-01-01T10:00:00"}}`} {
+		with(t, "shop.yaml", "tools: [{name: get, replies: [{content: ["+block+"]}]}]")
+		lenient := steps("{call: mcp.shop.get, expect: {valid: false}}")
+		passes(t, shopServer, lenient)
+		assert.Contains(t, failures(run(t, "host: claude", shopServer, lenient)), "may not read it", block)
+	}
+}
+
+func TestAReplyThatAHostMayRejectBearsNoTaskOut(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: list, replies: [{content: [{type: video}]}]}]")
+	model := modeltest.Start(modeltest.Script(modeltest.Call("mcp__shop__list", "{}"), answering))
+	t.Cleanup(model.Close)
+	with(t, "host.scenario.yaml", fmt.Sprintf("host: claude\n%s\ntask: List.\nmodel: {api: openai, name: m1, url: %q}\n"+
+		"expect: {task: {calls: [{call: mcp.shop.list}]}}\napprove: true", shopServer, model.URL))
+	write(t)
+	ran, err := scenarios.Run(t.Context(), updating, "host.scenario.yaml")
+	require.NoError(t, err)
+	assert.Contains(t, failures(ran.Scenarios[0]), "may not read it")
+}
+
+func TestClaudeCodeDropsAToolWhoseSchemaIsNotOfAnObject(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: get, input_schema: {properties: {}}}]")
+	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.get, expect: {outcome: denied}}"))
+	passes(t, "host: codex", shopServer, steps("{call: mcp.shop.get, approve: true}"))
+}
+
+func TestArgumentsThatClaudeCodeWouldChangeBearNoStepOut(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: get, input_schema: {type: object, properties: {n: {type: integer}, s: {type: [string, integer]}}}}]")
+	call := func(args string) string { return steps("{call: mcp.shop.get, approve: true, args: " + args + "}") }
+	for _, args := range []string{`{n: "5"}`, "{n: 9007199254740993}"} {
+		assert.Contains(t, failures(run(t, "host: claude", shopServer, call(args))), "may change the call", args)
+		passes(t, "host: codex", shopServer, call(args))
+	}
+	passes(t, "host: claude", shopServer, call(`{n: five, s: "5", other: "5"}`))
+	with(t, "shop.yaml", "tools: [{name: ﬁnd}]")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.ﬁnd, approve: true}"))), "may change the call")
+}
+
+const (
+	plainGreeting = `"capabilities":{"tools":{}},"serverInfo":{"name":"shop","version":"1"}`
+	plainTool     = `"inputSchema":{"type":"object"}`
+	plainResult   = `"content":[{"type":"text","text":"7 left"}]`
+)
+
+// A fake cannot get these things wrong, so the shop is a replay.
+func TestWhatAHostCannotReadOfAServerIsLost(t *testing.T) {
+	for _, c := range []struct{ greeting, other, result, claude, codex string }{
+		{},
+		{other: plainTool + `,"description":null,"annotations":null`},
+		{other: `"description":"no schema"`, codex: "drops all the server's tools"},
+		{other: plainTool + `,"annotations":{"readOnlyHint":"true"}`, codex: "the annotations.readOnlyHint of other"},
+		{greeting: `"capabilities":{"tools":{}},"serverInfo":{"name":"shop"}`, claude: "lacks a name or a version", codex: "lacks a name or a version"},
+		{greeting: plainGreeting + `,"instructions":null`, claude: "instructions are null"},
+		{greeting: `"capabilities":{},"serverInfo":{"name":"shop","version":"1"}`, claude: "lists no tool"},
+		{result: `"content":[{"type":"text","text":"7 left \ud83d"}]`, codex: "half of a character"},
+		{result: plainResult + `,"toolResult":"none"`, claude: "in another form"},
+	} {
+		with(t, "shop.jsonl", `{"format":"mcpbench-fixture","version":1}
+{"request":{"method":"initialize"}}
+{"reply":{"result":{"protocolVersion":"2025-06-18",`+cmp.Or(c.greeting, plainGreeting)+`}}}
+{"request":{"method":"tools/list"}}
+{"reply":{"result":{"tools":[{"name":"get",`+plainTool+`},{"name":"other",`+cmp.Or(c.other, plainTool)+`}]}}}
+{"request":{"method":"tools/call","params":{"name":"get","arguments":{}}}}
+{"reply":{"result":{`+cmp.Or(c.result, plainResult)+`}}}
+`)
+		const replayed = "servers: {shop: {replay: shop.jsonl}}"
+		for host, problem := range map[string]string{"claude": c.claude, "codex": c.codex} {
+			r := run(t, "host: "+host, replayed, steps("{call: mcp.shop.get, approve: true, expect: {contains: 7 left}}"))
+			assert.Equal(t, problem == "", r.Passed, "%s %v: %s", host, c, failures(r))
+			assert.Contains(t, failures(r), problem, host)
+		}
+		if c.other != "" && c.codex != "" {
+			passes(t, "host: claude", replayed, steps("{call: mcp.shop.other, expect: {outcome: denied}}"))
+		}
+	}
+}
+
+func TestCodexKeepsOnlyTheFieldsThatItKnowsOfALink(t *testing.T) {
+	with(t, "shop.yaml", `tools: [{name: get, replies: [{content: [{name: a, sku: 7, annotations: {priority: 1}, uri: "a:b", type: resource_link}]}]}]`)
+	with(t, "plain.yaml", `tools: [{name: get, replies: [{text: '{"type":"resource_link","uri":"a:b","name":"a","annotations":{"priority":1.0}}'}]}]`)
+	r := run(t, "host: codex", "servers: {shop: {fake: shop.yaml}, plain: {fake: plain.yaml}}",
+		steps("{call: mcp.shop.get, approve: true}", "{call: mcp.plain.get, approve: true}"))
+	assert.Equal(t, r.Steps[1].Tokens, r.Steps[0].Tokens)
+}
