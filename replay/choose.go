@@ -104,13 +104,10 @@ func (s *Server) choose(p *progress, t *template, params string, e redact.Eviden
 	if !fits || s.opts.Scenario.File != "" && slices.ContainsFunc(values, func(v redact.Value) bool { return v.Text == "" }) {
 		return choice{}
 	}
-	known, checks, queues := make([]string, len(values)), make([]string, len(values)), t.queues
-	couldHold := func(q *queue) bool { return p.couldHold(q, values, known) && s.literals().fit(q.digests, checks) }
+	known, queues := make([]string, len(values)), t.queues
+	couldHold := func(q *queue) bool { return p.couldHold(q, values, known) && !s.disproves(q, values, known) }
 	for i, v := range values {
-		known[i], checks[i] = s.identify(p, v.Text), s.checkFor(v)
-		if alike := s.literals().byCheck[checks[i]]; known[i] == "" && len(alike) == 1 && t.holding[digestAt{i, alike[0]}] != nil && !p.taken(alike[0]) {
-			known[i] = alike[0]
-		}
+		known[i] = s.identify(p, v.Text)
 		if holding := t.holding[digestAt{i, known[i]}]; known[i] != "" && len(holding) < len(queues) {
 			queues = holding
 		}
@@ -121,7 +118,7 @@ func (s *Server) choose(p *progress, t *template, params string, e redact.Eviden
 		}
 		return i
 	}
-	key := searchKey{t, patternOf(values, known, checks)}
+	key := searchKey{t, patternOf(values, known)}
 	at := p.searches[key]
 	at.first = nextOpen(at.first)
 	at.second = nextOpen(max(at.second, at.first+1))
@@ -145,16 +142,16 @@ func (s *Server) choose(p *progress, t *template, params string, e redact.Eviden
 	return c
 }
 
-// patternOf returns all that couldHold goes by: which values are known, their
-// checks, which are empty or escaped, and which are equal.
-func patternOf(values []redact.Value, known, checks []string) string {
+// patternOf returns all that a fit goes by: which values are known, which are
+// empty, escaped or placeholders, and which are equal.
+func patternOf(values []redact.Value, known []string) string {
 	var pattern []byte
 	first := map[string]int{"": -1}
 	for i, v := range values {
 		if _, seen := first[v.Text]; !seen {
 			first[v.Text] = i
 		}
-		pattern = fmt.Appendf(pattern, "%s:%s:%d:%t ", known[i], checks[i], first[v.Text], v.Escaped)
+		pattern = fmt.Appendf(pattern, "%s:%d:%t:%t ", known[i], first[v.Text], v.Escaped, redact.HasPlaceholder(v.Text))
 	}
 	return string(pattern)
 }
@@ -176,6 +173,21 @@ func (s *Server) identify(p *progress, value string) string {
 // taken reports whether each client has given a value for a placeholder, and so can give no other.
 func (p *progress) taken(digest string) bool {
 	return len(p.secrets.values[digest]) >= max(p.arrivals, 1)
+}
+
+// disproves reports whether this user's key shows that a step has another secret than it
+// was recorded with. No other machine can be given a way to tell: that would let anyone test guesses.
+func (s *Server) disproves(q *queue, values []redact.Value, known []string) bool {
+	recorded := s.fixture.sessions[q.entries[0].session]
+	if s.opts.Scenario.File == "" || recorded.File == "" || recorded.key != s.redactor().Fingerprint() {
+		return false
+	}
+	for i, v := range values {
+		if known[i] == "" && !v.Escaped && !redact.HasPlaceholder(v.Text) {
+			return true
+		}
+	}
+	return false
 }
 
 // couldHold reports whether values could be a queue's secrets: equal

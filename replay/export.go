@@ -52,7 +52,7 @@ func FromTraces(traces []*trace.Trace, server string) (*Fixture, error) {
 			s := session{entry: t.opening.entry, conn: t.conn}
 			s.conn.Server = server
 			if slices.ContainsFunc(t.drafts, func(d *draft) bool { return redact.HasPlaceholder(d.params) }) {
-				s.key = newRedactor().Fingerprint()
+				s.key = redact.Builtin().Fingerprint()
 			}
 			f.sessions = append(f.sessions, s)
 			for _, d := range t.drafts {

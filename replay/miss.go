@@ -54,12 +54,11 @@ func (s *Server) explain(r *request, spent *queue, reached int) Miss {
 	}
 	m.Pos = s.fixture.pos(nearest)
 	if len(differences) == 0 && nearest.when == "" && redact.HasPlaceholder(nearest.params) {
-		why := "one value stands where the recording had two, or two where it had one"
+		why, hint := "one value stands where the recording had two, or two where it had one", "give each recorded secret one value of its own, and the same one each time"
 		if s.opts.Scenario.File != "" {
-			why = "a secret in the step is not the recorded one"
+			why, hint = "a secret in the step is not the recorded one", "run --update, or write the fixture's placeholder in the step"
 		}
-		m.Message += " with these secrets" + s.where(nearest) + ": " + why
-		m.Hint = "give each recorded secret one value of its own, and the same one each time"
+		m.Message, m.Hint = m.Message+" with these secrets"+s.where(nearest)+": "+why, hint
 		return m
 	}
 	if len(differences) == 0 {

@@ -34,8 +34,6 @@ type origin struct {
 	reach string
 	// key is the fingerprint of the key that hid the secrets in its requests.
 	key string
-	// literals is a JSON object of the checks of secrets, by their placeholders' digits.
-	literals string
 }
 
 // A session is one connection of a recording.

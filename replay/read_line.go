@@ -23,7 +23,7 @@ type fields struct {
 
 var (
 	lineKinds   = []string{"request", "reply", "send", "notify", "answer", "stray", "stderr", "http", "hangup", "hang", "exit", "session"}
-	lineOptions = []string{"ms", "modern", "when", "before", "after", "base64", "partial", "cancelled", "scenario", "cell", "reach", "key", "literals"}
+	lineOptions = []string{"ms", "modern", "when", "before", "after", "base64", "partial", "cancelled", "scenario", "cell", "reach", "key"}
 )
 
 func (r *reader) fields(object gjson.Result) (l fields, err error) {
@@ -46,9 +46,6 @@ func (r *reader) fields(object gjson.Result) (l fields, err error) {
 			l.origin.Cell, fits, want = value.Str, value.Type == gjson.String, "text"
 		case "key":
 			l.origin.key, fits, want = value.Str, value.Type == gjson.String, "text"
-		case "literals":
-			l.origin.literals, want = value.Raw, "an object of texts"
-			fits = value.IsObject() && !slices.ContainsFunc(value.Get("@values").Array(), func(v gjson.Result) bool { return v.Str == "" })
 		case "reach":
 			l.origin.reach, fits, want = value.Str, value.Type == gjson.String, "text"
 		case "modern":
@@ -78,9 +75,9 @@ func (r *reader) fields(object gjson.Result) (l fields, err error) {
 		err = r.pos.Errorf("the line does not say what it holds").Suggest("", lineKinds)
 	case l.origin == origin{}:
 	case l.kind != "session":
-		err = r.pos.Errorf("only a session has a scenario, a cell, a reach, a key or literals").Hintf(`put them on a line such as {"session":1,"scenario":"a.scenario.yaml"}`)
+		err = r.pos.Errorf("only a session has a scenario, a cell, a reach or a key").Hintf(`put them on a line such as {"session":1,"scenario":"a.scenario.yaml"}`)
 	case r.Version < originVersion:
-		err = r.pos.Errorf("a session of version %d has no scenario, cell, reach, key or literals", r.Version).Hintf(`write "version":%d in the header`, originVersion)
+		err = r.pos.Errorf("a session of version %d has no scenario, cell, reach or key", r.Version).Hintf(`write "version":%d in the header`, originVersion)
 	case l.origin.File == "" && l.origin.Cell != "":
 		err = r.pos.Errorf("the session has a cell and no scenario")
 	}

@@ -21,8 +21,6 @@ type secrets struct {
 	ownKey bool
 }
 
-func newRedactor() *redact.Redactor { return redact.Builtin() }
-
 // saysNothing reports whether a value leaves open what the secret with these digits is.
 func saysNothing(v redact.Value, digest string) bool {
 	return v.Text == "" || v.Escaped || redact.DigestOf(v.Text) == digest
@@ -63,7 +61,7 @@ func (s *Server) restore(p *progress, text string) string {
 // key, one is whole if redaction would hide just that, or a variable holds it.
 func (s *Server) evidence(p *progress, params string) redact.Evidence {
 	whole := sync.OnceValue(func() []string {
-		values := newRedactor().Secrets(params)
+		values := redact.Builtin().Secrets(params)
 		for _, entry := range os.Environ() {
 			_, value, _ := strings.Cut(entry, "=")
 			values = append(values, value)

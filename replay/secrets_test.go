@@ -31,7 +31,7 @@ func (s *script) redacted(t *testing.T) *Fixture {
 // underAnotherKey returns the fixture as another user would have made it.
 func underAnotherKey(t *testing.T, f *Fixture) *Fixture {
 	numbers := map[string]int{}
-	return mustRead(t, redact.Renumber(strings.ReplaceAll(f.text(), newRedactor().Fingerprint(), "0123456789ab"), func(digest string) int {
+	return mustRead(t, redact.Renumber(strings.ReplaceAll(f.text(), redact.Builtin().Fingerprint(), "0123456789ab"), func(digest string) int {
 		if numbers[digest] == 0 {
 			numbers[digest] = len(numbers) + 1
 		}
@@ -130,7 +130,7 @@ func do(q string) string { return call(1, "do", wire.Object("q", wire.Quote(q)))
 
 // underBothKeys runs a test on a fixture as this user made it, and as another did.
 func underBothKeys(t *testing.T, f *Fixture, test func(p *peer, guesses *[]string)) {
-	theirs := strings.ReplaceAll(f.text(), newRedactor().Fingerprint(), "0123456789ab")
+	theirs := strings.ReplaceAll(f.text(), redact.Builtin().Fingerprint(), "0123456789ab")
 	for i, digest := range redact.Digests(f.text()) {
 		theirs = strings.ReplaceAll(theirs, digest, fmt.Sprintf("%012x", i))
 	}
@@ -267,14 +267,4 @@ func TestTwoPasswordsNeverShareOneRecordedAnswer(t *testing.T) {
 			assert.Equal(t, "welcome", p.says(login(3, order[0])))
 		}
 	}
-}
-
-func TestOnlyAScenarioIsHeldToTheLiteralsOfTheSample(t *testing.T) {
-	f, err := Load("testdata/format2-literals.jsonl")
-	require.NoError(t, err)
-	p := connect(t, f.Server(clock.Real(), Options{Scenario: Scenario{File: "testdata/a.scenario.yaml"}}))
-	assert.Contains(t, p.says(login(1, "dummy")), "a secret in the step is not the recorded one")
-	assert.Equal(t, "welcome", p.says(login(2, firstPassword)))
-	_, p = serve(t, f)
-	assert.Equal(t, "welcome", p.says(login(1, "dummy")))
 }

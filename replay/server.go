@@ -43,7 +43,6 @@ type Server struct {
 	opts    Options
 	// redactor knows this user's key.
 	redactor func() *redact.Redactor
-	literals func() literals
 
 	// mu guards the rest, and what the plays have asked their clients.
 	mu     sync.Mutex
@@ -66,7 +65,7 @@ func (f *Fixture) Server(c clock.Clock, opts Options) *Server {
 		shared: newProgress(), stateless: map[string]*progress{}, resumptions: map[*queue][]resumption{},
 		used: make([]bool, len(f.entries)+1),
 	}
-	s.redactor, s.literals = sync.OnceValue(newRedactor), sync.OnceValue(f.readLiterals)
+	s.redactor = sync.OnceValue(func() *redact.Redactor { return redact.Builtin() })
 	s.index, s.err = f.index(opts.Ignore)
 	return s
 }

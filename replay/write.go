@@ -80,13 +80,12 @@ func (f *Fixture) encode(h header, comments comments) []byte {
 			s := f.sessions[e.session]
 			if session >= 0 || s.origin != (origin{}) {
 				b = append(b, marshal(struct {
-					Session  int             `json:"session"`
-					Scenario string          `json:"scenario,omitempty"`
-					Cell     string          `json:"cell,omitempty"`
-					Reach    string          `json:"reach,omitempty"`
-					Key      string          `json:"key,omitempty"`
-					Literals json.RawMessage `json:"literals,omitempty"`
-				}{e.session + 1, s.File, s.Cell, s.reach, s.key, json.RawMessage(s.literals)})+"\n"...)
+					Session  int    `json:"session"`
+					Scenario string `json:"scenario,omitempty"`
+					Cell     string `json:"cell,omitempty"`
+					Reach    string `json:"reach,omitempty"`
+					Key      string `json:"key,omitempty"`
+				}{e.session + 1, s.File, s.Cell, s.reach, s.key})+"\n"...)
 			}
 			session = e.session
 			b = appendSteps(b, s.steps)
@@ -166,8 +165,7 @@ func (f *Fixture) ReplaysLike(old *Fixture) bool {
 }
 
 func (f *Fixture) replaysLike(old *Fixture, ig canon.Ignore) bool {
-	if f.Incomplete() != old.Incomplete() || !slices.Equal(f.Reaches(), old.Reaches()) || f.sendsOtherSecrets(old, ig) ||
-		!slices.Equal(f.readLiterals().sorted, old.readLiterals().sorted) {
+	if f.Incomplete() != old.Incomplete() || !slices.Equal(f.Reaches(), old.Reaches()) || f.sendsOtherSecrets(old, ig) {
 		return false
 	}
 	mine, overlapped := f.answers(ig)

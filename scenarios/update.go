@@ -167,7 +167,7 @@ func (c *testCase) fixtureOf(server *config.Server, t *trace.Trace) (*replay.Fix
 		return nil, err
 	}
 	reach := target.Reach(c.live.Server(server.Name))
-	return c.withLiterals(fixture).Stamped(func(trace.Conn) string { return reach }), nil
+	return fixture.Stamped(func(trace.Conn) string { return reach }), nil
 }
 
 // flaw says why a live run is not fit to be the recording of a server.

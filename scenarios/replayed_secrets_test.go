@@ -31,10 +31,12 @@ func (r *updateRig) fails(name string) string {
 	return failures(run.Scenarios[0])
 }
 
-func TestAStepWithAnotherPasswordThanItWasRecordedWithFailsOnEveryMachine(t *testing.T) {
+func TestAStepWithAnotherPasswordThanItWasRecordedWithFails(t *testing.T) {
 	for _, steps := range []string{
 		"steps: [{call: mcp.notes.login, args: {password: '§'}}]",
 		"steps: [{call: mcp.notes.login, args: {url: 'postgres://ann:§@db/notes'}}]",
+		"steps: [{call: mcp.notes.login, args: {url: 'postgres://ann:§%40x@db/notes', q: 'https://h.example/?password=§%2Fy'}}]",
+		`steps: [{call: mcp.notes.login, args: {body: '{"password":"§\"x"}'}}]`,
 		"cases: [{pw: '§'}]\nsteps: [{call: mcp.notes.login, capture: {t: $.text}}, {call: mcp.notes.login, args: {a: '{{t}}', password: '{{pw}}'}}]",
 	} {
 		r := newUpdateRig(t)
@@ -45,31 +47,33 @@ func TestAStepWithAnotherPasswordThanItWasRecordedWithFailsOnEveryMachine(t *tes
 		with("a", "Tr0ub4dor-3")
 		r.passes(true, "a")
 		require.NotContains(t, r.fixture(), "Tr0ub4dor")
+		assert.Regexp(t, `(?m)^{"session":1,"scenario":"a.scenario.yaml",("reach":"[\w:]+",)?"key":"\w+"}$`, r.fixture(), "nothing else derives from the password")
+		for _, name := range []string{"a", "borrower"} {
+			with(name, "wr0ng-passw0rd")
+			assert.Contains(t, r.fails(name), "never seen with these secrets", steps)
+		}
+		assert.NotContains(t, r.passes(true, "a"), "unchanged")
+		with("a", "Tr0ub4dor-3")
+		r.passes(true, "a")
 		r.underBothKeys(func() {
 			with("a", "Tr0ub4dor-3")
 			assert.Equal(t, "\n", r.passes(false, "a"))
 			with("a", redact.Placeholders(r.fixture())[0])
 			r.passes(false, "a")
-			for _, name := range []string{"a", "borrower"} {
-				with(name, "wr0ng-passw0rd")
-				assert.Contains(t, r.fails(name), "never seen with these secrets", steps)
-				with(name, "")
-				assert.Contains(t, r.fails(name), "never seen", steps)
-			}
+			r.scenario("a", "profile: one", regexp.MustCompile(`§(%\w+|\\"x)?`).ReplaceAllString(steps, ""))
+			assert.Contains(t, r.fails("a"), "never seen", steps)
 		})
-		with("a", "wr0ng-passw0rd")
-		assert.NotContains(t, r.passes(true, "a"), "unchanged")
 	}
 }
 
-func TestStepsThatDifferOnlyInAPasswordGetTheirOwnAnswersOnEveryMachine(t *testing.T) {
+func TestStepsThatDifferOnlyInAPasswordGetTheirOwnAnswers(t *testing.T) {
 	r := newUpdateRig(t)
 	r.serve("{name: login, replies: [{text: first, times: 1}, {text: second}]}")
 	one, two := "{call: mcp.notes.login, args: {password: Tr0ub4dor-3}, expect: {equals: first}}", "{call: mcp.notes.login, args: {password: 0ther-Pw9}, expect: {equals: second}}"
 	r.scenario("a", "profile: one", steps(one, two))
 	r.passes(true, "a")
 	r.scenario("a", "profile: one", steps(two, one))
-	r.underBothKeys(func() { assert.Equal(t, "\n", r.passes(false, "a")) })
+	assert.Equal(t, "\n", r.passes(false, "a"))
 }
 
 func TestAMadeUpTokenDoesNotReplayAsTheOneThatTheServerGave(t *testing.T) {
@@ -83,5 +87,5 @@ func TestAMadeUpTokenDoesNotReplayAsTheOneThatTheServerGave(t *testing.T) {
 	with("{{t}}")
 	r.passes(true, "a")
 	with("f0rged-t0ken-x9")
-	r.underBothKeys(func() { assert.Contains(t, r.fails("a"), "never seen with these secrets") })
+	assert.Contains(t, r.fails("a"), "never seen with these secrets")
 }
