@@ -12,10 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
-
-	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 // Writing an image over a database is no single step. So a spare copy of the
@@ -23,7 +20,6 @@ import (
 // that names it. Whoever opens the store after a crash finishes the job.
 const (
 	noticeStart = "mcpbench prune is rewriting this file from:\n"
-	sparePrefix = "mcpbench-prune-"
 	// noticeBytes is a sector, which a disk writes whole or not at all.
 	noticeBytes = 512
 )
@@ -34,77 +30,15 @@ func notice(spare string, image []byte) string {
 
 // overwrite replaces a database and its WAL. It does without a spare copy only
 // if no session is to remain.
-func overwrite(file *os.File, image []byte, keepsAny bool) error {
+func overwrite(file *os.File, r remains) error {
 	ignored := make(chan os.Signal, 1)
 	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(ignored)
-	removeSpares(file.Name())
-	spare := saveSpare(file.Name(), image)
-	if spare == "" && keepsAny {
-		return fmt.Errorf("the disk is full, and the sessions that are to remain need a spare copy of %s while the file is rewritten"+
-			"\n  hint: free that much space, or set TMPDIR to a folder on another disk, or prune all", humanize.IBytes(uint64(len(image))))
-	}
-	return replaceBytes(file, image, spare)
-}
-
-// spareFolders is a variable so that a test can do without a full disk.
-var spareFolders = func(database string) []string {
-	state, _ := project.StateDir() // a user may have none
-	return []string{filepath.Dir(database), state, os.TempDir()}
-}
-
-// saveSpare returns the path of a copy of image that will last as well as the
-// database would, or nothing if no folder has room.
-func saveSpare(database string, image []byte) string {
-	for _, parent := range spareFolders(database) {
-		if parent == "" || os.MkdirAll(parent, 0o700) != nil || inMemory(parent) && !inMemory(database) {
-			continue
-		}
-		dir, err := os.MkdirTemp(parent, sparePrefixOf(database))
-		if err != nil {
-			continue
-		}
-		spare, err := filepath.Abs(filepath.Join(dir, "traces.db"))
-		if err == nil && len(notice(spare, nil)) <= noticeBytes && writeSynced(spare, image) == nil {
-			return spare
-		}
-		_ = os.RemoveAll(dir) // what it took is needed
-	}
-	return ""
-}
-
-func sparePrefixOf(database string) string {
-	sum := sha256.Sum256([]byte(database))
-	return fmt.Sprintf("%s%x-", sparePrefix, sum[:8])
-}
-
-// removeSpares deletes the copies that crashes left of a database, which the
-// caller has open and so knows to be whole. They may hold what it has since lost.
-func removeSpares(database string) {
-	prefix := sparePrefixOf(database)
-	for _, parent := range spareFolders(database) {
-		entries, _ := os.ReadDir(parent) // one that cannot be read was given none
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), prefix) {
-				_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
-			}
-		}
-	}
-}
-
-func writeSynced(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	spare, err := saveSpare(file, r)
+	if err != nil && r.keepsAny {
 		return err
 	}
-	_, err = file.Write(data)
-	err = errors.Join(err, file.Sync(), file.Close())
-	for _, folder := range []string{filepath.Dir(path), filepath.Dir(filepath.Dir(path))} {
-		if dir, err := os.Open(folder); err == nil {
-			_, _ = dir.Sync(), dir.Close() // not every system syncs a folder
-		}
-	}
-	return err
+	return replaceBytes(file, r.image, spare)
 }
 
 // replaceBytes puts an image in the place of a database, and then removes its spare copy.
@@ -174,11 +108,7 @@ func finishOverwrite(path string) error {
 	if spare == "" { // no session was to remain
 		return errors.Join(emptyFile(path+"-wal"), emptyFile(path))
 	}
-	// A store may come from anyone, so its notice cannot name just any file.
-	var image []byte
-	if info, err := os.Stat(spare); err == nil && info.Mode().IsRegular() && strings.HasPrefix(filepath.Base(filepath.Dir(spare)), sparePrefix) {
-		image, _ = os.ReadFile(spare) // its digest is checked
-	}
+	image := readSpare(spare)
 	if len(image) < noticeBytes || !strings.HasPrefix(found, notice(spare, image)) {
 		return fmt.Errorf("a prune was cut short, and its copy of the sessions that were to remain is missing or changed: %q", spare)
 	}

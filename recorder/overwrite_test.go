@@ -13,17 +13,18 @@ import (
 // cutShort returns a copy of a store in which a prune of the first two sessions died after some steps.
 func cutShort(t *testing.T, written *Store, steps int) (s *Store, spare string) {
 	var image []byte
-	require.NoError(t, withImage(leftBehind(t, written).Path(), collect(t, written.Sessions(0))[:2], func(made []byte, _ bool) error {
-		image = made
+	require.NoError(t, withImage(leftBehind(t, written).Path(), collect(t, written.Sessions(0))[:2], func(r remains) error {
+		image = r.image
 		return nil
 	}))
 	s = leftBehind(t, written)
 	path, err := filepath.EvalSymlinks(s.Path())
 	require.NoError(t, err)
-	spare = saveSpare(path, image)
-	file, err := os.OpenFile(s.Path(), os.O_WRONLY, 0)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	require.NoError(t, err)
 	defer file.Close()
+	spare, err = saveSpare(file, remains{image: image})
+	require.NoError(t, err)
 	for _, step := range replacementSteps(file, image, spare)[:steps] {
 		require.NoError(t, step())
 	}

@@ -32,7 +32,7 @@ func (s *Store) shrink(doomed []*Session, remaining int64) error {
 	}
 	defer file.Close()
 	err = new(lockWait).retry(always, func() error {
-		return withImage(s.file, doomed, func(image []byte, keepsAny bool) error { return overwrite(file, image, keepsAny) })
+		return withImage(s.file, doomed, func(r remains) error { return overwrite(file, r) })
 	})
 	if isBusy(err) {
 		err = errors.New("the disk is full, and another program has the database open\n  hint: end that program, or free some space")
@@ -40,9 +40,16 @@ func (s *Store) shrink(doomed []*Session, remaining int64) error {
 	return s.wrap(err)
 }
 
-// withImage gives use the bytes of a database that lacks some sessions, while
-// no other process can open the file.
-func withImage(file string, doomed []*Session, use func(image []byte, keepsAny bool) error) error {
+// remains is a database without some of its sessions.
+type remains struct {
+	image    []byte
+	keepsAny bool
+	// unneeded returns ranges of the old file that can be lost with no harm to any other session.
+	unneeded func() ([]byteRange, error)
+}
+
+// withImage gives use what remains of a database, while no other process can open the file.
+func withImage(file string, doomed []*Session, use func(remains) error) error {
 	ctx := context.Background()
 	db, err := sql.Open("sqlite", ":memory:")
 	if err != nil {
@@ -72,18 +79,19 @@ func withImage(file string, doomed []*Session, use func(image []byte, keepsAny b
 			return err
 		}
 	}
-	var keepsAny bool
-	if err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.session)`).Scan(&keepsAny); err != nil {
+	r := remains{unneeded: func() ([]byteRange, error) { return unneededRanges(conn, doomed) }}
+	if err := conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.session)`).Scan(&r.keepsAny); err != nil {
 		return err
 	}
-	return conn.Raw(func(driver any) error {
-		image, err := driver.(interface{ Serialize() ([]byte, error) }).Serialize()
-		if err != nil {
-			return err
-		}
-		image[18], image[19] = 2, 2 // the header's way to say journal_mode = wal
-		return use(image, keepsAny)
+	err = conn.Raw(func(driver any) (err error) {
+		r.image, err = driver.(interface{ Serialize() ([]byte, error) }).Serialize()
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	r.image[18], r.image[19] = 2, 2 // the header's way to say journal_mode = wal
+	return use(r)
 }
 
 // copyStatements copy the schema as it is, whatever its format, and the rows that remain.
@@ -93,11 +101,7 @@ func copyStatements(conn *sql.Conn, doomed []*Session) ([]string, error) {
 	if err := conn.QueryRowContext(ctx, `PRAGMA old.user_version`).Scan(&format); err != nil {
 		return nil, err
 	}
-	ids := []int64{}
-	for _, session := range doomed {
-		ids = append(ids, session.ID)
-	}
-	remains := fmt.Sprintf(` NOT IN (SELECT value FROM json_each('%s'))`, marshal(ids))
+	kept := " NOT IN " + idsOf(doomed)
 	rows, err := conn.QueryContext(ctx, `SELECT type, name, format('"%w"', name), sql FROM old.sqlite_schema
 		WHERE name NOT GLOB 'sqlite_*' ORDER BY type != 'table', rowid`)
 	if err != nil {
@@ -114,12 +118,21 @@ func copyStatements(conn *sql.Conn, doomed []*Session) ([]string, error) {
 		if kind == "table" {
 			insert := "INSERT INTO main." + quoted + " SELECT * FROM old." + quoted
 			if column := sessionColumns[name]; column != "" {
-				insert += " WHERE " + column + remains
+				insert += " WHERE " + column + kept
 			} else if name == "member" {
-				insert += " WHERE session" + remains
+				insert += " WHERE session" + kept
 			}
 			statements = append(statements, insert)
 		}
 	}
 	return append(statements, fmt.Sprintf(retireIDs, "old"), formatPragmas(format)), rows.Err()
+}
+
+// idsOf returns a list in SQL.
+func idsOf(sessions []*Session) string {
+	ids := []int64{}
+	for _, session := range sessions {
+		ids = append(ids, session.ID)
+	}
+	return fmt.Sprintf(`(SELECT value FROM json_each('%s'))`, marshal(ids))
 }
