@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // url reads the URL whose authority starts at i. It returns the end of the
 // user and the password, or i.
@@ -143,11 +146,27 @@ const shortestPathKey = 20
 
 // keysInPath adds the long random segments of the path that starts at i.
 func (sc *scanner) keysInPath(s string, i int) {
-	for path := s[:index(s, i, '?')]; i < len(path); {
+	for path, before := s[:index(s, i, '?')], ""; i < len(path); {
 		end := index(path, i+1, '/')
-		if segment := s[i+1 : end]; len(segment) >= shortestPathKey && gradeOf(segment) == longRandom && !HasPlaceholder(segment) && !isStandIn(segment) {
+		segment := s[i+1 : end]
+		if len(segment) >= shortestPathKey && gradeOf(segment) == longRandom && !HasPlaceholder(segment) && !isStandIn(segment) &&
+			!isOwnerID(before, segment) && !isSlug(segment) && !sc.rules.kept(segment) {
 			sc.add(s, i+1, end, true)
 		}
-		i = end
+		i, before = end, segment
 	}
+}
+
+// isOwnerID reports whether a segment only says whose the server is, as in /workspaces/UUID/mcp.
+func isOwnerID(before, segment string) bool {
+	return strings.Trim(segment, "0123456789abcdef-") == "" && len(segment) <= len("00000000-0000-0000-0000-000000000000") &&
+		equalsAnyFold(strings.TrimSuffix(before, "s"), "workspace", "project", "org", "organization", "team", "account", "tenant", "space")
+}
+
+// isSlug reports a name of short parts, such as k8s-mcp-prd-euw1. The groups of a key are of one length.
+func isSlug(segment string) bool {
+	const longestPart = 11
+	parts := strings.Split(segment, "-")
+	return only(segment, lower|digit|dash) && !slices.ContainsFunc(parts, func(p string) bool { return len(p) > longestPart }) &&
+		slices.ContainsFunc(parts[1:], func(p string) bool { return len(p) != len(parts[1]) })
 }

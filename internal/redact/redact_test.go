@@ -405,3 +405,18 @@ func TestAKeyInThePathOfAServersURLIsHidden(t *testing.T) {
 		assert.Equal(t, kept, Builtin().Text(kept))
 	}
 }
+
+func TestAnIDOrANameInAServersURLIsNoKey(t *testing.T) {
+	const id = "3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b"
+	for path, isKey := range map[string]bool{
+		"workspaces/" + id: false, "v4/accounts/01ef8a7b6c5d4e3f2a1b0c9d8e7f6a5b": false, "k8s-mcp-srv-prd-euw1-v2": false,
+		id: true, "workspaces/a/" + id: true, "tenants/Zq8Xk2Lm9Pw4Rt7vB3nH6d": true, "sk-xq7z-k2vb-9qwx-4jzt-p0dk": true,
+	} {
+		url := "https://mcp.h.example/" + path + "/mcp"
+		assert.Equal(t, isKey, Builtin().URL(url) != url, path)
+		assert.Equal(t, isKey, Builtin().Text(url) != url, path)
+	}
+	r, err := New(Rules{Keep: []doc.At[string]{{V: id}}}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "https://h.example/"+id, r.URL("https://h.example/"+id))
+}
