@@ -53,7 +53,7 @@ func (w *watch) renew(ctx context.Context, session *client.Session) {
 func (set *serverSet) watchResource(ctx context.Context, offered string) trace.Call {
 	u, uri, err := set.findResource(ctx, offered)
 	if err != nil {
-		return trace.Call{Outcome: trace.Denied, Server: "mcpbench", Reason: err.Error()}
+		return trace.Call{Outcome: trace.Denied, Server: "mcpbench", Method: "resources/subscribe", Target: offered, Reason: err.Error()}
 	}
 	session := set.h.Session(ctx, u.name)
 	modern := session != nil && session.Modern()
