@@ -80,11 +80,7 @@ func pinnable(opts config.Options, modelFile string, names []string) ([]*config.
 // showDefinitions redacts by the built-in rules alone: with its own rules, a
 // project could hide its commands from the person who must judge them.
 func showDefinitions(w io.Writer, servers []*config.Server) error {
-	r, err := redact.New(redact.Rules{}, os.Environ())
-	if err != nil {
-		return err
-	}
-	return view.Definitions(w, servers, r)
+	return view.Definitions(w, servers, redact.Builtin(os.Environ()...))
 }
 
 func pin(w io.Writer, servers []*config.Server) error {

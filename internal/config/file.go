@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -158,12 +157,8 @@ func (f *File) parseContent() (err error) {
 	case YAML:
 		f.Root, err = doc.ParseYAML(f.Pos.File, f.Content)
 	}
-	// Redaction cannot be trusted with a line whose syntax is broken.
-	if d := diag.First(err); d != nil && d.Source != "" {
-		d.Source, d.Message = "", fmt.Sprintf("%s (column %d)", d.Message, d.Column)
-	}
 	if err != nil {
-		return err
+		return doc.Unquoted(err)
 	}
 	// The user's and the organisation's files are where secrets belong, so no message quotes them.
 	quotable := func(string) bool { return false }
@@ -172,6 +167,7 @@ func (f *File) parseContent() (err error) {
 	}
 	f.NonStrict.Source = ""
 	dropSources(f.Root, quotable)
+	HideModelKey(f.Root)
 	return nil
 }
 

@@ -38,12 +38,6 @@ type Model struct {
 // UnmarshalNode implements doc.Unmarshaler.
 func (m *Model) UnmarshalNode(n *doc.Node) error {
 	type plain Model
-	if key := n.Get("key"); key != nil && !strings.Contains(string(key.JSON()), "${") { // no error may quote the key itself
-		n.Pos.Source = ""
-		for i := range n.Members {
-			n.Members[i].Pos.Source, n.Members[i].Value.Pos.Source = "", ""
-		}
-	}
 	if err := doc.Decode(n, (*plain)(m)); err != nil {
 		return err
 	}
@@ -164,6 +158,7 @@ func ModelIn(path string) (*Model, error) {
 	if root.Get("model") == nil {
 		return nil, diag.Pos{File: path}.Errorf("the file has no model")
 	}
+	HideModelKey(root)
 	m := new(Model)
 	if err := doc.Decode(root.Get("model"), m); err != nil {
 		return nil, err

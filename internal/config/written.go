@@ -19,8 +19,7 @@ var referenceName = regexp.MustCompile(`\$\{(?:\w+:)?\w+`)
 // user and fit to commit. It leaves out a recorder in front of the command,
 // credentials and secrets, and gives a variable's literal value as a digest.
 func (s *Server) Written() []Value {
-	r, _ := redact.New(redact.Rules{}, nil) // only a user's rule can be malformed
-	return s.written(r)
+	return s.written(redact.Builtin())
 }
 
 func (s *Server) written(r *redact.Redactor) []Value {

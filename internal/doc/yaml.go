@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -33,17 +31,16 @@ func LoadYAML(path string, v any) error {
 // ParseYAML parses the one YAML document in text, which came from file.
 func ParseYAML(file, text string) (*Node, error) {
 	root, err := parseYAML(file, text)
-	// Redaction cannot be trusted with a line whose syntax is broken.
-	if d := diag.First(err); d != nil && mayHoldSecret().MatchString(d.Source) {
-		d.Source, d.Message = "", fmt.Sprintf("%s (column %d)", d.Message, d.Column)
-	}
-	return root, err
+	return root, Unquoted(err)
 }
 
-// mayHoldSecret errs towards a match, which costs only the quotation of a line.
-var mayHoldSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)pass(?:[^_]|_[^r]|$)|pw|secret|token|key|auth|bearer|cred|cookie|session|\bpin\b|otp|salt|://|[a-z0-9]{20}`)
-})
+// Unquoted gives a syntax error a column in place of its line, which redaction cannot be trusted with.
+func Unquoted(err error) error {
+	if d := diag.First(err); d != nil && d.Source != "" {
+		d.Source, d.Message = "", fmt.Sprintf("%s (column %d)", d.Message, d.Column)
+	}
+	return err
+}
 
 func parseYAML(file, text string) (*Node, error) {
 	if err := checkMarks(file, text); err != nil {

@@ -97,6 +97,7 @@ func Load(path string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.HideModelKey(s.Node)
 	if err := doc.Decode(s.Node, s); err != nil {
 		return nil, err
 	}
