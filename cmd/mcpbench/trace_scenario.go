@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/mcpbench/mcpbench/cmd/mcpbench/internal/view"
 	"github.com/mcpbench/mcpbench/internal/analysis/compare"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/scaffold"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/internal/words"
@@ -71,8 +74,13 @@ func surprises(e *scaffold.Export) (warnings []error) {
 		warnings = append(warnings, fmt.Errorf("the session is incomplete, so the scenario fails until run --update records it again: %s", why))
 	}
 	writes, refusals := false, 0
+	var hidden []string
 	for i, c := range e.Calls {
 		writes = writes || e.RunsLive(c.Server) && e.Writes(c)
+		if e.RunsLive(c.Server) {
+			_, unknown := redact.Builtin().Refill(cmp.Or(c.Arguments(), c.Target), os.Environ())
+			hidden = ordered.Distinct(hidden, unknown)
+		}
 		if i >= e.Context && c.Outcome != trace.OK && !e.MustBeFixed(i) {
 			refusals++
 		}
@@ -80,6 +88,10 @@ func surprises(e *scaffold.Export) (warnings []error) {
 	if refusals > 0 {
 		warnings = append(warnings, diag.Errorf("%s ended in an error, and the scenario expects the same again", words.Count(refusals, "call")).
 			Hintf("if one is a bug, export that call alone, by its id from trace calls --failed"))
+	}
+	if len(hidden) > 0 {
+		warnings = append(warnings, diag.Errorf("the scenario sends your server a secret that was not stored: %s", strings.Join(hidden, ", ")).
+			Hintf("have it in an environment variable when you run the scenario, or write a test value in the step"))
 	}
 	if writes {
 		warnings = append(warnings, diag.Errorf("the scenario runs your server, and calls tools that are not read-only").

@@ -278,3 +278,12 @@ func TestAFifthTabPausesTheFirst(t *testing.T) {
 	}
 	assert.True(t, first("paused").Bool())
 }
+
+func TestThePageWarnsOfATestThatLacksASecretForYourOwnServer(t *testing.T) {
+	p := startPage(t)
+	require.NoError(t, os.WriteFile(p.path("server.sh"), []byte("exec mcpbench fake notes.yaml\n"), 0o600))
+	call, end := p.agentOf("sh", "server.sh")
+	call("read", `{"password":"Tr0ub4dor-3"}`)
+	end()
+	assert.Contains(t, p.json("calls/1/keep", `{"file":"a.scenario.yaml"}`, "warnings"), "a secret that was not stored: REDACTED-")
+}
