@@ -25,11 +25,11 @@ type Options struct {
 	Failed func(error)
 }
 
-func (o Options) withRedactor() (_ Options, err error) {
-	if o.Redactor == nil {
-		o.Redactor, err = redact.New(redact.Rules{}, os.Environ())
+func orBuiltin(r *redact.Redactor) *redact.Redactor {
+	if r == nil {
+		return redact.Builtin(os.Environ()...)
 	}
-	return o, err
+	return r
 }
 
 // Capture says how much of each message is kept.

@@ -33,11 +33,7 @@ func (s *Store) Scrub(sessions []*Session, r *redact.Redactor) (changed []*Sessi
 
 // scrub reads the session twice: a secret may be echoed before its key shows it to be one.
 func (s *Store) scrub(session *Session, r *redact.Redactor) (changed bool, err error) {
-	opts, err := Options{Redactor: r}.withRedactor()
-	if err != nil {
-		return false, err
-	}
-	r = opts.Redactor.With() // what it learns stays with this session
+	r = orBuiltin(r).With() // what it learns stays with this session
 	var before, after checksum
 	feed := func(add func(trace.Event)) error {
 		before, after = checksum{}, checksum{}

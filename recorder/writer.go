@@ -37,13 +37,10 @@ type writer struct {
 // run stores the events as they come, and returns the session's id, or zero.
 func (r *Recording) run(s *Store, session trace.Session, opts Options) (int64, error) {
 	defer r.stop()
-	opts, err := opts.withRedactor()
-	if err != nil {
-		return 0, err
-	}
+	opts.Redactor = orBuiltin(opts.Redactor)
 	w := &writer{Recording: r, store: s, opts: opts, enc: newEncoder(redactSession(session, opts.Redactor), opts.Capture)}
 	w.enc.provoked = opts.Provoked
-	err = w.writeBatches()
+	err := w.writeBatches()
 	if err != nil {
 		r.stop()
 		s.noteFailure(w.id, err)
