@@ -46,23 +46,24 @@ func TestTurnsRecordedFromAConfigurationThatOnlyAFlagNamesReplayWithoutIt(t *tes
 	assert.True(t, s.Passed, failures(s))
 }
 
-func TestTheTrialsOfACellThatIsNotRunStayUntilTheyAreStale(t *testing.T) {
+func TestTheTrialsOfACellThatIsNotRunStayUntilAnotherTaskIsRecordedWhole(t *testing.T) {
+	writeShop(t, shopping, twoTrials, "matrix: {profile: [a, b]}")
+	runTask(t, writing)
 	for _, change := range [][3]string{
-		{"mcpbench.yaml", ", b: {}", ""}, {"test.scenario.yaml", "Buy one.", "Buy it."}, {"test.scenario.yaml", "name: m1", "name: m2"},
+		{"test.scenario.yaml", "[a, b]", "[a]"}, {"mcpbench.yaml", ", b: {}", ""}, {"test.scenario.yaml", "name: m1", "name: m2"},
 	} {
-		writeShop(t, shopping, twoTrials, "matrix: {profile: [a, b]}")
-		runTask(t, writing)
-		replaceIn(t, "test.scenario.yaml", "[a, b]", "[a]")
-		runTask(t, writing)
-		assert.Contains(t, textOf(t, turnsFile), `"cell":"b"`)
-		assert.Contains(t, textOf(t, "shop.jsonl"), "b, trial 2")
-
 		replaceIn(t, change[0], change[1], change[2])
-		assert.Contains(t, strings.Join(runTask(t, writing).Notes, "\n"), "has lost stale trials that are not run, of b")
-		assert.NotContains(t, textOf(t, turnsFile), `"cell":"b"`)
-		assert.NotContains(t, textOf(t, "shop.jsonl"), "b, trial")
-		assert.True(t, runTask(t, replaying).Passed)
+		require.True(t, runTask(t, writing).Passed)
 	}
+	replaceIn(t, "test.scenario.yaml", "Buy one.", "Buy it.")
+	require.False(t, runTask(t, updating).Passed, "its write is refused")
+	assert.Contains(t, textOf(t, turnsFile), `"cell":"b"`)
+	assert.Contains(t, textOf(t, "shop.jsonl"), "b, trial 2")
+
+	assert.Contains(t, strings.Join(runTask(t, writing).Notes, "\n"), "has lost the trials of an earlier task, of b")
+	assert.NotContains(t, textOf(t, turnsFile), `"cell":"b"`)
+	assert.NotContains(t, textOf(t, "shop.jsonl"), "b, trial")
+	assert.True(t, runTask(t, replaying).Passed)
 }
 
 func TestANewRuleOfRedactionReachesEveryRecording(t *testing.T) {

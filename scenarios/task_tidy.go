@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/config"
-	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/trace"
 	"github.com/mcpbench/mcpbench/replay"
@@ -60,11 +59,11 @@ func (c *testCase) holdersOf(trial turns.Key) []*config.Server {
 	return slices.DeleteFunc(slices.Clone(c.config.Servers), func(s *config.Server) bool { return s.Replay == "" || c.sessionsOf(s, trial) == nil })
 }
 
-// dropUseless removes the trials that are not played, and that would not replay if
-// they were. The others have been paid for, and stay.
-func (c *testCase) dropUseless() error {
+// dropOtherTasks removes the trials that were given another task than the scenario's. Any other
+// has been paid for, and may replay again once a model, a tool or a profile is back.
+func (c *testCase) dropOtherTasks() error {
 	for _, t := range c.task.turns.Trials() {
-		if !c.useless(t) {
+		if t.Asks(c.prompt()) || t.Asks(c.redactor().Text(c.prompt())) {
 			continue
 		}
 		for _, s := range c.holdersOf(t.Key) {
@@ -73,36 +72,9 @@ func (c *testCase) dropUseless() error {
 			}
 		}
 		c.task.turns.Drop(t.Key)
-		c.noteTidied("has lost stale trials that are not run" + strings.TrimSuffix(", of "+t.Cell, ", of "))
+		c.noteTidied("has lost the trials of an earlier task" + strings.TrimSuffix(", of "+t.Cell, ", of "))
 	}
 	return nil
-}
-
-func (c *testCase) useless(t *turns.Trial) bool {
-	switch first := c.task.turns.Trial(turns.Key{Cell: c.task.cell, Number: 1}); {
-	case t.Cell == c.task.cell:
-		return t.Number > c.trials && first != nil && !first.Edited && !t.StartsLike(first)
-	case !c.runsAsWritten() || c.inMatrix(t.Cell):
-		return false
-	case !t.Asks(c.redactor().Text(c.prompt())):
-		return true
-	}
-	// Under flags, the model and the profile may be another configuration's, or another user's.
-	return !strings.Contains(t.Cell, "--") && (t.Model() != c.task.model.Name || slices.ContainsFunc(strings.Split(t.Cell, ", "), func(name string) bool {
-		_, noProfile := c.config.Policy(name, "")
-		return noProfile != nil && hosts.Named(name) == nil
-	}))
-}
-
-// runsAsWritten reports whether the run has all of the scenario's cells, and no other.
-func (c *testCase) runsAsWritten() bool {
-	return c.suite.opts.Filter == "" && len(c.suite.opts.taskFlags()) == 0
-}
-
-func (c *testCase) inMatrix(cell string) bool {
-	return slices.ContainsFunc(c.suite.cases, func(other *testCase) bool {
-		return other.Scenario == c.Scenario && (other.task == nil || other.task.cell == cell) // one that its lock has stopped may have any
-	})
 }
 
 // noteTidied tells of a change to the turns that no new reply explains.

@@ -19,29 +19,34 @@ import (
 
 // updateTasks runs the cases that ask a model, one at a time.
 func (s *suite) updateTasks(ctx context.Context, results []*result.Scenario) error {
-	redacted := map[*turns.File]bool{}
+	// whole says of each file that has been begun whether all its trials so far got to an end.
+	whole := map[*turns.File]bool{}
+	asWritten := s.opts.Filter == "" && len(s.opts.taskFlags()) == 0
 	for i, c := range s.cases {
 		if c.task == nil {
 			continue
 		}
-		if !redacted[c.task.turns] {
+		file := c.task.turns
+		if _, begun := whole[file]; !begun {
 			if err := c.redactRecordings(); err != nil {
 				return err
 			}
+			whole[file] = true
 		}
-		redacted[c.task.turns] = true
 		r, err := c.run(ctx)
-		if err == nil && r.Task != nil && s.opts.Repeat == 0 {
-			err = c.dropUseless()
+		whole[file] = whole[file] && err == nil && r.Task != nil && r.Task.Inconclusive == 0
+		last := i+1 == len(s.cases) || s.cases[i+1].Scenario != c.Scenario
+		if last && whole[file] && asWritten {
+			err = c.dropOtherTasks()
 		}
-		unsaved := c.task.turns.Flush()
+		unsaved := file.Flush()
 		if ctx.Err() != nil || unsaved != nil {
 			return cmp.Or(unsaved, context.Cause(ctx))
 		}
 		if asked := int(c.task.asked.Load()); asked > 0 {
-			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" has "+words.Count(asked, "new turn"))
+			c.notes = append(c.notes, c.relative(file.Path)+" has "+words.Count(asked, "new turn"))
 		} else if err == nil && !c.task.tidied {
-			c.notes = append(c.notes, c.relative(c.task.turns.Path)+" is unchanged")
+			c.notes = append(c.notes, c.relative(file.Path)+" is unchanged")
 		}
 		results[i] = s.conclude(c, r, err)
 	}

@@ -287,7 +287,7 @@ func TestAnUpdateAppliesANewRuleOfRedactionWithoutAsking(t *testing.T) {
 	assert.True(t, runTask(t, replaying).Passed)
 }
 
-func TestTrialsPastTheCountStayUntilTheyAreStale(t *testing.T) {
+func TestTrialsPastTheCountStayUntilTheTaskChanges(t *testing.T) {
 	server, _ := writeShop(t, shopping, twoTrials)
 	require.True(t, runTask(t, writing).Passed)
 	replaceIn(t, "test.scenario.yaml", "times: 2", "times: 1")
@@ -295,6 +295,8 @@ func TestTrialsPastTheCountStayUntilTheyAreStale(t *testing.T) {
 	assert.True(t, runTask(t, scenarios.Options{Repeat: 2}).Passed)
 
 	server.set(func() { server.description = "Looks." })
+	require.True(t, runTask(t, writing).Passed)
+	replaceIn(t, "test.scenario.yaml", "Buy one.", "Buy it.")
 	require.True(t, runTask(t, scenarios.Options{Update: true, AllowWrites: true, Repeat: 1}).Passed)
 	assert.Contains(t, textOf(t, turnsFile), `"trial":2`)
 	assert.Contains(t, textOf(t, "shop.jsonl"), "trial 2")

@@ -86,21 +86,7 @@ func Changes(recorded, now *llm.Offer) (changes []string) {
 	return changes
 }
 
-// StartsLike reports whether a trial is as it was recorded, and got its first reply to the same task and offer as another.
-func (t *Trial) StartsLike(other *Trial) bool {
-	return !t.Edited && min(len(t.Turns), len(other.Turns)) > 1 && t.Turns[1].Offer != nil && other.Turns[1].Offer != nil &&
-		redact.Anonymous(t.Turns[0].Text) == redact.Anonymous(other.Turns[0].Text) && Changes(t.Turns[1].Offer, other.Turns[1].Offer) == nil
-}
-
 // Asks reports whether a trial starts with the person saying this.
 func (t *Trial) Asks(task string) bool {
 	return len(t.Turns) > 0 && Fits(t.Turns[0].Text, task, func(string, string) {})
-}
-
-// Model names the one that gave a trial's first reply.
-func (t *Trial) Model() string {
-	if len(t.Turns) < 2 || t.Turns[1].Offer == nil {
-		return ""
-	}
-	return t.Turns[1].Offer.Model
 }
