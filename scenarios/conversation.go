@@ -158,7 +158,12 @@ func (c *testCase) guards(server string) bool {
 // to its live server. It is nil for a call that needs no guard.
 func (c *conversation) writeGuard(r *callRequest) func(trace.Tool) (obstacle string) {
 	if c.onlyReads && c.callsLiveTool(r) {
-		return func(tool trace.Tool) string { return c.withholdWrite(r, tool) }
+		return func(tool trace.Tool) string {
+			if c.policy.ReadOnly(r.server, tool) {
+				return ""
+			}
+			return "it may write"
+		}
 	}
 	if !c.guarded || !c.callsLiveTool(r) || !c.of.guards(r.server) {
 		return nil

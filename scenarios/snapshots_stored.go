@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/generated"
-	"github.com/mcpbench/mcpbench/internal/inputs"
 	"github.com/mcpbench/mcpbench/internal/snapshot"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -23,7 +22,7 @@ func (c *testCase) needsStored() bool {
 }
 
 // findStored plays the steps that only read, in a session of their own. An id that
-// this session and the next both give was made by neither.
+// the next session gives too, or shares with the snapshots, was not made by it.
 func (c *testCase) findStored(ctx context.Context) generated.Stored {
 	e := c.execution()
 	e.source, e.faults, e.onlyReads = c.playSteps(1), nil, true
@@ -35,18 +34,14 @@ func (c *testCase) findStored(ctx context.Context) generated.Stored {
 	for _, call := range c.redactor().Trace(t).Calls() {
 		stored.Add(call)
 	}
-	return stored
-}
-
-// withholdWrite lets through a tool that is read-only. It goes by the name of one that
-// does not say, unless its server is guarded, since each run sends that call anyway.
-func (c *conversation) withholdWrite(r *callRequest, tool trace.Tool) (obstacle string) {
-	name := inputs.Words(tool.Name)
-	reads := len(name) > 0 && slices.Contains([]string{"get", "list", "find", "search", "show", "describe", "lookup", "whoami"}, name[0]) &&
-		!slices.Contains(name, "or") && !slices.Contains(name, "and") && !slices.Contains(name, "next")
-	unmarked := !tool.Get("annotations.readOnlyHint").Exists() && (!c.guarded || !c.of.guards(r.server))
-	if c.policy.ReadOnly(r.server, tool) || reads && unmarked {
-		return ""
+	if c.suite.opts.Update {
+		entries, _ := c.loadSnapshots() // checkSnapshotFile has read it
+		for _, e := range entries {
+			stored.AddAnswer(e.Answer)
+			for _, u := range e.Unsure {
+				stored[u.Text] = true
+			}
+		}
 	}
-	return "it may write"
+	return stored
 }

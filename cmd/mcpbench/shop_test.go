@@ -73,6 +73,9 @@ func (s shop) answer(method string, params gjson.Result) string {
 		if s.has("vague-names") {
 			return strings.ReplaceAll(shopTools, "item_id", "which")
 		}
+		if s.has("unmarked") {
+			return strings.Replace(shopTools, `"count","annotations":{"readOnlyHint":true}`, `"get_ticket"`, 1)
+		}
 		return shopTools
 	case "prompts/list":
 		return fmt.Sprintf(`{"prompts":[{"name":"haggle","arguments":[{"name":"item","required":%t}]}]}`, s.has("stricter-prompt"))

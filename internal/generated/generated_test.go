@@ -47,6 +47,7 @@ func differences(was, is []generated.Call) (found []string) {
 				m.Recall(v.Mask(), v.Text())
 			}
 		}
+		m.Taken = was[i].During.From
 		if sent := m.Follow(masked); !canon.Equal(sent, generated.Request(is[i].Call)) {
 			found = append(found, fmt.Sprintf("%d sends %s", i+1, sent))
 		}

@@ -3,6 +3,7 @@ package generated
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -12,6 +13,9 @@ import (
 // A Matcher holds what the masks of one session stand for in another. The zero
 // value is ready for the first call.
 type Matcher struct {
+	// Taken is when the answer that is wanted next was given, in that machine's zone. It is zero if that is not known.
+	Taken time.Time
+
 	values map[mask]string
 	// taken holds by kind and text the values that some mask stands for, since two ids are never one.
 	taken map[[2]string]bool
@@ -84,7 +88,9 @@ func (m *Matcher) match(want, got gjson.Result, at place) string {
 	case got.Type == gjson.String && whole && masks[0].number:
 		return requote(got, escape(got.Str))
 	case got.Type == gjson.String:
-		return requote(got, m.matchText(masks, between, escape(got.Str)))
+		return requote(got, m.unmoved(want.Str, m.matchText(masks, between, escape(got.Str))))
+	case got.Type == gjson.Number && want.Type == gjson.Number:
+		return m.unmoved(want.Raw, got.Raw)
 	}
 	return got.Raw
 }

@@ -16,9 +16,12 @@ import (
 // and if possible a process of their own. The session has made none of them.
 type Stored map[string]bool
 
-// Add notes the words of an answer.
-func (s Stored) Add(c *trace.Call) {
-	rewrite(gjson.Parse(Answer(c)), place{}, func(_ place, leaf gjson.Result) string {
+// Add notes the words of a call's answer.
+func (s Stored) Add(c *trace.Call) { s.AddAnswer(Answer(c)) }
+
+// AddAnswer notes the words of an answer, which may be masked.
+func (s Stored) AddAnswer(answer string) {
+	rewrite(gjson.Parse(answer), place{}, func(_ place, leaf gjson.Result) string {
 		noteWords(leaf.String(), func(word string) { s[word] = true })
 		return leaf.Raw
 	})
@@ -53,7 +56,7 @@ func (m *Matcher) mayReplace(k mask, text string) bool {
 	case text == was:
 		return true
 	case isTime(k.kind):
-		return m.call.During.explains(text)
+		return m.call.During.explains(text) || m.movedOn(was, text) || !unsure && m.call.During.follows(text)
 	default:
 		return !unsure || !m.call.Stored[text]
 	}

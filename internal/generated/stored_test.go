@@ -36,7 +36,7 @@ func TestATimeMayDifferOnlyIfItMovesWithTheClock(t *testing.T) {
 			differ := func(was, is time.Time) bool {
 				return len(differences(at(recorded, answer(was)), at(now, answer(is)))) > 0
 			}
-			for _, offset := range []time.Duration{0, 90 * time.Second, -20 * time.Minute, 5 * time.Hour, -7 * day, 365 * day} {
+			for _, offset := range []time.Duration{0, 90 * time.Second, -20 * time.Minute, 5 * time.Hour, -137 * time.Minute, -7 * day, 365 * day} {
 				assert.False(t, differ(then.Add(offset), now.Add(offset)), "%s, %s", layout, offset)
 			}
 			assert.False(t, differ(then.Truncate(day).Add(-7*day), now.Truncate(day).Add(-7*day)), layout)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2/maybe"
@@ -21,8 +22,8 @@ import (
 )
 
 // A file is its first line, and then each entry: its key after "== ", its request
-// after "-> " if it has one, each origin after "<- ", each unsure value after "= ", and
-// its answer. An answer is JSON, but that a string is broken after each \n, and goes on in the next line.
+// after "-> " if it has one, each origin after "<- ", each unsure value after "= ", when it was taken
+// after "@ ", and its answer. An answer is JSON, but that a string is broken after each \n, and goes on in the next line.
 const (
 	version   = 1
 	firstLine = "# mcpbench snapshots, version "
@@ -98,6 +99,13 @@ func parse(path, text string) (entries []Entry, err error) {
 				return nil, damaged(i+1, `"= " is not followed by a mask and its value`)
 			}
 			entries[last].Unsure = append(entries[last].Unsure, Unsure{mask + ">", text})
+		case strings.HasPrefix(line, "@ "):
+			taken, err := time.Parse(time.RFC1123Z, line[len("@ "):])
+			if err != nil {
+				return nil, damaged(i+1, `"@ " is not followed by a time`)
+			}
+			_, offset := taken.Zone()
+			entries[last].Taken = taken.In(time.FixedZone("", offset))
 		default:
 			answers[last] = append(answers[last], line)
 		}
@@ -129,6 +137,9 @@ func Format(entries []Entry) (string, error) {
 		}
 		for _, u := range e.Unsure {
 			b.WriteString("= " + u.Mask + " " + u.Text + "\n")
+		}
+		if !e.Taken.IsZero() {
+			b.WriteString("@ " + e.Taken.Format(time.RFC1123Z) + "\n")
 		}
 		b.WriteString(pretty(e.Answer))
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -29,6 +30,8 @@ type Entry struct {
 	Origins []Origin
 	// Unsure are the values of the answer that may as well be stored as generated.
 	Unsure []Unsure
+	// Taken is when the answer was given. It is kept if the answer has a time that may move on with the clock.
+	Taken time.Time
 	// Line is where the entry starts, if it was read from a file.
 	Line int
 }
@@ -84,6 +87,9 @@ func Take(steps []Step) (entries []Entry) {
 		}
 		for _, v := range takeFrom(unsure, masked.Answer) {
 			entry.Unsure = append(entry.Unsure, Unsure{v.Mask(), v.Text()})
+		}
+		if generated.HasMoment(entry.Answer) || slices.ContainsFunc(entry.Unsure, func(u Unsure) bool { return !generated.IsID(u.Mask) }) {
+			entry.Taken = steps[i].During.To.Round(time.Second)
 		}
 		for _, v := range masked.Uses {
 			delete(loose, v.Mask())
@@ -148,6 +154,7 @@ func Check(entries []Entry, steps []Step) map[string]Verdict {
 		if !found || steps[i].Key == "" {
 			continue
 		}
+		m.Taken = want.Taken
 		m.MatchRequest(want.Request, call)
 		for _, u := range want.Unsure {
 			m.Recall(u.Mask, u.Text)

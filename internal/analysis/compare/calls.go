@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -59,6 +60,7 @@ type Answers struct {
 	masked  map[*trace.Call]generated.Masked
 	matcher generated.Matcher
 	calls   []*trace.Call
+	started time.Time
 	// unsure holds by their masks the values that may as well be stored.
 	unsure map[string]*generated.Value
 	// differs holds the recorded calls that got another answer.
@@ -70,7 +72,7 @@ func NewAnswers(side *Side, rules generated.Rules) *Answers {
 	recorded, catalog := side.Calls, cmp.Or(side.Catalog, &trace.Catalog{})
 	inAnswer := func(paths canon.Ignore) canon.Ignore { return paths.Or(paths.At("result")).Or(paths.At("error")) }
 	a := &Answers{rules: generated.Rules{Mask: inAnswer(rules.Mask), Unmask: inAnswer(rules.Unmask)}, masked: map[*trace.Call]generated.Masked{}}
-	a.calls, a.differs, a.unsure = recorded, map[*trace.Call]bool{}, map[string]*generated.Value{}
+	a.calls, a.started, a.differs, a.unsure = recorded, side.Started, map[*trace.Call]bool{}, map[string]*generated.Value{}
 	calls := make([]generated.Call, len(recorded))
 	for i, c := range recorded {
 		calls[i] = generated.Call{Call: c, Rules: a.rules, ReadOnly: catalog.Tool(c.Target).ReadOnly(), Tools: catalog.Tools, During: generated.SpanOf(side.Started, c)}
@@ -135,6 +137,7 @@ func (a *Answers) Compare(subject string, before, after *trace.Call, during gene
 		}
 	case before.Outcome != trace.Timeout && !before.Withheld() && !after.Withheld():
 		want, got := a.masked[before], generated.Call{Call: after, Rules: a.rules, During: during, Stored: a.Stored}
+		a.matcher.Taken = generated.SpanOf(a.started, before).To
 		a.matcher.KeepStored(want, got)
 		if before.Result+before.Error == after.Result+after.Error {
 			got.During = generated.Span{} // a replay tells the time of its recording

@@ -1,0 +1,94 @@
+package generated
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// One answer cannot show whether a time such as 95 minutes ago is stored, or counted from
+// the present. Two can: one that is counted has moved on by the time between them.
+
+// movedOn reports whether the time that has passed since the recording explains why a moment has become another.
+func (m *Matcher) movedOn(was, is string) bool {
+	now, taken := m.call.During, m.Taken
+	before, after := readings(was, cmp.Or(taken, now.To)), readings(is, now.To)
+	if now.From.IsZero() || was == "" || len(before) != len(after) || timeKind(was) != timeKind(is) {
+		return false
+	}
+	for i, t := range before {
+		shift := after[i].Sub(t)
+		// An error of zones shifts a time by quarters of an hour, and one that a person chose stays so.
+		byClock := shift > 0 && !isChosen(t) && !isChosen(after[i]) && (shift > day || shift%(15*time.Minute) != 0)
+		switch {
+		case shift == 0 && !taken.IsZero() && offsetOf(taken) != offsetOf(now.To): // it is shown in this machine's zone
+			return true
+		case shift == 0 || now.From.Sub(after[i]) > history:
+		case taken.IsZero(): // any time may have passed
+			if byClock {
+				return true
+			}
+		case now.within(taken.Add(shift), slackOf(t)+m.call.End),
+			isChosen(t) && movedByDays(t, after[i], taken, now),
+			byClock && t.Before(taken) && (Span{taken.Add(-time.Minute), now.From.Add(-2 * time.Second)}).within(after[i], 0): // an earlier run or a checkout set it
+			return true
+		}
+	}
+	return false
+}
+
+func offsetOf(t time.Time) int {
+	_, offset := t.Zone()
+	return offset
+}
+
+// movedByDays reports whether a time of day is as many days later as the run is, here or in UTC.
+func movedByDays(was, is, taken time.Time, now Span) bool {
+	wall := func(t time.Time) time.Time { return t.Add(time.Duration(offsetOf(t)) * time.Second) }
+	shift := wall(is).Sub(wall(was))
+	for _, at := range []time.Time{now.From, now.To} {
+		for _, ends := range [][2]time.Time{{taken, at}, {wall(taken), wall(at)}} {
+			passed := ends[1].Truncate(day).Sub(ends[0].Truncate(day))
+			if shift%day == 0 && (shift-passed).Abs() <= min(3*day, passed.Abs()/4) { // months and years differ in length
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// unmoved returns a matched text with the recorded times in place of those that have only moved on.
+func (m *Matcher) unmoved(want, got string) string {
+	if want == got || m.Taken.IsZero() {
+		return got
+	}
+	var out strings.Builder
+	for {
+		_, was, rest := cutMoment(want)
+		lead, is, after := cutMoment(got)
+		if was == "" || is == "" {
+			return out.String() + got
+		}
+		if m.movedOn(was, is) {
+			is = was
+		}
+		out.WriteString(lead + is)
+		want, got = rest, after
+	}
+}
+
+// cutMoment cuts a text around its first moment, if it has one.
+func cutMoment(text string) (before, moment, after string) {
+	for i := range len(text) {
+		if moment := momentAt(text, i); moment != "" {
+			return text[:i], moment, text[i+len(moment):]
+		}
+	}
+	return text, "", ""
+}
+
+// HasMoment reports whether a masked answer holds a time or a date as it is.
+func HasMoment(masked string) bool {
+	_, moment, _ := cutMoment(strings.ReplaceAll(maskInText().ReplaceAllString(masked, " "), `\n`, " "))
+	return moment != ""
+}
