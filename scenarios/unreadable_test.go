@@ -34,9 +34,28 @@ func TestAReplyThatAHostMayRejectBearsNoTaskOut(t *testing.T) {
 }
 
 func TestClaudeCodeDropsAToolWhoseSchemaIsNotOfAnObject(t *testing.T) {
-	with(t, "shop.yaml", "tools: [{name: get, input_schema: {properties: {}}}]")
+	with(t, "shop.yaml", "tools: [{name: get, input_schema: {properties: {}}}, {name: list}]")
 	passes(t, "host: claude", shopServer, steps("{call: mcp.shop.get, expect: {outcome: denied}}"))
 	passes(t, "host: codex", shopServer, steps("{call: mcp.shop.get, approve: true}"))
+
+	list := steps("{call: mcp.shop.list, approve: true}")
+	passes(t, "host: claude", shopServer, list)
+	with(t, "shop.yaml", "page_size: 1\ntools: [{name: list}, {name: get, input_schema: {}}]")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, list)), "drops the whole list")
+}
+
+func TestClaudeCodeIsStricterOnAResultOfTheStatelessProtocol(t *testing.T) {
+	const tools = `tools:
+  - {name: when, output_schema: {type: object, properties: {at: {type: string, format: date-time}}}, replies: [{structured: {at: today}}]}
+  - {name: lost, output_schema: {type: object, properties: {at: {$ref: "#/nowhere"}}}, replies: [{structured: {at: today}}]}`
+	for _, tool := range []string{"when", "lost"} {
+		call := steps("{call: mcp.shop." + tool + ", approve: true}")
+		with(t, "shop.yaml", "protocol: legacy\n"+tools)
+		passes(t, "host: claude", shopServer, call)
+		with(t, "shop.yaml", "protocol: modern\n"+tools)
+		passes(t, "host: codex", shopServer, call)
+		assert.Contains(t, failures(run(t, "host: claude", shopServer, call)), "does not meet its output schema", tool)
+	}
 }
 
 func TestArgumentsThatClaudeCodeWouldChangeBearNoStepOut(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 
-	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/hosts"
@@ -80,7 +79,7 @@ type observation struct {
 	sent, told map[string]string
 	// guessed marks the tools whose answers the imitation knows only in part.
 	guessed map[string]bool
-	// malformed marks those whose replies break the protocol.
+	// malformed marks those whose steps failed for a reply that breaks the protocol or the output schema.
 	malformed map[string]bool
 	// failure says why the run showed nothing.
 	failure string
@@ -144,6 +143,8 @@ func (o *observation) addOffers(session *trace.Trace, result gjson.Result) {
 	}
 }
 
+var malformedReply = regexp.MustCompile(`breaks the protocol|output schema`)
+
 var answerInReply = regexp.MustCompile(`the person said (\w+)`)
 
 func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
@@ -160,9 +161,10 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 			o.set(outcome, tool, "") // the step was not run
 			continue
 		}
+		o.malformed[tool] = malformedReply.MatchString(step.Get("failure").Str)
 		o.set(outcome, tool, ended)
 		o.set(arrived, tool, arrivals[tool])
-		if ended != trace.Denied && ended != trace.Unavailable {
+		if unlisted := ended == trace.Error && len(arrivals[tool]) == 0; !unlisted && ended != trace.Denied && ended != trace.Unavailable {
 			o.set(asked, tool, step.Get("decision.action").Str == policy.Ask)
 		}
 		if len(arrivals[tool]) > 0 {
@@ -186,7 +188,6 @@ func (o *observation) addAnswers(session *trace.Trace, host string) {
 			continue
 		}
 		if session.Origin != trace.Driven {
-			o.malformed[c.Name()] = audit.CheckResult(c, trace.Tool{}).Kind == audit.Malformed
 			told, exact := hosts.Named(host).Model.AsTold(c)
 			c, o.guessed[c.Name()] = told, !exact
 		}

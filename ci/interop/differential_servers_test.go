@@ -93,17 +93,22 @@ func (g *generator) fakes() (files []string) {
 
 func (g *generator) tool(name string) string {
 	hint := func() string { return g.maybe(55, "true", "false") }
+	reply, output := g.reply(), g.maybe(4, `{"type":"object"}`, `{"type":"object","properties":{"note":{"type":"string","format":"date-time"}}}`)
+	if output != "" {
+		reply = wire.Object("text", prose(10), "structured", g.maybe(80, wire.Object("note", prose(10))))
+	}
 	return wire.Object(
 		"name", wire.Quote(name), "title", g.maybe(10, `"A title"`),
 		"description", g.maybe(92, prose(20), prose(60), prose(200), prose(200), prose(200), g.pick(prose(5000), prose(17_000), `" padded\n"`, `"zero\u200bwidth ﬁ"`)),
 		"input_schema", g.maybe(85, g.inputSchema()),
+		"output_schema", output,
 		"annotations", g.maybe(75, wire.Object("readOnlyHint", hint(), "destructiveHint", hint(), "openWorldHint", hint(), "idempotentHint", hint())),
 		"meta", g.maybe(35, wire.Object(
 			"ui", g.maybe(30, `{"visibility":["app"]}`, `{"visibility":["model","app"]}`, `{"visibility":[]}`, `{"resourceUri":"ui://a"}`),
 			"anthropic/alwaysLoad", g.maybe(30, "true", "false", `"true"`),
 			"anthropic/requiresUserInteraction", g.maybe(30, "true", "false", `"true"`, "1"),
 			"anthropic/maxResultSizeChars", g.maybe(30, "1000", "200000"))),
-		"replies", wire.Array(g.reply()))
+		"replies", wire.Array(reply))
 }
 
 // media returns a block of binary content, which may be mislabelled, cut short or too large to pass on as it is.

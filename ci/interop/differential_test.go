@@ -74,6 +74,8 @@ func (c comparison) verdict(q question) verdict {
 		return agreed
 	case imitated == string(trace.Denied) && driven == string(trace.Unavailable) && !strings.Contains(c.driven.told[q.subject], "mcpbench"):
 		return unknown // a server that is down does not show what its host would deny
+	case imitated == string(trace.Denied) && driven == string(trace.Error) && c.imitated.answers[question{offered, q.subject}] == "":
+		return unknown // nor does one whose list the host has dropped
 	case c.isListed(q):
 		return listed
 	}
@@ -99,7 +101,7 @@ func (c comparison) isListed(q question) bool {
 	guessed := c.imitated.guessed[q.subject]
 	countsLostImage := guessed && strings.Contains(told, "could not be processed")
 	if c.imitated.malformed[q.subject] && slices.Contains([]string{outcome, textReachesModel, answerAsTold, resultCost}, q.aspect) {
-		return c.imitated.answers[question{textReachesModel, q.subject}] == "false" // the step fails, whatever the host makes of the reply
+		return true // the step fails, whatever the host makes of the reply
 	}
 	switch q.aspect {
 	case textReachesModel:

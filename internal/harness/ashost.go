@@ -50,6 +50,7 @@ func (s *server) speakAsHost(opts *client.Options) {
 		}
 		return ""
 	}
+	opts.RejectsPage = s.h.Config.Host.RejectsPage
 	opts.Capabilities, opts.Answer, opts.DefaultAnswer = declared, nil, answer
 }
 

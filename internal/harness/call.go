@@ -172,6 +172,9 @@ func (s *server) unknownTool(catalog *trace.Catalog, name string) (trace.Outcome
 	if near := diag.Nearest(name, names); near != "" {
 		reason += fmt.Sprintf("; did you mean %q?", near)
 	}
+	if len(catalog.Tools) == 0 && catalog.Incomplete != "" {
+		reason += "; " + catalog.Incomplete
+	}
 	if s.backend.Conn.Backend == trace.Replay {
 		return trace.Miss, reason
 	}

@@ -79,6 +79,10 @@ type Host struct {
 	Fallback string
 	// RejectsGreeting, if set, returns why a result of initialize fails the start, or "".
 	RejectsGreeting func(result gjson.Result) string
+	// RejectsPage, if set, returns why a result of tools/list costs the server all its tools, or "".
+	RejectsPage func(result string) string
+	// ChecksModernOutput holds a result of the stateless protocol to its tool's output schema, formats included.
+	ChecksModernOutput bool
 	// NeedsToolsDeclared lists no tools of a server that does not declare that capability.
 	NeedsToolsDeclared bool
 	// Mistyped is what a tool costs in which a field has the wrong kind of value.

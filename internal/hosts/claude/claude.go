@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
@@ -29,7 +27,7 @@ var Format = &config.Format{
 		Capabilities:   `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`,
 		TimeoutSetting: `"timeout": 60000`,
 		StartAttempts:  1, Fallback: "2025-11-25", Restart: host.OnCall, RenewsSession: true, ReadsMalformed: true,
-		Mistyped: host.LosesTool, RejectsGreeting: rejectsGreeting, NeedsToolsDeclared: true,
+		Mistyped: host.LosesTool, RejectsGreeting: rejectsGreeting, RejectsPage: rejectsPage, NeedsToolsDeclared: true, ChecksModernOutput: true,
 		Model:   toolModel,
 		Syntax:  &host.Syntax{File: projectSettings, Extend: denyRules},
 		Program: program,
@@ -46,14 +44,9 @@ var Format = &config.Format{
 	Apply:        apply,
 }
 
-func rejectsGreeting(result gjson.Result) string {
-	if result.Get("instructions").Raw == "null" {
-		return "its instructions are null"
-	}
-	return host.LacksVersion(result)
+func toolName(server, tool string) string {
+	return host.PlainName(safeName(server), safeName(visible(tool)))
 }
-
-func toolName(server, tool string) string { return host.PlainName(safeName(server), safeName(visible(tool))) }
 
 func safeName(name string) string { return host.SafeName(name, "") }
 

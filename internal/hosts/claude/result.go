@@ -33,7 +33,7 @@ func resultAsTold(c *trace.Call) string {
 	structured, blank := result.Get("structuredContent"), true
 	for _, block := range result.Get("content").Array() {
 		isText := block.Get("type").Str == "text"
-		if !isText || structured.Type == gjson.Null {
+		if !isText || !structured.Exists() {
 			blocks = append(blocks, blockAsTold(c.Server, block)...)
 		}
 		blank = blank && isText && strings.TrimSpace(block.Get("text").Str) == ""
@@ -41,7 +41,7 @@ func resultAsTold(c *trace.Call) string {
 	switch {
 	case structured.Type != gjson.Null && blocks == nil:
 		return wire.Object("structuredContent", stringify(structured))
-	case structured.Type != gjson.Null:
+	case structured.Exists(): // even a null
 		blocks = append(blocks, wire.TextBlock(stringify(structured)))
 	case blank:
 		return wire.TextResult("(" + toolName(c.Server, c.Target) + " completed with no output)")

@@ -26,3 +26,8 @@ func TestAnswersAsClaudeCodeWasSeenToTellThem(t *testing.T) {
 		assert.Equal(t, !strings.Contains(told, "…"), exact, told)
 	}
 }
+
+func TestANullTakesThePlaceOfTheText(t *testing.T) {
+	call := &trace.Call{Result: `{"resultType":"complete","content":[{"type":"text","text":"7 left"}],"structuredContent":null}`}
+	assert.JSONEq(t, `{"content":[{"type":"text","text":"null"}]}`, resultAsTold(call))
+}

@@ -29,6 +29,8 @@ type Options struct {
 	SilentTimeout bool
 	// ReadsMalformed fails a request on a line that has its id and is not valid JSON.
 	ReadsMalformed bool
+	// RejectsPage, if set, returns why a page of tools costs the whole list, or "".
+	RejectsPage func(result string) string
 	// WaitsOnBrokenStream leaves a request waiting when its response ends without the reply.
 	WaitsOnBrokenStream bool
 	Capabilities        mcp.ClientCapabilities

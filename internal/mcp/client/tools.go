@@ -53,6 +53,12 @@ func (s *Session) Tools(ctx context.Context, timeout time.Duration, firstPageOnl
 			c.Incomplete = "listing the tools failed: " + call.Reason
 			return c, errors.New(c.Incomplete)
 		}
+		if s.opts.RejectsPage != nil {
+			if why := s.opts.RejectsPage(call.Result); why != "" {
+				c.Tools, c.Incomplete = nil, why
+				return c, nil
+			}
+		}
 		s.notePage(call.Result, params == "")
 		cursor, more := c.AddPage(call.Result)
 		switch {

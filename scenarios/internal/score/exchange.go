@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
@@ -23,19 +24,38 @@ func (j *judge) inDoubt(c *call) string {
 		return flaw.Problem + unread
 	case j.Host.StrictUnicode && c.reply() != "" && !jsontext.Value(c.reply()).IsValid(jsontext.AllowDuplicateNames(true)):
 		return "the reply to " + c.Name() + " holds half of a character" + unread
+	case j.breaksOutputSchema(c):
+		return "the result of " + c.Name() + " does not meet its output schema, formats included" + unread
 	case j.altersCall(c):
 		return j.Host.Title + " may change the call of " + c.Name() + ": it converts a string that the schema does not take, rounds a large number and normalises a name"
 	}
 	return ""
 }
 
-func (j *judge) altersCall(c *call) bool {
-	alters := j.Host.Model.Rewrites().Alters
-	if alters == nil || c.Method != trace.CallTool {
+func (j *judge) breaksOutputSchema(c *call) bool {
+	result := gjson.Parse(c.Result)
+	if !j.Host.ChecksModernOutput || c.Outcome != trace.OK || !result.Get("resultType").Exists() {
 		return false
 	}
-	listed := j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target))
-	return len(listed) > 0 && alters(listed[0].Tool, gjson.Parse(c.Arguments()))
+	declared, content := j.toolOf(c).Get("outputSchema"), result.Get("structuredContent")
+	if !declared.IsObject() {
+		return false
+	}
+	schema, err := audit.CompileSchema("mcp:///outputSchema", declared.Raw, true, (*jsonschema.Compiler).AssertFormat)
+	return err != nil || !content.Exists() || audit.SchemaProblem(schema, content.Raw) != ""
+}
+
+func (j *judge) altersCall(c *call) bool {
+	alters := j.Host.Model.Rewrites().Alters
+	return alters != nil && c.Method == trace.CallTool && alters(j.toolOf(c), gjson.Parse(c.Arguments()))
+}
+
+// toolOf returns a call's tool. One that was never listed has only its name.
+func (j *judge) toolOf(c *call) trace.Tool {
+	if listed := j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)); len(listed) > 0 {
+		return listed[0].Tool
+	}
+	return trace.Tool{Name: c.Target}
 }
 
 func (j *judge) lacksExchange(v *verdict, c *call) {
