@@ -88,9 +88,9 @@ func (m *Matcher) match(want, got gjson.Result, at place) string {
 	case got.Type == gjson.String && whole && masks[0].number:
 		return requote(got, escape(got.Str))
 	case got.Type == gjson.String:
-		return requote(got, m.unmoved(want.Str, m.matchText(masks, between, escape(got.Str))))
+		return requote(got, m.unmoved(want.Str, m.matchText(masks, between, escape(got.Str)), at))
 	case got.Type == gjson.Number && want.Type == gjson.Number:
-		return m.unmoved(want.Raw, got.Raw)
+		return m.unmoved(want.Raw, got.Raw, at)
 	}
 	return got.Raw
 }

@@ -13,7 +13,9 @@ import (
 func (m *Matcher) movedOn(was, is string) bool {
 	now, taken := m.call.During, m.Taken
 	before, after := readings(was, cmp.Or(taken, now.To)), readings(is, now.To)
-	if now.From.IsZero() || was == "" || len(before) != len(after) || timeKind(was) != timeKind(is) {
+	form := timeKind(was)
+	dateless := strings.HasPrefix(form, "time 00:") // it may be a length of time
+	if now.From.IsZero() || was == "" || dateless || len(before) != len(after) || form != timeKind(is) {
 		return false
 	}
 	for i, t := range before {
@@ -23,9 +25,9 @@ func (m *Matcher) movedOn(was, is string) bool {
 		switch {
 		case shift == 0 && !taken.IsZero() && offsetOf(taken) != offsetOf(now.To): // it is shown in this machine's zone
 			return true
-		case shift == 0 || now.From.Sub(after[i]) > history:
+		case shift == 0:
 		case taken.IsZero(): // any time may have passed
-			if byClock {
+			if byClock && now.From.Sub(after[i]) < history {
 				return true
 			}
 		case now.within(taken.Add(shift), slackOf(t)+m.call.End),
@@ -58,7 +60,7 @@ func movedByDays(was, is, taken time.Time, now Span) bool {
 }
 
 // unmoved returns a matched text with the recorded times in place of those that have only moved on.
-func (m *Matcher) unmoved(want, got string) string {
+func (m *Matcher) unmoved(want, got string, at place) string {
 	if want == got || m.Taken.IsZero() {
 		return got
 	}
@@ -69,7 +71,9 @@ func (m *Matcher) unmoved(want, got string) string {
 		if was == "" || is == "" {
 			return out.String() + got
 		}
-		if m.movedOn(was, is) {
+		// Only its name tells a Unix time from an id or a size.
+		named := momentKind(is, keyLabel(at)) != "" || momentKind(is, textLabel(got, len(lead), len(lead+is))) != ""
+		if (named || unixKind(is) == "") && m.movedOn(was, is) {
 			is = was
 		}
 		out.WriteString(lead + is)

@@ -1,7 +1,6 @@
 package generated
 
 import (
-	"runtime"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -81,34 +80,4 @@ func (m *Matcher) Unmatched(masked string) string {
 		}
 		return requote(v, out.String()+between[len(masks)])
 	})
-}
-
-// A stamp is when a thing last changed, and the mask for that.
-type stamp struct {
-	mask
-	text string
-}
-
-// standsStill reports whether the time at which a thing last changed is, to the microsecond, what it was
-// before, though it had moved on in the recording. The clock of Windows may tick too seldom to tell.
-func (m *Matcher) standsStill(k mask, text string, at place) bool {
-	_, fraction, _ := strings.Cut(text, ".")
-	if fraction = fraction[:span(fraction, 0, isDigit)]; len(strings.TrimRight(fraction, "0")) <= len("000") || runtime.GOOS == "windows" ||
-		k.serial == 0 || !isTime(k.kind) || at.owner == "" || !nameOf(at.key).has("updated modified edited changed") {
-		return false
-	}
-	thing := [3]string{at.owner, at.key}
-	if only(at.owner, digits) {
-		thing[2] = keyLabel(at).thing(nameOf(m.call.Target))
-	}
-	last := m.stamps[thing]
-	was, unsure := m.recalled[k.identity()]
-	if _, bound := m.values[k.identity()]; !bound && last.text == text && (!unsure || was != m.recalled[last.identity()]) {
-		return true
-	}
-	if m.stamps == nil {
-		m.stamps = map[[3]string]stamp{}
-	}
-	m.stamps[thing] = stamp{k, text}
-	return false
 }

@@ -68,12 +68,15 @@ func TestTheTimeOfAChangeMustMoveOn(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("its clock may tick too seldom")
 	}
+	key := "updated_at"
 	run := func(first, second string) []generated.Call {
-		return session(`create -> {"id":"$1","updated_at":"2030-01-01T10:00:01.` + first + `Z"}` + "\n" +
-			`update {"id":"$1"} -> {"id":"$1","updated_at":"2030-01-01T10:00:01.` + second + `Z"}`)
+		return session(`create -> {"id":"$1","` + key + `":"2030-01-01T10:00:01.` + first + `Z"}` + "\n" +
+			`update {"id":"$1"} -> {"id":"$1","` + key + `":"2030-01-01T10:00:01.` + second + `Z"}`)
 	}
 	assert.Empty(t, differences(run("111111", "222222"), run("333333", "444444")))
 	assert.NotEmpty(t, differences(run("111111", "222222"), run("333333", "333333")))
 	assert.Empty(t, differences(run("111111", "222222"), run("333000", "333000")), "two calls may fall in one millisecond")
 	assert.Empty(t, differences(run("111111", "111111"), run("333333", "333333")))
+	key = "modified"
+	assert.Empty(t, differences(run("111111", "222222"), run("333333", "333333")), "two writes of a file may fall in one tick")
 }

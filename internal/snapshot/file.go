@@ -58,6 +58,7 @@ func parse(path, text string) (entries []Entry, err error) {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line = strings.TrimSpace(line)
 		key, isKey := strings.CutPrefix(line, "== ")
+		sign, rest, _ := strings.Cut(line, " ")
 		switch last := len(entries) - 1; {
 		case !begun && strings.HasPrefix(line, firstLine):
 			begun = true
@@ -82,30 +83,10 @@ func parse(path, text string) (entries []Entry, err error) {
 			keys[key], entries, answers = true, append(entries, Entry{Key: key, Line: i + 1}), append(answers, nil)
 		case last < 0:
 			return nil, damaged(i+1, `a snapshot starts with "== " and its name`)
-		case strings.HasPrefix(line, "-> "):
-			entries[last].Request = line[len("-> "):]
-			if !wire.Valid([]byte(entries[last].Request)) {
-				return nil, damaged(i+1, "the request is not JSON")
+		case slices.Contains([]string{"->", "<-", "=", "@"}, sign):
+			if problem := entries[last].readLine(sign, rest); problem != "" {
+				return nil, damaged(i+1, problem)
 			}
-		case strings.HasPrefix(line, "<- "):
-			var origin Origin
-			if json.Unmarshal([]byte(line[len("<- "):]), &origin) != nil {
-				return nil, damaged(i+1, "the origin of an id is not a JSON object")
-			}
-			entries[last].Origins = append(entries[last].Origins, origin)
-		case strings.HasPrefix(line, "= "):
-			mask, text, _ := strings.Cut(line[len("= "):], "> ")
-			if !generated.HasMask(mask+">") || text == "" {
-				return nil, damaged(i+1, `"= " is not followed by a mask and its value`)
-			}
-			entries[last].Unsure = append(entries[last].Unsure, Unsure{mask + ">", text})
-		case strings.HasPrefix(line, "@ "):
-			taken, err := time.Parse(time.RFC1123Z, line[len("@ "):])
-			if err != nil {
-				return nil, damaged(i+1, `"@ " is not followed by a time`)
-			}
-			_, offset := taken.Zone()
-			entries[last].Taken = taken.In(time.FixedZone("", offset))
 		default:
 			answers[last] = append(answers[last], line)
 		}
@@ -117,6 +98,37 @@ func parse(path, text string) (entries []Entry, err error) {
 		}
 	}
 	return entries, nil
+}
+
+// readLine takes in one of the lines before the answer, or says what is wrong with it.
+func (e *Entry) readLine(sign, rest string) (problem string) {
+	switch sign {
+	case "->":
+		if !wire.Valid([]byte(rest)) {
+			return "the request is not JSON"
+		}
+		e.Request = rest
+	case "<-":
+		var origin Origin
+		if json.Unmarshal([]byte(rest), &origin) != nil {
+			return "the origin of an id is not a JSON object"
+		}
+		e.Origins = append(e.Origins, origin)
+	case "=":
+		mask, text, _ := strings.Cut(rest, "> ")
+		if !generated.HasMask(mask+">") || text == "" {
+			return `"= " is not followed by a mask and its value`
+		}
+		e.Unsure = append(e.Unsure, Unsure{mask + ">", text})
+	case "@":
+		taken, err := time.Parse(time.RFC1123Z, rest)
+		if err != nil {
+			return `"@ " is not followed by a time`
+		}
+		_, offset := taken.Zone()
+		e.Taken = taken.In(time.FixedZone("", offset)) // as Parse prefers this machine's zone
+	}
+	return ""
 }
 
 // Format returns the text of a file, unless it would be too large to read.

@@ -42,6 +42,7 @@ func TestASnapshotOfTimesThatFollowTheClockHoldsLaterAndElsewhere(t *testing.T) 
 			return `{"a":"Due:\n` + now.Add(95*time.Minute).Format(time.DateTime) + `."}`
 		},
 		"a Unix time":  func(now time.Time) string { return fmt.Sprintf(`{"exp":%d}`, now.Add(150*time.Minute).Unix()) },
+		"long ago":     func(now time.Time) string { return stamp(now.Add(-1000 * day)) },
 		"a year on":    func(now time.Time) string { return stamp(now.AddDate(1, 0, 0)) },
 		"a local date": func(now time.Time) string { return date("created", now.AddDate(0, 0, -60)) },
 		"a UTC date":   func(now time.Time) string { return date("expires", now.UTC().AddDate(0, 0, 90)) },
@@ -77,6 +78,8 @@ func TestAStoredTimeMayNotChange(t *testing.T) {
 				assert.NotEmpty(t, diffOver(t, stamp(stored), stamp(wrong), now), "%s for %s", wrong, stored)
 			}
 		}
+		assert.NotEmpty(t, diffOver(t, `{"length":"00:03:27"}`, `{"length":"00:04:11"}`, now))
+		assert.NotEmpty(t, diffOver(t, `{"bytes":2147483648}`, `{"bytes":2147483649}`, now))
 		assert.NotEmpty(t, diffOver(t, `{"due":"2030-03-01"}`, `{"due":"2030-03-02"}`, now))
 	}
 }

@@ -25,8 +25,9 @@ type errorWords struct {
 	// syntax matches the errors of text that was run as code, which is in order if a tool's definition matches runsCode.
 	syntax, runsCode *regexp.Regexp
 	// evaluates matches a tool whose job is to run a program, and so to report its errors.
-	evaluates       *regexp.Regexp
-	refusal, notYet *regexp.Regexp
+	evaluates *regexp.Regexp
+	// refusal matches the plain words for one, and reason any other that may give one.
+	refusal, reason *regexp.Regexp
 }
 
 var wordsOfErrors = sync.OnceValue(func() errorWords {
@@ -73,7 +74,7 @@ var wordsOfErrors = sync.OnceValue(func() errorWords {
 		),
 		runsCode:  anyOf(`(?i)sql|regex|expression|script\b|python|\bcode\b|evaluat`),
 		evaluates: anyOf(`(?i)\b(run|execute|evaluate)s? (\w+ ){0,3}(code|script|javascript|python|expression)\b`),
-		notYet:    anyOf(`(?i)\b(no|nothing|empty|first|yet)\b`),
+		reason:    anyOf(`(?i)\b(no|none|nothing|empty|first|yet|find|bad|malformed|unrecogni[sz]ed|expired|(log|sign)(ged|ed)? ?in|40[0-49])\b`),
 		refusal: anyOf(`(?i)not found|no such|not exist|n't exist|unknown|invalid|not valid|must |required|missing|not allowed|not permitted|denied|forbidden|unauthori[sz]ed|` +
 			`already|unsupported|not supported|too (long|short|large|many)|cannot be|can't be|expected|ENOENT`),
 	}
@@ -124,7 +125,7 @@ func InternalError(call *trace.Call, tool trace.Tool) string {
 func GivesReason(text string) bool {
 	w := wordsOfErrors()
 	own := w.lead.ReplaceAllString(text, "")
-	return w.refusal.MatchString(own) || w.notYet.MatchString(own)
+	return w.refusal.MatchString(own) || w.reason.MatchString(own)
 }
 
 // ErrorText returns all that a failed call's error, or its first text, says.
