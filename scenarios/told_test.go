@@ -115,6 +115,34 @@ func TestACallLeftToAReviewerNeedsTheScenariosOwnYes(t *testing.T) {
 	assert.Empty(t, task("approve: true"))
 }
 
+func TestAResourceIsJudgedAsItsHostPassesItOn(t *testing.T) {
+	with(t, "shop.yaml", fmt.Sprintf(`resources:
+  - {uri: "a://short", text: 25 days}
+  - {uri: "a://long", text: %s}
+  - {uri: "a://blob", mime_type: application/pdf, blob: %s}`, strings.Repeat("many words ", 5000), strings.Repeat("QUJD", 1000)))
+	for host, tokens := range map[string]int{"host: claude": 200, "host: codex": 1000} {
+		passes(t, host, shopServer, steps(`{read: "a://short", server: shop, expect: {equals: 25 days}}`))
+		assert.Contains(t, failures(run(t, host, shopServer, steps(`{read: "a://long", server: shop, expect: {contains: words}}`))), "cuts this result", host)
+		assert.Greater(t, run(t, host, shopServer, steps(`{read: "a://blob", server: shop}`), expect("budget", "result: 9000")).Steps[0].Tokens, tokens, host)
+	}
+	const readsBlob = `{read: "a://blob", server: shop, expect: {json: {"$.contents[0].mimeType": application/pdf}}}`
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps(readsBlob))), "is not known exactly")
+	passes(t, "host: codex", shopServer, steps(readsBlob))
+}
+
+func TestAHostMayStillCallAToolThatWasJustRemoved(t *testing.T) {
+	with(t, "wiki2.jsonl", files["wiki.jsonl"]+`{"request":{"method":"tools/call","params":{"name":"get","arguments":{}}}}
+{"send":{"method":"notifications/tools/list_changed","jsonrpc":"2.0"}}
+{"reply":{"result":{"content":[]}}}
+{"request":{"method":"tools/list"}}
+{"reply":{"result":{"tools":[]}}}
+`)
+	const server = "servers: {wiki: {replay: wiki2.jsonl}}"
+	calls := steps("{call: mcp.wiki.get}", "{call: mcp.wiki.get, expect: {outcome: miss, contains: lists no tool}}")
+	passes(t, server, calls)
+	assert.Contains(t, failures(run(t, "host: claude", server, calls)), "may still send the call")
+}
+
 func TestWhatAHostAddsToAResultIsCounted(t *testing.T) {
 	with(t, "shop.yaml", `tools:
   - {name: page, replies: [{content: [{type: resource, resource: {uri: "file:///a.md", text: 25 days}}]}]}

@@ -22,6 +22,9 @@ func Guess(block, known string) string {
 	return wire.Merge(block, wire.Object(knownKey, wire.Quote(known)))
 }
 
+// HasGuess reports whether a block of a result is a Guess.
+func HasGuess(result gjson.Result) bool { return len(result.Get("content.#."+knownKey).Array()) > 0 }
+
 // ShowsImage reports whether a block is an image that surely reaches the model.
 func ShowsImage(block string) bool {
 	return gjson.Get(block, "type").Str == "image" && !gjson.Get(block, knownKey).Exists()

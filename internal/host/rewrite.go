@@ -46,6 +46,8 @@ type Rewrite struct {
 	// Unanswered returns a text that is as long as any in which the host tells its model
 	// of a call that got no reply. Offered names the tools that the model has from servers.
 	Unanswered func(c *trace.Call, offered []string) string
+	// Read is Result for a resource that was read, if the model does not get just its contents.
+	Read func(*trace.Call) string
 	// SavedIn returns the folder in which the host, launched in dir, saves binary content. Result names SavedInGuess in its place.
 	SavedIn func(dir string) string
 	// Hook names a program of the user's that may answer the question before a call of the named tool, or returns nil.

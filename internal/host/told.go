@@ -50,7 +50,7 @@ func (m Model) AsTold(c *trace.Call) (told *trace.Call, exact bool) {
 	} else {
 		out.Result = ResultAsTold(gjson.Parse(c.Result), texts, images)
 	}
-	return &out, len(result.Get("content.#."+knownKey).Array()) == 0
+	return &out, !HasGuess(result)
 }
 
 func partsOf(result gjson.Result) (texts []string, images int) {

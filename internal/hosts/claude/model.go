@@ -15,7 +15,7 @@ var toolModel = host.Model{
 	API: host.Anthropic,
 	Rewrite: &host.Rewrite{
 		Name: toolName, MaxName: 128, DropsDuplicates: true, Description: describe, Alters: alters,
-		Schema: legacySchema, ModernSchema: modernSchema, DropsSchema: dropsSchema, Result: resultAsTold, Unanswered: unanswered, SavedIn: savedIn, Tune: tune,
+		Schema: legacySchema, ModernSchema: modernSchema, DropsSchema: dropsSchema, Result: resultAsTold, Read: readAsTold, Unanswered: unanswered, SavedIn: savedIn, Tune: tune,
 	},
 	MaxDescription: 4096, MaxLoaded: 16_384, CutMark: "… [truncated]",
 	Defers: true, ListsDeferred: true, HidesAppTools: true,

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/machine"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // savedIn returns the folder under which Claude Code keeps a project's binary content.
@@ -52,4 +53,23 @@ func imageAsTold(server string, data gjson.Result) []string {
 	return []string{
 		host.Guess(image, ""), guess("[Image could not be processed: ", strings.Repeat(" why", dearestReason)), guess("[Image source: ", savedFile(server)+"]"),
 	}
+}
+
+// readAsTold gives a resource's contents as JSON, in which a blob is twice the path where it is saved.
+func readAsTold(c *trace.Call) string {
+	var contents []string
+	saved := false
+	for _, content := range gjson.Get(c.Result, "contents").Array() {
+		text, path := content.Get("text").Raw, ""
+		if content.Get("blob").Exists() {
+			notice := savedAsTold(c.Server, "[Resource from "+c.Server+" at "+content.Get("uri").Str+"] ", content)
+			text, path, saved = gjson.Get(notice, "text").Raw, wire.Quote(savedFile(c.Server)), true
+		}
+		contents = append(contents, wire.Object("uri", content.Get("uri").Raw, "mimeType", content.Get("mimeType").Raw, "blobSavedTo", path, "text", text))
+	}
+	block := wire.TextBlock(stringify(gjson.Parse(wire.Object("contents", wire.Array(contents...)))))
+	if saved {
+		block = host.Guess(block, "")
+	}
+	return wire.Object("content", wire.Array(block))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
+	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // keptFields holds the fields that Codex knows of each part of a block, in the order in which it writes them.
@@ -48,4 +49,10 @@ func rewritten(part string, value gjson.Result) string {
 		}
 	}
 	return wire.Object(pairs...)
+}
+
+// readAsTold gives the whole result as JSON, blobs included, after what was asked for.
+func readAsTold(c *trace.Call) string {
+	asked := wire.Object("server", wire.Quote(c.Server), "uri", wire.Quote(c.Target))
+	return wire.TextResult(host.Reencode(gjson.Parse(wire.Merge(asked, c.Result))))
 }

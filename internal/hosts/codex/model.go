@@ -20,7 +20,7 @@ import (
 var toolModel = host.Model{
 	API: host.OpenAI, Defers: true, HidesAppTools: true, Passes: host.StructuredFirst, ResultBytes: bytesFor(10_000), CutNotice: 10,
 	Rewrite: &host.Rewrite{
-		Name: naming{}.name, MaxName: maxName, DistinctName: naming{}.distinctName, Schema: trimSchema, DropsSchema: dropsSchema, Result: resultAsTold, Unanswered: unanswered,
+		Name: naming{}.name, MaxName: maxName, DistinctName: naming{}.distinctName, Schema: trimSchema, DropsSchema: dropsSchema, Result: resultAsTold, Read: readAsTold, Unanswered: unanswered,
 	},
 }
 

@@ -58,6 +58,10 @@ func (j *judge) beyondImitation(v *verdict, c *call) bool {
 	if c.Outcome == trace.Refused && j.hookMayAnswer(v, c.Server, c.Target, c.Decision) {
 		return true
 	}
+	if c.Method == trace.CallTool && j.imitated() && j.Host.Program != nil && namesUnlisted(c.Call, unlisted) && j.toolOf(c).Definition != nil {
+		v.lacks("%s listed this tool earlier, so %s may still send the call", c.Server, j.Host.Title).hint(driveHint)
+		return true
+	}
 	if c.Method == trace.CallTool {
 		return j.Host.Model.Rewrites().KeepsLast && j.sharesName(v, j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)))
 	}

@@ -10,18 +10,22 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// told returns a tool call's reply as the imitated host passes it to its model.
-// It is empty where that is not known, or where the trace has it already.
+// told returns a reply as the host passes it to its model. It is empty where that is
+// not known, or where the trace has it already, as a driven one has for a tool call.
 func (j *judge) told(c *call) string {
-	rewrite := j.Host.Model.Rewrites().Result
-	if rewrite == nil || j.trace.Origin == trace.Driven || c.Method != trace.CallTool || c.reply() == "" {
+	rewrite := j.Host.Model.Rewrites()
+	switch read := c.Method == trace.ReadResource && c.Result != ""; {
+	case read && rewrite.Read != nil:
+		return rewrite.Read(c.Call)
+	case read && rewrite.Result != nil:
+		return c.Result
+	case rewrite.Result == nil || j.trace.Origin == trace.Driven || c.Method != trace.CallTool || c.reply() == "":
 		return ""
 	}
-	return rewrite(c.Call)
+	return rewrite.Result(c.Call)
 }
 
 // resultCost counts a reply whole, even one that the host cuts.
@@ -36,11 +40,7 @@ func (j *judge) resultCost(c *call) tokens.ResultCost {
 		cost.Cut = false
 		return cost
 	}
-	tool := trace.Tool{Name: c.Target}
-	if listed := j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)); len(listed) > 0 {
-		tool = listed[0].Tool
-	}
-	cost := tokens.O200k.Result(model.For(c.Server, tool), told)
+	cost := tokens.O200k.Result(model.For(c.Server, j.toolOf(c)), told)
 	if paths := strings.Count(told, host.SavedInGuess); paths > 0 && model.Rewrites().SavedIn != nil {
 		cost.Total += paths * max(0, tokens.O200k.Text(model.Rewrites().SavedIn(j.LaunchDir))-tokens.O200k.Text(host.SavedInGuess))
 	}
@@ -57,24 +57,30 @@ func (j *judge) resultCost(c *call) tokens.ResultCost {
 // driven run reads. It returns what fails the verdict, or nil if that bears the step out too.
 func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep) func(*verdict) {
 	c, as := p.call, j.Host
-	if as.Model.Rewrites().Result == nil || j.trace.Origin == trace.Driven || !want.readsAnswer(c.Call) && len(captures) == 0 {
+	read := c.Method == trace.ReadResource && c.Result != ""
+	if as.Model.Rewrites().Result == nil || j.trace.Origin == trace.Driven && !read || !want.readsAnswer(c.Call) && len(captures) == 0 {
 		return nil
 	}
 	lacks := func(format string) func(*verdict) {
 		return func(v *verdict) { v.lacks(format, as.Title).hint(withoutHost) }
 	}
+	const inexact = "what %s tells its model of an image or other binary content in this result is not known exactly"
 	switch {
-	case c.Method != trace.CallTool && (c.Method != trace.ReadResource || c.Result != ""):
+	case c.Method != trace.CallTool && c.Method != trace.ReadResource:
 		return nil
-	case c.reply() == "", c.Method == trace.ReadResource:
+	case j.told(c) == "":
 		return lacks("%s tells its model of this failure in words of its own")
 	case j.resultCost(c).Cut:
 		return lacks("%s cuts this result, so its model does not get the whole text")
+	case read && host.HasGuess(gjson.Parse(j.told(c))):
+		return lacks(inexact)
+	case read:
+		return nil
 	}
 	told, exact := as.Model.AsTold(c.Call)
 	// Text that is found in a part is in the whole, but no other test of text carries over.
 	if !exact && (len(want.Lacks)+len(want.Matches) > 0 || want.Equals.Set()) {
-		return lacks("what %s tells its model of an image or other binary content in this result is not known exactly")
+		return lacks(inexact)
 	}
 	differs := func(pos diag.Pos, problem string) func(*verdict) {
 		how := "this answer in another form"
