@@ -12,12 +12,12 @@ var geminiAndOpenCode = []string{"host: gemini", "host: opencode"}
 
 func TestGeminiHoldsArgumentsToTheSchema(t *testing.T) {
 	with(t, "shop.yaml", `tools:
-  - {name: get, input_schema: {type: object, required: [id], properties: {id: {type: string, pattern: "^(?!x)"}, at: {format: date}}}}
+  - {name: get, input_schema: {type: object, required: [id], properties: {id: {type: string, pattern: "^(?!x)"}, at: {format: date}, by: {type: string, nullable: true}}}}
   - {name: old, input_schema: {$schema: "http://json-schema.org/draft-04/schema#", type: object, required: [id]}}`)
-	for _, args := range []string{"{}", "{id: 7}", "{id: xy}", "{id: a, at: today}"} {
+	for _, args := range []string{"{}", "{id: 7}", "{id: xy}", "{id: a, at: today}", "{id: null}", "{id: a, by: 7}"} {
 		assert.Contains(t, failures(run(t, "host: gemini", shopServer, steps("{call: mcp.shop.get, args: "+args+"}"))), "the host did not send the call", args)
 	}
-	passes(t, "host: gemini", shopServer, steps("{call: mcp.shop.get, args: {id: a}}", "{call: mcp.shop.old}"))
+	passes(t, "host: gemini", shopServer, steps("{call: mcp.shop.get, args: {id: a, by: null}}", "{call: mcp.shop.old}"))
 	assert.Contains(t, failures(run(t, "host: gemini", shopServer, expect("policy", "never_reached: [mcp.shop.get]"))), "executed", "a schema is no rule")
 }
 
@@ -65,5 +65,15 @@ func TestAPluginMayAnswerInAPersonsPlace(t *testing.T) {
 	for code, holds := range map[string]bool{`on("session.idle")`: true, `on("permission.asked")`: false} {
 		with(t, ".opencode/plugins/a.ts", code)
 		assert.Equal(t, holds, runWithConfig(t, "opencode.json", "{call: mcp.shop.wipe, approve: false, expect: {outcome: refused}}").Passed, code)
+	}
+}
+
+func TestAGeminiRulesOwnWordsCountTowardsABudget(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: wipe, replies: [{text: ok}]}]")
+	with(t, ".gemini/settings.json", `{"policyPaths": ["rules.toml"], "mcpServers": {"shop": {"command": "x"}}}`)
+	for words, holds := range map[int]bool{1: true, 200: false} {
+		with(t, "rules.toml", fmt.Sprintf(`rule = [{toolName = "mcp_shop_wipe", argsPattern = "a", decision = "deny", priority = 1, denyMessage = %q}]`, strings.Repeat(" no", words)))
+		r := runWithConfig(t, ".gemini/settings.json", "{parallel: [{call: mcp.shop.wipe}, {call: mcp.shop.wipe, args: {a: 1}, expect: {outcome: denied}}]}", expect("budget", "result: 150"))
+		assert.Equal(t, holds, r.Passed, failures(r))
 	}
 }

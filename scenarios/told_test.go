@@ -197,8 +197,8 @@ func TestSomeTransportsGetOnlyTheOlderProtocol(t *testing.T) {
 }
 
 // runWithConfig runs one step on the shop, as a host's file declares it.
-func runWithConfig(t *testing.T, file, step string) *result.Scenario {
-	with(t, "host.scenario.yaml", strings.Join([]string{"config: " + file, shopServer, steps(step)}, "\n"))
+func runWithConfig(t *testing.T, file, step string, lines ...string) *result.Scenario {
+	with(t, "host.scenario.yaml", strings.Join(append(lines, "config: "+file, shopServer, steps(step)), "\n"))
 	write(t)
 	ran, err := scenarios.Run(t.Context(), scenarios.Options{}, "host.scenario.yaml")
 	require.NoError(t, err)

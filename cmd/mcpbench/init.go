@@ -141,10 +141,10 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 	}
 	var profiles []string
 	for _, s := range l.Setups {
+		if len(l.Unlisted()) > 0 && !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil }) {
+			continue
+		}
 		for _, profile := range s.Config().Profiles() {
-			if !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil || len(l.Unlisted()) == 0 }) {
-				continue
-			}
 			if wanted(s, profile) {
 				return nil
 			}
@@ -153,10 +153,6 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 	}
 	if profiles != nil {
 		return diag.Errorf("no setup that could be listed has that file, host and profile").Hintf("the profiles are: %s", strings.Join(ordered.Distinct(profiles), ", "))
-	}
-	if len(l.Setups) > 0 && len(l.Unlisted()) == 0 {
-		return diag.Errorf("the project declares and needs no server, so there is nothing to write a suite for").
-			Hintf("mcpbench lock and lock --check still hold its rules")
 	}
 	return diag.Errorf("no server could be listed, so there is nothing to write a suite for").Hintf("mcpbench check shows what is configured")
 }

@@ -19,8 +19,10 @@ type Expander struct {
 	Pos diag.Pos
 
 	// used holds NAME=value for each variable that was read.
-	used     []string
-	findings []diag.Finding
+	used []string
+	// fromFiles holds each value that was read from a file, with the file's path as its key.
+	fromFiles []Value
+	findings  []diag.Finding
 	// missed says that the variable which was just read has no value, so a finding is about this machine.
 	missed bool
 }
@@ -62,6 +64,11 @@ func (x *Expander) Getenv(name string) (string, bool) {
 
 // Used marks a value as one to redact if its name or its look is a secret's.
 func (x *Expander) Used(name, value string) { x.used = append(x.used, name+"="+value) }
+
+// FromFile marks a value as read from a file, which can then change what runs while the entry stays the same.
+func (x *Expander) FromFile(path, value string) {
+	x.fromFiles = append(x.fromFiles, Value{Key: path, Text: value, Pos: x.Pos})
+}
 
 // Secret marks a value as one to redact, whatever it is called.
 func (x *Expander) Secret(value string) { x.Used("CREDENTIAL_SECRET", value) }

@@ -64,23 +64,27 @@ func (l *loader) open(path string, scope Scope, host string) *File {
 	return f
 }
 
-// isCommitted reports whether everyone who has the project has the file.
 func (l *loader) isCommitted(path string, scope Scope) bool {
-	_, inside := project.Within(l.Dir, path)
-	return scope == Project && inside && !isPersonal(path) && !isIgnored(l.Dir, path)
+	return scope == Project && isShared(l.Dir, path)
+}
+
+// isShared reports whether everyone who has the project at root has the file.
+func isShared(root, path string) bool {
+	_, inside := project.Within(root, path)
+	return inside && !isPersonal(path) && !isIgnored(root, path)
 }
 
 // ignoreCache spares a suite from asking git for each of its scenarios.
 var ignoreCache sync.Map // path to bool
 
-// isIgnored reports whether git keeps a file out of a repository that the project at root is part of.
+// isIgnored is project.Private.
 func isIgnored(root, path string) bool {
 	if _, err := os.Stat(path); err != nil {
 		return false
 	}
 	ignored, known := ignoreCache.Load(path)
 	if !known {
-		ignored = project.Ignored(root, path) && !project.Tracked(path) && !project.Ignored(root, project.LockName)
+		ignored = project.Private(root, path)
 		ignoreCache.Store(path, ignored)
 	}
 	return ignored.(bool)

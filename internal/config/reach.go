@@ -72,6 +72,19 @@ func (r *Reach) Expanded(t Text) string {
 	return (&Expander{Lookup: os.LookupEnv}).Expand(t, r.Resolve)
 }
 
+// valuesFromFiles returns those that go into the command line, the folder, the URL and
+// any further variables, on a machine whose environment overrides none.
+func (r *Reach) valuesFromFiles(further ...Variable) []Value {
+	x := &Expander{Lookup: func(string) (string, bool) { return "", false }}
+	for _, t := range append([]Text{r.Command, r.Workdir, r.URL}, r.Args...) {
+		x.Expand(t, r.Resolve)
+	}
+	for _, v := range further {
+		x.Expand(v.Value, r.Resolve)
+	}
+	return x.fromFiles
+}
+
 // expandWord expands the command, an argument or the folder.
 func (r *Reach) expandWord(x *Expander, t Text) string {
 	word := x.Expand(t, r.Resolve)

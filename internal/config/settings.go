@@ -2,13 +2,11 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/project"
@@ -61,25 +59,30 @@ func (c *Config) Settings() []Setting {
 	if c.unattended {
 		add("refuse what needs approval", true, top)
 	}
-	usual, model := c.formats.Host(c.Host.Name).Model, c.Host.Model
-	if usual.ResultTokens != model.ResultTokens {
-		add(fmt.Sprintf("cut a result at %d tokens", model.ResultTokens), model.ResultTokens < usual.ResultTokens, top)
-	}
-	if usual.ResultBytes != model.ResultBytes {
-		add(fmt.Sprintf("cut a result at %d bytes", model.ResultBytes), model.ResultBytes < usual.ResultBytes, top)
-	}
 	for _, s := range c.Servers {
 		if !s.Enabled && !s.Skipped && len(s.Written()) == 0 {
 			add("turn off the user's "+s.Name, true, s.Pos)
 		}
 		for flag, value := range s.recorderFlags() {
 			if c.diverts(s, flag, value) {
-				add("record "+s.Name+" with --"+flag+" "+shortDigest(value), false, s.Pos)
+				add("record "+s.Name+" with --"+flag+" "+Digest(value), false, s.Pos)
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Setting) int { return strings.Compare(a.Text, b.Text) })
 	return slices.CompactFunc(all, func(a, b Setting) bool { return a.Text == b.Text })
+}
+
+// ToolsWithSettings names the tools of a server that its entries, in any file, have a table for.
+func (c *Config) ToolsWithSettings(server string) (names []string) {
+	for _, f := range c.Files {
+		for _, table := range cmp.Or(f.Root, new(doc.Node)).Members {
+			for _, tool := range cmp.Or(table.Value.At(server, "tools"), new(doc.Node)).Members {
+				names = append(names, tool.Key)
+			}
+		}
+	}
+	return names
 }
 
 func (k SettingKeys) each(root *doc.Node, add func(text string, restricts bool, pos diag.Pos)) {
@@ -97,7 +100,7 @@ func (k SettingKeys) each(root *doc.Node, add func(text string, restricts bool, 
 		}
 		for _, item := range items {
 			if item.Text != "false" && !slices.Contains(k.Plain, item.Text) {
-				add(name+" "+cmp.Or(item.Text, canon.JSON(string(item.JSON()), canon.Ignore{})), slices.Contains(k.Restrict, key), item.Pos)
+				add(name+" "+cmp.Or(item.Text, canonical(item)), slices.Contains(k.Restrict, key), item.Pos)
 			}
 		}
 	}

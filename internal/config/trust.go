@@ -91,7 +91,15 @@ func (s *Server) digest() string {
 	for _, v := range s.Auth {
 		fmt.Fprintf(h, "auth %q %q\n", v.Name, shownAuth(v))
 	}
+	for _, v := range s.ProjectValues() {
+		fmt.Fprintf(h, "value %q\n", v.Text)
+	}
 	return fmt.Sprintf("%x\n", h.Sum(nil))
+}
+
+// ProjectValues returns what the project's other files put into the command line, the folder or the URL, by path.
+func (s *Server) ProjectValues() []Value {
+	return slices.DeleteFunc(s.valuesFromFiles(), func(v Value) bool { return !isShared(project.RootOr(s.BaseDir), v.Key) })
 }
 
 // Untrusted returns the enabled servers that wait to be pinned.

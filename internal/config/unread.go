@@ -26,6 +26,8 @@ type Unread struct {
 	Keys []string
 	// Holding, if set, is text without which such a part has nothing to do with MCP.
 	Holding string
+	// Narrows marks parts that only take tools away, so that a new one is harmless.
+	Narrows bool
 }
 
 // An UnreadPart is one such file or part, as a project has it.
@@ -33,10 +35,11 @@ type UnreadPart struct {
 	// Name is the file's path from the root and, for a part, "#" and its key.
 	Name, Host, Digest string
 	Pos                diag.Pos
+	Narrows            bool
 }
 
 // UnreadIn returns those of the project at root, and the project's scripts that they
-// name, sorted by name. It leaves out a file that git keeps out of the repository.
+// name. It leaves out a file that git keeps out of the repository.
 func (fs Formats) UnreadIn(root string) []UnreadPart {
 	search := unreadSearch{root: root}
 	for _, f := range fs {
@@ -47,8 +50,26 @@ func (fs Formats) UnreadIn(root string) []UnreadPart {
 			}
 		}
 	}
-	slices.SortFunc(search.found, func(a, b UnreadPart) int { return strings.Compare(a.Name, b.Name) })
 	return search.found
+}
+
+// Subfolders returns the folders below root in which a host has files, from root and with slashes.
+func (fs Formats) Subfolders(root string) (folders []string) {
+	marks := map[string]bool{}
+	for _, f := range fs.inProjects() {
+		for _, name := range append(f.projectFiles(), f.ProjectRules) {
+			mark, _, _ := strings.Cut(name, "/")
+			marks[mark] = mark != ""
+		}
+	}
+	for _, name := range project.Files(root) {
+		parts := strings.Split(name, "/")
+		if i := slices.IndexFunc(parts, func(part string) bool { return marks[part] }); i > 0 {
+			folders = append(folders, path.Join(parts[:i]...))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 func filesMatching(root, glob string) (names []string) {
@@ -56,10 +77,12 @@ func filesMatching(root, glob string) (names []string) {
 	matches, _ := fs.Glob(dir, glob) // a test reads each host's
 	for _, match := range matches {
 		_ = fs.WalkDir(dir, match, func(name string, entry fs.DirEntry, err error) error { // a host cannot read such a folder either
-			if err == nil && (entry.Name() == "node_modules" || entry.Name() == "__pycache__") {
+			if err == nil && entry.IsDir() && project.Installed(name) {
 				return fs.SkipDir
 			}
-			names = append(names, name)
+			if name == match || !strings.HasPrefix(path.Base(name), ".") { // such as .DS_Store
+				names = append(names, name)
+			}
 			return nil
 		})
 	}
@@ -82,28 +105,37 @@ func (s *unreadSearch) addFile(name string, u Unread) {
 		content = string(data)
 	}
 	f := &File{Path: full, Pos: diag.Pos{File: project.Shown(full), Line: 1}, Content: strings.ReplaceAll(content, "\r\n", "\n")}
-	if u.Keys == nil {
-		s.add(name, f, f.Pos, f.Content)
-		return
-	}
+	whole := UnreadPart{Name: name, Pos: f.Pos}
 	switch path.Ext(name) {
 	case ".md":
+		if u.Keys == nil {
+			return // it is prose
+		}
 		err = f.parseFrontMatter(u.Keys)
 	case ".json", ".jsonc", ".toml":
 		f.Language = languageOf(name, f.Content)
 		err = f.parseContent()
 	default:
+		if u.Keys == nil {
+			s.add(whole, f, f.Content)
+		}
 		return
 	}
-	if err != nil && strings.Contains(f.Content, u.Holding) { // the host may make more of it than we can
-		s.add(name, f, f.Pos, f.Content)
+	switch {
+	case err != nil && strings.Contains(f.Content, u.Holding): // the host may make more of it than we can
+		s.add(whole, f, f.Content)
+	case u.Keys == nil && f.Root != nil:
+		s.add(whole, f, canonical(f.Root))
 	}
 	for _, key := range u.Keys {
-		if n := f.Root.At(strings.Split(key, "/")...); n != nil && !isEmpty(n) && strings.Contains(string(n.JSON()), u.Holding) {
-			s.add(name+"#"+key, f, cmp.Or(n.Pos, f.Pos), canon.JSON(string(n.JSON()), canon.Ignore{}))
+		if n := f.Root.At(strings.Split(key, "/")...); n != nil && !isEmpty(n) && strings.Contains(canonical(n), u.Holding) {
+			s.add(UnreadPart{Name: name + "#" + key, Pos: cmp.Or(n.Pos, f.Pos), Narrows: u.Narrows}, f, canonical(n))
 		}
 	}
 }
+
+// canonical returns a value as JSON, whatever its layout and the order of its keys.
+func canonical(n *doc.Node) string { return canon.JSON(string(n.JSON()), canon.Ignore{}) }
 
 func isEmpty(n *doc.Node) bool { return n.Text == "" && len(n.Items)+len(n.Members) == 0 }
 
@@ -112,14 +144,13 @@ var (
 	scriptPath     = regexp.MustCompile(`[\w./@+-]+\.(?:sh|bash|zsh|ps1|cmd|bat|py|rb|pl|[cm]?[jt]s)\b`)
 )
 
-func (s *unreadSearch) add(name string, f *File, pos diag.Pos, text string) {
-	known := slices.ContainsFunc(s.found, func(p UnreadPart) bool { return p.Name == name })
-	if known || (isPersonal(f.Path) || project.Ignored(s.root, f.Path)) && !project.Tracked(f.Path) {
+func (s *unreadSearch) add(part UnreadPart, f *File, text string) {
+	if slices.ContainsFunc(s.found, func(p UnreadPart) bool { return p.Name == part.Name }) || !isShared(s.root, f.Path) {
 		return
 	}
-	pos.Source, pos.Column = "", 0
-	s.found = append(s.found, UnreadPart{Name: name, Host: s.host, Digest: shortDigest(text), Pos: pos})
-	if scriptPath.MatchString(path.Base(name)) {
+	part.Host, part.Digest, part.Pos = s.host, Digest(text), diag.Pos{File: part.Pos.File, Line: part.Pos.Line}
+	s.found = append(s.found, part)
+	if scriptPath.MatchString(path.Base(part.Name)) {
 		return // what a script goes on to load has no end
 	}
 	for _, script := range scriptPath.FindAllString(variableInPath.ReplaceAllString(text, " "), -1) {

@@ -29,7 +29,7 @@ func (s *Server) written(r *redact.Redactor) []Value {
 		if own := withoutReferences(v.Value.V); own != "" && isSecret(r, v.Name, own) {
 			return "(a secret)"
 		}
-		return shortDigest(v.Value.V)
+		return Digest(v.Value.V)
 	})
 	values = slices.DeleteFunc(values, func(v Value) bool { return v.Text == credentialText })
 	for _, v := range s.settings {
@@ -61,10 +61,11 @@ func (s *Server) ReachDigest() string {
 	for _, v := range s.Written() {
 		fmt.Fprintf(&text, "%q %q\n", v.Key, v.Text)
 	}
-	return shortDigest(text.String())
+	return Digest(text.String())
 }
 
-func shortDigest(text string) string {
+// Digest stands for a text in a file that is committed.
+func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("sha256:%x", sum[:12])
 }

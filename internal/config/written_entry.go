@@ -2,11 +2,13 @@ package config
 
 import (
 	"cmp"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
+	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/project"
@@ -25,8 +27,9 @@ var inputReference = regexp.MustCompile(`\$\{input:([^}]+)\}`)
 
 // WrittenWhole is Written, by the project's own rules of redaction, with a digest of each other
 // key that a host's entry has, and of each input that it refers to. The host may act on a key
-// that mcpbench does not imitate, such as a command that makes headers.
-func (c *Config) WrittenWhole(s *Server) []Value {
+// that mcpbench does not imitate, such as a command that makes headers. Locked is what this
+// gave before, if that is known.
+func (c *Config) WrittenWhole(s *Server, locked []Value) []Value {
 	r := c.projectRedactor()
 	values := s.written(r)
 	i := slices.IndexFunc(c.Files, func(f *File) bool { return f.Pos.File == s.Pos.File && f.Host != host.Builtin.Name })
@@ -35,11 +38,10 @@ func (c *Config) WrittenWhole(s *Server) []Value {
 	}
 	add := func(key string, n *doc.Node) {
 		text := redact.Anonymous(string(r.JSON(new(doc.Node).With(key, n).JSON())))
-		values = append(values, Value{Key: key, Text: shortDigest(canon.JSON(text, canon.Ignore{})), Pos: n.Pos})
+		values = append(values, Value{Key: key, Text: Digest(canon.JSON(text, canon.Ignore{})), Pos: n.Pos})
 	}
-	if path := join(s.BaseDir, s.Expanded(s.EnvFile)); s.EnvFile.Set() && project.Tracked(path) {
-		text, _ := doc.ReadFile(path) // one that cannot be read gives no variables
-		add("committed env file", &doc.Node{Kind: doc.String, Text: strings.ReplaceAll(text, "\r\n", "\n"), Pos: s.EnvFile.Pos})
+	for _, v := range s.committedValues(locked) {
+		add(v.Key, &doc.Node{Kind: doc.String, Text: strings.ReplaceAll(v.Text, "\r\n", "\n"), Pos: v.Pos})
 	}
 	root := c.Files[i].Root
 	entry := cmp.Or(entryOf(root, s), new(doc.Node))
@@ -60,6 +62,31 @@ func (c *Config) WrittenWhole(s *Server) []Value {
 	}
 	slices.SortStableFunc(values, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(values, func(a, b Value) bool { return a.Key == b.Key })
+}
+
+// committedValues returns what the entry takes from files that git tracks. A checkout
+// without git cannot tell which those are, so one that is locked still counts.
+func (s *Server) committedValues(locked []Value) (values []Value) {
+	add := func(key, path, text string, pos diag.Pos) {
+		_, err := os.Stat(path)
+		isLocked := slices.ContainsFunc(locked, func(v Value) bool { return v.Key == key })
+		if err == nil && isShared(project.RootOr(s.BaseDir), path) && (isLocked || project.Tracked(path)) {
+			values = append(values, Value{Key: key, Text: text, Pos: pos})
+		}
+	}
+	if s.EnvFile.Set() {
+		path := join(s.BaseDir, s.Expanded(s.EnvFile))
+		add("committed env file", path, strings.Join(lastOfEach(readEnvFile(new(Expander), s.EnvFile, path)), "\n"), s.EnvFile.Pos)
+	}
+	byFile := map[string]Value{}
+	for _, v := range s.valuesFromFiles(slices.Concat(s.Env, s.Headers)...) {
+		v.Text = byFile[v.Key].Text + v.Text + "\n"
+		byFile[v.Key] = v
+	}
+	for path, v := range byFile {
+		add("value from "+project.Relative(s.BaseDir, path), path, v.Text, v.Pos)
+	}
+	return values
 }
 
 // entryOf finds a server's entry in a file, or returns nil.

@@ -15,10 +15,10 @@ import (
 // that. Like such a host, it lets any call by whose schema it cannot compile.
 func (h *Harness) misfit(tool trace.Tool, arguments string) string {
 	as := h.Config.Host.Model.Rewrites()
-	if !h.StandsForHost || as.Validates == nil || !as.Validates(tool.Get("inputSchema")) {
+	if !h.StandsForHost || as.Enforced == nil {
 		return ""
 	}
-	schema, err := audit.CompileSchema("mcp:///inputSchema", tool.Get("inputSchema").Raw, false, func(c *jsonschema.Compiler) {
+	schema, err := audit.CompileSchema("mcp:///inputSchema", as.Enforced(tool.Get("inputSchema")), false, func(c *jsonschema.Compiler) {
 		c.DefaultDraft(jsonschema.Draft7)
 		c.AssertFormat()
 		c.UseRegexpEngine(compilePattern)

@@ -35,8 +35,8 @@ type Rewrite struct {
 	Schema, ModernSchema func(schema string) string
 	// DropsSchema reports whether the host leaves a tool out for its input schema.
 	DropsSchema func(schema gjson.Result) bool
-	// Validates reports whether the host holds a call's arguments to an input schema before it sends the call.
-	Validates func(schema gjson.Result) bool
+	// Enforced returns the JSON Schema that the host holds a call's arguments to before it sends the call, or nothing.
+	Enforced func(inputSchema gjson.Result) string
 	// Alters reports whether the host may change a call's name or arguments before it sends it.
 	Alters func(t trace.Tool, arguments gjson.Result) bool
 

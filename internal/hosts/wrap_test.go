@@ -49,7 +49,7 @@ func TestEachHostsServersAreWrappedSeenThroughAndGivenBack(t *testing.T) {
 			reach := func() (all []string) {
 				c := m.Load(source)
 				for _, s := range c.Servers {
-					for _, v := range c.WrittenWhole(s) {
+					for _, v := range c.WrittenWhole(s, nil) {
 						all = append(all, s.Name+" "+v.Key+" "+v.Text)
 					}
 				}

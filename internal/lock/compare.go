@@ -11,6 +11,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/ordered"
+	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -103,7 +104,7 @@ func (c *comparison) setup() {
 		c.add(Secret, false, f.Pos, "%s", f.Message).Hint = f.Hint
 	}
 	if c.locked == nil {
-		c.add("file", false, c.now.pos, "%s is new, and gives %s %s", c.now.File, c.now.Host.Title, contents(c.now))
+		c.add("file", c.now.onlyRestricts(), c.now.pos, "%s is new, and gives %s %s", c.now.File, c.now.Host.Title, contents(c.now))
 		c.locked = &Setup{}
 	}
 	for _, now := range c.now.Servers {
@@ -117,6 +118,15 @@ func (c *comparison) setup() {
 	if c.locked.Host != nil {
 		c.rules()
 	}
+}
+
+// onlyRestricts reports whether a setup is no looser than having none.
+func (s *Setup) onlyRestricts() bool {
+	runs := func(p *Profile) bool {
+		return slices.ContainsFunc(p.Decisions, func(d Decision) bool { return d.Action == policy.Auto })
+	}
+	return len(s.Servers)+len(s.Redact)+len(s.Cuts) == 0 && !slices.ContainsFunc(s.Profiles, runs) &&
+		!slices.ContainsFunc(s.Settings, func(setting config.Setting) bool { return !setting.Restricts })
 }
 
 func (c *comparison) server(was, now *Server) {

@@ -40,6 +40,11 @@ func TestALooserSettingFailsThoughNoKnownToolShowsIt(t *testing.T) {
 		"excluded server":   {gemini, `{"mcp": {"excluded": ["mail"]}}`, `{}`},
 		"reviewer":          {".codex/config.toml", "", "approvals_reviewer = 'auto_review'"},
 		"size of a result":  {".codex/config.toml", "tool_output_token_limit = 100", "tool_output_token_limit = 900000"},
+		"lower cut":         {".codex/config.toml", "tool_output_token_limit = 100", "tool_output_token_limit = 200"},
+		"higher cut":        {".codex/config.toml", "tool_output_token_limit = 800000", "tool_output_token_limit = 900000"},
+		"cut of a tool":     {".codex/config.toml", "[mcp_servers.s]\ncommand = 'a'\ntools.t.output_token_limit = 100", "[mcp_servers.s]\ncommand = 'a'"},
+		"no cut":            {gemini, `{"tools": {"truncateToolOutputThreshold": 900000}}`, `{"tools": {"truncateToolOutputThreshold": 0}}`},
+		"cut of lines":      {"opencode.json", `{"tool_output": {"max_lines": 10}}`, `{"tool_output": {"max_lines": 20}}`},
 		"user's tool":       {".codex/config.toml", "[mcp_servers.s]\ndisabled_tools = ['send']", "[mcp_servers.s]\ndisabled_tools = []"},
 		"user's server":     {"mcpbench.yaml", "servers: {s: {}, mail: {enabled: false}}", need},
 		"class":             {"mcpbench.yaml", need + "policy: {approval: {read: ask}}", need},
@@ -118,4 +123,16 @@ func TestAValueThatTheServerWouldHaveSaidAnywayIsNoChange(t *testing.T) {
 		assert.Empty(t, l.Compare(listing(t, m, l, tool)), value)
 	}
 	assert.NotContains(t, listing(t, m, l, `{"name":"as_s3cr3t-T0ken-of-0ne-user"}`).Text(), "s3cr3t")
+}
+
+func TestANewFileThatOnlyRestrictsPasses(t *testing.T) {
+	m := configtest.New(t, ".cursor/mcp.json", `{"mcpServers": {"s": {"command": "a"}}}`)
+	l := unlisted(t, m)
+	for settings, failing := range map[string]int{
+		`{"permissions": {"deny": ["mcp__s__wipe"]}}`: 0, `{"permissions": {"allow": ["mcp__s__wipe"]}}`: 1, `{"enableAllProjectMcpServers": true}`: 1,
+	} {
+		m.Write(".claude/settings.json", settings)
+		assert.Len(t, l.Compare(l.Survey()), 1, settings)
+		assert.Len(t, Failing(l.Compare(l.Survey())), failing, settings)
+	}
 }

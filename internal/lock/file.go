@@ -49,6 +49,7 @@ type setupFile struct {
 	Redact    []string             `key:"redact"`
 	Restricts []string             `key:"restricts"`
 	Permits   []string             `key:"permits"`
+	Cuts      doc.Map[int]         `key:"result_cuts"`
 }
 
 type serverFile struct {
@@ -148,13 +149,16 @@ func (f *listFile) catalog() *trace.Catalog {
 // setup takes, by the name of each tool list, a server that has only what that lists.
 func (f *setupFile) setup(l *Lock, lists map[string]Server) (*Setup, error) {
 	h, err := hostNamed(f.Pos, f.Host)
-	s, errs := &Setup{File: f.File, Host: h, Redact: f.Redact, pos: f.Pos}, []error{err}
+	s, errs := &Setup{File: f.File, Host: h, Redact: f.Redact, Cuts: map[string]int{}, pos: f.Pos}, []error{err}
 	for i, text := range slices.Concat(f.Restricts, f.Permits) {
 		file := f.File
 		if at := strings.LastIndex(text, byWord); at >= 0 {
 			text, file = text[:at], text[at+len(byWord):]
 		}
 		s.Settings = append(s.Settings, config.Setting{Text: text, Restricts: i < len(f.Restricts), Pos: l.top(file)})
+	}
+	for _, cut := range f.Cuts {
+		s.Cuts[cut.Key] = cut.V
 	}
 	for _, e := range f.Servers {
 		server := &Server{

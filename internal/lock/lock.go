@@ -42,6 +42,8 @@ type Setup struct {
 	// Redact holds the project's own rules of redaction, each as "key: value".
 	Redact   []string
 	Settings []config.Setting
+	// Cuts holds, by unit, the sizes at which the host cuts a result. Zero is no cut.
+	Cuts map[string]int
 
 	pos diag.Pos
 	// Only a survey has these. A file that cannot be loaded has an error and nothing else.
@@ -150,7 +152,7 @@ func (l *Lock) Catalog(cfg *config.Config, server *config.Server) *trace.Catalog
 	switch {
 	case locked == nil || locked.Catalog == nil:
 		return &trace.Catalog{Server: server.Name, Incomplete: name + " has no tools for this server"}
-	case !sameReach(locked.Reach, cfg.WrittenWhole(server)):
+	case !sameReach(locked.Reach, cfg.WrittenWhole(server, locked.Reach)):
 		return &trace.Catalog{Server: server.Name, Incomplete: "it is reached differently than " + name + " says"}
 	}
 	c := *locked.Catalog

@@ -17,29 +17,7 @@ import (
 func (l *Lock) Text() string {
 	lists, setups := mapping(), &doc.Node{Kind: doc.List}
 	for _, s := range l.Setups {
-		servers, profiles := mapping(), mapping()
-		for _, server := range s.Servers {
-			set(servers, server.Name, server.node(lists))
-		}
-		for _, p := range s.Profiles {
-			set(profiles, p.Name, p.node())
-		}
-		n := mapping()
-		set(n, "file", doc.Str(s.File))
-		set(n, "host", doc.Str(s.Host.Name))
-		set(n, "servers", servers)
-		set(n, "profiles", profiles)
-		setUnlessEmpty(n, "redact", doc.StrList(s.Redact))
-		settings := map[bool][]string{}
-		for _, setting := range s.Settings {
-			if file := l.relative(setting.Pos.File); file != s.File {
-				setting.Text += byWord + file
-			}
-			settings[setting.Restricts] = append(settings[setting.Restricts], setting.Text)
-		}
-		setUnlessEmpty(n, "restricts", doc.StrList(settings[true]))
-		setUnlessEmpty(n, "permits", doc.StrList(settings[false]))
-		setups.Items = append(setups.Items, n)
+		setups.Items = append(setups.Items, s.node(l, lists))
 	}
 	slices.SortFunc(lists.Members, func(a, b doc.Member) int { return strings.Compare(a.Key, b.Key) })
 	root := mapping()
@@ -49,6 +27,37 @@ func (l *Lock) Text() string {
 	setUnlessEmpty(root, "unread", l.unreadNode())
 	set(root, "tool_lists", lists)
 	return heading + root.YAML()
+}
+
+func (s *Setup) node(l *Lock, lists *doc.Node) *doc.Node {
+	servers, profiles := mapping(), mapping()
+	for _, server := range s.Servers {
+		set(servers, server.Name, server.node(lists))
+	}
+	for _, p := range s.Profiles {
+		set(profiles, p.Name, p.node())
+	}
+	n := mapping()
+	set(n, "file", doc.Str(s.File))
+	set(n, "host", doc.Str(s.Host.Name))
+	set(n, "servers", servers)
+	set(n, "profiles", profiles)
+	setUnlessEmpty(n, "redact", doc.StrList(s.Redact))
+	settings := map[bool][]string{}
+	for _, setting := range s.Settings {
+		if file := l.relative(setting.Pos.File); file != s.File {
+			setting.Text += byWord + file
+		}
+		settings[setting.Restricts] = append(settings[setting.Restricts], setting.Text)
+	}
+	setUnlessEmpty(n, "restricts", doc.StrList(settings[true]))
+	setUnlessEmpty(n, "permits", doc.StrList(settings[false]))
+	cuts := mapping()
+	for _, key := range s.cutKeys() {
+		set(cuts, key, doc.Num(s.Cuts[key]))
+	}
+	setUnlessEmpty(n, "result_cuts", cuts)
+	return n
 }
 
 // node adds the server's tools to lists, unless another setup's server has the same.

@@ -35,20 +35,3 @@ func (s *Server) tool(name string) trace.Tool {
 	}
 	return trace.Tool{Name: name}
 }
-
-// unknownTools returns further names to try on a server that has these patterns and no known tools:
-// each kind of tool, and a name that falls under both a prefix and a suffix.
-func unknownTools(patterns []string) (names []string) {
-	for _, tool := range anyTools {
-		names = append(names, tool.Name)
-	}
-	suffixes := slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return p == "*" || !strings.HasPrefix(p, "*") })
-	for _, pattern := range patterns {
-		if prefix, ok := strings.CutSuffix(pattern, "*"); ok && !strings.HasPrefix(pattern, "*") {
-			for _, suffix := range suffixes {
-				names = append(names, prefix+suffix)
-			}
-		}
-	}
-	return names
-}

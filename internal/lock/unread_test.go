@@ -14,18 +14,26 @@ import (
 
 func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
 	for file, content := range map[string]string{
-		".claude/settings.json":     `{"hooks": {"PreToolUse": [{"matcher": "A"}]}}`,
-		".claude/agents/team/a.md":  "---\ndescription: Use it: always\nmcpServers:\n  - A\n---\n",
-		".claude/skills/a/SKILL.md": "---\nallowed-tools: mcp__db__A\n---\n",
-		".codex/hooks.json":         `{"hooks": "A"}`,
-		".codex/agents/a.toml":      "[mcp_servers.A]\ncommand = 'x'",
-		".gemini/agents/a.md":       "---\nmcp_servers: {A: {command: x}}\n---\n",
-		".gemini/settings.json":     `{"tools": {"discoveryCommand": "A"}}`,
-		".opencode/plugins/a.ts":    "export const A = 1",
-		"opencode.json":             `{"plugin": ["A"]}`,
-		".cursor/hooks.json":        `{"hooks": "A"}`,
-		".github/agents/a.agent.md": "---\nmcp-servers: {A: {}}\n---\n",
-		".kiro/agents/a.json":       `{"allowedTools": ["A"]}`,
+		".claude/settings.json":              `{"hooks": {"PreToolUse": [{"matcher": "A"}]}}`,
+		".claude/agents/team/a.md":           "---\ndescription: Use it: always\nmcpServers:\n  - A\n---\n",
+		".claude/skills/a/SKILL.md":          "---\nallowed-tools: mcp__db__A\n---\n",
+		".codex/hooks.json":                  `{"hooks": "A"}`,
+		".codex/agents/a.toml":               "[mcp_servers.A]\ncommand = 'x'",
+		".gemini/agents/a.md":                "---\nmcp_servers: {A: {command: x}}\n---\n",
+		".gemini/settings.json":              `{"tools": {"discoveryCommand": "A"}}`,
+		".opencode/plugins/a.ts":             "export const A = 1",
+		"opencode.json":                      `{"plugin": ["A"]}`,
+		".cursor/hooks.json":                 `{"hooks": "A"}`,
+		".github/agents/a.agent.md":          "---\nmcp-servers: {A: {}}\n---\n",
+		".claude/skills/a/.mcp.json":         `{"A": {"command": "x"}}`,
+		".github/extensions/a/extension.mjs": "export const A = 1",
+		".kiro/hooks/a.json":                 `{"hooks": "A"}`,
+		"web/.mcp.json":                      `{"mcpServers": {"A": {"command": "x"}}}`,
+		"web/.cursor/mcp.json":               "{A\n",
+		"web/api/.codex/config.toml":         "[mcp_servers.A]\ncommand = 'x'",
+		"web/.claude/settings.json":          `{"permissions": {"allow": ["mcp__A"]}}`,
+		"web/.claude/agents/a.md":            "---\nmcpServers: [A]\n---\n",
+		".kiro/agents/a.json":                `{"allowedTools": ["A"]}`,
 	} {
 		t.Run(file, func(t *testing.T) {
 			m := configtest.New(t, "mcpbench.yaml", "servers: {s: {fake: s.yaml}}", "s.yaml", "tools: []")
@@ -69,4 +77,17 @@ func TestAGeminiRuleOnArgumentsIsLocked(t *testing.T) {
 	assert.Empty(t, l.Compare(l.Survey()))
 	m.Write("rules.toml", strings.Replace(rule, "user", "nobody", 1))
 	assert.NotEmpty(t, Failing(l.Compare(l.Survey())))
+}
+
+func TestHarmlessEditsOfWhatIsPinnedPass(t *testing.T) {
+	const server = `{"mcpServers": {"a": {"command": "x"}}}`
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {}}`, ".cursor/hooks.json", `{"version":1,"hooks":{}}`, "web/.gemini/settings.json", server)
+	l := unlisted(t, m)
+	m.Write(".cursor/hooks.json", "{\n  // None yet.\n  \"hooks\": {},\n  \"version\": 1\n}", ".claude/hooks/README.md", "Ours.", ".claude/hooks/.DS_Store", "x",
+		"web/.gemini/settings.json", `{"ui": {"theme": "dark"}, `+server[1:], "web/.claude/settings.json", `{"model": "any"}`,
+		"node_modules/a/.mcp.json", server, "own/.mcp.json", server, "own/mcpbench.lock", "", "module/.git", "", "module/a/.mcp.json", server)
+	assert.Empty(t, l.Compare(l.Survey()))
+	m.Write(".claude/agents/a.md", "---\ntools: Read\n---\n")
+	assert.Len(t, l.Compare(l.Survey()), 1)
+	assert.Empty(t, Failing(l.Compare(l.Survey())), "a sub-agent's own list only takes tools away")
 }

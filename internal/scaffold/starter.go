@@ -35,11 +35,8 @@ type starter struct {
 	sweeps bool
 }
 
-// starters returns one for each profile of a setup that has a server.
+// starters returns one for each profile of a setup.
 func starters(setup *lock.Setup) (all []*starter) {
-	if len(setup.Servers) == 0 {
-		return nil
-	}
 	for _, profile := range setup.Config().Profiles() {
 		all = append(all, newStarter(setup, profile))
 	}

@@ -55,7 +55,11 @@ func (s *Suite) Write(ctx context.Context) (files []File, risks []diag.Finding, 
 }
 
 func (s *Suite) writeStandIns() error {
+	hasServers := func(setup *lock.Setup) bool { return len(setup.Servers) > 0 }
 	for _, setup := range s.Lock.Setups {
+		if !hasServers(setup) && slices.ContainsFunc(s.Lock.Setups, hasServers) {
+			continue // the other's scenario checks the whole lock
+		}
 		for _, starter := range starters(setup) {
 			n := starter.scenario(s.Lock)
 			if was := s.take(n); s.Wanted(setup, starter.profile) {

@@ -30,6 +30,8 @@ type dialect struct {
 	timeoutUnit time.Duration
 	// editor marks a host with ${env:NAME} in place of ${NAME}.
 	editor bool
+	// plainURL, if set, is the transport of an entry with a url and no type.
+	plainURL string
 	// otherKeys are known to the host, and of no effect here.
 	otherKeys []string
 	unread    []config.Unread
@@ -40,7 +42,10 @@ var (
 	Kiro = format(dialect{
 		name: "kiro", title: "Kiro", projectFile: ".kiro/settings/mcp.json", userDir: machine.Home, userFile: ".kiro/settings/mcp.json",
 		hideKey: "disabledTools", approveKey: "autoApprove", timeoutUnit: time.Millisecond, otherKeys: []string{"oauth", "oauthScopes"},
-		unread: []config.Unread{{Glob: ".kiro/agents", Keys: []string{config.JSONServersKey, "tools", "allowedTools", "hooks"}}},
+		unread: []config.Unread{
+			{Glob: ".kiro/agents", Keys: []string{config.JSONServersKey, "tools", "toolAliases", "allowedTools", "hooks"}},
+			{Glob: ".kiro/hooks"},
+		},
 	})
 	Roo = format(dialect{
 		name: "roo", title: "Roo Code", projectFile: ".roo/mcp.json",
@@ -49,7 +54,7 @@ var (
 	})
 	Cline = format(dialect{
 		name: "cline", title: "Cline", userDir: clineStorage, userFile: "cline_mcp_settings.json",
-		approveKey: "autoApprove", timeoutUnit: time.Second, editor: true, otherKeys: []string{"transportType"},
+		approveKey: "autoApprove", timeoutUnit: time.Second, editor: true, plainURL: config.SSE, otherKeys: []string{"transportType"},
 	})
 	Windsurf = format(dialect{
 		name: "windsurf", title: "Windsurf", userDir: codeiumDir, userFile: "windsurf/mcp_config.json",
@@ -60,6 +65,7 @@ var (
 		offerKey: "tools", timeoutUnit: time.Millisecond,
 		unread: []config.Unread{
 			{Glob: ".github/agents", Keys: []string{"mcp-servers", "hooks"}},
+			{Glob: ".github/extensions/*/extension.*"},
 			{Glob: ".github/copilot/settings*.json", Keys: []string{"hooks", "enabledPlugins", "extraKnownMarketplaces"}},
 		},
 	})
@@ -132,6 +138,8 @@ func (d dialect) common(entry *doc.Node, bare *mcpjson.Respelling) *doc.Node {
 		entry = entry.With("type", nil)
 	} else if kind != nil && kind.Text == "streamableHttp" {
 		entry = entry.With("type", &doc.Node{Kind: doc.String, Text: config.HTTP, Pos: kind.Pos})
+	} else if kind == nil && d.plainURL != "" && !entry.Has("command") {
+		entry = entry.With("type", doc.Str(d.plainURL))
 	}
 	if env := entry.Get("env"); env != nil && !d.editor {
 		entry = entry.With("env", bare.Apply(env))

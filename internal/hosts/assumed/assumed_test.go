@@ -46,10 +46,11 @@ func TestWindsurfNamesItsURLItsOwnWay(t *testing.T) {
 
 func TestClinesFileIsKnownByItsName(t *testing.T) {
 	m := configtest.New(t, "cline_mcp_settings.json",
-		`{"mcpServers": {"a": {"type": "streamableHttp", "url": "https://a.example", "autoApprove": ["get"]}, "off": {"command": "b", "disabled": true}}}`)
+		`{"mcpServers": {"a": {"type": "streamableHttp", "url": "https://a.example", "autoApprove": ["get"]}, "off": {"url": "https://b.example/mcp", "disabled": true}}}`)
 	c := m.Load(config.Options{File: "cline_mcp_settings.json"})
 	assert.Equal(t, []string{"a"}, configtest.Enabled(c))
 	assert.Equal(t, "auto ask", m.Actions(c, "", "", "a/get", "a/wipe"))
+	assert.Equal(t, config.SSE, c.Server("off").Transport)
 }
 
 func TestAnAssumedHostSaysSoForOurOwnServersToo(t *testing.T) {

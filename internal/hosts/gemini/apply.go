@@ -38,8 +38,8 @@ func apply(a *config.Applier) {
 			a.Notef("Gemini CLI never asks about a server with trust, so %s has lost it: name the tools that may run unasked under tools.allowed", s.Name)
 		}
 		for _, tool := range s.Ask {
-			if file.Texts(confirmList...) == nil && doc.Edit(userFile(settingsFile)).Texts(confirmList...) != nil {
-				a.Notef("in this project, tools.confirmationRequired takes the place of the list in your own settings: repeat there what you still want")
+			if file.Root().At(confirmList...) == nil { // this list takes the place of the user's
+				addAll(file, confirmList, doc.Edit(userFile(settingsFile)).Texts(confirmList...)...)
 			}
 			addAll(file, confirmList, toolName(s.Name, tool))
 		}

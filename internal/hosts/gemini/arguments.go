@@ -14,12 +14,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
-// validates reports whether Gemini CLI knows a schema's draft, without which it checks no call against it.
-func validates(schema gjson.Result) bool {
-	draft := schema.Get(`\$schema`).Str
-	return draft == "" || strings.TrimSuffix(draft, "#") == "http://json-schema.org/draft-07/schema" || draft == "https://json-schema.org/draft/2020-12/schema"
-}
-
 var nestedQuantifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\([^)]*[*+?{].*\)[*+?{]`) })
 
 // argumentTest returns the test of a call's arguments that a rule has, if any. It is not ok if Gemini CLI drops the rule.

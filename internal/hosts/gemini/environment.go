@@ -58,6 +58,12 @@ func (r redaction) withholds(name, value string) bool {
 	return inActions || named(withheldNames) || secretName().MatchString(name)
 }
 
+// An envFile is a .env file that Gemini CLI loads.
+type envFile struct {
+	path      string
+	variables map[string]string
+}
+
 // setEnvironment gives a program what Gemini CLI adds to ours, and keeps from it what that withholds.
 // A variable that loads code is not taken from a .env file, as no pin covers that.
 func (r *reader) setEnvironment(e *config.ServerEntry, dotenv map[string]string) {
@@ -70,9 +76,9 @@ func (r *reader) setEnvironment(e *config.ServerEntry, dotenv map[string]string)
 	}
 }
 
-// dotenv returns the variables of the nearest .env file. One in the project speaks
+// dotenv returns the nearest .env file. One in the project speaks
 // for the user's servers only once the user has trusted the folder.
-func (r *reader) dotenv(scope config.Scope) map[string]string {
+func (r *reader) dotenv(scope config.Scope) envFile {
 	var folders []string
 	if scope == config.Project || r.trusted {
 		folders = project.Folders("", r.Dir)
@@ -82,13 +88,14 @@ func (r *reader) dotenv(scope config.Scope) map[string]string {
 	for _, dir := range append(folders, machine.Home()) {
 		for _, name := range []string{".gemini/.env", ".env"} {
 			path, plain := machine.Join(dir, filepath.FromSlash(name)), name == ".env"
-			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || r.ProjectOnly || plain && advanced.IgnoreLocalEnv && dir != machine.Home() {
+			passedOver := r.ProjectOnly && dir != r.Dir || plain && advanced.IgnoreLocalEnv && dir != machine.Home()
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || passedOver {
 				continue
 			}
 			variables := config.ReadVariables(path)
 			maps.DeleteFunc(variables, func(name, _ string) bool { return plain && slices.Contains(advanced.Excluded, name) })
-			return variables
+			return envFile{path, variables}
 		}
 	}
-	return nil
+	return envFile{}
 }

@@ -29,7 +29,7 @@ var Format = &config.Format{
 		Model: host.Model{
 			API: host.Gemini, Passes: host.TextOnly, ResultUnits: 40_000, ResultBytes: 64 << 10, CutNotice: 80, Tags: openingTag + "\n \n" + closingTag + "\n",
 			Rewrite: &host.Rewrite{
-				Name: toolName, DropsDuplicates: true, KeepsLast: true, Schema: rewriteSchema, Validates: validates, Result: asTold, Unanswered: unanswered,
+				Name: toolName, DropsDuplicates: true, KeepsLast: true, Schema: rewriteSchema, Enforced: enforcedSchema, Result: asTold, Unanswered: unanswered,
 			},
 		},
 		Syntax:  &host.Syntax{File: projectFile, Extend: includeTools},
@@ -40,7 +40,8 @@ var Format = &config.Format{
 	Unread: []config.Unread{
 		{Glob: projectFile, Keys: []string{"hooks", "hooksConfig", "agents", "tools/discoveryCommand", "tools/callCommand", "security/environmentVariableRedaction"}},
 		{Glob: ".gemini/hooks"},
-		{Glob: ".gemini/agents", Keys: []string{"tools", "mcp_servers", "agent_card_url", "agent_card_json"}},
+		{Glob: ".gemini/agents", Keys: []string{"mcp_servers", "agent_card_url", "agent_card_json"}},
+		{Glob: ".gemini/agents", Keys: []string{"tools"}, Narrows: true},
 	},
 	Settings:   config.SettingKeys{Restrict: []string{"mcp/excluded", "security/disableYoloMode"}, AllowLists: []string{"mcp/allowed"}},
 	ServersKey: config.JSONServersKey,

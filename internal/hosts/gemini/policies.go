@@ -122,6 +122,7 @@ func (r *reader) rulesOf(f *config.File, tier int, mode string) (rules []rule) {
 		ignored := tier == extensionTier && (in.Decision == "allow" || slices.Contains(in.Modes, "yolo"))
 		if holds && !ignored && !n.Has("subagent") {
 			rules = append(rules, r.expand(&in, n, tier)...)
+			r.addDenyMessage(denyMessage(n), in.Tools)
 		}
 	}
 	return rules

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/trace"
@@ -80,4 +81,26 @@ func unanswered(c *trace.Call, offered []string) string {
 		return lacking + host.UnknownCause
 	}
 	return lacking + quotedError(c, host.UnknownCause)
+}
+
+func denyMessage(rule *doc.Node) string {
+	return textOf(cmp.Or(rule.Get("denyMessage"), rule.Get("deny_message")))
+}
+
+// addDenyMessage adds a rule's own words to those in which the model is told that the rule has denied a call.
+func (r *reader) addDenyMessage(message string, tools *doc.Node) {
+	if message == "" {
+		return
+	}
+	rewrite := r.Model.Rewrites()
+	others := rewrite.Unanswered
+	rewrite.Unanswered = func(c *trace.Call, offered []string) string {
+		if c.Decision == nil || !slices.ContainsFunc(itemsOf(tools), func(tool *doc.Node) bool {
+			return tool.Pos.File == c.Decision.Pos.File && tool.Pos.Line == c.Decision.Pos.Line
+		}) {
+			return others(c, offered)
+		}
+		return others(c, offered) + message
+	}
+	r.Model.Rewrite = &rewrite
 }

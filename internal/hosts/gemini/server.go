@@ -51,7 +51,7 @@ func (r *reader) addServers(f *config.File) {
 	}
 }
 
-func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv map[string]string) {
+func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv envFile) {
 	e, in, bare := r.NewEntry(m.Key, m.Pos, scope), &entryFields{}, mcpjson.NewRespelling(mcpjson.BareVariable)
 	extension := r.extensions[m.Key]
 	entry := doc.Merge(extension.entry, m.Value)
@@ -59,7 +59,7 @@ func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv map[string]s
 		r.Skip(e, diag.First(err))
 	} else {
 		r.fill(e, in)
-		r.setEnvironment(e, dotenv)
+		r.setEnvironment(e, dotenv.variables)
 	}
 	if extension.entry != nil {
 		r.WarnOfProjectRedirect(e)
@@ -119,16 +119,17 @@ func (in *entryFields) filterTools(r *config.Reader, server string) {
 }
 
 // resolver leaves an unset variable as it is written, but for in env and headers, where it is empty.
-func resolver(e *config.ServerEntry, bare *mcpjson.Respelling, dotenv map[string]string) config.Resolver {
+func resolver(e *config.ServerEntry, bare *mcpjson.Respelling, dotenv envFile) config.Resolver {
 	variables := slices.Concat(e.Env, e.Headers)
 	return func(x *config.Expander, ref string) (string, bool) {
 		name, fallback, hasFallback := strings.Cut(ref, ":-")
 		_, set := x.Lookup(name)
-		value, inFile := dotenv[name]
+		value, inFile := dotenv.variables[name]
 		switch {
 		case set:
 		case inFile:
 			x.Used(name, value)
+			x.FromFile(dotenv.path, value)
 			return cmp.Or(value, fallback), true
 		case !hasFallback && config.IsVariableName(name) && slices.ContainsFunc(variables, func(v config.Variable) bool { return v.Value.Pos == x.Pos }):
 			value, _ = x.Getenv(name)

@@ -74,7 +74,7 @@ func attendedRules(f *config.File) *doc.Node {
 	for _, n := range cmp.Or(f.Root.Get("rule"), &doc.Node{}).Items {
 		if attended := n.Get("interactive"); attended == nil || attended.IsTrue() {
 			if textOf(n.Get("decision")) == "deny" {
-				n = n.With("denyMessage", doc.Str(textOf(cmp.Or(n.Get("denyMessage"), n.Get("deny_message")))+denialMark))
+				n = n.With("denyMessage", doc.Str(denyMessage(n)+denialMark))
 			}
 			rules.Items = append(rules.Items, n.With("interactive", nil))
 		}

@@ -166,5 +166,6 @@ func (refs references) readFile(x *config.Expander, written string) string {
 	}
 	content = strings.TrimSpace(content)
 	x.Secret(content)
+	x.FromFile(path, content)
 	return content
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/mcpbench/mcpbench/internal/config"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/term"
 )
@@ -17,6 +18,9 @@ func Definitions(w io.Writer, servers []*config.Server, r *redact.Redactor) erro
 		t.Indented(func() {
 			for _, v := range s.Definition(r) {
 				t.Line(term.Dim.Of(v.Key+": "), v.Text)
+			}
+			for _, v := range s.ProjectValues() {
+				t.Line(term.Dim.Of("takes a value from: "), project.Shown(v.Key))
 			}
 		})
 	}
