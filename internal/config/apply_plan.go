@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -133,9 +134,6 @@ func (p *applyPlan) addRules(name string, cfg *Config, s *Server, add *Portable)
 		}
 		if now.Action == policy.Deny {
 			p.Notef("%s stays hidden, by %s", trace.ToolName(s.Name, tool.Name), now.Source())
-			if add != nil && p.host.Server(name) != nil { // the new entry may take the place of the one that hides it
-				rules.Hide = append(rules.Hide, tool.Name)
-			}
 			continue
 		}
 		rules.Keep = append(rules.Keep, tool.Name)
@@ -160,6 +158,10 @@ func (p *applyPlan) addUnlisted(rules *ServerRules, s *Server, own *policy.Polic
 	}
 	names, globs := ruleNames(p.wanted, s.Name)
 	rules.Closed = hides(p.wanted, s.Name, matching("*"))
+	if rules.Add != nil && p.host.Server(rules.Name) != nil { // the new entry may take the place of the user's, and of its lists
+		rules.Closed = rules.Closed || hides(own, rules.Name, matching("*"))
+		rules.Hide = ordered.Distinct(rules.Hide, rules.HiddenByHost)
+	}
 	for _, name := range names {
 		if !rules.Closed && hides(p.wanted, s.Name, name) && !slices.Contains(rules.Hide, name) {
 			rules.Hide = append(rules.Hide, name)
