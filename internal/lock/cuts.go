@@ -53,13 +53,13 @@ func (s *Setup) cutKeys() []string { return slices.Sorted(maps.Keys(s.Cuts)) }
 func (c *comparison) cuts() {
 	text := func(size int) string {
 		if size == 0 {
-			return "all the"
+			return "all"
 		}
 		return fmt.Sprint("at most ", size)
 	}
 	for _, key := range ordered.Distinct(c.locked.cutKeys(), c.now.cutKeys()) {
 		if was, now := c.locked.cut(key), c.now.cut(key); was != now {
-			c.add("rule", isLower(now, was), c.now.pos, "%s passes on %s %s in a result (before: %s %[3]s)", c.now.Host.Title, text(now), key, text(was))
+			c.add("rule", isLower(now, was), c.now.pos, "%s passes on %s %s in a result (before: %s)", c.now.Host.Title, text(now), key, text(was))
 		}
 	}
 }

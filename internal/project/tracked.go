@@ -44,6 +44,7 @@ func Files(root string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read has no files
 		switch {
 		case err != nil:
+			return fs.SkipDir
 		case !entry.IsDir():
 			names = append(names, name)
 		case Installed(entry.Name()):
