@@ -180,9 +180,10 @@ func (m *Matcher) matchText(masks []mask, between []string, text string) string 
 // valueAt returns the start of text that a mask may stand for, before the words that come next.
 func (m *Matcher) valueAt(k mask, text, next string, last bool) string {
 	candidates := []string{prefixOf(k.kind, text), m.values[k.identity()]}
+	longest := len(candidates[0]) // which may reach into the next words
 	if last {
 		candidates = slices.Insert(candidates, 0, strings.TrimSuffix(text, next))
-	} else if end := strings.Index(candidates[0], next); next != "" && end > 0 && !strings.HasPrefix(text[len(candidates[0]):], next) {
+	} else if end := strings.Index(text[:min(len(text), longest+len(next))], next); end > 0 && !strings.HasPrefix(text[longest:], next) {
 		candidates = slices.Insert(candidates, 0, text[:end])
 	}
 	for value, kind := range m.call.Local {

@@ -209,7 +209,7 @@ func (s *session) maskText(v gjson.Result, used func(v *Value, text string, i, e
 		}
 		if m.kind != "" {
 			out.WriteString(text[done:i] + m.String())
-			done = to
+			done, end = to, span(text, to, isAlnum) // no value starts in the middle of a word
 		}
 		i = max(i, max(end, to)-1)
 	}
