@@ -158,7 +158,7 @@ func (s *session) newValue(kind string, at place, whole string, start, end int) 
 func (s *session) learn(kind string, at place, whole string, start, end int, l label) {
 	text := whole[start:end]
 	unsure := s.mayBeStored(kind, text, l)
-	if s.wasSent(text) || unsure && s.call.Stored[text] && !at.masked {
+	if !fits(kind, text) || s.wasSent(text) || unsure && s.call.Stored[text] && !at.masked {
 		return
 	}
 	head := parts(text)[0]
