@@ -15,7 +15,7 @@ type handle struct {
 }
 
 func (s *session) noteHandle(call int, text string, l label) {
-	if words := parts(text); words != nil && fits(kindName, text) {
+	if words := parts(text); len(words) > 0 && fits(kindName, text) {
 		h := handle{text, l.thing(nameOf(s.calls[call].Target)), call}
 		same := func(other handle) bool { return other.text == h.text && other.thing == h.thing }
 		s.handles[words[0]] = append(slices.DeleteFunc(s.handles[words[0]], same), h)
