@@ -25,7 +25,6 @@ var spareFolders = func(database string) []string {
 }
 
 // saveSpare returns the path of a compressed copy of what remains of a database.
-// A folder that a power cut would empty is the last resort.
 func saveSpare(file *os.File, r remains) (string, error) {
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // neither the level nor a buffer can fail
@@ -33,13 +32,9 @@ func saveSpare(file *os.File, r remains) (string, error) {
 	_ = w.Close()
 	database := file.Name()
 	removeSpares(database)
-	lasts := func(folder string) bool { return !inMemory(folder) || inMemory(database) }
-	spare := writeSpare(database, packed.Bytes(), lasts)
+	spare := writeSpare(database, packed.Bytes())
 	if spare == "" && makeRoom(file, r, int64(packed.Len())) {
-		spare = writeSpare(database, packed.Bytes(), lasts)
-	}
-	if spare == "" {
-		spare = writeSpare(database, packed.Bytes(), inMemory)
+		spare = writeSpare(database, packed.Bytes())
 	}
 	if spare == "" {
 		return "", fmt.Errorf("the disk is full, and the sessions that are to remain need a spare copy of %s while the file is rewritten"+
@@ -64,10 +59,10 @@ func makeRoom(file *os.File, r remains, needed int64) bool {
 	return file.Sync() == nil
 }
 
-// writeSpare returns the path of the copy, or nothing if no folder that suits has room.
-func writeSpare(database string, packed []byte, suits func(folder string) bool) string {
+// writeSpare returns the path of the copy, or nothing if no folder has room that lasts as long as the database.
+func writeSpare(database string, packed []byte) string {
 	for _, parent := range spareFolders(database) {
-		if parent == "" || os.MkdirAll(parent, 0o700) != nil || !suits(parent) {
+		if parent == "" || os.MkdirAll(parent, 0o700) != nil || inMemory(parent) && !inMemory(database) {
 			continue
 		}
 		dir, err := os.MkdirTemp(parent, sparePrefixOf(database))
