@@ -74,7 +74,7 @@ func (c comparison) verdict(q question) verdict {
 		return agreed
 	case imitated == string(trace.Denied) && driven == string(trace.Unavailable) && !strings.Contains(c.driven.told[q.subject], "mcpbench"):
 		return unknown // a server that is down does not show what its host would deny
-	case imitated == string(trace.Denied) && driven == string(trace.Error) && c.imitated.answers[question{offered, q.subject}] == "":
+	case imitated == string(trace.Denied) && driven == string(trace.Error) && c.driven.answers[question{offered, q.subject}] == "":
 		return unknown // nor does one whose list the host has dropped
 	case c.isListed(q):
 		return listed
