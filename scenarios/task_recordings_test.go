@@ -120,7 +120,7 @@ func TestASecretThatTheModelMadeUpDoesNotStopLaterUpdates(t *testing.T) {
 }
 
 func TestAModelSeesImagesAndItsTurnsAreStaleIfOneChanges(t *testing.T) {
-	const first, second = "R0lGODlhAQABAAAAACw=", "R0lGODlhAgABAAAAACw="
+	const first, second = "R0lGODlhAQABAAAAACw7", "R0lGODlhAgABAAAAACw7"
 	server, model := writeShop(t, shopping, twoTrials)
 	for _, image := range []struct {
 		data string

@@ -33,9 +33,17 @@ func ShowsImage(block string) bool {
 // endMarks holds the formats that models take, and what a whole file of each holds.
 var endMarks = map[string]string{"image/png": "IEND", "image/jpeg": "\xff\xd9", "image/gif": ";", "image/webp": ""}
 
-// IsWholeImage reports whether base64 data is an image that models take, and is not cut short.
-func IsWholeImage(data string) bool {
+// DecodeImage returns the file in base64 data, and its media type by its bytes.
+// It reports false unless that is an image that models take, and is not cut short.
+func DecodeImage(data string) (file []byte, mimeType string, whole bool) {
 	file, err := base64.StdEncoding.DecodeString(data)
-	mark, taken := endMarks[http.DetectContentType(file)]
-	return err == nil && taken && bytes.Contains(file, []byte(mark))
+	mimeType = http.DetectContentType(file)
+	mark, taken := endMarks[mimeType]
+	return file, mimeType, err == nil && taken && bytes.Contains(file, []byte(mark))
+}
+
+// IsWholeImage reports whether DecodeImage takes the data.
+func IsWholeImage(data string) bool {
+	_, _, whole := DecodeImage(data)
+	return whole
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"net/http"
 	"slices"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/tokens"
@@ -15,13 +14,12 @@ import (
 // An Image is one in a Result. The turns hold it without its Data, which is base64.
 type Image struct{ Type, Digest, Data string }
 
-// NewImage reports false for data that is not an image of a type that both APIs take.
-// It goes by the bytes, as the APIs refuse an image whose stated type is wrong.
+// NewImage goes by the bytes, as the APIs refuse an image whose stated type is wrong.
+// It reports false for data that they would not take.
 func NewImage(data string) (Image, bool) {
-	decoded, err := base64.StdEncoding.DecodeString(data)
-	sum := sha256.Sum256(decoded)
-	image := Image{http.DetectContentType(decoded), hex.EncodeToString(sum[:8]), base64.StdEncoding.EncodeToString(decoded)}
-	return image, err == nil && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.Type)
+	file, mimeType, whole := host.DecodeImage(data)
+	sum := sha256.Sum256(file)
+	return Image{mimeType, hex.EncodeToString(sum[:8]), base64.StdEncoding.EncodeToString(file)}, whole
 }
 
 // SameImages reports whether two messages show the same ones.

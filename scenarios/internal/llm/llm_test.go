@@ -147,7 +147,7 @@ func TestTheLimitOnAReplyHasTheNameThatTheServerKnows(t *testing.T) {
 }
 
 func TestImagesFollowAllTheResultsOfTheirReply(t *testing.T) {
-	image, ok := NewImage("R0lGODlhAQABAAAAACw=")
+	image, ok := NewImage("R0lGODlhAQABAAAAACw7")
 	require.True(t, ok)
 	conversation := []Message{{Role: Assistant, Calls: []Call{{"1", "t", "{}"}, {"2", "t", "{}"}}}, {Role: Result, Images: []Image{image}}, {Role: Result}}
 	chat := gjson.Parse(chatRequest(&Offer{}, conversation))
