@@ -54,6 +54,13 @@ func (s Span) explains(moment string) bool {
 	})
 }
 
+// followsMidnight reports whether a moment is the start of a day that was over in every zone when the span began.
+func (s Span) followsMidnight(moment string) bool {
+	return !s.From.IsZero() && slices.ContainsFunc(readings(moment, s.To), func(t time.Time) bool {
+		return isChosen(t) && t.Hour()+t.Minute() == 0 && s.From.Sub(t) > 2*day
+	})
+}
+
 // isChosen reports whether a time is on a quarter of an hour, as those are that a person chooses.
 func isChosen(t time.Time) bool { return t.Truncate(15 * time.Minute).Equal(t) }
 

@@ -52,6 +52,17 @@ func TestATimeMayDifferOnlyIfItMovesWithTheClock(t *testing.T) {
 	assert.Empty(t, differences(at(then, "get -> at "+then.In(zone).Format(time.RFC3339)), at(now, "get -> at "+now.In(zone).Format(time.RFC3339))))
 }
 
+func TestTheDayOfAnEarlierEventMustStayAsItIs(t *testing.T) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		answer := func(run time.Time, daysAgo int) []generated.Call {
+			return at(run, `get -> {"created":"`+run.Truncate(24*time.Hour).AddDate(0, 0, -daysAgo).Format(layout)+`"}`)
+		}
+		assert.NotEmpty(t, differences(answer(then, 13), answer(then, 8)), layout)
+		assert.Empty(t, differences(answer(then, 13), answer(now, 13)), layout)
+		assert.Empty(t, differences(answer(then, 0), answer(now, 0)), layout)
+	}
+}
+
 func TestAStoredIDMustStayAsItIs(t *testing.T) {
 	differ := func(was, is string, before generated.Stored) bool {
 		calls := session(is)

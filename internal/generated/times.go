@@ -70,7 +70,7 @@ func (s *session) timeAt(at place, text string, i int) (m mask, to int) {
 		}
 		return mask{}, to
 	}
-	if !s.call.During.explains(moment) {
+	if !s.call.During.explains(moment) || l.has(eventWords) && s.call.During.followsMidnight(moment) {
 		return mask{}, to // it is stored
 	}
 	key := s.identityOf(at, l, moment, to-i == len(text))
