@@ -14,7 +14,7 @@ import (
 )
 
 // CompileSchema compiles a JSON Schema, in which a $ref reads no file and no URL.
-// Schemas often use look-ahead, which Go lacks: if lenient, such a pattern
+// If lenient, a pattern that neither Go nor JavaScript can read
 // matches anything, as the rest is still worth checking.
 func CompileSchema(name, text string, lenient bool, options ...func(*jsonschema.Compiler)) (*jsonschema.Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
@@ -24,7 +24,7 @@ func CompileSchema(name, text string, lenient bool, options ...func(*jsonschema.
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
-		re, err := regexp.Compile(pattern)
+		re, err := compilePattern(pattern)
 		if err != nil && lenient {
 			return regexp.Compile("")
 		}
