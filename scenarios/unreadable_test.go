@@ -42,6 +42,8 @@ func TestClaudeCodeDropsAToolWhoseSchemaIsNotOfAnObject(t *testing.T) {
 	passes(t, "host: claude", shopServer, list)
 	with(t, "shop.yaml", "page_size: 1\ntools: [{name: list}, {name: get, input_schema: {}}]")
 	assert.Contains(t, failures(run(t, "host: claude", shopServer, list)), "drops the whole list")
+	absent := steps("{call: mcp.shop.list, expect: {outcome: error, contains: lists no tool}}")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, absent)), "is incomplete")
 }
 
 func TestClaudeCodeIsStricterOnAResultOfTheStatelessProtocol(t *testing.T) {

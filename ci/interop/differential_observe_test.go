@@ -81,6 +81,8 @@ type observation struct {
 	guessed map[string]bool
 	// malformed marks those whose steps failed for a reply that breaks the protocol or the output schema.
 	malformed map[string]bool
+	// reviewed marks those whose steps failed as a model of Anthropic's decides on the call.
+	reviewed map[string]bool
 	// failure says why the run showed nothing.
 	failure string
 }
@@ -93,7 +95,10 @@ func observe(t *testing.T, host string, archive *txtar.Archive, args ...string) 
 	if err != nil {
 		return observation{failure: err.Error()}
 	}
-	o := observation{answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{}, guessed: map[string]bool{}, malformed: map[string]bool{}}
+	o := observation{
+		answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{},
+		guessed: map[string]bool{}, malformed: map[string]bool{}, reviewed: map[string]bool{},
+	}
 	o.addStarts(session)
 	o.addOffers(session, result)
 	o.addCalls(session, result)
@@ -162,6 +167,7 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 			continue
 		}
 		o.malformed[tool] = malformedReply.MatchString(step.Get("failure").Str)
+		o.reviewed[tool] = strings.Contains(step.Get("failure").Str, "which may refuse it")
 		o.set(outcome, tool, ended)
 		o.set(arrived, tool, arrivals[tool])
 		if unlisted := ended == trace.Error && len(arrivals[tool]) == 0; !unlisted && ended != trace.Denied && ended != trace.Unavailable {

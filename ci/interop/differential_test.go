@@ -104,8 +104,10 @@ func (c comparison) isListed(q question) bool {
 		return true // the step fails, whatever the host makes of the reply
 	}
 	switch q.aspect {
+	case outcome: // no step on such a tool passes, whatever it expects
+		return imitated == string(trace.Error) && driven == string(trace.Denied) && strings.Contains(c.imitated.told[q.subject], "drops the whole list")
 	case textReachesModel:
-		return imitated == "false" && (cutMark.MatchString(told) || countsLostImage)
+		return imitated == "false" && (cutMark.MatchString(told) || countsLostImage || c.imitated.reviewed[q.subject])
 	case answerAsTold: // a step that reads a cut result fails, which textReachesModel shows
 		return cutMark.MatchString(told) && c.imitated.answers[question{textReachesModel, q.subject}] == "false" || guessed && fitsGuess(imitated, driven)
 	case resultCost:

@@ -32,16 +32,14 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 	s.offers.tools = map[string]model.Tool{}
 	ranked := s.likeliestFirst(listed)
 	for _, guess := range s.nameGuesses() {
-		for _, c := range listed {
-			for _, t := range ranked[c.Server] {
-				key := trace.ToolName(c.Server, t.Name)
-				if _, done := s.offers.tools[key]; done {
-					continue
-				}
-				if match, ok := unclaimed[guess(c.Server, t, sent)]; ok {
-					s.offers.tools[key] = match
-					delete(unclaimed, match.FullName())
-				}
+		for _, t := range ranked {
+			key := trace.ToolName(t.server, t.Name)
+			if _, done := s.offers.tools[key]; done {
+				continue
+			}
+			if match, ok := unclaimed[guess(t.server, t.Tool, sent)]; ok {
+				s.offers.tools[key] = match
+				delete(unclaimed, match.FullName())
 			}
 		}
 	}
@@ -62,26 +60,35 @@ func (s *HostSession) identify(listed []*trace.Catalog, sent []model.Tool) []*tr
 	return catalogs
 }
 
-// likeliestFirst returns each server's tools, with those last that the host
-// should leave out, as another tool may have their name.
-func (s *HostSession) likeliestFirst(listed []*trace.Catalog) map[string][]trace.Tool {
-	as, ranked := s.opts.Config.Host.Model, map[string][]trace.Tool{}
+type listedTool struct {
+	server string
+	trace.Tool
+}
+
+// likeliestFirst returns the tools, with those last that the host should leave out, as another
+// tool may have their name. Under a known host, that may be a tool of another server.
+func (s *HostSession) likeliestFirst(listed []*trace.Catalog) (ranked []listedTool) {
+	as := s.opts.Config.Host.Model
 	rules, err := s.opts.Config.Policy("", "")
+	var dropped []listedTool
 	for _, c := range listed {
-		var kept, dropped []trace.Tool
+		var kept []listedTool
 		for _, t := range c.Tools {
 			if as.HidesAppTools && host.AppOnly(t.Get("_meta")) || as.DropsForSchema(t) || err == nil && rules.Decide(c.Server, t).Action == policy.Deny {
-				dropped = append(dropped, t)
+				dropped = append(dropped, listedTool{c.Server, t})
 			} else {
-				kept = append(kept, t)
+				kept = append(kept, listedTool{c.Server, t})
 			}
 		}
 		if as.Rewrites().KeepsLast {
 			slices.Reverse(kept)
 		}
-		ranked[c.Server] = append(kept, dropped...)
+		ranked = append(ranked, kept...)
+		if s.driver.Host == nil {
+			ranked, dropped = append(ranked, dropped...), nil
+		}
 	}
-	return ranked
+	return append(ranked, dropped...)
 }
 
 // looksLikeMCP tells a server's tool from the host's own by the start of its name.

@@ -58,12 +58,8 @@ func (j *judge) beyondImitation(v *verdict, c *call) bool {
 	if c.Outcome == trace.Refused && j.hookMayAnswer(v, c.Server, c.Target, c.Decision) {
 		return true
 	}
-	if c.Method == trace.CallTool && j.imitated() && j.Host.Program != nil && namesUnlisted(c.Call, unlisted) && j.toolOf(c).Definition != nil {
-		v.lacks("%s listed this tool earlier, so %s may still send the call", c.Server, j.Host.Title).hint(driveHint)
-		return true
-	}
 	if c.Method == trace.CallTool {
-		return j.Host.Model.Rewrites().KeepsLast && j.sharesName(v, j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)))
+		return j.mayBeListed(v, c) || j.Host.Model.Rewrites().KeepsLast && j.sharesName(v, j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)))
 	}
 	switch {
 	case !j.imitated() || j.Host.Program == nil || c.Method != trace.ReadResource:
@@ -72,6 +68,22 @@ func (j *judge) beyondImitation(v *verdict, c *call) bool {
 		v.lacks("%s reads resources with a tool of its own, which a rule for a server's tools may not stop", j.Host.Title).hint(driveHint)
 	case c.Outcome != trace.Denied && j.Host.Model.GuardsReads:
 		v.lacks("a rule of %s stops or asks about the tool with which it reads resources", j.Host.Title).hint(driveHint)
+	default:
+		return false
+	}
+	return true
+}
+
+// mayBeListed fails the verdict on a call of a tool that was not listed, if the real host may know of it.
+func (j *judge) mayBeListed(v *verdict, c *call) bool {
+	if !j.imitated() || j.Host.Program == nil || !namesUnlisted(c.Call, unlisted) {
+		return false
+	}
+	switch gap := j.catalogGap(only(c.Server)); {
+	case gap != "":
+		v.lacks("%s", gap)
+	case j.toolOf(c).Definition != nil:
+		v.lacks("%s listed this tool earlier, so %s may still send the call", c.Server, j.Host.Title).hint(driveHint)
 	default:
 		return false
 	}
