@@ -102,6 +102,9 @@ func (f *recordFlags) open(cmd *cobra.Command, argv []string) (server target.Bac
 }
 
 func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header http.Header) error {
+	if f.relaysProgram() {
+		server.Relay = dialNow(context.WithoutCancel(cmd.Context()), server.Relay)
+	}
 	redactor, err := newRedactor(cmd, nil)
 	if err != nil {
 		return err
@@ -131,6 +134,24 @@ func (f *recordFlags) record(cmd *cobra.Command, server target.Backend, header h
 	return exitAs(exit, err)
 }
 
+// relaysProgram reports whether one program gets the host's bytes as they come. A fault reads whole messages.
+func (f *recordFlags) relaysProgram() bool {
+	return f.listen == "" && f.url == "" && len(f.faults.rules) == 0
+}
+
+// dialNow starts a program, which then loads while the recorder gets ready. Its frames
+// wait for the dialer that is returned, which is for one use.
+func dialNow(ctx context.Context, dial wire.Dialer) wire.Dialer {
+	var toClient wire.Sink
+	joined := make(chan struct{})
+	toServer, err := dial(ctx, func(f wire.Frame) { <-joined; toClient(f) })
+	return func(_ context.Context, client wire.Sink) (wire.Sink, error) {
+		toClient = client
+		close(joined)
+		return toServer, err
+	}
+}
+
 // serve joins the host's transport to the server's, through tap.
 func (f *recordFlags) serve(cmd *cobra.Command, server target.Backend, tap func(wire.Dialer) wire.Dialer) (wire.Exit, error) {
 	switch {
@@ -145,7 +166,7 @@ func (f *recordFlags) serve(cmd *cobra.Command, server target.Backend, tap func(
 	switch {
 	case f.url != "":
 		return serveMCP(cmd, "", httpx.ForStdio(tap(server.Dial)))
-	case len(f.faults.rules) > 0: // a fault reads whole messages
+	case !f.relaysProgram():
 		return serveMCP(cmd, "", tap(server.Dial))
 	}
 	ctx, stop := serverContext(cmd.Context())

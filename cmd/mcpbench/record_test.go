@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -113,6 +114,27 @@ func TestASignalToRecordDoesNotReadAsACrash(t *testing.T) {
 			assert.Regexp(t, `(?s)→ the client.*← the server ended`, inStore(t, dir, "", "trace", "show", "last"), cmd.Args)
 		}
 	}
+}
+
+func TestBadRedactionRulesEndTheServerThatRecordHasStarted(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "mcpbench.yaml"), []byte("redact: {patterns: ['(']}"), 0o600))
+	running, inherited, err := os.Pipe()
+	require.NoError(t, err)
+	defer running.Close()
+	cmd := recordIn(t, dir, "sh", "-c", `echo up; echo up >&2; exec sleep 600`)
+	cmd.ExtraFiles = []*os.File{inherited}
+	out, err := cmd.CombinedOutput()
+	require.Error(t, err)
+	assert.Equal(t, exitCannotRun, cmd.ProcessState.ExitCode())
+	assert.Contains(t, string(out), "mcpbench.yaml:1")
+	assert.NotContains(t, string(out), "up\n")
+
+	require.NoError(t, inherited.Close())
+	require.NoError(t, running.SetReadDeadline(time.Now().Add(time.Minute)))
+	_, err = io.ReadAll(running)
+	assert.NoError(t, err, "a process still holds the pipe")
 }
 
 func TestAnUnwritableFolderCostsOnlyTheRecording(t *testing.T) {
