@@ -57,7 +57,10 @@ func (m *Matcher) accepts(k mask, text string) bool {
 	if value, bound := m.values[k.identity()]; bound {
 		return value == text
 	}
-	return fits(k.kind, text) && (isTime(k.kind) || !m.taken[[2]string{k.kind, text}]) && m.mayReplace(k, text)
+	if isTime(k.kind) {
+		return (fits(k.kind, text) || m.rezoned(k.kind, m.recalled[k.identity()], text)) && m.mayReplace(k, text)
+	}
+	return fits(k.kind, text) && !m.taken[[2]string{k.kind, text}] && m.mayReplace(k, text)
 }
 
 func (m *Matcher) match(want, got gjson.Result, at place) string {

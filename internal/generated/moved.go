@@ -2,8 +2,13 @@ package generated
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 // One answer cannot show whether a time such as 95 minutes ago is stored, or counted from
@@ -15,7 +20,7 @@ func (m *Matcher) movedOn(was, is string) bool {
 	before, after := readings(was, cmp.Or(taken, now.To)), readings(is, now.To)
 	form := timeKind(was)
 	dateless := strings.HasPrefix(form, "time 00:") // it may be a length of time
-	if now.From.IsZero() || was == "" || dateless || len(before) != len(after) || form != timeKind(is) {
+	if now.From.IsZero() || was == "" || dateless || len(before) != len(after) || form != timeKind(is) && !m.rezoned(form, was, is) {
 		return false
 	}
 	for i, t := range before {
@@ -31,12 +36,26 @@ func (m *Matcher) movedOn(was, is string) bool {
 				return true
 			}
 		case now.within(taken.Add(shift), slackOf(t)+m.call.End),
-			isChosen(t) && movedByDays(t, after[i], taken, now),
+			(isChosen(t) || isChosen(t.Add(time.Second).Truncate(time.Second))) && movedByDays(t, after[i], taken, now),       // as 23:59:59 is
 			byClock && t.Before(taken) && (Span{taken.Add(-time.Minute), now.From.Add(-2 * time.Second)}).within(after[i], 0): // an earlier run or a checkout set it
 			return true
 		}
 	}
 	return false
+}
+
+// rezoned reports whether a time has left a form only because one of the two machines is
+// in UTC, where Go and Java write Z for the local offset. Was is empty if it is not known.
+func (m *Matcher) rezoned(form, was, is string) bool {
+	const utc = "+00:00"
+	switch now, taken := m.call.During.To, m.Taken; {
+	case now.IsZero() || taken.IsZero() && was == "" || strings.HasSuffix(was, utc) || strings.HasSuffix(is, utc):
+		return false
+	case offsetOf(now) == 0:
+		return (taken.IsZero() || offsetOf(taken) != 0) && strings.Replace(timeKind(is), "Z", utc, 1) == form
+	default:
+		return !taken.IsZero() && offsetOf(taken) == 0 && strings.Replace(timeKind(is), utc, "Z", 1) == form
+	}
 }
 
 func offsetOf(t time.Time) int {
@@ -91,8 +110,17 @@ func cutMoment(text string) (before, moment, after string) {
 	return text, "", ""
 }
 
-// HasMoment reports whether a masked answer holds a time or a date as it is.
-func HasMoment(masked string) bool {
-	_, moment, _ := cutMoment(strings.ReplaceAll(maskInText().ReplaceAllString(masked, " "), `\n`, " "))
-	return moment != ""
+// NeedsTaken reports whether a Matcher must know when and in which zone a call gave a masked answer.
+// It must if that holds a time or a date as it is, or a mask for a time in the machine's zone.
+func NeedsTaken(masked string, c Call) (needs bool) {
+	inZone := strings.Contains(c.Result+c.Error, c.During.To.Format("Z07:00"))
+	rewrite(gjson.Parse(masked), place{}, func(_ place, v gjson.Result) string {
+		masks, between := split(wire.Text(v))
+		_, moment, _ := cutMoment(strings.Join(between, " "))
+		needs = needs || moment != "" || inZone && slices.ContainsFunc(masks, func(k mask) bool {
+			return strings.HasSuffix(k.kind, "0Z") || strings.HasSuffix(k.kind, "+00:00")
+		})
+		return v.Raw
+	})
+	return needs
 }

@@ -50,6 +50,7 @@ func TestATimeMayDifferOnlyIfItMovesWithTheClock(t *testing.T) {
 	}
 	zone := time.FixedZone("", -(3*3600 + 1800))
 	assert.Empty(t, differences(at(then, "get -> at "+then.In(zone).Format(time.RFC3339)), at(now, "get -> at "+now.In(zone).Format(time.RFC3339))))
+	assert.Empty(t, differences(at(time.Time{}, "get -> at "+then.In(zone).Format(time.RFC3339)), at(now, "get -> at "+now.Format(time.RFC3339))), "a laptop's fixture, in UTC")
 }
 
 func TestTheDayOfAnEarlierEventMustStayAsItIs(t *testing.T) {

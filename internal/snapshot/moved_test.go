@@ -3,6 +3,7 @@ package snapshot_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +22,10 @@ var taken = time.Date(2030, 1, 31, 23, 58, 41, 0, time.FixedZone("", 3600))
 
 // diffOver takes a snapshot through its file, and compares it with the answer of a later run.
 func diffOver(t *testing.T, was, is string, now time.Time) string {
+	return diffBetween(t, was, is, taken, now)
+}
+
+func diffBetween(t *testing.T, was, is string, taken, now time.Time) string {
 	steps := func(answer string, at time.Time) []snapshot.Step {
 		call := &trace.Call{Method: trace.CallTool, Target: "get", Outcome: trace.OK, Result: wire.Object("structuredContent", answer)}
 		return []snapshot.Step{{Key: "get", Call: generated.Call{Call: call, During: generated.Span{From: at, To: at.Add(time.Second)}}}}
@@ -41,6 +46,9 @@ func TestASnapshotOfTimesThatFollowTheClockHoldsLaterAndElsewhere(t *testing.T) 
 		"in text": func(now time.Time) string {
 			return `{"a":"Due:\n` + now.Add(95*time.Minute).Format(time.DateTime) + `."}`
 		},
+		"in a table":   func(now time.Time) string { return `{"a":"bob\t` + now.Format(time.DateOnly) + `"}` },
+		"the present":  stamp,
+		"a day's end":  func(now time.Time) string { return stamp(now.UTC().Truncate(day).Add(day - time.Second)) },
 		"a Unix time":  func(now time.Time) string { return fmt.Sprintf(`{"exp":%d}`, now.Add(150*time.Minute).Unix()) },
 		"long ago":     func(now time.Time) string { return stamp(now.Add(-1000 * day)) },
 		"a year on":    func(now time.Time) string { return stamp(now.AddDate(1, 0, 0)) },
@@ -54,12 +62,23 @@ func TestASnapshotOfTimesThatFollowTheClockHoldsLaterAndElsewhere(t *testing.T) 
 	}
 	for name, answer := range servers {
 		for _, later := range []time.Duration{7 * time.Second, 3 * time.Minute, day + 73*time.Minute, 30*day + 11*time.Minute, 400*day + 5*time.Minute} {
-			for _, zone := range []*time.Location{taken.Location(), time.FixedZone("", -8*3600), time.FixedZone("", 5*3600+1800)} {
+			for _, zone := range []*time.Location{taken.Location(), time.FixedZone("", -8*3600), time.FixedZone("", 5*3600+1800), time.UTC} {
 				now := taken.Add(later).In(zone)
 				assert.Empty(t, diffOver(t, answer(taken), answer(now), now), "%s at %s", name, now)
 			}
 		}
 	}
+}
+
+func TestZAndAnOffsetAreAlikeOnlyIfTheMachinesZoneExplainsThem(t *testing.T) {
+	here, utc := taken.Add(day), taken.Add(day).UTC()
+	assert.Empty(t, diffBetween(t, stamp(taken.UTC()), stamp(here), taken.UTC(), here))
+	assert.NotEmpty(t, diffOver(t, stamp(taken.UTC()), stamp(here), here))
+	assert.NotEmpty(t, diffOver(t, stamp(taken), stamp(utc), here))
+	zero := func(at time.Time) string { return strings.Replace(stamp(at.UTC()), "Z", "+00:00", 1) }
+	assert.NotEmpty(t, diffOver(t, zero(taken), stamp(utc), utc))
+	assert.NotEmpty(t, diffBetween(t, zero(taken), stamp(utc), taken.UTC(), utc))
+	assert.NotEmpty(t, diffBetween(t, stamp(taken.UTC()), zero(here), taken.UTC(), here))
 }
 
 func TestATimeThatAnEarlierRunLeftMayDiffer(t *testing.T) {

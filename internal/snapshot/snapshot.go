@@ -30,7 +30,7 @@ type Entry struct {
 	Origins []Origin
 	// Unsure are the values of the answer that may as well be stored as generated.
 	Unsure []Unsure
-	// Taken is when the answer was given. It is kept if the answer has a time that may move on with the clock.
+	// Taken is when the answer was given. It is kept if the answer has a time that may follow the clock or the zone.
 	Taken time.Time
 	// Line is where the entry starts, if it was read from a file.
 	Line int
@@ -88,7 +88,7 @@ func Take(steps []Step) (entries []Entry) {
 		for _, v := range takeFrom(unsure, masked.Answer) {
 			entry.Unsure = append(entry.Unsure, Unsure{v.Mask(), v.Text()})
 		}
-		if generated.HasMoment(entry.Answer) || slices.ContainsFunc(entry.Unsure, func(u Unsure) bool { return !generated.IsID(u.Mask) }) {
+		if generated.NeedsTaken(entry.Answer, steps[i].Call) || slices.ContainsFunc(entry.Unsure, func(u Unsure) bool { return !generated.IsID(u.Mask) }) {
 			entry.Taken = steps[i].During.To.Round(time.Second)
 		}
 		for _, v := range masked.Uses {
