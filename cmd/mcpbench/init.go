@@ -106,7 +106,7 @@ func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitR
 	if server != "" && !slices.ContainsFunc(suite.Lock.Setups, func(s *lock.Setup) bool { return s.Server(server) != nil }) {
 		return r, diag.Errorf("the project configures no server named %q", server).Hintf("mcpbench check shows what is configured")
 	}
-	if err := checkStartable(suite.Lock, suite.Wanted); err != nil {
+	if err := checkStartable(suite); err != nil {
 		return r, err
 	}
 	r.Risks = scaffold.Risks(suite.Lock)
@@ -135,17 +135,18 @@ func writeSuite(cmd *cobra.Command, suite *scaffold.Suite, lockExisted bool, r *
 
 // checkStartable warns of each server that could not be listed, and fails if
 // that leaves nothing to write a scenario for.
-func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
+func checkStartable(suite *scaffold.Suite) error {
+	l := suite.Lock
 	for _, d := range l.Unlisted() {
-		warn(d.Hintf("it is left out of the suite until you run mcpbench init again"))
+		warn(d.Hintf("its tools are left out of the suite until you run mcpbench init again"))
 	}
 	var profiles []string
 	for _, s := range l.Setups {
-		if len(l.Unlisted()) > 0 && !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil }) {
+		if len(l.Unlisted()) > 0 && !slices.ContainsFunc(s.Servers, func(server *lock.Server) bool { return server.Catalog != nil || outOfReach(suite, s, server) }) {
 			continue
 		}
 		for _, profile := range s.Config().Profiles() {
-			if wanted(s, profile) {
+			if suite.Wanted(s, profile) {
 				return nil
 			}
 			profiles = append(profiles, profile)
@@ -155,4 +156,14 @@ func checkStartable(l *lock.Lock, wanted func(*lock.Setup, string) bool) error {
 		return diag.Errorf("no setup that could be listed has that file, host and profile").Hintf("the profiles are: %s", strings.Join(ordered.Distinct(profiles), ", "))
 	}
 	return diag.Errorf("no server could be listed, so there is nothing to write a suite for").Hintf("mcpbench check shows what is configured")
+}
+
+// outOfReach reports whether someone else's server was tried and gave no tools,
+// as one that wants a login does. Its entry and its rules are still worth a test.
+func outOfReach(suite *scaffold.Suite, s *lock.Setup, server *lock.Server) bool {
+	if server.Unlisted == "" || suite.Own(s, server.Name) {
+		return false
+	}
+	cfg, err := suite.Lock.Startable(s, lock.ListOptions{Trusted: suite.List.Trusted})
+	return err == nil && len(cfg.Untrusted()) == 0
 }

@@ -94,6 +94,7 @@ func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) erro
 	} else {
 		now, report.Changes, err = old.Update(cmd.Context(), opts, named...)
 		if err == nil {
+			excuseStillUnlisted(old, now)
 			report.Written, err = writeLock(now, exists)
 		}
 		report.Passed = !slices.ContainsFunc(report.Changes, func(c lock.Change) bool { return c.Kind == lock.Secret })
@@ -134,7 +135,26 @@ func warnOfIgnored(l *lock.Lock, named []config.Options) {
 	}
 }
 
-// writeLock writes only a lock that has the tools of every server that was asked.
+// excuseStillUnlisted only warns of a server that the lock already holds without
+// its tools, which would otherwise keep every other change from being accepted.
+func excuseStillUnlisted(old, now *lock.Lock) {
+	before := now.Unlisted()
+	for _, s := range now.Setups {
+		for _, server := range s.Servers {
+			if was := old.SetupAt(now.PathOf(s)).Server(server.Name); was != nil && !was.Off && was.Catalog == nil {
+				server.Unlisted = ""
+			}
+		}
+	}
+	left := now.Unlisted()
+	for _, d := range before {
+		if !slices.ContainsFunc(left, func(other *diag.Diagnostic) bool { return *other == *d }) {
+			warn(d.Hintf("the lock still holds none of its tools"))
+		}
+	}
+}
+
+// writeLock writes nothing while a server is unlisted.
 func writeLock(l *lock.Lock, exists bool) (changed bool, err error) {
 	if len(l.Setups) == 0 && !exists {
 		return false, diag.Errorf("no file in %s declares a server or a rule", l.Root()).Hintf("name one with --config")
