@@ -44,6 +44,27 @@ func (m *Matcher) movedOn(was, is string) bool {
 	return false
 }
 
+// keepsDistance reports whether a time lies about as far from the present as the recorded one did, or that cannot be told.
+func (m *Matcher) keepsDistance(k mask, was, is string) bool {
+	now, taken := m.call.During, m.Taken
+	before, after := readings(was, taken), readings(is, now.To)
+	if taken.IsZero() || now.From.IsZero() || before == nil || after == nil {
+		return true
+	}
+	if k.kind == kindDate { // that of an event, in this run or since the recording
+		return Span{taken, now.To}.within(after[0], 2*day)
+	}
+	zones := time.Duration(offsetOf(now.To)-offsetOf(taken)) * time.Second
+	return slices.ContainsFunc(before, func(t time.Time) bool {
+		ahead := t.Sub(taken)
+		if isChosen(t) || (ahead-ahead.Round(time.Hour)).Abs() > 2*time.Minute { // it was not counted from that call
+			return true
+		}
+		slack := time.Hour + 2*time.Minute + zones.Abs() + ahead.Abs()/8 // summer time, and months that differ in length
+		return slices.ContainsFunc(after, func(u time.Time) bool { return now.within(u.Add(-ahead), slack) })
+	})
+}
+
 // rezoned reports whether a time has left a form only because one of the two machines is
 // in UTC, where Go and Java write Z for the local offset. Was is empty if it is not known.
 func (m *Matcher) rezoned(form, was, is string) bool {

@@ -55,7 +55,7 @@ func (m *Matcher) mayReplace(k mask, text string) bool {
 	case text == was:
 		return true
 	case isTime(k.kind):
-		return m.call.During.explains(text) || m.movedOn(was, text) || !unsure && m.call.During.follows(text)
+		return m.call.During.explains(text) && m.keepsDistance(k, was, text) || m.movedOn(was, text) || !unsure && m.call.During.follows(text)
 	default:
 		return !unsure || !m.call.Stored[text]
 	}

@@ -53,6 +53,16 @@ func TestATimeMayDifferOnlyIfItMovesWithTheClock(t *testing.T) {
 	assert.Empty(t, differences(at(time.Time{}, "get -> at "+then.In(zone).Format(time.RFC3339)), at(now, "get -> at "+now.Format(time.RFC3339))), "a laptop's fixture, in UTC")
 }
 
+func TestATimeFromTheStartOfALongSessionMayBeThePresentOfAShortOne(t *testing.T) {
+	var m generated.Matcher
+	was := at(then, `status -> {"started":"`+then.Format(time.RFC3339)+`"}`)
+	was[0].During.To = then.Add(200 * time.Minute)
+	masked := generated.Mask(was)[0]
+	m.Recall(masked.Gives[0].Mask(), masked.Gives[0].Text())
+	m.Taken = was[0].During.To
+	assert.Equal(t, masked.Answer, m.Match(masked.Answer, at(now, `status -> {"started":"`+now.Format(time.RFC3339)+`"}`)[0]))
+}
+
 func TestTheDayOfAnEarlierEventMustStayAsItIs(t *testing.T) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		answer := func(run time.Time, daysAgo int) []generated.Call {

@@ -88,6 +88,19 @@ func TestATimeThatAnEarlierRunLeftMayDiffer(t *testing.T) {
 	}
 }
 
+func TestATimeThatIsCountedFromThePresentKeepsItsDistance(t *testing.T) {
+	date := func(at time.Time) string { return `{"created":"` + at.Format(time.DateOnly) + `"}` }
+	for _, now := range []time.Time{taken.Add(20 * time.Second), taken.Add(30*day + 17*time.Minute)} {
+		for was, is := range map[time.Duration]time.Duration{time.Hour: day, 30 * day: 7 * day, 7 * day: -7 * day, day: 0} {
+			assert.NotEmpty(t, diffOver(t, stamp(taken.Add(was)), stamp(now.Add(is)), now), "%s for %s", is, was)
+		}
+		assert.Empty(t, diffOver(t, stamp(taken.Add(28*day)), stamp(now.Add(31*day+time.Hour)), now), "a month on")
+		assert.Empty(t, diffOver(t, date(taken), date(now), now))
+		assert.NotEmpty(t, diffOver(t, date(taken), date(now.Add(20*day)), now))
+		assert.NotEmpty(t, diffOver(t, date(taken), date(taken.Add(-5*day)), now))
+	}
+}
+
 func TestAStoredTimeMayNotChange(t *testing.T) {
 	for _, later := range []time.Duration{20 * time.Second, 30*day + 17*time.Minute} {
 		now := taken.Add(later)
