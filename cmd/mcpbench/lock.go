@@ -95,6 +95,7 @@ func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) erro
 		now, report.Changes, err = old.Update(cmd.Context(), opts, named...)
 		if err == nil {
 			excuseStillUnlisted(old, now)
+			report.Changes = slices.DeleteFunc(report.Changes, func(c lock.Change) bool { return c.Unlisted != "" })
 			report.Written, err = writeLock(now, exists)
 		}
 		report.Passed = !slices.ContainsFunc(report.Changes, func(c lock.Change) bool { return c.Kind == lock.Secret })
