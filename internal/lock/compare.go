@@ -80,7 +80,7 @@ func (l *Lock) Compare(survey *Lock) []Change {
 			changes = append(changes, c.changes...)
 		}
 	}
-	return append(changes, l.unreadChanges(survey)...)
+	return append(append(changes, l.unreadChanges(survey)...), survey.secretsBelow...)
 }
 
 func contents(s *Setup) string {
@@ -100,9 +100,7 @@ func (c *comparison) setup() {
 		c.add("file", false, cmp.Or(d.Pos, c.now.pos), "%s cannot be loaded: %s", c.now.File, redact.Error(errors.New(d.Message))).Hint = d.Hint
 		return
 	}
-	for _, f := range c.now.config.CommittedSecrets() {
-		c.add(Secret, false, f.Pos, "%s", f.Message).Hint = f.Hint
-	}
+	c.secrets()
 	if c.locked == nil {
 		c.add("file", c.now.onlyRestricts(), c.now.pos, "%s is new, and gives %s %s", c.now.File, c.now.Host.Title, contents(c.now))
 		c.locked = &Setup{}
@@ -117,6 +115,12 @@ func (c *comparison) setup() {
 	}
 	if c.locked.Host != nil {
 		c.rules()
+	}
+}
+
+func (c *comparison) secrets() {
+	for _, f := range c.now.config.CommittedSecrets() {
+		c.add(Secret, false, f.Pos, "%s", f.Message).Hint = f.Hint
 	}
 }
 

@@ -29,6 +29,9 @@ type Lock struct {
 	Setups []*Setup
 	// Unread pins what the hosts read of the project, and mcpbench does not.
 	Unread []config.UnreadPart
+
+	// secretsBelow are those that a survey found in the hosts' files of subfolders.
+	secretsBelow []Change
 }
 
 // A Setup is one configuration file, with the others that it draws on, under one host.

@@ -23,6 +23,7 @@ func (l *Lock) pinSubfolders() {
 		for _, s := range below.Setups {
 			if s.File != project.ConfigName && l.SetupAt(below.PathOf(s)).File == "" {
 				below.Unread = append(below.Unread, config.UnreadPart{Name: s.File, Host: s.Host.Name, Digest: below.digestOf(s), Pos: s.pos})
+				l.noteSecrets(folder, s)
 			}
 		}
 		for _, part := range below.Unread {
@@ -32,6 +33,19 @@ func (l *Lock) pinSubfolders() {
 			}
 		}
 	}
+}
+
+// noteSecrets passes over test data, whose made-up secrets would fail for good.
+func (l *Lock) noteSecrets(folder string, s *Setup) {
+	isTestData := func(name string) bool {
+		return slices.Contains([]string{"test", "tests", "testdata", "fixtures"}, strings.Trim(name, "_"))
+	}
+	if s.err != nil || slices.ContainsFunc(strings.Split(folder, "/"), isTestData) {
+		return
+	}
+	c := comparison{now: &Setup{File: folder + "/" + s.File, Host: s.Host, config: s.config}}
+	c.secrets()
+	l.secretsBelow = append(l.secretsBelow, c.changes...)
 }
 
 // belongsElsewhere reports whether a folder below the root is in the user's home, or under another lock or repository.

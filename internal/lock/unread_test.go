@@ -91,3 +91,18 @@ func TestHarmlessEditsOfWhatIsPinnedPass(t *testing.T) {
 	assert.Len(t, l.Compare(l.Survey()), 1)
 	assert.Empty(t, Failing(l.Compare(l.Survey())), "a sub-agent's own list only takes tools away")
 }
+
+func TestASecretInASubfoldersFileFailsThoughTheFileIsLocked(t *testing.T) {
+	const secret = "Zq8Xk2Lm9Pw4Rt7vB3nH6d"
+	entry := func(key string) string {
+		return `{"mcpServers": {"a": {"command": "x", "env": {"API_KEY": "` + key + `"}}}}`
+	}
+	m := configtest.New(t, ".mcp.json", `{"mcpServers": {}}`, "web/.cursor/mcp.json", entry(secret), "web/testdata/.mcp.json", entry(secret),
+		"examples/a/.mcp.json", entry("your-api-key-here"), "examples/b/.mcp.json", entry("<YOUR_API_KEY>"), "examples/c/.mcp.json", "{")
+	l := unlisted(t, m)
+	changes := Failing(l.Compare(l.Survey()))
+	require.Len(t, changes, 1)
+	assert.Equal(t, Secret, changes[0].Kind)
+	assert.Equal(t, "web/.cursor/mcp.json", changes[0].Setup)
+	assert.NotContains(t, changes[0].Message+changes[0].Hint+changes[0].Source, secret)
+}
