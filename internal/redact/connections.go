@@ -163,10 +163,12 @@ func isOwnerID(before, segment string) bool {
 		equalsAnyFold(strings.TrimSuffix(before, "s"), "workspace", "project", "org", "organization", "team", "account", "tenant", "space")
 }
 
-// isSlug reports a name of short parts, such as k8s-mcp-prd-euw1. The groups of a key are of one length.
+// isSlug reports a name of short parts, such as k8s-mcp-prd-euw1, of which one may be a hash.
+// The groups of a key are of one length.
 func isSlug(segment string) bool {
 	const longestPart = 11
 	parts := strings.Split(segment, "-")
-	return only(segment, lower|digit|dash) && !slices.ContainsFunc(parts, func(p string) bool { return len(p) > longestPart }) &&
+	hashes := slices.DeleteFunc(slices.Clone(parts), func(p string) bool { return !isUnreadable(p) })
+	return only(segment, lower|digit|dash) && len(hashes) < 2 && !slices.ContainsFunc(parts, func(p string) bool { return len(p) > longestPart }) &&
 		slices.ContainsFunc(parts[1:], func(p string) bool { return len(p) != len(parts[1]) })
 }

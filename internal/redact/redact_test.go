@@ -411,6 +411,7 @@ func TestAnIDOrANameInAServersURLIsNoKey(t *testing.T) {
 	for path, isKey := range map[string]bool{
 		"workspaces/" + id: false, "v4/accounts/01ef8a7b6c5d4e3f2a1b0c9d8e7f6a5b": false, "k8s-mcp-srv-prd-euw1-v2": false,
 		id: true, "workspaces/a/" + id: true, "tenants/Zq8Xk2Lm9Pw4Rt7vB3nH6d": true, "sk-xq7z-k2vb-9qwx-4jzt-p0dk": true,
+		"live-a8f3k2j9x7-q4w8e1r5t2y": true, "k8s-mcp-7f9c6b5d4x-euw1": false,
 	} {
 		url := "https://mcp.h.example/" + path + "/mcp"
 		assert.Equal(t, isKey, Builtin().URL(url) != url, path)
