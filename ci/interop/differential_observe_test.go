@@ -29,6 +29,8 @@ func archiveOf(host string, setup *doc.Node) *txtar.Archive {
 	var servers *doc.Node
 	calls := &doc.Node{Kind: doc.List}
 	arguments := new(doc.Node).With("query", doc.Str("leave")).With("limit", doc.Num(3))
+	// With valid: false, only what the host may reject fails a step for its form.
+	expect := new(doc.Node).With("outcome", doc.Str("answered")).With("contains", doc.Str(lastWords)).With("valid", doc.Boolean(false))
 	for _, file := range setup.Members {
 		text := string(file.Value.JSON()) + "\n"
 		switch {
@@ -44,7 +46,7 @@ func archiveOf(host string, setup *doc.Node) *txtar.Archive {
 				// Codex cannot be given an approval.
 				approves := host == "claude" && len(name)%3 != 1
 				calls.Items = append(calls.Items, new(doc.Node).With("call", doc.Str(trace.ToolName(server, name))).With("args", arguments).
-					With("approve", doc.Boolean(approves)).With("expect", new(doc.Node).With("outcome", doc.Str("answered")).With("contains", doc.Str(lastWords))))
+					With("approve", doc.Boolean(approves)).With("expect", expect))
 			}
 		}
 		archive.Files = append(archive.Files, txtar.File{Name: file.Key, Data: []byte(text)})
@@ -83,6 +85,8 @@ type observation struct {
 	malformed map[string]bool
 	// reviewed marks those whose steps failed as a model of Anthropic's decides on the call.
 	reviewed map[string]bool
+	// undecided marks those whose calls are, or may be, left to a person or to such a model.
+	undecided map[string]bool
 	// failure says why the run showed nothing.
 	failure string
 }
@@ -97,7 +101,7 @@ func observe(t *testing.T, host string, archive *txtar.Archive, args ...string) 
 	}
 	o := observation{
 		answers: map[question]string{}, sent: map[string]string{}, told: map[string]string{},
-		guessed: map[string]bool{}, malformed: map[string]bool{}, reviewed: map[string]bool{},
+		guessed: map[string]bool{}, malformed: map[string]bool{}, reviewed: map[string]bool{}, undecided: map[string]bool{},
 	}
 	o.addStarts(session)
 	o.addOffers(session, result)
@@ -148,8 +152,6 @@ func (o *observation) addOffers(session *trace.Trace, result gjson.Result) {
 	}
 }
 
-var malformedReply = regexp.MustCompile(`breaks the protocol|output schema`)
-
 var answerInReply = regexp.MustCompile(`the person said (\w+)`)
 
 func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
@@ -159,14 +161,18 @@ func (o *observation) addCalls(session *trace.Trace, result gjson.Result) {
 			arrivals[c.Name()] = append(arrivals[c.Name()], canon.JSON(c.Arguments(), canon.Ignore{}))
 		}
 	}
+	for _, n := range session.Notes(trace.Skipped) {
+		o.undecided[trace.ToolName(n.Server, n.Tool)] = strings.Contains(n.Text, "cannot decide on this call unattended")
+	}
 	for _, step := range result.Get("steps").Array() {
 		tool, ended := step.Get("tool").Str, trace.Outcome(step.Get("outcome").Str)
 		o.told[tool] = step.Get("reason").Str + step.Get("result").Str // a reason has only the start of a long error
+		o.undecided[tool] = step.Get("decision.action").Str == policy.Ask || step.Get("decision.reviewer").Exists()
 		if ended == "" {
 			o.set(outcome, tool, "") // the step was not run
 			continue
 		}
-		o.malformed[tool] = malformedReply.MatchString(step.Get("failure").Str)
+		o.malformed[tool] = strings.Contains(step.Get("failure").Str, "may not read it")
 		o.reviewed[tool] = strings.Contains(step.Get("failure").Str, "which may refuse it")
 		o.set(outcome, tool, ended)
 		o.set(arrived, tool, arrivals[tool])

@@ -68,6 +68,8 @@ func (c comparison) questions() []question {
 func (c comparison) verdict(q question) verdict {
 	imitated, driven := c.imitated.answers[q], c.driven.answers[q]
 	switch {
+	case q.aspect == outcome && driven == "" && c.driven.undecided[q.subject] && !c.imitated.undecided[q.subject] && c.imitated.answers[question{asked, q.subject}] == "false":
+		return disagreed // the host leaves open a call that its imitation runs unasked
 	case imitated == "" || driven == "":
 		return unknown
 	case imitated == driven:
