@@ -32,23 +32,24 @@ func TestTextThatAHostKeepsFromItsModelFailsAStep(t *testing.T) {
 }
 
 func TestEveryExpectationMustHoldForWhatTheModelGets(t *testing.T) {
-	with(t, "shop.yaml", fmt.Sprintf(`tools:
+	with(t, "shop.yaml", fmt.Sprintf(`resources: [{uri: "a://c", text: x}]
+tools:
   - {name: count, replies: [{text: '{"found": 7}', structured: {pages: 12}}]}
   - {name: mirror, replies: [{text: '{"pages": 12}', structured: {pages: 12}}]}
   - {name: link, replies: [{text: See, content: [{type: resource_link, uri: "file:///a.md", name: a}]}]}
   - {name: long, replies: [{text: x, structured: {pages: 12, note: %s}}]}`, strings.Repeat("many words ", 5000)))
 	for step, problem := range map[string]string{
-		`{call: mcp.shop.count, expect: {equals: '{"found": 7}'}}`:                     "in place of the text",
-		`{call: mcp.shop.count, expect: {matches: found}}`:                             "in place of the text",
-		`{call: mcp.shop.count, expect: {json: {$.json.found: 7}}}`:                    "in place of the text",
-		`{call: mcp.shop.count, capture: {n: $.json.found}}`:                           "{{n}} does not get the same value",
-		`{call: mcp.shop.mirror, expect: {contains: '"pages": 12'}}`:                   "in place of the text",
-		`{call: mcp.shop.link, expect: {not_contains: a.md}}`:                          "in another form",
-		`{call: mcp.shop.link, expect: {equals: See}}`:                                 "in another form",
-		`{call: mcp.shop.long, expect: {json: {$.structuredContent.pages: 12}}}`:       "cuts this result",
-		`{call: mcp.shop.long, expect: {schema: {required: [pages]}}}`:                 "cuts this result",
-		`{call: mcp.shop.long, expect: {not_contains: truncated}}`:                     "cuts this result",
-		`{read: "a://b", server: shop, expect: {outcome: error, contains: not found}}`: "in words of its own",
+		`{call: mcp.shop.count, expect: {equals: '{"found": 7}'}}`:                   "in place of the text",
+		`{call: mcp.shop.count, expect: {matches: found}}`:                           "in place of the text",
+		`{call: mcp.shop.count, expect: {json: {$.json.found: 7}}}`:                  "in place of the text",
+		`{call: mcp.shop.count, capture: {n: $.json.found}}`:                         "{{n}} does not get the same value",
+		`{call: mcp.shop.mirror, expect: {contains: '"pages": 12'}}`:                 "in place of the text",
+		`{call: mcp.shop.link, expect: {not_contains: a.md}}`:                        "in another form",
+		`{call: mcp.shop.link, expect: {equals: See}}`:                               "in another form",
+		`{call: mcp.shop.long, expect: {json: {$.structuredContent.pages: 12}}}`:     "cuts this result",
+		`{call: mcp.shop.long, expect: {schema: {required: [pages]}}}`:               "cuts this result",
+		`{call: mcp.shop.long, expect: {not_contains: truncated}}`:                   "cuts this result",
+		`{read: "a://b", server: shop, expect: {outcome: error, contains: unknown}}`: "in words of its own",
 	} {
 		for _, host := range []string{"host: claude", "host: codex"} {
 			assert.Contains(t, failures(run(t, host, shopServer, steps(step))), problem, "%s %s", host, step)
@@ -75,12 +76,36 @@ func TestAGuessedPathBearsNothingOut(t *testing.T) {
 }
 
 func TestAnImageThatAHostCannotReadDoesNotReachItsModel(t *testing.T) {
-	for _, data := range []string{"AAAA", pixel[:64]} {
+	for _, data := range []string{"AAAA", pixel[:64], pixel[:56] + "AAAA" + pixel[60:]} {
 		with(t, "shop.yaml", "tools: [{name: shot, replies: [{content: [{type: image, mimeType: image/png, data: "+data+"}]}]}]")
 		for _, host := range []string{"host: claude", "host: codex"} {
 			r := run(t, host, shopServer, steps(`{call: mcp.shop.shot, expect: {json: {"$.content[0].type": image}}}`))
 			assert.Contains(t, failures(r), "in another form", host)
 		}
+	}
+}
+
+func TestNothingRestsOnThePlaceOfWhatIsNotKnown(t *testing.T) {
+	with(t, "shop.yaml", `tools:
+  - {name: play, replies: [{text: '{"n":1}', content: [{type: audio, mimeType: audio/x-foo, data: AAAA}]}]}
+  - {name: shot, replies: [{content: [{type: image, mimeType: image/png, data: `+pixel+`}, {type: text, text: page 42}]}]}
+  - {name: data, replies: [{structured: {at: page 42}, content: [{type: image, mimeType: image/png, data: `+pixel+`}]}]}`)
+	for _, test := range []string{"expect: {schema: {type: object}}", "expect: {json: {$.json.n: 1}}", "capture: {n: $.json.n}"} {
+		assert.Contains(t, failures(run(t, "host: codex", shopServer, steps("{call: mcp.shop.play, "+test+"}"))), "is not known exactly", test)
+	}
+	// The first digits that Claude Code tells are in the path of the image.
+	search := steps(`{call: mcp.shop.shot, capture: {n: {matches: '(\d+)'}}}`)
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, search)), "is not known exactly")
+	passes(t, "host: codex", shopServer, search)
+	passes(t, "host: claude", shopServer, steps(`{call: mcp.shop.data, capture: {n: {path: $.structuredContent.at, matches: '(\d+)'}}}`))
+}
+
+func TestABudgetLeavesRoomForAHostsWordsOnAFailedRead(t *testing.T) {
+	with(t, "shop.yaml", `resources: [{uri: "a://b", text: x}]`)
+	failed := steps(`{read: "a://gone", server: shop, expect: {outcome: error}}`)
+	for _, host := range []string{"host: claude", "host: codex"} {
+		assert.Contains(t, failures(run(t, host, shopServer, failed, expect("budget", "result: 20"))), "tokens of its own", host)
+		passes(t, host, shopServer, failed, expect("budget", "result: 300"))
 	}
 }
 

@@ -80,13 +80,23 @@ const (
 
 // A fake cannot get these things wrong, so the shop is a replay.
 func TestWhatAHostCannotReadOfAServerIsLost(t *testing.T) {
-	for _, c := range []struct{ greeting, other, result, claude, codex string }{
+	for _, c := range []struct{ greeting, other, page, result, claude, codex string }{
 		{},
 		{other: plainTool + `,"description":null,"annotations":null`},
 		{other: `"description":"no schema"`, codex: "drops all the server's tools"},
 		{other: plainTool + `,"annotations":{"readOnlyHint":"true"}`, codex: "the annotations.readOnlyHint of other"},
 		{greeting: `"capabilities":{"tools":{}},"serverInfo":{"name":"shop"}`, claude: "lacks a name or a version", codex: "lacks a name or a version"},
-		{greeting: plainGreeting + `,"instructions":null`, claude: "instructions are null"},
+		{greeting: plainGreeting + `,"instructions":null`, claude: "null for instructions"},
+		{greeting: `"capabilities":{"tools":{},"resources":null},"serverInfo":{"name":"shop","version":"1"}`, claude: "null for capabilities.resources"},
+		{greeting: `"capabilities":{"tools":{}},"serverInfo":{"name":"shop","version":"1","title":null}`, claude: "null for serverInfo.title"},
+		{greeting: `"capabilities":{"tools":{},"experimental":{"a":{}}},"serverInfo":{"name":"shop","version":"1","icons":[{"src":"a:b"}]}`},
+		{greeting: `"capabilities":{"tools":{},"experimental":{"a":true}},"serverInfo":{"name":"shop","version":"1"}`, claude: "experimental", codex: "experimental"},
+		{greeting: plainGreeting + `,"instructions":"a \ud83d"`, codex: "half of a character"},
+		{other: plainTool + `,"icons":[{"src":"a:b","sizes":"1x1"}]`, codex: "the icons of other"},
+		{page: `,"nextCursor":null`},
+		{page: `,"nextCursor":7`, claude: "its nextCursor", codex: "its nextCursor"},
+		{page: `,"_meta":null`, claude: "its _meta"},
+		{page: `,"_meta":{"note":"a \ud83d"}`, codex: "half of a character"},
 		{greeting: `"capabilities":{},"serverInfo":{"name":"shop","version":"1"}`, claude: "lists no tool"},
 		{result: `"content":[{"type":"text","text":"7 left \ud83d"}]`, codex: "half of a character"},
 		{result: plainResult + `,"toolResult":"none"`, claude: "in another form"},
@@ -95,7 +105,7 @@ func TestWhatAHostCannotReadOfAServerIsLost(t *testing.T) {
 {"request":{"method":"initialize"}}
 {"reply":{"result":{"protocolVersion":"2025-06-18",`+cmp.Or(c.greeting, plainGreeting)+`}}}
 {"request":{"method":"tools/list"}}
-{"reply":{"result":{"tools":[{"name":"get",`+plainTool+`},{"name":"other",`+cmp.Or(c.other, plainTool)+`}]}}}
+{"reply":{"result":{"tools":[{"name":"get",`+plainTool+`},{"name":"other",`+cmp.Or(c.other, plainTool)+`}]`+c.page+`}}}
 {"request":{"method":"tools/call","params":{"name":"get","arguments":{}}}}
 {"reply":{"result":{`+cmp.Or(c.result, plainResult)+`}}}
 `)
@@ -109,6 +119,57 @@ func TestWhatAHostCannotReadOfAServerIsLost(t *testing.T) {
 			passes(t, "host: claude", replayed, steps("{call: mcp.shop.other, expect: {outcome: denied}}"))
 		}
 	}
+}
+
+// replayOfShop gives the shop a greeting in some revision, one tool and one resource.
+func replayOfShop(t *testing.T, revision, tool string) (servers string) {
+	with(t, "shop.jsonl", `{"format":"mcpbench-fixture","version":1}
+{"request":{"method":"initialize"}}
+{"reply":{"result":{"protocolVersion":"`+revision+`",`+plainGreeting+`}}}
+{"request":{"method":"tools/list"}}
+{"reply":{"result":{"tools":[{"name":"get",`+tool+`},{"name":"other",`+plainTool+`}]}}}
+{"request":{"method":"tools/call","params":{"name":"get","arguments":{}}}}
+{"reply":{"result":{`+plainResult+`}}}
+{"request":{"method":"resources/read","params":{"uri":"a://b"}}}
+{"reply":{"result":{"contents":[{"uri":"a://b","text":"7 left"}]}}}
+`)
+	return "servers: {shop: {replay: shop.jsonl}}"
+}
+
+func TestOnlyClaudeCodeDropsAToolForItsExecution(t *testing.T) {
+	shop := replayOfShop(t, "2025-06-18", plainTool+`,"execution":true`)
+	passes(t, "host: claude", shop, steps("{call: mcp.shop.get, expect: {outcome: denied}}"))
+	passes(t, "host: codex", shop, steps("{call: mcp.shop.get, approve: true}"))
+}
+
+func TestClaudeCodeReadsNoResourceOfAServerThatDeclaresNone(t *testing.T) {
+	shop, read := replayOfShop(t, "2025-06-18", plainTool), steps(`{read: "a://b", server: shop}`)
+	assert.Contains(t, failures(run(t, "host: claude", shop, read)), "does not declare that it has resources")
+	passes(t, "host: codex", shop, read)
+}
+
+func TestAServerThatOnlyMcpbenchRefusesIsNotUnavailable(t *testing.T) {
+	shop, down := replayOfShop(t, "2024-10-07", plainTool), steps("{call: mcp.shop.get, expect: {outcome: unavailable}}")
+	passes(t, shop, down)
+	for _, host := range []string{"host: claude", "host: codex"} {
+		assert.Contains(t, failures(run(t, host, shop, down)), "may start", host)
+	}
+}
+
+func TestAHostSendsNoCallOfAToolThatItDoesNotList(t *testing.T) {
+	with(t, "shop.yaml", "page_size: 1\ntools: [{name: list}, {name: get, input_schema: {}}]")
+	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.list, unlisted: true}"))), "drops the whole list")
+	absent := steps("{call: mcp.shop.absent, unlisted: true, expect: {outcome: error}}")
+	assert.Contains(t, failures(run(t, "host: codex", shopServer, absent)), "never reached its server")
+}
+
+func TestARuleOnANumberThatClaudeCodeRoundsBearsNoDenialOut(t *testing.T) {
+	with(t, "shop.yaml", "tools: [{name: get}, {name: drop}]")
+	with(t, ".mcp.json", `{"mcpServers": {"shop": {"command": "x"}}}`)
+	with(t, ".claude/settings.json", `{"permissions": {"deny": ["mcp__shop__get(id:9007199254740993)", "mcp__shop__drop"]}}`)
+	const denied = ", args: {id: 9007199254740993}, expect: {outcome: denied}}"
+	assert.Contains(t, failures(runWithConfig(t, ".mcp.json", "{call: mcp.shop.get"+denied)), "may change the call")
+	assert.Empty(t, failures(runWithConfig(t, ".mcp.json", "{call: mcp.shop.drop"+denied)))
 }
 
 func TestCodexKeepsOnlyTheFieldsThatItKnowsOfALink(t *testing.T) {

@@ -76,8 +76,8 @@ func (h *Harness) keepsFromModel(server string, tool trace.Tool, named map[strin
 		return ""
 	case as.Model.DropsForSchema(tool):
 		return as.Name + " drops a tool for its input schema"
-	case as.Mistyped == host.LosesTool && host.Mistyped(tool) != "":
-		return as.Name + " drops a tool whose " + host.Mistyped(tool) + " has the wrong kind of value"
+	case as.Mistyped == host.LosesTool && host.Mistyped(tool, as.ReadsExecution) != "":
+		return as.Name + " drops a tool whose " + host.Mistyped(tool, as.ReadsExecution) + " has the wrong kind of value"
 	}
 	name := as.Model.FullName(server, tool.Name)
 	taken := named[name]
@@ -98,7 +98,7 @@ func (h *Harness) losesList(tools []trace.Tool) string {
 		return ""
 	}
 	for _, tool := range tools {
-		if field := host.Mistyped(tool); field != "" {
+		if field := host.Mistyped(tool, as.ReadsExecution); field != "" {
 			return fmt.Sprintf("%s drops all the server's tools, as the %s of %s has the wrong kind of value", as.Name, field, tool.Name)
 		}
 	}

@@ -46,6 +46,9 @@ type Request struct {
 // run is never sent again. If ctx ends first, the call is cancelled.
 func (h *Harness) Call(ctx context.Context, r Request) trace.Call {
 	r.Method = cmp.Or(r.Method, trace.CallTool)
+	if h.StandsForHost && h.Config.Host.Program != nil { // its model can call only what is listed
+		r.Unlisted = false
+	}
 	asked := h.Clock.Now()
 	call := trace.Call{Server: r.Server, Method: r.Method, Target: r.Target, Params: r.Params, Step: r.Step}
 	if r.Params == "" {
@@ -123,6 +126,8 @@ func (h *Harness) admit(ctx context.Context, s *server, r *Request, call *trace.
 		return trace.Unavailable, h.Config.Host.Name + " has withdrawn the server's tools after a failed call"
 	case v.session == nil:
 		return trace.Unavailable, "the server is down: " + cmp.Or(v.failure, "it is still starting")
+	case r.Method == trace.ReadResource && h.StandsForHost && h.Config.Host.NeedsDeclared && v.session.Info.Capabilities.Resources == nil:
+		return trace.Error, "the host did not send the call: the server does not declare that it has resources"
 	case !listed && !v.unlisted && !r.Unlisted:
 		// A lenient server might take the name for one that the policy denies.
 		return s.unknownTool(v.catalog, r.Target)

@@ -67,7 +67,7 @@ func (s *server) list(session *client.Session, timeout time.Duration) (*trace.Ca
 	s.h.mu.Lock()
 	s.stale = false
 	s.h.mu.Unlock()
-	if info := session.Info; s.h.StandsForHost && s.h.Config.Host.NeedsToolsDeclared && info.Capabilities.Tools == nil {
+	if info := session.Info; s.h.StandsForHost && s.h.Config.Host.NeedsDeclared && info.Capabilities.Tools == nil {
 		return &trace.Catalog{Version: info.ServerInfo.Version, Instructions: info.Instructions}, nil
 	}
 	return session.Tools(s.h.startCtx, timeout, s.h.Config.Host.FirstPageOnly)

@@ -3,6 +3,8 @@ package host
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
 	"net/http"
 
 	"github.com/tidwall/gjson"
@@ -25,6 +27,9 @@ func Guess(block, known string) string {
 // HasGuess reports whether a block of a result is a Guess.
 func HasGuess(result gjson.Result) bool { return len(result.Get("content.#."+knownKey).Array()) > 0 }
 
+// HasGap reports whether a result has a Guess of which nothing is known, not even that it takes a place.
+func HasGap(result gjson.Result) bool { return result.Get(`content.#(` + knownKey + `=="")`).Exists() }
+
 // ShowsImage reports whether a block is an image that surely reaches the model.
 func ShowsImage(block string) bool {
 	return gjson.Get(block, "type").Str == "image" && !gjson.Get(block, knownKey).Exists()
@@ -34,12 +39,29 @@ func ShowsImage(block string) bool {
 var endMarks = map[string]string{"image/png": "IEND", "image/jpeg": "\xff\xd9", "image/gif": ";", "image/webp": ""}
 
 // DecodeImage returns the file in base64 data, and its media type by its bytes.
-// It reports false unless that is an image that models take, and is not cut short.
+// It reports false unless that is an image that models take, and is neither cut short nor a damaged PNG.
 func DecodeImage(data string) (file []byte, mimeType string, whole bool) {
 	file, err := base64.StdEncoding.DecodeString(data)
 	mimeType = http.DetectContentType(file)
 	mark, taken := endMarks[mimeType]
-	return file, mimeType, err == nil && taken && bytes.Contains(file, []byte(mark))
+	return file, mimeType, err == nil && taken && bytes.Contains(file, []byte(mark)) && (mimeType != "image/png" || checksumsHold(file))
+}
+
+// checksumsHold reports whether each chunk that a PNG file needs is as it was written.
+func checksumsHold(png []byte) bool {
+	const signature, frame = 8, 12 // a chunk's length, type and checksum take four bytes each
+	for rest := png[signature:]; len(rest) >= 8; {
+		size := uint64(binary.BigEndian.Uint32(rest)) + frame
+		if string(rest[4:8]) == "IEND" {
+			return true
+		}
+		needed := rest[4] < 'a' // its type starts with a capital
+		if size > uint64(len(rest)) || needed && crc32.ChecksumIEEE(rest[4:size-4]) != binary.BigEndian.Uint32(rest[size-4:]) {
+			return false
+		}
+		rest = rest[size:]
+	}
+	return false
 }
 
 // IsWholeImage reports whether DecodeImage takes the data.

@@ -83,8 +83,10 @@ type Host struct {
 	RejectsPage func(result string) string
 	// ChecksModernOutput holds a result of the stateless protocol to its tool's output schema, formats included.
 	ChecksModernOutput bool
-	// NeedsToolsDeclared lists no tools of a server that does not declare that capability.
-	NeedsToolsDeclared bool
+	// NeedsDeclared uses neither the tools nor the resources of a server that does not declare that capability.
+	NeedsDeclared bool
+	// ReadsExecution counts a tool's execution among the fields that may be Mistyped.
+	ReadsExecution bool
 	// Mistyped is what a tool costs in which a field has the wrong kind of value.
 	Mistyped Loss
 	// StrictUnicode cannot read a reply that holds half of a surrogate pair.

@@ -27,7 +27,7 @@ var Format = &config.Format{
 		Capabilities:   `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`,
 		TimeoutSetting: `"timeout": 60000`,
 		StartAttempts:  1, Fallback: "2025-11-25", Restart: host.OnCall, RenewsSession: true, ReadsMalformed: true,
-		Mistyped: host.LosesTool, RejectsGreeting: rejectsGreeting, RejectsPage: rejectsPage, NeedsToolsDeclared: true, ChecksModernOutput: true,
+		Mistyped: host.LosesTool, ReadsExecution: true, RejectsGreeting: rejectsGreeting, RejectsPage: rejectsPage, NeedsDeclared: true, ChecksModernOutput: true,
 		Model:   toolModel,
 		Syntax:  &host.Syntax{File: projectSettings, Extend: denyRules},
 		Program: program,

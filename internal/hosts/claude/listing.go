@@ -10,14 +10,14 @@ import (
 )
 
 func rejectsGreeting(result gjson.Result) string {
-	if result.Get("instructions").Raw == "null" {
-		return "its instructions are null"
-	}
-	return host.LacksVersion(result)
+	return host.GreetingProblem(result, host.RejectsNulls)
 }
 
-// rejectsPage tells a page that has tools, and none that keeps to the protocol.
+// rejectsPage tells a page that breaks the protocol, or has tools and none that keeps to it.
 func rejectsPage(result string) string {
+	if field := host.MistypedPage(gjson.Parse(result), host.RejectsNulls); field != "" {
+		return "Claude Code drops the whole list, as its " + field + " has the wrong kind of value"
+	}
 	tools := gjson.Get(result, "tools").Array()
 	if len(tools) == 0 || slices.ContainsFunc(tools, isWellFormed) {
 		return ""
@@ -26,5 +26,5 @@ func rejectsPage(result string) string {
 }
 
 func isWellFormed(tool gjson.Result) bool {
-	return tool.Get("inputSchema.type").Str == "object" && host.Mistyped(trace.Tool{Definition: []byte(tool.Raw)}) == ""
+	return tool.Get("inputSchema.type").Str == "object" && host.Mistyped(trace.Tool{Definition: []byte(tool.Raw)}, true) == ""
 }

@@ -23,7 +23,7 @@ var Format = &config.Format{
 		StartTimeout: 30 * time.Second, CallTimeout: 300 * time.Second,
 		TimeoutSetting: "tool_timeout_sec = 60",
 		StartAttempts:  2, Restart: host.Never, RenewsSession: true, RejectsEndlessList: true, IgnoresListChanged: true,
-		Mistyped: host.LosesList, RejectsGreeting: host.LacksVersion, StrictUnicode: true,
+		Mistyped: host.LosesList, RejectsGreeting: rejectsGreeting, RejectsPage: rejectsPage, StrictUnicode: true,
 		Capabilities:      `{"elicitation":{"form":{},"url":{}}}`,
 		StdioCapabilities: `{"experimental":{"codex/auth-change":{}},"extensions":{"codex/connection-lease":{}}}`,
 		Fallback:          "2025-06-18", RemoteLegacy: "2025-06-18",

@@ -3,26 +3,26 @@ package score
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
 // inDoubt returns why the real host may send another request than its imitation, or reject the reply. It is "" if neither.
 func (j *judge) inDoubt(c *call) string {
-	if !j.imitated() || j.Host.Program == nil || c.RequestID == "" || j.plan.MadeUp[c.Server] {
+	if !j.imitated() || j.Host.Program == nil || j.plan.MadeUp[c.Server] {
 		return ""
 	}
 	unread := ", so " + j.Host.Title + " may not read it"
 	switch flaw := j.conduct().flaws[requestKey{c.Conn, c.RequestID}]; {
 	case flaw.Kind == audit.Malformed:
 		return flaw.Problem + unread
-	case j.Host.StrictUnicode && c.reply() != "" && !jsontext.Value(c.reply()).IsValid(jsontext.AllowDuplicateNames(true)):
+	case j.Host.StrictUnicode && host.HasHalfCharacter(c.reply()):
 		return "the reply to " + c.Name() + " holds half of a character" + unread
 	case j.breaksOutputSchema(c):
 		return "the result of " + c.Name() + " does not meet its output schema, formats included" + unread
@@ -45,9 +45,11 @@ func (j *judge) breaksOutputSchema(c *call) bool {
 	return err != nil || !content.Exists() || audit.SchemaProblem(schema, content.Raw) != ""
 }
 
+// altersCall includes a call that was stopped though its tool is on offer, as a rule on an argument sees the rounded number.
 func (j *judge) altersCall(c *call) bool {
 	alters := j.Host.Model.Rewrites().Alters
-	return alters != nil && c.Method == trace.CallTool && alters(j.toolOf(c), gjson.Parse(c.Arguments()))
+	return alters != nil && c.Method == trace.CallTool && alters(j.toolOf(c), gjson.Parse(c.Arguments())) &&
+		(c.RequestID != "" || slices.ContainsFunc(j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)), isOffered))
 }
 
 // toolOf returns a call's tool. One that was never listed has only its name.

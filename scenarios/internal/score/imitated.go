@@ -58,6 +58,10 @@ func (j *judge) beyondImitation(v *verdict, c *call) bool {
 	if c.Outcome == trace.Refused && j.hookMayAnswer(v, c.Server, c.Target, c.Decision) {
 		return true
 	}
+	if j.imitated() && j.Host.Program != nil && c.Outcome == trace.Unavailable && refusedGreeting(c.Reason) {
+		v.lacks("mcpbench refused the greeting of a server, which %s may start", j.Host.Title).hint(driveHint)
+		return true
+	}
 	if c.Method == trace.CallTool {
 		return j.mayBeListed(v, c) || j.Host.Model.Rewrites().KeepsLast && j.sharesName(v, j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)))
 	}
@@ -72,6 +76,12 @@ func (j *judge) beyondImitation(v *verdict, c *call) bool {
 		return false
 	}
 	return true
+}
+
+// refusedGreeting tells a start that failed by the rules of mcp-go, and by none of the host's.
+func refusedGreeting(reason string) bool {
+	const failed = "the handshake failed: "
+	return strings.Contains(reason, failed+"unsupported protocol version: \"") || strings.Contains(reason, failed+"failed to unmarshal response")
 }
 
 // mayBeListed fails the verdict on a call of a tool that was not listed, if the real host may know of it.
@@ -90,11 +100,11 @@ func (j *judge) mayBeListed(v *verdict, c *call) bool {
 	return true
 }
 
-// untold returns the most tokens in which the host tells its model of a call that got no reply.
+// untold returns the most tokens in which the host tells its model of a call that got no reply, or of a failed read.
 func (j *judge) untold(c *call) int {
 	longest := j.Host.Model.Rewrites().Unanswered
-	ofTransport := c.reply() == "" || c.Error != "" && strings.Contains(c.Reason, "HTTP ")
-	if longest == nil || !j.imitated() || !ofTransport || c.Method == trace.GetPrompt {
+	ownWords := c.reply() == "" || c.Error != "" && (c.Method == trace.ReadResource || strings.Contains(c.Reason, "HTTP "))
+	if longest == nil || !j.imitated() || !ownWords || c.Method == trace.GetPrompt {
 		return 0
 	}
 	var offered []string

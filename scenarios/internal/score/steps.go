@@ -169,7 +169,7 @@ func (j *judge) judgeStep(v *verdict, step Step, values Values, p playedStep) {
 	case c.Outcome == trace.Denied && j.deniedNothing(v, c):
 	case j.beyondImitation(v, c):
 	case (c.Outcome == trace.Error || c.Outcome == trace.Miss) && c.RequestID == "" && !want.expectsUnlisted():
-		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true", unlisted)
+		v.lacks("the call never reached its server: %s", c.Reason).hint("if the tool is meant to be absent, also expect contains: %s; to send the call anyway, add unlisted: true and use no host", unlisted)
 	case want.Hears() != nil && (p.heard == "" || c.RequestID == ""):
 		v.lacks("nothing shows what the server sent during the call")
 	case c.restsOnReview() && !step.Approves:

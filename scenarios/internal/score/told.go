@@ -79,7 +79,10 @@ func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep
 	}
 	told, exact := as.Model.AsTold(c.Call)
 	// Text that is found in a part is in the whole, but no other test of text carries over.
-	if !exact && (len(want.Lacks)+len(want.Matches) > 0 || want.Equals.Set()) {
+	searches := slices.ContainsFunc(captures, func(c doc.Entry[Path]) bool {
+		return c.V.Matches.Regexp != nil && !strings.HasPrefix(c.V.Query.query.String(), `$["structuredContent"]`)
+	})
+	if !exact && (len(want.Lacks)+len(want.Matches) > 0 || want.Equals.Set() || searches) {
 		return lacks(inexact)
 	}
 	differs := func(pos diag.Pos, problem string) func(*verdict) {
@@ -97,6 +100,9 @@ func (j *judge) objectionAsTold(want *Want, captures doc.Map[Path], p playedStep
 		return differs(weakest.pos, weakest.problem())
 	case unknown:
 		return func(v *verdict) { v.hidden("%s", weakest.what) }
+	}
+	if host.HasGap(gjson.Parse(j.told(c))) && (len(want.JSON)+len(captures) > 0 || want.Schema != nil) {
+		return lacks(inexact)
 	}
 	own, given := Values{}, Values{}
 	own.Capture(captures, want, c.Call)
