@@ -3,6 +3,7 @@ package scenarios_test
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -154,6 +155,26 @@ func TestAServerThatOnlyMcpbenchRefusesIsNotUnavailable(t *testing.T) {
 	for _, host := range []string{"host: claude", "host: codex"} {
 		assert.Contains(t, failures(run(t, host, shop, down)), "may start", host)
 	}
+}
+
+func TestAStatelessGreetingThatAHostCannotReadFailsTheRun(t *testing.T) {
+	const complete = `"resultType":"complete","ttlMs":0,"cacheScope":"private"`
+	with(t, "shop.jsonl", `{"format":"mcpbench-fixture","version":1}
+{"request":{"method":"server/discover"}}
+{"reply":{"result":{`+complete+`,"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"resources":null}}}}
+{"request":{"method":"tools/list"}}
+{"reply":{"result":{`+complete+`,"tools":[{"name":"get",`+plainTool+`}]}}}
+`)
+	shop, offered := "servers: {shop: {replay: shop.jsonl}}", expect("policy", "offered: [mcp.shop.get]")
+	assert.Contains(t, failures(run(t, "host: claude", shop, offered)), "null for capabilities.resources")
+	passes(t, "host: codex", shop, offered)
+
+	replayOfShop(t, "2025-06-18", plainTool)
+	with(t, "shop.jsonl", strings.Replace(files["shop.jsonl"], "\n", `
+{"request":{"method":"server/discover"}}
+{"reply":{"result":{}}}
+`, 1))
+	passes(t, "host: claude", shop, offered)
 }
 
 func TestAHostSendsNoCallOfAToolThatItDoesNotList(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/analysis/audit"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/host"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
@@ -68,5 +69,24 @@ func (j *judge) lacksExchange(v *verdict, c *call) {
 func (j *judge) judgeTaskExchanges() {
 	if i := slices.IndexFunc(j.calls, func(c *call) bool { return j.inDoubt(c) != "" }); i >= 0 {
 		j.lacksExchange(j.check("", j.plan.Pos, "the host passes on each call and its reply"), j.calls[i])
+	}
+}
+
+// judgeDiscoveries fails a run in which the host could not have read an answer to server/discover.
+// That is a greeting too, but for its serverInfo, which may be left out.
+func (j *judge) judgeDiscoveries() {
+	if !j.imitated() || j.Host.RejectsGreeting == nil {
+		return
+	}
+	for _, c := range j.requests() {
+		if c.Method != "server/discover" || c.Outcome != trace.OK {
+			continue
+		}
+		greeting := wire.Merge(c.Result, `{"serverInfo":{"name":"","version":""}}`)
+		fellBack := func(later *trace.Call) bool { return later.Server == c.Server && later.Method == "initialize" }
+		if why := j.Host.RejectsGreeting(gjson.Parse(greeting)); why != "" && !slices.ContainsFunc(j.requests(), fellBack) {
+			j.check(c.Server, j.plan.Pos, "the host can read it").lacks("%s rejects the answer to server/discover: %s", j.Host.Title, why).hint(driveHint)
+			return
+		}
 	}
 }

@@ -140,6 +140,8 @@ func judgeAll(plan Plan, e Evidence) *judge {
 	}
 	j.limit = limit{Check: &Check{Dimension: result.Steps, Key: "step"}}
 	j.judgeSteps()
+	j.limit = limit{Check: &Check{Dimension: result.Steps, Key: "greeting"}}
+	j.judgeDiscoveries()
 	j.limit = limit{Check: &Check{Dimension: result.Isolation, Key: "fault"}}
 	j.judgeFaults()
 	firstLimit := len(j.verdicts)
