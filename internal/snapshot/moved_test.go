@@ -75,6 +75,7 @@ func TestZAndAnOffsetAreAlikeOnlyIfTheMachinesZoneExplainsThem(t *testing.T) {
 	assert.Empty(t, diffBetween(t, stamp(taken.UTC()), stamp(here), taken.UTC(), here))
 	assert.NotEmpty(t, diffOver(t, stamp(taken.UTC()), stamp(here), here))
 	assert.NotEmpty(t, diffOver(t, stamp(taken), stamp(utc), here))
+	assert.NotEmpty(t, diffOver(t, stamp(taken), stamp(time.Time{}), utc), "a time that was never set")
 	zero := func(at time.Time) string { return strings.Replace(stamp(at.UTC()), "Z", "+00:00", 1) }
 	assert.NotEmpty(t, diffOver(t, zero(taken), stamp(utc), utc))
 	assert.NotEmpty(t, diffBetween(t, zero(taken), stamp(utc), taken.UTC(), utc))
