@@ -73,7 +73,6 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) (err error) {
 
 // initProject takes the server that is named, if one is, for one of the project's own.
 func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitReport, err error) {
-	r.Next = []string{"mcpbench run"}
 	old, existed, err := lock.Find("")
 	if err != nil {
 		return r, err
@@ -83,6 +82,7 @@ func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitR
 		return r, err
 	}
 	if !existed && named == nil && server == "" && len(hosts.All.InProject(old.Root())) == 0 {
+		r.Next = []string{"mcpbench run"}
 		r.Files, err = scaffold.Example()
 		return r, err
 	}
@@ -130,6 +130,11 @@ func writeSuite(cmd *cobra.Command, suite *scaffold.Suite, lockExisted bool, r *
 	files, risks, err := suite.Write(cmd.Context())
 	r.Files, r.Risks = slices.Concat(r.Files, []scaffold.File{saved}, files), append(r.Risks, risks...)
 	r.Changes = slices.DeleteFunc(r.Changes, func(c lock.Change) bool { return !lockExisted && c.Kind != lock.Secret })
+	run := "mcpbench run"
+	if root := project.Relative("", suite.Lock.Root()); root != "." {
+		run += " " + root // run looks only below the working folder
+	}
+	r.Next = slices.Insert(r.Next, 0, run)
 	return err
 }
 

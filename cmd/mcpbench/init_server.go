@@ -56,7 +56,7 @@ func (f *initFlags) initServer(cmd *cobra.Command, command []string) (r view.Ini
 		return r, errors.Join(err, declared.Undo())
 	}
 	warnOfSecrets(entry)
-	r.Files, r.Next = []scaffold.File{declared.File}, []string{"mcpbench run"}
+	r.Files = []scaffold.File{declared.File}
 	setup := suite.Lock.SetupAt(declared.Path)
 	readOnly := func(t trace.Tool) bool { return setup.Policy(config.Default).ReadOnly(declared.Server, t) }
 	switch {
