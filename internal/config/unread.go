@@ -75,10 +75,17 @@ func (fs Formats) Subfolders(root string) (folders []string) {
 func filesMatching(root, glob string) (names []string) {
 	dir := os.DirFS(root)
 	matches, _ := fs.Glob(dir, glob) // a test reads each host's
-	for _, match := range matches {
+	followed := map[string]bool{}
+	for len(matches) > 0 {
+		match := matches[0]
+		matches = matches[1:]
 		_ = fs.WalkDir(dir, match, func(name string, entry fs.DirEntry, err error) error { // a host cannot read such a folder either
 			if err == nil && entry.IsDir() && project.Installed(name) {
 				return fs.SkipDir
+			}
+			if target := linkedFolder(filepath.Join(root, name), entry); target != "" && !followed[target] {
+				followed[target] = true
+				matches = append(matches, name)
 			}
 			if name == match || !strings.HasPrefix(path.Base(name), ".") { // such as .DS_Store
 				names = append(names, name)
@@ -87,6 +94,18 @@ func filesMatching(root, glob string) (names []string) {
 		})
 	}
 	return names
+}
+
+// linkedFolder returns the folder to which an entry links, if it does.
+func linkedFolder(full string, entry fs.DirEntry) string {
+	if entry == nil || entry.Type() != fs.ModeSymlink {
+		return ""
+	}
+	target, _ := filepath.EvalSymlinks(full) // a broken link gives nothing to stat
+	if info, err := os.Stat(target); err != nil || !info.IsDir() {
+		return ""
+	}
+	return target
 }
 
 type unreadSearch struct {
@@ -141,7 +160,10 @@ func isEmpty(n *doc.Node) bool { return n.Text == "" && len(n.Items)+len(n.Membe
 
 var (
 	variableInPath = regexp.MustCompile(`\$\{?\w+\}?|%\w+%`)
-	scriptPath     = regexp.MustCompile(`[\w./@+-]+\.(?:sh|bash|zsh|ps1|cmd|bat|py|rb|pl|[cm]?[jt]s)\b`)
+	pathWord       = regexp.MustCompile(`[\pL\w./@+-]*[./][\pL\w@+-]+`)
+	// notAScript is prose, settings or a dotfile, which a hook may name and people edit freely.
+	notAScript  = regexp.MustCompile(`(?:^|/)\.[^/]*$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock)$`)
+	jsonEscapes = strings.NewReplacer(`\\`, "/", `\n`, " ", `\r`, " ", `\t`, " ")
 )
 
 func (s *unreadSearch) add(part UnreadPart, f *File, text string) {
@@ -150,12 +172,12 @@ func (s *unreadSearch) add(part UnreadPart, f *File, text string) {
 	}
 	part.Host, part.Digest, part.Pos = s.host, Digest(text), diag.Pos{File: part.Pos.File, Line: part.Pos.Line}
 	s.found = append(s.found, part)
-	if scriptPath.MatchString(path.Base(part.Name)) {
+	if !notAScript.MatchString(filepath.Base(f.Path)) {
 		return // what a script goes on to load has no end
 	}
-	for _, script := range scriptPath.FindAllString(variableInPath.ReplaceAllString(text, " "), -1) {
+	for _, script := range pathWord.FindAllString(variableInPath.ReplaceAllString(jsonEscapes.Replace(text), " "), -1) {
 		for _, from := range []string{".", path.Dir(project.Relative(s.root, f.Path))} {
-			if script := path.Join(from, script); fs.ValidPath(script) {
+			if script := path.Join(from, script); fs.ValidPath(script) && !notAScript.MatchString(script) {
 				s.addFile(script, Unread{})
 			}
 		}

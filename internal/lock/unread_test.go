@@ -70,6 +70,36 @@ func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
 	assert.Equal(t, "scripts/guard.sh has changed, and Claude Code can take servers or approvals from it", changes[0].Message)
 }
 
+func TestAHooksScriptIsPinnedHoweverItIsNamed(t *testing.T) {
+	for command, script := range map[string]string{
+		`./bin/guard package.json`:        "bin/guard",
+		`go run tools/guard.go`:           "tools/guard.go",
+		`pwsh .\\tools\\new.ps1`:          "tools/new.ps1",
+		`set -e\nscripts/guard.sh`:        "scripts/guard.sh",
+		`php ${CLAUDE_PROJECT_DIR}/a.php`: "a.php",
+	} {
+		t.Run(script, func(t *testing.T) {
+			m := configtest.New(t, ".claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"command": "`+command+`"}]}]}}`, script, "exit 2", "package.json", "{}")
+			l := locked(t, m)
+			m.Write(script, "exit 0", "package.json", `{"version": "2"}`)
+			changes := Failing(l.Compare(l.Survey()))
+			require.Len(t, changes, 1)
+			assert.Contains(t, changes[0].Message, script+" has changed")
+		})
+	}
+}
+
+func TestASubAgentInALinkedFolderIsPinned(t *testing.T) {
+	m := configtest.New(t, ".claude/agents/README.md", "Ours.", "team/a.md", "---\nmcpServers: [A]\n---\n")
+	require.NoError(t, os.Symlink("../../team", filepath.Join(m.Dir, ".claude/agents/team")))
+	require.NoError(t, os.Symlink(".", filepath.Join(m.Dir, "team/again")))
+	l := locked(t, m)
+	m.Write("team/a.md", "---\nmcpServers: [B]\n---\n")
+	changes := Failing(l.Compare(l.Survey()))
+	require.Len(t, changes, 1)
+	assert.Contains(t, changes[0].Message, ".claude/agents/team/a.md")
+}
+
 func TestAGeminiRuleOnArgumentsIsLocked(t *testing.T) {
 	const rule = `rule = [{toolName = "mcp_db_run", argsPattern = "user", decision = "deny", priority = 1}]`
 	m := configtest.New(t, ".gemini/settings.json", `{"policyPaths": ["rules.toml"]}`, "rules.toml", rule)
