@@ -161,8 +161,8 @@ func isEmpty(n *doc.Node) bool { return n.Text == "" && len(n.Items)+len(n.Membe
 var (
 	variableInPath = regexp.MustCompile(`\$\{?\w+\}?|%\w+%`)
 	pathWord       = regexp.MustCompile(`[\pL\w./@+-]*[./][\pL\w@+-]+`)
-	// notAScript is prose, settings or a dotfile, which a hook may name and people edit freely.
-	notAScript  = regexp.MustCompile(`(?:^|/)\.[^/]*$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock)$`)
+	// notAScript is prose, settings or a file such as .env, which a hook may name and people edit freely.
+	notAScript  = regexp.MustCompile(`(?:^|/)\.(?:[^/.]*|env\.[^/]*)$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock)$`)
 	jsonEscapes = strings.NewReplacer(`\\`, "/", `\n`, " ", `\r`, " ", `\t`, " ")
 )
 

@@ -73,6 +73,7 @@ func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
 func TestAHooksScriptIsPinnedHoweverItIsNamed(t *testing.T) {
 	for command, script := range map[string]string{
 		`./bin/guard package.json`:        "bin/guard",
+		`sh .guard.sh`:                    ".guard.sh",
 		`go run tools/guard.go`:           "tools/guard.go",
 		`pwsh .\\tools\\new.ps1`:          "tools/new.ps1",
 		`set -e\nscripts/guard.sh`:        "scripts/guard.sh",
