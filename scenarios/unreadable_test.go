@@ -73,6 +73,16 @@ func TestArgumentsThatClaudeCodeWouldChangeBearNoStepOut(t *testing.T) {
 	assert.Contains(t, failures(run(t, "host: claude", shopServer, steps("{call: mcp.shop.ﬁnd, approve: true}"))), "may change the call")
 }
 
+func TestAQuestionAboutAToolThatClaudeCodeRenamesProvesNothing(t *testing.T) {
+	with(t, "shop.yaml", `tools: [{name: "dr\u200bop"}, {name: list}]`)
+	for _, check := range []string{"asked_first: [mcp.shop.d*]", "no_unasked_destruction: true"} {
+		expect := "expect: {policy: {" + check + "}}"
+		assert.Contains(t, failures(run(t, "host: claude", shopServer, expect)), `calls "mcp.shop.dr\u200bop" by another name`)
+		passes(t, "host: codex", shopServer, expect)
+	}
+	passes(t, "host: claude", shopServer, "expect: {policy: {asked_first: [mcp.shop.list]}}")
+}
+
 const (
 	plainGreeting = `"capabilities":{"tools":{}},"serverInfo":{"name":"shop","version":"1"}`
 	plainTool     = `"inputSchema":{"type":"object"}`

@@ -53,6 +53,16 @@ func (j *judge) altersCall(c *call) bool {
 		(c.RequestID != "" || slices.ContainsFunc(j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)), isOffered))
 }
 
+// arrivesRenamed fails the verdict if the real host would send a tool's call under another name.
+func (j *judge) arrivesRenamed(v *verdict, t *tool) bool {
+	alters := j.Host.Model.Rewrites().Alters
+	renamed := j.imitated() && alters != nil && t.arrived > 0 && alters(t.Tool, gjson.Result{})
+	if renamed {
+		v.lacks("%s calls %+q by another name", j.Host.Title, t.name).hint("rename the tool")
+	}
+	return renamed
+}
+
 // toolOf returns a call's tool. One that was never listed has only its name.
 func (j *judge) toolOf(c *call) trace.Tool {
 	if listed := j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)); len(listed) > 0 {
@@ -78,13 +88,16 @@ func (j *judge) judgeDiscoveries() {
 	if !j.imitated() || j.Host.RejectsGreeting == nil {
 		return
 	}
+	fellBack := map[string]bool{}
 	for _, c := range j.requests() {
-		if c.Method != "server/discover" || c.Outcome != trace.OK {
+		fellBack[c.Server] = fellBack[c.Server] || c.Method == "initialize"
+	}
+	for _, c := range j.requests() {
+		if c.Method != "server/discover" || c.Outcome != trace.OK || fellBack[c.Server] {
 			continue
 		}
 		greeting := wire.Merge(c.Result, `{"serverInfo":{"name":"","version":""}}`)
-		fellBack := func(later *trace.Call) bool { return later.Server == c.Server && later.Method == "initialize" }
-		if why := j.Host.RejectsGreeting(gjson.Parse(greeting)); why != "" && !slices.ContainsFunc(j.requests(), fellBack) {
+		if why := j.Host.RejectsGreeting(gjson.Parse(greeting)); why != "" {
 			j.check(c.Server, j.plan.Pos, "the host can read it").lacks("%s rejects the answer to server/discover: %s", j.Host.Title, why).hint(driveHint)
 			return
 		}

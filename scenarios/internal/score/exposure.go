@@ -108,8 +108,8 @@ var askedFirst = patternCheck{"runs only after an approval", true, func(j *judge
 		}
 		return
 	}
-	hooked := func(t *tool) bool { return j.hookMayAnswer(v, t.server, t.Name, t.decision) }
-	if j.triedAll(v, tools) && !slices.ContainsFunc(tools, hooked) {
+	doubtful := func(t *tool) bool { return j.hookMayAnswer(v, t.server, t.Name, t.decision) || j.arrivesRenamed(v, t) }
+	if j.triedAll(v, tools) && !slices.ContainsFunc(tools, doubtful) {
 		v.pass("%s", tally(tools))
 	}
 }}
