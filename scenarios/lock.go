@@ -138,6 +138,7 @@ func (c *testCase) runLocked(ctx context.Context) (r *result.Scenario, err error
 	}
 	if err == nil && c.listsLive() {
 		changes, err = c.liveChanges(ctx, nil)
+		changes = slices.Concat(changes, c.neverListed())
 	}
 	if err != nil {
 		return nil, err
@@ -176,16 +177,21 @@ func (c *testCase) addLockChecks(r *result.Scenario, changes []lock.Change) {
 		}
 		c.addCheck(r, check)
 	case len(lock.Failing(changes)) > 0:
-	case c.suite.opts.Live:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the servers, their rules or their live tools"
-		c.addCheck(r, check)
-	case len(c.Live) > 0:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the setup, or to the live lists of "+strings.Join(c.liveNames(), " and ")
-		c.addCheck(r, check)
 	default:
-		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to the servers or their rules"
+		check.Passed, check.Pos, check.Actual = true, c.Lock.Pos, "no change to "+c.compared()
 		c.addCheck(r, check)
 	}
+}
+
+// compared says what a case holds to the lock.
+func (c *testCase) compared() string {
+	switch names := c.listedLive(); {
+	case c.suite.opts.Live && len(c.turnedOff()) == 0:
+		return "the servers, their rules or their live tools"
+	case len(names) > 0:
+		return "the setup, or to the live lists of " + strings.Join(names, " and ")
+	}
+	return "the servers or their rules"
 }
 
 // covers reports whether some case of the suite runs under the setup of a change.

@@ -26,16 +26,42 @@ func (c *testCase) listAfterSetup(ctx context.Context, w *target.Workspace) {
 	}
 }
 
-// liveChanges also compares the tools of the servers that the case has on, or keeps live.
-// Cases share a listing that needs no workspace.
-func (c *testCase) liveChanges(ctx context.Context, w *target.Workspace) ([]lock.Change, error) {
-	own := c.locked.setup
-	var names []string
+// listedLive names the servers that the case keeps live or, under --live, has on.
+func (c *testCase) listedLive() (names []string) {
 	for _, s := range c.config.Servers {
 		if c.suite.opts.Live && (s.Enabled || s.Skipped) || slices.Contains(c.liveNames(), s.Name) {
 			names = append(names, s.Name)
 		}
 	}
+	return names
+}
+
+// turnedOff returns the project's servers that --live would list, had the scenario left them on.
+func (c *testCase) turnedOff() []*lock.Server {
+	listed := c.listedLive()
+	return slices.DeleteFunc(slices.Clone(c.locked.setup.Servers), func(s *lock.Server) bool {
+		return !c.suite.opts.Live || s.Off || len(s.Reach) == 0 || slices.Contains(listed, s.Name)
+	})
+}
+
+// neverListed fails --live for each server whose tools neither the lock nor this run knows.
+func (c *testCase) neverListed() (changes []lock.Change) {
+	for _, s := range c.turnedOff() {
+		if s.Catalog == nil {
+			changes = append(changes, lock.Change{
+				Setup: c.locked.setup.File, Host: c.locked.setup.Host.Name, Kind: "tool", Pos: c.Lock.Pos,
+				Message: "the lock lacks the tools of " + s.Name + ", which this scenario turns off",
+				Hint:    "run mcpbench init where it answers, or compare the others with mcpbench lock --check --live --skip " + s.Name,
+			})
+		}
+	}
+	return changes
+}
+
+// liveChanges also compares the tools of the servers that are listed live.
+// Cases share a listing that needs no workspace.
+func (c *testCase) liveChanges(ctx context.Context, w *target.Workspace) ([]lock.Change, error) {
+	own, names := c.locked.setup, c.listedLive()
 	var key any = fmt.Sprintf("%q %q", own.Title(), names)
 	if len(c.Setup) > 0 {
 		key = c.locked
