@@ -64,13 +64,13 @@ func (c *Config) WrittenWhole(s *Server, locked []Value) []Value {
 	return slices.CompactFunc(values, func(a, b Value) bool { return a.Key == b.Key })
 }
 
-// committedValues returns what the entry takes from files that git tracks. A checkout
-// without git cannot tell which those are, so one that is locked still counts.
+// committedValues returns what the entry takes from files that git does not ignore. A checkout
+// without git cannot tell which those are, so only one that is locked counts there.
 func (s *Server) committedValues(locked []Value) (values []Value) {
 	add := func(key, path, text string, pos diag.Pos) {
 		_, err := os.Stat(path)
 		isLocked := slices.ContainsFunc(locked, func(v Value) bool { return v.Key == key })
-		if err == nil && isShared(project.RootOr(s.BaseDir), path) && (isLocked || project.Tracked(path)) {
+		if err == nil && isShared(project.RootOr(s.BaseDir), path) && (isLocked || project.InRepository(path)) {
 			values = append(values, Value{Key: key, Text: text, Pos: pos})
 		}
 	}

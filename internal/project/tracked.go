@@ -17,6 +17,11 @@ func Tracked(path string) bool {
 	return gitAgrees(filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path))
 }
 
+// InRepository reports whether a file exists, and git tracks it or would add it.
+func InRepository(path string) bool {
+	return gitAgrees(filepath.Dir(path), "ls-files", "--cached", "--others", "--exclude-standard", "--error-unmatch", "--", filepath.Base(path))
+}
+
 // Ignored reports whether the repository at root keeps out a path, which need not exist.
 func Ignored(root, path string) bool { return gitAgrees(root, "check-ignore", "--", path, path+"/") }
 
