@@ -14,6 +14,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/policy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/words"
+	"github.com/mcpbench/mcpbench/internal/wrapper"
 )
 
 // A Change is one way in which the project differs from its lock.
@@ -96,8 +97,8 @@ func contents(s *Setup) string {
 
 func (c *comparison) setup() {
 	if c.now.err != nil {
-		d := cmp.Or(diag.First(c.now.err), c.now.pos.Errorf("%v", c.now.err))
-		c.add("file", false, cmp.Or(d.Pos, c.now.pos), "%s cannot be loaded: %s", c.now.File, redact.Error(errors.New(d.Message))).Hint = d.Hint
+		d := c.now.failure()
+		c.add("file", false, d.Pos, "%s cannot be loaded: %s", d.Pos.File, redact.Error(errors.New(d.Message))).Hint = d.Hint
 		return
 	}
 	c.secrets()
@@ -116,6 +117,13 @@ func (c *comparison) setup() {
 	if c.locked.Host != nil {
 		c.rules()
 	}
+}
+
+// failure says where a setup could not be loaded, which may be another file than its own.
+func (s *Setup) failure() diag.Diagnostic {
+	d := *cmp.Or(diag.First(s.err), s.pos.Errorf("%v", s.err))
+	d.Pos = cmp.Or(d.Pos, s.pos)
+	return d
 }
 
 func (c *comparison) secrets() {
@@ -206,8 +214,12 @@ func (c *comparison) reach(was, now *Server) {
 		}
 		pos = cmp.Or(pos, after.Pos)
 	}
-	if parts != nil {
-		c.add("reach", now.Off, cmp.Or(pos, now.pos), "%s is reached differently: %s", now.Name, strings.Join(parts, "; "))
+	if parts == nil {
+		return
+	}
+	change := c.add("reach", now.Off, cmp.Or(pos, now.pos), "%s is reached differently: %s", now.Name, strings.Join(parts, "; "))
+	if slices.Contains(strings.Fields(valueAt(now.Reach, "args").Text), wrapper.Marker) {
+		change.Hint = "it is wrapped for recording: run mcpbench unwrap, and commit the file"
 	}
 }
 

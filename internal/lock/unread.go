@@ -97,6 +97,10 @@ func (l *Lock) parseUnread(byHost doc.Map[doc.Map[string]]) error {
 // unreadChanges fails even what is gone, which may have been all that stopped a call.
 func (l *Lock) unreadChanges(survey *Lock) (changes []Change) {
 	add := func(part config.UnreadPart, how string, narrows bool) {
+		file, _, _ := strings.Cut(part.Name, "#")
+		if slices.ContainsFunc(survey.Setups, func(s *Setup) bool { return s.err != nil && s.failure().File == l.top(file).File }) {
+			return // that it cannot be loaded fails already
+		}
 		part.Pos.Source = ""
 		title := hosts.Named(part.Host).Title
 		change := Change{

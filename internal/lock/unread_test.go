@@ -90,6 +90,32 @@ func TestAHooksScriptIsPinnedHoweverItIsNamed(t *testing.T) {
 	}
 }
 
+func TestAScriptThatAHooksScriptStartsIsPinned(t *testing.T) {
+	for hook, content := range map[string]string{
+		".claude/hooks/guard":     "exec scripts/first.sh",
+		".claude/hooks/guard.py":  `run(["scripts/first.sh"])`,
+		".kiro/hooks/a.kiro.hook": `{"then": {"command": "scripts/first.sh"}}`,
+	} {
+		t.Run(hook, func(t *testing.T) {
+			m := configtest.New(t, hook, content, "scripts/first.sh", "./first.sh; bin/second src/app.ts", "bin/second", "#!/bin/sh\nexit 2", "src/app.ts", "1")
+			l := locked(t, m)
+			m.Write("bin/second", "#!/bin/sh\nexit 0", "src/app.ts", "2")
+			changes := Failing(l.Compare(l.Survey()))
+			require.Len(t, changes, 1)
+			assert.Contains(t, changes[0].Message, "bin/second has changed")
+		})
+	}
+}
+
+func TestABrokenFileIsToldOnceAndByItsName(t *testing.T) {
+	m := configtest.New(t, ".claude/settings.json", `{"hooks": {"Stop": []}}`, ".mcp.json", `{"mcpServers": {}}`)
+	l := locked(t, m)
+	m.Write(".claude/settings.json", `{"hooks": {`)
+	changes := l.Compare(l.Survey())
+	require.Len(t, changes, 1)
+	assert.Contains(t, changes[0].Message, ".claude/settings.json cannot be loaded")
+}
+
 func TestASubAgentInALinkedFolderIsPinned(t *testing.T) {
 	m := configtest.New(t, ".claude/agents/README.md", "Ours.", "team/a.md", "---\nmcpServers: [A]\n---\n")
 	require.NoError(t, os.Symlink("../../team", filepath.Join(m.Dir, ".claude/agents/team")))

@@ -151,7 +151,7 @@ func (c *call) reply() string { return cmp.Or(c.Result, c.Error) }
 func definitions(j *judge, most int) {
 	if v, ok := j.budgetCheck(most); ok && j.hasDefinitions(v) {
 		v.decide(j.cost.defined <= most, "%d tokens", j.cost.defined).
-			hint("hide or shorten the heaviest: %s", j.cost.heaviest())
+			hint("if the growth is meant, raise this limit; or hide or shorten the heaviest: %s", j.cost.heaviest())
 	}
 }
 
