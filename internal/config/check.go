@@ -86,7 +86,7 @@ func (c *Config) Check(opts CheckOptions) (*Report, error) {
 		}
 		report.Servers = append(report.Servers, ServerReport{
 			Name: s.Name, Enabled: s.Enabled, Source: s.Pos.File, Line: s.Pos.Line, Scope: s.Scope, Transport: s.Transport,
-			Required: s.Required, Trusted: s.Trusted, Idle: r.Text(cmp.Or(s.off.V, idle)), Values: s.values(r), Shadows: shadows,
+			Required: s.Required, Trusted: s.Trusted, Idle: r.Text(cmp.Or(s.off.V, idle)), Values: s.values(r, c.Host), Shadows: shadows,
 		})
 	}
 	if opts.Explain != "" {

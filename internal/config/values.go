@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/host"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/words"
 )
@@ -102,12 +103,15 @@ func describe(settings any) string {
 
 // values lists every setting. Any literal value of a variable could be a
 // secret, so none is shown.
-func (s *Server) values(r *redact.Redactor) []Value {
+func (s *Server) values(r *redact.Redactor, h *host.Host) []Value {
 	values := slices.Concat(s.definition(r, func(Variable) string { return "(not shown)" }), s.settings)
 	for _, v := range []Value{{Key: "start_timeout", Text: s.StartTimeout.String()}, {Key: "call_timeout", Text: s.CallTimeout.String()}} {
 		if !slices.ContainsFunc(values, func(given Value) bool { return given.Key == v.Key }) {
 			values = append(values, v)
 		}
+	}
+	if idle := s.IdleTimeout(h); idle > 0 {
+		values = append(values, Value{Key: "idle_timeout", Text: idle.String(), Pos: s.idleTimeout.Pos})
 	}
 	return values
 }
