@@ -92,7 +92,7 @@ const (
 	handleWords  = "number key slug code handle ref reference token cursor nonce etag commit revision ticket session confirmation booking receipt"
 	cursorWords  = "cursor token next continuation"
 	digestWords  = "hash sha sha1 sha256 sha512 md5 checksum digest crc crc32 color colour hex"
-	momentWords  = "at time timestamp ts date epoch mtime ctime atime exp iat expires expiry " + eventWords
+	momentWords  = "at time timestamp ts date epoch mtime ctime atime exp iat expires expiry reset resets " + eventWords
 	eventWords   = "created updated modified generated closed deleted completed started finished edited opened added saved now today"
 	plannedWords = "due deadline birth birthday scheduled start end from until starts ends begins " +
 		"departure departs arrival arrives appointment remind reminder"

@@ -53,6 +53,13 @@ func TestATimeMayDifferOnlyIfItMovesWithTheClock(t *testing.T) {
 	assert.Empty(t, differences(at(time.Time{}, "get -> at "+then.In(zone).Format(time.RFC3339)), at(now, "get -> at "+now.Format(time.RFC3339))), "a laptop's fixture, in UTC")
 }
 
+func TestTheResetOfARateLimitIsATime(t *testing.T) {
+	limit := func(run time.Time) []generated.Call {
+		return at(run, `rate_limit -> {"reset":`+strconv.FormatInt(run.Add(time.Hour).Unix(), 10)+`}`)
+	}
+	assert.Empty(t, differences(limit(then), limit(now)))
+}
+
 func TestATimeFromTheStartOfALongSessionMayBeThePresentOfAShortOne(t *testing.T) {
 	var m generated.Matcher
 	was := at(then, `status -> {"started":"`+then.Format(time.RFC3339)+`"}`)
