@@ -234,10 +234,10 @@ func TestAHookMayAnswerInAPersonsPlace(t *testing.T) {
 	with(t, "shop.yaml", "tools: [{name: wipe}]")
 	with(t, ".mcp.json", `{"mcpServers": {"shop": {"command": "x"}}}`)
 	for settings, holds := range map[string]bool{
-		`"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [{}]}]}`:                                   false,
-		`"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__shop", "hooks": [{}]}], "Stop": [{"hooks": [{}]}]}`: true,
-		`"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{}]}]}, "permissions": {"ask": ["mcp__shop"]}`:  true,
-		`"hooks": {"PermissionRequest": [{"hooks": [{}]}]}, "permissions": {"ask": ["mcp__shop"]}`:           false,
+		`"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [{"type": "command", "command": "guard"}]}]}`:                                   false,
+		`"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__shop", "hooks": [{"type": "command", "command": "guard"}]}], "Stop": [{"hooks": [{}]}]}`: true,
+		`"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": "guard"}]}]}, "permissions": {"ask": ["mcp__shop"]}`:  true,
+		`"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "guard"}]}]}, "permissions": {"ask": ["mcp__shop"]}`:           false,
 	} {
 		with(t, ".claude/settings.json", "{"+settings+"}")
 		assert.Equal(t, holds, runWithConfig(t, ".mcp.json", "{call: mcp.shop.wipe, approve: false, expect: {outcome: refused}}").Passed, settings)

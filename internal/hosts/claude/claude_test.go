@@ -88,7 +88,7 @@ func TestClaudePermissions(t *testing.T) {
 	m := configtest.New(t,
 		".mcp.json", `{"mcpServers": {"my-db": {"command": "x"}, "a.b": {"command": "x"}, "c": {"command": "x"}}}`,
 		".claude/settings.json", `{"permissions": {"allow": ["Bash(ls:*)", "mcp__my-db", "mcp__a_b__get-*", "mcp__*", "mcp__gone__x"]},
-			"hooks": {"PreToolUse": [{"matcher": "mcp__.*"}]}, "enabledMcpjsonServers": ["c"]}`,
+			"hooks": {"PreToolUse": [{"matcher": "mcp__.*", "hooks": [{"type": "command", "command": "guard"}]}]}, "enabledMcpjsonServers": ["c"]}`,
 		".claude/settings.local.json", `{"permissions": {"ask": ["mcp__my-db__put"], "deny": ["mcp.c.rm"]}}`,
 		"~/.claude/settings.json", `{"permissions": {"deny": ["mcp__*__drop*"]}}`)
 	tools := []string{"my-db/get", "my-db/put", "my-db/drop_all", "my-db/DROP", "a.b/get-one", "c/get/" + configtest.ReadOnly}

@@ -103,3 +103,15 @@ func TestABrokenEntryIsStagedBroken(t *testing.T) {
 	staged, _ := m.Restage(m.Load(config.Options{Host: "claude"}), "claude")
 	assert.Equal(t, config.Stdio, staged.Server("db").Transport)
 }
+
+func TestASettingsFileThatClaudeCodeIgnoresIsRefused(t *testing.T) {
+	for more, why := range map[string]string{
+		``:                               "it is not strict JSON",
+		`"includeCoAuthoredBy": "false"`: "includeCoAuthoredBy must be true or false",
+		`"sandbox": {"network": []}`:     "sandbox.network must be a mapping",
+		`"hooks": {"PreToolUse": [{"command": "x"}]}`: "hooks.PreToolUse must be a list",
+	} {
+		m := configtest.New(t, ".mcp.json", `{"mcpServers": {"a": {"command": "x"}}}`, ".claude/settings.json", `{"permissions": {"deny": ["mcp__a"]}, `+more+`}`)
+		m.Refuses(config.Options{Host: "claude"}, "settings.json:1: Claude Code ignores this whole file: "+why)
+	}
+}

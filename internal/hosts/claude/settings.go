@@ -76,8 +76,12 @@ func (r *reader) readSettings(given *config.File) {
 		if f == nil {
 			continue
 		}
-		if f.NonStrict.Line > 0 {
-			r.Alert(diag.Warning, f.NonStrict.Errorf("Claude Code may reject this whole file: it is not strict JSON").Hintf("remove comments and trailing commas"))
+		for _, d := range invalidities(f) {
+			if r.Imported { // mcpbench then enforces the rules itself
+				r.Alert(diag.Warning, d)
+			} else {
+				r.Reject(d)
+			}
 		}
 		if servers := f.Root.Get(config.JSONServersKey); servers != nil {
 			r.Alert(diag.Warning, servers.Pos.Errorf("Claude Code ignores mcpServers in a settings file").Hintf("move them to .mcp.json"))

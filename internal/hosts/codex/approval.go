@@ -45,12 +45,21 @@ func (in *entryFields) addApprovals(r *config.Reader, server string) {
 	r.Layers = append(r.Layers, layer)
 }
 
+// rejectUnknown refuses a word with which Codex does not start. A table, such as a granular policy, passes.
+func rejectUnknown(r *config.Reader, f *config.File, key string, known ...string) {
+	if n := f.Root.Get(key); n != nil && n.Kind != doc.Object && !slices.Contains(known, n.Text) && !r.Imported {
+		r.Reject(n.Pos.Errorf("Codex does not start with %s = %q", key, n.Text).Hintf("choose one of %s", strings.Join(known, ", ")))
+	}
+}
+
 // applyApprovalPolicy applies approval_policy = "never". With full access every
 // call then runs unasked, and without it one that needs approval is refused.
 func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.Node) {
 	const never, fullAccess = "never", "danger-full-access"
 	var approval, access *doc.Node
 	for _, f := range files {
+		rejectUnknown(r, f, "approval_policy", "on-request", "on-failure", never)
+		rejectUnknown(r, f, "sandbox_mode", "read-only", "workspace-write", fullAccess)
 		approval = cmp.Or(f.Root.Get("approval_policy"), approval)
 		access = cmp.Or(f.Root.Get("default_permissions"), f.Root.Get("sandbox_mode"), access)
 	}

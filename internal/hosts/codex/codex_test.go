@@ -151,6 +151,14 @@ func TestApprovalPolicyNever(t *testing.T) {
 	m.Refuses(asCodex, "Codex does not start")
 }
 
+func TestCodexDoesNotStartWithAnUnknownPolicy(t *testing.T) {
+	const server = "\n[mcp_servers.a]\ncommand = 'x'"
+	for _, line := range []string{`approval_policy = "untrusted"`, `sandbox_mode = "full"`} {
+		configtest.New(t, codexUser, line+server).Refuses(asCodex, "config.toml:1: Codex does not start with "+line)
+	}
+	assert.Equal(t, []string{"a"}, configtest.Enabled(configtest.New(t, codexUser, "approval_policy.granular = {}"+server).Load(asCodex)))
+}
+
 func TestRequirementsMayMatchAnIdentity(t *testing.T) {
 	m := configtest.New(t, codexUser, "[mcp_servers]\ndb = {command = 'srv', args = ['--port=80']}\nweb.url = 'https://a.example/mcp'")
 	for listed, want := range map[string][]string{
