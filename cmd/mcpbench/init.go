@@ -109,6 +109,7 @@ func initProject(cmd *cobra.Command, f configFlags, server string) (r view.InitR
 	if err := checkStartable(suite); err != nil {
 		return r, err
 	}
+	warnOfUntracked(suite.Lock)
 	r.Risks = scaffold.Risks(suite.Lock)
 	err = writeSuite(cmd, suite, existed, &r)
 	if slices.ContainsFunc(hosts.All.InProject(project.RootOr("")), func(o config.Options) bool { return o.Host != "" }) {

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/hosts"
 	"github.com/mcpbench/mcpbench/internal/lock"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/scenarios"
 )
@@ -94,6 +95,7 @@ func (f *lockFlags) run(cmd *cobra.Command, workspace *scenarios.Workspace) erro
 	} else {
 		now, report.Changes, err = old.Update(cmd.Context(), opts, named...)
 		if err == nil {
+			warnOfUntracked(now)
 			excuseStillUnlisted(old, now)
 			report.Changes = slices.DeleteFunc(report.Changes, func(c lock.Change) bool { return c.Unlisted != "" })
 			report.Written, err = writeLock(now, exists)
@@ -133,6 +135,20 @@ func warnOfIgnored(l *lock.Lock, named []config.Options) {
 		if l.SetupAt(found.File).File == "" && !slices.ContainsFunc(covered, func(o config.Options) bool { return o.File == found.File }) {
 			warn(diag.Pos{File: project.Shown(found.File)}.Errorf("git ignores this file, so the lock leaves it out").Hintf("commit it, or name it with --config"))
 		}
+	}
+}
+
+// warnOfUntracked names each file that would change the lock if it were added to git.
+func warnOfUntracked(l *lock.Lock) {
+	var paths []string
+	for _, s := range l.Setups {
+		for _, server := range s.Config().Servers {
+			paths = append(paths, server.UntrackedSources()...)
+		}
+	}
+	for _, path := range ordered.Distinct(paths) {
+		warn(diag.Pos{File: project.Shown(path)}.Errorf("a server takes values from this file, which the lock leaves out until git tracks it").
+			Hintf("add it to git and run mcpbench lock, or put it in .gitignore"))
 	}
 }
 

@@ -44,6 +44,7 @@ func (k *checker) checkCommittedSecrets(s *Server) {
 	if own := withoutReferences(s.URL.V); k.redactor.With().URL(own) != own {
 		report(s.URL, "the url")
 	}
+	k.checkSourcesForSecrets(s)
 }
 
 // isSecret judges a value that is not empty. A switch or a path under a secret's name is not the secret.

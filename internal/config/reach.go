@@ -22,6 +22,8 @@ type Reach struct {
 	Auth []Variable
 	// HostEnv holds NAME=value for what the host gives every program.
 	HostEnv []string
+	// HostEnvFile, if set, is the .env file from which the host takes some of those.
+	HostEnvFile string
 	// Withholds, if set, takes the place of the host's.
 	Withholds func(name, value string) bool
 	// MinimalEnv lets the program inherit only the basic variables, whatever the host.

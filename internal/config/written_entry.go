@@ -2,16 +2,13 @@ package config
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/canon"
-	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/host"
-	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -62,31 +59,6 @@ func (c *Config) WrittenWhole(s *Server, locked []Value) []Value {
 	}
 	slices.SortStableFunc(values, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(values, func(a, b Value) bool { return a.Key == b.Key })
-}
-
-// committedValues returns what the entry takes from files that git does not ignore. A checkout
-// without git cannot tell which those are, so only one that is locked counts there.
-func (s *Server) committedValues(locked []Value) (values []Value) {
-	add := func(key, path, text string, pos diag.Pos) {
-		_, err := os.Stat(path)
-		isLocked := slices.ContainsFunc(locked, func(v Value) bool { return v.Key == key })
-		if err == nil && isShared(project.RootOr(s.BaseDir), path) && (isLocked || project.InRepository(path)) {
-			values = append(values, Value{Key: key, Text: text, Pos: pos})
-		}
-	}
-	if s.EnvFile.Set() {
-		path := join(s.BaseDir, s.Expanded(s.EnvFile))
-		add("committed env file", path, strings.Join(lastOfEach(readEnvFile(new(Expander), s.EnvFile, path)), "\n"), s.EnvFile.Pos)
-	}
-	byFile := map[string]Value{}
-	for _, v := range s.valuesFromFiles(slices.Concat(s.Env, s.Headers)...) {
-		v.Text = byFile[v.Key].Text + v.Text + "\n"
-		byFile[v.Key] = v
-	}
-	for path, v := range byFile {
-		add("value from "+project.Relative(s.BaseDir, path), path, v.Text, v.Pos)
-	}
-	return values
 }
 
 // entryOf finds a server's entry in a file, or returns nil.

@@ -17,9 +17,9 @@ func Tracked(path string) bool {
 	return gitAgrees(filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path))
 }
 
-// InRepository reports whether a file exists, and git tracks it or would add it.
-func InRepository(path string) bool {
-	return gitAgrees(filepath.Dir(path), "ls-files", "--cached", "--others", "--exclude-standard", "--error-unmatch", "--", filepath.Base(path))
+// Untracked reports whether a file is in a repository that neither tracks nor ignores it.
+func Untracked(path string) bool {
+	return gitAgrees(filepath.Dir(path), "ls-files", "--others", "--exclude-standard", "--error-unmatch", "--", filepath.Base(path))
 }
 
 // Ignored reports whether the repository at root keeps out a path, which need not exist.

@@ -66,9 +66,9 @@ type envFile struct {
 
 // setEnvironment gives a program what Gemini CLI adds to ours, and keeps from it what that withholds.
 // A variable that loads code is not taken from a .env file, as no pin covers that.
-func (r *reader) setEnvironment(e *config.ServerEntry, dotenv map[string]string) {
-	rules := r.merged.Security.Redaction
-	e.HostEnv, e.Withholds = []string{"GEMINI_CLI=1"}, rules.withholds
+func (r *reader) setEnvironment(e *config.ServerEntry, file envFile) {
+	rules, dotenv := r.merged.Security.Redaction, file.variables
+	e.HostEnv, e.HostEnvFile, e.Withholds = []string{"GEMINI_CLI=1"}, file.path, rules.withholds
 	for _, name := range slices.Sorted(maps.Keys(dotenv)) {
 		if _, set := os.LookupEnv(name); !set && !rules.withholds(name, dotenv[name]) && !loadsCode(name) {
 			e.HostEnv = append(e.HostEnv, name+"="+dotenv[name])

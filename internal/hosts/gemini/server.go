@@ -59,7 +59,7 @@ func (r *reader) addServer(m doc.Member, scope config.Scope, dotenv envFile) {
 		r.Skip(e, diag.First(err))
 	} else {
 		r.fill(e, in)
-		r.setEnvironment(e, dotenv.variables)
+		r.setEnvironment(e, dotenv)
 	}
 	if extension.entry != nil {
 		r.WarnOfProjectRedirect(e)
