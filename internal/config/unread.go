@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -111,6 +110,8 @@ func linkedFolder(full string, entry fs.DirEntry) string {
 type unreadSearch struct {
 	root, host string
 	found      []UnreadPart
+	// byBase holds the project's files by their last names, once they are needed.
+	byBase map[string][]string
 }
 
 func (s *unreadSearch) addFile(name string, u Unread) {
@@ -158,37 +159,11 @@ func canonical(n *doc.Node) string { return canon.JSON(string(n.JSON()), canon.I
 
 func isEmpty(n *doc.Node) bool { return n.Text == "" && len(n.Items)+len(n.Members) == 0 }
 
-var (
-	variableInPath = regexp.MustCompile(`\$\{?\w+\}?|%\w+%`)
-	pathWord       = regexp.MustCompile(`[\pL\w./@+-]*[./][\pL\w@+-]+`)
-	// notAScript is prose, settings or a file such as .env, which a hook may name and people edit freely.
-	notAScript  = regexp.MustCompile(`(?:^|/)\.(?:[^/.]*|env\.[^/]*)$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock|hook)$`)
-	shellScript = regexp.MustCompile(`\.(?:sh|bash|zsh|ps1|cmd|bat)$`)
-	jsonEscapes = strings.NewReplacer(`\\`, "/", `\n`, " ", `\r`, " ", `\t`, " ")
-)
-
 func (s *unreadSearch) add(part UnreadPart, f *File, text string) {
 	if slices.ContainsFunc(s.found, func(p UnreadPart) bool { return p.Name == part.Name }) || !isShared(s.root, f.Path) {
 		return
 	}
 	part.Host, part.Digest, part.Pos = s.host, Digest(text), diag.Pos{File: part.Pos.File, Line: part.Pos.Line}
 	s.found = append(s.found, part)
-	inScript := !notAScript.MatchString(filepath.Base(f.Path))
-	for _, script := range pathWord.FindAllString(variableInPath.ReplaceAllString(jsonEscapes.Replace(text), " "), -1) {
-		for _, from := range []string{".", path.Dir(project.Relative(s.root, f.Path))} {
-			if script := path.Join(from, script); fs.ValidPath(script) && !notAScript.MatchString(script) && (!inScript || s.runsByItself(script)) {
-				s.addFile(script, Unread{})
-			}
-		}
-	}
-}
-
-// runsByItself tells a script that another script starts from the sources that it may name, which have no end.
-func (s *unreadSearch) runsByItself(name string) bool {
-	full := filepath.Join(s.root, filepath.FromSlash(name))
-	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	content, _ := doc.ReadFile(full) // what is no text has no such line
-	return shellScript.MatchString(name) || strings.HasPrefix(content, "#!")
+	s.addScripts(f, text)
 }

@@ -14,7 +14,7 @@ import (
 
 func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
 	for file, content := range map[string]string{
-		".claude/settings.json":              `{"hooks": {"PreToolUse": [{"matcher": "A"}]}}`,
+		".claude/settings.json":              `{"hooks": {"PreToolUse": [{"matcher": "A", "hooks": []}]}}`,
 		".claude/agents/team/a.md":           "---\ndescription: Use it: always\nmcpServers:\n  - A\n---\n",
 		".claude/skills/a/SKILL.md":          "---\nallowed-tools: mcp__db__A\n---\n",
 		".codex/hooks.json":                  `{"hooks": "A"}`,
@@ -58,7 +58,7 @@ func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
 }
 
 func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
-	const hooks = `"hooks": {"PreToolUse": [{"hooks": [{"command": "\"$CLAUDE_PROJECT_DIR\"/scripts/guard.sh README.md"}]}]}`
+	const hooks = `"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/scripts/guard.sh README.md"}]}]}`
 	m := configtest.New(t, ".claude/settings.json", "{"+hooks+"}", "scripts/guard.sh", "exit 2", ".claude/agents/a.md", "---\ntools: Read\n---\nBe brief.")
 	l := locked(t, m)
 	m.Write(".claude/settings.json", `{"model": "any",   `+hooks+"}", "README.md", "new", ".claude/settings.local.json", "{"+hooks+"}",
@@ -72,15 +72,22 @@ func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
 
 func TestAHooksScriptIsPinnedHoweverItIsNamed(t *testing.T) {
 	for command, script := range map[string]string{
-		`./bin/guard package.json`:        "bin/guard",
-		`sh .guard.sh`:                    ".guard.sh",
-		`go run tools/guard.go`:           "tools/guard.go",
-		`pwsh .\\tools\\new.ps1`:          "tools/new.ps1",
-		`set -e\nscripts/guard.sh`:        "scripts/guard.sh",
-		`php ${CLAUDE_PROJECT_DIR}/a.php`: "a.php",
+		`./bin/guard package.json`:                      "bin/guard",
+		`sh .guard.sh`:                                  ".guard.sh",
+		`go run tools/guard.go`:                         "tools/guard.go",
+		`pwsh .\\tools\\new.ps1`:                        "tools/new.ps1",
+		`set -e\nscripts/guard.sh`:                      "scripts/guard.sh",
+		`php ${CLAUDE_PROJECT_DIR}/a.php`:               "a.php",
+		`cd \"$CLAUDE_PROJECT_DIR/scripts\" && ./in.sh`: "scripts/in.sh",
+		`uv run --directory tools guard.py`:             "tools/guard.py",
+		`${GUARD:-scripts/default.sh}`:                  "scripts/default.sh",
+		`sh guard`:                                      "guard",
+		`\"$CLAUDE_PROJECT_DIR/my scripts/a b.sh\" now`: "my scripts/a b.sh",
+		`python3 -m scripts.guard`:                      "scripts/guard.py",
+		`for f in hooks.d/*.sh; do . $f; done`:          "hooks.d/10.sh",
 	} {
 		t.Run(script, func(t *testing.T) {
-			m := configtest.New(t, ".claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"command": "`+command+`"}]}]}}`, script, "exit 2", "package.json", "{}")
+			m := configtest.New(t, ".claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "`+command+`"}]}]}}`, script, "exit 2", "package.json", "{}")
 			l := locked(t, m)
 			m.Write(script, "exit 0", "package.json", `{"version": "2"}`)
 			changes := Failing(l.Compare(l.Survey()))
@@ -105,6 +112,23 @@ func TestAScriptThatAHooksScriptStartsIsPinned(t *testing.T) {
 			assert.Contains(t, changes[0].Message, "bin/second has changed")
 		})
 	}
+}
+
+func TestAHookIsFollowedThroughAPackageTaskAndAnInterpreter(t *testing.T) {
+	m := configtest.New(t, ".claude/settings.json", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": ". ./db.env; cat ./pw; npm run -s guard"}]}]}}`,
+		"package.json", `{"scripts": {"guard": "scripts/.guard", "build": "tsc"}}`, "db.env", "A=1 B=2", "pw", "hunter22\n",
+		"scripts/.guard", "#!/bin/sh\nS=$ROOT/tools\nexec python3 $S/guard.py", "tools/guard.py", "exit(2)", "other/guard.py", "exit(2)")
+	var pinned []string
+	for _, part := range locked(t, m).Unread {
+		pinned = append(pinned, part.Name)
+	}
+	assert.Equal(t, []string{".claude/settings.json#hooks", "package.json#scripts/guard", "scripts/.guard", "tools/guard.py"}, pinned)
+}
+
+func TestALinkedHookIsFollowedFromWhereItLies(t *testing.T) {
+	m := configtest.New(t, ".claude/hooks/README.md", "Ours.", "scripts/a.sh", `. "$(dirname "$(realpath "$0")")/guard.sh"`, "scripts/guard.sh", "exit 2")
+	require.NoError(t, os.Symlink("../../scripts/a.sh", filepath.Join(m.Dir, ".claude/hooks/a.sh")))
+	assert.NotNil(t, locked(t, m).unread("scripts/guard.sh"))
 }
 
 func TestABrokenFileIsToldOnceAndByItsName(t *testing.T) {
