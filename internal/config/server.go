@@ -165,5 +165,8 @@ func (s *Server) SettingAt(key string) diag.Pos {
 	if i := slices.IndexFunc(s.settings, func(v Value) bool { return v.Key == key }); i >= 0 {
 		return s.settings[i].Pos
 	}
+	if key == "idle_timeout" && s.idleTimeout.Set() {
+		return s.idleTimeout.Pos
+	}
 	return s.Pos
 }

@@ -162,8 +162,7 @@ func (c *comparison) server(was, now *Server) {
 		consequence := map[bool]string{true: "is now required, so nothing starts without it", false: "is no longer required"}
 		c.add("rule", false, declared.SettingAt("required"), "%s %s", now.Name, consequence[now.Required])
 	}
-	c.timeout(declared, "start_timeout", "to start", was.StartTimeout, now.StartTimeout, 0)
-	c.timeout(declared, "call_timeout", "for a call", was.CallTimeout, now.CallTimeout, c.now.Host.IdleTimeout)
+	c.timeouts(declared, was, now)
 	if !was.Off {
 		c.tools(was, now)
 		c.others(was, now)
@@ -223,16 +222,30 @@ func (c *comparison) reach(was, now *Server) {
 	}
 }
 
-// timeout compares a limit. One that is set cuts short a wait in which nothing happens.
-func (c *comparison) timeout(declared *config.Server, key, purpose string, was, now, idle time.Duration) {
-	if was == now {
+// timeouts fails a limit on calls if a busy one, or a silent one, may take longer than before.
+func (c *comparison) timeouts(declared *config.Server, was, now *Server) {
+	const format = "%s gives %s %s %s, and gave it %s"
+	if was.StartTimeout != now.StartTimeout {
+		c.add("timeout", now.StartTimeout < was.StartTimeout, declared.SettingAt("start_timeout"), format,
+			c.now.Host.Title, now.Name, words.Duration(now.StartTimeout), "to start", words.Duration(was.StartTimeout))
+	}
+	if was.CallTimeout == now.CallTimeout && was.IdleTimeout == now.IdleTimeout {
 		return
 	}
-	text := func(d time.Duration) string {
-		if idle > 0 && d == c.now.Host.CallTimeout {
-			return words.Duration(idle) + " of silence"
+	silent := func(s *Server) time.Duration { return cmp.Or(s.IdleTimeout, s.CallTimeout) }
+	text := func(s *Server) string {
+		switch {
+		case s.IdleTimeout == 0:
+			return words.Duration(s.CallTimeout)
+		case s.CallTimeout == c.now.Host.CallTimeout:
+			return words.Duration(s.IdleTimeout) + " of silence"
 		}
-		return words.Duration(d)
+		return words.Duration(s.CallTimeout) + ", or " + words.Duration(s.IdleTimeout) + " of silence,"
 	}
-	c.add("timeout", now < was, declared.SettingAt(key), "%s gives %s %s %s, and gave it %s", c.now.Host.Title, declared.Name, text(now), purpose, text(was))
+	key := "call_timeout"
+	if was.CallTimeout == now.CallTimeout {
+		key = "idle_timeout"
+	}
+	c.add("timeout", now.CallTimeout <= was.CallTimeout && silent(now) <= silent(was), declared.SettingAt(key), format,
+		c.now.Host.Title, now.Name, text(now), "for a call", strings.TrimSuffix(text(was), ","))
 }

@@ -136,3 +136,37 @@ func TestANewFileThatOnlyRestrictsPasses(t *testing.T) {
 		assert.Len(t, Failing(l.Compare(l.Survey())), failing, settings)
 	}
 }
+
+func TestACallMayNotStaySilentForLonger(t *testing.T) {
+	remote := func(more string) []string {
+		return []string{".mcp.json", `{"mcpServers": {"a": {"type": "http", "url": "http://127.0.0.1:1/mcp"` + more + `}}}`}
+	}
+	idle := func(ms string) []string {
+		return []string{".claude/settings.json", `{"env": {"CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "` + ms + `"}}`}
+	}
+	opencode := func(more string) []string {
+		return []string{"opencode.json", `{"mcp": {"a": {"type": "remote", "url": "http://127.0.0.1:1/mcp"}}` + more + `}`}
+	}
+	for told, c := range map[string]struct {
+		before, change []string
+		harmless       bool
+	}{
+		"1h of silence for a call, and gave it 5m of silence":  {remote(""), idle("3600000"), false},
+		"27h46m40s for a call, and gave it 5m of silence":      {remote(""), idle("0"), false},
+		"20m for a call, and gave it 5m of silence":            {remote(""), remote(`, "timeout": 1200000`), false},
+		"2m for a call, and gave it 5m of silence":             {remote(""), remote(`, "timeout": 120000`), true},
+		"1m of silence for a call, and gave it 5m of silence":  {remote(""), idle("60000"), true},
+		"10m of silence for a call, and gave it 1m of silence": {opencode(""), opencode(`, "experimental": {"mcp_timeout": 600000}`), false},
+	} {
+		t.Run(told, func(t *testing.T) {
+			m := configtest.New(t, c.before...)
+			l := At(filepath.Join(m.Dir, "mcpbench.lock"))
+			require.NoError(t, l.parse("l", l.Survey().Text()))
+			m.Write(c.change...)
+			changes := l.Compare(l.Survey())
+			require.Len(t, changes, 1)
+			assert.Contains(t, changes[0].Message, told)
+			assert.Equal(t, c.harmless, changes[0].Harmless)
+		})
+	}
+}

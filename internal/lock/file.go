@@ -58,6 +58,7 @@ type serverFile struct {
 	Required     bool            `key:"required"`
 	StartTimeout time.Duration   `key:"start_timeout,required"`
 	CallTimeout  time.Duration   `key:"call_timeout,required"`
+	IdleTimeout  time.Duration   `key:"idle_timeout"`
 	List         doc.At[string]  `key:"tool_list"`
 }
 
@@ -163,7 +164,7 @@ func (f *setupFile) setup(l *Lock, lists map[string]Server) (*Setup, error) {
 	for _, e := range f.Servers {
 		server := &Server{
 			Name: e.Key, Off: e.V.Off, Required: e.V.Required, StartTimeout: e.V.StartTimeout, CallTimeout: e.V.CallTimeout,
-			Catalog: lists[e.V.List.V].Catalog, Others: lists[e.V.List.V].Others, pos: e.Pos,
+			IdleTimeout: e.V.IdleTimeout, Catalog: lists[e.V.List.V].Catalog, Others: lists[e.V.List.V].Others, pos: e.Pos,
 		}
 		if e.V.List.Set() && server.Catalog == nil {
 			errs = append(errs, e.V.List.Pos.Errorf("tool_lists has no %q", e.V.List.V))

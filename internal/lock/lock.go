@@ -63,6 +63,8 @@ type Server struct {
 	Reach                     []config.Value
 	Off, Required             bool
 	StartTimeout, CallTimeout time.Duration
+	// IdleTimeout, if set, ends a call sooner when it shows no progress.
+	IdleTimeout time.Duration
 	// Catalog is nil if the tools are not known.
 	Catalog *trace.Catalog
 	Others  Others

@@ -79,6 +79,9 @@ func (l *Lock) survey(opts config.Options) *Setup {
 			Name: declared.Name, Reach: s.config.WrittenWhole(declared, was.Reach), Off: !declared.Enabled, Required: declared.Required,
 			StartTimeout: declared.StartTimeout, CallTimeout: declared.CallTimeout, pos: declared.Pos,
 		}
+		if idle := declared.IdleTimeout(s.Host); idle < declared.CallTimeout {
+			server.IdleTimeout = idle
+		}
 		if !server.Off {
 			server.Catalog, server.Others = was.Catalog, was.Others
 		}

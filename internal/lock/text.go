@@ -75,6 +75,9 @@ func (s *Server) node(lists *doc.Node) *doc.Node {
 	}
 	set(n, "start_timeout", doc.Str(words.Duration(s.StartTimeout)))
 	set(n, "call_timeout", doc.Str(words.Duration(s.CallTimeout)))
+	if s.IdleTimeout > 0 {
+		set(n, "idle_timeout", doc.Str(words.Duration(s.IdleTimeout)))
+	}
 	if s.Catalog == nil {
 		return n
 	}
