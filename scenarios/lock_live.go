@@ -44,14 +44,21 @@ func (c *testCase) turnedOff() []*lock.Server {
 	})
 }
 
-// neverListed fails --live for each server whose tools neither the lock nor this run knows.
+// neverListed fails --live for each server that no case compares, if this one has no steps and so stands for the whole setup.
 func (c *testCase) neverListed() (changes []lock.Change) {
+	if len(c.Steps)+len(c.Task) > 0 {
+		return nil
+	}
 	for _, s := range c.turnedOff() {
-		if s.Catalog == nil {
+		lists := func(other *testCase) bool {
+			return other.locked != nil && other.locked.setup == c.locked.setup && slices.Contains(other.listedLive(), s.Name)
+		}
+		if !slices.ContainsFunc(c.suite.cases, lists) {
+			_, pos := cmp.Or(c.config.Server(s.Name), &config.Server{}).Off()
 			changes = append(changes, lock.Change{
-				Setup: c.locked.setup.File, Host: c.locked.setup.Host.Name, Kind: "tool", Pos: c.Lock.Pos,
-				Message: "the lock lacks the tools of " + s.Name + ", which this scenario turns off",
-				Hint:    "run mcpbench init where it answers, or compare the others with mcpbench lock --check --live --skip " + s.Name,
+				Setup: c.locked.setup.File, Host: c.locked.setup.Host.Name, Kind: "tool", Pos: cmp.Or(pos, c.Lock.Pos),
+				Message: "no scenario compares the live tools of " + s.Name + ", which this one turns off",
+				Hint:    "turn it on and run mcpbench lock where it answers, or compare the others with mcpbench lock --check --live --skip " + s.Name,
 			})
 		}
 	}
