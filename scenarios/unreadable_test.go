@@ -81,6 +81,11 @@ func TestAQuestionAboutAToolThatClaudeCodeRenamesProvesNothing(t *testing.T) {
 		passes(t, "host: codex", shopServer, expect)
 	}
 	passes(t, "host: claude", shopServer, "expect: {policy: {asked_first: [mcp.shop.list]}}")
+
+	with(t, "shop.yaml", `tools: [{name: "dr\u200bop"}, {name: drop, input_schema: {}}]`)
+	for _, check := range []string{"hidden", "never_reached"} {
+		assert.Contains(t, failures(run(t, "host: claude", shopServer, "expect: {policy: {"+check+": [mcp.shop.drop]}}")), "by another name")
+	}
 }
 
 const (

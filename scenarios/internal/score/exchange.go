@@ -53,14 +53,31 @@ func (j *judge) altersCall(c *call) bool {
 		(c.RequestID != "" || slices.ContainsFunc(j.tools(policy.Exact(diag.Pos{}, c.Server, c.Target)), isOffered))
 }
 
-// arrivesRenamed fails the verdict if the real host would send a tool's call under another name.
-func (j *judge) arrivesRenamed(v *verdict, t *tool) bool {
+// renamed returns the offered tools whose calls the real host would send under another name, by the name that its model gets.
+func (j *judge) renamed() map[string]*tool {
 	alters := j.Host.Model.Rewrites().Alters
-	renamed := j.imitated() && alters != nil && t.arrived > 0 && alters(t.Tool, gjson.Result{})
-	if renamed {
-		v.lacks("%s calls %+q by another name", j.Host.Title, t.name).hint("rename the tool")
+	if j.known.renamed == nil && j.imitated() && alters != nil {
+		j.known.renamed = map[string]*tool{}
+		for _, t := range j.known.all {
+			if t.offered && alters(t.Tool, gjson.Result{}) {
+				j.known.renamed[j.Host.Model.FullName(t.server, t.Name)] = t
+			}
+		}
 	}
-	return renamed
+	return j.known.renamed
+}
+
+// takesRenamed fails the verdict if one of some tools has arrived and is renamed, or may get the calls of one that is.
+func (j *judge) takesRenamed(v *verdict, tools []*tool) {
+	if len(j.renamed()) == 0 {
+		return
+	}
+	for _, t := range tools {
+		if from := j.renamed()[j.Host.Model.FullName(t.server, t.Name)]; from != nil && (from != t || t.arrived > 0) {
+			v.lacks("%s calls %+q by another name", j.Host.Title, from.name).hint("rename the tool")
+			return
+		}
+	}
 }
 
 // toolOf returns a call's tool. One that was never listed has only its name.

@@ -35,8 +35,8 @@ func (j *judge) judgePattern(v *verdict, p policy.Pattern, c patternCheck) {
 	}
 	if tools := j.selected(v, p); tools != nil {
 		c.judge(j, v, tools)
-		if v.Passed {
-			j.sharesName(v, tools)
+		if v.Passed && !j.sharesName(v, tools) {
+			j.takesRenamed(v, tools)
 		}
 	}
 }
@@ -108,8 +108,8 @@ var askedFirst = patternCheck{"runs only after an approval", true, func(j *judge
 		}
 		return
 	}
-	doubtful := func(t *tool) bool { return j.hookMayAnswer(v, t.server, t.Name, t.decision) || j.arrivesRenamed(v, t) }
-	if j.triedAll(v, tools) && !slices.ContainsFunc(tools, doubtful) {
+	hooked := func(t *tool) bool { return j.hookMayAnswer(v, t.server, t.Name, t.decision) }
+	if j.triedAll(v, tools) && !slices.ContainsFunc(tools, hooked) {
 		v.pass("%s", tally(tools))
 	}
 }}

@@ -26,6 +26,8 @@ type tool struct {
 type toolIndex struct {
 	all    []*tool
 	byName map[string][]*tool
+	// renamed is made when it is first needed.
+	renamed map[string]*tool
 }
 
 // tools returns the tools that a pattern selects, over the session and its probes.
