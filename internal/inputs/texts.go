@@ -86,7 +86,10 @@ func randomText(name string, a *shape, random *rand.Rand) any {
 
 // matching returns harmless text that should match the shape's pattern.
 func matching(a *shape, random *rand.Rand) string {
-	re, _ := syntax.Parse(a.Pattern.String(), syntax.Perl) // it has been compiled
+	re, err := syntax.Parse(a.Pattern.String(), syntax.Perl)
+	if err != nil { // it is JavaScript's alone, as a lookahead is
+		return plainText
+	}
 	var b strings.Builder
 	writeMatch(&b, re, random, 4+count(a.MinLength, 0)%longestText*2)
 	if b.Len() == 0 || !Harmless(b.String()) && !isRoute(b.String()) {
