@@ -21,6 +21,9 @@ func TestASettingsFileIsRefusedJustWhenClaudeCodeIgnoresIt(t *testing.T) {
 		`"enabledPlugins": {"a@b": "true"}`, `"sandbox": {"network": {"allowedDomains": "a.example"}}`, `"statusLine": {"command": "x"}`,
 		`"hooks": {"PreToolUse": [{"matcher": "x", "command": "x"}]}`, `"hooks": {"Stop": [{"matcher": "x", "command": "x"}]}`,
 		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "timeout": 5}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "shell": "pwsh"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "http", "url": "${URL}/x"}]}]}`,
+		`"skillOverrides": {"a": false}`, `"skillOverrides": {"a": "off"}`, `"spinnerVerbs": {"verbs": ["a"]}`, `"voice": {"mode": "x"}`, `"pluginConfigs": {"a": 1}`,
 	} {
 		t.Run(more, func(t *testing.T) {
 			t.Parallel()

@@ -17,6 +17,12 @@ type shape struct {
 	fits   func(*doc.Node) bool
 }
 
+// A keyedShape is that of some keys, with a dot between those of a path.
+type keyedShape struct {
+	shape
+	keys string
+}
+
 func kind(k doc.Kind) shape {
 	return shape{k.String(), func(n *doc.Node) bool { return n != nil && n.Kind == k }}
 }
@@ -56,10 +62,24 @@ func isCommand(n *doc.Node) bool {
 	return oneOf("command").fits(n.Get("type")) && isText(n.Get("command"))
 }
 
+var hookShapes = []keyedShape{
+	{kind(doc.String), "if statusMessage"},
+	{kind(doc.Bool), "async asyncRewake once"},
+	{listOf(kind(doc.String)), "args allowedEnvVars"},
+	{valuesOf(kind(doc.String)), "headers"},
+	{oneOf("bash", "powershell"), "shell"},
+	{shape{fits: isPositive}, "timeout"},
+	{shape{fits: func(n *doc.Node) bool { return strings.Contains(n.Text, "://") }}, "url"},
+}
+
 func isHook(n *doc.Node) bool {
 	needs := map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool"}
 	key, known := needs[cmp.Or(n.Get("type"), new(doc.Node)).Text]
-	return known && isText(n.Get(key)) && (!n.Has("timeout") || isPositive(n.Get("timeout"))) && (!n.Has("async") || n.Get("async").Kind == doc.Bool)
+	return known && isText(n.Get(key)) && misfits(n, hookShapes) == nil
+}
+
+func isSpinnerVerbs(n *doc.Node) bool {
+	return oneOf("append", "replace").fits(n.Get("mode")) && listOf(kind(doc.String)).fits(n.Get("verbs"))
 }
 
 func isHookGroup(n *doc.Node) bool {
@@ -67,10 +87,7 @@ func isHookGroup(n *doc.Node) bool {
 }
 
 // settingShapes are those that Claude Code holds a settings file to. Its other keys take any value, or are ignored alone.
-var settingShapes = []struct {
-	shape
-	keys string
-}{
+var settingShapes = []keyedShape{
 	{kind(doc.Bool), `agentPushNotifEnabled allowClaudeInChromeWithManagedMcp allowNestedModelAccessUnderForceLogin alwaysThinkingEnabled
 		autoCompactEnabled autoDreamEnabled autoMemoryEnabled autoScrollEnabled awaySummaryEnabled axScreenReader bashEditDiffEnabled disableAllHooks
 		disableReplyCheck doneMeansMerged emojiCompletionEnabled fastMode forceRemoteSettingsRefresh idleCompaction includeCoAuthoredBy
@@ -78,7 +95,7 @@ var settingShapes = []struct {
 		respectGitignore sessionTitleUpdatesEnabled showClearContextOnPlanAccept showThinkingSummaries showTurnDuration spinnerTipsEnabled
 		switchModelsOnFlag syntaxHighlightingDisabled terminalProgressBarEnabled terminalTitleFromRename todoFeatureEnabled
 		totalTokensReminderAfterUserTurn verbose voiceEnabled wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled wslInheritsWindowsSettings
-		attribution.sessionUrl autoMode.classifyAllShell permissions.blockFileToolReadsOutsideWorkingDirectories
+		attribution.sessionUrl voice.enabled autoMode.classifyAllShell permissions.blockFileToolReadsOutsideWorkingDirectories
 		permissions.blockReadsOutsideWorkingDirectories permissions.blockWritesOutsideWorkingDirectories permissions.denyInsteadOfPrompting
 		permissions.webFetchAllowRulesSkipAsk sandbox.allowAppleEvents sandbox.allowNestedUserNamespaces sandbox.allowUnsandboxedCommands
 		sandbox.autoAllowBashIfSandboxed sandbox.enableWeakerNestedSandbox sandbox.enableWeakerNetworkIsolation sandbox.enabled
@@ -96,7 +113,7 @@ var settingShapes = []struct {
 	{kind(doc.Number), `desktopSessionCleanupPeriodDays feedbackSurveyRate skillListingBudgetFraction skillListingMaxDescChars totalTokensReminderBudget
 		statusLine.padding sandbox.network.httpProxyPort sandbox.network.socksProxyPort`},
 	{shape{"a number above zero", isPositive}, "cleanupPeriodDays"},
-	{kind(doc.Object), `autoMode breakReminder env permissions pluginConfigs quietHours remote remoteTools sandbox skillOverrides spinnerVerbs voice
+	{kind(doc.Object), `autoMode breakReminder env permissions quietHours remote remoteTools sandbox voice
 		worktree sandbox.filesystem sandbox.network`},
 	{kind(doc.List), "allowedChannelPlugins sshConfigs permissions.allow permissions.ask permissions.deny"},
 	{orNull(kind(doc.List)), "blockedMarketplaces strictKnownMarketplaces"},
@@ -108,6 +125,9 @@ var settingShapes = []struct {
 	{either(kind(doc.Bool), kind(doc.Object)), "attribution"},
 	{valuesOf(either(kind(doc.Bool), kind(doc.List))), "enabledPlugins"},
 	{valuesOf(kind(doc.String)), "modelOverrides"},
+	{valuesOf(kind(doc.Object)), "pluginConfigs"},
+	{valuesOf(oneOf("on", "name-only", "user-invocable-only", "off")), "skillOverrides"},
+	{shape{`like {"mode": "append", "verbs": ["…"]}`, isSpinnerVerbs}, "spinnerVerbs"},
 	{shape{`{"type": "command", "command": "…"}`, isCommand}, "statusLine fileSuggestion"},
 	{orNull(listOf(shape{`like {"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}`, isHookGroup})), "hooks.PreToolUse hooks.PermissionRequest"},
 	{shape{`under "hooks"`, func(n *doc.Node) bool { return len(n.Items) == 0 }}, "PreToolUse PermissionRequest"},
@@ -118,6 +138,7 @@ var settingShapes = []struct {
 	{orNull(either(kind(doc.Bool), oneOf("disable"))), "disableDeepLinkRegistration"},
 	{orNull(oneOf("notify", "quiet", "off")), "feedbackDrafts"},
 	{oneOf("bash", "powershell"), "defaultShell"},
+	{oneOf("hold", "tap"), "voice.mode"},
 	{oneOf("chat", "transcript"), "defaultView"},
 	{oneOf("default", "fullscreen"), "tui"},
 	{oneOf("first-wins", "merge"), "managedSourcesBehavior parentSettingsBehavior"},
@@ -127,18 +148,24 @@ var settingShapes = []struct {
 	{oneOf("transient", "ask"), "daemonColdStart"},
 }
 
-// invalidities returns each reason for which Claude Code ignores a whole settings file, its denies included.
-func invalidities(f *config.File) (all []*diag.Diagnostic) {
-	const ignored = "Claude Code ignores this whole file: "
-	if f.NonStrict.Line > 0 {
-		all = append(all, f.NonStrict.Errorf(ignored+"it is not strict JSON").Hintf("remove comments and trailing commas"))
-	}
-	for _, s := range settingShapes {
+const ignoresFile = "Claude Code ignores this whole file: "
+
+func misfits(in *doc.Node, shapes []keyedShape) (all []*diag.Diagnostic) {
+	for _, s := range shapes {
 		for key := range strings.FieldsSeq(s.keys) {
-			if n := f.Root.At(strings.Split(key, ".")...); n != nil && !s.fits(n) {
-				all = append(all, n.Pos.Errorf(ignored+"%s must be %s", key, s.wanted))
+			if n := in.At(strings.Split(key, ".")...); n != nil && !s.fits(n) {
+				all = append(all, n.Pos.Errorf(ignoresFile+"%s must be %s", key, s.wanted))
 			}
 		}
+	}
+	return all
+}
+
+// invalidities returns each reason for which Claude Code ignores a whole settings file, its denies included.
+func invalidities(f *config.File) []*diag.Diagnostic {
+	all := misfits(f.Root, settingShapes)
+	if f.NonStrict.Line > 0 {
+		all = append(all, f.NonStrict.Errorf(ignoresFile+"it is not strict JSON").Hintf("remove comments and trailing commas"))
 	}
 	return all
 }
