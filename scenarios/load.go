@@ -35,7 +35,8 @@ func load(paths []string, opts Options) (*suite, error) {
 	if err := joinDistinct(errs); err != nil {
 		return nil, err
 	}
-	s.cases, s.shard, err = choose(slices.Concat(cases...), opts)
+	s.found = slices.Concat(cases...)
+	s.cases, s.shard, err = choose(slices.Clone(s.found), opts)
 	if err != nil {
 		return nil, err
 	}

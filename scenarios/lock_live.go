@@ -53,7 +53,7 @@ func (c *testCase) neverListed() (changes []lock.Change) {
 		lists := func(other *testCase) bool {
 			return other.locked != nil && other.locked.setup == c.locked.setup && slices.Contains(other.listedLive(), s.Name)
 		}
-		if !slices.ContainsFunc(c.suite.cases, lists) {
+		if !slices.ContainsFunc(c.suite.found, lists) {
 			_, pos := cmp.Or(c.config.Server(s.Name), &config.Server{}).Off()
 			changes = append(changes, lock.Change{
 				Setup: c.locked.setup.File, Host: c.locked.setup.Host.Name, Kind: "tool", Pos: cmp.Or(pos, c.Lock.Pos),

@@ -32,8 +32,9 @@ type suite struct {
 	locks sync.Map
 	// writingSnapshots is held while a file of them is read and replaced.
 	writingSnapshots sync.Mutex
-	cases            []*testCase
-	shard            *result.Shard
+	// found holds every case of the files, and cases those that the filter and the shard leave.
+	found, cases []*testCase
+	shard        *result.Shard
 	// sharing is set while the cases that share their servers run.
 	sharing *sharing
 }
