@@ -48,7 +48,8 @@ func (s *Server) envFilePath() string { return join(s.BaseDir, s.Expanded(s.EnvF
 // give a password away. A checkout without git cannot tell which those are, so one that is locked still counts.
 func (s *Server) committedValues(locked []Value) (values []Value) {
 	for _, from := range s.sources() {
-		if slices.ContainsFunc(locked, func(v Value) bool { return v.Key == from.Key }) || project.Tracked(from.path) {
+		isLocked := slices.ContainsFunc(locked, func(v Value) bool { return v.Key == from.Key })
+		if project.Tracked(from.path) || isLocked && !project.Untracked(from.path) {
 			values = append(values, from.Value)
 		}
 	}

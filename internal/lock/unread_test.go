@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
@@ -123,6 +124,37 @@ func TestAHookIsFollowedThroughAPackageTaskAndAnInterpreter(t *testing.T) {
 		pinned = append(pinned, part.Name)
 	}
 	assert.Equal(t, []string{".claude/settings.json#hooks", "package.json#scripts/guard", "scripts/.guard", "tools/guard.py"}, pinned)
+}
+
+func TestOnlyWhatAHookStartsIsPinned(t *testing.T) {
+	const app, task = "src/app.py", "package.json#scripts/dev"
+	for script, want := range map[string][]string{
+		"G=\"$CLAUDE_PROJECT_DIR/src/app.py\"\nexec python3 \"$G\"": {app},
+		`exec "$PYTHON" src/app.py`:                                 {app},
+		"python3 \\\n  src/app.py":                                  {app},
+		`python3 -u "$(dirname "$0")/../../src/app.py"`:             {app},
+		`npm --prefix "$CLAUDE_PROJECT_DIR" run dev`:                {task, "package.json#scripts/predev"},
+		"uv run mypy src/app.py":                                    nil,
+		"python3 -m pytest src/app.py":                              nil,
+		"grep -q src/app.py && exit 2":                              nil,
+		`echo "Start it with npm run dev"`:                          nil,
+		"true # as python3 src/app.py does":                         nil,
+		"ruff check src/*.py":                                       nil,
+		".venv/bin/ruff check":                                      nil,
+	} {
+		command := `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": ` + wire.Quote(script) + `}]}]}}`
+		for hook, content := range map[string]string{".claude/hooks/a.sh": script, ".claude/settings.json": command} {
+			if strings.ContainsAny(script, "#\\") && content == command {
+				continue // nobody writes those in JSON
+			}
+			m := configtest.New(t, hook, content, app, "exit(2)", ".venv/bin/ruff", "#!/bin/sh", "package.json", `{"scripts": {"dev": "vite", "predev": "tsc"}}`)
+			var pinned []string
+			for _, part := range locked(t, m).Unread[1:] {
+				pinned = append(pinned, part.Name)
+			}
+			assert.Equal(t, want, pinned, content)
+		}
+	}
 }
 
 func TestALinkedHookIsFollowedFromWhereItLies(t *testing.T) {

@@ -34,7 +34,7 @@ func Private(root, path string) bool {
 }
 
 // installed are the folders that tools fill with what is no project's own.
-var installed = []string{".git", "node_modules", "site-packages", "__pycache__"}
+var installed = []string{".git", "node_modules", ".venv", "venv", "site-packages", "__pycache__"}
 
 // Installed reports whether a path, written with slashes, lies in such a folder.
 func Installed(name string) bool {
