@@ -114,6 +114,14 @@ linters:
             - github.com/mcpbench/mcpbench/internal/policy
             - github.com/mcpbench/mcpbench/internal/trace
             - github.com/mcpbench/mcpbench/internal/mcp/wire
+        hookscan:
+          list-mode: lax
+          files: ["**/internal/hookscan/**", "!$test"]
+          deny: *project
+          allow:
+            - github.com/mcpbench/mcpbench/internal/doc
+            - github.com/mcpbench/mcpbench/internal/ordered
+            - github.com/mcpbench/mcpbench/internal/project
         config:
           list-mode: lax
           files: ["**/internal/config/**", "!**/configtest/**", "!$test"]
@@ -127,6 +135,7 @@ linters:
             - github.com/mcpbench/mcpbench/internal/ordered
             - github.com/mcpbench/mcpbench/internal/project
             - github.com/mcpbench/mcpbench/internal/words
+            - github.com/mcpbench/mcpbench/internal/hookscan
             - github.com/mcpbench/mcpbench/internal/host$
             - github.com/mcpbench/mcpbench/internal/oauth
             - github.com/mcpbench/mcpbench/internal/policy

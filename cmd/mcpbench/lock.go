@@ -140,16 +140,20 @@ func warnOfIgnored(l *lock.Lock, named []config.Options) {
 
 // warnOfUntracked names each file that would change the lock if it were added to git.
 func warnOfUntracked(l *lock.Lock) {
-	var paths []string
+	var ofServers []string
 	for _, s := range l.Setups {
 		for _, server := range s.Config().Servers {
-			paths = append(paths, server.UntrackedSources()...)
+			ofServers = append(ofServers, server.UntrackedSources()...)
 		}
 	}
-	for _, path := range ordered.Distinct(paths) {
-		warn(diag.Pos{File: project.Shown(path)}.Errorf("a server takes values from this file, which the lock leaves out until git tracks it").
-			Hintf("add it to git and run mcpbench lock, or put it in .gitignore"))
+	tell := func(user string, paths []string) {
+		for _, path := range ordered.Distinct(paths) {
+			warn(diag.Pos{File: project.Shown(path)}.Errorf("%s values from this file, which the lock leaves out until git tracks it", user).
+				Hintf("add it to git and run mcpbench lock, or put it in .gitignore"))
+		}
 	}
+	tell("a server takes", ofServers)
+	tell("a hook may take", l.Untracked)
 }
 
 // excuseStillUnlisted only warns of a server that the lock already holds without

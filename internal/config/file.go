@@ -74,6 +74,12 @@ func isShared(root, path string) bool {
 	return inside && !isPersonal(path) && !isIgnored(root, path)
 }
 
+// isSharedWithTarget also leaves out a link to a file that is not shared.
+func isSharedWithTarget(root, path string) bool {
+	target := project.Target(path)
+	return isShared(root, path) && (isShared(project.Target(root), target) || project.Tracked(target))
+}
+
 // ignoreCache spares a suite from asking git for each of its scenarios.
 var ignoreCache sync.Map // path to bool
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/canon"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/hookscan"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
@@ -37,10 +38,11 @@ type UnreadPart struct {
 	Narrows            bool
 }
 
-// UnreadIn returns those of the project at root, and the project's scripts that they
-// name. It leaves out a file that git keeps out of the repository.
-func (fs Formats) UnreadIn(root string) []UnreadPart {
-	search := unreadSearch{root: root}
+// UnreadIn returns those of the project at root, and the project's scripts that they start. It leaves out a file
+// that git keeps out of the repository, and returns apart the path of each file of values that git does not track yet.
+func (fs Formats) UnreadIn(root string) (parts []UnreadPart, untracked []string) {
+	search := &unreadSearch{root: root}
+	search.scripts = hookscan.Project{Root: root, Counts: search.counts}
 	for _, f := range fs {
 		search.host = f.Name
 		for _, u := range f.Unread {
@@ -49,7 +51,7 @@ func (fs Formats) UnreadIn(root string) []UnreadPart {
 			}
 		}
 	}
-	return search.found
+	return search.found, search.untracked
 }
 
 // Subfolders returns the folders below root in which a host has files, from root and with slashes.
@@ -109,23 +111,44 @@ func linkedFolder(full string, entry fs.DirEntry) string {
 
 type unreadSearch struct {
 	root, host string
+	scripts    hookscan.Project
 	found      []UnreadPart
-	// byBase holds the project's files by their last names, once they are needed.
-	byBase map[string][]string
+	untracked  []string
 }
 
-func (s *unreadSearch) addFile(name string, u Unread) {
+// read returns nil for what is no regular file.
+func (s *unreadSearch) read(name string) *File {
 	full := filepath.Join(s.root, filepath.FromSlash(name))
 	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() {
-		return
+		return nil
 	}
 	content, err := doc.ReadFile(full)
 	if err != nil { // it is no text
 		data, _ := os.ReadFile(full) // what cannot be read counts as empty
 		content = string(data)
 	}
-	f := &File{Path: full, Pos: diag.Pos{File: project.Shown(full), Line: 1}, Content: strings.ReplaceAll(content, "\r\n", "\n")}
-	whole := UnreadPart{Name: name, Pos: f.Pos}
+	return &File{Path: full, Pos: diag.Pos{File: project.Shown(full), Line: 1}, Content: strings.ReplaceAll(content, "\r\n", "\n")}
+}
+
+// counts leaves out a person's own file of values, whose digest could give a password away.
+func (s *unreadSearch) counts(name string) bool {
+	f := s.read(name)
+	if f == nil || !isSharedWithTarget(s.root, f.Path) {
+		return false
+	}
+	if hookscan.OnlyValues(name, f.Content) && project.Untracked(f.Path) {
+		s.untracked = append(s.untracked, f.Path)
+		return false
+	}
+	return true
+}
+
+func (s *unreadSearch) addFile(name string, u Unread) {
+	f := s.read(name)
+	if f == nil {
+		return
+	}
+	var err error
 	switch path.Ext(name) {
 	case ".md":
 		if u.Keys == nil {
@@ -136,20 +159,23 @@ func (s *unreadSearch) addFile(name string, u Unread) {
 		f.Language = languageOf(name, f.Content)
 		err = f.parseContent()
 	default:
-		if u.Keys == nil {
-			s.add(whole, f, f.Content)
+		if u.Keys == nil && s.counts(name) {
+			s.addText(name, f)
 		}
+		return
+	}
+	if isHosts, _ := path.Match(u.Glob, name); !isHosts && u.Keys == nil && !s.counts(name) {
 		return
 	}
 	switch {
 	case err != nil && strings.Contains(f.Content, u.Holding): // the host may make more of it than we can
-		s.add(whole, f, f.Content)
+		s.addText(name, f)
 	case u.Keys == nil && f.Root != nil:
-		s.add(whole, f, canonical(f.Root))
+		s.addValue(UnreadPart{Name: name, Pos: f.Pos}, f, f.Root)
 	}
 	for _, key := range u.Keys {
 		if n := f.Root.At(strings.Split(key, "/")...); n != nil && !isEmpty(n) && strings.Contains(canonical(n), u.Holding) {
-			s.add(UnreadPart{Name: name + "#" + key, Pos: cmp.Or(n.Pos, f.Pos), Narrows: u.Narrows}, f, canonical(n))
+			s.addValue(UnreadPart{Name: name + "#" + key, Pos: cmp.Or(n.Pos, f.Pos), Narrows: u.Narrows}, f, n)
 		}
 	}
 }
@@ -159,11 +185,42 @@ func canonical(n *doc.Node) string { return canon.JSON(string(n.JSON()), canon.I
 
 func isEmpty(n *doc.Node) bool { return n.Text == "" && len(n.Items)+len(n.Members) == 0 }
 
-func (s *unreadSearch) add(part UnreadPart, f *File, text string) {
-	if slices.ContainsFunc(s.found, func(p UnreadPart) bool { return p.Name == part.Name }) || !isShared(s.root, f.Path) {
-		return
+func (s *unreadSearch) addText(name string, f *File) {
+	if isShared(s.root, f.Path) {
+		s.add(UnreadPart{Name: name, Pos: f.Pos}, f.Content)
+		s.addStarted(s.scripts.InText(name, f.Content))
 	}
-	part.Host, part.Digest, part.Pos = s.host, Digest(text), diag.Pos{File: part.Pos.File, Line: part.Pos.Line}
-	s.found = append(s.found, part)
-	s.addScripts(f, text)
+}
+
+func (s *unreadSearch) addValue(part UnreadPart, f *File, n *doc.Node) {
+	if isShared(s.root, f.Path) {
+		name, key, _ := strings.Cut(part.Name, "#")
+		s.add(part, canonical(n))
+		s.addStarted(s.scripts.InSettings(name, path.Base(key), n))
+	}
+}
+
+func (s *unreadSearch) addStarted(started []hookscan.Part) {
+	for _, part := range started {
+		f := s.read(part.File)
+		if f == nil {
+			continue
+		}
+		if part.Task == "" {
+			s.add(UnreadPart{Name: part.File, Pos: f.Pos}, f.Content)
+			continue
+		}
+		f.Language = languageOf(part.File, f.Content)
+		_ = f.parseContent() // no task of a broken file runs
+		if n := f.Root.At("scripts", part.Task); n != nil {
+			s.add(UnreadPart{Name: part.File + "#scripts/" + part.Task, Pos: n.Pos}, canonical(n))
+		}
+	}
+}
+
+func (s *unreadSearch) add(part UnreadPart, text string) {
+	if !slices.ContainsFunc(s.found, func(p UnreadPart) bool { return p.Name == part.Name }) {
+		part.Host, part.Digest, part.Pos = s.host, Digest(text), diag.Pos{File: part.Pos.File, Line: part.Pos.Line}
+		s.found = append(s.found, part)
+	}
 }

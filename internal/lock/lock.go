@@ -29,6 +29,8 @@ type Lock struct {
 	Setups []*Setup
 	// Unread pins what the hosts read of the project, and mcpbench does not.
 	Unread []config.UnreadPart
+	// Untracked holds the paths of the hooks' files of values that a survey left out, as git does not track them yet.
+	Untracked []string
 
 	// secretsBelow are those that a survey found in the hosts' files of subfolders.
 	secretsBelow []Change

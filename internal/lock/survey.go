@@ -29,7 +29,8 @@ func (l *Lock) Survey(named ...config.Options) *Lock {
 }
 
 func (l *Lock) surveyRoot(named ...config.Options) *Lock {
-	now := &Lock{Path: l.Path, Unread: hosts.All.UnreadIn(l.Root())}
+	now := &Lock{Path: l.Path}
+	now.Unread, now.Untracked = hosts.All.UnreadIn(l.Root())
 	sources := slices.Concat(hosts.All.InRepository(l.Root()), named)
 	for _, s := range l.Setups {
 		if exists(l.PathOf(s)) {

@@ -26,6 +26,7 @@ func (l *Lock) pinSubfolders() {
 				l.noteSecrets(folder, s)
 			}
 		}
+		l.Untracked = append(l.Untracked, below.Untracked...)
 		for _, part := range below.Unread {
 			part.Name = folder + "/" + part.Name
 			if l.unread(part.Name) == nil {

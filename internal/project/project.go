@@ -16,6 +16,9 @@ const ConfigName = "mcpbench.yaml"
 // LockName is the name of a project's lock.
 const LockName = "mcpbench.lock"
 
+// SuiteName is the name of the folder in which init writes a project's scenarios.
+const SuiteName = "scenarios"
+
 // Root returns the nearest folder, from the absolute dir upwards, that has a
 // mcpbench.yaml or a .git.
 func Root(dir string) (root string, ok bool) {

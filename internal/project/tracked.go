@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -17,8 +18,15 @@ func Tracked(path string) bool {
 	return gitAgrees(filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path))
 }
 
-// Untracked reports whether a file is in a repository that neither tracks nor ignores it.
+// Target returns a path with its links followed, or as it is if they lead nowhere.
+func Target(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
+}
+
+// Untracked reports whether a file, or that to which it links, is in a repository that neither tracks nor ignores it.
 func Untracked(path string) bool {
+	path = Target(path)
 	return gitAgrees(filepath.Dir(path), "ls-files", "--others", "--exclude-standard", "--error-unmatch", "--", filepath.Base(path))
 }
 

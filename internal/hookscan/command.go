@@ -1,0 +1,115 @@
+package hookscan
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	interpreter    = lazyRegexp(`^(?:\.|source|(?:ba|da|z|k)?sh|fish|pwsh|powershell|py|python[\d.]*|node|nodejs|bun|deno|tsx|ts-node|ruby|perl|php|lua|java)$`)
+	packageManager = lazyRegexp(`^(?:npm|pnpm|yarn|bun|nr|turbo|lerna|npm-run-all|run-[sp]|--run)$`)
+	// inlineCommand matches what a command line follows.
+	inlineCommand = lazyRegexp(`^(?:-[a-z]*c|(?i:-command|/c)|eval|trap|concurrently)$`)
+	folderFlag    = lazyRegexp(`^(?:cd|pushd|-C|-w|--(?:prefix|cwd|dir|directory|project|workspace))$`)
+	// A tool's name is the value of these, and not the program.
+	packageFlag = lazyRegexp(`^(?:-p|--(?:with|from|group|only-group|extra|package|filter))$`)
+)
+
+// readers are the programs and subcommands that do not start the files they are given, or only as tests.
+var readers = strings.Fields(`[ test --test --check echo printf write-host write-output read cat head tail less grep egrep rg sed wc diff cmp sort tee
+	ls stat file touch cp mv rm ln mkdir chmod basename dirname realpath readlink which type git sha256sum shasum md5sum
+	build check lint fmt format typecheck vet py_compile compileall
+	mypy pyright ruff flake8 pylint black isort bandit pytest unittest tsc vue-tsc eslint oxlint prettier biome jest vitest mocha playwright
+	tsup tsdown esbuild webpack rollup vite swc babel shellcheck shfmt gofmt goimports golangci-lint rustfmt rubocop rspec phpstan phpunit`)
+
+func programName(word string) string {
+	name, _, _ := strings.Cut(path.Base(word), "@")
+	return strings.TrimSuffix(strings.ToLower(name), ".exe")
+}
+
+func isRunner(word string) bool {
+	name := programName(word)
+	return name != "." && (interpreter().MatchString(name) || packageManager().MatchString(name) || name == "uv" || name == "npx")
+}
+
+// command follows the words of one command, up to a program that only reads the rest or a shell script that takes it.
+func (s *scan) command(words []string) {
+	words = words[:min(len(words), mostValues)]
+	before, runsNext, namesTasks := "", true, false
+	for i, word := range words {
+		if flag, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(flag, "-") {
+			before, word = flag, value
+		}
+		namesTasks = namesTasks && word != "--"
+		if namesTasks {
+			s.startTask(word, words)
+		}
+		name := programName(word)
+		switch {
+		case folderFlag().MatchString(before) && s.enter(word):
+		case inlineCommand().MatchString(before) && strings.ContainsAny(word, " \n"):
+			if s.firstTime(word, nil) {
+				s.shell(word, words[i+1:])
+			}
+		case s.startScripts(word, before, runsNext && (i > 0 || strings.ContainsAny(word, "./")), words[i+1:]):
+			return
+		case slices.Contains(readers, name) && !packageFlag().MatchString(before):
+			return
+		case packageManager().MatchString(name):
+			namesTasks = true
+		case name == "go" && slices.Contains(words[i:], "run"):
+			s.startGoPackage(words[i+1:])
+		}
+		runsNext = word != "" && interpreter().MatchString(name) || word == "exec" || runsNext && precedesScript(before, word)
+		before = word
+	}
+}
+
+// precedesScript tells the words that may stand between an interpreter and its script.
+func precedesScript(before, word string) bool {
+	return word == "run" || word != "--run" && strings.HasPrefix(word, "-") || slices.Contains([]string{"-r", "--require", "--import", "--loader", "-X", "-W"}, before)
+}
+
+// startScripts follows those that a word names, and reports whether a shell script has taken the arguments.
+// With runs, the word stands where only a program can, so that it need not look like code.
+func (s *scan) startScripts(word, before string, runs bool, args []string) (taken bool) {
+	if strings.ContainsAny(strings.TrimPrefix(word, unknown), "*"+unknown) && !runs {
+		return false
+	}
+	spellings := []string{word}
+	if module := strings.ReplaceAll(word, ".", "/"); before == "-m" || before == "--module" {
+		spellings = []string{module + ".py", module + "/__main__.py", "src/" + module + ".py", "src/" + module + "/__main__.py"}
+	} else if runs && path.Ext(word) == "" && strings.Trim(word, "./"+unknown) != "" {
+		spellings = append(spellings, word+".js", word+".ts", word+"/index.js", word+"/__main__.py")
+	}
+	for _, spelling := range spellings {
+		for _, name := range s.filesCalled(spelling) {
+			content, ok := s.read(name)
+			if ok && (isCode(name, content) && (runs || strings.ContainsAny(spelling, "./")) || runs && mayBeCode(name, content)) {
+				s.follow(name, content, args)
+				taken = taken || isShell(name, content)
+			}
+		}
+	}
+	return taken
+}
+
+func (s *scan) startGoPackage(args []string) {
+	i := slices.IndexFunc(args, func(word string) bool { return word == "." || strings.Contains(word, "/") })
+	if i < 0 {
+		return
+	}
+	for _, name := range s.glob(knownPart(args[i]) + "/*.go") {
+		if content, ok := s.read(name); ok && !strings.HasSuffix(name, "_test.go") {
+			s.follow(name, content, nil)
+		}
+	}
+}
+
+func (s *scan) follow(name, content string, args []string) {
+	if s.Counts(name) && s.firstTime(name, args) {
+		s.found = append(s.found, Part{File: name})
+		s.script(name, content, args)
+	}
+}
