@@ -23,6 +23,12 @@ func TestASettingsFileIsRefusedJustWhenClaudeCodeIgnoresIt(t *testing.T) {
 		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "timeout": 5}]}]}`,
 		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "shell": "pwsh"}]}]}`,
 		`"hooks": {"PreToolUse": [{"hooks": [{"type": "http", "url": "${URL}/x"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "http", "url": "http://localhost:${PORT}/x"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "http", "url": "http://${HOST}:1/${PATH}"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "mcp_tool", "tool": "x"}]}]}`,
+		`"permissions": {"hooks": {"PreToolUse": [{"hooks": []}]}}`, `"hooks": {"hooks": {"PermissionRequest": [{"hooks": []}]}}`,
+		`"off": {"PreToolUse": []}`, `"off": {"Stop": [{"hooks": []}]}`, `"env": {"PreToolUse": "x"}`,
+		`"skillListingBudgetFraction": 2`, `"feedbackSurveyRate": 0`, `"autoMode": {"soft_deny": "x"}`, `"sandbox": {"ignoreViolations": ["a"]}`,
 		`"skillOverrides": {"a": false}`, `"skillOverrides": {"a": "off"}`, `"spinnerVerbs": {"verbs": ["a"]}`, `"voice": {"mode": "x"}`, `"pluginConfigs": {"a": 1}`,
 	} {
 		t.Run(more, func(t *testing.T) {

@@ -2,9 +2,11 @@ package claude
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
@@ -58,9 +60,19 @@ func isPositive(n *doc.Node) bool {
 	return n.Kind == doc.Number && value > 0
 }
 
+func isFraction(n *doc.Node) bool {
+	value, _ := strconv.ParseFloat(n.Text, 64) // the kind tells what is no number
+	return n.Kind == doc.Number && value >= 0 && value <= 1
+}
+
 func isCommand(n *doc.Node) bool {
 	return oneOf("command").fits(n.Get("type")) && isText(n.Get("command"))
 }
+
+// absoluteURL is looser than net/url, as a host's name may hold a variable.
+var absoluteURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-zA-Z][\w+.-]*://(?:[^/@]*@)?(?:\[[^\]]*\]|[^/:?#\s]+)(?::\d*)?(?:[/?#]|$)`)
+})
 
 var hookShapes = []keyedShape{
 	{kind(doc.String), "if statusMessage"},
@@ -69,13 +81,14 @@ var hookShapes = []keyedShape{
 	{valuesOf(kind(doc.String)), "headers"},
 	{oneOf("bash", "powershell"), "shell"},
 	{shape{fits: isPositive}, "timeout"},
-	{shape{fits: func(n *doc.Node) bool { return strings.Contains(n.Text, "://") }}, "url"},
+	{shape{fits: func(n *doc.Node) bool { return absoluteURL().MatchString(n.Text) }}, "url"},
 }
 
 func isHook(n *doc.Node) bool {
-	needs := map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool"}
-	key, known := needs[cmp.Or(n.Get("type"), new(doc.Node)).Text]
-	return known && isText(n.Get(key)) && misfits(n, hookShapes) == nil
+	needs := map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "server tool"}
+	keys, known := needs[cmp.Or(n.Get("type"), new(doc.Node)).Text]
+	lacks := func(key string) bool { return !isText(n.Get(key)) }
+	return known && !slices.ContainsFunc(strings.Fields(keys), lacks) && misfits(n, hookShapes) == nil
 }
 
 func isSpinnerVerbs(n *doc.Node) bool {
@@ -110,15 +123,17 @@ var settingShapes = []keyedShape{
 		customHeadersHelper downloadsMirrorUrl gcpAuthRefresh language minimumVersion model modelCatalogPublicKey modelCatalogUrl otelHeadersHelper
 		outputStyle plansDirectory pluginTrustMessage prUrlTemplate processWrapper proxyAuthHelper requiredMaximumVersion requiredMinimumVersion
 		timeFormat timeZone attribution.commit attribution.pr`},
-	{kind(doc.Number), `desktopSessionCleanupPeriodDays feedbackSurveyRate skillListingBudgetFraction skillListingMaxDescChars totalTokensReminderBudget
+	{kind(doc.Number), `desktopSessionCleanupPeriodDays skillListingMaxDescChars totalTokensReminderBudget
 		statusLine.padding sandbox.network.httpProxyPort sandbox.network.socksProxyPort`},
-	{shape{"a number above zero", isPositive}, "cleanupPeriodDays"},
+	{shape{"a number above zero", isPositive}, "cleanupPeriodDays skillListingBudgetFraction"},
+	{shape{"a number from 0 to 1", isFraction}, "feedbackSurveyRate skillListingBudgetFraction"},
+	{valuesOf(listOf(kind(doc.String))), "sandbox.ignoreViolations"},
 	{kind(doc.Object), `autoMode breakReminder env permissions quietHours remote remoteTools sandbox voice
 		worktree sandbox.filesystem sandbox.network`},
 	{kind(doc.List), "allowedChannelPlugins sshConfigs permissions.allow permissions.ask permissions.deny"},
 	{orNull(kind(doc.List)), "blockedMarketplaces strictKnownMarketplaces"},
 	{listOf(kind(doc.String)), `allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements fallbackModel httpHookAllowedEnvVars
-		pluginSuggestionMarketplaces autoMode.allow autoMode.environment worktree.sparsePaths worktree.symlinkDirectories
+		pluginSuggestionMarketplaces autoMode.allow autoMode.soft_deny autoMode.hard_deny autoMode.environment worktree.sparsePaths worktree.symlinkDirectories
 		permissions.additionalDirectories sandbox.excludedCommands sandbox.filesystem.allowRead sandbox.filesystem.allowWrite
 		sandbox.filesystem.denyRead sandbox.filesystem.denyWrite sandbox.network.allowUnixSockets sandbox.network.allowedDomains sandbox.network.deniedDomains`},
 	{either(kind(doc.String), listOf(kind(doc.String))), "allowedAdminConsoleOrgUUIDs disabledMcpjsonServers enabledMcpjsonServers forceLoginOrgUUID"},
@@ -130,7 +145,6 @@ var settingShapes = []keyedShape{
 	{shape{`like {"mode": "append", "verbs": ["…"]}`, isSpinnerVerbs}, "spinnerVerbs"},
 	{shape{`{"type": "command", "command": "…"}`, isCommand}, "statusLine fileSuggestion"},
 	{orNull(listOf(shape{`like {"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}`, isHookGroup})), "hooks.PreToolUse hooks.PermissionRequest"},
-	{shape{`under "hooks"`, func(n *doc.Node) bool { return len(n.Items) == 0 }}, "PreToolUse PermissionRequest"},
 	{shape{"a mapping from events to lists", func(n *doc.Node) bool { return len(n.Items) == 0 }}, "hooks"},
 	{oneOf("acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"), "permissions.defaultMode"},
 	{oneOf("disable"), "permissions.disableAutoMode permissions.disableBypassPermissionsMode"},
@@ -161,9 +175,28 @@ func misfits(in *doc.Node, shapes []keyedShape) (all []*diag.Diagnostic) {
 	return all
 }
 
+// misplacedHooks finds the hooks that decide on a call anywhere but in their place.
+func misplacedHooks(root, n *doc.Node) (all []*diag.Diagnostic) {
+	if n == root.Get("env") || n == root.Get("pluginConfigs") {
+		return nil
+	}
+	for _, item := range n.Items {
+		all = append(all, misplacedHooks(root, item)...)
+	}
+	for _, m := range n.Members {
+		isEmpty := m.Value.Kind == doc.Null || m.Value.Kind == doc.List && len(m.Value.Items) == 0
+		if (m.Key == "PreToolUse" || m.Key == "PermissionRequest") && n != root.Get("hooks") && !isEmpty {
+			all = append(all, m.Pos.Errorf(ignoresFile+`%s must be under "hooks", at the top of the file`, m.Key))
+		} else {
+			all = append(all, misplacedHooks(root, m.Value)...)
+		}
+	}
+	return all
+}
+
 // invalidities returns each reason for which Claude Code ignores a whole settings file, its denies included.
 func invalidities(f *config.File) []*diag.Diagnostic {
-	all := misfits(f.Root, settingShapes)
+	all := append(misfits(f.Root, settingShapes), misplacedHooks(f.Root, cmp.Or(f.Root, new(doc.Node)))...)
 	if f.NonStrict.Line > 0 {
 		all = append(all, f.NonStrict.Errorf(ignoresFile+"it is not strict JSON").Hintf("remove comments and trailing commas"))
 	}

@@ -45,10 +45,22 @@ func (in *entryFields) addApprovals(r *config.Reader, server string) {
 	r.Layers = append(r.Layers, layer)
 }
 
-// rejectUnknown refuses a word with which Codex does not start. A table, such as a granular policy, passes.
-func rejectUnknown(r *config.Reader, f *config.File, key string, known ...string) {
-	if n := f.Root.Get(key); n != nil && n.Kind != doc.Object && !slices.Contains(known, n.Text) && !r.Imported {
-		r.Reject(n.Pos.Errorf("Codex does not start with %s = %q", key, n.Text).Hintf("choose one of %s", strings.Join(known, ", ")))
+// rejectUnknown refuses a value with which Codex does not start. Only the last file that has the key counts.
+func rejectUnknown(r *config.Reader, files []*config.File, key string, known ...string) {
+	var n *doc.Node
+	switches := map[string]bool{} // of a granular policy, whose tables Codex merges
+	for _, f := range files {
+		n = cmp.Or(f.Root.Get(key), n)
+		for _, m := range cmp.Or(f.Root.At(key, "granular"), new(doc.Node)).Members {
+			switches[m.Key] = m.Value.Kind == doc.Bool
+		}
+	}
+	switch {
+	case n == nil || r.Imported || n.Kind == doc.String && slices.Contains(known, n.Text):
+	case key != "approval_policy" || !n.Has("granular"):
+		r.Reject(n.Pos.Errorf("Codex does not start with %s = %s", key, n.JSON()).Hintf("choose one of %s", strings.Join(known, ", ")))
+	case !switches["sandbox_approval"] || !switches["rules"] || !switches["mcp_elicitations"]:
+		r.Reject(n.Pos.Errorf("Codex does not start with this granular %s", key).Hintf("set each of sandbox_approval, rules and mcp_elicitations to true or false"))
 	}
 }
 
@@ -56,10 +68,10 @@ func rejectUnknown(r *config.Reader, f *config.File, key string, known ...string
 // call then runs unasked, and without it one that needs approval is refused.
 func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.Node) {
 	const never, fullAccess = "never", "danger-full-access"
+	rejectUnknown(r, files, "approval_policy", "on-request", "on-failure", never)
+	rejectUnknown(r, files, "sandbox_mode", "read-only", "workspace-write", fullAccess)
 	var approval, access *doc.Node
 	for _, f := range files {
-		rejectUnknown(r, f, "approval_policy", "on-request", "on-failure", never)
-		rejectUnknown(r, f, "sandbox_mode", "read-only", "workspace-write", fullAccess)
 		approval = cmp.Or(f.Root.Get("approval_policy"), approval)
 		access = cmp.Or(f.Root.Get("default_permissions"), f.Root.Get("sandbox_mode"), access)
 	}

@@ -156,7 +156,12 @@ func TestCodexDoesNotStartWithAnUnknownPolicy(t *testing.T) {
 	for _, line := range []string{`approval_policy = "untrusted"`, `sandbox_mode = "full"`} {
 		configtest.New(t, codexUser, line+server).Refuses(asCodex, "config.toml:1: Codex does not start with "+line)
 	}
-	assert.Equal(t, []string{"a"}, configtest.Enabled(configtest.New(t, codexUser, "approval_policy.granular = {}"+server).Load(asCodex)))
+	for _, line := range []string{"approval_policy.granular = {rules = true}", "approval_policy.reject = {rules = true}", "sandbox_mode.mode = 'read-only'"} {
+		configtest.New(t, codexUser, line+server).Refuses(asCodex, "config.toml:1: Codex does not start with")
+	}
+	const granular = "approval_policy.granular = {rules = true, sandbox_approval = false, mcp_elicitations = true}"
+	m := configtest.New(t, codexUser, granular+server, "/etc/codex/config.toml", `approval_policy = "untrusted"`)
+	assert.Equal(t, []string{"a"}, configtest.Enabled(m.Load(asCodex)), "only the value that wins counts")
 }
 
 func TestRequirementsMayMatchAnIdentity(t *testing.T) {
