@@ -26,6 +26,10 @@ func load(paths []string, opts Options) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	s.paths = paths
 	files, err := scenario.Find(paths)
 	if err != nil {
 		return nil, err

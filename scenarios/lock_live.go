@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/lock"
+	"github.com/mcpbench/mcpbench/internal/project"
 	"github.com/mcpbench/mcpbench/internal/redact"
 	"github.com/mcpbench/mcpbench/internal/target"
 	"github.com/mcpbench/mcpbench/scenarios/internal/scenario"
@@ -39,30 +41,59 @@ func (c *testCase) listedLive() (names []string) {
 // turnedOff returns the project's servers that --live would list, had the scenario left them on.
 func (c *testCase) turnedOff() []*lock.Server {
 	listed := c.listedLive()
-	return slices.DeleteFunc(slices.Clone(c.locked.setup.Servers), func(s *lock.Server) bool {
-		return !c.suite.opts.Live || s.Off || len(s.Reach) == 0 || slices.Contains(listed, s.Name)
-	})
+	return slices.DeleteFunc(c.suite.expectedLive(c.locked.setup), func(s *lock.Server) bool { return slices.Contains(listed, s.Name) })
 }
 
-// neverListed fails --live for each server that no case compares, if this one has no steps and so stands for the whole setup.
+// expectedLive returns the servers of a setup that --live promises to compare.
+func (s *suite) expectedLive(setup *lock.Setup) []*lock.Server {
+	return slices.DeleteFunc(slices.Clone(setup.Servers), func(server *lock.Server) bool { return !s.opts.Live || server.Off || len(server.Reach) == 0 })
+}
+
+// neverListed fails --live for each server that no case compares. A case without steps stands for its
+// whole setup, and the first case of a project's whole suite for each setup that has no such case.
 func (c *testCase) neverListed() (changes []lock.Change) {
-	if len(c.Steps)+len(c.Task) > 0 {
+	leads := c.leadsWholeSuite()
+	if !leads && !c.isStepless() {
 		return nil
 	}
-	for _, s := range c.turnedOff() {
-		lists := func(other *testCase) bool {
-			return other.locked != nil && other.locked.setup == c.locked.setup && slices.Contains(other.listedLive(), s.Name)
+	for _, setup := range c.locked.Setups {
+		cases := slices.DeleteFunc(slices.Clone(c.suite.found), func(other *testCase) bool { return other.locked == nil || other.locked.setup != setup })
+		own := setup == c.locked.setup
+		standsFor := own && c.isStepless() || leads && !slices.ContainsFunc(cases, (*testCase).isStepless)
+		if !standsFor {
+			continue
 		}
-		if !slices.ContainsFunc(c.suite.found, lists) {
-			_, pos := cmp.Or(c.config.Server(s.Name), &config.Server{}).Off()
-			changes = append(changes, lock.Change{
-				Setup: c.locked.setup.File, Host: c.locked.setup.Host.Name, Kind: "tool", Pos: cmp.Or(pos, c.Lock.Pos),
-				Message: "no scenario compares the live tools of " + s.Name + ", which this one turns off",
-				Hint:    "turn it on and run mcpbench lock where it answers, or compare the others with mcpbench lock --check --live --skip " + s.Name,
-			})
+		for _, s := range c.suite.expectedLive(setup) {
+			if slices.ContainsFunc(cases, func(other *testCase) bool { return slices.Contains(other.listedLive(), s.Name) }) {
+				continue
+			}
+			change := lock.Change{
+				Setup: setup.File, Host: setup.Host.Name, Kind: "tool", Pos: c.Lock.Pos,
+				Message: "no scenario compares the live tools of " + s.Name + " under " + setup.Title(), Hint: "mcpbench init writes one",
+			}
+			if own {
+				_, pos := cmp.Or(c.config.Server(s.Name), &config.Server{}).Off()
+				change.Pos, change.Message = cmp.Or(pos, change.Pos), "no scenario compares the live tools of "+s.Name+", which this one turns off"
+				change.Hint = "turn it on and run mcpbench lock where it answers, or compare the others with mcpbench lock --check --live --skip " + s.Name
+			}
+			changes = append(changes, change)
 		}
 	}
 	return changes
+}
+
+func (c *testCase) isStepless() bool { return len(c.Steps)+len(c.Task) == 0 }
+
+// leadsWholeSuite reports whether this is the first case with its lock, in a run of all the project's scenarios.
+func (c *testCase) leadsWholeSuite() bool {
+	first := slices.IndexFunc(c.suite.found, func(other *testCase) bool {
+		return other.locked != nil && other.locked.checkedLock == c.locked.checkedLock
+	})
+	return first >= 0 && c.suite.found[first] == c && slices.ContainsFunc(c.suite.paths, func(path string) bool {
+		folder, _ := filepath.Abs(path) // without a working folder, the scenario could not have been read
+		_, inside := project.Within(folder, filepath.Join(c.locked.Root(), project.SuiteName))
+		return inside
+	})
 }
 
 // liveChanges also compares the tools of the servers that are listed live.

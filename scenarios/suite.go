@@ -32,6 +32,8 @@ type suite struct {
 	locks sync.Map
 	// writingSnapshots is held while a file of them is read and replaced.
 	writingSnapshots sync.Mutex
+	// paths are those that the run was given.
+	paths []string
 	// found holds every case of the files, and cases those that the filter and the shard leave.
 	found, cases []*testCase
 	shard        *result.Shard

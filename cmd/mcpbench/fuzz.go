@@ -78,7 +78,7 @@ func (f *fuzzFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	scenarios := scaffold.Faults{
-		Dir: cmp.Or(f.output, project.Shown(filepath.Join(project.RootOr(""), "scenarios", "fuzz"))), Server: report.Server,
+		Dir: cmp.Or(f.output, project.Shown(filepath.Join(project.RootOr(""), project.SuiteName, "fuzz"))), Server: report.Server,
 		Config: f.target.loaded, Named: f.target.config.options(), Entry: f.target.entry(command, server.Redactor), Timeout: timeout,
 	}
 	for _, fault := range report.Faults {

@@ -15,9 +15,6 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
-// suiteDir is where a starter suite goes, under the project's root.
-const suiteDir = "scenarios"
-
 // A starter is the scenario for one setup under one profile.
 type starter struct {
 	setup   *lock.Setup
@@ -99,7 +96,7 @@ func (s *starter) name() string {
 
 // scenario leaves out each check that could not fail, and each that already does.
 func (s *starter) scenario(l *lock.Lock) *doc.Node {
-	dir := filepath.Join(l.Root(), suiteDir)
+	dir := filepath.Join(l.Root(), project.SuiteName)
 	name, profile, hostName := s.setup.Title(), "", ""
 	if s.profile != config.Default {
 		name, profile = name+", profile "+s.profile, s.profile

@@ -49,7 +49,7 @@ type liveStarter struct {
 
 // head returns the keys that say what the scenario is about.
 func (s *liveStarter) head() *doc.Node {
-	dir, hostName := filepath.Join(s.lock.Root(), suiteDir), ""
+	dir, hostName := filepath.Join(s.lock.Root(), project.SuiteName), ""
 	if s.setup.HostIsChosen() {
 		hostName = s.setup.Host.Name
 	}

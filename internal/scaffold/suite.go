@@ -30,7 +30,7 @@ type Suite struct {
 // OwnServers returns what tells the servers whose code is in the project, and
 // those that already have a live starter, as one that was named by its URL does.
 func OwnServers(l *lock.Lock) (func(*lock.Setup, string) bool, error) {
-	earlier, err := readStarters(filepath.Join(l.Root(), suiteDir))
+	earlier, err := readStarters(filepath.Join(l.Root(), project.SuiteName))
 	return func(setup *lock.Setup, server string) bool {
 		subject := subjectOf((&liveStarter{lock: l, setup: setup, server: server}).head())
 		return slices.ContainsFunc(earlier, func(w *written) bool { return w.subject == subject }) || OwnServer(l.Root(), setup.Config().Server(server))
@@ -41,7 +41,7 @@ func OwnServers(l *lock.Lock) (func(*lock.Setup, string) bool, error) {
 // servers. In those that it wrote before it changes only what the user has not.
 // One whose setup, profile or server is gone it removes, unless it was edited.
 func (s *Suite) Write(ctx context.Context) (files []File, risks []diag.Finding, err error) {
-	s.earlier, err = readStarters(filepath.Join(s.Lock.Root(), suiteDir))
+	s.earlier, err = readStarters(filepath.Join(s.Lock.Root(), project.SuiteName))
 	if err == nil {
 		err = s.writeStandIns()
 	}
@@ -130,7 +130,7 @@ func (s *Suite) put(was *written, name string, n *doc.Node, definitions int) (er
 		file, err = was.refresh(n.YAML(), definitions)
 	} else {
 		path := func(name string) string {
-			return project.Shown(filepath.Join(s.Lock.Root(), suiteDir, name+".scenario.yaml"))
+			return project.Shown(filepath.Join(s.Lock.Root(), project.SuiteName, name+".scenario.yaml"))
 		}
 		name = distinct(name, func(name string) bool { return exists(path(name)) })
 		file, err = create(path(name), marked(n.YAML(), digestOf(n.YAML()), definitions))

@@ -55,7 +55,7 @@ func liveOf(n *doc.Node) string {
 
 // hasLiveStarter reports whether init was told that a server is the project's own.
 func hasLiveStarter(root, server string) bool {
-	all, _ := readStarters(filepath.Join(root, suiteDir)) // a suite that cannot be read says nothing
+	all, _ := readStarters(filepath.Join(root, project.SuiteName)) // a suite that cannot be read says nothing
 	return slices.ContainsFunc(all, func(w *written) bool { return w.live == server })
 }
 
