@@ -52,7 +52,12 @@ func isSecret(r *redact.Redactor, name, value string) bool {
 	if strings.ContainsAny(value[:1], "/.~") {
 		name = "path"
 	}
-	return r.With().Secrets(string(new(doc.Node).With(name, doc.Str(value)).JSON())) != nil
+	return !isSealed(value) && r.With().Secrets(string(new(doc.Node).With(name, doc.Str(value)).JSON())) != nil
+}
+
+// isSealed tells a value that dotenvx or SOPS has encrypted so that it can be committed.
+func isSealed(value string) bool {
+	return strings.HasPrefix(value, "encrypted:") || strings.HasPrefix(value, "ENC[")
 }
 
 var personalPath = sync.OnceValue(func() *regexp.Regexp {

@@ -87,14 +87,16 @@ func ReadVariables(path string) map[string]string {
 func parseEnvFile(content string) (env []string) {
 	for line := range strings.Lines(content) {
 		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		name = strings.TrimSpace(name)
 		if !ok || !IsVariableName(name) {
 			continue
 		}
-		if value != "" && strings.ContainsRune(`"'`, rune(value[0])) {
-			value, _, _ = strings.Cut(value[1:], value[:1])
+		if quoted := strings.TrimSpace(value); quoted != "" && strings.ContainsRune(`"'`, rune(quoted[0])) {
+			value, _, _ = strings.Cut(quoted[1:], quoted[:1])
 		} else {
 			value, _, _ = strings.Cut(value, " #")
+			value, _, _ = strings.Cut(value, "\t#")
+			value = strings.TrimSpace(value)
 		}
 		env = append(env, name+"="+value)
 	}

@@ -55,6 +55,8 @@ type Variable struct {
 	// out, and any other stops the server.
 	From     string
 	Optional bool
+	// Limit marks one that sets a limit of the host's, which the lock holds as a limit.
+	Limit bool
 	// supplied marks a credential from a higher layer.
 	supplied bool
 }
@@ -74,10 +76,12 @@ func (r *Reach) Expanded(t Text) string {
 	return (&Expander{Lookup: os.LookupEnv}).Expand(t, r.Resolve)
 }
 
+func noVariables(string) (string, bool) { return "", false }
+
 // valuesFromFiles returns those that go into the command line, the folder, the URL and
 // any further variables, on a machine whose environment overrides none.
 func (r *Reach) valuesFromFiles(further ...Variable) []Value {
-	x := &Expander{Lookup: func(string) (string, bool) { return "", false }}
+	x := &Expander{Lookup: noVariables}
 	for _, t := range append([]Text{r.Command, r.Workdir, r.URL}, r.Args...) {
 		x.Expand(t, r.Resolve)
 	}

@@ -28,7 +28,9 @@ var inputReference = regexp.MustCompile(`\$\{input:([^}]+)\}`)
 // gave before, if that is known.
 func (c *Config) WrittenWhole(s *Server, locked []Value) []Value {
 	r := c.projectRedactor()
-	values := s.written(r)
+	own := *s
+	own.Env = slices.DeleteFunc(slices.Clone(s.Env), func(v Variable) bool { return v.Limit })
+	values := own.written(r)
 	i := slices.IndexFunc(c.Files, func(f *File) bool { return f.Pos.File == s.Pos.File && f.Host != host.Builtin.Name })
 	if i < 0 {
 		return values

@@ -144,6 +144,7 @@ func TestACallMayNotStaySilentForLonger(t *testing.T) {
 	idle := func(ms string) []string {
 		return []string{".claude/settings.json", `{"env": {"CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "` + ms + `"}}`}
 	}
+	local := []string{".mcp.json", `{"mcpServers": {"a": {"command": "x"}}}`}
 	opencode := func(more string) []string {
 		return []string{"opencode.json", `{"mcp": {"a": {"type": "remote", "url": "http://127.0.0.1:1/mcp"}}` + more + `}`}
 	}
@@ -156,6 +157,7 @@ func TestACallMayNotStaySilentForLonger(t *testing.T) {
 		"20m for a call, and gave it 5m of silence":            {remote(""), remote(`, "timeout": 1200000`), false},
 		"2m for a call, and gave it 5m of silence":             {remote(""), remote(`, "timeout": 120000`), true},
 		"1m of silence for a call, and gave it 5m of silence":  {remote(""), idle("60000"), true},
+		"1m of silence for a call, and gave it 2m of silence":  {append(local, idle("120000")...), idle("60000"), true},
 		"10m of silence for a call, and gave it 1m of silence": {opencode(""), opencode(`, "experimental": {"mcp_timeout": 600000}`), false},
 	} {
 		t.Run(told, func(t *testing.T) {

@@ -12,6 +12,14 @@ import (
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
+// The variables that set Claude Code's limits.
+const (
+	startLimit  = "MCP_TIMEOUT"
+	callLimit   = "MCP_TOOL_TIMEOUT"
+	idleLimit   = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
+	resultLimit = "MAX_MCP_OUTPUT_TOKENS"
+)
+
 // resolver knows ${NAME} and ${NAME:-default}, where only an unset variable
 // takes the default, and one without a default stays as it is.
 func (r *reader) resolver(plugin string) config.Resolver {
@@ -61,6 +69,9 @@ func (r *reader) applyEnvironment(e *config.ServerEntry) {
 			e.HostEnv = append(e.HostEnv, v.Key+"="+v.V.V)
 		}
 	}
+	for i, v := range ofProject {
+		ofProject[i].Limit = slices.Contains([]string{startLimit, callLimit, idleLimit, resultLimit}, v.Name)
+	}
 	// A variable can change what a program does, so these are part of what is
 	// pinned, and naming .mcp.json alone does not let them in.
 	if e.Command.Set() && len(ofProject) > 0 && (r.Discovered || r.HostNamed) {
@@ -68,18 +79,17 @@ func (r *reader) applyEnvironment(e *config.ServerEntry) {
 	}
 	e.HostEnv = append(e.HostEnv, "CLAUDECODE=1", "CLAUDE_PROJECT_DIR="+r.Dir)
 	e.MinimalEnv = r.variable("CLAUDE_CODE_MCP_ALLOWLIST_ENV").V == "1"
-	e.StartTimeout = r.milliseconds("MCP_TIMEOUT")
-	e.DefaultCallTimeout = r.milliseconds("MCP_TOOL_TIMEOUT")
-	const idle = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
-	e.IdleTimeout = r.milliseconds(idle)
-	if value := r.variable(idle); value.V == "0" {
+	e.StartTimeout = r.milliseconds(startLimit)
+	e.DefaultCallTimeout = r.milliseconds(callLimit)
+	e.IdleTimeout = r.milliseconds(idleLimit)
+	if value := r.variable(idleLimit); value.V == "0" {
 		e.IdleTimeout.Pos = value.Pos // which turns the limit off
 	}
 }
 
 // adjustModel applies the settings that change what the model is given.
 func (r *reader) adjustModel() {
-	if most, _ := strconv.Atoi(r.variable("MAX_MCP_OUTPUT_TOKENS").V); most > 0 {
+	if most, _ := strconv.Atoi(r.variable(resultLimit).V); most > 0 {
 		// Without the API's count, Claude Code takes a token for four characters.
 		r.Model.ResultTokens, r.Model.ResultUnits = most, min(r.Model.ResultUnits, 4*min(most, r.Model.ResultUnits))
 	}

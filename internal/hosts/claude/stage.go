@@ -21,8 +21,7 @@ var (
 		"allowedMcpServers", "deniedMcpServers", "allowedTools", trustKey,
 	}
 	limitVariables = []string{
-		"MCP_TIMEOUT", "MCP_TOOL_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS", "MAX_MCP_OUTPUT_TOKENS", "ENABLE_TOOL_SEARCH",
-		"CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT",
+		startLimit, callLimit, "MCP_CONNECT_TIMEOUT_MS", resultLimit, "ENABLE_TOOL_SEARCH", idleLimit,
 	}
 )
 
