@@ -70,11 +70,13 @@ func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.N
 	const never, fullAccess = "never", "danger-full-access"
 	rejectUnknown(r, files, "approval_policy", "on-request", "on-failure", never)
 	rejectUnknown(r, files, "sandbox_mode", "read-only", "workspace-write", fullAccess)
-	var approval, access *doc.Node
+	var approval, access, elicits *doc.Node
 	for _, f := range files {
+		elicits = cmp.Or(f.Root.At("approval_policy", "granular", "mcp_elicitations"), elicits)
 		approval = cmp.Or(f.Root.Get("approval_policy"), approval)
 		access = cmp.Or(f.Root.Get("default_permissions"), f.Root.Get("sandbox_mode"), access)
 	}
+	r.Model.Declines = approval.Has("granular") && !elicits.IsTrue()
 	if textOf(approval) != never || !permits(required.Get("allowed_approval_policies"), never) {
 		return
 	}

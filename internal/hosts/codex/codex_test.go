@@ -2,6 +2,7 @@ package codex_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -162,6 +163,9 @@ func TestCodexDoesNotStartWithAnUnknownPolicy(t *testing.T) {
 	const granular = "approval_policy.granular = {rules = true, sandbox_approval = false, mcp_elicitations = true}"
 	m := configtest.New(t, codexUser, granular+server, "/etc/codex/config.toml", `approval_policy = "untrusted"`)
 	assert.Equal(t, []string{"a"}, configtest.Enabled(m.Load(asCodex)), "only the value that wins counts")
+	assert.False(t, m.Load(asCodex).Host.Model.Declines)
+	m.Write(codexUser, strings.Replace(granular, "mcp_elicitations = true", "mcp_elicitations = false", 1)+server)
+	assert.True(t, m.Load(asCodex).Host.Model.Declines)
 }
 
 func TestRequirementsMayMatchAnIdentity(t *testing.T) {
