@@ -87,6 +87,13 @@ func TestWhatAShellStarts(t *testing.T) {
 	}
 }
 
+func TestAScriptTooDeepToParseIsReadByItsLines(t *testing.T) {
+	p := newProject(t)
+	for _, opening := range []string{"(", "${a[", "{ ", "! ", "$(("} {
+		assert.Equal(t, "scripts/g.py", names(p.InText("a.sh", "python3 scripts/g.py\n"+strings.Repeat(opening, 200_000/len(opening)))))
+	}
+}
+
 func TestWhatAProgramStarts(t *testing.T) {
 	p := newProject(t)
 	for text, want := range map[string]string{

@@ -15,9 +15,11 @@ const (
 	// separator stands between the words that one value gives.
 	separator = "\x00"
 
-	mostValues    = 256
-	longestValue  = 16 << 10
+	mostValues   = 256
+	longestValue = 16 << 10
+	// The parser recurses, so these bound its stack.
 	longestParsed = 256 << 10
+	mostBrackets  = 10_000
 )
 
 var (
@@ -42,7 +44,7 @@ func withUnknowns(text string) string {
 }
 
 func parseShell(text string) *syntax.File {
-	if len(text) > longestParsed {
+	if len(text) > longestParsed || strings.Count(text, "(")+strings.Count(text, "[") > mostBrackets {
 		return nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(windowsVariable().ReplaceAllLiteralString(text, "${UNSET}")), "")
