@@ -7,8 +7,7 @@ import (
 )
 
 var (
-	interpreter    = lazyRegexp(`^(?:\.|source|(?:ba|da|z|k)?sh|fish|pwsh|powershell|py|python[\d.]*|node|nodejs|bun|deno|tsx|ts-node|ruby|perl|php|lua|java)$`)
-	packageManager = lazyRegexp(`^(?:npm|pnpm|yarn|bun|nr|turbo|lerna|npm-run-all|run-[sp]|--run)$`)
+	interpreter = lazyRegexp(`^(?:\.|source|(?:ba|da|z|k)?sh|fish|pwsh|powershell|py|python[\d.]*|node|nodejs|bun|deno|tsx|ts-node|ruby|perl|php|lua|java)$`)
 	// inlineCommand matches what a command line follows.
 	inlineCommand = lazyRegexp(`^(?:-[a-z]*c|(?i:-command|/c)|eval|trap|concurrently)$`)
 	folderFlag    = lazyRegexp(`^(?:cd|pushd|-C|-w|--(?:prefix|cwd|dir|directory|project|workspace))$`)
@@ -17,15 +16,15 @@ var (
 )
 
 // readers are the programs and subcommands that do not start the files they are given, or only as tests.
-var readers = strings.Fields(`[ test --test --check echo printf write-host write-output read cat head tail less grep egrep rg sed wc diff cmp sort tee
+var readers = strings.Fields(`[ test --test --check echo printf write-host write-output test-path read cat head tail less grep egrep rg sed wc diff cmp sort tee
 	ls stat file touch cp mv rm ln mkdir chmod basename dirname realpath readlink which type git sha256sum shasum md5sum
 	build check lint fmt format typecheck vet py_compile compileall
 	mypy pyright ruff flake8 pylint black isort bandit pytest unittest tsc vue-tsc eslint oxlint prettier biome jest vitest mocha playwright
 	tsup tsdown esbuild webpack rollup vite swc babel shellcheck shfmt gofmt goimports golangci-lint rustfmt rubocop rspec phpstan phpunit`)
 
 func programName(word string) string {
-	name, _, _ := strings.Cut(path.Base(word), "@")
-	return strings.TrimSuffix(strings.ToLower(name), ".exe")
+	name, _, _ := strings.Cut(strings.ToLower(path.Base(word)), "@")
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
 
 func isRunner(word string) bool {
@@ -33,33 +32,34 @@ func isRunner(word string) bool {
 	return name != "." && (interpreter().MatchString(name) || packageManager().MatchString(name) || name == "uv" || name == "npx")
 }
 
-// command follows the words of one command, up to a program that only reads the rest or a shell script that takes it.
+// command follows the words of one command, up to a shell script that takes the rest. It passes over a reader's.
 func (s *scan) command(words []string) {
+	if len(words) == 0 || slices.Contains(readers, strings.ToLower(words[0])) {
+		return
+	}
 	words = words[:min(len(words), mostValues)]
-	before, runsNext, namesTasks := "", true, false
+	s.startTasks(words)
+	s.startEntryPoints(words)
+	before, runsNext, reading := "", true, false
 	for i, word := range words {
 		if flag, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(flag, "-") {
 			before, word = flag, value
 		}
-		namesTasks = namesTasks && word != "--"
-		if namesTasks {
-			s.startTask(word, words)
-		}
 		name := programName(word)
 		switch {
-		case folderFlag().MatchString(before) && s.enter(word):
+		case reading:
+			reading = !isRunner(word) // the reader's name was only a label
 		case inlineCommand().MatchString(before) && strings.ContainsAny(word, " \n"):
 			if s.firstTime(word, nil) {
 				s.shell(word, words[i+1:])
 			}
+		case folderFlag().MatchString(before) && s.enter(word):
 		case s.startScripts(word, before, runsNext && (i > 0 || strings.ContainsAny(word, "./")), words[i+1:]):
 			return
-		case slices.Contains(readers, name) && !packageFlag().MatchString(before):
-			return
-		case packageManager().MatchString(name):
-			namesTasks = true
 		case name == "go" && slices.Contains(words[i:], "run"):
 			s.startGoPackage(words[i+1:])
+		default:
+			reading = slices.Contains(readers, name) && !packageFlag().MatchString(before)
 		}
 		runsNext = word != "" && interpreter().MatchString(name) || word == "exec" || runsNext && precedesScript(before, word)
 		before = word
@@ -74,11 +74,12 @@ func precedesScript(before, word string) bool {
 // startScripts follows those that a word names, and reports whether a shell script has taken the arguments.
 // With runs, the word stands where only a program can, so that it need not look like code.
 func (s *scan) startScripts(word, before string, runs bool, args []string) (taken bool) {
-	if strings.ContainsAny(strings.TrimPrefix(word, unknown), "*"+unknown) && !runs {
+	isModule := before == "-m" || before == "--module"
+	if !runs && !isModule && (!strings.ContainsAny(word, "./") || strings.ContainsAny(strings.TrimPrefix(word, unknown), "*"+unknown)) {
 		return false
 	}
 	spellings := []string{word}
-	if module := strings.ReplaceAll(word, ".", "/"); before == "-m" || before == "--module" {
+	if module := strings.ReplaceAll(word, ".", "/"); isModule {
 		spellings = []string{module + ".py", module + "/__main__.py", "src/" + module + ".py", "src/" + module + "/__main__.py"}
 	} else if runs && path.Ext(word) == "" && strings.Trim(word, "./"+unknown) != "" {
 		spellings = append(spellings, word+".js", word+".ts", word+"/index.js", word+"/__main__.py")
@@ -86,7 +87,7 @@ func (s *scan) startScripts(word, before string, runs bool, args []string) (take
 	for _, spelling := range spellings {
 		for _, name := range s.filesCalled(spelling) {
 			content, ok := s.read(name)
-			if ok && (isCode(name, content) && (runs || strings.ContainsAny(spelling, "./")) || runs && mayBeCode(name, content)) {
+			if ok && (isCode(name, content) || runs && mayBeCode(name, content)) {
 				s.follow(name, content, args)
 				taken = taken || isShell(name, content)
 			}
@@ -108,7 +109,7 @@ func (s *scan) startGoPackage(args []string) {
 }
 
 func (s *scan) follow(name, content string, args []string) {
-	if s.Counts(name) && s.firstTime(name, args) {
+	if s.counts(name) && s.firstTime(name, args) {
 		s.found = append(s.found, Part{File: name})
 		s.script(name, content, args)
 	}

@@ -1,6 +1,7 @@
 package hookscan
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
@@ -19,7 +21,8 @@ var (
 	shellExtension = lazyRegexp(`\.(?:sh|bash|zsh|fish|ps1|cmd|bat)$`)
 	codeExtension  = lazyRegexp(`\.(?:py|[cm]?[jt]s|[jt]sx|rb|pl|php|lua|go|rs|java|jar|kts|csx?|fsx|exs|clj|bb|dart|swift|R|jq|awk|rego|nu|tcl|groovy|wasm|exe)$`)
 	shellShebang   = lazyRegexp(`\A#!.*\b(?:ba|da|z|k)?sh\b`)
-	hookKey        = lazyRegexp(`"(?:hooks|then|command)"\s*:`)
+	// assignments matches a program that only gives strings their names.
+	assignments = lazyRegexp(`\A(?:\s*(?:(?:#|//).*|[\w$:. ]+= *(?:"[^"\n]*"|'[^'\n]*');?))*\s*\z`)
 	// dataFile is prose, settings or a file such as .env, which a hook may source and people edit freely.
 	dataFile = lazyRegexp(`(?:^|/)\.(?:[^/.]*|env\.[^/]*)$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock|env|key|pem)$`)
 )
@@ -43,7 +46,10 @@ func isShell(name, content string) bool {
 // OnlyValues reports whether a file is neither code nor a host's list of hooks, or is a script that only sets variables.
 func OnlyValues(name, content string) bool {
 	if !isCode(name, content) {
-		return !hookKey().MatchString(content)
+		return !gjson.Valid(content) || !gjson.Get(content, "hooks").Exists() && !gjson.Get(content, "then").Exists()
+	}
+	if assignments().MatchString(content) {
+		return true
 	}
 	file := parseShell(content)
 	return file != nil && isShell(name, content) && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool {
@@ -57,17 +63,32 @@ func OnlyValues(name, content string) bool {
 	})
 }
 
-// read returns the text of a regular file of the project's own, which is empty if it is no text.
+// read returns the text of a regular file of the project's own.
 func (p *Project) read(name string) (content string, ok bool) {
-	full := filepath.Join(p.Root, filepath.FromSlash(name))
-	if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() || project.Installed(name) {
-		return "", false
+	content = cached(&p.contents, name, func() string {
+		full := filepath.Join(p.Root, filepath.FromSlash(name))
+		if info, err := os.Stat(full); err != nil || !info.Mode().IsRegular() || project.Installed(name) {
+			return ""
+		}
+		text, err := doc.ReadFile(full)
+		if err != nil {
+			return "#!" // a compiled program
+		}
+		return cmp.Or(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	})
+	return content, content != ""
+}
+
+func cached[V any](cache *map[string]V, key string, compute func() V) V {
+	value, ok := (*cache)[key]
+	if !ok {
+		if *cache == nil {
+			*cache = map[string]V{}
+		}
+		value = compute()
+		(*cache)[key] = value
 	}
-	content, err := doc.ReadFile(full)
-	if err != nil {
-		return "#!", true // a compiled program
-	}
-	return strings.ReplaceAll(content, "\r\n", "\n"), true
+	return value
 }
 
 // named returns the project's files that have a last name.
@@ -93,8 +114,11 @@ func knownPart(word string) string {
 // glob returns what a path or a pattern names, from each folder in which the hook may be.
 func (s *scan) glob(pattern string) (names []string) {
 	for _, dir := range s.dirs {
-		matches, _ := fs.Glob(os.DirFS(s.Root), path.Join(dir, pattern)) // a malformed pattern names nothing
-		names = append(names, matches...)
+		full := path.Join(dir, pattern)
+		names = append(names, cached(&s.matches, full, func() []string {
+			matches, _ := fs.Glob(os.DirFS(s.Root), full) // a malformed pattern names nothing
+			return matches
+		})...)
 	}
 	return ordered.Distinct(names)
 }

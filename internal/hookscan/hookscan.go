@@ -24,6 +24,10 @@ type Project struct {
 	Counts func(name string) bool
 	// byBase holds the project's files by their last names, once they are needed.
 	byBase map[string][]string
+	// These spare the disk and git, as hooks share their scripts.
+	contents map[string]string
+	matches  map[string][]string
+	counted  map[string]bool
 }
 
 // A scan follows one hook. Its scripts share their variables, functions and folders, as those that source each other do.
@@ -44,6 +48,10 @@ var (
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func (p *Project) counts(name string) bool {
+	return cached(&p.counted, name, func() bool { return p.Counts(name) })
 }
 
 func (p *Project) newScan(file string) *scan {

@@ -21,7 +21,8 @@ func newProject(t testing.TB) *Project {
 		"my scripts/a b.sh": "exit 2", "bin/guard": "exit 2", ".guard.sh": "exit 2", "hooks.d/10.sh": "exit 2", "other/g.py": "exit(2)",
 		"guard/__main__.py": "exit(2)", "src/pkg/guard.py": "exit(2)", "tools/guard/main.go": "package main", "tools/guard/main_test.go": "package main",
 		"src/cli.ts": "#!/usr/bin/env node\n", "db/schema.rb": "a b", "go.sum": "a b", "Dockerfile": "FROM x", "pw": "hunter22", "db.env": "A=1 B=2", ".venv/bin/tool": "#!/bin/sh",
-		"package.json":     `{"scripts": {"guard": "exit 2", "predev": "tsc", "dev": "vite src/cli.ts", "check:a": "node scripts/g.js"}}`,
+		"package.json":     `{"scripts": {"guard": "exit 2", "predev": "tsc", "dev": "vite src/cli.ts", "prepare": "true", "check:a": "node scripts/g.js"}}`,
+		"pyproject.toml":   "[project.scripts]\nown = 'pkg.guard:main'",
 		"web/package.json": `{"scripts": {"stop": "node stop.js"}}`, "web/stop.js": "exit(2)",
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
@@ -46,11 +47,13 @@ var shellCases = map[string][]string{
 		`uv --directory "$DIR" run --with ruff scripts/g.py`, `uv run --directory scripts g.py`, `cd "$DIR/scripts" && python3 g.py`,
 		`python3 -m scripts.g`, `python3 < scripts/g.py`, `if ! timeout 5 unknown-runner scripts/g.py; then exit 2; fi`, `bash -lc 'python3 scripts/g.py'`,
 		"G=\"$ROOT/scripts\"\npython3 $G/g.py", "CMD=(python3 scripts/g.py)\n\"${CMD[@]}\"", "CMD='python3 scripts/g.py'\n$CMD",
+		`conda run -n test python scripts/g.py`, `S=$(realpath "$(dirname "$0")/../../scripts/g.py"); python3 "$S"`, `main() { python3 "$S"; }; S=scripts/g.py; main`,
+		"python3 - <<PY\nsubprocess.run(['python3', 'scripts/g.py'])\nPY",
 		"start() { python3 \"$1\"; }\nstart scripts/g.py", "[ -f go.sum ] && G=go.sum || G=scripts/g.py\nuv run \"$G\"",
 	},
 	"scripts/g.js":                {`npx -y tsx@4 scripts/g.js`, `node -r ts-node/register scripts/g`, `node --import=./scripts/g.js`, `node $env:DIR/scripts/g.js`},
-	"scripts/g.sh":                {"set -e\nscripts/g.sh", `${GUARD:-scripts/g.sh}`, `. "$DIR"/scripts/g.sh`, `trap 'sh scripts/g.sh' EXIT`},
-	"scripts/g.ps1":               {`pwsh .\scripts\g.ps1`, `if (Test-Path go.sum) { & "$PSScriptRoot\scripts\g.ps1" }`},
+	"scripts/g.sh":                {"set -e\nscripts/g.sh", `${GUARD:-scripts/g.sh}`, `. "$DIR"/scripts/g.sh`, `trap 'sh scripts/g.sh' EXIT`, `eval "$(cat scripts/g.sh)"`},
+	"scripts/g.ps1":               {`pwsh .\scripts\g.ps1`, `& (Join-Path (git rev-parse --show-toplevel) 'scripts/g.ps1')`, `if (Test-Path go.sum) { & "$PSScriptRoot\scripts\g.ps1" }`},
 	"scripts/g.jq":                {`jq -e -f scripts/g.jq`},
 	"scripts/run.sh scripts/g.py": {`bash scripts/run.sh now scripts/g.py`},
 	"scripts/protect.sh":          {`scripts/protect.sh db/schema.rb`},
@@ -60,13 +63,15 @@ var shellCases = map[string][]string{
 	".guard.sh":                   {`sh .guard.sh`},
 	"hooks.d/10.sh":               {`for f in hooks.d/*.sh; do . $f; done`, `sh "hooks.d/$name.sh"`},
 	"guard/__main__.py":           {`python3 -m guard`, `python3 guard`},
-	"src/pkg/guard.py":            {`uv run --module pkg.guard`},
+	"src/pkg/guard.py":            {`uv run --module pkg.guard`, `uv run -q own stop`},
 	"tools/guard/main.go":         {`go run ./tools/guard`, `go run tools/guard/main.go`},
 	"package.json#guard": {
 		`if ! npm run -s guard; then exit 2; fi`, `CI=1 pnpm guard`, `(yarn guard)`, `OUT=$(node --run guard)`, `npm --prefix "$DIR" run guard -- dev`,
+		`turbo run lint guard`, `step() { shift; "$@"; }; step typecheck npm run guard`,
 		"task() { npm run \"$1\"; }\ntask guard",
 	},
 	"package.json#predev package.json#dev": {`npm run dev`},
+	"package.json#prepare":                 {`npm ci`, `yarn --frozen-lockfile`},
 	"package.json#check:a scripts/g.js":    {`npx run-s 'check:*'`},
 	"web/package.json#stop web/stop.js":    {`cd web && npm run stop`, `npm --prefix=web run stop`, `pnpm --filter site run stop`},
 	"": {
@@ -97,15 +102,20 @@ func TestAScriptTooDeepToParseIsReadByItsLines(t *testing.T) {
 func TestWhatAProgramStarts(t *testing.T) {
 	p := newProject(t)
 	for text, want := range map[string]string{
-		`subprocess.run([sys.executable, "scripts/g.py"])`:                       "scripts/g.py",
-		"cmd = [\n  'uv',\n  'run',\n  f'{root}/scripts/g.py',\n]":               "scripts/g.py",
-		`subprocess.run(["python3", os.path.join(root, "scripts", "g.py")])`:     "scripts/g.py",
-		`spawnSync(process.execPath, ["scripts/g.js"])`:                          "scripts/g.js",
-		"execSync(`cd ${root} && npm run guard`)":                                "package.json#guard",
-		"GUARD = 'scripts/g.sh'\nsubprocess.run([GUARD])":                        "scripts/g.sh",
-		"PROTECTED = [\n  'db/schema.rb',\n  'scripts/g.sh',\n]":                 "",
-		"PROTECTED = ['db/schema.rb']\nsubprocess.run(['ruff', 'scripts/g.py'])": "",
-		"# run(['python3', 'scripts/g.py'])\nprint('Try npm run dev')":           "",
+		`subprocess.run([sys.executable, "scripts/g.py"])`:                         "scripts/g.py",
+		"cmd = [\n  'uv',\n  'run',\n  f'{root}/scripts/g.py',\n]\nos.system(cmd)": "scripts/g.py",
+		`subprocess.run(["python3", os.path.join(root, "scripts", "g.py")])`:       "scripts/g.py",
+		`spawnSync(process.execPath, ["scripts/g.js"])`:                            "scripts/g.js",
+		"execSync(`cd ${root} && npm run guard`)":                                  "package.json#guard",
+		"const npm = win ? 'npm.cmd' : 'npm'\nspawn(npm, ['guard'])":               "package.json#guard",
+		"const s = 'scripts/g.js'; /`/.test(s)\nexecSync(`node \"${s}\" check`)":   "scripts/g.js",
+		"S = 'scripts/g.py'\nsubprocess.run([py, str(S), '--json'])":               "scripts/g.py",
+		"const s = path.join(root, 'scripts', 'g.js'); fork(s)":                    "scripts/g.js",
+		"const reminder = 'npm run guard'":                                         "",
+		"GUARD = 'scripts/g.sh'\nsubprocess.run([GUARD])":                          "scripts/g.sh",
+		"PROTECTED = [\n  'db/schema.rb',\n  'scripts/g.sh',\n]":                   "",
+		"PROTECTED = ['db/schema.rb']\nsubprocess.run(['ruff', 'scripts/g.py'])":   "",
+		"# run(['python3', 'scripts/g.py'])\nprint('Try npm run dev')":             "",
 	} {
 		assert.Equal(t, want, names(p.InText(".claude/hooks/a.py", text)), text)
 	}
@@ -127,6 +137,18 @@ func TestOnlySettingsThatHoldACommandCount(t *testing.T) {
 	assert.Equal(t, "scripts/g.js", names(p.InSettings("a.json", "plugin", list("some-package", "file://./scripts/g.js"))))
 	assert.Empty(t, p.InSettings("a.json", "hooks", entry("mypy", "scripts/g.py")))
 	assert.Empty(t, p.InSettings("a.json", "prompt", doc.Str("Protect scripts/g.py")))
+}
+
+func TestFilesOfValuesAreToldFromHooks(t *testing.T) {
+	for name, content := range map[string]string{
+		"a.sh": "set -a\nexport A=$B C=d", "a.ps1": `$env:PW = "x"`, "a.py": "# Ours.\nPW = 'x'\n", "a.js": "export const pw = 'x';",
+		"token": "x", "a.json": `[{"command": "ls"}]`, "a.jsonl": `{"command": "ls"}` + "\n{}",
+	} {
+		assert.True(t, OnlyValues(name, content), name)
+	}
+	for name, content := range map[string]string{"a.sh": "A=1\nexit 2", "a.py": "PW = 'x'\nexit(2)", "a.json": `{"hooks": {}}`, "a.hook": `{"then": {}}`} {
+		assert.False(t, OnlyValues(name, content), name)
+	}
 }
 
 func FuzzInText(f *testing.F) {

@@ -2,6 +2,7 @@ package hookscan
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -25,6 +26,7 @@ const (
 var (
 	windowsVariable = lazyRegexp(`\$env:(\w+)|%(\w\w+)%|%~dp0`)
 	anyVariable     = lazyRegexp(`\$\{[^{}]*\}|\{[^{}\s]*\}|\$(?:env:)?\w+|%\w\w+%`)
+	innerCommand    = lazyRegexp(`\([^()]*\)`)
 	// A backslash that escapes nothing is a Windows path's.
 	unescape = strings.NewReplacer(`\ `, " ", `\"`, `"`, `\$`, "$", `\\`, "/", `\`, "/")
 )
@@ -64,14 +66,17 @@ func (s *scan) shell(text string, args []string) {
 		return
 	}
 	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		for command := range strings.FieldsFuncSeq(withUnknowns(line), func(r rune) bool { return strings.ContainsRune(";&|{}", r) }) {
+		line, _, _ = strings.Cut(withUnknowns(line), "#")
+		line = innerCommand().ReplaceAllLiteralString(line, " ") + ";" + strings.Join(innerCommand().FindAllString(line, -1), ";")
+		for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|{}", r) }) {
 			s.command(strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'(),", r) }))
 		}
 	}
 }
 
-func (s *scan) walk(root syntax.Node, args []string) {
+// walk follows a script or a function. Below it, args holds what "$@" may be, before and after each shift.
+func (s *scan) walk(root syntax.Node, given []string) {
+	args := []string{strings.Join(given, separator)}
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.FuncDecl:
@@ -84,25 +89,40 @@ func (s *scan) walk(root syntax.Node, args []string) {
 			s.set(n.Name.Value, eachWord(s.joined(n.Items, args)))
 		case *syntax.Stmt:
 			s.statement(n, args)
+		case *syntax.CallExpr:
+			for range shifts(n) {
+				given = given[min(1, len(given)):]
+				args = ordered.Distinct(args, []string{strings.Join(given, separator)})
+			}
 		}
 		return true
 	})
 }
 
+func shifts(call *syntax.CallExpr) int {
+	if len(call.Args) == 0 || call.Args[0].Lit() != "shift" {
+		return 0
+	}
+	count, _ := strconv.Atoi(call.Args[len(call.Args)-1].Lit()) // without a number it shifts once
+	return min(max(count, 1), mostValues)
+}
+
 func (s *scan) statement(n *syntax.Stmt, args []string) {
 	call, ok := n.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
+	if !ok || len(call.Args) == 0 || slices.Contains(readers, call.Args[0].Lit()) && s.functions[call.Args[0].Lit()] == nil {
 		return
 	}
 	words := slices.Clone(call.Args)
 	for _, r := range n.Redirs {
 		if r.Op == syntax.RdrIn {
 			words = append(words, r.Word)
+		} else if program := programName(call.Args[0].Lit()); r.Hdoc != nil && program != "." && interpreter().MatchString(program) {
+			s.script("", "#!"+program+"\n"+s.values(r.Hdoc.Parts, args, true)[0], nil)
 		}
 	}
-	for _, line := range s.joined(words, args) {
+	for _, line := range ordered.Distinct(s.joined(words, args)) {
 		argv := strings.Split(line, separator)
-		if body := s.functions[argv[0]]; body == nil || len(argv) == 1 {
+		if body := s.functions[argv[0]]; body == nil {
 			s.command(argv)
 		} else if s.firstTime(argv[0]+"()", argv[1:]) {
 			s.walk(body, argv[1:])
@@ -136,91 +156,4 @@ func (s *scan) assign(n *syntax.Assign, args []string) {
 func (s *scan) set(name string, values []string) {
 	all := ordered.Distinct(values, s.variables[name])
 	s.variables[name] = all[:min(len(all), mostValues)]
-}
-
-// joined returns what a list of words may come to, with a separator between them.
-func (s *scan) joined(words []*syntax.Word, args []string) []string {
-	choices := make([][]string, len(words))
-	for i, word := range words {
-		choices[i] = s.values(word.Parts, args, false)
-	}
-	return concatenated(choices, separator)
-}
-
-// values returns what a word may come to. There is at least one.
-func (s *scan) values(parts []syntax.WordPart, args []string, quoted bool) []string {
-	choices := make([][]string, len(parts))
-	for i, part := range parts {
-		switch p := part.(type) {
-		case *syntax.Lit:
-			choices[i] = []string{unescape.Replace(p.Value)}
-		case *syntax.SglQuoted:
-			choices[i] = []string{strings.ReplaceAll(p.Value, `\`, "/")}
-		case *syntax.DblQuoted:
-			choices[i] = s.values(p.Parts, args, true)
-		case *syntax.ParamExp:
-			for _, value := range s.parameter(p, args) {
-				if !quoted {
-					value = strings.ReplaceAll(value, " ", separator)
-				}
-				choices[i] = append(choices[i], value)
-			}
-		default:
-			choices[i] = []string{unknown}
-		}
-	}
-	return concatenated(choices, "")
-}
-
-func (s *scan) parameter(p *syntax.ParamExp, args []string) (values []string) {
-	switch {
-	case p.Param == nil:
-	case p.Param.Value == "@" || p.Param.Value == "*":
-		values = []string{strings.Join(args, separator)}
-	case strings.Trim(p.Param.Value, "123456789") == "":
-		values = args // a shift moves them
-	default:
-		values = s.variables[p.Param.Value]
-	}
-	if index, ok := p.Index.(*syntax.Word); ok && index.Lit() != "@" && index.Lit() != "*" {
-		values = eachWord(values)
-	}
-	if p.Exp != nil && p.Exp.Word != nil {
-		switch p.Exp.Op {
-		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-			values = slices.Concat(values, s.values(p.Exp.Word.Parts, args, true))
-		default:
-			values = nil // such as ${file%/*}
-		}
-	}
-	if len(values) == 0 {
-		return []string{unknown}
-	}
-	return values
-}
-
-func eachWord(values []string) []string {
-	return strings.Split(strings.Join(values, separator), separator)
-}
-
-// concatenated joins one choice from each list, so that each is used at least once. Every combination would be too many.
-func concatenated(choices [][]string, between string) []string {
-	count := 1
-	for _, list := range choices {
-		count = min(max(count, len(list)), mostValues)
-	}
-	all := make([]string, count)
-	for i := range all {
-		var text strings.Builder
-		for j, list := range choices {
-			if j > 0 {
-				text.WriteString(between)
-			}
-			if value := list[i%len(list)]; text.Len()+len(value) <= longestValue {
-				text.WriteString(value)
-			}
-		}
-		all[i] = text.String()
-	}
-	return all
 }

@@ -9,10 +9,12 @@ import (
 
 var (
 	// sourceToken matches a comment, or else a string or the name of the running interpreter.
-	sourceToken = lazyRegexp(`(?s:""".*?"""|/\* .*?\*/)|#.*|//.*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `)|(sys\.executable|process\.execPath)`)
+	sourceToken = lazyRegexp(`(?s:""".*?"""|/\* .*?\*/)|#.*|//.*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`" + `)|(sys\.executable|process\.execPath)`)
 	withinList  = lazyRegexp(`^[\s,\[fr]*$`)
 	spawnCall   = lazyRegexp(`(?:\b(?:run|run_path|call|check_call|check_output|P?open3?|popen|system|fork|Command|(?:exec|spawn)\w*)\s*\(|\$\s*)[\s\[fr]*$`)
-	canSpawn    = lazyRegexp(`(?i)subprocess|child_process|exec|spawn|system\s*\(|popen|runpy|command\(`)
+	canSpawn    = lazyRegexp(`subprocess|child_process|execa|runpy|\b(?:exec|spawn|fork|system|popen|Command)\w*\s*\(|\$` + "`")
+	// spawnOfVariable matches a call whose program is not a string.
+	spawnOfVariable = lazyRegexp(`(?:subprocess\.\w+|\b(?:fork|spawn|spawnSync|execSync|execFile|execFileSync|execa))\(\s*\[?\s*\w+[\s,.()\]]`)
 )
 
 // A stringList is some strings of a program with only commas between them.
@@ -46,12 +48,11 @@ func (s *scan) source(text string) {
 	outer := s.text
 	s.text = text
 	defer func() { s.text = outer }()
-	var others []string
-	// namesLater says that an interpreter is started on a script that no string beside it names.
-	namesLater := false
+	spawns := canSpawn().MatchString(text)
+	var others, open []string // open holds each runner whose script or task is not beside it
 	for _, list := range stringLists(text) {
 		words := strings.Fields(strings.Join(list.items, " "))
-		if len(words) == 0 || !list.spawned && !isRunner(words[0]) {
+		if len(words) == 0 || !list.spawned && (!spawns || !isRunner(words[0])) {
 			others = append(others, list.items...)
 			continue
 		}
@@ -60,13 +61,22 @@ func (s *scan) source(text string) {
 		} else {
 			s.shell(list.items[0], nil)
 		}
-		namesLater = namesLater || !slices.ContainsFunc(words, func(word string) bool {
-			return !isRunner(word) && word != "run" && word != unknown && !strings.HasPrefix(word, "-")
-		})
+		next := slices.IndexFunc(words, func(word string) bool { return !isRunner(word) && word != "run" && !strings.HasPrefix(word, "-") })
+		if isRunner(words[0]) && (next < 0 || strings.Trim(words[next], `"'`) == unknown) {
+			open = append(open, programName(words[0]))
+		}
 	}
-	if !canSpawn().MatchString(text) {
+	if !spawns {
 		return
 	}
+	if slices.ContainsFunc(open, packageManager().MatchString) {
+		for _, task := range ordered.Distinct(others) {
+			if !strings.Contains(task, "*") {
+				s.startTask(task, s.glob(packageFile))
+			}
+		}
+	}
+	namesLater := open != nil || spawnOfVariable().MatchString(strings.NewReplacer("sys.executable", `""`, "process.execPath", `""`).Replace(text))
 	// A path may reach the call through a variable.
 	others = slices.DeleteFunc(others, func(word string) bool { return strings.Contains(knownPart(word), "*") })
 	for _, word := range ordered.Distinct(others) {
