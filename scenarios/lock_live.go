@@ -89,10 +89,18 @@ func (c *testCase) leadsWholeSuite() bool {
 	first := slices.IndexFunc(c.suite.found, func(other *testCase) bool {
 		return other.locked != nil && other.locked.checkedLock == c.locked.checkedLock
 	})
-	return first >= 0 && c.suite.found[first] == c && slices.ContainsFunc(c.suite.paths, func(path string) bool {
+	if !c.suite.opts.Live || first < 0 || c.suite.found[first] != c {
+		return false
+	}
+	all, _ := scenario.Find([]string{c.locked.Root()}) // the suite may lie elsewhere
+	return slices.ContainsFunc(c.suite.paths, func(path string) bool {
 		folder, _ := filepath.Abs(path) // without a working folder, the scenario could not have been read
-		_, inside := project.Within(folder, filepath.Join(c.locked.Root(), project.SuiteName))
-		return inside
+		outside := func(other string) bool {
+			_, inside := project.Within(folder, other)
+			return !inside
+		}
+		holdsAll := all != nil && !slices.Contains(all, folder) && !slices.ContainsFunc(all, outside)
+		return holdsAll || !outside(filepath.Join(c.locked.Root(), project.SuiteName))
 	})
 }
 

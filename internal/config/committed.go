@@ -1,13 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
+	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
@@ -69,8 +72,10 @@ func (s *Server) UntrackedSources() (paths []string) {
 
 // checkSourcesForSecrets finds those that an entry takes from a committed file.
 func (k *checker) checkSourcesForSecrets(s *Server) {
+	told := map[string]bool{}
 	report := func(path, as string) {
-		if k.inProject(s.Pos) && project.Tracked(project.Target(path)) {
+		if !told[path] && k.inProject(s.Pos) && project.Tracked(project.Target(path)) {
+			told[path] = true
 			k.noteKind(CommittedSecret, diag.Error, diag.Pos{File: project.Shown(path), Line: 1}.Errorf("this file is committed, and gives %q a secret %s", s.Name, as).
 				Hintf("take the file out of git; if it was shared, revoke the secret"))
 		}
@@ -80,39 +85,63 @@ func (k *checker) checkSourcesForSecrets(s *Server) {
 			report(path, "as "+name)
 		}
 	}
-	// A .env outside the host's own folder is also the application's, so only what the entry takes from it counts.
-	envFile, folder := "", filepath.Dir(s.HostEnvFile)
+	// A .env outside the host's own folder is also the application's, so only what the entry names counts.
+	envFile, folder := s.HostEnvFile, filepath.Dir(s.HostEnvFile)
+	whole := s.Command.Set() && folder != s.BaseDir && strings.HasPrefix(filepath.Base(folder), ".")
 	if s.EnvFile.Set() {
-		envFile = s.envFilePath()
-	} else if s.Command.Set() && folder != s.BaseDir && strings.HasPrefix(filepath.Base(folder), ".") {
-		envFile = s.HostEnvFile
+		envFile, whole = s.envFilePath(), true
 	}
-	variables := ReadVariables(envFile)
+	var variables map[string]string
+	var named []string
+	if envFile != "" {
+		variables, named = ReadVariables(envFile), k.variablesNamedBy(s)
+	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		check(envFile, name, withoutReferences(variables[name]))
-	}
-	for _, v := range slices.Concat(s.Env, s.Headers) {
-		for _, from := range (&Reach{Resolve: s.Resolve}).valuesFromFiles(v) {
-			if from.Key != envFile || variables[v.Name] != from.Text {
-				check(from.Key, v.Name, from.Text)
-			}
+		if whole || slices.Contains(named, name) {
+			check(envFile, name, withoutReferences(variables[name]))
 		}
 	}
-	for _, from := range s.valuesFromFiles() {
+	further := slices.Concat(s.Env, s.Headers)
+	for _, v := range further {
+		for _, from := range (&Reach{Resolve: s.Resolve}).valuesFromFiles(v) {
+			check(from.Key, v.Name, from.Text)
+		}
+	}
+	for _, from := range s.valuesFromFiles(further...) {
 		if k.hides(&s.Reach, strings.TrimSpace(from.Text)) {
-			report(from.Key, "in its command line or url")
+			report(from.Key, "within its command line, url or variables")
 		}
 	}
 }
 
-// hides reports whether redaction would take a value out of the command line or the URL that it goes into.
-func (k *checker) hides(r *Reach, value string) bool {
-	x := &Expander{Lookup: noVariables}
-	var argv []string
-	for _, t := range append([]Text{r.Command}, r.Args...) {
-		argv = append(argv, x.Expand(t, r.Resolve))
+var shellReference = regexp.MustCompile(`\$\{?(\w+)`)
+
+// variablesNamedBy returns those of a server's whole entry, with the keys that mcpbench does not read.
+func (c *Config) variablesNamedBy(s *Server) (names []string) {
+	for _, f := range c.Files {
+		if f.Pos.File == s.Pos.File {
+			for _, match := range shellReference.FindAllSubmatch(cmp.Or(entryOf(f.Root, s), new(doc.Node)).JSON(), -1) {
+				names = append(names, string(match[1]))
+			}
+		}
 	}
-	url, redactor := x.Expand(r.URL, r.Resolve), k.redactor.With()
-	count := func(argv []string, url string) int { return strings.Count(strings.Join(argv, " ")+" "+url, value) }
-	return value != "" && !isSealed(value) && count(redactor.Argv(argv), redactor.URL(url)) < count(argv, url)
+	return names
+}
+
+// hides reports whether redaction would take a value out of the text that it goes into.
+func (k *checker) hides(r *Reach, value string) bool {
+	x, redactor := &Expander{Lookup: noVariables}, k.redactor.With()
+	var plain []string
+	for _, t := range append([]Text{r.Command}, r.Args...) {
+		plain = append(plain, x.Expand(t, r.Resolve))
+	}
+	url := x.Expand(r.URL, r.Resolve)
+	hidden := append(slices.Clone(redactor.Argv(plain)), redactor.URL(url))
+	plain = append(plain, url)
+	for _, v := range slices.Concat(r.Env, r.Headers) {
+		text := x.Expand(v.Value, r.Resolve)
+		plain, hidden = append(plain, text), append(hidden, redactor.Text(text))
+	}
+	count := func(texts []string) int { return strings.Count(strings.Join(texts, " "), value) }
+	return value != "" && !isSealed(value) && count(hidden) < count(plain)
 }
