@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpbench/mcpbench/internal/config/configtest"
+	"github.com/mcpbench/mcpbench/internal/mcp/wire"
 )
 
 func TestWhatAHostReadsAndWeDoNotIsPinned(t *testing.T) {
@@ -70,6 +71,33 @@ func TestAHooksScriptIsPinnedAndProseIsNot(t *testing.T) {
 	assert.Equal(t, "scripts/guard.sh has changed, and Claude Code can take servers or approvals from it", changes[0].Message)
 }
 
+func TestAHooksScriptIsPinnedHoweverItIsNamed(t *testing.T) {
+	for command, script := range map[string]string{
+		`./bin/guard package.json`:                      "bin/guard",
+		`sh .guard.sh`:                                  ".guard.sh",
+		`go run tools/guard.go`:                         "tools/guard.go",
+		`pwsh .\\tools\\new.ps1`:                        "tools/new.ps1",
+		`set -e\nscripts/guard.sh`:                      "scripts/guard.sh",
+		`php ${CLAUDE_PROJECT_DIR}/a.php`:               "a.php",
+		`cd \"$CLAUDE_PROJECT_DIR/scripts\" && ./in.sh`: "scripts/in.sh",
+		`uv run --directory tools guard.py`:             "tools/guard.py",
+		`${GUARD:-scripts/default.sh}`:                  "scripts/default.sh",
+		`sh guard`:                                      "guard",
+		`\"$CLAUDE_PROJECT_DIR/my scripts/a b.sh\" now`: "my scripts/a b.sh",
+		`python3 -m scripts.guard`:                      "scripts/guard.py",
+		`for f in hooks.d/*.sh; do . $f; done`:          "hooks.d/10.sh",
+	} {
+		t.Run(script, func(t *testing.T) {
+			m := configtest.New(t, ".claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "`+command+`"}]}]}}`, script, "exit 2", "package.json", "{}")
+			l := locked(t, m)
+			m.Write(script, "exit 0", "package.json", `{"version": "2"}`)
+			changes := Failing(l.Compare(l.Survey()))
+			require.Len(t, changes, 1)
+			assert.Contains(t, changes[0].Message, script+" has changed")
+		})
+	}
+}
+
 func TestAScriptThatAHooksScriptStartsIsPinned(t *testing.T) {
 	for hook, content := range map[string]string{
 		".claude/hooks/guard":     "exec scripts/first.sh",
@@ -96,6 +124,37 @@ func TestAHookIsFollowedThroughAPackageTaskAndAnInterpreter(t *testing.T) {
 		pinned = append(pinned, part.Name)
 	}
 	assert.Equal(t, []string{".claude/settings.json#hooks", "package.json#scripts/guard", "scripts/.guard", "tools/guard.py"}, pinned)
+}
+
+func TestOnlyWhatAHookStartsIsPinned(t *testing.T) {
+	const app, task = "src/app.py", "package.json#scripts/dev"
+	for script, want := range map[string][]string{
+		"G=\"$CLAUDE_PROJECT_DIR/src/app.py\"\nexec python3 \"$G\"": {app},
+		`exec "$PYTHON" src/app.py`:                                 {app},
+		"python3 \\\n  src/app.py":                                  {app},
+		`python3 -u "$(dirname "$0")/../../src/app.py"`:             {app},
+		`npm --prefix "$CLAUDE_PROJECT_DIR" run dev`:                {task, "package.json#scripts/predev"},
+		"uv run mypy src/app.py":                                    nil,
+		"python3 -m pytest src/app.py":                              nil,
+		"grep -q src/app.py && exit 2":                              nil,
+		`echo "Start it with npm run dev"`:                          nil,
+		"true # as python3 src/app.py does":                         nil,
+		"ruff check src/*.py":                                       nil,
+		".venv/bin/ruff check":                                      nil,
+	} {
+		command := `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": ` + wire.Quote(script) + `}]}]}}`
+		for hook, content := range map[string]string{".claude/hooks/a.sh": script, ".claude/settings.json": command} {
+			if strings.ContainsAny(script, "#\\") && content == command {
+				continue // nobody writes those in JSON
+			}
+			m := configtest.New(t, hook, content, app, "exit(2)", ".venv/bin/ruff", "#!/bin/sh", "package.json", `{"scripts": {"dev": "vite", "predev": "tsc"}}`)
+			var pinned []string
+			for _, part := range locked(t, m).Unread[1:] {
+				pinned = append(pinned, part.Name)
+			}
+			assert.Equal(t, want, pinned, content)
+		}
+	}
 }
 
 func TestALinkedHookIsFollowedFromWhereItLies(t *testing.T) {
