@@ -46,7 +46,7 @@ linters:
         # Each of these names the packages of ours that some packages may import.
         shared:
           list-mode: lax
-          files: ["**/internal/canon/**", "**/internal/clock/**", "**/internal/diag/**", "**/internal/doc/**", "**/internal/escape/**", "**/internal/machine/**", "**/internal/ordered/**", "**/internal/project/**", "**/internal/version/**", "**/internal/words/**", "**/internal/watchdog/**", "**/internal/hostrun/**", "**/internal/wrapper/**", "**/internal/mcp/wire/**", "!$test"]
+          files: ["**/internal/canon/**", "**/internal/clock/**", "**/internal/diag/**", "**/internal/doc/**", "**/internal/escape/**", "**/internal/lazy/**", "**/internal/machine/**", "**/internal/ordered/**", "**/internal/project/**", "**/internal/version/**", "**/internal/words/**", "**/internal/watchdog/**", "**/internal/hostrun/**", "**/internal/wrapper/**", "**/internal/mcp/wire/**", "!$test"]
           deny: &project [{pkg: github.com/mcpbench/mcpbench, desc: docs/architecture.md says what this package builds on}]
           allow:
             - github.com/mcpbench/mcpbench/internal/canon
@@ -119,6 +119,7 @@ linters:
           files: ["**/internal/hookscan/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/lazy
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/ordered
             - github.com/mcpbench/mcpbench/internal/project
@@ -127,6 +128,7 @@ linters:
           files: ["**/internal/config/**", "!**/configtest/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/lazy
             - github.com/mcpbench/mcpbench/internal/escape
             - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/diag
@@ -149,6 +151,7 @@ linters:
           files: ["**/internal/hosts/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/lazy
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/doc
             - github.com/mcpbench/mcpbench/internal/machine
@@ -206,6 +209,7 @@ linters:
           files: ["**/internal/generated/**", "**/internal/snapshot/**", "**/internal/analysis/tokens/**", "**/internal/analysis/audit/**", "**/internal/analysis/compare/**", "!$test"]
           deny: *project
           allow:
+            - github.com/mcpbench/mcpbench/internal/lazy
             - github.com/mcpbench/mcpbench/internal/canon
             - github.com/mcpbench/mcpbench/internal/diag
             - github.com/mcpbench/mcpbench/internal/ordered

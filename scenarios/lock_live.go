@@ -52,6 +52,9 @@ func (s *suite) expectedLive(setup *lock.Setup) []*lock.Server {
 // neverListed fails --live for each server that no case compares. A case without steps stands for its
 // whole setup, and the first case of a project's whole suite for each setup that has no such case.
 func (c *testCase) neverListed() (changes []lock.Change) {
+	if !c.suite.opts.Live {
+		return nil
+	}
 	leads := c.leadsWholeSuite()
 	if !leads && !c.isStepless() {
 		return nil
@@ -89,18 +92,27 @@ func (c *testCase) leadsWholeSuite() bool {
 	first := slices.IndexFunc(c.suite.found, func(other *testCase) bool {
 		return other.locked != nil && other.locked.checkedLock == c.locked.checkedLock
 	})
-	if !c.suite.opts.Live || first < 0 || c.suite.found[first] != c {
+	if first < 0 || c.suite.found[first] != c {
 		return false
 	}
+	if c.suite.hasFolderOver(filepath.Join(c.locked.Root(), project.SuiteName)) {
+		return true
+	}
 	all, _ := scenario.Find([]string{c.locked.Root()}) // the suite may lie elsewhere
-	return slices.ContainsFunc(c.suite.paths, func(path string) bool {
-		folder, _ := filepath.Abs(path) // without a working folder, the scenario could not have been read
-		outside := func(other string) bool {
-			_, inside := project.Within(folder, other)
+	for i, file := range all {
+		all[i] = filepath.Dir(file)
+	}
+	return all != nil && c.suite.hasFolderOver(all...)
+}
+
+// hasFolderOver reports whether one of the run's paths is, or holds, each of some folders.
+func (s *suite) hasFolderOver(folders ...string) bool {
+	return slices.ContainsFunc(s.paths, func(path string) bool {
+		given, _ := filepath.Abs(path) // without a working folder, the scenario could not have been read
+		return !slices.ContainsFunc(folders, func(folder string) bool {
+			_, inside := project.Within(given, folder)
 			return !inside
-		}
-		holdsAll := all != nil && !slices.Contains(all, folder) && !slices.ContainsFunc(all, outside)
-		return holdsAll || !outside(filepath.Join(c.locked.Root(), project.SuiteName))
+		})
 	})
 }
 

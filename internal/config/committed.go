@@ -5,12 +5,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
@@ -53,7 +53,7 @@ func (s *Server) envFilePath() string { return join(s.BaseDir, s.Expanded(s.EnvF
 func (s *Server) committedValues(locked []Value) (values []Value) {
 	for _, from := range s.sources() {
 		isLocked := slices.ContainsFunc(locked, func(v Value) bool { return v.Key == from.Key })
-		if project.Tracked(project.Target(from.path)) || isLocked && !project.Untracked(from.path) {
+		if project.Committed(from.path) || isLocked && !project.Untracked(from.path) {
 			values = append(values, from.Value)
 		}
 	}
@@ -74,7 +74,7 @@ func (s *Server) UntrackedSources() (paths []string) {
 func (k *checker) checkSourcesForSecrets(s *Server) {
 	told := map[string]bool{}
 	report := func(path, as string) {
-		if !told[path] && k.inProject(s.Pos) && project.Tracked(project.Target(path)) {
+		if !told[path] && k.inProject(s.Pos) && project.Committed(path) {
 			told[path] = true
 			k.noteKind(CommittedSecret, diag.Error, diag.Pos{File: project.Shown(path), Line: 1}.Errorf("this file is committed, and gives %q a secret %s", s.Name, as).
 				Hintf("take the file out of git; if it was shared, revoke the secret"))
@@ -114,13 +114,13 @@ func (k *checker) checkSourcesForSecrets(s *Server) {
 	}
 }
 
-var shellReference = regexp.MustCompile(`\$\{?(\w+)`)
+var shellReference = lazy.Regexp(`\$\{?(\w+)`)
 
 // variablesNamedBy returns those of a server's whole entry, with the keys that mcpbench does not read.
 func (c *Config) variablesNamedBy(s *Server) (names []string) {
 	for _, f := range c.Files {
 		if f.Pos.File == s.Pos.File {
-			for _, match := range shellReference.FindAllSubmatch(cmp.Or(entryOf(f.Root, s), new(doc.Node)).JSON(), -1) {
+			for _, match := range shellReference().FindAllSubmatch(cmp.Or(entryOf(f.Root, s), new(doc.Node)).JSON(), -1) {
 				names = append(names, string(match[1]))
 			}
 		}

@@ -76,8 +76,7 @@ func isShared(root, path string) bool {
 
 // isSharedWithTarget also leaves out a link to a file that is not shared.
 func isSharedWithTarget(root, path string) bool {
-	target := project.Target(path)
-	return isShared(root, path) && (isShared(project.Target(root), target) || project.Tracked(target))
+	return isShared(root, path) && (isShared(project.Target(root), project.Target(path)) || project.Committed(path))
 }
 
 // ignoreCache spares a suite from asking git for each of its scenarios.

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
 	"github.com/mcpbench/mcpbench/internal/hookscan"
+	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
@@ -42,7 +43,7 @@ type UnreadPart struct {
 // that git keeps out of the repository, and returns apart the path of each file of values that git does not track yet.
 func (fs Formats) UnreadIn(root string) (parts []UnreadPart, untracked []string) {
 	search := &unreadSearch{root: root}
-	search.scripts = hookscan.Project{Root: root, Counts: search.counts}
+	search.scripts = hookscan.Project{Root: root, Counts: func(name string) bool { return search.admit(name, search.read(name)) }}
 	for _, f := range fs {
 		search.host = f.Name
 		for _, u := range f.Unread {
@@ -130,9 +131,8 @@ func (s *unreadSearch) read(name string) *File {
 	return &File{Path: full, Pos: diag.Pos{File: project.Shown(full), Line: 1}, Content: strings.ReplaceAll(content, "\r\n", "\n")}
 }
 
-// counts leaves out a person's own file of values, whose digest could give a password away.
-func (s *unreadSearch) counts(name string) bool {
-	f := s.read(name)
+// admit reports whether a file may be pinned. It notes a person's own file of values, whose digest could give a password away.
+func (s *unreadSearch) admit(name string, f *File) bool {
 	if f == nil || !isSharedWithTarget(s.root, f.Path) {
 		return false
 	}
@@ -148,23 +148,29 @@ func (s *unreadSearch) addFile(name string, u Unread) {
 	if f == nil {
 		return
 	}
-	var err error
-	switch path.Ext(name) {
-	case ".md":
-		if u.Keys == nil {
-			return // it is prose
+	extension := path.Ext(name)
+	isSettings := slices.Contains([]string{".json", ".jsonc", ".toml"}, extension)
+	isHosts, _ := path.Match(u.Glob, name)
+	if u.Keys == nil && extension == ".md" {
+		return // it is prose
+	}
+	if u.Keys == nil && (!isSettings || !isHosts) {
+		admitted := s.admit(name, f)
+		if !admitted {
+			return
 		}
+	}
+	var err error
+	switch {
+	case extension == ".md":
 		err = f.parseFrontMatter(u.Keys)
-	case ".json", ".jsonc", ".toml":
+	case isSettings:
 		f.Language = languageOf(name, f.Content)
 		err = f.parseContent()
 	default:
-		if u.Keys == nil && s.counts(name) {
+		if u.Keys == nil {
 			s.addText(name, f)
 		}
-		return
-	}
-	if isHosts, _ := path.Match(u.Glob, name); !isHosts && u.Keys == nil && !s.counts(name) {
 		return
 	}
 	switch {
@@ -201,7 +207,7 @@ func (s *unreadSearch) addValue(part UnreadPart, f *File, n *doc.Node) {
 }
 
 func (s *unreadSearch) addStarted(started []hookscan.Part) {
-	for _, part := range started {
+	for _, part := range ordered.Distinct(started) {
 		f := s.read(part.File)
 		if f == nil {
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/trace"
 )
 
@@ -39,7 +40,7 @@ func (v *Value) Name() string {
 	return strings.Join(key, "_")
 }
 
-var inBlock = lazy(`^\.contents?\[\d+\](?:\.resource)?\.text`)
+var inBlock = lazy.Regexp(`^\.contents?\[\d+\](?:\.resource)?\.text`)
 
 // Capture returns how to take the value from the call that gave it, as a JSON
 // number or as text. It fails for a value that is only the name of a member.

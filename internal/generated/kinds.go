@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/redact"
 )
 
@@ -43,16 +44,12 @@ func (m mask) String() string {
 
 func (m mask) identity() mask { return mask{kind: m.kind, serial: m.serial} }
 
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 const maskBody = `(number )?(uuid|UUID|hex\d+|id\d+|(?:[a-z0-9]+-)?id(?: or 0)?|name|secret|date|duration|tmp|port|project|(?:time|unix|any) [^<>#"\\]*[^<>#"\\ ])(?: #(\d{1,9}))?>`
 
 var (
-	maskInText = lazy(`<` + maskBody)
-	lookalike  = lazy(`<(~*` + maskBody + `)`)
-	escaped    = lazy(`<~(~*` + maskBody + `)`)
+	maskInText = lazy.Regexp(`<` + maskBody)
+	lookalike  = lazy.Regexp(`<(~*` + maskBody + `)`)
+	escaped    = lazy.Regexp(`<~(~*` + maskBody + `)`)
 )
 
 // escape keeps a server's own text from being read as a mask.
@@ -99,12 +96,12 @@ const (
 )
 
 var (
-	uuidAt     = lazy(`^(?i:` + uuidExpr + `)`)
-	timeAt     = lazy(`^` + timeExpr)
-	dateAt     = lazy(`^` + dateExpr)
-	numberAt   = lazy(`^` + numberExpr)
-	durationAt = lazy(`^` + numberExpr + ` ?(?:[nµum]?s|(?:milli)?sec(?:ond)?s?)\b`)
-	partOfTime = lazy(dayExpr + `|` + monthExpr + `|[AP]M|[.,]\d+|-\d\d:?\d\d$|\d+`)
+	uuidAt     = lazy.Regexp(`^(?i:` + uuidExpr + `)`)
+	timeAt     = lazy.Regexp(`^` + timeExpr)
+	dateAt     = lazy.Regexp(`^` + dateExpr)
+	numberAt   = lazy.Regexp(`^` + numberExpr)
+	durationAt = lazy.Regexp(`^` + numberExpr + ` ?(?:[nµum]?s|(?:milli)?sec(?:ond)?s?)\b`)
+	partOfTime = lazy.Regexp(dayExpr + `|` + monthExpr + `|[AP]M|[.,]\d+|-\d\d:?\d\d$|\d+`)
 )
 
 // timeKind gives a time's form, which is the same at any moment and in any zone.

@@ -4,13 +4,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mcpbench/mcpbench/internal/lazy"
 )
 
 var (
-	clockIn  = lazy(`(\d\d?):(\d\d)(?::(\d\d))?(?:[.,](\d+))?(?:.([AP])M)?`)
-	offsetIn = lazy(`([+-]\d\d):?(\d\d)$`)
-	monthIn  = lazy(monthExpr)
-	compact  = lazy(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)`)
+	clockIn  = lazy.Regexp(`(\d\d?):(\d\d)(?::(\d\d))?(?:[.,](\d+))?(?:.([AP])M)?`)
+	offsetIn = lazy.Regexp(`([+-]\d\d):?(\d\d)$`)
+	monthIn  = lazy.Regexp(monthExpr)
+	compact  = lazy.Regexp(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)`)
 )
 
 // readings returns the times that a moment may mean, as it need not say its zone, its day or which number is its month.

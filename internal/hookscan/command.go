@@ -4,15 +4,17 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mcpbench/mcpbench/internal/lazy"
 )
 
 var (
-	interpreter = lazyRegexp(`^(?:\.|source|(?:ba|da|z|k)?sh|fish|pwsh|powershell|py|python[\d.]*|node|nodejs|bun|deno|tsx|ts-node|ruby|perl|php|lua|java)$`)
+	interpreter = lazy.Regexp(`^(?:\.|source|(?:ba|da|z|k)?sh|fish|pwsh|powershell|py|python[\d.]*|node|nodejs|bun|deno|tsx|ts-node|ruby|perl|php|lua|java)$`)
 	// inlineCommand matches what a command line follows.
-	inlineCommand = lazyRegexp(`^(?:-[a-z]*c|(?i:-command|/c)|eval|trap|concurrently)$`)
-	folderFlag    = lazyRegexp(`^(?:cd|pushd|-C|-w|--(?:prefix|cwd|dir|directory|project|workspace))$`)
+	inlineCommand = lazy.Regexp(`^(?:-[a-z]*c|(?i:-command|/c)|eval|trap|concurrently)$`)
+	folderFlag    = lazy.Regexp(`^(?:cd|pushd|-C|-w|--(?:prefix|cwd|dir|directory|project|workspace))$`)
 	// A tool's name is the value of these, and not the program.
-	packageFlag = lazyRegexp(`^(?:-p|--(?:with|from|group|only-group|extra|package|filter))$`)
+	packageFlag = lazy.Regexp(`^(?:-p|--(?:with|from|group|only-group|extra|package|filter))$`)
 )
 
 // readers are the programs and subcommands that do not start the files they are given, or only as tests.
@@ -46,19 +48,22 @@ func (s *scan) command(words []string) {
 			before, word = flag, value
 		}
 		name := programName(word)
+		folders := s.foldersAfter(before, word)
 		switch {
 		case reading:
 			reading = !isRunner(word) // the reader's name was only a label
 		case inlineCommand().MatchString(before) && strings.ContainsAny(word, " \n"):
-			if s.firstTime(word, nil) {
-				s.shell(word, words[i+1:])
-			}
-		case folderFlag().MatchString(before) && s.enter(word):
-		case s.startScripts(word, before, runsNext && (i > 0 || strings.ContainsAny(word, "./")), words[i+1:]):
-			return
-		case name == "go" && slices.Contains(words[i:], "run"):
-			s.startGoPackage(words[i+1:])
+			s.once(word, nil, func() { s.shell(word, words[i+1:]) })
+		case folders != nil:
+			s.enter(folders)
 		default:
+			taken := s.startScripts(word, before, runsNext && (i > 0 || strings.ContainsAny(word, "./")), words[i+1:])
+			if taken {
+				return
+			}
+			if name == "go" && slices.Contains(words[i:], "run") {
+				s.startGoPackage(words[i+1:])
+			}
 			reading = slices.Contains(readers, name) && !packageFlag().MatchString(before)
 		}
 		runsNext = word != "" && interpreter().MatchString(name) || word == "exec" || runsNext && precedesScript(before, word)
@@ -109,8 +114,10 @@ func (s *scan) startGoPackage(args []string) {
 }
 
 func (s *scan) follow(name, content string, args []string) {
-	if s.counts(name) && s.firstTime(name, args) {
-		s.found = append(s.found, Part{File: name})
-		s.script(name, content, args)
+	if s.counts(name) {
+		s.once(name, args, func() {
+			s.found = append(s.found, Part{File: name})
+			s.script(name, content, args)
+		})
 	}
 }

@@ -13,18 +13,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 	"github.com/mcpbench/mcpbench/internal/project"
 )
 
 var (
-	shellExtension = lazyRegexp(`\.(?:sh|bash|zsh|fish|ps1|cmd|bat)$`)
-	codeExtension  = lazyRegexp(`\.(?:py|[cm]?[jt]s|[jt]sx|rb|pl|php|lua|go|rs|java|jar|kts|csx?|fsx|exs|clj|bb|dart|swift|R|jq|awk|rego|nu|tcl|groovy|wasm|exe)$`)
-	shellShebang   = lazyRegexp(`\A#!.*\b(?:ba|da|z|k)?sh\b`)
+	shellExtension = lazy.Regexp(`\.(?:sh|bash|zsh|fish|ps1|cmd|bat)$`)
+	codeExtension  = lazy.Regexp(`\.(?:py|[cm]?[jt]s|[jt]sx|rb|pl|php|lua|go|rs|java|jar|kts|csx?|fsx|exs|clj|bb|dart|swift|R|jq|awk|rego|nu|tcl|groovy|wasm|exe)$`)
+	shellShebang   = lazy.Regexp(`\A#!.*\b(?:ba|da|z|k)?sh\b`)
 	// assignments matches a program that only gives strings their names.
-	assignments = lazyRegexp(`\A(?:\s*(?:(?:#|//).*|[\w$:. ]+= *(?:"[^"\n]*"|'[^'\n]*');?))*\s*\z`)
+	assignments = lazy.Regexp(`\A(?:\s*(?:(?:#|//).*|[\w$:. ]+= *(?:"[^"\n]*"|'[^'\n]*');?))*\s*\z`)
 	// dataFile is prose, settings or a file such as .env, which a hook may source and people edit freely.
-	dataFile = lazyRegexp(`(?:^|/)\.(?:[^/.]*|env\.[^/]*)$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock|env|key|pem)$`)
+	dataFile = lazy.Regexp(`(?:^|/)\.(?:[^/.]*|env\.[^/]*)$|\.(?:mdx?|txt|log|jsonc?|ya?ml|toml|lock|env|key|pem)$`)
 )
 
 func isCode(name, content string) bool {
@@ -141,15 +142,21 @@ func (s *scan) filesCalled(word string) []string {
 	})
 }
 
-// enter adds a folder in which the hook may be, and reports whether the project has it.
-func (s *scan) enter(word string) (found bool) {
+// foldersAfter returns the project's folders that a word names, if it follows cd or the like.
+func (s *scan) foldersAfter(before, word string) (folders []string) {
+	if !folderFlag().MatchString(before) || len(s.dirs) >= mostValues {
+		return nil
+	}
 	for _, name := range s.glob(knownPart(word)) {
-		if info, err := os.Stat(filepath.Join(s.Root, name)); err == nil && info.IsDir() && len(s.dirs) < mostValues {
-			s.dirs, found = ordered.Distinct(s.dirs, []string{name}), true
+		if info, err := os.Stat(filepath.Join(s.Root, name)); err == nil && info.IsDir() {
+			folders = append(folders, name)
 		}
 	}
-	return found
+	return folders[:min(len(folders), mostValues-len(s.dirs))]
 }
+
+// enter adds folders in which the hook may be.
+func (s *scan) enter(folders []string) { s.dirs = ordered.Distinct(s.dirs, folders) }
 
 // enterFolderOf adds a file's folder and, for a link, its target's.
 func (s *scan) enterFolderOf(file string) {
@@ -157,5 +164,5 @@ func (s *scan) enterFolderOf(file string) {
 	if target, err := os.Readlink(filepath.Join(s.Root, file)); err == nil {
 		dirs = append(dirs, path.Dir(path.Join(dirs[0], filepath.ToSlash(target))))
 	}
-	s.dirs = ordered.Distinct(s.dirs, dirs)
+	s.enter(dirs)
 }

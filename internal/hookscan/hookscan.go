@@ -6,12 +6,13 @@ package hookscan
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lazy"
 )
 
 // A Part is a script or, if Task is set, that task of a package.json. Paths are from the root, with slashes.
@@ -33,8 +34,10 @@ type Project struct {
 // A scan follows one hook. Its scripts share their variables, functions and folders, as those that source each other do.
 type scan struct {
 	*Project
-	shellState
-	dirs []string
+	// variables holds each value that one may have, on any branch.
+	variables map[string][]string
+	functions map[string]*syntax.Stmt
+	dirs      []string
 	// text is the script or the command that is being read.
 	text     string
 	found    []Part
@@ -42,20 +45,16 @@ type scan struct {
 }
 
 var (
-	commandKey  = lazyRegexp(`(?i)command|^(?:bash|powershell|windows|linux|osx|exec|cmd|run|script|plugins?)$`)
-	commandLine = lazyRegexp(`(?i)command["']?\s*[:=]\s*["']?(.*)`)
+	commandKey  = lazy.Regexp(`(?i)command|^(?:bash|powershell|windows|linux|osx|exec|cmd|run|script|plugins?)$`)
+	commandLine = lazy.Regexp(`(?i)command["']?\s*[:=]\s*["']?(.*)`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (p *Project) counts(name string) bool {
 	return cached(&p.counted, name, func() bool { return p.Counts(name) })
 }
 
 func (p *Project) newScan(file string) *scan {
-	s := &scan{Project: p, shellState: newShellState(), dirs: []string{"."}, followed: map[string]bool{}}
+	s := &scan{Project: p, variables: map[string][]string{}, functions: map[string]*syntax.Stmt{}, dirs: []string{"."}, followed: map[string]bool{}}
 	s.enterFolderOf(file)
 	return s
 }
@@ -121,14 +120,15 @@ func (s *scan) script(file, text string, args []string) {
 	}
 }
 
-// firstTime reports whether something has yet to be followed with these arguments.
+// once follows something, unless it has been followed with these arguments.
 // Past a limit it ignores them, since a script can call itself with ever new ones.
-func (s *scan) firstTime(name string, args []string) bool {
+func (s *scan) once(name string, args []string, follow func()) {
 	const most = 1000
 	if len(s.followed) < most {
 		name += separator + strings.Join(args, separator)
 	}
-	first := !s.followed[name]
-	s.followed[name] = true
-	return first
+	if !s.followed[name] {
+		s.followed[name] = true
+		follow()
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 )
 
@@ -24,22 +25,12 @@ const (
 )
 
 var (
-	windowsVariable = lazyRegexp(`\$env:(\w+)|%(\w\w+)%|%~dp0`)
-	anyVariable     = lazyRegexp(`\$\{[^{}]*\}|\{[^{}\s]*\}|\$(?:env:)?\w+|%\w\w+%`)
-	innerCommand    = lazyRegexp(`\([^()]*\)`)
+	windowsVariable = lazy.Regexp(`\$env:(\w+)|%(\w\w+)%|%~dp0`)
+	anyVariable     = lazy.Regexp(`\$\{[^{}]*\}|\{[^{}\s]*\}|\$(?:env:)?\w+|%\w\w+%`)
+	innerCommand    = lazy.Regexp(`\([^()]*\)`)
 	// A backslash that escapes nothing is a Windows path's.
 	unescape = strings.NewReplacer(`\ `, " ", `\"`, `"`, `\$`, "$", `\\`, "/", `\`, "/")
 )
-
-type shellState struct {
-	// variables holds each value that one may have, on any branch.
-	variables map[string][]string
-	functions map[string]*syntax.Stmt
-}
-
-func newShellState() shellState {
-	return shellState{map[string][]string{}, map[string]*syntax.Stmt{}}
-}
 
 func withUnknowns(text string) string {
 	return unescape.Replace(anyVariable().ReplaceAllLiteralString(text, unknown))
@@ -124,8 +115,8 @@ func (s *scan) statement(n *syntax.Stmt, args []string) {
 		argv := strings.Split(line, separator)
 		if body := s.functions[argv[0]]; body == nil {
 			s.command(argv)
-		} else if s.firstTime(argv[0]+"()", argv[1:]) {
-			s.walk(body, argv[1:])
+		} else {
+			s.once(argv[0]+"()", argv[1:], func() { s.walk(body, argv[1:]) })
 		}
 	}
 }

@@ -4,17 +4,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpbench/mcpbench/internal/lazy"
 	"github.com/mcpbench/mcpbench/internal/ordered"
 )
 
 var (
 	// sourceToken matches a comment, or else a string or the name of the running interpreter.
-	sourceToken = lazyRegexp(`(?s:""".*?"""|/\* .*?\*/)|#.*|//.*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`" + `)|(sys\.executable|process\.execPath)`)
-	withinList  = lazyRegexp(`^[\s,\[fr]*$`)
-	spawnCall   = lazyRegexp(`(?:\b(?:run|run_path|call|check_call|check_output|P?open3?|popen|system|fork|Command|(?:exec|spawn)\w*)\s*\(|\$\s*)[\s\[fr]*$`)
-	canSpawn    = lazyRegexp(`subprocess|child_process|execa|runpy|\b(?:exec|spawn|fork|system|popen|Command)\w*\s*\(|\$` + "`")
+	sourceToken = lazy.Regexp(`(?s:""".*?"""|/\* .*?\*/)|#.*|//.*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`" + `)|(sys\.executable|process\.execPath)`)
+	withinList  = lazy.Regexp(`^[\s,\[fr]*$`)
+	spawnCall   = lazy.Regexp(`(?:\b(?:run|run_path|call|check_call|check_output|P?open3?|popen|system|fork|Command|(?:exec|spawn)\w*)\s*\(|\$\s*)[\s\[fr]*$`)
+	canSpawn    = lazy.Regexp(`subprocess|child_process|execa|runpy|\b(?:exec|spawn|fork|system|popen|Command)\w*\s*\(|\$` + "`")
 	// spawnOfVariable matches a call whose program is not a string.
-	spawnOfVariable = lazyRegexp(`(?:subprocess\.\w+|\b(?:fork|spawn|spawnSync|execSync|execFile|execFileSync|execa))\(\s*\[?\s*\w+[\s,.()\]]`)
+	spawnOfVariable = lazy.Regexp(`(?:subprocess\.\w+|\b(?:fork|spawn|spawnSync|execSync|execFile|execFileSync|execa))\(\s*\[?\s*\w+[\s,.()\]]`)
 )
 
 // A stringList is some strings of a program with only commas between them.

@@ -9,15 +9,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lazy"
 )
 
 const packageFile = "package.json"
 
 var (
-	packageManager = lazyRegexp(`^(?:npm|pnpm|yarn|bun|nr|turbo|lerna|npm-run-all|run-[sp]|--run)$`)
-	pythonManager  = lazyRegexp(`(?:^|/)(?:uv|poetry|pdm|hatch)(?:\.exe)?$`)
+	packageManager = lazy.Regexp(`^(?:npm|pnpm|yarn|bun|nr|turbo|lerna|npm-run-all|run-[sp]|--run)$`)
+	pythonManager  = lazy.Regexp(`(?:^|/)(?:uv|poetry|pdm|hatch)(?:\.exe)?$`)
 	// anyPackage matches the words with which a package manager runs a task in packages that it chooses itself.
-	anyPackage = lazyRegexp(`^(?:(?:--filter|--workspace)(?:=.*)?|-F|-r|-w|-ws|--recursive|--workspaces|workspaces?|turbo|lerna)$`)
+	anyPackage = lazy.Regexp(`^(?:(?:--filter|--workspace)(?:=.*)?|-F|-r|-w|-ws|--recursive|--workspaces|workspaces?|turbo|lerna)$`)
 )
 
 // startTasks follows each task that a command gives to a package manager.
@@ -35,8 +36,11 @@ func (s *scan) startTasks(words []string) {
 		if flag, value, ok := strings.Cut(word, "="); ok {
 			before, word = flag, value
 		}
+		folders := s.foldersAfter(before, word)
 		switch {
-		case folderFlag().MatchString(before) && s.enter(word), word == "run", strings.HasPrefix(word, "-"):
+		case folders != nil:
+			s.enter(folders)
+		case word == "run", strings.HasPrefix(word, "-"):
 		case word == "t":
 			tasks = append(tasks, "test")
 		case word == "ci" || word == "i" || word == "install":
@@ -67,10 +71,12 @@ func (s *scan) startTask(task string, files []string) {
 				matches, _ := path.Match(prefix+task, name.Str) // as npm-run-all takes lint:*
 				return matches
 			}
-			if slices.ContainsFunc([]string{"", "pre", "post"}, runs) && s.counts(file) && s.firstTime(file+"#"+name.Str, nil) {
-				s.found = append(s.found, Part{file, name.Str})
-				s.enterFolderOf(file)
-				s.shell(line.Str, nil)
+			if slices.ContainsFunc([]string{"", "pre", "post"}, runs) && s.counts(file) {
+				s.once(file+"#"+name.Str, nil, func() {
+					s.found = append(s.found, Part{file, name.Str})
+					s.enterFolderOf(file)
+					s.shell(line.Str, nil)
+				})
 			}
 			return true
 		})

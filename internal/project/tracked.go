@@ -24,6 +24,9 @@ func Target(path string) string {
 	return cmp.Or(target, path)
 }
 
+// Committed is Tracked for what a file holds: of a link, git has only the name.
+func Committed(path string) bool { return Tracked(Target(path)) }
+
 // Untracked reports whether a file, or that to which it links, is in a repository that neither tracks nor ignores it.
 func Untracked(path string) bool {
 	path = Target(path)

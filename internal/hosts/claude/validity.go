@@ -2,15 +2,14 @@ package claude
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/mcpbench/mcpbench/internal/config"
 	"github.com/mcpbench/mcpbench/internal/diag"
 	"github.com/mcpbench/mcpbench/internal/doc"
+	"github.com/mcpbench/mcpbench/internal/lazy"
 )
 
 // A shape is what a setting must hold.
@@ -70,9 +69,7 @@ func isCommand(n *doc.Node) bool {
 }
 
 // absoluteURL is looser than net/url, as a host's name may hold a variable.
-var absoluteURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[a-zA-Z][\w+.-]*://(?:[^/@]*@)?(?:\[[^\]]*\]|[^/:?#\s]+)(?::\d*)?(?:[/?#]|$)`)
-})
+var absoluteURL = lazy.Regexp(`^[a-zA-Z][\w+.-]*://(?:[^/@]*@)?(?:\[[^\]]*\]|[^/:?#\s]+)(?::\d*)?(?:[/?#]|$)`)
 
 var hookShapes = []keyedShape{
 	{kind(doc.String), "if statusMessage"},

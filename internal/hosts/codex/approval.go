@@ -45,21 +45,26 @@ func (in *entryFields) addApprovals(r *config.Reader, server string) {
 	r.Layers = append(r.Layers, layer)
 }
 
-// rejectUnknown refuses a value with which Codex does not start. Only the last file that has the key counts.
-func rejectUnknown(r *config.Reader, files []*config.File, key string, known ...string) {
-	var n *doc.Node
-	switches := map[string]bool{} // of a granular policy, whose tables Codex merges
+// merged returns a value of the last file that has it.
+func merged(files []*config.File, path ...string) (n *doc.Node) {
 	for _, f := range files {
-		n = cmp.Or(f.Root.Get(key), n)
-		for _, m := range cmp.Or(f.Root.At(key, "granular"), new(doc.Node)).Members {
-			switches[m.Key] = m.Value.Kind == doc.Bool
-		}
+		n = cmp.Or(f.Root.At(path...), n)
+	}
+	return n
+}
+
+// rejectUnknown refuses a value with which Codex does not start.
+func rejectUnknown(r *config.Reader, files []*config.File, key string, known ...string) {
+	n := merged(files, key)
+	lacks := func(name string) bool {
+		value := merged(files, key, "granular", name)
+		return value == nil || value.Kind != doc.Bool
 	}
 	switch {
 	case n == nil || r.Imported || n.Kind == doc.String && slices.Contains(known, n.Text):
 	case key != "approval_policy" || !n.Has("granular"):
 		r.Reject(n.Pos.Errorf("Codex does not start with %s = %s", key, n.JSON()).Hintf("choose one of %s", strings.Join(known, ", ")))
-	case !switches["sandbox_approval"] || !switches["rules"] || !switches["mcp_elicitations"]:
+	case lacks("sandbox_approval") || lacks("rules") || lacks("mcp_elicitations"):
 		r.Reject(n.Pos.Errorf("Codex does not start with this granular %s", key).Hintf("set each of sandbox_approval, rules and mcp_elicitations to true or false"))
 	}
 }
@@ -70,13 +75,12 @@ func applyApprovalPolicy(r *config.Reader, files []*config.File, required *doc.N
 	const never, fullAccess = "never", "danger-full-access"
 	rejectUnknown(r, files, "approval_policy", "on-request", "on-failure", never)
 	rejectUnknown(r, files, "sandbox_mode", "read-only", "workspace-write", fullAccess)
-	var approval, access, elicits *doc.Node
+	approval := merged(files, "approval_policy")
+	var access *doc.Node
 	for _, f := range files {
-		elicits = cmp.Or(f.Root.At("approval_policy", "granular", "mcp_elicitations"), elicits)
-		approval = cmp.Or(f.Root.Get("approval_policy"), approval)
 		access = cmp.Or(f.Root.Get("default_permissions"), f.Root.Get("sandbox_mode"), access)
 	}
-	r.Model.Declines = approval.Has("granular") && !elicits.IsTrue()
+	r.Model.Declines = approval.Has("granular") && !merged(files, "approval_policy", "granular", "mcp_elicitations").IsTrue()
 	if textOf(approval) != never || !permits(required.Get("allowed_approval_policies"), never) {
 		return
 	}

@@ -89,7 +89,7 @@ func (r *reader) dotenv(scope config.Scope) envFile {
 		for _, name := range []string{".gemini/.env", ".env"} {
 			path, plain := machine.Join(dir, filepath.FromSlash(name)), name == ".env"
 			passedOver := r.ProjectOnly && dir != r.Dir || plain && advanced.IgnoreLocalEnv && dir != machine.Home()
-			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || passedOver || r.hidesCommitted(path) {
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || passedOver || !plain && r.hidesCommitted(path) {
 				continue
 			}
 			variables := config.ReadVariables(path)
@@ -102,6 +102,5 @@ func (r *reader) dotenv(scope config.Scope) envFile {
 
 // hidesCommitted reports whether a person's own file stands before the project's, which a clone would load.
 func (r *reader) hidesCommitted(path string) bool {
-	committed := func(path string) bool { return project.Tracked(project.Target(path)) }
-	return r.ProjectOnly && !committed(path) && committed(filepath.Join(r.Dir, ".env"))
+	return r.ProjectOnly && project.Committed(filepath.Join(r.Dir, ".env")) && !project.Committed(path)
 }
